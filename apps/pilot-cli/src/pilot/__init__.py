@@ -1,0 +1,1 @@
+"""Run PolicyBench's tool pilot and boundary experiments."""

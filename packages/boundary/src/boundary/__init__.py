@@ -1,0 +1,1 @@
+"""Matched-pair action experiments, with evidence that anyone can verify."""

@@ -1,0 +1,1 @@
+"""Talk to any model, under an answer contract and a hard budget."""

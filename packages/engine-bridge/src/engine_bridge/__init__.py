@@ -1,0 +1,1 @@
+"""PolicyEngine as a fast calculator, and boards of households."""
