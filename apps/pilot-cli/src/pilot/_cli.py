@@ -1,0 +1,79 @@
+"""The `pilot` command. A command's module loads only when it is used, which keeps start-up fast."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from pilot._errors import BAD_INPUT, FINE, INTERRUPTED, UsageError
+from pilot._terminal import warn
+
+_COMMANDS = {
+    "demo": "Run the whole job on simulated models, with no key.",
+    "run": "Ask a model about a board's households, under a hard budget.",
+    "score": "Score a run.",
+    "diagnose": "Explain every miss of a run.",
+    "report": "Write a run's report as one page.",
+    "compare": "Put runs side by side.",
+    "show": "Print one conversation.",
+    "export": "Write a run as PolicyBench's predictions.csv rows.",
+    "models": "List model cards and prices.",
+    "check": "Try a model's card on its provider, for cents.",
+    "oracle": "Check that the calculator gives a board's references.",
+    "calc": "Run calculator calls from a file.",
+    "variables": "Search the engine's variables.",
+    "mcp": "Serve the calculator over MCP.",
+}
+_GROUPS = {
+    "board": "Import, generate and check boards.",
+    "boundary": "Run and verify matched-pair action experiments.",
+}
+_LIBRARY_ERRORS = {
+    "boundary": "BoundaryError",
+    "contracts": "ContractsError",
+    "diagnose": "RecordError",
+    "engine_bridge": "BridgeError",
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="pilot",
+        help="Test how language models use a calculator, and when they act.",
+        version=lambda: version("policybench-pilot"),
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for position, (name, summary) in enumerate((_COMMANDS | _GROUPS).items()):
+        target = "app" if name in _GROUPS else name
+        app.command(f"pilot._commands.{name}:{target}", name, help=summary, sort_key=position)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        status = build_app()(arguments, exit_on_error=False, print_error=False)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as `head` does; Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FINE
+    except Exception as error:
+        if not isinstance(error, _expected_errors()):
+            raise
+        warn(f"error: {error}")
+        return BAD_INPUT
+    return status if isinstance(status, int) else FINE
+
+
+def _expected_errors() -> tuple[type[Exception], ...]:
+    # A library that was never imported has raised nothing, and importing it now would be slow.
+    loaded = [
+        getattr(sys.modules[library], name)
+        for library, name in _LIBRARY_ERRORS.items()
+        if library in sys.modules
+    ]
+    return (UsageError, CycloptsError, OSError, *loaded)

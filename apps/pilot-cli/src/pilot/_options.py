@@ -1,0 +1,20 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+BoardOption = Annotated[
+    str | None, Parameter(name="--board", help="A board's folder, or `sample`.")
+]
+ReformOption = Annotated[
+    str | None,
+    Parameter(name="--reform", help="A Python reform to apply to the engine, as `FILE.py:NAME`."),
+]
+NoCache = Annotated[
+    bool,
+    Parameter(name="--no-cache", negative=(), help="Neither read nor write the engine's cache."),
+]
+AsJson = Annotated[bool, Parameter(name="--json", negative=(), help="Print JSON.")]
+OutDir = Annotated[Path, Parameter(name="--out-dir", help="The run's directory.")]

@@ -1,0 +1,45 @@
+"""Terminal output, in which the words of models, boards and providers stay text."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+# Controls start escape sequences, direction marks reorder what is shown, and a lone surrogate
+# cannot be encoded at all.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Piped output has no edge to fit, and folding a cell would split what a reader searches for.
+_PIPED_WIDTH = 400
+
+
+def plain(text: object) -> str:
+    """The text with anything that a terminal would obey spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], str(text))
+
+
+def say(text: object = "") -> None:
+    print(plain(text), flush=True)
+
+
+def warn(text: object) -> None:
+    print(plain(text), file=sys.stderr, flush=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False), flush=True)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "") -> None:
+    if title:
+        say(title)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        grid.add_column(Text(plain(column)), overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text("" if cell is None else plain(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(grid)
