@@ -1,0 +1,96 @@
+"""Every check. `uv run nox` runs the default ones, and `uv run nox --list` shows them all."""
+
+import functools
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "uv"
+nox.options.reuse_venv = "yes"
+
+ROOT = Path(__file__).parent.resolve()
+MEMBERS = {
+    "contracts": "packages/contracts",
+    "diagnose": "packages/diagnose",
+    "boundary": "packages/boundary",
+    "engine-bridge": "packages/engine-bridge",
+    "pilot": "apps/pilot-cli",
+}
+DISTRIBUTIONS = [f"policybench-{name}" for name in MEMBERS]
+
+
+def sync(session: nox.Session, *selection: str) -> None:
+    """Make the session's environment hold the selection, built as wheels, and nothing else."""
+    # uv would otherwise reuse a wheel built from older source.
+    rebuild = [f"--reinstall-package={name}" for name in DISTRIBUTIONS]
+    session.run_install(
+        *("uv", "sync", "--quiet", "--no-editable", "--no-default-groups", *rebuild, *selection),
+        env={"UV_PROJECT_ENVIRONMENT": session.virtualenv.location},
+    )
+
+
+@functools.cache
+def engine_cache() -> tempfile.TemporaryDirectory[str]:
+    """A cache that starts empty, shared so that only one session pays for a cold engine."""
+    return tempfile.TemporaryDirectory(prefix="pilot-test-cache-")
+
+
+def pytest(session: nox.Session, *arguments: str) -> None:
+    environment = {"PILOT_TEST_CACHE_DIR": engine_cache().name}
+    session.run("pytest", "--durations=5", *arguments, *session.posargs, env=environment)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff on all code, mypy on the source, and who may import whom."""
+    sync(session, "--group=lint")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+def test_alone(session: nox.Session) -> None:
+    """One member's tests, with only its declared dependencies installed."""
+    sync(session, f"--package=policybench-{session.name}", "--group=test")
+    session.chdir(MEMBERS[session.name])
+    pytest(session)
+
+
+for member in MEMBERS:
+    nox.session(test_alone, name=member)
+
+
+@nox.session
+def seams(session: nox.Session) -> None:
+    """The tests that cross packages."""
+    sync(session, "--group=test")
+    pytest(session)
+
+
+@nox.session(default=False)
+@nox.parametrize("source", ["wheels", "git"], ids=["wheels", "git"])
+def install(session: nox.Session, source: str) -> None:
+    """Run the demo outside the checkout: from wheels on the newest engine, and from a git URL."""
+    with tempfile.TemporaryDirectory() as outside:
+        if source == "wheels":
+            session.run("uv", "build", "--all-packages", "--wheel", f"--out-dir={outside}")
+            wanted = [str(wheel) for wheel in Path(outside).glob("*.whl")]
+        else:
+            wanted = [
+                f"policybench-pilot @ git+{ROOT.as_uri()}#subdirectory=apps/pilot-cli",
+                "policyengine-us==2.41.0",
+            ]
+        # Outside the checkout, uv does not see the workspace's pins.
+        with session.chdir(outside):
+            session.install("--upgrade", "--reinstall", *wanted)
+            session.run("uv", "pip", "show", "policyengine-us")
+            session.run("pilot", "demo", env={"PILOT_CACHE_DIR": str(Path(outside, "cache"))})
+
+
+@nox.session(default=False)
+def commands(session: nox.Session) -> None:
+    """Write docs/commands.md again from the commands' own help."""
+    sync(session)
+    session.run("python", "tests/command_reference.py")
