@@ -1,0 +1,81 @@
+"""How sure a score is: households drawn again with replacement, the same ones for both arms."""
+
+import math
+from collections.abc import Mapping
+
+import attrs
+
+DRAWS = 10_000
+SEED = 20261014
+_SAME = 1e-12
+# Draws are made in blocks to bound memory; the generator's stream is the same either way.
+_INDICES_AT_ONCE = 2_000_000
+
+
+@attrs.frozen(kw_only=True)
+class Bootstrap:
+    """Means with 95% intervals. Arm 1 is the baseline; without one, its fields are None."""
+
+    households: int
+    draws: int = DRAWS
+    seed: int = SEED
+    arm1_mean: float | None = None
+    arm2_mean: float
+    difference: float | None = None
+    arm1_interval: tuple[float, float] | None = None
+    arm2_interval: tuple[float, float]
+    difference_interval: tuple[float, float] | None = None
+    households_better: int | None = None
+    households_worse: int | None = None
+    households_same: int | None = None
+
+
+def paired_bootstrap(
+    scores: Mapping[str, float], *, baseline: Mapping[str, float] | None = None
+) -> Bootstrap:
+    """Intervals for the mean of household scores, and for its gain over a baseline's."""
+    if not scores:
+        raise ValueError("there are no household scores to resample")
+    if baseline is not None and baseline.keys() != scores.keys():
+        unpaired = sorted(baseline.keys() ^ scores.keys())
+        raise ValueError(f"only one arm has a score for {', '.join(unpaired[:5])}")
+
+    ids = sorted(scores)
+    arm2 = [scores[scenario_id] for scenario_id in ids]
+    if baseline is None:
+        (interval,) = _intervals([arm2])
+        return Bootstrap(households=len(ids), arm2_mean=_mean(arm2), arm2_interval=interval)
+
+    arm1 = [baseline[scenario_id] for scenario_id in ids]
+    gains = [after - before for before, after in zip(arm1, arm2, strict=True)]
+    arm1_interval, arm2_interval, difference_interval = _intervals([arm1, arm2, gains])
+    return Bootstrap(
+        households=len(ids),
+        arm1_mean=_mean(arm1),
+        arm2_mean=_mean(arm2),
+        difference=_mean(gains),
+        arm1_interval=arm1_interval,
+        arm2_interval=arm2_interval,
+        difference_interval=difference_interval,
+        households_better=sum(gain > _SAME for gain in gains),
+        households_worse=sum(gain < -_SAME for gain in gains),
+        households_same=sum(abs(gain) <= _SAME for gain in gains),
+    )
+
+
+def _mean(values: list[float]) -> float:
+    return math.fsum(values) / len(values)
+
+
+def _intervals(series: list[list[float]]) -> list[tuple[float, float]]:
+    import numpy as np
+
+    values = np.array(series)
+    count = values.shape[1]
+    generator = np.random.default_rng(SEED)
+    block = max(1, _INDICES_AT_ONCE // count)
+    means = np.empty((len(series), DRAWS))
+    for start in range(0, DRAWS, block):
+        drawn = generator.integers(0, count, size=(min(block, DRAWS - start), count))
+        means[:, start : start + block] = [row[drawn].mean(axis=1) for row in values]
+    return [(float(low), float(high)) for low, high in np.percentile(means, [2.5, 97.5], axis=1).T]
