@@ -1,0 +1,85 @@
+"""What the four APIs have in common: each reads a request into a conversation, or rejects it."""
+
+import json
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol
+
+from attrs import frozen
+
+from contracts.testing._script import Bill, Reply
+
+Json = dict[str, Any]
+
+
+class Rejection(Exception):
+    """The real server would not take this request."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int = 400,
+        param: str | None = None,
+        code: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.param = param
+        self.code = code
+
+
+def require(
+    condition: object, message: str, *, param: str | None = None, code: str | None = None
+) -> None:
+    if not condition:
+        raise Rejection(message, param=param, code=code)
+
+
+@frozen
+class Entry:
+    """A message's text, one whole reply, or one tool result."""
+
+    role: Literal["system", "user", "model", "tool"]
+    text: str
+    hidden_tokens: int = 0
+
+
+@frozen(kw_only=True)
+class Conversation:
+    system: str | None
+    entries: Sequence[Entry]
+    schemas: Mapping[str, Any]
+    required: bool
+    forced: str | None
+    max_tokens: int | None
+    # How many entries the cache may hold. None: the request asks for no caching.
+    cacheable: int | None
+    # A mistake that the server answers with an empty reply, not with an error.
+    silent_mistake: str | None = None
+
+
+class Dialect(Protocol):
+    def read(self, body: Json, model: str) -> Conversation: ...
+
+    def write(self, reply: Reply, bill: Bill) -> Json: ...
+
+
+def new_id(prefix: str) -> str:
+    """Random, so that one stand-in never mistakes another's id for its own."""
+    return prefix + secrets.token_hex(12)
+
+
+def text_of(content: str | Sequence[Json] | None) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", "") for part in content or ())
+
+
+def canonical(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True).encode()
+
+
+def require_tool_name(name: str, param: str) -> None:
+    require(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name), f"Invalid value for {param}.", param=param)

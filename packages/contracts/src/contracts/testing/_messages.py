@@ -1,0 +1,132 @@
+"""Anthropic Messages, whole and streamed."""
+
+import json
+from collections.abc import Iterator
+
+from contracts.testing._dialect import Conversation, Entry, Json, new_id, text_of
+from contracts.testing._messages_rules import (
+    blocks_of,
+    check_request,
+    is_forcing,
+    signatures,
+    thinks,
+    turns_of,
+)
+from contracts.testing._script import Bill, Reply, Request, arguments_object
+
+_REASONS = {
+    "stop": "end_turn",
+    "absent": "end_turn",
+    "length": "max_tokens",
+    "blocked": "refusal",
+    "malformed": "schema_enforcement_failed",
+}
+_DELTA_CHARACTERS = 64
+
+
+class Messages:
+    def read(self, body: Json, model: str) -> Conversation:
+        check_request(body, model)
+        marked_entries = list(_entries(body))
+        preamble = [*(body.get("tools") or ()), *blocks_of(body.get("system"))]
+        breakpoints = [0] if any(part.get("cache_control") for part in preamble) else []
+        breakpoints += [n for n, (_, marked) in enumerate(marked_entries, start=1) if marked]
+        if body.get("cache_control"):
+            breakpoints.append(len(marked_entries))
+        return Conversation(
+            system=text_of(body.get("system")) or None,
+            entries=[entry for entry, _ in marked_entries],
+            schemas={tool["name"]: tool["input_schema"] for tool in body.get("tools") or ()},
+            required=is_forcing(body),
+            forced=(body.get("tool_choice") or {}).get("name"),
+            max_tokens=body["max_tokens"],
+            cacheable=max(breakpoints, default=None),
+        )
+
+    def write(self, reply: Reply, bill: Bill) -> Json:
+        calls_tools = reply.finish == "stop" and reply.calls
+        reason = "tool_use" if calls_tools else _REASONS.get(reply.finish, reply.finish)
+        refusal = {"type": "refusal", "category": None, "explanation": "The request was declined."}
+        return {
+            "id": new_id("msg_"),
+            "type": "message",
+            "role": "assistant",
+            "model": bill.request.model,
+            "content": [] if reply.finish == "absent" else list(_content(reply, bill.request)),
+            "stop_reason": reason,
+            "stop_sequence": None,
+            "stop_details": refusal if reason == "refusal" else None,
+            "usage": _usage(bill) if reply.reports_usage else None,
+        }
+
+
+def _entries(body: Json) -> Iterator[tuple[Entry, bool]]:
+    """Each entry, and whether it is a cache breakpoint."""
+    for role, blocks in turns_of(body):
+        if role == "assistant":
+            calls = [json.dumps(block["input"]) for block in blocks if block["type"] == "tool_use"]
+            marked = any(block.get("cache_control") for block in blocks)
+            yield Entry("model", text_of(blocks) + "".join(calls)), marked
+            continue
+        for block in blocks:
+            marked = bool(block.get("cache_control"))
+            if block["type"] == "tool_result":
+                yield Entry("tool", text_of(block.get("content"))), marked
+            else:
+                yield Entry("user", text_of([block])), marked
+
+
+def _content(reply: Reply, request: Request) -> Iterator[Json]:
+    says_something = reply.text or reply.calls
+    if reply.reasoning_tokens or (says_something and thinks(request.body, request.model)):
+        yield {"type": "thinking", "thinking": "", "signature": signatures(request.body)[-1]}
+    if reply.text:
+        yield {"type": "text", "text": reply.text}
+    for call in reply.calls:
+        arguments = arguments_object(call)
+        yield {"type": "tool_use", "id": new_id("toolu_"), "name": call.name, "input": arguments}
+
+
+def _usage(bill: Bill) -> Json:
+    return {
+        "input_tokens": bill.input_tokens - bill.cached_tokens - bill.cache_write_tokens,
+        "cache_read_input_tokens": bill.cached_tokens,
+        "cache_creation_input_tokens": bill.cache_write_tokens,
+        "output_tokens": bill.output_tokens,
+        "output_tokens_details": {"thinking_tokens": bill.reasoning_tokens},
+    }
+
+
+def event(data: Json) -> bytes:
+    return f"event: {data['type']}\ndata: {json.dumps(data)}\n\n".encode()
+
+
+def stream_events(message: Json) -> list[bytes]:
+    """The message as server-sent events. Its output is counted only in the last but one."""
+    usage = message["usage"]
+    ending = {name: message[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
+    opening_usage = usage and usage | {"output_tokens": 1, "output_tokens_details": None}
+    closing_usage = usage and {name: usage[name] for name in usage if name.startswith("output")}
+    opening = message | dict.fromkeys(ending) | {"content": [], "usage": opening_usage}
+    events: list[Json] = [{"type": "message_start", "message": opening}, {"type": "ping"}]
+    for index, block in enumerate(message["content"]):
+        blank, deltas = _in_pieces(block)
+        events.append({"type": "content_block_start", "index": index, "content_block": blank})
+        events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    events.append({"type": "message_delta", "delta": ending, "usage": closing_usage})
+    events.append({"type": "message_stop"})
+    return [event(data) for data in events]
+
+
+def _in_pieces(block: Json) -> tuple[Json, list[Json]]:
+    if block["type"] == "thinking":
+        signature = {"type": "signature_delta", "signature": block["signature"]}
+        return block | {"signature": ""}, [signature]
+    if block["type"] == "text":
+        blank, kind, field, whole = block | {"text": ""}, "text_delta", "text", block["text"]
+    else:
+        blank, kind, field = block | {"input": {}}, "input_json_delta", "partial_json"
+        whole = json.dumps(block["input"])
+    starts = range(0, len(whole), _DELTA_CHARACTERS)
+    return blank, [{"type": kind, field: whole[n : n + _DELTA_CHARACTERS]} for n in starts]

@@ -1,0 +1,101 @@
+"""Counts tokens, keeps the prompt cache, and cuts a reply off at the output limit."""
+
+import hashlib
+from itertools import accumulate
+
+from attrs import evolve
+
+from contracts.testing._dialect import Conversation, canonical
+from contracts.testing._script import Bill, Call, Reply, Request, arguments_text
+from contracts.testing._traits import traits
+
+_CHARACTERS_PER_TOKEN = 4
+_TOKENS_PER_ENTRY = 3
+_SHORTEST_CACHED = {"responses": 1024, "chat": 1024, "messages": 512, "gemini": 1024}
+
+
+def _tokens(text: str) -> int:
+    return -(-len(text) // _CHARACTERS_PER_TOKEN)
+
+
+def _preamble(conversation: Conversation) -> bytes:
+    return canonical([conversation.system, dict(conversation.schemas)])
+
+
+def prefix_tokens(conversation: Conversation) -> list[int]:
+    """The size of the input up to each entry, starting with that of the system prompt and tools."""
+    sizes = (_tokens(e.text) + e.hidden_tokens + _TOKENS_PER_ENTRY for e in conversation.entries)
+    return list(accumulate(sizes, initial=_tokens(_preamble(conversation).decode())))
+
+
+def _reply_tokens(reply: Reply) -> int:
+    calls = sum(_tokens(call.name + arguments_text(call)) for call in reply.calls)
+    return reply.reasoning_tokens + _tokens(reply.text) + calls
+
+
+def _output_limit(request: Request) -> int:
+    pause = traits(request.model).continues_after if request.api == "gemini" else None
+    return min(request.max_tokens, pause or request.max_tokens)
+
+
+def fit(reply: Reply, request: Request) -> Reply:
+    """The part of the reply that the model had room to write."""
+    limit = _output_limit(request)
+    if _reply_tokens(reply) <= limit:
+        return reply
+    reasoning = min(reply.reasoning_tokens, limit)
+    room = (limit - reasoning) * _CHARACTERS_PER_TOKEN
+    text = reply.text[:room]
+    room -= len(text)
+    calls = []
+    for call in reply.calls:
+        room -= len(call.name)
+        if room > 0:
+            calls.append(Call(call.name, arguments_text(call)[:room]))
+        room -= len(arguments_text(call))
+    finish = "length" if limit == request.max_tokens else "CONTINUATION"
+    return evolve(reply, text=text, calls=calls, finish=finish, reasoning_tokens=reasoning)
+
+
+class Meter:
+    def __init__(self) -> None:
+        self._cached_prefixes: set[bytes] = set()
+
+    def bill(self, request: Request, conversation: Conversation, reply: Reply) -> Bill:
+        sizes = prefix_tokens(conversation)
+        read, written = self._use_cache(request, conversation, sizes)
+        total = _given(reply.input_tokens, sizes[-1])
+        read = min(_given(reply.cached_tokens, read), total)
+        written = 0 if request.api == "gemini" else _given(reply.cache_write_tokens, written)
+        limit = _output_limit(request)
+        ran_out = reply.finish in ("length", "CONTINUATION")
+        output = min(_given(reply.output_tokens, limit if ran_out else _reply_tokens(reply)), limit)
+        return Bill(
+            request=request,
+            input_tokens=total,
+            cached_tokens=read,
+            cache_write_tokens=min(written, total - read),
+            output_tokens=output,
+            reasoning_tokens=min(reply.reasoning_tokens, output),
+        )
+
+    def _use_cache(
+        self, request: Request, conversation: Conversation, sizes: list[int]
+    ) -> tuple[int, int]:
+        """Tokens read and written. What is read is the longest prefix that a request once left."""
+        end = conversation.cacheable
+        if end is None or sizes[end] < _SHORTEST_CACHED[request.api]:
+            return 0, 0
+        running = hashlib.sha256(canonical([request.api, request.model]) + _preamble(conversation))
+        prefixes = [running.digest()]
+        for entry in conversation.entries[:end]:
+            running.update(canonical([entry.role, entry.text]))
+            prefixes.append(running.digest())
+        hits = [sizes[n] for n, prefix in enumerate(prefixes) if prefix in self._cached_prefixes]
+        self._cached_prefixes.add(prefixes[-1])
+        read = max(hits, default=0)
+        return read, sizes[end] - read
+
+
+def _given(scripted: int | None, counted: int) -> int:
+    return counted if scripted is None else scripted

@@ -1,0 +1,30 @@
+"""Rules that OpenAI's two APIs share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from contracts.testing._dialect import Json, require, require_tool_name
+from contracts.testing._schemas import check_openai_strict
+from contracts.testing._traits import traits
+
+
+def read_functions(functions: Sequence[Json]) -> dict[str, Any]:
+    for position, function in enumerate(functions):
+        param = f"tools[{position}].name"
+        require("name" in function, f"Missing required parameter: '{param}'.", param=param)
+        require_tool_name(function["name"], param)
+        if function.get("strict"):
+            check_openai_strict(function["name"], function["parameters"])
+    return {function["name"]: function.get("parameters", {}) for function in functions}
+
+
+def check_forced(forced: str | None, schemas: Json) -> None:
+    message = f"Invalid value for 'tool_choice': {forced!r} is not in 'tools'."
+    require(forced is None or forced in schemas, message, param="tool_choice")
+
+
+def check_sampling(body: Json, model: str, effort: str | None) -> None:
+    if traits(model).openai_reasoner and effort != "none":
+        for name in ("temperature", "top_p"):
+            message = f"Unsupported parameter: '{name}' with this model."
+            require(name not in body, message, param=name, code="unsupported_parameter")

@@ -1,0 +1,230 @@
+"""The stand-in: it checks each request, asks the script, bills the reply and sends it."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NoReturn, Self
+from urllib.parse import unquote
+
+from attrs import evolve
+
+from contracts._cards import Api, ModelCard
+from contracts.testing._chat import Chat
+from contracts.testing._dialect import Conversation, Dialect, Rejection, require
+from contracts.testing._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused
+from contracts.testing._gemini import Gemini
+from contracts.testing._http import HOST, Response, Server, json_response
+from contracts.testing._messages import Messages, stream_events
+from contracts.testing._meter import Meter, fit, prefix_tokens
+from contracts.testing._responses import Responses
+from contracts.testing._script import Bill, Fault, Reply, Request
+from contracts.testing._traits import traits
+
+_PATHS: dict[str, Api] = {
+    "/v1/responses": "responses",
+    "/v1/chat/completions": "chat",
+    "/v1/messages": "messages",
+}
+_GEMINI_PATH = re.compile(r"/v1(?:beta)?/models/(.+):generateContent")
+_KEY = "stand-in-key"
+
+
+class StandIn:
+    """A server on loopback that plays a script on Responses, Chat Completions, Messages and Gemini.
+
+    Use it as a context manager. It rejects the conversations that the real servers reject, and a
+    rejected request takes nothing from the script. If the script raises or runs out, that request
+    gets a 400, and leaving the block raises the error.
+
+    Parameters
+    ----------
+    script
+        Replies and faults, in the order that requests arrive; or a function of the `Request`,
+        which is called from several threads when requests overlap.
+    can_store
+        False plays an OpenAI account with zero data retention, which cannot chain responses.
+    silent_miscounts
+        True makes Gemini answer a wrong number of function responses with an empty reply, as it
+        is documented to, in place of the 400 that its users report.
+
+    Attributes
+    ----------
+    requests
+        Every readable request, rejected or not, in order of arrival.
+    rejections
+        Why each rejected request was rejected. A correct client leaves it empty.
+    bills
+        One for each request that was charged for, whether or not its reply arrived:
+        ``request``, ``input_tokens``, ``cached_tokens``, ``cache_write_tokens``,
+        ``output_tokens``, ``reasoning_tokens`` and ``cost_usd(prices)``. A token is four
+        characters, and a long enough request is cached for the requests that extend it.
+    """
+
+    def __init__(
+        self,
+        script: Iterable[Reply | Fault] | Callable[[Request], Reply | Fault],
+        *,
+        can_store: bool = True,
+        silent_miscounts: bool = False,
+    ) -> None:
+        self.requests: list[Request] = []
+        self.rejections: list[str] = []
+        self.bills: list[Bill] = []
+        self._script = script if callable(script) else _in_order(script)
+        self._script_errors: list[BaseException] = []
+        self._responses = Responses(can_store=can_store)
+        self._dialects: dict[Api, Dialect] = {
+            "responses": self._responses,
+            "chat": Chat(),
+            "messages": Messages(),
+            "gemini": Gemini(silent_miscounts=silent_miscounts),
+        }
+        self._meter = Meter()
+
+    def __enter__(self) -> Self:
+        self._server = Server(self._respond)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.close()
+        if self._script_errors:
+            raise self._script_errors[0]
+
+    @property
+    def url(self) -> str:
+        """The server's address, without ``/v1``."""
+        return f"http://{HOST}:{self._server.port}"
+
+    @property
+    def env(self) -> dict[str, str]:
+        """Environment variables that aim the built-in cards and the SDKs here, with a fake key."""
+        return {
+            "OPENAI_BASE_URL": f"{self.url}/v1",
+            "ANTHROPIC_BASE_URL": self.url,
+            "GOOGLE_GEMINI_BASE_URL": self.url,
+            "OPENAI_API_KEY": _KEY,
+            "ANTHROPIC_API_KEY": _KEY,
+            "GEMINI_API_KEY": _KEY,
+        }
+
+    def card(self, card: ModelCard) -> ModelCard:
+        """The card aimed here. It reads no key or address from the environment."""
+        version = "/v1" if card.api in ("responses", "chat") else ""
+        return evolve(card, base_url=self.url + version, key_variable=None)
+
+    def forget_responses(self) -> None:
+        """Let every stored response expire, so that chaining to one fails."""
+        self._responses.stored.clear()
+
+    def _respond(self, path: str, headers: Mapping[str, str], raw: bytes) -> Response:
+        route = unquote(path.partition("?")[0])
+        gemini = _GEMINI_PATH.fullmatch(route)
+        api = "gemini" if gemini else _PATHS.get(route)
+        if api is None:
+            return self._reject("chat", Rejection(f"Invalid URL (POST {route})", status=404))
+        request = None
+        try:
+            body = json.loads(raw, parse_constant=_refuse_constant)
+            model = gemini[1] if gemini else body["model"]
+            request = Request(api=api, model=model, path=path, headers=headers, raw=raw, body=body)
+            conversation = self._read(request)
+            request = _described(request, conversation)
+        except Rejection as rejection:
+            return self._reject(api, rejection)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            return self._reject(api, Rejection(f"The request is malformed: {error!r}"))
+        finally:
+            if request is not None:
+                self.requests.append(request)
+        return self._play(request, conversation)
+
+    def _read(self, request: Request) -> Conversation:
+        if not key_of(request.headers):
+            raise Rejection("No API key was provided.", status=401)
+        streams = request.body.get("stream")
+        require(not streams or request.api == "messages", "The stand-in streams only Messages.")
+        conversation = self._dialects[request.api].read(request.body, request.model)
+        model = traits(request.model)
+        message = f"The output limit is above {model.output_limit}, the most for this model."
+        require((conversation.max_tokens or 0) <= model.output_limit, message)
+        overflow = ERRORS[request.api]["context_overflow"]
+        fits = prefix_tokens(conversation)[-1] <= model.window
+        require(fits, overflow.message, code=overflow.code)
+        return conversation
+
+    def _reject(self, api: Api, rejection: Rejection) -> Response:
+        self.rejections.append(str(rejection))
+        error = ApiError(rejection.status, str(rejection), rejection.code, rejection.param)
+        return json_response(error_body(api, error), error.status)
+
+    def _play(self, request: Request, conversation: Conversation) -> Response:
+        if conversation.silent_mistake:
+            self.rejections.append(conversation.silent_mistake)
+            return self._answer(Reply(), request, conversation)
+        try:
+            step = self._script(request)
+            if isinstance(step, Reply):
+                return self._answer(step, request, conversation)
+            if step.kind not in LOST:
+                return refused(step, request)
+            dearest = Reply("This reply never arrives.", output_tokens=request.max_tokens)
+            return lost(step, self._answer(dearest, request, conversation))
+        except BaseException as error:
+            self._script_errors.append(error)
+            failure = ApiError(400, f"The stand-in's script failed: {error!r}")
+            return json_response(error_body(request.api, failure), failure.status)
+
+    def _answer(self, reply: Reply, request: Request, conversation: Conversation) -> Response:
+        reply = fit(reply, request)
+        bill = self._meter.bill(request, conversation, reply)
+        self.bills.append(bill)
+        body = self._dialects[request.api].write(reply, bill)
+        if request.body.get("stream"):
+            stream = b"".join(stream_events(body))
+            return Response(200, stream, "text/event-stream", delay=reply.delay)
+        return evolve(json_response(body), delay=reply.delay)
+
+
+def _in_order(steps: Iterable[Reply | Fault]) -> Callable[[Request], Reply | Fault]:
+    remaining, lock = iter(steps), threading.Lock()
+
+    def next_step(request: Request) -> Reply | Fault:
+        with lock:
+            step = next(remaining, None)
+        if step is None:
+            raise AssertionError(f"The script has no reply left for turn {request.turn}.")
+        return step
+
+    return next_step
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise Rejection(f"The body is not valid JSON: {name}.")
+
+
+def _described(request: Request, conversation: Conversation) -> Request:
+    def texts(role: str) -> list[str]:
+        return [entry.text for entry in conversation.entries if entry.role == role]
+
+    user = texts("user") or [""]
+    return evolve(
+        request,
+        system=conversation.system or "\n".join(texts("system")) or None,
+        prompt=user[0],
+        last_user_text=user[-1],
+        turn=len(texts("model")),
+        tools=tuple(conversation.schemas),
+        schemas=conversation.schemas,
+        required=conversation.required,
+        forced=conversation.forced,
+        results=tuple(map(_parsed, texts("tool"))),
+        max_tokens=conversation.max_tokens or traits(request.model).output_limit,
+    )
+
+
+def _parsed(result: str) -> Any:
+    try:
+        return json.loads(result)
+    except ValueError:
+        return result
