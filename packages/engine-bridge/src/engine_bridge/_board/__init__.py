@@ -1,0 +1,1 @@
+"""Boards: folders of households with reference answers, in PolicyBench's layout."""

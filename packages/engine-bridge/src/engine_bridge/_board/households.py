@@ -1,0 +1,110 @@
+"""A household of a board: its true situation, its questions and their answers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from engine_bridge._board.outputs import Output, possible_outputs
+from engine_bridge._board.scenarios import HEAD, SPOUSE, Inputs, Person, Scenario
+
+Situation = dict[str, Any]
+
+HOURS, USUAL_HOURS = "hours_worked_last_week", "weekly_hours_worked_before_lsr"
+
+_PERSON_TAKE_UP = ("takes_up_medicaid_if_eligible", "takes_up_ssi_if_eligible")
+_TAX_UNIT_TAKE_UP = (
+    "takes_up_aca_if_eligible",
+    "takes_up_dc_ptc",
+    "takes_up_eitc",
+    "would_file_if_eligible_for_refundable_credit",
+    "would_file_taxes_voluntarily",
+)
+_SPM_UNIT_TAKE_UP = ("takes_up_snap_if_eligible",)
+
+
+@attrs.frozen(kw_only=True)
+class Household:
+    """One household of a board.
+
+    `situation` is its true situation in the engine's format, with every group present and every
+    input as `{year: value}`: copy it before changing it. `outputs` are all that it is asked.
+    Those in `excluded`, which gives the reason, are never scored. `hidden_inputs` are the
+    variables of the situation that a prompt does not show.
+    """
+
+    id: str
+    state: str
+    year: int
+    situation: Situation = attrs.field(hash=False, repr=False)
+    outputs: tuple[Output, ...] = attrs.field(repr=False)
+    references: Mapping[str, float] = attrs.field(hash=False, repr=False)
+    excluded: Mapping[str, str] = attrs.field(hash=False, repr=False)
+    hidden_inputs: frozenset[str] = attrs.field(repr=False)
+
+
+def build_household(
+    scenario_id: str,
+    scenario: Scenario,
+    references: Mapping[str, float],
+    excluded: Mapping[str, str],
+) -> Household:
+    situation = true_situation(scenario)
+    possible = possible_outputs([person.name for person in scenario.people])
+    outputs = tuple(output for output in possible if output.key in references)
+    names = (name for units in situation.values() for unit in units.values() for name in unit)
+    return Household(
+        id=scenario_id,
+        state=scenario.state,
+        year=scenario.year,
+        situation=situation,
+        outputs=outputs,
+        references={each.key: references[each.key] for each in outputs},
+        excluded={each.key: excluded[each.key] for each in outputs if each.key in excluded},
+        hidden_inputs=frozenset(filter(is_hidden, names)),
+    )
+
+
+def is_hidden(variable: str) -> bool:
+    """Whether prompts leave this input out: roles, filing status, filing and take-up flags."""
+    return variable in (HEAD, SPOUSE, "filing_status") or variable.startswith(
+        ("takes_up_", "would_file_")
+    )
+
+
+def true_situation(scenario: Scenario) -> Situation:
+    everyone = [person.name for person in scenario.people]
+
+    def dated(inputs: Inputs, true_unless_given: tuple[str, ...] = ()) -> dict[str, Any]:
+        values = {**dict.fromkeys(true_unless_given, True), **inputs}
+        return {name: {str(scenario.year): values[name]} for name in sorted(values)}
+
+    def unit(inputs: Inputs, true_unless_given: tuple[str, ...] = ()) -> dict[str, Any]:
+        return {"members": list(everyone), **dated(inputs, true_unless_given)}
+
+    return {
+        "people": {each.name: dated(_facts(each), _PERSON_TAKE_UP) for each in scenario.people},
+        "tax_units": {"tax_unit": unit(scenario.tax_unit_inputs, _TAX_UNIT_TAKE_UP)},
+        "spm_units": {"spm_unit": unit(scenario.spm_unit_inputs, _SPM_UNIT_TAKE_UP)},
+        "families": {"family": unit({})},
+        "marital_units": {
+            f"marital_unit_{number}": {"members": members}
+            for number, members in enumerate(_marital_units(scenario.people), 1)
+        },
+        "households": {
+            "household": unit({**scenario.household_inputs, "state_code": scenario.state})
+        },
+    }
+
+
+def _facts(person: Person) -> Inputs:
+    facts = {"age": person.age, "employment_income": person.employment_income, **person.inputs}
+    if HOURS in facts:
+        facts.setdefault(USUAL_HOURS, facts[HOURS])
+    return facts
+
+
+def _marital_units(people: tuple[Person, ...]) -> list[list[str]]:
+    couple = [each.name for each in people if each.inputs.get(HEAD) or each.inputs.get(SPOUSE)]
+    alone = [[each.name] for each in people if each.name not in couple]
+    return [couple, *alone] if couple else alone

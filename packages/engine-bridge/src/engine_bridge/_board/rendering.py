@@ -1,0 +1,95 @@
+"""A household as a prompt, for a board that has none of its own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine_bridge._board import labels
+from engine_bridge._board.households import HOURS, USUAL_HOURS, Household, is_hidden
+from engine_bridge._states import STATE_NAMES
+
+_ASSUMPTIONS = """\
+Assumptions:
+- The people below live together as one household, which is one tax unit and one benefit unit.
+- Every fact holds for the whole year. Amounts are whole dollars a year, except balances, values \
+and hourly rates. A negative income is a loss.
+- Anything that is not listed is zero or false, and everyone is a citizen unless listed otherwise.
+- The household files its tax returns, and takes up every credit and benefit that it can get."""
+
+_UNITS = {"tax_units": "Tax unit", "spm_units": "Benefit unit", "households": "Household"}
+
+_SHAPE = '{"outputs": {"<output>": {"value": <number>, "explanation": "<why>. value = <number>"}}}'
+_DELIVERY = {
+    "tool": "Give your final answer by calling submit_outputs, with arguments of this shape:",
+    "json": "Give your final answer as one JSON object of this shape, with nothing around it:",
+}
+_RULES = """\
+Give every output above, zeros too. Each value is a plain number: dollars for the whole year, or \
+1 or 0. Each explanation is brief and ends with "value = " and that same number."""
+
+
+def render_prompt(household: Household, contract: str) -> str:
+    questions = [
+        f"- {each.key}: {each.description} ({'1 if so, else 0' if each.binary else 'dollars'})"
+        for each in household.outputs
+    ]
+    return "\n\n".join(
+        [
+            f"Work out the taxes and benefits of this US household for {household.year}.",
+            render_facts(household),
+            "\n".join(["Outputs:", *questions]),
+            "\n".join([_DELIVERY[contract], _SHAPE, _RULES]),
+        ]
+    )
+
+
+def render_facts(household: Household, amounts: Mapping[tuple[str, str], str] | None = None) -> str:
+    """The assumptions, the place and year, and every fact of the situation that is not hidden.
+
+    `amounts` gives, for a (person, variable), the text to put after the dollar sign instead.
+    """
+    state = household.state
+    place = f"{STATE_NAMES[state]} ({state})" if state in STATE_NAMES else state
+    sections = [_ASSUMPTIONS, f"State: {place}\nYear: {household.year}"]
+    for name, inputs in household.situation["people"].items():
+        written = {key: text for (who, key), text in (amounts or {}).items() if who == name}
+        sections.append("\n".join([f"Person: {name}", *_lines(inputs, written)]))
+    for group, title in _UNITS.items():
+        for inputs in household.situation[group].values():
+            if lines := _lines(inputs, {}):
+                sections.append("\n".join([f"{title}:", *lines]))
+    return "\n\n".join(sections)
+
+
+def label(variable: str) -> str:
+    return labels.LABELS.get(variable, variable.replace("_", " "))
+
+
+def _lines(inputs: Mapping[str, Any], written: Mapping[str, str]) -> list[str]:
+    texts = {
+        name: _value(name, *dated.values())
+        for name, dated in inputs.items()
+        if name not in ("members", "state_code") and not is_hidden(name)
+    }
+    texts |= {name: f"${text}" for name, text in written.items()}
+    titles = {name: label(name) for name in texts}
+    if HOURS in texts and texts.get(USUAL_HOURS) == texts[HOURS]:
+        del texts[USUAL_HOURS]
+        titles[HOURS] = f"{label(USUAL_HOURS)}, and {label(HOURS)}"
+    order = sorted(texts, key=lambda name: (name != "age", name != "employment_income", name))
+    return [f"- {titles[name]}: {texts[name]}" for name in order]
+
+
+def _value(variable: str, value: bool | float | str) -> str:
+    if isinstance(value, str):
+        if variable == "county" and "_" in value:
+            county, _, state = value.rpartition("_")
+            return f"{county.replace('_', ' ').title()}, {state}"
+        return value
+    if isinstance(value, bool) or variable in labels.FLAGS:
+        return "yes" if value else "no"
+    if variable in labels.MONEY:
+        dollars = round(value)
+        return f"{'-' * (dollars < 0)}${abs(dollars):,}"
+    # Without the engine there is no telling whether an unlabelled number is money, so it is
+    # shown as given: a rate must not be rounded to zero.
+    return f"{value:,.12g}"

@@ -1,0 +1,117 @@
+"""Rows of a CSV file, however a spreadsheet saved it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import attrs
+
+from engine_bridge._board.files import MEGABYTE, check_size, opened
+from engine_bridge._errors import BoardError
+
+_SEPARATORS = ",;\t|"
+_MAX_ROWS_ABOVE_HEADER = 50
+_MAX_LINE = 16 * MEGABYTE
+
+
+@attrs.frozen
+class Row:
+    """The wanted cells of one row, numbered as a spreadsheet numbers it."""
+
+    path: Path
+    number: int
+    separator: str
+    cells: tuple[str, ...]
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, row {self.number}"
+
+
+def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
+    """The cells under `columns`, in that order, of each row that is not empty."""
+    # PolicyBench's predictions keep whole replies in a cell, far past the module's default limit.
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
+    with opened(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        lines = _limited(path, iter(lambda: text.readline(_MAX_LINE), ""))
+        above, header_line, separator = _find_header(path, lines, columns)
+        records = _records(path, chain([header_line], lines), separator, above + 1)
+        header = [_column_name(cell) for cell in next(records)[1]]
+        while not header[-1]:
+            header.pop()
+        for column in columns:
+            if header.count(column) > 1:
+                raise BoardError(f"{path}, row {above + 1}: duplicate column {column}")
+        places = [header.index(column) for column in columns]
+        for number, cells in records:
+            wanted = tuple(cells[place] if place < len(cells) else "" for place in places)
+            if not any(cells) or _repeats_header(wanted, columns):
+                continue
+            row = Row(path, number, separator, wanted)
+            _check_width(row, cells, len(header), max(places))
+            yield row
+
+
+def _limited(path: Path, lines: Iterable[str]) -> Iterator[str]:
+    size = 0
+    for line in lines:
+        size += len(line)
+        check_size(path, size)
+        if len(line) >= _MAX_LINE:
+            raise BoardError(f"{path}: a line is longer than {_MAX_LINE // MEGABYTE} MB")
+        yield line
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", cell.strip().lstrip("\ufeff")).casefold()
+
+
+def _repeats_header(cells: Sequence[str], columns: Sequence[str]) -> bool:
+    """Whether this is the header again, as where one file was appended to another."""
+    return all(_column_name(cell) == column for cell, column in zip(cells, columns, strict=True))
+
+
+def _find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, str]:
+    """How many rows lie above the header, the header's line, and its separator."""
+    missing = list(columns)
+    for above, line in zip(range(_MAX_ROWS_ABOVE_HEADER + 1), lines, strict=False):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = {_column_name(cell) for cell in cells}
+            absent = [column for column in columns if column not in names]
+            if not absent:
+                return above, line, separator
+            missing = min(missing, absent, key=len)
+    raise BoardError(
+        f"{path}: no header row has the column{'s' * (len(missing) > 1)} {', '.join(missing)} "
+        f"(this file needs {', '.join(columns)})"
+    )
+
+
+def _records(
+    path: Path, lines: Iterable[str], separator: str, number: int
+) -> Iterator[tuple[int, list[str]]]:
+    try:
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            yield number, [cell.strip() for cell in cells]
+            number += 1
+    except csv.Error as error:
+        raise BoardError(f"{path}, row {number}: broken quotation marks ({error})") from None
+
+
+def _check_width(row: Row, cells: Sequence[str], width: int, last_wanted: int) -> None:
+    """Refuse a row that an unquoted `1,200.50` may have split: its value would be read as 1.
+
+    An empty surplus cell proves nothing, because the split may have pushed an empty last column
+    out. It passes only where no digits follow the last wanted cell.
+    """
+    if len(cells) <= width:
+        return
+    if any(cells[width:]) or (row.separator == "," and cells[last_wanted + 1][:1].isdigit()):
+        raise BoardError(
+            f"{row.where}: {len(cells)} cells under a header of {width}; "
+            f"put quotation marks around a value that contains {row.separator!r}"
+        )
