@@ -1,0 +1,83 @@
+"""Situations in the engine's format, and the facts in them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeGuard
+
+from diagnose._protocols import Situation
+
+PEOPLE = "people"
+MEMBERS = "members"
+# Each table of a situation, with the name of one of its rows.
+ENTITIES = {
+    PEOPLE: "person",
+    "tax_units": "tax_unit",
+    "spm_units": "spm_unit",
+    "families": "family",
+    "marital_units": "marital_unit",
+    "households": "household",
+}
+GROUPS = tuple(table for table in ENTITIES if table != PEOPLE)
+
+# One input: {period: value}.
+Periods = Mapping[str, Any]
+
+
+def normal_form(situation: Mapping[str, Any], period: int | str) -> Situation:
+    """A copy with every group present and every input as `{period: value}`."""
+    people = situation.get(PEOPLE) or {}
+    normal = {PEOPLE: {name: _dated(row, period) for name, row in people.items()}}
+    for group in GROUPS:
+        units = situation.get(group) or {ENTITIES[group]: {}}
+        normal[group] = {
+            name: {MEMBERS: list(unit.get(MEMBERS, people)), **_dated(unit, period)}
+            for name, unit in units.items()
+        }
+    return normal
+
+
+def _dated(row: Mapping[str, Any], period: int | str) -> dict[str, Any]:
+    dated = {}
+    for variable, given in inputs_of(row).items():
+        periods = given if isinstance(given, Mapping) else {period: given}
+        # To the engine, null asks for a value and sets nothing.
+        if kept := {str(when): value for when, value in periods.items() if value is not None}:
+            dated[variable] = kept
+    return dated
+
+
+def inputs_of(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {variable: given for variable, given in row.items() if variable != MEMBERS}
+
+
+def is_amount(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def same_value(one: Any, other: Any) -> bool:
+    """Equal as far as the engine can tell, which keeps amounts in 32 bits."""
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return math.isclose(one, other, rel_tol=2e-7, abs_tol=1e-9)
+    return bool(one == other)
+
+
+def rounds_to(true: Any, entered: Any) -> bool:
+    """Whether `entered` is `true` as a prompt shows money: in whole dollars, or to the cent."""
+    if not (is_amount(true) and is_amount(entered)):
+        return False
+    return abs(true - entered) <= (0.5 if entered == round(entered) else 0.00501)
+
+
+def show(periods: Periods | None, year: int) -> str:
+    """An input as a reader wants it: with its period only where that is not the board's year."""
+    if periods is None:
+        return "unset"
+    if set(periods) == {str(year)}:
+        return show_value(periods[str(year)])
+    return ", ".join(f"{show_value(value)} in {when}" for when, value in sorted(periods.items()))
+
+
+def show_value(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:,.2f}".removesuffix(".00") if is_amount(value) else str(value)
