@@ -2,13 +2,32 @@
 
 from contracts._cards import ModelCard, Prices, builtin_cards, load_card
 from contracts._errors import CardError, ContractsError, RunStopped
+from contracts._preview import Preview, preview
+from contracts._prices import list_prices
+from contracts._provider import Exchange, Provider
+from contracts._run import RunResult, check_ready, run_tasks
+from contracts._tasks import Limits, Question, Task, Tool
+from contracts._transcript import Transcript
 
 __all__ = [
     "CardError",
     "ContractsError",
+    "Exchange",
+    "Limits",
     "ModelCard",
+    "Preview",
     "Prices",
+    "Provider",
+    "Question",
+    "RunResult",
     "RunStopped",
+    "Task",
+    "Tool",
+    "Transcript",
     "builtin_cards",
+    "check_ready",
+    "list_prices",
     "load_card",
+    "preview",
+    "run_tasks",
 ]

@@ -1,0 +1,80 @@
+"""The hard budget.
+
+What is spent plus what is held never exceeds the budget, and a request is sent only while its
+worst case is held. Spend only grows, so an amount above what is left can never fit and is refused
+at once. Any other amount fits as soon as the others let go. A task that has to wait gives up what
+it holds, so waiters cannot block each other, and no new task starts ahead of it.
+"""
+
+import asyncio
+import math
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+class Ledger:
+    def __init__(self, budget_usd: float | None, spent_usd: float) -> None:
+        self._budget = math.inf if budget_usd is None else budget_usd
+        self.spent_usd = spent_usd
+        self._set_aside: dict[str, float] = {}
+        self._held: dict[str, float] = {}
+        self._waiting_in_mid_task = 0
+        self._largest_refused: float | None = None
+        self._changed = asyncio.Event()
+
+    @property
+    def needed_budget_usd(self) -> float | None:
+        """The budget, in whole cents, at which any of the refused tasks could go on."""
+        if self._largest_refused is None:
+            return None
+        return (math.floor((self.spent_usd + self._largest_refused) * 100) + 1) / 100
+
+    async def admit(self, task: str, *, wanted: float, least: float) -> None:
+        """Set aside `wanted` for a task, or all that is left if that is at least `least`."""
+        while True:
+            amount = min(wanted, self._left_for(least))
+            if not self._waiting_in_mid_task and self._fits(amount):
+                self._held[task] = self._set_aside[task] = amount
+                return
+            await self._changed.wait()
+
+    async def reserve(self, task: str, worst_case: float) -> None:
+        if worst_case <= self._held[task]:
+            return
+        self._held[task] = 0.0
+        self._waiting_in_mid_task += 1
+        self._announce()
+        try:
+            while not self._fits(min(worst_case, self._left_for(worst_case))):
+                await self._changed.wait()
+            self._held[task] = worst_case
+        finally:
+            self._waiting_in_mid_task -= 1
+            self._announce()
+
+    def settle(self, task: str, cost: float) -> None:
+        self.spent_usd += cost
+        remaining = min(self._set_aside[task], self._held[task]) - cost
+        self._held[task] = self._set_aside[task] = max(0.0, remaining)
+        self._announce()
+
+    def release(self, task: str) -> None:
+        self._held.pop(task, None)
+        self._set_aside.pop(task, None)
+        self._announce()
+
+    def _left_for(self, least: float) -> float:
+        left = self._budget - self.spent_usd
+        if least > left:
+            self._largest_refused = max(least, self._largest_refused or 0.0)
+            raise OutOfBudget
+        return left
+
+    def _fits(self, amount: float) -> bool:
+        return amount + sum(self._held.values()) <= self._budget - self.spent_usd
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self._changed.clear()
