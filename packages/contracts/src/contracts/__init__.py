@@ -1,6 +1,7 @@
 """Talk to any model, under an answer contract and a hard budget."""
 
 from contracts._cards import ModelCard, Prices, builtin_cards, load_card
+from contracts._check import CardCheck, check_card
 from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._preview import Preview, preview
 from contracts._prices import list_prices
@@ -10,6 +11,7 @@ from contracts._tasks import Limits, Question, Task, Tool
 from contracts._transcript import Transcript
 
 __all__ = [
+    "CardCheck",
     "CardError",
     "ContractsError",
     "Exchange",
@@ -25,6 +27,7 @@ __all__ = [
     "Tool",
     "Transcript",
     "builtin_cards",
+    "check_card",
     "check_ready",
     "list_prices",
     "load_card",

@@ -107,7 +107,7 @@ def stream_events(message: Json) -> list[bytes]:
     ending = {name: message[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
     opening_usage = usage and usage | {"output_tokens": 1, "output_tokens_details": None}
     closing_usage = usage and {name: usage[name] for name in usage if name.startswith("output")}
-    opening = message | dict.fromkeys(ending) | {"content": [], "usage": opening_usage}
+    opening: Json = message | dict.fromkeys(ending) | {"content": [], "usage": opening_usage}
     events: list[Json] = [{"type": "message_start", "message": opening}, {"type": "ping"}]
     for index, block in enumerate(message["content"]):
         blank, deltas = _in_pieces(block)
