@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from engine_bridge import Board, Calculator, read_board, write_sample_board
+from pilot._terminal import warn
 
 SAMPLE = "sample"
 
@@ -13,7 +14,10 @@ SAMPLE = "sample"
 def open_board(name_or_path: str | Path, *, cache: bool = True) -> Board:
     """A board's folder, or the sample with the references of the installed engine."""
     if name_or_path != SAMPLE:
-        return read_board(Path(name_or_path))
+        board = read_board(Path(name_or_path))
+        for warning in board.warnings:
+            warn(f"warning: {warning}")
+        return board
     scratch = Path(tempfile.mkdtemp(prefix="pilot-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     write_sample_board(scratch / SAMPLE, cache=cache)

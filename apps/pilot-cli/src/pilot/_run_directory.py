@@ -20,6 +20,10 @@ class RunDirectory:
     def journal(self) -> Path:
         return self.path / "journal.jsonl"
 
+    @property
+    def has_journal(self) -> bool:
+        return self.journal.is_file() and self.journal.stat().st_size > 0
+
     def record_path(self, scenario_id: str) -> Path:
         return self.path / "households" / f"{quote(scenario_id, safe='')}.json"
 

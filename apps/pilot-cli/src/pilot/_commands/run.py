@@ -1,0 +1,152 @@
+import math
+import shlex
+import shutil
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+from cyclopts import Parameter, validators
+
+from contracts import check_ready, load_card
+from engine_bridge import Board, read_board
+from pilot._arms import Arm
+from pilot._boards import SAMPLE, open_board, open_calculator
+from pilot._claim import require_same_run
+from pilot._dry_run import show_dry_run
+from pilot._errors import FINE, HOUSEHOLDS_REMAIN, INTERRUPTED, UsageError
+from pilot._figures import counted, plural
+from pilot._options import AsJson, NoCache, OutDir, ReformOption
+from pilot._plan import Plan, choose_households
+from pilot._progress import spent_of_budget
+from pilot._run_directory import RunDirectory
+from pilot._running import RunSummary, start_run
+from pilot._scoring import require_outside_boards
+from pilot._simulation import simulated
+from pilot._terminal import print_json, say, warn
+
+_DEFAULT_BUDGET_USD = 50.0
+_AtLeastOne = Parameter(validator=validators.Number(gte=1))
+
+
+def run(
+    *,
+    board: str,
+    model: str,
+    out_dir: OutDir,
+    arm: Arm = "pe",
+    scenarios: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    limit: Annotated[int | None, _AtLeastOne] = None,
+    workers: Annotated[int, _AtLeastOne] = 8,
+    budget_usd: float | None = None,
+    no_budget: bool = False,
+    reserve_usd: float | None = None,
+    reform: ReformOption = None,
+    allow_drift: bool = False,
+    dry_run: bool = False,
+    simulate: bool = False,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Ask a model about a board's households, under a hard budget.
+
+    The same command goes on where the last one stopped. It exits 3 while households remain.
+
+    Parameters
+    ----------
+    board
+        A board's folder, or `sample`.
+    model
+        A name from `pilot models`, or the path of a TOML card.
+    arm
+        `pe`: with the calculator. `none`: with no tool. `pe-hints`: with the calculator, its
+        hints and a search of its variables.
+    scenarios
+        Only these households.
+    limit
+        Only the first so many households.
+    workers
+        Conversations at once.
+    budget_usd
+        The most that all starts in this directory may spend together. By default 50.
+    no_budget
+        Switch the budget off, as a model without a price needs.
+    reserve_usd
+        What must be free for a household to start. By default, three requests at their worst.
+    allow_drift
+        Run even if the calculator does not give the board's references.
+    dry_run
+        Show what would be sent and what it might cost, and send nothing.
+    simulate
+        Rehearse with a scripted model on loopback. It needs no key, and marks the run simulated.
+    """
+    budget = _budget(budget_usd, reserve_usd, no_budget=no_budget)
+    card = load_card(model)
+    if not (dry_run or simulate):
+        check_ready(card, budget_usd=budget)
+    require_outside_boards(out_dir / "households")
+    opened = open_board(board, cache=not no_cache)
+    # Scoring reads these, and a fault in them is cheaper to hear of now.
+    opened.predictions(card.name)
+    plan = Plan(
+        directory=RunDirectory(out_dir),
+        board=opened,
+        households=choose_households(opened, scenarios, limit),
+        card=card,
+        arm=arm,
+        budget_usd=budget,
+        reserve_usd=reserve_usd,
+        workers=workers,
+        reform=reform,
+        allow_drift=allow_drift,
+        simulated=simulate,
+    )
+    require_same_run(plan)
+    with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
+        if dry_run:
+            show_dry_run(plan, calculator, as_json=as_json)
+            return FINE
+        if board == SAMPLE:
+            plan = attrs.evolve(plan, board=_keep_copy(opened, out_dir / "sample-board"))
+        with simulated(plan) if simulate else nullcontext(plan) as plan:
+            summary = start_run(plan, calculator)
+    if as_json:
+        print_json(attrs.asdict(summary))
+    else:
+        _print_summary(plan, summary)
+    if summary.stopped:
+        warn(summary.stopped)
+    if summary.remaining or summary.stopped:
+        return INTERRUPTED if summary.interrupted else HOUSEHOLDS_REMAIN
+    return FINE
+
+
+def _budget(given: float | None, reserve: float | None, *, no_budget: bool) -> float | None:
+    for flag, usd in (("--budget-usd", given), ("--reserve-usd", reserve)):
+        if usd is not None and no_budget:
+            raise UsageError(f"Give {flag} or --no-budget, not both.")
+        if usd is not None and not 0 <= usd < math.inf:
+            raise UsageError(f"{flag} must be an amount in US dollars, 0 or more, not {usd}.")
+    if no_budget:
+        return None
+    return _DEFAULT_BUDGET_USD if given is None else given
+
+
+def _keep_copy(sample: Board, place: Path) -> Board:
+    """Another engine would make another sample, so a run keeps the one that it was asked."""
+    return read_board(shutil.copytree(sample.path, place, dirs_exist_ok=True))
+
+
+def _print_summary(plan: Plan, summary: RunSummary) -> None:
+    done = summary.households - len(summary.remaining)
+    statuses = f" ({counted(summary.statuses)})" if summary.statuses else ""
+    say(
+        f"{plan.title}: {done:,} of {plural(summary.households, 'household')} done{statuses}; "
+        f"{spent_of_budget(summary.spent_usd, summary.budget_usd)}."
+    )
+    if summary.needed_budget_usd:
+        say(f"To go on, run the same command with --budget-usd {summary.needed_budget_usd:.2f}")
+    elif summary.remaining or summary.stopped:
+        say("To go on, run the same command again.")
+    else:
+        say(f"Next: pilot report --out-dir {shlex.quote(str(plan.directory.path))}")

@@ -1,0 +1,112 @@
+"""A scripted model. It knows each household, and with the tool it answers from the tool's results.
+
+It leaves no word of its mistakes in what it says, so a diagnosis has only the records to go on.
+"""
+
+import json
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from contracts import ModelCard
+from contracts.testing import Call, Reply, Request
+from engine_bridge import Board, Calculator, Household, Output
+from pilot._simulation.mistakes import Mistake, deal_mistakes
+
+_CALCULATOR = Calculator.tool_definition["name"]
+_SUBMIT = "submit_outputs"
+_PATIENCE = 8
+_FUMBLES_FIRST_CALL = 0.4
+_REMEMBERS_AN_AMOUNT = 0.5
+
+
+class SimulatedModel:
+    def __init__(self, board: Board, card: ModelCard) -> None:
+        self._name = card.name
+        self._mistakes = deal_mistakes(board, card.name)
+        self._households = {
+            board.prompt(each, card.contract).text: each for each in board.households
+        }
+
+    def __call__(self, request: Request) -> Reply:
+        prompt = request.prompt
+        household = self._households.get(prompt) or self._households[prompt.rpartition("\n\n")[0]]
+        chance = random.Random(f"{self._name} {household.id}")
+        if _CALCULATOR not in request.tools and not request.results:
+            return _answer(request, _guesses(household, chance), "Simulated guess")
+
+        mistake = self._mistakes.get(household.id, Mistake())
+        results = next((each["results"] for each in request.results if "results" in each), None)
+        if results is not None:
+            return _answer(request, _read(results, household, mistake), "Simulated reading")
+        if request.turn >= _PATIENCE:
+            return _answer(request, _guesses(household, chance), "Simulated guess")
+        situation, variables = _situation(household, mistake), _variables(household, mistake)
+        fumbles = request.turn == 0 and chance.random() < _FUMBLES_FIRST_CALL
+        if fumbles or mistake.never_mends_its_call:
+            variables.append(chance.choice(["federal_income_tax", "snap_benefits", "fica_tax"]))
+        arguments = {"situation": json.dumps(situation), "variables": variables}
+        return Reply(calls=[Call(_CALCULATOR, arguments)])
+
+
+def _situation(household: Household, mistake: Mistake) -> dict[str, Any]:
+    people = list(household.situation["people"])
+    kept = people[:-1] if mistake.forgets_last_person else people
+
+    def entered(inputs: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            mistake.renamed_inputs.get(name, name): (
+                [member for member in given if member in kept]
+                if name == "members"
+                else given[str(household.year)]
+            )
+            for name, given in inputs.items()
+        }
+
+    return {
+        group: {
+            name: entered(inputs)
+            for name, inputs in units.items()
+            if set(inputs.get("members", [name])) & set(kept)
+        }
+        for group, units in household.situation.items()
+    }
+
+
+def _variable(output: Output, mistake: Mistake) -> str:
+    return mistake.reads_instead.get(output.key, output.variables[0])
+
+
+def _variables(household: Household, mistake: Mistake) -> list[str]:
+    return list(dict.fromkeys(_variable(output, mistake) for output in household.outputs))
+
+
+def _read(results: Mapping[str, Any], household: Household, mistake: Mistake) -> dict[str, float]:
+    answers = {}
+    for output in household.outputs:
+        values = results[_variable(output, mistake)].get("values", {})
+        value = output.read({output.variables[0]: values}) or 0
+        if output.key != mistake.withholds:
+            answers[output.key] = round(
+                value, -2 if output.key == mistake.rounds_to_hundreds else 2
+            )
+    return answers
+
+
+def _guesses(household: Household, chance: random.Random) -> dict[str, float]:
+    """The references, with about half of the nonzero amounts up to a tenth off."""
+    guesses = dict(household.references)
+    for output in household.outputs:
+        if not output.binary and chance.random() > _REMEMBERS_AN_AMOUNT:
+            guesses[output.key] *= chance.uniform(0.9, 1.1)
+    return {key: round(value) for key, value in guesses.items()}
+
+
+def _answer(request: Request, values: Mapping[str, float], source: str) -> Reply:
+    outputs = {
+        key: {"value": value, "explanation": f"{source}. value = {value}"}
+        for key, value in values.items()
+    }
+    if _SUBMIT in request.tools:
+        return Reply(calls=[Call(_SUBMIT, {"outputs": outputs})])
+    return Reply(json.dumps({"outputs": outputs}))
