@@ -55,7 +55,10 @@ class Turn:
 
 @attrs.frozen(kw_only=True)
 class Totals:
-    """`cost_usd` is None where the model has no price, or the record does not say."""
+    """`cost_usd` is None where the model has no price, or the record does not say.
+
+    It includes the estimated and unsettled costs, which are worst cases and not bills.
+    """
 
     model_turns: int = 0
     truncation_retries: int = 0
@@ -67,6 +70,8 @@ class Totals:
     cached_prompt_tokens: int = 0
     cache_write_prompt_tokens: int = 0
     cost_usd: float | None = None
+    estimated_cost_usd: float = 0.0
+    unsettled_cost_usd: float = 0.0
     model_seconds: float = 0.0
     tool_seconds: float = 0.0
 

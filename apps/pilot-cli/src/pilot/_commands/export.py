@@ -1,0 +1,93 @@
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from diagnose import Record
+from pilot._caveats import caveats_of_runs
+from pilot._errors import FAULT_FOUND, FINE, UsageError
+from pilot._figures import plural
+from pilot._options import AsJson, BoardOption, OutDir
+from pilot._run_directory import RunDirectory
+from pilot._run_records import read_run
+from pilot._scoring import require_outside_boards, write_table
+from pilot._terminal import print_json, say, warn
+
+_ANSWER_COLUMNS = ("model", "scenario_id", "variable", "prediction", "explanation", "error")
+# PolicyBench's column, and the household's total that it is made from.
+_USAGE_COLUMNS = {
+    "prompt_tokens": "prompt_tokens",
+    "completion_tokens": "completion_tokens",
+    "reasoning_tokens": "reasoning_tokens",
+    "cached_prompt_tokens": "cached_prompt_tokens",
+    "total_cost_usd": "cost_usd",
+    "elapsed_seconds": "model_seconds",
+}
+
+
+def export(
+    out_dir: OutDir,
+    *,
+    output: Path | None = None,
+    board: BoardOption = None,
+    as_json: AsJson = False,
+) -> int:
+    """Write a run as rows of PolicyBench's predictions.csv, under the run's label.
+
+    Parameters
+    ----------
+    output
+        The file to write. By default, predictions.csv in the run's directory.
+    """
+    directory = RunDirectory(out_dir)
+    output = output or out_dir / "predictions.csv"
+    require_outside_boards(output)
+    known_board = directory.board(board) if board else None
+    run = read_run(directory, known_board)
+    if not run.standing:
+        raise UsageError(f"Every household of {out_dir} still waits for another start.")
+
+    rows = []
+    for record in run.standing:
+        keys = record.variables or tuple(record.predictions)
+        if known_board:
+            keys = tuple(output.key for output in known_board.household(record.scenario_id).outputs)
+        rows += _rows(record, keys)
+    write_table(output, (*_ANSWER_COLUMNS, *_USAGE_COLUMNS), rows, simulated=run.simulated)
+
+    for message in run.damaged:
+        warn(f"skipped: {message}")
+    caveats = caveats_of_runs([run])
+    if as_json:
+        print_json(
+            {
+                "path": str(output),
+                "label": run.label,
+                "simulated": run.simulated,
+                "households": len(run.standing),
+                "rows": len(rows),
+                "caveats": caveats,
+            }
+        )
+    else:
+        say(
+            f"Wrote {plural(len(rows), 'row')} of {run.label}, from "
+            f"{plural(len(run.standing), 'household')}, to {output}"
+        )
+        for caveat in caveats:
+            say(caveat)
+    return FAULT_FOUND if run.damaged else FINE
+
+
+def _rows(record: Record, keys: Sequence[str]) -> Iterator[tuple[object, ...]]:
+    # PolicyBench adds usage up over rows, so each row carries an equal part of its household's.
+    totals = [getattr(record.totals, name) for name in _USAGE_COLUMNS.values()]
+    for key in keys:
+        value = record.predictions.get(key)
+        yield (
+            record.label,
+            record.scenario_id,
+            key,
+            value,
+            record.explanations.get(key),
+            record.status if value is None else None,
+            *(None if total is None else total / len(keys) for total in totals),
+        )

@@ -1,0 +1,61 @@
+"""Numbers as they are shown, the same in the terminal and on a page."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+NO_VALUE = "\N{EN DASH}"
+
+
+def points(share: float | None) -> str:
+    """A share of 1 as points of 100. Only a faultless score shows as 100.0."""
+    if share is None:
+        return NO_VALUE
+    return "99.9" if 0.999 <= share < 1 - 1e-12 else f"{100 * share:.1f}"
+
+
+def gain(share: float | None) -> str:
+    return NO_VALUE if share is None else f"{100 * share:+z.1f}"
+
+
+def cost(share: float) -> str:
+    """Score lost, in points. One output of a large run costs far less than a tenth."""
+    return "<0.001" if 0 < share < 5e-6 else f"{100 * share:.3f}"
+
+
+def interval(ends: tuple[float, float] | None, *, signed: bool = False) -> str:
+    show = gain if signed else points
+    return NO_VALUE if ends is None else f"{show(ends[0])} to {show(ends[1])}"
+
+
+def spend(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    return f"${usd:,.2f}" if usd >= 1 or usd == 0 else f"${usd:.4f}"
+
+
+def dollars(usd: float) -> str:
+    return f"{'-' if round(usd, 2) < 0 else ''}${abs(usd):,.2f}"
+
+
+def answer(value: float | None, key: str) -> str:
+    if value is None:
+        return "no answer"
+    if key.endswith("_eligible"):
+        return {0.0: "no", 1.0: "yes"}.get(value, str(value))
+    return dollars(value)
+
+
+def known_total(values: Iterable[float | None]) -> float | None:
+    """The sum, or None if any part is unknown: a part must not pass for the whole."""
+    listed = list(values)
+    known = [value for value in listed if value is not None]
+    return math.fsum(known) if len(known) == len(listed) else None
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def plural(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"

@@ -1,0 +1,107 @@
+import json
+import shutil
+
+import pytest
+from made_runs import HOSTILE, IDS, REFERENCES, make_board, make_record, make_run
+
+
+@pytest.fixture
+def board(tmp_path):
+    return make_board(tmp_path / "board")
+
+
+@pytest.fixture
+def run(tmp_path, board):
+    def make(name, wrong=(), *, ids=IDS, cost=0.25, **fields):
+        records = [make_record(id, {"snap": 0} if id in wrong else {}, cost=cost) for id in ids]
+        return make_run(tmp_path / name, records, board=board, **fields)
+
+    return make
+
+
+def test_runs_are_compared_on_the_households_they_share(run, pilot):
+    """A household that one run lacks is in no run's score or cost, and the loss is stated."""
+    plain = run("plain", {"h1", "h2", "h4"}, cost=0.1, arm="none")
+    tool = run("tool", {"h1"}, ids=IDS[:3])
+    found = json.loads(pilot("compare", plain, tool, "--json").out)
+    assert found["households"] == 3
+    assert [
+        (e["label"], e["weighted_exact"], e["cost_per_household_usd"]) for e in found["entrants"]
+    ] == [
+        ("m", pytest.approx(2 / 3), pytest.approx(0.1)),
+        ("m+pe-tool", pytest.approx(5 / 6), 0.25),
+    ]
+    (pair,) = found["differences"]
+    assert (pair["label"], pair["against"], pair["interval"]) == ("m+pe-tool", "m", [0, 0.5])
+    assert pair["difference"] == pytest.approx(1 / 6)
+
+    out, page = pilot("compare", plain, tool).out, (plain / "comparison.html").read_text()
+    for shown in ("3 of 4 households", "+16.7", "$0.2500", "1 household that some run lacks"):
+        assert shown in out
+        assert shown in page
+    assert "not a board condition" in page
+
+
+def test_runs_of_one_label_are_repeats(run, pilot, tmp_path):
+    """They are pooled by household, with their spread and the misses that recur."""
+    runs = [run("a", {"h1"}), run("b", {"h1", "h2"}), run("c", {"h1", "h2", "h3"})]
+    found = json.loads(pilot("compare", *runs, "--json").out)
+    (entrant,) = found["entrants"]
+    assert (entrant["weighted_exact"], entrant["spread"]) == (0.75, [0.625, 0.875])
+    assert entrant["standard_deviation"] == 0.125
+    recurring = [
+        (m["scenario_id"], m["missed_in"], m["answers"]) for m in entrant["recurring_misses"]
+    ]
+    assert recurring == [("h1", 3, [0, 0, 0]), ("h2", 2, [1200, 0, 0])]
+    assert (entrant["single_misses"], found["differences"]) == (1, [])
+
+    page = tmp_path / "elsewhere/page.html"
+    out = pilot("compare", *runs, "--output", page).out
+    for shown in ("62.5 to 87.5", "2 misses in more than one run", "2 of 3"):
+        assert shown in out
+        assert shown in page.read_text()
+
+
+def test_a_simulated_run_or_a_copy_does_not_pass_for_a_repeat(run, pilot, tmp_path):
+    """The first is listed apart, and the second is called what it is."""
+    real = run("real")
+    found = json.loads(pilot("compare", real, run("fake", simulated=True), "--json").out)
+    assert [entrant["label"] for entrant in found["entrants"]] == [
+        "m+pe-tool",
+        "m+pe-tool (simulated)",
+    ]
+    assert "Simulated" in (real / "comparison.html").read_text()
+    assert (
+        "Copies are not repeats"
+        in pilot("compare", real, shutil.copytree(real, tmp_path / "c")).out
+    )
+
+
+def test_runs_on_different_boards_are_refused(run, pilot, tmp_path, board):
+    """One changed reference makes another board, whichever board is given."""
+    other = make_board(tmp_path / "other", references=REFERENCES | {"snap": 1300})
+    runs = [run("ours"), make_run(tmp_path / "theirs", [make_record("h1")], board=other)]
+    for flags in ([], ["--board", board]):
+        result = pilot("compare", *runs, *flags)
+        assert (result.code, "different boards" in result.err) == (2, True)
+    assert not (runs[0] / "comparison.html").exists()
+
+
+def test_what_cannot_be_compared_is_refused(run, pilot, board):
+    """Each gets its own message."""
+    first, second = run("a", ids=["h1"]), run("b", ids=["h2"])
+    assert "at least two" in pilot("compare", first).err
+    assert "given twice" in pilot("compare", first, first / ".." / "a").err
+    assert "no scored household in common" in pilot("compare", first, second).err
+    assert "inside the board" in pilot("compare", first, run("c"), "--output", board / "x.html").err
+
+
+def test_a_hostile_label_stays_text(run, pilot):
+    """It is neither an escape sequence on the screen nor markup in the page."""
+    first = run("a", model=HOSTILE)
+    out = pilot("compare", first, run("b")).out
+    assert "\x1b" not in out
+    assert r"\x1b[31m\u202e[bold]" in out
+    page = (first / "comparison.html").read_text()
+    assert "<img" not in page
+    assert "&lt;img" in page
