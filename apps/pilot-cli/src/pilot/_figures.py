@@ -19,7 +19,7 @@ def gain(share: float | None) -> str:
 
 def cost(share: float) -> str:
     """Score lost, in points. One output of a large run costs far less than a tenth."""
-    return "<0.001" if 0 < share < 5e-6 else f"{100 * share:.3f}"
+    return "<0.01" if 0 < share < 5e-5 else f"{100 * share:.2f}"
 
 
 def interval(ends: tuple[float, float] | None, *, signed: bool = False) -> str:

@@ -1,0 +1,62 @@
+from pathlib import Path
+
+from pilot._boards import open_calculator
+from pilot._diagnosing import diagnose_run, read_diagnosis
+from pilot._errors import FAULT_FOUND, FINE
+from pilot._figures import plural
+from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
+from pilot._report import write_report
+from pilot._run_directory import RunDirectory
+from pilot._scored_run import load_scored_run
+from pilot._scoring import last_baseline, write_score
+from pilot._terminal import print_json, say, warn
+
+
+def report(
+    out_dir: OutDir,
+    *,
+    board: BoardOption = None,
+    baseline: Path | None = None,
+    reform: ReformOption = None,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Write report.html: one file that needs no server. Scores and diagnoses first if need be.
+
+    Parameters
+    ----------
+    baseline
+        A run of the same model with `--arm none`. By default, the one last given to `pilot score`,
+        or else the model's rows in the board's predictions.csv.
+    """
+    directory = RunDirectory(out_dir)
+    known_board = directory.board(board)
+    baseline = baseline or last_baseline(directory)
+    run = load_scored_run(directory, known_board, baseline=baseline)
+    score = write_score(run)
+    # A reform is code that may have changed since, so no stored diagnosis answers for it.
+    diagnosis = None if reform or no_cache else read_diagnosis(directory, known_board)
+    if diagnosis is None:
+        reform = directory.reform(reform)
+        with open_calculator(known_board, reform=reform, no_cache=no_cache) as calculator:
+            diagnosis = diagnose_run(directory, known_board, calculator, baseline=baseline)
+    path = write_report(run, score, diagnosis)
+
+    damaged = dict.fromkeys([*run.damaged, *diagnosis["damaged"]])
+    for message in damaged:
+        warn(f"skipped: {message}")
+    misses = len(diagnosis["misses"])
+    if as_json:
+        print_json(
+            {
+                "path": str(path),
+                "label": run.label,
+                "simulated": run.simulated,
+                "households": score.households,
+                "misses": misses,
+            }
+        )
+    else:
+        mark = " (simulated)" if run.simulated else ""
+        say(f"Wrote {path}: {run.label}{mark}, {score.coverage}, {plural(misses, 'miss')}.")
+    return FAULT_FOUND if damaged else FINE
