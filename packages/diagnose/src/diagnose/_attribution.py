@@ -52,6 +52,8 @@ class Attribution:
     mapping_kind: Literal["entered_differently", "left_out"] | None
     entered_as: list[str]
     entered_as_candidates: list[str]
+    # Each difference whose amount is under a reviewed counterpart, to that variable.
+    reentries: Mapping[str, str]
 
 
 def attribute_miss(
@@ -104,6 +106,12 @@ def attribute(
     elsewhere = {n: _entered_elsewhere(fix, comparison, pairs) for n, fix in fixes.items()}
     others = [item for fix in named for item in elsewhere[fix.difference.name].items()]
     entered_as = sorted({other for other, reviewed in others if reviewed})
+    reentries = {
+        name: other.rpartition(".")[2]
+        for name in fixes
+        for other, reviewed in elsewhere[name].items()
+        if reviewed
+    }
     was_set = any(fix.difference.kind not in ("left_out", "missing_person") for fix in named)
 
     return Attribution(
@@ -118,7 +126,7 @@ def attribute(
         shares_sampled=found.sampled,
         explanation=explain_repairs(
             [[fixes[name].difference for name in repair] for repair in causes],
-            entered_as={n: o for n in fixes for o, reviewed in elsewhere[n].items() if reviewed},
+            entered_as=reentries,
             findings=found,
             reference=reference,
             binary=output.binary,
@@ -134,6 +142,7 @@ def attribute(
         else None,
         entered_as=entered_as,
         entered_as_candidates=sorted({other for other, reviewed in others if not reviewed}),
+        reentries=reentries,
     )
 
 

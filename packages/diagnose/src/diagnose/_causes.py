@@ -85,7 +85,7 @@ def _parts(miss: Miss) -> Iterator[_Part]:
         for repair in why.causes:
             for name in repair:
                 fraction = 1 / len(why.causes) / len(repair)
-                yield _input_part(differences[name], fraction)
+                yield _input_part(differences[name], why.reentries.get(name), fraction)
     elif miss.category == "wrong_variable_or_period":
         how = f"replaced by {miss.read_instead}" if miss.read_instead else "never calculated"
         yield _Part(f"{miss.category}:{miss.key}", miss.blame, miss.key, how)
@@ -93,10 +93,11 @@ def _parts(miss: Miss) -> Iterator[_Part]:
         yield _Part(miss.category, miss.blame, _CATEGORIES[miss.category])
 
 
-def _input_part(difference: Difference, fraction: float) -> _Part:
+def _input_part(difference: Difference, entered_as: str | None, fraction: float) -> _Part:
     person = difference.kind in ("missing_person", "extra_person")
     name = difference.kind if person else difference.input
     subject = "a person" if person else name.rpartition(".")[2]
     unseen = difference.hidden and difference.kind != "rounding"
     how = "hidden by the prompt" if unseen else _KINDS[difference.kind]
+    how = f"entered as {entered_as}" if entered_as else how
     return _Part(name, "board" if difference.hidden else "model", subject, how, fraction)

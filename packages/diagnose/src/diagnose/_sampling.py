@@ -7,21 +7,31 @@ import itertools
 import random
 from collections.abc import Callable, Iterable
 
+import attrs
+
 from diagnose._subsets import Names, minimal, smallest_first, subsets
 
-_WALK_STEPS = 640
-_MOST_FOR_PAIRS = 45
-_MOST_FOR_SUBSETS = 10
-_SHRINKS = 6
-
 Table = dict[Names, float | None]
+
+
+@attrs.frozen(kw_only=True)
+class Effort:
+    walk_steps: int
+    most_for_pairs: int
+    most_for_subsets: int
+    shrinks: int
+
+
+THOROUGH = Effort(walk_steps=640, most_for_pairs=45, most_for_subsets=10, shrinks=6)
+# For situations that cannot share a Simulation, each of which then costs about a second.
+THRIFTY = Effort(walk_steps=0, most_for_pairs=8, most_for_subsets=5, shrinks=1)
 
 
 def sample(
     names: Names,
     evaluate: Callable[[Iterable[Names]], Table],
     right: Callable[[float | None], bool],
-    limit: int,
+    effort: Effort,
 ) -> tuple[Table, list[Names], dict[str, float]]:
     """The values seen, the repairs found, and Shapley shares estimated from random orders."""
     values: Table = {}
@@ -31,7 +41,7 @@ def sample(
         values.update(found)
         return [names for names, value in found.items() if right(value)]
 
-    walks = _walks(names)
+    walks = _walks(names, effort.walk_steps)
     ends = [side for name in sorted(names) for side in (frozenset({name}), names - {name})]
     found = repairs_among([*ends, *itertools.chain(*walks)])
 
@@ -45,13 +55,13 @@ def sample(
             moving.add(name)
 
     # Most differences move nothing. Those that were seen to are often few enough to try in full.
-    most = min(limit, _MOST_FOR_SUBSETS)
-    if len(moving) <= _MOST_FOR_PAIRS:
+    most = effort.most_for_subsets
+    if len(moving) <= effort.most_for_pairs:
         largest = None if len(moving) <= most else 2
         found += repairs_among(subsets(frozenset(moving), largest=largest))
 
     repairs = [names for names in minimal(found) if _all_within_tried(names, values, most)]
-    for _ in range(_SHRINKS):
+    for _ in range(effort.shrinks):
         others = [names for names in found if not any(known <= names for known in repairs)]
         if not others:
             break
@@ -60,11 +70,11 @@ def sample(
     return values, minimal(repairs), shares
 
 
-def _walks(names: Names) -> list[list[Names]]:
+def _walks(names: Names, steps: int) -> list[list[Names]]:
     """Paths from nothing set right to everything. An order with its reverse halves the noise."""
     generator = random.Random(0)
     orders = []
-    for _ in range(max(1, _WALK_STEPS // (2 * len(names)))):
+    for _ in range(max(1, steps // (2 * len(names)))):
         order = generator.sample(sorted(names), len(names))
         orders += [order, order[::-1]]
     return [[frozenset(order[:size]) for size in range(len(order) + 1)] for order in orders]

@@ -18,13 +18,15 @@ from diagnose._counterfactuals import Counterfactuals
 from diagnose._hits import hits
 from diagnose._judge import ROUNDING
 from diagnose._protocols import Output
-from diagnose._sampling import sample
+from diagnose._sampling import THOROUGH, THRIFTY, sample
 from diagnose._subsets import Names, exact_shares, minimal, subsets
 
 EXHAUSTIVE_LIMIT = 12
 # Up to these sizes, trying every subset costs the engine less than finding out what it reads.
 _FEW_DIFFERENCES = 7
 _FEW_COMPUTED = 3
+# Each computed variable that is set in some situations and not in others doubles the Simulations.
+_MANY_COMPUTED = 6
 NOTHING: Names = frozenset()
 
 
@@ -77,7 +79,8 @@ def _search(
 
     sampled = len(live) > limit
     if sampled:
-        values, repairs, shares = sample(live, lambda s: space.values(output, s), right, limit)
+        effort = THRIFTY if space.computed(live) > _MANY_COMPUTED else THOROUGH
+        values, repairs, shares = sample(live, lambda s: space.values(output, s), right, effort)
     else:
         repairs = minimal(names for names in sets if right(values[names]))
         shares = exact_shares(live, values)

@@ -74,7 +74,7 @@ def _faults(differences: Sequence[Difference], entered_as: Mapping[str, str]) ->
 def _fault(difference: Difference, entered_as: str | None) -> str:
     name, model, true = difference.name, difference.model, difference.true
     if entered_as:
-        return f"entered {name} ({true}) as {entered_as.rpartition('.')[2]}"
+        return f"entered {name} ({true}) as {entered_as}"
     return {
         "left_out": f"left out {name} ({true})",
         "wrong_value": f"entered {model} for {name} (truly {true})",
