@@ -1,0 +1,142 @@
+"""A Python reform restated as conventions, by comparing the engine before and after it."""
+
+import copy
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+import attrs
+
+from engine_bridge._board.provenance import Conventions
+from engine_bridge._calculator import Calculator
+from engine_bridge._engine.loading import _apply_conventions, apply_reform, split_reform
+from engine_bridge._engine.snapshot import history
+from engine_bridge._errors import BoardError
+
+Timeline = Sequence[tuple[str, Any]]
+
+# Conventions need both ends of a period, where the engine has "always" and "from now on".
+_FIRST_DAY, _LAST_DAY = "1900-01-01", "2999-12-31"
+_EXAMPLES = 3
+
+
+def restate_reform(reform: str, conventions: Mapping[str, Any]) -> Conventions:
+    """Conventions that have the effect of `conventions` followed by `reform`."""
+    path, name = split_reform(reform)
+    # The comparison changes the worker's engine, so this calculator serves nothing else.
+    with Calculator(workers=1) as calculator:
+        restated, beyond = calculator._in_engine(compare, f"{path}:{name}", conventions)
+    if beyond:
+        more = f", and {len(beyond) - _EXAMPLES} more" if len(beyond) > _EXAMPLES else ""
+        raise BoardError(
+            f"The reform {reform} does more than set parameter values, so conventions.json "
+            f"cannot state it: it {', '.join(beyond[:_EXAMPLES])}{more}. Import without "
+            "--reform, and give --reform to each command that uses the board."
+        )
+    return restated
+
+
+@attrs.frozen
+class _Law:
+    timelines: dict[str, Timeline]
+    metadata: dict[str, Any]
+    variables: dict[str, Any]
+
+
+def compare(
+    system: Any, reform: str, conventions: Mapping[str, Any]
+) -> tuple[Conventions, list[str]]:
+    """Apply the reform. Return the values that changed, and whatever else it did."""
+    before = _read_law(system)
+    _apply_conventions(system, conventions)
+    apply_reform(system, reform)
+    after = _read_law(system)
+    beyond = [
+        *_differences("variable", before.variables, after.variables),
+        *_differences("definition of the parameter", before.metadata, after.metadata),
+    ]
+    restated: Conventions = {}
+    for path in sorted(before.timelines.keys() & after.timelines.keys()):
+        if before.timelines[path] == after.timelines[path]:
+            continue
+        if spans := _changed_spans(before.timelines[path], after.timelines[path]):
+            restated[path] = spans
+        if None in spans.values():
+            beyond.append(f"leaves the parameter {path} without a value")
+    return restated, beyond
+
+
+def _read_law(system: Any) -> _Law:
+    nodes = dict(_nodes(system.parameters, ""))
+    return _Law(
+        timelines={
+            path: [(each["instant_str"], copy.copy(each["value"])) for each in history(node)]
+            for path, node in nodes.items()
+            if hasattr(node, "update")
+        },
+        # A scale's `type` decides how its brackets are applied; no other metadata is read then.
+        metadata={path: (type(node), node.metadata.get("type")) for path, node in nodes.items()},
+        variables={
+            name: (variable, {field: _held(value) for field, value in vars(variable).items()})
+            for name, variable in system.variables.items()
+        },
+    )
+
+
+def _held(value: Any) -> Any:
+    """A value that a change in place, to formulas or `adds` say, cannot reach."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, list) else value
+
+
+def _nodes(node: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Each node by the path that finds it, which a copied node's own name need not be."""
+    yield path, node
+    for index, bracket in enumerate(vars(node).get("brackets", ())):
+        yield from _nodes(bracket, f"{path}[{index}]")
+    for name, child in vars(node).get("children", {}).items():
+        yield from _nodes(child, f"{path}.{name}" if path else name)
+
+
+def _differences(kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
+    for name in sorted(before.keys() | after.keys()):
+        if name not in before:
+            yield f"adds the {kind} {name}"
+        elif name not in after:
+            yield f"removes the {kind} {name}"
+        elif before[name] != after[name]:
+            yield f"changes the {kind} {name}"
+
+
+def _changed_spans(before: Timeline, after: Timeline) -> dict[str, Any]:
+    """`{"start.end": value}` for each stretch in which the value differs."""
+    starts = sorted({max(_day(instant), _FIRST_DAY) for instant, _ in (*before, *after)})
+    starts = [start for start in starts if start <= _LAST_DAY]
+    ends = [str(date.fromisoformat(start) - timedelta(days=1)) for start in starts[1:]]
+    stretches: list[list[Any]] = []
+    previous_end = None
+    for start, end in zip(starts, [*ends, _LAST_DAY], strict=True):
+        if (value := _value_on(after, start)) != _value_on(before, start):
+            if stretches and stretches[-1][1:] == [previous_end, value]:
+                stretches[-1][1] = end
+            else:
+                stretches.append([start, end, value])
+        previous_end = end
+    return {f"{start}.{end}": _as_json(value) for start, end, value in stretches}
+
+
+def _day(instant: str) -> str:
+    return f"{instant}-01-01"[:10]
+
+
+def _value_on(timeline: Timeline, day: str) -> Any:
+    """A timeline has its latest value first."""
+    return next((value for instant, value in timeline if _day(instant) <= day), None)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(float(value))
+    return value.tolist() if hasattr(value, "tolist") else value
