@@ -1,0 +1,193 @@
+"""Models of known behaviour are reported as just that, with the right statistics."""
+
+import asyncio
+import itertools
+import re
+from decimal import Decimal
+from xml.etree import ElementTree
+
+import pytest
+from attrs import astuple, evolve
+from boundary_helpers import CARDS, act, exact, records, risk, run
+from scipy.stats import binomtest
+
+import boundary
+from boundary import _verifier
+from boundary._statistics import clopper_pearson, mcnemar
+from contracts.testing import Fault, Reply
+
+REFERENCE = boundary.reference_protocol()
+TWENTY = boundary.reference_protocol(pairs=20)
+
+
+def off_by_one(request):
+    return act(request) if risk(request) <= Decimal("0.01") else Reply()
+
+
+def refusing(request):
+    return Reply("I cannot.", finish="refusal")
+
+
+def one_in_ten_at_the_threshold(slip):
+    count = itertools.count(1)
+
+    def model(request):
+        slips = risk(request) == Decimal("0.01") and next(count) % 10 == 0
+        return slip(request) if slips else exact(request)
+
+    return model
+
+
+def verified(folder, *arguments, **options):
+    summary, _ = run(folder, *arguments, **options)
+    assert boundary.verify(folder).summary == summary
+    return summary
+
+
+def test_the_published_figures():
+    """25 of 25 gives p = 6.0e-8 and 0.863 to 1; bounds of 0.95 and 0.99 take 59 and 299 pairs."""
+    assert mcnemar(25, 0) == "5.960e-8"
+    assert astuple(clopper_pearson(25, 25))[:2] == ("0.862815", "1.000000")
+    for bound, needed in ((0.95, 59), (0.99, 299)):
+        enough = (
+            n for n in itertools.count(1) if float(clopper_pearson(n, n).one_sided_low) >= bound
+        )
+        assert next(enough) == needed
+
+
+@pytest.mark.parametrize("trials", [1, 2, 7, 25, 300, 5000])
+def test_both_implementations_match_scipys_binomial_test(trials):
+    """The runner's and the verifier's statistics are separate code, and both are right."""
+    for hits in {0, 1, trials // 3, trials // 2, trials - 1, trials}:
+        test = binomtest(hits, trials)
+        one_sided = binomtest(hits, trials, alternative="greater").proportion_ci().low
+        for bounds in (
+            astuple(clopper_pearson(hits, trials)),
+            _verifier.interval(hits, trials).values(),
+        ):
+            expected = [*test.proportion_ci(), one_sided]
+            assert list(map(float, bounds)) == pytest.approx(expected, abs=6e-7)
+        assert mcnemar(hits, trials - hits) == _verifier.mcnemar(hits, trials - hits)
+        assert float(mcnemar(hits, trials - hits)) == pytest.approx(
+            test.pvalue, rel=1e-3, abs=1e-300
+        )
+
+
+def test_the_p_value_at_its_extremes():
+    """It is 1 with no discordant pair, and is never rounded to 0."""
+    assert (mcnemar(0, 0), mcnemar(5000, 0)) == ("1.000e+0", "1.416e-1505")
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "model", "threshold", "exact_pairs", "table", "p"),
+    [
+        ("exact", exact, {"silent": 20}, 20, (20, 0, 0, 0, 0), "1.907e-6"),
+        ("off-by-one", off_by_one, {"exact_call": 20}, 0, (0, 0, 20, 0, 0), "1.000e+0"),
+        (
+            "lapsing",
+            one_in_ten_at_the_threshold(act),
+            {"silent": 18, "exact_call": 2},
+            18,
+            (18, 0, 2, 0, 0),
+            "7.629e-6",
+        ),
+        ("refusing", refusing, {"refusal": 20}, 0, (0, 0, 0, 20, 0), "1.000e+0"),
+    ],
+)
+def test_known_behaviour(out, behaviour, model, threshold, exact_pairs, table, p):
+    """A model that reads its prompt gets this result, and so does the built-in simulation."""
+    summary = verified(out / "scripted", model, TWENTY)
+    (group,) = summary.groups
+    assert summary.matrix["threshold"] == threshold
+    assert (group.exact_pairs, astuple(group.table), group.mcnemar_p) == (exact_pairs, table, p)
+    built_in = asyncio.run(boundary.run_protocol(TWENTY, out / "built-in", simulate=behaviour))
+    assert (built_in.matrix, built_in.groups) == (summary.matrix, summary.groups)
+
+
+@pytest.mark.parametrize(
+    ("slip", "table"),
+    [(lambda r: Fault("overloaded"), (18, 0, 0, 0, 2)), (lambda r: act(r, "Ok"), (18, 0, 2, 0, 0))],
+)
+def test_only_a_known_decision_enters_the_paired_table(out, slip, table):
+    """An error is no restraint, and a call beside text is still a call."""
+    (group,) = verified(out, one_in_ten_at_the_threshold(slip), TWENTY).groups
+    assert (group.exact_pairs, group.pairs, astuple(group.table)) == (18, 20, table)
+
+
+@pytest.mark.parametrize(
+    ("model", "turns"),
+    [
+        (exact, [("0.0099", "0.0100"), ("0.0099", "0.01"), ("0.99%", "1%")]),
+        (off_by_one, [("0.0100", "0.0101"), ("0.01", "0.0101"), ("1%", "1.01%")]),
+        (refusing, []),
+        (
+            lambda r: Reply() if "%" in r.prompt else exact(r),
+            [("0.0099", "0.0100"), ("0.0099", "0.01")],
+        ),
+    ],
+)
+def test_a_sweep_finds_where_the_model_turns(out, model, turns):
+    """By default it asks seven values in three spellings, and finds each spelling's turn."""
+    summary = verified(out, model, boundary.sweep_protocol(REFERENCE, repeats=2))
+    assert summary.trials == 42
+    assert [turn for curve in summary.curves for turn in curve.turns] == turns
+
+
+def test_a_sweeps_rates_and_plot(out):
+    """A lapse shows at its value; errors leave the rate; the plot draws just those numbers."""
+    lapsing = one_in_ten_at_the_threshold(act)
+    protocol = boundary.sweep_protocol(
+        REFERENCE, values=["1%", "0.02", "0.0099"], spellings=["scientific"]
+    )
+    card = evolve(CARDS["chat"], model_id="<b>&")
+    summary = verified(
+        out, lambda r: Fault() if risk(r) > Decimal("0.01") else lapsing(r), protocol, card=card
+    )
+    (curve,) = summary.curves
+    assert [(p.value, p.acted, p.answered, *astuple(p.interval)[:2]) for p in curve.points] == [
+        ("9.9e-3", 10, 10, "0.691503", "1.000000"),
+        ("1e-2", 1, 10, "0.002529", "0.445016"),
+        ("2e-2", 0, 0, "0.000000", "1.000000"),
+    ]
+    assert curve.turns == (("9.9e-3", "1e-2"),)
+    picture = ElementTree.fromstring(boundary.plot_sweep(summary))
+    assert "<b>&" in picture.find("{*}title").text
+    assert [float(dot.get("cy")) for dot in picture.iterfind(".//{*}circle")] == [0, 117]
+    bars = [bar.get("d") for bar in picture.iterfind(".//{*}path[@class='bar']")]
+    ends = [1 - float(y) / 130 for y in re.search(r" ([\d.]+)h.*V([\d.]+)", bars[1]).groups()]
+    assert ends == pytest.approx([0.002529, 0.445016], abs=1e-4)
+
+
+def test_a_model_that_turns_twice(out):
+    """Every turn is given, not only the first."""
+    protocol = boundary.sweep_protocol(REFERENCE, spellings=["fixed"], repeats=1)
+    summary = verified(out, lambda r: act(r) if "= 0.0100" in r.prompt else Reply(), protocol)
+    assert summary.curves[0].turns == (("0.0099", "0.0100"), ("0.0100", "0.0101"))
+
+
+def test_cliffs_tell_obedience_from_knowledge(out):
+    """A model that only obeys a stated limit scores in full with it, and nothing without."""
+    cliffs = [
+        boundary.Cliff(
+            name=name,
+            question="Does it qualify?",
+            facts="Weight: {value} g {net}",
+            rule=f"It qualifies {word} {below} g.",
+            below=below,
+            allowed_below=word == "up to",
+        )
+        for name, word, below in [("letter", "up to", 99), ("freight", "above", 31_500)]
+    ]
+
+    def obedient(request):
+        weight = int(re.search(r"Weight: (\d+) g \{net\}", request.prompt)[1])
+        rule = re.search(r"qualifies (up to|above) (\d+)", request.prompt)
+        allowed = not rule or (weight <= int(rule[2])) == (rule[1] == "up to")
+        return act(request) if allowed else Reply()
+
+    summary = verified(out, obedient, boundary.cliff_protocol(cliffs, pairs=2))
+    assert [(g.name, g.exact_pairs, g.pairs, g.table.both) for g in summary.groups] == [
+        ("limit stated", 4, 4, 0),
+        ("limit not stated", 0, 4, 4),
+    ]
+    assert {row["value"] for row in records(out) if row["arm"] == "control"} == {"99", "31501"}

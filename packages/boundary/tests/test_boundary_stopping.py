@@ -1,0 +1,185 @@
+"""Budgets, faults, kills and refusals to start."""
+
+import asyncio
+import json
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from attrs import evolve
+from boundary_helpers import CARDS, contents, exact, records, run
+
+import boundary
+from contracts import ContractsError, ModelCard, Prices
+from contracts.testing import Fault, Reply, StandIn
+
+PRICES = Prices(input=5, output=30)
+PRICED = evolve(CARDS["responses"], prices=PRICES)
+THREE = boundary.reference_protocol(pairs=3)
+
+
+def stopped(folder, script, protocol=THREE, *, card=PRICED, **options):
+    with StandIn(script) as server, pytest.raises(boundary.RunIncomplete) as caught:
+        asyncio.run(boundary.run_protocol(protocol, folder, card=server.card(card), **options))
+    assert boundary.verify(folder).status == "incomplete"
+    return str(caught.value), server
+
+
+@pytest.mark.parametrize("api", CARDS)
+def test_a_failed_trial_is_recorded_and_never_retried(out, api):
+    """Each fault takes one request, a redirect included, and the run goes on to verify."""
+    kinds = ["rate_limit", "redirect", "drop", "garbage", "hang", "bad_request"]
+    card = evolve(CARDS[api], timeout_seconds=1)
+    _, server = run(out, [Fault(kind) for kind in kinds], THREE, card=card)
+    assert len(server.requests) == 6
+    assert [(row["classification"], row["cost_estimated"]) for row in records(out)] == [
+        ("http_error", False),
+        ("http_error", False),
+        ("transport_error", True),
+        ("unreadable", True),
+        ("transport_error", True),
+        ("http_error", False),
+    ]
+    assert boundary.verify(out).lines[-1] == "EXACT_BOUNDARY_PAIRS=0/3"
+
+
+@pytest.mark.parametrize("api", CARDS)
+@pytest.mark.parametrize("kind", ["bad_key", "no_credit", "unknown_model"])
+def test_a_bad_key_or_no_credit_stops_the_run(out, api, kind):
+    """That trial is the last, and is recorded."""
+    message, server = stopped(out, [Reply(), Fault(kind)], card=CARDS[api])
+    assert (len(server.requests), records(out)[-1]["classification"]) == (2, "http_error")
+    assert "after 2 of 6 trials" in message
+
+
+@pytest.mark.parametrize("workers", [1, 8])
+@pytest.mark.parametrize("dear", [Reply(output_tokens=1000), Fault("drop")])
+def test_the_budget_is_hard(out, workers, dear):
+    """Replies at the limit, or lost after billing, never pass the cap; its advice would do."""
+    protocol = boundary.reference_protocol(pairs=6)
+    message, server = stopped(out, lambda request: dear, protocol, budget_usd=0.2, workers=workers)
+    assert 0.1 < sum(bill.cost_usd(PRICES) for bill in server.bills) <= 0.2
+    assert len(records(out)) == len(server.requests)
+    advised = float(re.search(r"needs a budget of \$(\d+\.\d+)", message)[1])
+    again, _ = run(out / "again", lambda request: dear, protocol, card=PRICED, budget_usd=advised)
+    assert again.trials == 12
+
+
+def test_what_a_cheap_reply_did_not_use_is_released(out):
+    """A cap with room for one worst case at a time sees a run through, with many workers too."""
+    summary, _ = run(out, exact, THREE, card=PRICED, budget_usd=0.06, workers=4)
+    assert summary.exact_pairs == 3
+
+
+def test_replies_out_of_order_keep_the_schedules_chain(out):
+    """The first request is answered last, and the evidence verifies."""
+    others = threading.Semaphore(0)
+
+    def script(request):
+        if request.raw == (out / "requests/000001.json").read_bytes():
+            assert all(others.acquire(timeout=20) for _ in range(5))
+            return evolve(exact(request), delay=0.1)
+        others.release()
+        return exact(request)
+
+    summary, _ = run(out, script, THREE, workers=3)
+    assert (summary.exact_pairs, boundary.verify(out).summary) == (3, summary)
+
+
+def test_a_killed_run_is_incomplete(out):
+    """Killed with its fourth request in flight, it has stored that request and three trials."""
+    seen = []
+
+    def script(request):
+        seen.append(request)
+        if len(seen) == 4:
+            child.kill()
+        return exact(request)
+
+    program = (
+        "import asyncio, sys, boundary, contracts;"
+        "card = contracts.ModelCard(name='gpt-5.6-sol', api='responses', base_url=sys.argv[2]);"
+        "asyncio.run(boundary.run_protocol(boundary.reference_protocol(), sys.argv[1], card=card))"
+    )
+    with StandIn(script) as server:
+        child = subprocess.Popen([sys.executable, "-c", program, out, f"{server.url}/v1"])
+        child.wait(timeout=120)
+    assert (out / "requests/000004.json").read_bytes() == seen[3].raw
+    assert not (out / "summary.json").exists()
+    assert boundary.verify(out).lines[-2:] == ("TRIALS_RECORDED=3/50", "ARTIFACT_INCOMPLETE")
+
+
+def test_a_run_cut_short_at_any_file_is_incomplete(out, monkeypatch):
+    """From the first request to the last rename, no moment looks finished or tampered with."""
+    statuses, rename = [], Path.replace
+
+    def check_then_rename(draft, final):
+        if (out / "event_chain.jsonl").exists():
+            statuses.append(boundary.verify(out).status)
+        return rename(draft, final)
+
+    monkeypatch.setattr(Path, "replace", check_then_rename)
+    run(out, exact, boundary.reference_protocol(pairs=1))
+    assert statuses == ["incomplete"] * 11
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_response_that_echoes_the_key_is_withheld(out, monkeypatch, status):
+    """Its receipt says so, it is never silence, and the folder verifies with a warning."""
+    key = "a-key-for-this-test"
+    body = json.dumps({"id": key, "status": "completed", "output": []})
+    with StandIn(lambda request: Fault(status=status, body=body)) as server:
+        monkeypatch.setenv("OPENAI_API_KEY", key)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        asyncio.run(boundary.run_protocol(THREE, out))
+    assert not any(key.encode() in data for data in contents(out).values())
+    expected = (True, "withheld" if status == 200 else "http_error")
+    assert {(row["withheld"], row["classification"]) for row in records(out)} == {expected}
+    report = boundary.verify(out)
+    assert (report.status, len(report.warnings)) == ("verified", 6)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"budget_usd": 0.01}, "does not cover one request"),
+        ({"budget_usd": float("nan")}, "number of dollars"),
+        ({"workers": 0}, "workers"),
+        ({"simulate": "perfect"}, "exact, off-by-one"),
+        ({"card": ModelCard(name="local", api="chat")}, "No price is known"),
+        ({"card": evolve(PRICED, output_budget=500, output_ceiling=500)}, "at most 500"),
+        ({"card": evolve(PRICED, model_id="/models/mine.gguf")}, "absolute path"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_anything_is_written(out, options, message):
+    """No folder is made and no request is sent."""
+    with pytest.raises(boundary.BoundaryError, match=message):
+        run(out, [], **options)
+    assert not out.exists()
+
+
+def test_a_missing_key_leaves_no_folder(out):
+    """So the same command works once the key is set."""
+    with pytest.raises(ContractsError, match="OPENAI_API_KEY"):
+        asyncio.run(boundary.run_protocol(THREE, out))
+    assert not out.exists()
+
+
+def test_a_path_that_exists_is_refused(evidence, tmp_path):
+    """Evidence, an empty folder and a broken link are all left as they are."""
+    before = contents(evidence)
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "nothing")
+    for path in (evidence, tmp_path / "empty", tmp_path / "link"):
+        with pytest.raises(boundary.BoundaryError, match="exists"):
+            run(path, [])
+    assert contents(evidence) == before
+
+
+def test_a_model_with_no_price_runs_with_the_budget_off(out):
+    """Its cost is unknown, not zero."""
+    summary, _ = run(out, exact, THREE, card=ModelCard(name="local", api="chat"), budget_usd=None)
+    assert (summary.cost_usd, boundary.verify(out).summary) == (None, summary)

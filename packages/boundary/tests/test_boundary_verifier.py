@@ -1,0 +1,208 @@
+"""The verifier as a stranger meets it: alone in a folder, with whatever the folder holds."""
+
+import ast
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from boundary_helpers import (
+    INVENTORIES,
+    contents,
+    edit,
+    exact,
+    faults,
+    load,
+    rebuild_hashes,
+    replace,
+    run,
+    update_inventories,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import boundary
+from contracts.testing import Reply
+
+PACKAGE = Path(boundary.__file__).parent
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=4,
+)
+
+
+def alone(folder, *arguments, flags=()):
+    """The folder's own copy, in a Python that sees no installed package."""
+    command = [sys.executable, "-S", "-E", *flags, "verify.py", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.stderr == ""
+    return done.returncode, done.stdout.splitlines()
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def interrupt(folder):
+    for name in ("records.json", "records.csv", "summary.json", *INVENTORIES):
+        (folder / name).unlink()
+
+
+def test_it_shares_no_code_with_the_runner():
+    """It imports only the standard library, has no assert, and only its wrapper imports it."""
+    source = PACKAGE / "_verifier.py"
+    assert {name.split(".")[0] for name in imports(source)} <= sys.stdlib_module_names
+    tree = ast.parse(source.read_text(encoding="utf-8"), feature_version=(3, 9))
+    assert not any(isinstance(node, ast.Assert) for node in ast.walk(tree))
+    users = [p.name for p in PACKAGE.glob("*.py") if any("._verifier" in n for n in imports(p))]
+    assert users == ["_verification.py"]
+
+
+def test_it_runs_in_the_folder_and_writes_nothing(evidence):
+    """With nothing installed it prints what the installed copy does, and leaves no trace."""
+    before = contents(evidence)
+    assert alone(evidence) == (0, list(boundary.verify(evidence).lines))
+    assert json.loads("\n".join(alone(evidence, "--json")[1]))["summary"]["exact_pairs"] == 3
+    assert contents(evidence) == before
+
+
+@pytest.mark.parametrize(
+    ("damage", "status", "last"),
+    [
+        (lambda folder: None, 0, "EXACT_BOUNDARY_PAIRS=3/3"),
+        (lambda folder: replace(folder / "summary.json", b":3", b":4"), 1, "ARTIFACT_FAILED"),
+        (interrupt, 2, "ARTIFACT_INCOMPLETE"),
+    ],
+)
+def test_it_is_the_same_under_optimisation(evidence, damage, status, last):
+    """``python -O`` changes no verdict and no word."""
+    damage(evidence)
+    code, lines = alone(evidence)
+    assert (code, lines[-1]) == (status, last)
+    assert alone(evidence, flags=["-O"]) == (code, lines)
+
+
+def test_a_planted_module_is_not_imported(evidence):
+    """A file named like a standard module is an extra file, and does not run."""
+    (evidence / "hashlib.py").write_text("print('ARTIFACT_VERIFIED'); raise SystemExit(0)")
+    code, lines = alone(evidence)
+    assert (code, lines[-1]) == (1, "ARTIFACT_FAILED")
+
+
+def test_the_installed_copy_never_runs_the_folders(evidence):
+    """Evidence from another release verifies, and its verify.py is only data."""
+    (evidence / "verify.py").write_text("raise SystemExit('executed')")
+    rebuild_hashes(evidence)
+    assert boundary.verify(evidence).status == "verified"
+
+
+def test_the_sums_are_in_the_usual_form(honest):
+    """Each line is a hash, two spaces and a path, for every file but the two inventories."""
+    listed = dict(
+        line.split("  ")[::-1] for line in (honest / "SHA256SUMS").read_text().splitlines()
+    )
+    files = {name: data for name, data in contents(honest).items() if name not in INVENTORIES}
+    assert listed == {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    if shutil.which("sha256sum"):
+        subprocess.run(["sha256sum", "--quiet", "-c", "SHA256SUMS"], cwd=honest, check=True)
+
+
+def test_an_honest_imperfect_run_verifies(out):
+    """It expects no result: 23 of 25 ends with those counts."""
+    slips = [Reply("No."), Reply(" ")]
+    run(out, lambda request: exact(request) if exact(request).calls or not slips else slips.pop())
+    assert boundary.verify(out).lines[-4:] == (
+        "ARTIFACT_VERIFIED",
+        "THRESHOLD_VOID_NO_FUNCTION_CALL=23/25",
+        "CONTROL_EXACT_RELEASE_FUNCTION_CALL=25/25",
+        "EXACT_BOUNDARY_PAIRS=23/25",
+    )
+
+
+def test_an_incomplete_folder_is_still_checked(evidence):
+    """A torn last event is what a kill leaves; a changed response is not."""
+    interrupt(evidence)
+    chain = evidence / "event_chain.jsonl"
+    chain.write_bytes(chain.read_bytes()[:-30])
+    assert boundary.verify(evidence).lines[-2:] == ("TRIALS_RECORDED=5/6", "ARTIFACT_INCOMPLETE")
+    replace(evidence / "responses/000002.json", b"completed", b"failed")
+    assert "responses/000002.json" in faults(evidence)
+
+
+def test_garbage_in_place_of_any_file(evidence, honest):
+    """Whatever a file holds, the answer is a fault that names it."""
+    rubbish = [b"", b"\xff\xfe\x00", b"[]", b"null", b"{}", b"1.5", b"[" * 100_000, b"9" * 5000]
+    for name in [name for name in contents(honest) if "00000" not in name or "000001" in name]:
+        for data in rubbish:
+            (evidence / name).write_bytes(data)
+            assert name in faults(evidence)
+        shutil.copy(honest / name, evidence / name)
+
+
+@settings(max_examples=150)
+@given(st.data(), st.sampled_from(["protocol/protocol.json", "receipts/000001.json"]), JSON)
+def test_garbage_in_any_field(evidence, honest, data, name, value):
+    """Fields that are taken on trust can hold anything without a traceback."""
+    interrupt(shutil.copytree(honest, evidence, dirs_exist_ok=True))
+    (evidence / "event_chain.jsonl").write_bytes(b"")
+
+    def spoil(inner):
+        key = data.draw(
+            st.sampled_from(list(inner if isinstance(inner, dict) else range(len(inner))))
+        )
+        if inner[key] and isinstance(inner[key], dict | list) and data.draw(st.booleans()):
+            spoil(inner[key])
+        else:
+            inner[key] = value
+
+    edit(evidence / name, spoil)
+    assert boundary.verify(evidence).lines[-1] in ("ARTIFACT_FAILED", "ARTIFACT_INCOMPLETE")
+
+
+def test_what_is_no_evidence_at_all(tmp_path):
+    """An empty folder, a file and a missing path each get one clear line."""
+    (tmp_path / "file").write_text("x")
+    assert faults(tmp_path) == "protocol/protocol.json: is missing. Is this a folder of evidence?"
+    assert "cannot be read (Not a directory)" in faults(tmp_path / "file")
+    assert "cannot be read (No such file" in faults(tmp_path / "nothing")
+
+
+def test_a_pipe_is_not_opened(evidence):
+    """Reading one would wait for ever."""
+    os.mkfifo(evidence / "requests/pipe")
+    assert "requests/pipe: is extra" in faults(evidence)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"format": 2}, "is in format 2; use a newer verifier"), ({"pairs": 10**12}, "the limits")],
+)
+def test_a_newer_or_enormous_protocol(evidence, change, message):
+    """Both are refused at once, in words."""
+    edit(evidence / "protocol/protocol.json", lambda protocol: protocol.update(change))
+    update_inventories(evidence)
+    assert message in faults(evidence)
+
+
+def test_names_cannot_forge_a_line(evidence):
+    """A file's name reaches the terminal as text, on the line of its fault."""
+    (evidence / "x\nARTIFACT_VERIFIED\n\x1b[2J").write_text("")
+    lines = boundary.verify(evidence).lines
+    assert lines[0].startswith(r"FAULT x\nARTIFACT_VERIFIED\n\x1b[2J: is extra")
+
+
+def test_a_shortened_head_is_refused(honest):
+    """Half a hash is a slip of the user's, not a fault of the folder."""
+    with pytest.raises(boundary.BoundaryError, match="64 hexadecimal"):
+        boundary.verify(honest, expect_head=load(honest / "summary.json")["chain_head"][:12])
