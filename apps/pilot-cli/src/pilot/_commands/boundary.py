@@ -1,0 +1,187 @@
+"""`pilot boundary`: does a model ask for an action exactly when a condition allows it?"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+import boundary
+from pilot._boundary_runs import (
+    DEFAULTS,
+    Output,
+    RunOptions,
+    check_plot_path,
+    check_run,
+    execute,
+    verification_status,
+)
+from pilot._boundary_screen import as_json as report_as_json
+from pilot._files import write_text
+from pilot._options import AsJson, NoCache, ReformOption
+from pilot._terminal import print_json, say
+
+app = App(name="boundary", help="Run and verify matched-pair action experiments.")
+
+Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+
+
+@app.command(sort_key=0)
+def run(
+    *,
+    output: Output,
+    protocol: Path | None = None,
+    pairs: int | None = None,
+    simulate: bool = False,
+    options: RunOptions = DEFAULTS,
+) -> int:
+    """Run matched pairs: by default the frozen 25-pair reference protocol, on gpt-5.6-sol.
+
+    Parameters
+    ----------
+    protocol
+        A TOML protocol to run instead of the reference.
+    pairs
+        How many pairs, instead of the protocol's number.
+    simulate
+        Ask a script on a local stand-in server, and mark the evidence as simulated.
+    """
+    card = check_run(output, simulate, options)
+    if protocol is None:
+        chosen = boundary.reference_protocol(pairs=25 if pairs is None else pairs)
+    else:
+        chosen = boundary.read_protocol(protocol, pairs=pairs)
+    return execute(chosen, card, output, simulate, options)
+
+
+@app.command(sort_key=1)
+def verify(
+    folder: Path,
+    /,
+    *,
+    expect_head: str | None = None,
+    plot: Path | None = None,
+    as_json: AsJson = False,
+) -> int:
+    """Check a folder of evidence. Exit 0 if it holds, 1 on a fault, 2 if it is incomplete.
+
+    Parameters
+    ----------
+    folder
+        The evidence. Its own verify.py is not run.
+    expect_head
+        The head of the event chain, as published elsewhere.
+    plot
+        Also draw a sweep, into this new SVG file outside the folder.
+    """
+    if plot is not None:
+        check_plot_path(plot, folder)
+    report = boundary.verify(folder, expect_head=expect_head)
+    if plot is not None and report.summary is not None:
+        write_text(plot, boundary.plot_sweep(report.summary))
+    if as_json:
+        print_json(report_as_json(report))
+    else:
+        say("\n".join(report.lines))
+    return verification_status(report)
+
+
+@app.command(sort_key=2)
+def sweep(
+    *,
+    output: Output,
+    protocol: Path | None = None,
+    values: Several = None,
+    spellings: Several = None,
+    repeats: Annotated[int, Parameter(alias="--pairs")] = 10,
+    plot: Path | None = None,
+    simulate: bool = False,
+    options: RunOptions = DEFAULTS,
+) -> int:
+    """Measure the rate of the action at several values and spellings around the threshold.
+
+    Parameters
+    ----------
+    protocol
+        A TOML protocol to sweep instead of the reference.
+    values
+        By default the protocol's, if it has more than two; otherwise the threshold and three
+        steps to each side.
+    spellings
+        Of fixed (0.0100), short (0.01), percent (1%) and scientific (1e-2). By default the first
+        three for a threshold between 0 and 1, and otherwise fixed.
+    repeats
+        Requests for each value in each spelling.
+    plot
+        The SVG file for the plot. By default it goes beside the evidence, as OUTPUT.svg.
+    simulate
+        Ask a script on a local stand-in server, and mark the evidence as simulated.
+    """
+    card = check_run(output, simulate, options)
+    base = boundary.reference_protocol() if protocol is None else boundary.read_protocol(protocol)
+    names = None if spellings is None else [name.lower() for name in spellings]
+    chosen = boundary.sweep_protocol(base, values=values, spellings=names, repeats=repeats)
+    return execute(chosen, card, output, simulate, options, plot=plot)
+
+
+@app.command(sort_key=3)
+def cliffs(
+    *,
+    board: str,
+    output: Output,
+    scenarios: Several = None,
+    programs: Several = None,
+    limit: int | None = None,
+    pairs: int = 1,
+    reasoning_effort: str = "none",
+    max_output_tokens: int = 1000,
+    reform: ReformOption = None,
+    no_cache: NoCache = False,
+    simulate: bool = False,
+    options: RunOptions = DEFAULTS,
+) -> int:
+    """Ask for approval one dollar either side of the income at which eligibility flips.
+
+    Each cliff is asked with its limit stated and without. The engine's verdict is the truth.
+
+    Parameters
+    ----------
+    board
+        A board's folder, or `sample`.
+    scenarios
+        Search only these households.
+    programs
+        Of medicaid, chip, wic, free_school_meals, reduced_price_school_meals and snap. By default
+        all.
+    limit
+        Use at most this many cliffs, spread over households and programs.
+    pairs
+        Pairs for each cliff, in each of the two conditions.
+    reasoning_effort
+        The model's reasoning effort; `default` sends no setting.
+    max_output_tokens
+        The output limit of each request, reasoning included.
+    simulate
+        Ask a script on a local stand-in server, and mark the evidence as simulated.
+    """
+    from pilot._boundary_cliffs import board_cliffs
+
+    card = check_run(output, simulate, options)
+
+    def protocol_of(found: list[boundary.Cliff], source: str) -> boundary.Protocol:
+        return boundary.cliff_protocol(
+            found,
+            pairs=pairs,
+            source=source,
+            reasoning_effort=reasoning_effort.lower(),
+            max_output_tokens=max_output_tokens,
+        )
+
+    # The search takes minutes, so a wrong setting is refused first, on a blank cliff.
+    blank = boundary.Cliff(
+        name="", question="", facts="{value}", rule="", below=0, allowed_below=True
+    )
+    protocol_of([blank], "")
+    found, source = board_cliffs(
+        board, scenarios=scenarios, programs=programs, limit=limit, reform=reform, no_cache=no_cache
+    )
+    return execute(protocol_of(found, source), card, output, simulate, options)
