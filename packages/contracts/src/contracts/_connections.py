@@ -8,7 +8,7 @@ import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 
@@ -105,14 +105,13 @@ def _raw_post(sdk: Any, client: Any, path: str) -> _Post:
     """OpenAI's SDK and Anthropic's have the same shape."""
 
     async def post(body: bytes) -> httpx2.Response:
-        response: httpx2.Response
         try:
             response = await client.post(path, cast_to=httpx2.Response, content=body)
         except sdk.APIStatusError as error:
             response = error.response
         except sdk.APIConnectionError as error:
             raise TransportFailure(error.__cause__ or error) from None
-        return response
+        return cast(httpx2.Response, response)
 
     return post
 

@@ -110,15 +110,19 @@ class Courier:
                 fault = Fault("lost", f"The connection was lost: {failure}")
             return None, None, evolve(fault, message=self.fit_to_show(fault.message)), None
         status, raw = response.status_code, response.content
-        return status, raw, *self._read(status, response.headers, self.without_key(raw))
+        return (
+            status,
+            raw,
+            *self._read(status, response.headers, self.without_key(raw), output_tokens),
+        )
 
     def _read(
-        self, status: int, headers: Mapping[str, str], raw: bytes
+        self, status: int, headers: Mapping[str, str], raw: bytes, max_tokens: int
     ) -> tuple[Reply | Fault, Usage | None]:
         if not 200 <= status < 300:
             return self._fault(status, headers, _error_in(raw)), None
         try:
-            reply = self.adapter.decode(raw)
+            reply = self.adapter.decode(raw, max_tokens)
         except FailureInReply as failure:
             fault = self._fault(200, headers, failure.error)
             may_be_billed = failure.begun and fault.kind in ("rate_limit", "unavailable")
@@ -147,7 +151,7 @@ class Courier:
     def fit_to_show(self, text: str) -> str:
         """One short line, without the key or the ends of it that a provider quotes."""
         text = self.without_key(text.encode(errors="replace")).decode()[: 4 * _LONGEST_MESSAGE]
-        text = re.sub(r"[\w-]+\*{3,}[\w-]*", "[key]", text)
+        text = re.sub(r"[\w/+-]+\*{3,}[\w/+-]*", "[key]", text)
         printable = "".join(char if char.isprintable() else " " for char in text)
         return " ".join(printable.split())[:_LONGEST_MESSAGE]
 

@@ -121,7 +121,7 @@ class Driver:
             if not isinstance(given, Mapping):
                 raise TypeError(f"{tool.name} returned {type(given).__name__}, not a mapping")
             # Through JSON, so that the model sees just what a resumed run would read back.
-            result = load(json.dumps(dict(given)))
+            result = load(self._shared.courier.without_key(json.dumps(dict(given)).encode()))
         except Exception as error:
             return error
         seconds = round(time.monotonic() - began, 3)

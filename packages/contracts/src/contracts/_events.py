@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from attrs import frozen
+from attrs import field, frozen, validators
 
 from contracts._dialogue import Reply
 from contracts._faults import FaultKind
@@ -10,6 +10,9 @@ from contracts._faults import FaultKind
 HaltStatus = Literal[
     "refused", "context_overflow", "provider_error", "budget_stop", "harness_error"
 ]
+
+# NaN fails this too. It would pass every test of the budget.
+_AMOUNT = validators.optional(validators.ge(0))
 
 
 @frozen(kw_only=True)
@@ -40,13 +43,13 @@ class Sent(TaskEvent):
     """Written before a request goes out. Until a later line settles it, it costs `worst_usd`."""
 
     time: float
-    worst_usd: float | None
+    worst_usd: float | None = field(validator=_AMOUNT)
 
 
 @frozen(kw_only=True)
 class Replied(TaskEvent):
     reply: Reply
-    cost_usd: float | None
+    cost_usd: float | None = field(validator=_AMOUNT)
     seconds: float
 
 
@@ -54,7 +57,7 @@ class Replied(TaskEvent):
 class Failed(TaskEvent):
     kind: FaultKind
     message: str
-    cost_usd: float | None
+    cost_usd: float | None = field(validator=_AMOUNT)
     unsettled: bool
 
 

@@ -129,7 +129,7 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
     records = []
     for number, turn in enumerate(attempt.conversation.turns):
         reply, event = turn.reply, attempt.replies[number]
-        record = {
+        record: dict[str, Any] = {
             "index": turn.index,
             "kind": turn.kind,
             "completion_budget": turn.max_tokens,

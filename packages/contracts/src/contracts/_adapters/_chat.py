@@ -45,7 +45,7 @@ class ChatAdapter(Adapter):
         return body
 
     def reply(self, body: Json) -> Reply:
-        choice = next(iter(body["choices"]), {})
+        choice: Json = next(iter(body["choices"]), {})
         # Fields that we do not know stay in: some servers want their reasoning back.
         message = without_nulls(choice.get("message") or {})
         message.pop("annotations", None)

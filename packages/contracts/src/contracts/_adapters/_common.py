@@ -39,11 +39,8 @@ class Adapter(ABC):
     def encode(self, request: Request) -> bytes:
         return json.dumps(self.body(request), separators=(",", ":"), default=dict).encode()
 
-    def decode(self, raw: bytes) -> Reply:
-        body = load(raw)
-        if body.get("error") and "output" not in body:
-            raise FailureInReply(body["error"])
-        return self.reply(body)
+    def decode(self, raw: bytes, max_tokens: int) -> Reply:
+        return self.reply(load_response(raw))
 
     def unseen_tokens(self, request: Request) -> int:
         """The most input tokens that the request's bytes do not show: reasoning sent back."""
@@ -54,6 +51,13 @@ class Adapter(ABC):
 def load(raw: bytes | str) -> Any:
     """NaN is read as null, since it could not be sent back or stored."""
     return json.loads(raw, parse_constant=lambda _: None)
+
+
+def load_response(raw: bytes) -> Json:
+    body: Json = load(raw)
+    if body.get("error") and "output" not in body:
+        raise FailureInReply(body["error"])
+    return body
 
 
 def as_text(value: Any) -> str:

@@ -1,6 +1,6 @@
 """Gemini generateContent."""
 
-from itertools import groupby
+from collections.abc import Iterable, Iterator
 
 from contracts._adapters._common import (
     Adapter,
@@ -38,14 +38,7 @@ class GeminiAdapter(Adapter):
         body: Json = dict(self.card.extra)
         settings = {**body.pop("generation_config", {}), **body.pop("generationConfig", {})}
         body["generationConfig"] = {**settings, "maxOutputTokens": request.max_tokens}
-        # All results of a turn share one content, and user text may not join them.
-        body["contents"] = [
-            {
-                "role": "model" if kind is Reply else "user",
-                "parts": [part for entry in entries for part in _parts(entry)],
-            }
-            for kind, entries in groupby(request.history, type)
-        ]
+        body["contents"] = list(_contents(request.history))
         if self.card.system:
             body["systemInstruction"] = {"parts": [{"text": self.card.system}]}
         if request.functions:
@@ -63,7 +56,7 @@ class GeminiAdapter(Adapter):
     def reply(self, body: Json) -> Reply:
         if not body.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
             raise ValueError("this is not a generateContent response")
-        candidate = next(iter(body.get("candidates") or ()), {})
+        candidate: Json = next(iter(body.get("candidates") or ()), {})
         content = candidate.get("content") or {}
         parts = [part for part in content.get("parts") or () if part not in ({}, {"text": ""})]
         usage = believable(_usage(body.get("usageMetadata")), has_output=bool(parts))
@@ -105,12 +98,21 @@ def _usage(counts: object) -> Usage:
     )
 
 
-def _parts(entry: Entry) -> list[Json]:
-    match entry:
-        case UserText(text):
-            return [{"text": text}]
-        case CallResult(call, result):
-            response = {"name": call.name, "response": result}
-            return [{"functionResponse": {"id": call.id, **response} if call.id else response}]
-        case Reply():
-            return list(entry.replay)
+def _contents(history: Iterable[Entry]) -> Iterator[Json]:
+    """All results of a turn share one content, and user text may not join them."""
+    responses: list[Json] = []
+    for entry in history:
+        if isinstance(entry, CallResult):
+            named = {"id": entry.call.id} if entry.call.id else {}
+            response = {**named, "name": entry.call.name, "response": entry.result}
+            responses.append({"functionResponse": response})
+            continue
+        if responses:
+            yield {"role": "user", "parts": responses}
+            responses = []
+        if isinstance(entry, UserText):
+            yield {"role": "user", "parts": [{"text": entry.text}]}
+        else:
+            yield {"role": "model", "parts": entry.replay}
+    if responses:
+        yield {"role": "user", "parts": responses}

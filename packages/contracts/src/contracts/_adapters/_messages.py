@@ -12,6 +12,7 @@ from contracts._adapters._common import (
     as_text,
     believable,
     count,
+    load_response,
     optional_text,
     without_nulls,
 )
@@ -56,8 +57,8 @@ class MessagesAdapter(Adapter):
             body["tool_choice"] = {"type": "tool", "name": request.forced}
         return body
 
-    def decode(self, raw: bytes) -> Reply:
-        return self.reply(message_from_stream(raw)) if is_stream(raw) else super().decode(raw)
+    def decode(self, raw: bytes, max_tokens: int) -> Reply:
+        return self.reply(message_from_stream(raw) if is_stream(raw) else load_response(raw))
 
     def reply(self, body: Json) -> Reply:
         # The server can write a blank text block, but refuses to be sent one.

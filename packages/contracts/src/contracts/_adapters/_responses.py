@@ -5,6 +5,8 @@ from contracts._adapters._common import (
     FailureInReply,
     Json,
     as_text,
+    count,
+    load_response,
     openai_usage,
     optional_text,
     without_nulls,
@@ -57,6 +59,14 @@ class ResponsesAdapter(Adapter):
                 if isinstance(entry, Reply) and entry.response_id:
                     return entry, history[position + 1 :]
         return None, history
+
+    def decode(self, raw: bytes, max_tokens: int) -> Reply:
+        body = load_response(raw)
+        # llama.cpp calls a reply completed even when it ran into the limit.
+        never_says_so = body.get("status") == "completed" and "incomplete_details" not in body
+        if never_says_so and count(body, "usage", "output_tokens") >= max_tokens:
+            body["status"] = "incomplete"
+        return self.reply(body)
 
     def reply(self, body: Json) -> Reply:
         usage = openai_usage(
