@@ -41,6 +41,7 @@ def test_exact_bytes_go_once_each(card):
         raw, provider, exchanges = send(server.card(card), 3)
     assert [request.raw for request in server.requests] == [raw] * 3
     assert len({each.body for each in exchanges}) == 3
+    assert provider.base_url.startswith(server.url)
     assert {(e.status, e.error, e.stop, e.estimated) for e in exchanges} == {
         (200, None, None, False)
     }

@@ -53,7 +53,7 @@ class Courier:
     """The only holder of the key. Nothing leaves it with the key in, but `Delivery.raw`."""
 
     def __init__(self, card: ModelCard) -> None:
-        self._card, self._key, self._base_url = card, api_key(card), base_url(card)
+        self._card, self._key, self.base_url = card, api_key(card), base_url(card)
         self.adapter = adapter_for(card)
         self.pricing = pricing_for(card)
         self._connections: Connections | None = None
@@ -62,7 +62,7 @@ class Courier:
         from contracts._connections import Connections
 
         if self._connections is None:
-            self._connections = Connections(self._card, self._key, self._base_url)
+            self._connections = Connections(self._card, self._key, self.base_url)
         return self._connections
 
     async def close(self) -> None:
@@ -105,7 +105,7 @@ class Courier:
             return None, None, Fault("lost", f"No reply within {seconds:g} s."), None
         except TransportFailure as failure:
             if failure.never_sent:
-                fault = Fault("unavailable", f"No connection to {self._base_url}: {failure}")
+                fault = Fault("unavailable", f"No connection to {self.base_url}: {failure}")
             else:
                 fault = Fault("lost", f"The connection was lost: {failure}")
             return None, None, evolve(fault, message=self.fit_to_show(fault.message)), None

@@ -52,6 +52,11 @@ class Provider:
     async def __aexit__(self, *_: object) -> None:
         await self._courier.close()
 
+    @property
+    def base_url(self) -> str:
+        """Where requests go: the card's base URL, else the environment's, else the provider's."""
+        return self._courier.base_url
+
     def worst_case_usd(self, body: bytes, max_output_tokens: int | None = None) -> float | None:
         """The most that a request which names no stored response can cost; None with no price."""
         return self._courier.worst_case(self._outgoing(body, max_output_tokens))
