@@ -64,8 +64,8 @@ WRONG_FILES = {
         ({"gov.x": {"2026-12-31.2026-01-01": 1}}, "is not a period"),
         ({"gov.x": {"2026-01-01.2026-02-30": 1}}, "is not a period"),
         ({"gov.x": {YEAR: 1, "2026-06-01.2027-01-01": 2}}, "overlap"),
-        ({"gov.x": {YEAR: "1,200"}}, "'1,200' must be a number"),
-        ({"gov.x": {YEAR: float("nan")}}, "nan must be a number"),
+        ({"gov.x": {YEAR: "1,200"}}, "must be a number.* not the text '1,200'"),
+        ({"gov.x": {YEAR: float("nan")}}, "must be a number.* not nan"),
     ],
     "reference_outputs.csv.meta.json": [
         ({"policyengine_bundles": {"us": {"model_version": "2.1; ls"}}}, "must be a version"),

@@ -112,6 +112,11 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
+def found(value: object) -> str:
+    """What stood where a JSON number belongs. `"298"` looks right unless it is called text."""
+    return f"the text {quote(value)}" if isinstance(value, str) else quote(value)
+
+
 def quote(value: object) -> str:
     """A value from a file as a message shows it: short, with control characters spelt out."""
     text = "nothing" if value is None else repr(value)

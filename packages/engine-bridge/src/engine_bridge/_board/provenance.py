@@ -11,6 +11,7 @@ from engine_bridge._board.files import (
     FORMAT,
     expect_list,
     expect_object,
+    found,
     is_number,
     quote,
     read_json,
@@ -20,7 +21,7 @@ from engine_bridge._errors import BoardError
 Conventions = dict[str, dict[str, Any]]
 
 # The version goes into a command that users are told to run, so nothing else may pass for one.
-_VERSION = re.compile(r"(?:policyengine[-_]us[ =]+)?v?([0-9]+(?:\.[0-9]+)+[a-z0-9.+]*)", re.I)
+_VERSION = re.compile(r"(?:policyengine[-_]us[\s=]+)?v?([0-9]+(?:\.[0-9]+)+[a-z0-9.+]*)", re.I)
 _SPAN = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})\.([0-9]{4}-[0-9]{2}-[0-9]{2})")
 
 
@@ -89,4 +90,4 @@ def _value(value: object, where: str) -> object:
         return str(value)
     if is_number(value) or isinstance(value, bool | list) or value in ("inf", "-inf"):
         return value
-    raise BoardError(f"{where}: {quote(value)} must be a number, true, false, 'inf' or a list")
+    raise BoardError(f"{where} must be a number, true, false, 'inf' or a list, not {found(value)}")

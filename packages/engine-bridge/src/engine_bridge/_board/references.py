@@ -27,7 +27,7 @@ def read_scenarios(path: Path) -> dict[str, Scenario]:
         if len(name) > _MAX_ID or not _SAFE_ID.fullmatch(name) or _DEVICE.fullmatch(name):
             raise BoardError(
                 f"{row.where}: scenario_id {quote(name)} cannot be a file's name; use up to "
-                f"{_MAX_ID} letters, digits, '_', '-' and '.', starting with a letter or digit"
+                f"{_MAX_ID} of A-Z, a-z, 0-9, '_', '-' and '.', starting with a letter or digit"
             )
         if (first := rows.setdefault(name.casefold(), row)) is not row:
             raise BoardError(

@@ -7,12 +7,15 @@ from engine_bridge._board import labels
 from engine_bridge._board.households import HOURS, USUAL_HOURS, Household, is_hidden
 from engine_bridge._states import STATE_NAMES
 
+# "Unless listed otherwise" covers the inputs whose default in the engine is not zero or false.
 _ASSUMPTIONS = """\
 Assumptions:
 - The people below live together as one household, which is one tax unit and one benefit unit.
 - Every fact holds for the whole year. Amounts are whole dollars a year, except balances, values \
 and hourly rates. A negative income is a loss.
-- Anything that is not listed is zero or false, and everyone is a citizen unless listed otherwise.
+- Unless listed otherwise, everyone is a citizen, dependents are relatives of the head, rent \
+does not include utilities, and business, farm and rental income is qualified business income.
+- Anything else that is not listed is zero or false.
 - The household files its tax returns, and takes up every credit and benefit that it can get."""
 
 _UNITS = {"tax_units": "Tax unit", "spm_units": "Benefit unit", "households": "Household"}

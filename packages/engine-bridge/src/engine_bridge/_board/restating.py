@@ -40,7 +40,7 @@ def restate_reform(reform: str, conventions: Mapping[str, Any]) -> Conventions:
 @attrs.frozen
 class _Law:
     timelines: dict[str, Timeline]
-    metadata: dict[str, Any]
+    nodes: dict[str, Any]
     variables: dict[str, Any]
 
 
@@ -54,7 +54,7 @@ def compare(
     after = _read_law(system)
     beyond = [
         *_differences("variable", before.variables, after.variables),
-        *_differences("definition of the parameter", before.metadata, after.metadata),
+        *_differences("parameter", before.nodes, after.nodes),
     ]
     restated: Conventions = {}
     for path in sorted(before.timelines.keys() & after.timelines.keys()):
@@ -68,7 +68,7 @@ def compare(
 
 
 def _read_law(system: Any) -> _Law:
-    nodes = dict(_nodes(system.parameters, ""))
+    nodes = dict(_walk(system.parameters, ""))
     return _Law(
         timelines={
             path: [(each["instant_str"], copy.copy(each["value"])) for each in history(node)]
@@ -76,7 +76,7 @@ def _read_law(system: Any) -> _Law:
             if hasattr(node, "update")
         },
         # A scale's `type` decides how its brackets are applied; no other metadata is read then.
-        metadata={path: (type(node), node.metadata.get("type")) for path, node in nodes.items()},
+        nodes={path: (type(node), node.metadata.get("type")) for path, node in nodes.items()},
         variables={
             name: (variable, {field: _held(value) for field, value in vars(variable).items()})
             for name, variable in system.variables.items()
@@ -91,13 +91,13 @@ def _held(value: Any) -> Any:
     return list(value) if isinstance(value, list) else value
 
 
-def _nodes(node: Any, path: str) -> Iterator[tuple[str, Any]]:
+def _walk(node: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Each node by the path that finds it, which a copied node's own name need not be."""
     yield path, node
     for index, bracket in enumerate(vars(node).get("brackets", ())):
-        yield from _nodes(bracket, f"{path}[{index}]")
+        yield from _walk(bracket, f"{path}[{index}]")
     for name, child in vars(node).get("children", {}).items():
-        yield from _nodes(child, f"{path}.{name}" if path else name)
+        yield from _walk(child, f"{path}.{name}" if path else name)
 
 
 def _differences(kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:

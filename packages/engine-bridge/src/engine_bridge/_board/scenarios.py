@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from engine_bridge._board import labels
-from engine_bridge._board.files import expect_list, expect_object, is_number, quote
+from engine_bridge._board.files import expect_list, expect_object, found, is_number, quote
 from engine_bridge._board.outputs import possible_outputs
 from engine_bridge._errors import BoardError
 from engine_bridge._states import STATE_NAMES
@@ -60,7 +60,7 @@ def parse_scenario(value: object, where: str) -> Scenario:
         raise BoardError(f"{where}: state must be a postal code such as 'CA', not {given}")
     year = fields.get("year")
     if year not in range(2000, 2101):
-        raise BoardError(f"{where}: year must be a number from 2000 to 2100, not {quote(year)}")
+        raise BoardError(f"{where}: year must be a number from 2000 to 2100, not {found(year)}")
     units = {unit: _inputs(fields.get(unit), f"{where}: {unit}") for unit in _UNITS}
     if units["household_inputs"].pop("state_code", state) != state:
         raise BoardError(f"{where}: household_inputs.state_code contradicts state")
@@ -135,7 +135,7 @@ def _check_value(name: str, value: object, where: str) -> None:
         wanted = "a number, true, false or a short text"
         fits = is_number(value) or isinstance(value, bool) or _is_short_text(value)
     if not fits:
-        raise BoardError(f"{where} must be {wanted}, not {quote(value)}")
+        raise BoardError(f"{where} must be {wanted}, not {found(value)}")
 
 
 def _is_short_text(value: object) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from engine_bridge._board.files import expect_object, is_number, quote, read_json
+from engine_bridge._board.files import expect_object, found, is_number, quote, read_json
 from engine_bridge._errors import BoardError
 
 # The household weights that PolicyBench publishes (github.com/PolicyEngine/policybench).
@@ -41,7 +41,7 @@ def read_weights(path: Path, groups: Collection[str]) -> dict[str, float]:
         if not is_number(weight) or weight < 0:
             raise BoardError(
                 f"{path}: the weight of {quote(group)} must be a number, 0 or more, "
-                f"not {quote(weight)}"
+                f"not {found(weight)}"
             )
     if missing := sorted(set(groups) - set(weights)):
         raise BoardError(f"{path} has no weight for {', '.join(missing)}; write 0 to ignore one")
