@@ -1,6 +1,7 @@
 """Every check. `uv run nox` runs the default ones, and `uv run nox --list` shows them all."""
 
 import functools
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -67,6 +68,22 @@ def seams(session: nox.Session) -> None:
     """The tests that cross packages."""
     sync(session, "--group=test")
     pytest(session)
+
+
+@nox.session(default=False)
+def llama(session: nox.Session) -> None:
+    """Three adapters against llama.cpp on loopback. Downloads a model of 270 MB."""
+    sync(session, "--group=test", "--group=llama")
+    server = shutil.which("llama-server") or session.cache_dir / "llama/bin/llama-server"
+    if not Path(server).exists():
+        prefix = f"--prefix={(session.cache_dir / 'llama').resolve()}"
+        build = ("--override-channels", "--channel=conda-forge", "llama.cpp=*=cpu*")
+        session.run("micromamba", "create", "--yes", "--quiet", prefix, *build, external=True)
+    model = (session.cache_dir / "smollm2.gguf").resolve()
+    if not model.exists():
+        session.run("python", "tests/local_model/smollm_gguf.py", str(model))
+    session.env.update(LLAMA_SERVER=str(Path(server).resolve()), LLAMA_MODEL=str(model))
+    pytest(session, "tests/local_model/llama_cpp_trial.py")
 
 
 @nox.session(default=False)

@@ -11,7 +11,7 @@ from pilot._figures import spend
 from pilot._plan import Plan
 from pilot._terminal import plain, warn
 
-_LOG_LINES = 4
+_HOUSEHOLDS_PER_LINE = 10
 
 
 class RunProgress:
@@ -47,7 +47,7 @@ class RunProgress:
         if transcript.error and transcript.status != "budget_stop":
             warn(f"{transcript.task_id}: {transcript.status}: {transcript.error}")
         total = len(self._plan.households)
-        if self._bar.disable and self._ended % min(-(-total // _LOG_LINES), 25) == 0:
+        if self._bar.disable and self._ended % _HOUSEHOLDS_PER_LINE == 0:
             warn(f"{self._plan.title}: {self._ended:,} of {total:,}, {self._spend}")
 
 

@@ -33,14 +33,15 @@ class SimulatedModel:
         household = self._households.get(prompt) or self._households[prompt.rpartition("\n\n")[0]]
         chance = random.Random(f"{self._name} {household.id}")
         if _CALCULATOR not in request.tools and not request.results:
-            return _answer(request, _guesses(household, chance), "Simulated guess")
+            guesses = _guesses(household, chance, remembers=_REMEMBERS_AN_AMOUNT)
+            return _answer(request, guesses, "Simulated guess")
 
         mistake = self._mistakes.get(household.id, Mistake())
         results = next((each["results"] for each in request.results if "results" in each), None)
         if results is not None:
             return _answer(request, _read(results, household, mistake), "Simulated reading")
         if request.turn >= _PATIENCE:
-            return _answer(request, _guesses(household, chance), "Simulated guess")
+            return _answer(request, _guesses(household, chance, remembers=0), "Simulated guess")
         situation, variables = _situation(household, mistake), _variables(household, mistake)
         fumbles = request.turn == 0 and chance.random() < _FUMBLES_FIRST_CALL
         if fumbles or mistake.never_mends_its_call:
@@ -93,11 +94,11 @@ def _read(results: Mapping[str, Any], household: Household, mistake: Mistake) ->
     return answers
 
 
-def _guesses(household: Household, chance: random.Random) -> dict[str, float]:
-    """The references, with about half of the nonzero amounts up to a tenth off."""
+def _guesses(household: Household, chance: random.Random, *, remembers: float) -> dict[str, float]:
+    """The references, with each amount that is not remembered up to a tenth off."""
     guesses = dict(household.references)
     for output in household.outputs:
-        if not output.binary and chance.random() > _REMEMBERS_AN_AMOUNT:
+        if not output.binary and chance.random() >= remembers:
             guesses[output.key] *= chance.uniform(0.9, 1.1)
     return {key: round(value) for key, value in guesses.items()}
 

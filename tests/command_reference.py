@@ -1,0 +1,29 @@
+"""Writes docs/commands.md from the commands' own help: `uv run nox -s commands`."""
+
+from pathlib import Path
+
+from pilot._cli import build_app
+
+PAGE = Path(__file__).resolve().parents[1] / "docs/commands.md"
+HEADING = """\
+# Commands
+
+Generated from the commands' own help by `uv run nox -s commands`.
+
+| Exit status | Meaning |
+|---|---|
+| 0 | Done. |
+| 1 | A check found a fault: a mismatch, a damaged record, evidence that does not verify. |
+| 2 | Bad input, or incomplete evidence. |
+| 3 | The run stopped, and work remains. |
+| 130 | Interrupted. |
+
+"""
+
+
+def command_reference():
+    return HEADING + build_app().generate_docs(heading_level=2).strip() + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(command_reference(), encoding="utf-8")
