@@ -1,0 +1,46 @@
+"""The manual agrees with the product."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from command_reference import PAGE, command_reference
+
+from pilot._cli import build_app
+
+PROJECT = Path(__file__).resolve().parents[1]
+PAGES = [PROJECT / "README.md", *PROJECT.glob("docs/*.md"), *PROJECT.glob("*/*/README.md")]
+PAGES = sorted(page for page in PAGES if not page.relative_to(PROJECT).parts[0].startswith("."))
+COMMAND = re.compile(r"^(?:\$ )?(?:uv run )?pilot ((?:.*\\\n)*.*)", re.MULTILINE)
+
+
+def blocks(page):
+    return re.findall(r"```(?:console|sh|bash)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def test_the_command_reference_is_current():
+    """`uv run nox -s commands` writes it again."""
+    assert PAGE.read_text("utf-8") == command_reference()
+
+
+@pytest.mark.parametrize(
+    "line",
+    sorted({line for page in PAGES for text in blocks(page) for line in COMMAND.findall(text)}),
+)
+def test_a_documented_command_is_accepted(line):
+    """Its command and flags exist, and none that is required is missing."""
+    words = shlex.split(re.split(r" [|>] ", line.replace("\\\n", " "))[0], comments=True)
+    command, _, _ = build_app().parse_args(words, exit_on_error=False)
+    assert callable(command)
+
+
+def test_links_lead_somewhere():
+    """Every relative link names a file of the project."""
+    broken = [
+        (page.name, target)
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+        if not (page.parent / target).exists()
+    ]
+    assert broken == []
