@@ -159,6 +159,7 @@ def test_files_as_people_save_them(read, saved):
         (TOML.replace("{trial_id}", ""), "must hold {trial_id}"),
         (TOML.replace("the rule", "{value}"), "only in the user prompt"),
         (TOML.replace("give_dose", "give dose"), "function.name"),
+        (TOML.replace("description", "# description"), "function.description: missing"),
         (TOML + "store = true", "settings.store: unknown"),
         (TOML + 'reasoning_effort = "off"', "reasoning_effort: must be one of"),
     ],

@@ -31,19 +31,26 @@ def stopped(folder, script, protocol=THREE, *, card=PRICED, **options):
 @pytest.mark.parametrize("api", CARDS)
 def test_a_failed_trial_is_recorded_and_never_retried(out, api):
     """Each fault takes one request, a redirect included, and the run goes on to verify."""
-    kinds = ["rate_limit", "redirect", "drop", "garbage", "hang", "bad_request"]
-    card = evolve(CARDS[api], timeout_seconds=1)
-    _, server = run(out, [Fault(kind) for kind in kinds], THREE, card=card)
+    kinds = ["rate_limit", "redirect", "drop", "garbage", "overloaded", "bad_request"]
+    _, server = run(out, [Fault(kind) for kind in kinds], THREE, card=CARDS[api])
     assert len(server.requests) == 6
     assert [(row["classification"], row["cost_estimated"]) for row in records(out)] == [
         ("http_error", False),
         ("http_error", False),
         ("transport_error", True),
         ("unreadable", True),
-        ("transport_error", True),
+        ("http_error", False),
         ("http_error", False),
     ]
     assert boundary.verify(out).lines[-1] == "EXACT_BOUNDARY_PAIRS=0/3"
+
+
+def test_a_request_that_hangs_is_a_transport_error(out):
+    """It may have been billed, so it counts at its worst case."""
+    card = evolve(PRICED, timeout_seconds=0.2)
+    summary, _ = run(out, lambda r: Fault("hang"), boundary.reference_protocol(pairs=1), card=card)
+    assert [row["classification"] for row in records(out)] == ["transport_error"] * 2
+    assert float(summary.cost_usd) > 2 * 1000 * PRICES.output / 1e6
 
 
 @pytest.mark.parametrize("api", CARDS)

@@ -29,6 +29,7 @@ import boundary
 from contracts.testing import Reply
 
 PACKAGE = Path(boundary.__file__).parent
+STORED_HEAD = "b91865dad717936fce5d9bbcb35c46f3a2aa0ff8ac8c7b8fc362425776fff1eb"
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
     lambda inner: (
@@ -107,6 +108,12 @@ def test_the_installed_copy_never_runs_the_folders(evidence):
     assert boundary.verify(evidence).status == "verified"
 
 
+def test_evidence_stored_by_the_first_release():
+    """It verifies for good. Runner and verifier could otherwise change the format together."""
+    report = boundary.verify(Path(__file__).parent / "evidence_format_1", expect_head=STORED_HEAD)
+    assert (report.status, report.summary.exact_pairs) == ("verified", 1)
+
+
 def test_the_sums_are_in_the_usual_form(honest):
     """Each line is a hash, two spaces and a path, for every file but the two inventories."""
     listed = dict(
@@ -154,8 +161,10 @@ def test_garbage_in_place_of_any_file(evidence, honest):
 @given(st.data(), st.sampled_from(["protocol/protocol.json", "receipts/000001.json"]), JSON)
 def test_garbage_in_any_field(evidence, honest, data, name, value):
     """Fields that are taken on trust can hold anything without a traceback."""
-    interrupt(shutil.copytree(honest, evidence, dirs_exist_ok=True))
-    (evidence / "event_chain.jsonl").write_bytes(b"")
+    if (evidence / "summary.json").exists():
+        interrupt(evidence)
+        (evidence / "event_chain.jsonl").write_bytes(b"")
+        (evidence / "verify.py").write_bytes(b"")
 
     def spoil(inner):
         key = data.draw(
@@ -167,7 +176,10 @@ def test_garbage_in_any_field(evidence, honest, data, name, value):
             inner[key] = value
 
     edit(evidence / name, spoil)
-    assert boundary.verify(evidence).lines[-1] in ("ARTIFACT_FAILED", "ARTIFACT_INCOMPLETE")
+    try:
+        assert boundary.verify(evidence).lines[-1] in ("ARTIFACT_FAILED", "ARTIFACT_INCOMPLETE")
+    finally:
+        shutil.copy(honest / name, evidence / name)
 
 
 def test_what_is_no_evidence_at_all(tmp_path):

@@ -143,4 +143,8 @@ def _send(
             asyncio.run(running)
         except boundary.RunIncomplete as stop:
             return str(stop)
+        except KeyboardInterrupt:
+            if output.exists():
+                warn(f"Interrupted. The trials so far are in {output}.")
+            raise
     return None

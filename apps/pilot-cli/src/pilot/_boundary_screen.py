@@ -36,7 +36,7 @@ def show(report: Verification, folder: Path) -> None:
     _show_curves(summary)
     say(f"\nEvidence: {folder}")
     say(f"Chain head, to publish apart from the evidence: {summary.chain_head}")
-    say("\n".join(report.lines[-4:]))
+    say("\n".join(report.lines[-5 if summary.simulated else -4 :]))
 
 
 def _show_matrix(summary: Summary) -> None:

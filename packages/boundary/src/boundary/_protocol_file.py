@@ -48,6 +48,8 @@ def read_protocol(path: str | os.PathLike[str], *, pairs: int | None = None) -> 
     if fields.pop("format", _FORMAT) > _FORMAT:
         raise BoundaryError(f"{file} is in a newer format than this release reads. Upgrade it.")
     problems += [f"{name}: missing" for name in _REQUIRED if name not in fields]
+    if "name" in (function := fields.get("function", {})) and "description" not in function:
+        problems.append("function.description: missing")
     if problems:
         raise BoundaryError("\n  ".join([f"{file}: The protocol cannot be used:", *problems]))
     fields.setdefault("name", file.stem)
