@@ -1,0 +1,1 @@
+"""Many situations in one Simulation, where that is safe. Start with `sharing`."""

@@ -1,0 +1,78 @@
+"""Results in the cache: one entry for a situation and period, with every variable known for it."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from engine_bridge._cache.identity import digest
+from engine_bridge._cache.store import Store
+from engine_bridge._evaluation import Evaluation, NormalCall, Outcome
+
+
+@attrs.define
+class Entry:
+    """What is known of one call's situation. It grows as outcomes are added."""
+
+    key: str
+    values: dict[str, Any] = attrs.field(factory=dict)
+    errors: dict[str, str] = attrs.field(factory=dict)
+    error: str | None = None
+    #: For each set of variables calculated together, the key of the names that were read. Those
+    #: run to thousands and are the same for a whole batch, so they are an entry of their own.
+    reads: dict[str, str] = attrs.field(factory=dict)
+
+    def lacks(self, variables: Sequence[str]) -> tuple[str, ...]:
+        if self.error is not None:
+            return ()
+        return tuple(v for v in variables if v not in self.values and v not in self.errors)
+
+    def evaluation(self, variables: Sequence[str]) -> Evaluation:
+        return Evaluation(
+            values={name: dict(self.values[name]) for name in variables if name in self.values},
+            errors={name: self.errors[name] for name in variables if name in self.errors},
+            error=self.error,
+        )
+
+
+class Results:
+    def __init__(self, store: Store, scope: str) -> None:
+        self._store = store
+        self._scope = scope
+
+    def entries(self, calls: Sequence[NormalCall]) -> list[Entry]:
+        """An entry for each call; calls on the same situation and period get the same one."""
+        keys = [digest(self._scope, call.situation, call.period) for call in calls]
+        stored = self._store.get(dict.fromkeys(keys))
+        entries = {key: Entry(key, *json.loads(stored.get(key, "[]"))) for key in set(keys)}
+        return [entries[key] for key in keys]
+
+    def reads(
+        self, entries: Sequence[Entry], variables: Sequence[str]
+    ) -> list[frozenset[str] | None]:
+        keys = [entry.reads.get(_together(variables), "") for entry in entries]
+        stored = self._store.get(set(keys))
+        names = {key: frozenset(json.loads(content)) for key, content in stored.items()}
+        return [names.get(key) for key in keys]
+
+    def add(self, finished: Sequence[tuple[Entry, Sequence[str], Outcome]]) -> None:
+        """Adds to each entry the outcome for those variables, unless it was a hang or a crash."""
+        read_keys: dict[frozenset[str], str] = {}
+        changed = {}
+        for entry, variables, outcome in finished:
+            if outcome.reads is None:
+                continue
+            if outcome.reads not in read_keys:
+                read_keys[outcome.reads] = digest(sorted(outcome.reads))
+            entry.values |= outcome.evaluation.values
+            entry.errors |= outcome.evaluation.errors
+            entry.error = outcome.evaluation.error
+            entry.reads[_together(variables)] = read_keys[outcome.reads]
+            changed[entry.key] = [entry.values, entry.errors, entry.error, entry.reads]
+        contents = {**changed, **{key: sorted(names) for names, key in read_keys.items()}}
+        self._store.put({key: json.dumps(content).encode() for key, content in contents.items()})
+
+
+def _together(variables: Sequence[str]) -> str:
+    return digest(sorted(variables))[:16]

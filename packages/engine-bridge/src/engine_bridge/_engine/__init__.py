@@ -1,0 +1,1 @@
+"""The engine's processes, and loading it in them."""

@@ -1,0 +1,105 @@
+"""The engine's process. It loads once, then forks workers or, where it cannot, is one.
+
+Nothing here outlives the calculator's process, however that ends: at every moment each process
+is reading from a pipe or socket that only the calculator holds open, and leaves when it closes.
+"""
+
+import gc
+import os
+import pickle
+import queue
+import signal
+import socket
+import sys
+import threading
+import warnings
+from typing import IO, Any, NoReturn
+
+from engine_bridge._engine.jobs import receive, receive_bytes, send
+from engine_bridge._engine.loading import load_system
+from engine_bridge._errors import EngineError
+
+
+def main() -> NoReturn:
+    incoming = os.fdopen(os.dup(0), "rb")
+    outgoing = os.fdopen(os.dup(1), "wb")
+    # Whatever the engine or a reform prints must reach neither this channel nor a user's output.
+    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    warnings.simplefilter("ignore")
+    # The engine is millions of objects that never die: collecting only walks them again and again.
+    gc.disable()
+    try:
+        setup = receive(incoming)
+    except EOFError:
+        os._exit(0)
+    # The calculator acknowledges the load, which ends this thread before the first fork.
+    watch = threading.Thread(target=_next_or_exit, args=(incoming,), daemon=True)
+    watch.start()
+    try:
+        system = load_system(setup)
+    except BaseException as error:
+        _reply(outgoing, _explain(error))
+        os._exit(1)
+    gc.freeze()
+    _reply(outgoing, None)
+    watch.join()
+    if len(sys.argv) > 1:
+        outgoing.close()
+        _fork_workers(system, socket.socket(fileno=int(sys.argv[1])))
+    _work(system, incoming, outgoing)
+
+
+def _fork_workers(system: Any, requests: socket.socket) -> NoReturn:
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        while channels := socket.recv_fds(requests, 1, 1)[1]:
+            if os.fork() == 0:
+                requests.close()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                _work(system, os.fdopen(channels[0], "rb"), os.fdopen(os.dup(channels[0]), "wb"))
+            os.close(channels[0])
+    finally:
+        # A worker stuck in native code cannot notice that its channel has closed.
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
+
+
+def _work(system: Any, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:
+    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        while True:
+            jobs.put(_next_or_exit(incoming))
+
+    try:
+        threading.Thread(target=listen, daemon=True).start()
+        _reply(outgoing, os.getpid())
+        while True:
+            job = jobs.get()
+            try:
+                function, arguments = pickle.loads(job)
+                _reply(outgoing, (function(system, *arguments), None))
+            except Exception as error:
+                _reply(outgoing, (None, _explain(error)))
+            gc.collect()
+    finally:
+        os._exit(1)
+
+
+def _next_or_exit(incoming: IO[bytes]) -> bytes:
+    try:
+        return receive_bytes(incoming)
+    except EOFError:
+        os._exit(0)
+
+
+def _reply(outgoing: IO[bytes], message: object) -> None:
+    try:
+        send(outgoing, message)
+    except OSError:
+        os._exit(0)
+
+
+def _explain(error: BaseException) -> str:
+    return str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,60 @@
+"""What passes between a calculator and its engine."""
+
+import pickle
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import attrs
+
+from engine_bridge._variables import Situation, Value
+
+
+@attrs.frozen(kw_only=True)
+class Setup:
+    """What an engine is started with."""
+
+    conventions: Mapping[str, Any]
+    reform: str | None
+    cache: Path | None
+
+
+@attrs.frozen(kw_only=True)
+class Simulated:
+    """What one Simulation gave: for each variable, a value for every row of its entity."""
+
+    columns: dict[str, list[Value]] = attrs.field(factory=dict)
+    errors: dict[str, str] = attrs.field(factory=dict)
+    #: Variables that cannot be calculated in company.
+    solitary: frozenset[str] = frozenset()
+    #: Why the Simulation could not be built.
+    error: str | None = None
+    reads: frozenset[str] = frozenset()
+
+
+def simulate(
+    system: Any, situations: Sequence[Situation], variables: Sequence[str], period: str
+) -> Simulated:
+    """Stands for `_batching.simulate` in a process that must not import the engine."""
+    from engine_bridge._batching.simulate import simulate
+
+    return simulate(system, situations, variables, period)
+
+
+def send(stream: IO[bytes], message: object) -> None:
+    # Pickled twice, so that a message that cannot be rebuilt leaves the stream in step.
+    stream.write(pickle.dumps(pickle.dumps(message)))
+    stream.flush()
+
+
+def receive_bytes(stream: IO[bytes]) -> bytes:
+    """The next message, still pickled. Raises EOFError when the other side has gone."""
+    try:
+        message: bytes = pickle.load(stream)
+    except (OSError, ValueError, pickle.UnpicklingError) as error:
+        raise EOFError from error
+    return message
+
+
+def receive(stream: IO[bytes]) -> Any:
+    return pickle.loads(receive_bytes(stream))

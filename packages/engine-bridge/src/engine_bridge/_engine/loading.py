@@ -1,0 +1,88 @@
+"""Loads the engine and applies conventions and a reform. Runs only in the engine's process."""
+
+import sys
+from collections.abc import Mapping
+from importlib import import_module, util
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+from engine_bridge._cache.store import Store
+from engine_bridge._engine.jobs import Setup
+from engine_bridge._engine.snapshot import import_system
+from engine_bridge._errors import EngineError
+
+
+def split_reform(reform: str) -> tuple[Path, str]:
+    file, _, name = reform.rpartition(":")
+    if not file.endswith(".py") or not name.isidentifier():
+        raise EngineError(f"A reform is given as FILE.py:NAME, not {reform!r}.")
+    path = Path(file).expanduser().absolute()
+    if not path.is_file():
+        raise EngineError(f"The reform's file {file} does not exist.")
+    return path, name
+
+
+def load_system(setup: Setup) -> Any:
+    system = import_system(Store(setup.cache) if setup.cache else None)
+    # Changing the one shared system takes a moment; `Simulation(reform=...)` builds a new one.
+    if setup.conventions:
+        _apply_conventions(system, setup.conventions)
+    if setup.reform:
+        apply_reform(system, setup.reform)
+    if setup.conventions or setup.reform:
+        _settle(system)
+    import_module("engine_bridge._batching.simulate")
+    return system
+
+
+def _apply_conventions(system: Any, conventions: Mapping[str, Any]) -> None:
+    from policyengine_core.reforms import Reform
+
+    for path, dated in conventions.items():
+        try:
+            values = {period: _number(value) for period, value in dated.items()}
+            Reform.from_dict({path: values}).apply(system)
+        except Exception as error:
+            raise EngineError(
+                f"the convention {path} does not fit this engine ({error})"
+            ) from error
+
+
+def _number(value: Any) -> Any:
+    return float(value) if value in ("inf", "-inf") else value
+
+
+def apply_reform(system: Any, reform: str) -> None:
+    """NAME is a Reform class, a dictionary of parameter values, a tuple of those, or a function
+    that returns one."""
+    path, name = split_reform(reform)
+    spec = util.spec_from_file_location("pilot_reform", path)
+    assert spec is not None
+    module = sys.modules[spec.name] = util.module_from_spec(spec)
+    sys.path.append(str(path.parent))
+    # Compiled files are checked by size and second, so a quick edit could run the old code.
+    sys.dont_write_bytecode = True
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        if name not in vars(module):
+            raise EngineError(f"{path.name} defines no {name}")
+        found = vars(module)[name]
+        system.apply_reform_set(found() if isinstance(found, FunctionType) else found)
+    except EngineError:
+        raise
+    except Exception as error:
+        raise EngineError(
+            f"the reform {path.name}:{name} failed ({type(error).__name__}: {error})"
+        ) from error
+
+
+def _settle(system: Any) -> None:
+    """Clears cached instants, and switches on the formulas that changed parameters call for."""
+    engine = import_module("policyengine_us.system")
+    system.modify_parameters(lambda parameters: parameters)
+    system.apply_reform_set(
+        engine.create_structural_reforms_from_parameters(
+            system.parameters, engine.DEFAULT_START_DATE
+        )
+    )

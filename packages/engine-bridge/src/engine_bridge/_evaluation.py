@@ -1,0 +1,37 @@
+"""A question for the engine, and its answer."""
+
+import attrs
+
+from engine_bridge._variables import Situation, Value
+
+
+@attrs.frozen
+class NormalCall:
+    """Valid arguments in one spelling: every group present, every input as `{period: value}`."""
+
+    situation: Situation
+    variables: tuple[str, ...]
+    period: str
+
+
+@attrs.frozen(kw_only=True)
+class Evaluation:
+    """What one situation gives. Each variable asked for is in `values` or `errors`, unless
+    the whole situation failed."""
+
+    #: `{variable: {person or unit: value}}`, unrounded. An enum's value is its name.
+    values: dict[str, dict[str, Value]] = attrs.field(factory=dict)
+    #: Why a variable could not be calculated.
+    errors: dict[str, str] = attrs.field(factory=dict)
+    #: Why nothing could be calculated.
+    error: str | None = None
+    timed_out: bool = False
+
+
+@attrs.frozen
+class Outcome:
+    """An evaluation, and the inputs that it may depend on. `reads` is None where the engine
+    hung or crashed, which says nothing lasting about the situation."""
+
+    evaluation: Evaluation
+    reads: frozenset[str] | None = None

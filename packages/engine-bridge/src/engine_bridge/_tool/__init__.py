@@ -1,0 +1,1 @@
+"""What a model may send to the calculator, and what it gets back."""

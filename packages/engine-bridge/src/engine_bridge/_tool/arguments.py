@@ -1,0 +1,117 @@
+"""The arguments of `calculate_household`: a model's text, read without trust."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from engine_bridge._errors import ArgumentsError
+from engine_bridge._evaluation import NormalCall
+from engine_bridge._tool.inputs import PERIOD
+from engine_bridge._tool.normal_form import normal_situation
+from engine_bridge._tool.problems import Problems, clip, describe
+from engine_bridge._variables import Catalogue
+
+MOST_MEMBERS = 16
+MOST_VARIABLES = 40
+MOST_CHARACTERS = 200_000
+# Arguments, situation, group, unit, input, and one more so that a value of the wrong shape gets
+# the problem that names its path.
+_DEEPEST = 6
+# Other extra arguments pass, so that a file of calls can carry notes. Whoever sends one of these
+# expects it to change the result.
+_NOT_ARGUMENTS = ("axes", "periods", "reform", "year")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+
+
+def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue) -> NormalCall:
+    problems = Problems()
+    given = _decode("arguments", _as_text(arguments), problems)
+    if not isinstance(given, dict):
+        raise ArgumentsError([f"arguments: expected an object, got {describe(given)}"])
+    for name in _NOT_ARGUMENTS:
+        if given.get(name) is not None:
+            problems.add(name, "not an argument; the arguments are situation, variables and period")
+    period = read_period(given.get("period"), year, problems)
+    variables = _variables(given.get("variables"), catalogue, problems)
+    situation = given.get("situation")
+    try:
+        if situation is None:
+            raise ArgumentsError(["situation: this argument is required"])
+        if isinstance(situation, str):
+            situation = _decode("situation", situation, problems)
+    except ArgumentsError as error:
+        raise ArgumentsError([*error.problems, *problems.found]) from None
+    normal = normal_situation(situation, period, catalogue, problems, most=MOST_MEMBERS)
+    if problems.found:
+        raise ArgumentsError(problems.found)
+    return NormalCall(normal, variables, period)
+
+
+def read_period(given: object, year: int, problems: Problems) -> str:
+    if given is None or given == "":
+        return str(year)
+    if isinstance(given, str | int) and PERIOD.fullmatch(str(given)):
+        return str(given)
+    problems.add("period", f"expected YYYY or YYYY-MM, got {describe(given)}")
+    return str(year)
+
+
+def _variables(given: object, catalogue: Catalogue, problems: Problems) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list) or not names:
+        problems.add("variables", "a list of one or more variable names is required")
+        return ()
+    if len(names) > MOST_VARIABLES:
+        problems.add("variables", f"at most {MOST_VARIABLES} are allowed, got {len(names)}")
+    for index, name in enumerate(names):
+        if not isinstance(name, str):
+            problems.add(f"variables[{index}]", f"expected a name, got {describe(name)}")
+        elif name not in catalogue:
+            problems.unknown(f"variables[{index}]", "variable", name, catalogue)
+    return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))
+
+
+def _as_text(arguments: str | Mapping[str, Any]) -> str:
+    """Objects go by way of text, so that both forms meet the same limits."""
+    if isinstance(arguments, str):
+        return arguments
+    try:
+        return json.dumps(arguments, default=dict, ensure_ascii=False, separators=(",", ":"))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ArgumentsError([f"arguments: not JSON data ({clip(error)})"]) from None
+
+
+def _decode(path: str, text: str, problems: Problems) -> Any:
+    if len(text) > MOST_CHARACTERS:
+        raise ArgumentsError(
+            [f"{path}: at most {MOST_CHARACTERS:,} characters are allowed, got {len(text):,}"]
+        )
+    depth = 0
+    for token in _STRING_OR_BRACKET.findall(text):
+        depth += (token in "[{") - (token in "]}")
+        if depth > _DEEPEST:
+            raise ArgumentsError([f"{path}: nested deeper than any situation needs"])
+    try:
+        return _without_repeats(path, json.loads(text, object_pairs_hook=_Pairs), problems)
+    except json.JSONDecodeError as error:
+        raise ArgumentsError([f"{path}: not valid JSON ({error})"]) from None
+    except ValueError:
+        raise ArgumentsError([f"{path}: holds a number with too many digits"]) from None
+
+
+class _Pairs(list[tuple[str, Any]]):
+    """A JSON object as it was written, before a repeated key hides the earlier value."""
+
+
+def _without_repeats(path: str, value: Any, problems: Problems) -> Any:
+    if isinstance(value, _Pairs):
+        inside = "" if path == "arguments" else f"{path}."
+        for key, count in Counter(key for key, _ in value).items():
+            if count > 1:
+                problems.add(f"{inside}{clip(key)}", f"duplicate key, given {count} times")
+        return {key: _without_repeats(inside + clip(key), item, problems) for key, item in value}
+    if isinstance(value, list):
+        return [_without_repeats(path, item, problems) for item in value]
+    return value

@@ -1,0 +1,55 @@
+"""What the engine says about its entities and variables, as plain values."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import attrs
+
+Value: TypeAlias = float | int | bool | str
+#: Engine-format: `{plural: {name: {variable: {period: value}}}}`, and `members` in each unit.
+Situation: TypeAlias = dict[str, dict[str, dict[str, Any]]]
+
+PEOPLE = "people"
+MEMBERS = "members"
+#: Each entity's key, and the name of its part of a situation.
+PLURALS = {
+    "person": PEOPLE,
+    "tax_unit": "tax_units",
+    "spm_unit": "spm_units",
+    "family": "families",
+    "marital_unit": "marital_units",
+    "household": "households",
+}
+
+
+@attrs.frozen(kw_only=True)
+class VariableInfo:
+    """One variable of the engine."""
+
+    name: str
+    label: str
+    description: str
+    #: "person", "tax_unit", "spm_unit", "family", "marital_unit" or "household".
+    entity: str
+    #: "year", "month" or "eternity".
+    period: str
+    #: "float", "int", "bool", "str" or "enum".
+    value_type: str
+    default: Value
+    #: Whether the engine works it out, by a formula or as a total, when nobody sets it.
+    computed: bool
+    allowed_values: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    unit: str | None = None
+    #: The variables that it is the total of, in the calculator's year.
+    adds: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    subtracts: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    #: Whether a value given for one year grows by an index into later years.
+    uprated: bool = False
+
+
+Catalogue: TypeAlias = Mapping[str, VariableInfo]
+
+
+def bare_period(variable: VariableInfo, period: str) -> str:
+    """The period that a value given without one takes, in a call for `period`."""
+    return period if variable.period == "month" else period[:4]

@@ -1,0 +1,47 @@
+"""Fixtures for the bridge's tests. Each calculator loads its engine once, when first needed."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from engine_bridge import Calculator, read_board
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_dir(tmp_path_factory):
+    """A cache for the whole session: empty, unless `PILOT_TEST_CACHE_DIR` names one to reuse."""
+    folder = os.environ.get("PILOT_TEST_CACHE_DIR") or tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PILOT_CACHE_DIR", str(folder))
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder that holds PolicyBench's real board and the cases with known results."""
+    beside_the_project = Path(__file__).resolve().parents[4] / "shared"
+    folder = Path(os.environ.get("PILOT_SHARED") or beside_the_project)
+    if not (folder / "board").is_dir():
+        reason = f"the real board is not in {folder}; set PILOT_SHARED"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def calculator(cache_dir):
+    """The plain engine, in 2026."""
+    with Calculator() as calculator:
+        yield calculator
+
+
+@pytest.fixture(scope="session")
+def real_board(shared):
+    return read_board(shared / "board")
+
+
+@pytest.fixture(scope="session")
+def board_calculator(cache_dir, real_board):
+    """The engine under the real board's conventions."""
+    with Calculator.for_board(real_board) as calculator:
+        yield calculator
