@@ -208,3 +208,12 @@ def test_retry_after_holds_for_every_task():
     played = play(CHAT, script, tasks(2), workers=1, limits=evolve(NO_WAITING, tries=1))
     assert played.result.remaining == ("t0",)
     assert times[1] - times[0] >= 0.2
+
+
+def test_a_server_that_ignores_the_output_limit_stops_the_run():
+    """No reservation can hold against it. What it billed is counted in full."""
+    usage = {"prompt_tokens": 100, "completion_tokens": 50_000}
+    body = {"choices": [{"message": {"content": "On and on."}}], "usage": usage}
+    result = play(CHAT, [Fault(status=200, body=body)]).result
+    assert "50,000 output tokens where the limit was 16,384" in result.stopped
+    assert result.spent_usd == pytest.approx(0.2501)

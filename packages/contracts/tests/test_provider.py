@@ -10,7 +10,7 @@ import pytest
 from attrs import evolve
 from talking import CHAT, NO_WAITING, Adder, add, billed, make_task, on_every_api
 
-from contracts import CardError, Provider, check_ready, preview, run_tasks
+from contracts import CardError, ContractsError, Provider, check_ready, preview, run_tasks
 from contracts.testing import Fault, Reply, StandIn
 
 KEY = "sk-test/0123456789abcdef"
@@ -126,3 +126,19 @@ def test_importing_the_package_loads_no_sdk():
     code = "import contracts, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"openai", "anthropic", "google.genai", "httpx2", "genai_prices"} & set(loaded)
+
+
+@on_every_api
+def test_a_local_server_is_reached_without_the_proxy(card, monkeypatch):
+    """The stand-in and a local model work in an office that sets one."""
+    with StandIn([]) as proxy, StandIn([Reply("Hello.")]) as server:
+        monkeypatch.setenv("ALL_PROXY", proxy.url)
+        assert send(server.card(card))[2][0].status == 200
+
+
+def test_an_unusable_proxy_is_named(monkeypatch):
+    """Before any request, and without its password."""
+    monkeypatch.setenv("ALL_PROXY", "gopher://me:secret@127.0.0.1:1")
+    with pytest.raises(ContractsError, match="ALL_PROXY cannot be used") as raised:
+        asyncio.run(Provider(evolve(CHAT, base_url="https://model.invalid/v1")).__aenter__())
+    assert "secret" not in str(raised.value)

@@ -13,12 +13,14 @@ from typing import Any, cast
 import httpx2
 
 from contracts._cards import ModelCard
+from contracts._errors import ContractsError
 
 _Post = Callable[[bytes], Awaitable[httpx2.Response]]
 
 # The caller sets a deadline for the whole exchange, which a slow trickle cannot get around.
 _TIMEOUT = httpx2.Timeout(None, connect=20)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _OPENAI_PATHS = {"responses": "/responses", "chat": "/chat/completions"}
 
 
@@ -53,7 +55,16 @@ class Connections:
 
     def _connect(self) -> _Post:
         kind = _VerbatimClient if self._card.api == "gemini" else httpx2.AsyncClient
-        http = kind(verify=_tls(), timeout=_TIMEOUT, follow_redirects=False)
+        # A proxy in the environment cannot reach a server on this machine.
+        remote = httpx2.URL(self._base_url).host not in _THIS_MACHINE
+        try:
+            http = kind(verify=_tls(), timeout=_TIMEOUT, follow_redirects=False, trust_env=remote)
+        except (ImportError, ValueError, httpx2.InvalidURL):
+            # The cause is left out, since a proxy's address can hold a password.
+            raise ContractsError(
+                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Give an http:// "
+                "address; a SOCKS proxy needs the socksio package."
+            ) from None
         self._clients.append(http)
         if isinstance(http, _VerbatimClient):
             return self._through_google(http)
@@ -81,7 +92,7 @@ class Connections:
             api_version=self._card.api_version,
             httpx_async_client=http,
             # Without these the SDK loads the certificate store three more times.
-            client_args={"verify": _tls()},
+            client_args={"verify": _tls(), "trust_env": False},
             async_client_args={"verify": _tls(), "ssl": _tls()},
         )
         client = genai.Client(api_key=self._key, vertexai=False, http_options=options)

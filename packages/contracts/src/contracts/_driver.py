@@ -190,6 +190,8 @@ class Driver:
             seconds = round(time.monotonic() - began, 3)
             self._settle(Replied(task=self._id, reply=outcome, cost_usd=cost, seconds=seconds))
             shared.throttle.note_reply()
+            if shared.ledger.is_capped and (cost or 0) > (sent.worst_usd or 0):
+                self._stop_if_past_the_limit(outcome, outgoing.output_tokens)
             return None
         failure = Failed(
             task=self._id,
@@ -202,6 +204,14 @@ class Driver:
         if outcome.kind == "rate_limit":
             shared.throttle.note_rate_limit(began, outcome.retry_after)
         return outcome
+
+    def _stop_if_past_the_limit(self, reply: Reply, limit: int) -> None:
+        if reply.usage and reply.usage.completion > limit:
+            self._shared.stop(
+                f"The server billed {reply.usage.completion:,} output tokens where the limit was "
+                f"{limit:,}, so the budget cannot be held. If it speaks Chat Completions, try "
+                'max_tokens_field = "max_tokens" on the card.'
+            )
 
     def _settle(self, event: Replied | Failed) -> None:
         self._shared.ledger.settle(self._id, event.cost_usd or 0.0)

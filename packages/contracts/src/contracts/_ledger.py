@@ -25,6 +25,10 @@ class Ledger:
         self._changed = asyncio.Event()
 
     @property
+    def is_capped(self) -> bool:
+        return self._budget < math.inf
+
+    @property
     def needed_budget_usd(self) -> float | None:
         """The budget, in whole cents, at which any of the refused tasks could go on."""
         if self._largest_refused is None:
