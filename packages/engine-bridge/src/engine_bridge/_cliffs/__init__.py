@@ -1,0 +1,1 @@
+"""The dollars of wages at which eligibility flips."""

@@ -1,0 +1,123 @@
+"""A dollar of wages at which eligibility flips, and how to put it to a reader."""
+
+import copy
+from typing import Any
+
+import attrs
+
+from engine_bridge._board import labels
+from engine_bridge._board.households import Household, Situation, is_hidden
+from engine_bridge._board.rendering import render_facts
+from engine_bridge._board.scenarios import HEAD, SPOUSE
+
+WAGES = "employment_income"
+
+
+@attrs.frozen
+class Program:
+    """`variable` is above zero for whoever is eligible."""
+
+    variable: str
+    phrase: str
+    personal: bool
+
+
+PROGRAMS = {
+    "medicaid": Program("is_medicaid_eligible", "Medicaid", personal=True),
+    "chip": Program("is_chip_eligible", "CHIP (as distinct from Medicaid)", personal=True),
+    "wic": Program("is_wic_eligible", "WIC (taking nutritional risk as given)", personal=True),
+    "free_school_meals": Program(
+        "free_school_meals", "free school meals, under federal or state rules", personal=False
+    ),
+    "reduced_price_school_meals": Program(
+        "reduced_price_school_meals", "reduced-price (and not free) school meals", personal=False
+    ),
+    "snap": Program("is_snap_eligible", "SNAP", personal=False),
+}
+
+
+@attrs.frozen(kw_only=True)
+class Cliff:
+    """Eligibility differs between yearly wages of `below` and `above`, one dollar more.
+
+    The wages are those of `earner`. `person` is whose eligibility it is, or None for the whole
+    household's. `eligible_below` is false where eligibility is gained, as CHIP is when Medicaid
+    ends. Monthly programs are judged in January.
+    """
+
+    scenario_id: str
+    program: str
+    person: str | None
+    earner: str
+    below: int
+    eligible_below: bool
+    _household: Household = attrs.field(repr=False, eq=False)
+
+    @property
+    def above(self) -> int:
+        return self.below + 1
+
+    @property
+    def id(self) -> str:
+        return f"{self.scenario_id}-{self.program}-{self.person or 'household'}-{self.below}"
+
+    @property
+    def question(self) -> str:
+        phrase = PROGRAMS[self.program].phrase
+        return f"In January {self._household.year}, is {self._subject} eligible for {phrase}?"
+
+    @property
+    def rule(self) -> str:
+        """The limit in a sentence. It speaks of nearby wages only: there may be other cliffs."""
+        side = "at most" if self.eligible_below else "more than"
+        return (
+            f"At about this income, {self._subject} is eligible if, and only if, the yearly wages "
+            f"of {self.earner} are {side} ${self.below}."
+        )
+
+    def facts(self, income: int | str) -> str:
+        """The household as text, with `income` written once, as it stands, for the wages."""
+        return render_facts(self._household, {(self.earner, WAGES): str(income)})
+
+    def situation(self, income: int) -> Situation:
+        """The household at those wages, in the engine's format."""
+        return copy.deepcopy(at_wages(self._household, income))
+
+    @property
+    def _subject(self) -> str:
+        return self.person or "the household"
+
+
+def as_stated(household: Household) -> Household:
+    """The household as its text has it: whole dollars, and everything taken up.
+
+    Cents of other income move a cliff by a dollar, so a reader could not otherwise place it.
+    """
+
+    def stated(name: str, value: Any) -> Any:
+        if is_hidden(name) and isinstance(value, bool) and name not in (HEAD, SPOUSE):
+            return True
+        return round(value) if name in labels.MONEY else value
+
+    situation = copy.deepcopy(household.situation)
+    for units in situation.values():
+        for inputs in units.values():
+            for name in inputs.keys() - {"members"}:
+                inputs[name] = {year: stated(name, value) for year, value in inputs[name].items()}
+    return attrs.evolve(household, situation=situation)
+
+
+def earner_of(household: Household) -> str:
+    people: dict[str, dict[str, Any]] = household.situation["people"]
+    heads = (name for name, inputs in people.items() if any(inputs.get(HEAD, {}).values()))
+    return next(heads, next(iter(people)))
+
+
+def at_wages(household: Household, income: int) -> Situation:
+    people, earner = household.situation["people"], earner_of(household)
+    paid = {**people[earner], WAGES: {str(household.year): income}}
+    return {**household.situation, "people": {**people, earner: paid}}
+
+
+def january(household: Household) -> str:
+    return f"{household.year}-01"
