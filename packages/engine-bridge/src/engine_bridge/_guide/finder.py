@@ -1,0 +1,115 @@
+"""`find_variables` as a model sees it: its definition, arguments and results."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Self
+
+import attrs
+
+from engine_bridge._errors import ArgumentsError
+from engine_bridge._guide.hints import is_input
+from engine_bridge._guide.ranking import SearchIndex, build_index
+from engine_bridge._tool.problems import describe
+from engine_bridge._variables import Catalogue, VariableInfo
+
+_LONGEST_QUERY = 200
+_LONGEST_ARGUMENTS = 10_000
+_DEFAULT_LIMIT = 10
+_MOST_RESULTS = 50
+# A model pays for every character of a result, in each later turn.
+_LONGEST_DESCRIPTION = 300
+_MOST_LISTED = 60
+
+SEARCH_TOOL_DEFINITION: dict[str, Any] = {
+    "name": "find_variables",
+    "description": (
+        "Find policyengine-us variables by name, label and description, the best match first. "
+        "Each comes with its entity, period and type, and says whether it is an input: set inputs "
+        "in a situation, and ask calculate_household for the others."
+    ),
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "query": {
+                "type": "string",
+                "description": "One thing to look for, in plain words or as a guessed name, such "
+                "as 'pension contributions' or 'utah_tax_credits'.",
+            },
+            "limit": {
+                "type": "integer",
+                "description": f"How many to return: {_DEFAULT_LIMIT} unless given, "
+                f"{_MOST_RESULTS} at most.",
+            },
+        },
+        "required": ["query"],
+    },
+}
+
+
+@attrs.frozen
+class Finder:
+    """Holds each variable's entry beside the index, so that a search needs no catalogue."""
+
+    index: SearchIndex
+    entries: list[str]
+
+    @classmethod
+    def of(cls, catalogue: Catalogue) -> Self:
+        entries = [json.dumps(_entry(variable)) for variable in catalogue.values()]
+        return cls(build_index(catalogue.values()), entries)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        index, *entries = content.decode().split("\n")
+        return cls(SearchIndex(**json.loads(index)), entries)
+
+    def to_bytes(self) -> bytes:
+        return "\n".join([json.dumps(attrs.asdict(self.index)), *self.entries]).encode()
+
+    def find(self, query: str, limit: int) -> list[dict[str, Any]]:
+        return [json.loads(self.entries[found]) for found in self.index.search(query, limit)]
+
+
+def read_search(arguments: str | Mapping[str, Any]) -> tuple[str, int]:
+    """The query and the limit. Raises `ArgumentsError` with every problem."""
+    given = _decoded(arguments) if isinstance(arguments, str) else arguments
+    if not isinstance(given, Mapping):
+        raise ArgumentsError([f"arguments: expected an object, got {describe(given)}"])
+    query, limit = given.get("query"), given.get("limit")
+    problems = []
+    if not isinstance(query, str) or not query.strip():
+        problems.append("query: some text to look for is required")
+    elif len(query) > _LONGEST_QUERY:
+        problems.append(f"query: at most {_LONGEST_QUERY} characters, got {len(query):,}")
+    if limit is not None and (isinstance(limit, bool) or limit not in range(1, _MOST_RESULTS + 1)):
+        problems.append(f"limit: expected a whole number from 1 to {_MOST_RESULTS}")
+    if problems:
+        raise ArgumentsError(problems)
+    return str(query).strip(), int(limit or _DEFAULT_LIMIT)
+
+
+def _decoded(text: str) -> object:
+    if len(text) > _LONGEST_ARGUMENTS:
+        raise ArgumentsError([f"arguments: at most {_LONGEST_ARGUMENTS:,} characters are allowed"])
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ArgumentsError([f"arguments: not valid JSON ({error})"]) from None
+
+
+def _entry(variable: VariableInfo) -> dict[str, Any]:
+    description = " ".join(variable.description.split())
+    if len(description) > _LONGEST_DESCRIPTION:
+        description = description[:_LONGEST_DESCRIPTION].rpartition(" ")[0] + " ..."
+    entry: dict[str, Any] = {
+        "name": variable.name,
+        "label": variable.label,
+        "description": description,
+        "entity": variable.entity,
+        "period": variable.period,
+        "type": variable.value_type,
+        "input": is_input(variable),
+    }
+    if 0 < len(variable.allowed_values) <= _MOST_LISTED:
+        entry["allowed_values"] = variable.allowed_values
+    return entry
