@@ -144,6 +144,7 @@ def test_a_miss_opens_to_its_evidence(run, visit):
     wages = miss.locator("tr.repair", has_text="head.employment_income")
     expect(wages.locator("td")).to_have_text([re.compile(r"^2,?000$"), re.compile(r"^20,?000$")])
     expect(miss.locator("tr.repair")).to_have_count(2)
+    expect(miss.locator("tr", has_text="takes_up_eitc")).to_contain_text("not in the prompt")
     assert sorted(miss.locator(".shares .number").all_inner_texts()) == ["$500.00", "-$1,800.00"]
     expect(miss.locator("blockquote")).to_have_text("So. value = 2500")
     expect(miss.locator(".steps .failed")).to_contain_text("unknown variable 'wages'")
@@ -241,3 +242,8 @@ def test_the_published_misses_are_reported_from_bare_records(shared, tmp_path, p
     page = visit(tmp_path / "report.html", "#scenario_088/snap")
     expect(page.locator(".miss")).to_have_count(6)
     expect(page.locator(".miss[open] tr.repair code")).to_have_text("head.bank_account_assets")
+    page = visit(
+        tmp_path / "report.html", "#scenario_018/state_income_tax_before_refundable_credits"
+    )
+    facts = page.locator(".household:visible code").all_inner_texts()
+    assert facts[:2] == ["head.taxable_interest_income", "head.interest_income"]

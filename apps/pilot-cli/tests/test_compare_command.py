@@ -77,6 +77,14 @@ def test_a_simulated_run_or_a_copy_does_not_pass_for_a_repeat(run, pilot, tmp_pa
     )
 
 
+def test_repeats_with_other_settings_are_called_out(run, pilot):
+    """A card that reasons harder keeps its label, and is not the same experiment."""
+    same, again = run("a", {"h1"}), run("b")
+    harder = run("c", card={"extra": {"reasoning": "high"}})
+    assert "not true repeats" in pilot("compare", same, harder).out
+    assert "not true repeats" not in pilot("compare", same, again).out
+
+
 def test_runs_on_different_boards_are_refused(run, pilot, tmp_path, board):
     """One changed reference makes another board, whichever board is given."""
     other = make_board(tmp_path / "other", references=REFERENCES | {"snap": 1300})

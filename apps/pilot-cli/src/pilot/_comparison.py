@@ -151,7 +151,7 @@ def _entrant(
     scores = [repeat.weighted_exact for repeat in repeats]
     cost = known_total(repeat.cost_per_household_usd for repeat in repeats)
     overall = paired_bootstrap(means)
-    credits = defaultdict(list)
+    credits: dict[str, list[float]] = defaultdict(list)
     misses = []
     for rows in zip(*(scored.rows for _, scored in group), strict=True):
         credits[rows[0].program] += [row.credit for row in rows]
@@ -215,6 +215,17 @@ def _caveats_of_pairing(runs: Sequence[RunRecords], shared: set[str], labels: in
     manifests = [m for run in runs if run.arm != "none" and (m := run.directory.manifest())]
     if len({manifest.engine_fingerprint for manifest in manifests}) > 1:
         notes.append("The runs did not all have the same engine or reform behind the tool.")
+    settings = defaultdict(list)
+    for run in runs:
+        if manifest := run.directory.manifest():
+            # A stand-in has a new port at each start.
+            card = manifest.card | {"base_url": None} if run.simulated else manifest.card
+            settings[_name(run)].append((card, manifest.limits, manifest.tools))
+    notes += [
+        f"The runs of {name} differ in their card, limits or tools, so they are not true repeats."
+        for name, (first, *others) in settings.items()
+        if any(other != first for other in others)
+    ]
     if labels < len(runs):
         notes.append(
             "A label's score is its mean over repeats. Its interval resamples households; "

@@ -27,6 +27,12 @@ class _Fact:
     differs: bool
 
 
+@attrs.frozen
+class _Difference:
+    name: str
+    hidden: bool
+
+
 @attrs.frozen(kw_only=True)
 class _Miss:
     id: str
@@ -47,6 +53,8 @@ class _Miss:
     dollar_shares: dict[str, float] | None = None
     shares_sampled: bool | None = None
     witness: dict[str, Any] | None = None
+    entered_as: tuple[str, ...] | None = None
+    differences: tuple[_Difference, ...] = ()
     comparison: tuple[_Fact, ...] = ()
 
     @property
@@ -61,8 +69,20 @@ class _Miss:
     @property
     def differing(self) -> list[_Fact]:
         """The facts that the model did not enter as they are, those of a repair first."""
-        facts = (fact for fact in self.comparison if fact.differs or self.repairs_with(fact))
+        # The engine may make nothing of the variable that an amount was put under, so that it is
+        # no difference; yet it is the mistake itself.
+        elsewhere = {name.rpartition(".")[2] for name in self.entered_as or ()}
+        facts = (
+            fact
+            for fact in self.comparison
+            if fact.differs
+            or self.repairs_with(fact)
+            or (fact.variable in elsewhere and fact.model != fact.true)
+        )
         return sorted(facts, key=lambda fact: not self.repairs_with(fact))
+
+    def is_hidden(self, fact: _Fact) -> bool:
+        return _Difference(fact.name, hidden=True) in self.differences
 
     def repairs_with(self, fact: _Fact) -> list[int]:
         """The numbers, from 1, of the repairs that set this fact right."""

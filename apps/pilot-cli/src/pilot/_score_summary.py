@@ -114,7 +114,10 @@ def summarize(run: ScoredRun) -> ScoreSummary:
         statuses=dict(Counter(record.status for record in source.records).most_common()),
         scored_outputs=len(run.arm2.rows),
         summary=tuple(arms),
-        unweighted_hits={"arm1": run.arm1 and _hits(run.arm1.rows), "arm2": _hits(run.arm2.rows)},
+        unweighted_hits={
+            "arm1": _hits(run.arm1.rows) if run.arm1 else None,
+            "arm2": _hits(run.arm2.rows),
+        },
         misses_by_outcome=_misses_by_outcome(run),
         transitions=_transitions(run, run.arm2.rows),
         household_bootstrap=_bootstrap(run),

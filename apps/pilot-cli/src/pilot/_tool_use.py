@@ -41,7 +41,7 @@ class ToolUse:
 
 
 def summarize_tool_use(records: Sequence[Record]) -> ToolUse:
-    households = [calls for record in records if (calls := record.calculations)]
+    households = [record.calculations for record in records if record.calculations]
     calls = [call for own in households for call in own]
     failures = [call.result or {} for call in calls if not call.successful]
     problems = [problem for result in failures for problem in problems_of(result)]

@@ -45,11 +45,11 @@ def export(
     if not run.standing:
         raise UsageError(f"Every household of {out_dir} still waits for another start.")
 
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for record in run.standing:
         keys = record.variables or tuple(record.predictions)
         if known_board:
-            keys = tuple(output.key for output in known_board.household(record.scenario_id).outputs)
+            keys = tuple(asked.key for asked in known_board.household(record.scenario_id).outputs)
         rows += _rows(record, keys)
     write_table(output, (*_ANSWER_COLUMNS, *_USAGE_COLUMNS), rows, simulated=run.simulated)
 
