@@ -64,6 +64,14 @@ for member in MEMBERS:
 
 
 @nox.session
+def mutants(session: nox.Session) -> None:
+    """Four broken conversations must each fail the invariants on the matching assertion."""
+    sync(session, "--package=policybench-contracts", "--group=test")
+    session.chdir(MEMBERS["contracts"])
+    pytest(session, "tests/mutants.py")
+
+
+@nox.session
 def seams(session: nox.Session) -> None:
     """The tests that cross packages."""
     sync(session, "--group=test")

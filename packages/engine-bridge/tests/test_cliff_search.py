@@ -1,6 +1,7 @@
 """Cliffs on the real engine."""
 
 import json
+import math
 from collections import Counter
 
 import pytest
@@ -44,8 +45,9 @@ def test_a_child_moves_from_medicaid_to_chip_and_then_to_neither(cliffs):
         *(("medicaid", True), ("chip", False), ("chip", True))
     ]
     assert child[0].below == child[1].below < child[2].below
-    # Texas covers a child of 8 up to 138% of the 2026 poverty guideline for two, $21,640.
-    assert child[0].below == int(1.38 * 21_640) - 101
+    # Texas covers a child of 8 up to 138% of the 2026 poverty guideline for two, $21,640. The
+    # engine rounds that up to a whole dollar a month.
+    assert child[0].below == 12 * math.ceil(1.38 * 21_640 / 12) - 101
 
 
 def test_a_household_that_is_never_eligible_has_no_cliff(cliffs):

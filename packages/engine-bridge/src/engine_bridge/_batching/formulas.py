@@ -63,6 +63,7 @@ _CLEARED = {
     "county_helpers",
     "fl_sr_max_daily_rate",
     "hud_fair_market_rent",
+    "income_limits",
     "mo_tanf_is_parent_of_dependent_child",
     "ss_aime",
     "ssi_resources_deemed_from_ineligible_parent",
@@ -93,12 +94,15 @@ class Reading:
 def read_formula(formula: FunctionType) -> Reading:
     functions = reachable(formula)
     suspects = [function for function in functions if _is_suspect(function)]
-    shareable = is_the_engines(formula) and all(
-        PurePath(function.__code__.co_filename).stem in _CLEARED for function in suspects
-    )
+    shareable = is_the_engines(formula) and all(_module(each) in _CLEARED for each in suspects)
     peeks = any(_touches_simulation(function) for function in suspects)
     mentions = (name for function in functions for name in _strings(function)) if peeks else ()
     return Reading(shareable, frozenset(mentions))
+
+
+def _module(function: FunctionType) -> str:
+    file = PurePath(function.__code__.co_filename)
+    return file.parent.name if file.stem == "__init__" else file.stem
 
 
 def is_the_engines(function: FunctionType) -> bool:

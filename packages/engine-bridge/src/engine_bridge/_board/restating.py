@@ -94,7 +94,9 @@ def _held(value: Any) -> Any:
 def _walk(node: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Each node by the path that finds it, which a copied node's own name need not be."""
     yield path, node
-    for index, bracket in enumerate(vars(node).get("brackets", ())):
+    # A node's children are its attributes too, and some are named "brackets".
+    brackets = vars(node).get("brackets")
+    for index, bracket in enumerate(brackets if isinstance(brackets, list) else ()):
         yield from _walk(bracket, f"{path}[{index}]")
     for name, child in vars(node).get("children", {}).items():
         yield from _walk(child, f"{path}.{name}" if path else name)

@@ -74,6 +74,7 @@ class Worker:
 
 class _Host:
     def __init__(self, *, forks: bool) -> None:
+        self._requests: socket.socket | None
         self._requests, theirs = socket.socketpair() if forks else (None, None)
         passed = [theirs.fileno()] if theirs else []
         program = "from engine_bridge._engine.host import main; main()"

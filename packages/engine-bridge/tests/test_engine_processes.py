@@ -1,0 +1,151 @@
+"""The engine's processes: trouble costs one situation, and nothing is left behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from in_the_engine import lineage
+
+from engine_bridge import Calculator, EngineError
+from engine_bridge._batching import formulas
+from engine_bridge._engine import processes
+
+pytestmark = pytest.mark.skipif(not processes.CAN_FORK, reason="reads /proc, and expects forks")
+
+HANGS, CRASHES, RAISES = 91, 92, 93
+REFORM = f"""
+import os, time
+from policyengine_us.model_api import *
+from engine_bridge._batching import formulas
+
+# Lets the formula below share a Simulation, as the engine's own do.
+formulas.is_the_engines = lambda function: True
+
+class twice_the_age(Variable):
+    value_type, entity, definition_period, label = float, Person, YEAR, "twice the age"
+
+    def formula(person, period):
+        age = person("age", period)
+        if {HANGS} in age:
+            time.sleep(600)
+        if {CRASHES} in age:
+            os._exit(1)
+        if {RAISES} in age:
+            raise ValueError("too old")
+        return 2 * age
+
+class Troubled(Reform):
+    def apply(self):
+        print("a reform may print")
+        self.update_variable(twice_the_age)
+
+reform = (Troubled, {{"gov.irs.payroll.medicare.rate.employee": {{"2026-01-01.2026-12-31": 0.5}}}})
+"""
+
+
+def aged(age, variables=("twice_the_age",)):
+    person = {"age": age, "employment_income": 1_000}
+    return {"situation": {"people": {"a": person}}, "variables": variables}
+
+
+def value(result, variable="twice_the_age"):
+    return result["results"][variable]["values"]["a"]
+
+
+@pytest.fixture(scope="module")
+def reform_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("reform") / "troubled.py"
+    path.write_text(REFORM)
+    return path
+
+
+@pytest.fixture(scope="module")
+def troubled(reform_file):
+    with Calculator(reform=f"{reform_file}:reform", timeout=3) as calculator:
+        yield calculator
+
+
+def test_a_reform_changes_results_and_the_fingerprint(troubled, calculator):
+    call = aged(40, ["employee_medicare_tax"])
+    taxes = [value(each.call(call), "employee_medicare_tax") for each in (calculator, troubled)]
+    assert taxes == [14.5, 500]
+    assert troubled.fingerprint != calculator.fingerprint
+
+
+def test_a_hang_or_a_crash_costs_one_call_and_no_reload(troubled):
+    _, loaded_process = troubled._in_engine(lineage)
+    first, hung, crashed, last = troubled.call_many(map(aged, (20, HANGS, CRASHES, 21)))
+    assert (value(first), value(last)) == (40, 42)
+    assert (hung["error"], crashed["error"]) == ("timeout", "engine")
+    assert troubled._in_engine(lineage)[1] == loaded_process
+
+
+def test_a_crash_is_not_cached(troubled):
+    troubled.call(aged(CRASHES))
+    assert troubled._start([aged(CRASHES)])[1].futures
+
+
+def test_a_failing_formula_costs_one_variable_of_one_call(troubled):
+    both = ["twice_the_age", "is_adult"]
+    failed, neighbour = troubled.call_many([aged(RAISES, both), aged(22, both)])
+    assert failed["results"]["twice_the_age"] == {"error": "ValueError: too old"}
+    assert (value(failed, "is_adult"), value(neighbour)) == (True, 44)
+
+
+def test_a_formula_from_outside_the_engine_is_not_shared():
+    assert not formulas.read_formula(lambda person, period: 0).shareable
+
+
+def test_where_there_is_no_fork_the_worker_is_spawned(monkeypatch):
+    monkeypatch.setattr(processes, "CAN_FORK", False)
+    with Calculator(workers=1) as calculator:
+        worker, parent = calculator._in_engine(lineage)
+        result = calculator.call(aged(57, ["employee_medicare_tax"]))
+    assert (parent, value(result, "employee_medicare_tax")) == (os.getpid(), 14.5)
+    assert has_ended(worker)
+
+
+@pytest.mark.parametrize("reform", ["reform.py", "missing.py:reform", "reform.txt:name"])
+def test_a_reform_that_cannot_be_found_is_refused_at_once(reform):
+    with pytest.raises(EngineError, match=r"FILE\.py:NAME|does not exist"):
+        Calculator(reform=reform)
+
+
+def test_a_convention_that_does_not_fit_is_named():
+    with (
+        Calculator(conventions={"gov.no_such": {"2026-01-01.2026-12-31": 1}}) as calculator,
+        pytest.raises(EngineError, match=r"the convention gov\.no_such does not fit"),
+    ):
+        calculator.call(aged(40))
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def eventually(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def test_no_process_outlives_a_killed_caller(tmp_path):
+    ids = tmp_path / "ids"
+    program = (
+        "from engine_bridge import Calculator; from in_the_engine import announce_and_spin; "
+        f"calculator = Calculator(); calculator._in_engine(announce_and_spin, {str(ids)!r})"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    with subprocess.Popen([sys.executable, "-c", program], env=environment) as caller:
+        started = eventually(lambda: ids.exists() and ids.read_text().endswith("\n"), 300)
+        caller.send_signal(signal.SIGKILL)
+    assert started
+    assert eventually(lambda: all(map(has_ended, ids.read_text().split())), 30)
