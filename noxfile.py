@@ -1,6 +1,6 @@
 """Every check. `uv run nox` runs the default ones, and `uv run nox --list` shows them all."""
 
-import functools
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,13 +9,20 @@ import nox
 
 nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
+nox.options.allow_parallel = True
+nox.options.parallel = 2
+
+# The engine's cache starts empty, and the sessions' processes inherit it, so few start cold.
+EMPTY_CACHE = tempfile.TemporaryDirectory(prefix="pilot-test-cache-")
+os.environ.setdefault("PILOT_TEST_CACHE_DIR", EMPTY_CACHE.name)
 
 ROOT = Path(__file__).parent.resolve()
+# The slowest starts first, and the rest run beside it.
 MEMBERS = {
+    "engine-bridge": "packages/engine-bridge",
     "contracts": "packages/contracts",
     "diagnose": "packages/diagnose",
     "boundary": "packages/boundary",
-    "engine-bridge": "packages/engine-bridge",
     "pilot": "apps/pilot-cli",
 }
 DISTRIBUTIONS = [f"policybench-{name}" for name in MEMBERS]
@@ -31,15 +38,8 @@ def sync(session: nox.Session, *selection: str) -> None:
     )
 
 
-@functools.cache
-def engine_cache() -> tempfile.TemporaryDirectory[str]:
-    """A cache that starts empty, shared so that only one session pays for a cold engine."""
-    return tempfile.TemporaryDirectory(prefix="pilot-test-cache-")
-
-
 def pytest(session: nox.Session, *arguments: str) -> None:
-    environment = {"PILOT_TEST_CACHE_DIR": engine_cache().name}
-    session.run("pytest", "--durations=5", *arguments, *session.posargs, env=environment)
+    session.run("pytest", "--durations=5", *arguments, *session.posargs)
 
 
 @nox.session
@@ -64,18 +64,18 @@ for member in MEMBERS:
 
 
 @nox.session
+def seams(session: nox.Session) -> None:
+    """The tests that cross packages."""
+    sync(session, "--group=test")
+    pytest(session)
+
+
+@nox.session
 def mutants(session: nox.Session) -> None:
     """Four broken conversations must each fail the invariants on the matching assertion."""
     sync(session, "--package=policybench-contracts", "--group=test")
     session.chdir(MEMBERS["contracts"])
     pytest(session, "tests/mutants.py")
-
-
-@nox.session
-def seams(session: nox.Session) -> None:
-    """The tests that cross packages."""
-    sync(session, "--group=test")
-    pytest(session)
 
 
 @nox.session(default=False)

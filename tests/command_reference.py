@@ -22,7 +22,9 @@ Generated from the commands' own help by `uv run nox -s commands`.
 
 
 def command_reference():
-    return HEADING + build_app().generate_docs(heading_level=2).strip() + "\n"
+    commands = build_app().generate_docs(heading_level=2).strip()
+    # A `console` block is a command to type, and these are patterns.
+    return HEADING + commands.replace("```console", "```text") + "\n"
 
 
 if __name__ == "__main__":
