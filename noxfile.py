@@ -65,8 +65,8 @@ for member in MEMBERS:
 
 @nox.session
 def seams(session: nox.Session) -> None:
-    """The tests that cross packages."""
-    sync(session, "--group=test")
+    """The tests that cross packages. One runs mypy on the bridge against diagnose's protocols."""
+    sync(session, "--group=test", "--group=lint")
     pytest(session)
 
 
