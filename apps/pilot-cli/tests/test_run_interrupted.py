@@ -8,6 +8,8 @@ import subprocess
 import sys
 import threading
 
+import pytest
+
 from contracts.testing import StandIn
 
 
@@ -46,11 +48,18 @@ def test_ctrl_c_keeps_the_reply_in_flight(pilot, run_arguments, right_answer, tm
     assert len(server.requests) == 4
 
 
-def test_a_second_ctrl_c_gives_the_reply_up(pilot, run_arguments, right_answer, tmp_path):
+@pytest.mark.parametrize("inherited", [signal.SIG_DFL, signal.SIG_IGN], ids=["front", "background"])
+def test_a_second_ctrl_c_gives_the_reply_up(
+    inherited, pilot, run_arguments, right_answer, tmp_path
+):
     """The process ends at once, and the lost request counts as spent."""
     held = HeldReplies(right_answer)
     with StandIn(held) as server:
-        process = start(run_arguments(workers=1), server)
+        process = start(
+            run_arguments(workers=1),
+            server,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, inherited),
+        )
         held.interrupt(process)
         process.send_signal(signal.SIGINT)
         _, err = process.communicate(timeout=30)

@@ -53,7 +53,10 @@ def start_run(plan: Plan, calculator: Calculator) -> RunSummary:
         if plan.arm != "none" and _has_work(plan):
             calculator.warm()
         with RunProgress(plan) as progress:
-            summary = asyncio.run(_converse(plan, tasks, progress))
+            try:
+                summary = asyncio.run(_converse(plan, tasks, progress))
+            except asyncio.CancelledError:
+                raise KeyboardInterrupt from None
         _keep_summary(plan.directory.path / f"run-summary-{stamp}.json", summary)
         return summary
 
@@ -107,24 +110,25 @@ async def _converse(plan: Plan, tasks: Sequence[Task], progress: RunProgress) ->
 @contextmanager
 def _gentle_interrupt() -> Iterator[asyncio.Event]:
     """The first Ctrl-C only sets the event, since the replies in flight are already paid for."""
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    stop, loop, run = asyncio.Event(), asyncio.get_running_loop(), asyncio.current_task()
+    assert run is not None
 
-    def stop_sending() -> None:
+    def on_interrupt() -> None:
+        if stop.is_set():
+            # Not left to the previous handler, which in a background job ignores the signal.
+            run.cancel()
+            return
         stop.set()
         warn(
             "Sending nothing more, and waiting for the replies in flight. Ctrl-C again gives them "
             "up and counts them at their worst case. The same command goes on from here."
         )
 
-    def on_interrupt(*_signal: object) -> None:
-        signal.signal(signal.SIGINT, cancel)
-        loop.call_soon_threadsafe(stop_sending)
-
-    cancel = signal.signal(signal.SIGINT, on_interrupt)
+    previous = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(on_interrupt))
     try:
         yield stop
     finally:
-        signal.signal(signal.SIGINT, cancel)
+        signal.signal(signal.SIGINT, previous)
 
 
 def _summarize(plan: Plan, result: RunResult, *, interrupted: bool) -> RunSummary:
