@@ -17,7 +17,8 @@ EMPTY_CACHE = tempfile.TemporaryDirectory(prefix="pilot-test-cache-")
 os.environ.setdefault("PILOT_TEST_CACHE_DIR", EMPTY_CACHE.name)
 
 ROOT = Path(__file__).parent.resolve()
-# The slowest starts first, and the rest run beside it.
+# Sessions start in the order of their definition, so the two slowest, seams and this first member,
+# run side by side.
 MEMBERS = {
     "engine-bridge": "packages/engine-bridge",
     "contracts": "packages/contracts",
@@ -52,6 +53,13 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports")
 
 
+@nox.session
+def seams(session: nox.Session) -> None:
+    """The tests that cross packages. One runs mypy on the bridge against diagnose's protocols."""
+    sync(session, "--group=test", "--group=lint")
+    pytest(session)
+
+
 def test_alone(session: nox.Session) -> None:
     """One member's tests, with only its declared dependencies installed."""
     sync(session, f"--package=policybench-{session.name}", "--group=test")
@@ -61,13 +69,6 @@ def test_alone(session: nox.Session) -> None:
 
 for member in MEMBERS:
     nox.session(test_alone, name=member)
-
-
-@nox.session
-def seams(session: nox.Session) -> None:
-    """The tests that cross packages. One runs mypy on the bridge against diagnose's protocols."""
-    sync(session, "--group=test", "--group=lint")
-    pytest(session)
 
 
 @nox.session
