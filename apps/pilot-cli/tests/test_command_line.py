@@ -1,6 +1,7 @@
 """What every command shares: a light start, plain errors, and text that stays text."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -72,3 +73,12 @@ def test_a_manifest_is_not_trusted_blindly(pilot, tmp_path, change, cause):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
     result = pilot("diagnose", "--out-dir", run)
     assert (result.code, cause in result.err) == (2, True)
+
+
+def test_a_character_that_the_terminal_lacks_is_spelled_out(tmp_path):
+    card = tmp_path / "card.toml"
+    card.write_text('name = "modèle"\napi = "chat"\n', encoding="utf-8")
+    command = [sys.executable, "-m", "pilot", "models", str(card)]
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, env=ascii_only, capture_output=True, check=False)
+    assert (done.returncode, rb"mod\xe8le" in done.stdout) == (0, True), done.stderr

@@ -1,5 +1,6 @@
 """The `pilot` command. A command's module loads only when it is used, which keeps start-up fast."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -53,6 +54,9 @@ def build_app() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A model can write characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = build_app()(arguments, exit_on_error=False, print_error=False)
     except KeyboardInterrupt:
