@@ -220,3 +220,10 @@ def test_two_prediction_files(tmp_path):
     files["predictions.csv"] = text.replace(",1", ",2")
     with pytest.raises(BoardError, match="different answers"):
         read_board(make_board(tmp_path, files)).predictions("m")
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("Inf", "inf"), (" inf ", "inf"), ("-INF", "-inf")])
+def test_infinity_in_any_case(tmp_path, typed, meant):
+    span = "2026-01-01.2026-12-31"
+    board = read_board(make_board(tmp_path, {"conventions.json": {"gov.x": {span: typed}}}))
+    assert board.conventions["gov.x"][span] == meant

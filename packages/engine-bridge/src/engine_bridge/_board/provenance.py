@@ -88,6 +88,8 @@ def _dates(span: str, where: str) -> tuple[date, date]:
 def _value(value: object, where: str) -> object:
     if isinstance(value, float) and math.isinf(value):
         return str(value)
-    if is_number(value) or isinstance(value, bool | list) or value in ("inf", "-inf"):
+    if isinstance(value, str) and (word := value.strip().lower()) in ("inf", "-inf"):
+        return word
+    if is_number(value) or isinstance(value, bool | list):
         return value
     raise BoardError(f"{where} must be a number, true, false, 'inf' or a list, not {found(value)}")
