@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import math
 
 import pytest
 from hypothesis import given
@@ -222,8 +223,11 @@ def test_two_prediction_files(tmp_path):
         read_board(make_board(tmp_path, files)).predictions("m")
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("Inf", "inf"), (" inf ", "inf"), ("-INF", "-inf")])
-def test_infinity_in_any_case(tmp_path, typed, meant):
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("Inf", "inf"), (" inf ", "inf"), ("-INF", "-inf"), (math.inf, "inf"), (-math.inf, "-inf")],
+)
+def test_infinity_in_any_spelling(tmp_path, typed, meant):
     span = "2026-01-01.2026-12-31"
     board = read_board(make_board(tmp_path, {"conventions.json": {"gov.x": {span: typed}}}))
     assert board.conventions["gov.x"][span] == meant

@@ -1,6 +1,5 @@
 """What a board says of itself: its format, and the engine and conventions of its references."""
 
-import math
 import re
 from datetime import date
 from itertools import pairwise
@@ -86,9 +85,7 @@ def _dates(span: str, where: str) -> tuple[date, date]:
 
 
 def _value(value: object, where: str) -> object:
-    if isinstance(value, float) and math.isinf(value):
-        return str(value)
-    if isinstance(value, str) and (word := value.strip().lower()) in ("inf", "-inf"):
+    if (word := str(value).strip().lower()) in ("inf", "-inf"):
         return word
     if is_number(value) or isinstance(value, bool | list):
         return value
