@@ -9,8 +9,8 @@ import pytest
 from made_runs import HOSTILE, make_board, make_record, make_run, read_csv
 
 from pilot._files import write_csv
-from pilot._run_directory import RunDirectory
-from pilot._terminal import plain
+from pilot._run.directory import RunDirectory
+from pilot._screens.terminal import plain
 
 HEAVY = {"anthropic", "google.genai", "mcp", "openai", "policyengine_core", "policyengine_us"}
 LIBRARIES = {"boundary", "contracts", "diagnose", "engine_bridge", "numpy"}

@@ -13,9 +13,9 @@ from made_runs import (
 )
 
 from engine_bridge import read_board
-from pilot._diagnosing import read_diagnosis
 from pilot._errors import UsageError
-from pilot._run_directory import RunDirectory
+from pilot._results.diagnosing import read_diagnosis
+from pilot._run.directory import RunDirectory
 
 POLICYBENCH_COLUMNS = (
     "scenario_id,state,variable,program,reference,arm1,arm1_hit,arm2,category,detail,tool_value,"

@@ -9,9 +9,9 @@ import pytest
 from attrs import evolve
 from hypothesis import Phase, settings
 
-from contracts._adapters._responses import ResponsesAdapter
-from contracts._conversation import Conversation
-from contracts._dialogue import CallResult, Reply
+from contracts._conversation.machine import Conversation
+from contracts._conversation.messages import CallResult, Reply
+from contracts._providers.responses import ResponsesAdapter
 
 
 def retry_below_the_ceiling(patch):

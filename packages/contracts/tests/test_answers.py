@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contracts._answers import parse_answer
+from contracts._conversation.answers import parse_answer
 
 KEYS = ("tax", "snap", "eligible")
 TAX = '"tax": {"value": 1200.5, "explanation": "Rates. value = 1200.5"}'

@@ -4,7 +4,7 @@ import pytest
 from attrs import evolve
 
 from contracts import CardError, ModelCard, Prices, builtin_cards, load_card
-from contracts._access import NO_KEY, api_key, base_url
+from contracts._cards.access import NO_KEY, api_key, base_url
 
 CARD = '''\
 name = "modèle"

@@ -10,7 +10,7 @@ from genai_prices import extract_usage
 from stand_in_wire import APIS, TWO_CALLS, connect, following, opening, post, post_raw, start
 
 from contracts import Prices, builtin_cards
-from contracts._access import NO_KEY, api_key, base_url
+from contracts._cards.access import NO_KEY, api_key, base_url
 from contracts.testing import Call, Fault, Reply, StandIn
 
 LONG = "word " * 2000

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from engine_bridge import Board, Calculator, read_board, write_sample_board
-from pilot._terminal import warn
+from pilot._screens.terminal import warn
 
 SAMPLE = "sample"
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from pilot._errors import BAD_INPUT, FINE, INTERRUPTED, UsageError
-from pilot._terminal import warn
+from pilot._screens.terminal import warn
 
 _COMMANDS = {
     "demo": "Run the whole job on simulated models, with no key.",

@@ -8,7 +8,7 @@ import attrs
 from diagnose import hits
 from engine_bridge import Board, Calculator, Household, Reproduction, reproduce
 from pilot._errors import UsageError
-from pilot._terminal import say, table
+from pilot._screens.terminal import say, table
 
 _OLDEST_SUPPORTED_ENGINE = (2, 41)
 

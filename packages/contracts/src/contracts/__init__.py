@@ -1,14 +1,14 @@
 """Talk to any model, under an answer contract and a hard budget."""
 
-from contracts._cards import ModelCard, Prices, builtin_cards, load_card
+from contracts._cards.card import ModelCard, Prices, builtin_cards, load_card
+from contracts._cards.prices import list_prices
 from contracts._check import CardCheck, check_card
+from contracts._conversation.tasks import Limits, Question, Task, Tool
 from contracts._errors import CardError, ContractsError, RunStopped
-from contracts._preview import Preview, preview
-from contracts._prices import list_prices
-from contracts._provider import Exchange, Provider
-from contracts._run import RunResult, check_ready, run_tasks
-from contracts._tasks import Limits, Question, Task, Tool
-from contracts._transcript import Transcript
+from contracts._providers.provider import Exchange, Provider
+from contracts._run.preview import Preview, preview
+from contracts._run.running import RunResult, check_ready, run_tasks
+from contracts._run.transcript import Transcript
 
 __all__ = [
     "CardCheck",

@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from contracts._cards import ModelCard
+from contracts._cards.card import ModelCard
+from contracts._conversation.tasks import SUBMIT, Limits, Question, Task, Tool
 from contracts._errors import RunStopped
-from contracts._run import run_tasks
-from contracts._tasks import SUBMIT, Limits, Question, Task, Tool
+from contracts._run.running import run_tasks
 
 Verdict = Literal["ok", "failed", "untested"]
 _Record = Mapping[str, Any]

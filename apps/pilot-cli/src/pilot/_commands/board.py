@@ -10,8 +10,8 @@ from pilot._boards import open_board, open_calculator
 from pilot._drift import measure_drift
 from pilot._errors import FAULT_FOUND, FINE
 from pilot._options import AsJson, NoCache, ReformOption
-from pilot._scoring import require_outside_boards
-from pilot._terminal import print_json, say, table
+from pilot._results.scoring import require_outside_boards
+from pilot._screens.terminal import print_json, say, table
 
 app = App(name="board", help="Import, generate and check boards.")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 import boundary
-from pilot._boundary_runs import (
+from pilot._boundary.runs import (
     DEFAULTS,
     Output,
     RunOptions,
@@ -15,10 +15,10 @@ from pilot._boundary_runs import (
     execute,
     verification_status,
 )
-from pilot._boundary_screen import as_json as report_as_json
+from pilot._boundary.screen import as_json as report_as_json
 from pilot._files import write_text
 from pilot._options import AsJson, NoCache, ReformOption
-from pilot._terminal import print_json, say
+from pilot._screens.terminal import print_json, say
 
 app = App(name="boundary", help="Run and verify matched-pair action experiments.")
 
@@ -163,7 +163,7 @@ def cliffs(
     simulate
         Ask a script on a local stand-in server, and mark the evidence as simulated.
     """
-    from pilot._boundary_cliffs import board_cliffs
+    from pilot._boundary.cliffs import board_cliffs
 
     card = check_run(output, simulate, options)
 

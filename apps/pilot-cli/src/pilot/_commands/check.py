@@ -7,7 +7,7 @@ from attrs import asdict
 from contracts import check_card, load_card
 from pilot._errors import FAULT_FOUND, FINE
 from pilot._options import AsJson
-from pilot._terminal import print_json, say, table
+from pilot._screens.terminal import print_json, say, table
 
 
 def check(

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import attrs
 
-from pilot._comparison import Comparison, Entrant, compare_runs
 from pilot._errors import FAULT_FOUND, FINE
-from pilot._figures import answer, counted, gain, interval, plural, points, spend
 from pilot._options import AsJson, BoardOption
-from pilot._pages import write_page
-from pilot._terminal import print_json, say, table, warn
+from pilot._pages.rendering import write_page
+from pilot._results.comparison import Comparison, Entrant, compare_runs
+from pilot._screens.figures import answer, counted, gain, interval, plural, points, spend
+from pilot._screens.terminal import print_json, say, table, warn
 
 _MISSES_SHOWN = 15
 

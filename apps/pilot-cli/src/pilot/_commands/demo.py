@@ -2,21 +2,21 @@ from pathlib import Path
 
 from contracts import load_card
 from engine_bridge import Board, Calculator, read_board, write_sample_board
-from pilot._arms import Arm
 from pilot._boards import open_calculator
 from pilot._commands import boundary
 from pilot._commands.report import report
 from pilot._commands.score import print_score
-from pilot._diagnosing import diagnose_run
-from pilot._diagnosis_view import show_diagnosis
 from pilot._errors import UsageError
 from pilot._files import write_text
-from pilot._plan import Plan
-from pilot._run_directory import RunDirectory
-from pilot._running import start_run
-from pilot._scoring import score_run
+from pilot._results.diagnosing import diagnose_run
+from pilot._results.scoring import score_run
+from pilot._run.arms import Arm
+from pilot._run.directory import RunDirectory
+from pilot._run.plan import Plan
+from pilot._run.running import start_run
+from pilot._screens.diagnosis import show_diagnosis
+from pilot._screens.terminal import say
 from pilot._simulation import simulated
-from pilot._terminal import say
 
 _MODELS = ("gpt-6-sol", "claude-opus-5.5", "gemini-4-argon")
 _MISSES_SHOWN = 4

@@ -1,13 +1,13 @@
 from pathlib import Path
 
 from pilot._boards import open_calculator
-from pilot._diagnosing import diagnose_run
-from pilot._diagnosis_view import show_diagnosis
 from pilot._errors import FAULT_FOUND, FINE
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
-from pilot._run_directory import RunDirectory
-from pilot._scoring import last_baseline
-from pilot._terminal import print_json, say, warn
+from pilot._results.diagnosing import diagnose_run
+from pilot._results.scoring import last_baseline
+from pilot._run.directory import RunDirectory
+from pilot._screens.diagnosis import show_diagnosis
+from pilot._screens.terminal import print_json, say, warn
 
 
 def diagnose(

@@ -2,14 +2,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from diagnose import Record
-from pilot._caveats import caveats_of_runs
 from pilot._errors import FAULT_FOUND, FINE, UsageError
-from pilot._figures import plural
 from pilot._options import AsJson, BoardOption, OutDir
-from pilot._run_directory import RunDirectory
-from pilot._run_records import read_run
-from pilot._scoring import require_outside_boards, write_table
-from pilot._terminal import print_json, say, warn
+from pilot._results.caveats import caveats_of_runs
+from pilot._results.run_records import read_run
+from pilot._results.scoring import require_outside_boards, write_table
+from pilot._run.directory import RunDirectory
+from pilot._screens.figures import plural
+from pilot._screens.terminal import print_json, say, warn
 
 _ANSWER_COLUMNS = ("model", "scenario_id", "variable", "prediction", "explanation", "error")
 # PolicyBench's column, and the household's total that it is made from.

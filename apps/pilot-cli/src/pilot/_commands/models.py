@@ -7,7 +7,7 @@ from attrs import asdict
 from contracts import ModelCard, Prices, builtin_cards, list_prices, load_card
 from pilot._errors import FINE
 from pilot._options import AsJson
-from pilot._terminal import print_json, say, table
+from pilot._screens.terminal import print_json, say, table
 
 _COLUMNS = ("Model", "API", "Contract", "Limit", "Input", "Read", "Write", "Output")
 

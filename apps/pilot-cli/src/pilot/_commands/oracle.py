@@ -10,8 +10,8 @@ from pilot._drift import matches, measure_drift
 from pilot._errors import FAULT_FOUND, FINE
 from pilot._files import write_csv, write_json
 from pilot._options import AsJson, NoCache, ReformOption
-from pilot._scoring import require_outside_boards
-from pilot._terminal import print_json
+from pilot._results.scoring import require_outside_boards
+from pilot._screens.terminal import print_json
 
 _FORMAT = 1
 _COLUMNS = ("scenario_id", "variable", "reference", "tool_value", "scored", "match", "error")

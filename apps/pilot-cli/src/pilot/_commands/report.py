@@ -1,15 +1,15 @@
 from pathlib import Path
 
 from pilot._boards import open_calculator
-from pilot._diagnosing import diagnose_run, read_diagnosis
 from pilot._errors import FAULT_FOUND, FINE
-from pilot._figures import plural
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
-from pilot._report import write_report
-from pilot._run_directory import RunDirectory
-from pilot._scored_run import load_scored_run
-from pilot._scoring import last_baseline, write_score
-from pilot._terminal import print_json, say, warn
+from pilot._pages.report import write_report
+from pilot._results.diagnosing import diagnose_run, read_diagnosis
+from pilot._results.scored_run import load_scored_run
+from pilot._results.scoring import last_baseline, write_score
+from pilot._run.directory import RunDirectory
+from pilot._screens.figures import plural
+from pilot._screens.terminal import print_json, say, warn
 
 
 def report(

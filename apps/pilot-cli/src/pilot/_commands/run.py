@@ -10,20 +10,20 @@ from cyclopts import Parameter, validators
 
 from contracts import check_ready, load_card
 from engine_bridge import Board, read_board
-from pilot._arms import Arm
 from pilot._boards import SAMPLE, open_board, open_calculator
-from pilot._claim import require_same_run
-from pilot._dry_run import show_dry_run
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, INTERRUPTED, UsageError
-from pilot._figures import counted, plural
 from pilot._options import AsJson, NoCache, OutDir, ReformOption
-from pilot._plan import Plan, choose_households
-from pilot._progress import spent_of_budget
-from pilot._run_directory import RunDirectory
-from pilot._running import RunSummary, start_run
-from pilot._scoring import require_outside_boards
+from pilot._results.scoring import require_outside_boards
+from pilot._run.arms import Arm
+from pilot._run.claim import require_same_run
+from pilot._run.directory import RunDirectory
+from pilot._run.dry_run import show_dry_run
+from pilot._run.plan import Plan, choose_households
+from pilot._run.running import RunSummary, start_run
+from pilot._screens.figures import counted, plural
+from pilot._screens.run_progress import spent_of_budget
+from pilot._screens.terminal import print_json, say, warn
 from pilot._simulation import simulated
-from pilot._terminal import print_json, say, warn
 
 _DEFAULT_BUDGET_USD = 50.0
 _AtLeastOne = Parameter(validator=validators.Number(gte=1))

@@ -3,12 +3,12 @@ from pathlib import Path
 import attrs
 
 from pilot._errors import FAULT_FOUND, FINE
-from pilot._figures import counted, gain, interval, plural, points, spend
 from pilot._options import AsJson, BoardOption, OutDir
-from pilot._run_directory import RunDirectory
-from pilot._score_summary import WRONG_ANSWER, ScoreSummary
-from pilot._scoring import score_run
-from pilot._terminal import print_json, say, table, warn
+from pilot._results.score_summary import WRONG_ANSWER, ScoreSummary
+from pilot._results.scoring import score_run
+from pilot._run.directory import RunDirectory
+from pilot._screens.figures import counted, gain, interval, plural, points, spend
+from pilot._screens.terminal import print_json, say, table, warn
 
 
 def score(

@@ -4,13 +4,13 @@ import attrs
 
 from diagnose import Record, read_record
 from engine_bridge import Board
-from pilot._conversation import steps_of
 from pilot._errors import FINE, UsageError
-from pilot._figures import answer, plural, spend
 from pilot._options import AsJson, BoardOption, OutDir
-from pilot._run_directory import RunDirectory
-from pilot._scored_run import score_on_board
-from pilot._terminal import print_json, say, table, warn
+from pilot._results.scored_run import score_on_board
+from pilot._run.directory import RunDirectory
+from pilot._screens.conversation import steps_of
+from pilot._screens.figures import answer, plural, spend
+from pilot._screens.terminal import print_json, say, table, warn
 
 
 @attrs.frozen

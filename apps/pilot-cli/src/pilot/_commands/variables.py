@@ -4,7 +4,7 @@ from engine_bridge import Guide
 from pilot._boards import open_calculator
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, NoCache, ReformOption
-from pilot._terminal import print_json, say, table
+from pilot._screens.terminal import print_json, say, table
 
 
 def variables(

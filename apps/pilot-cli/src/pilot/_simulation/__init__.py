@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import attrs
 
 from contracts.testing import StandIn
-from pilot._plan import Plan
+from pilot._run.plan import Plan
 from pilot._simulation.model import SimulatedModel
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import evolve, frozen
 
-from contracts._cards import Api
+from contracts._cards.card import Api
 from contracts.testing._dialect import Json, new_id
 from contracts.testing._http import Response, json_response
 from contracts.testing._messages import event

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from contracts._cards import Api, Prices
+from contracts._cards.card import Api, Prices
 
 
 @frozen

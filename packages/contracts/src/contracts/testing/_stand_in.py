@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from attrs import evolve
 
-from contracts._cards import Api, ModelCard
+from contracts._cards.card import Api, ModelCard
 from contracts.testing._chat import Chat
 from contracts.testing._dialect import Conversation, Dialect, Rejection, require
 from contracts.testing._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused

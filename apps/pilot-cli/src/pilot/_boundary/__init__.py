@@ -1,0 +1,1 @@
+"""Boundary experiments on the command line."""

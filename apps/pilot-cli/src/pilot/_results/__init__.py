@@ -1,0 +1,1 @@
+"""Reading runs and writing their results."""

@@ -1,0 +1,1 @@
+"""Starting a run: its arm, its directory and its manifest."""

@@ -1,0 +1,90 @@
+"""The layout of a run's directory."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+import attrs
+
+from diagnose import Record, RecordError, read_record
+from engine_bridge import Board
+from pilot._boards import open_board
+from pilot._errors import UsageError
+from pilot._run.manifest import Manifest, read_manifest
+
+
+@attrs.frozen
+class RunDirectory:
+    path: Path
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "journal.jsonl"
+
+    @property
+    def has_journal(self) -> bool:
+        return self.journal.is_file() and self.journal.stat().st_size > 0
+
+    def record_path(self, scenario_id: str) -> Path:
+        return self.path / "households" / f"{quote(scenario_id, safe='')}.json"
+
+    def record_paths(self) -> list[Path]:
+        found = (self.path / "households").glob("*.json")
+        return sorted(path for path in found if not path.name.startswith("._"))
+
+    def read_records(self) -> tuple[list[Record], list[str]]:
+        """The records that can be read, and a message for each one that cannot."""
+        paths = self.record_paths()
+        if not paths:
+            raise UsageError(f"{self.path} holds no records: households/*.json is missing.")
+        records, damaged = [], []
+        for path in paths:
+            try:
+                records.append(read_record(path))
+            except RecordError as error:
+                damaged.append(str(error))
+        return records, damaged
+
+    def manifests(self) -> list[Manifest]:
+        """One for each start, oldest first."""
+        found = map(read_manifest, sorted(self.path.glob("manifest-*.json")))
+        return [manifest for manifest in found if manifest]
+
+    def manifest(self) -> Manifest | None:
+        return next(reversed(self.manifests()), None)
+
+    @property
+    def simulated(self) -> bool:
+        return any(manifest.simulated for manifest in self.manifests())
+
+    def board(self, given: str | None = None) -> Board:
+        """The board that was run: the given one, or else the one that the manifest names."""
+        if not self.path.is_dir():
+            raise UsageError(f"{self.path} is not a directory.")
+        manifest = self.manifest()
+        board = open_board(given or self._find_board(manifest))
+        if manifest and board.identity != manifest.board.identity:
+            raise UsageError(
+                f"The board in {given or board.path} is not the one that {self.path} was run on "
+                f"(identity {board.identity[:12]}, not {manifest.board.identity[:12]}). "
+                "Give that board with --board."
+            )
+        return board
+
+    def reform(self, given: str | None = None) -> str | None:
+        """The reform to apply. It is code, so a manifest's word alone never runs it."""
+        manifest = self.manifest()
+        if manifest and manifest.reform and not given:
+            raise UsageError(
+                f"{self.path} was run with a reform. Give it again: --reform {manifest.reform}"
+            )
+        return given
+
+    def _find_board(self, manifest: Manifest | None) -> Path:
+        if manifest is None:
+            raise UsageError(f"{self.path} has no manifest that names its board. Give --board.")
+        for place in (self.path / manifest.board.relative_path, Path(manifest.board.path)):
+            if place.is_dir():
+                return place
+        raise UsageError(
+            f"The board of {self.path} is no longer in {manifest.board.path}. Give --board."
+        )

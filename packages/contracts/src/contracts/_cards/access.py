@@ -1,0 +1,76 @@
+"""Where a card's requests go, and the key that they carry."""
+
+import os
+from pathlib import Path
+
+from attrs import frozen
+
+from contracts._cards.card import Api, ModelCard
+from contracts._cards.rules import BASE_URL_FORM, is_base_url
+from contracts._errors import CardError
+
+# The SDKs refuse to start without a key, and would otherwise find a real one by themselves.
+NO_KEY = "no-key-needed"
+
+
+@frozen
+class _Home:
+    key_variable: str
+    base_url_variable: str
+    base_url: str
+
+
+_OPENAI = _Home("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
+_HOMES: dict[Api, _Home] = {
+    "responses": _OPENAI,
+    "chat": _OPENAI,
+    "messages": _Home("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+    "gemini": _Home(
+        "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"
+    ),
+}
+
+
+def base_url(card: ModelCard) -> str:
+    """The card's base URL, else the environment's, else the provider's; no trailing slash."""
+    home = _HOMES[card.api]
+    url = card.base_url or os.environ.get(home.base_url_variable, "").strip() or home.base_url
+    if not is_base_url(url):
+        raise CardError(f"{home.base_url_variable} must be {BASE_URL_FORM}.")
+    return url.rstrip("/")
+
+
+def key_variable(card: ModelCard) -> str | None:
+    """The variable that holds the card's key, or None if it sends none."""
+    return card.key_variable or (None if card.base_url else _HOMES[card.api].key_variable)
+
+
+def api_key(card: ModelCard) -> str:
+    """The key in the card's variable, else in the file that ``<variable>_FILE`` names."""
+    variable = key_variable(card)
+    if variable is None:
+        return NO_KEY
+    source, key = variable, os.environ.get(variable, "").strip()
+    if not key and os.environ.get(f"{variable}_FILE"):
+        source, key = f"The file named by {variable}_FILE", _key_in_file(f"{variable}_FILE")
+    if not key:
+        raise CardError(
+            f"{card.name} needs a key: set {variable}, or {variable}_FILE to a file that holds it."
+        )
+    # An HTTP library quotes a header that it cannot send, which would put the key in an error.
+    if not (key.isascii() and key.isprintable()) or " " in key:
+        raise CardError(f"{source} must hold the key alone: one line of ASCII without spaces.")
+    return key
+
+
+def _key_in_file(variable: str) -> str:
+    # No message shows the path: a key put in the wrong variable would be shown with it.
+    try:
+        key = Path(os.environ[variable]).expanduser().read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise CardError(f"Cannot read the file named by {variable}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise CardError(f"The file named by {variable} is not UTF-8. Save it as UTF-8.") from None
+    if not key:
+        raise CardError(f"The file named by {variable} is empty.")
+    return key

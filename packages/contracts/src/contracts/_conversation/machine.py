@@ -1,0 +1,212 @@
+"""The conversation: one state machine for every provider, with no I/O and no clock.
+
+At any moment it has ended (`status`), awaits tool results (`pending`), or has a `request` to
+send. It is a pure function of the replies and results that it was given, so feeding it a journal
+brings it back to where a crashed run left off.
+
+A reply that is cut off below the ceiling is discarded, and the request is repeated at the ceiling.
+Any other reply spends a turn, and the first case that fits applies:
+
+1. It submits: read the answer. Calls beside it do not run.
+2. It calls tools when the answer is due: none runs.
+3. It calls tools: a calculation turn.
+4. Under the JSON contract, its text holds some of the answer: read it.
+5. Anything else: nudge.
+
+Every call that enters the history is followed by its one result before any user text, and the
+history only grows, because providers reject anything else.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from attrs import define, field
+
+from contracts._cards.card import ModelCard
+from contracts._conversation import wording
+from contracts._conversation.answer_sheet import AnswerSheet
+from contracts._conversation.messages import (
+    Call,
+    CallResult,
+    Entry,
+    Function,
+    Reply,
+    Request,
+    TurnKind,
+    UserText,
+)
+from contracts._conversation.tasks import SUBMIT, Limits, Task
+
+Ending = Literal["complete", "incomplete", "turn_limit", "truncated", "refused"]
+
+
+@define
+class Turn:
+    index: int
+    kind: TurnKind
+    max_tokens: int
+    reply: Reply
+    discarded: bool = False
+    # By the call's position in the reply: not every API gives its calls ids.
+    results: dict[int, Mapping[str, Any]] = field(factory=dict)
+
+
+class Conversation:
+    def __init__(self, card: ModelCard, task: Task, limits: Limits) -> None:
+        self._card, self._task, self._limits = card, task, limits
+        self._tools = tuple(Function(t.name, t.description, t.parameters) for t in task.tools)
+        self._max_tokens = card.output_budget
+        self._turns_spent = 0
+        opening = f"{task.prompt}\n\n{task.notice}" if task.notice else task.prompt
+        self.history: list[Entry] = [UserText(opening)]
+        self.turns: list[Turn] = []
+        self.answers = AnswerSheet(task.questions)
+        self.pending: dict[int, Call] = {}
+        self.tool_turns = 0
+        self.repair_rounds = 0
+        self.status: Ending | None = None
+
+    @property
+    def cap_hit(self) -> bool:
+        return self.tool_turns >= self._limits.calculation_turns
+
+    def request(self) -> Request:
+        by_tool = self._card.contract == "tool"
+        functions = opening = self._tools
+        if by_tool:
+            opening = (*self._tools, wording.submit_function(self._task.questions))
+            functions = (*self._tools, wording.submit_function(self.answers.outstanding))
+        return Request(
+            index=self._turns_spent,
+            kind=self._kind,
+            history=tuple(self.history),
+            functions=functions,
+            opening_functions=opening,
+            must_call=by_tool,
+            forced=SUBMIT if by_tool and self._answer_is_due else None,
+            max_tokens=self._max_tokens,
+        )
+
+    def receive(self, reply: Reply) -> None:
+        if self.status or self.pending:
+            raise ValueError("a reply where no request was due")
+        turn = Turn(self._turns_spent, self._kind, self._max_tokens, reply)
+        self.turns.append(turn)
+        if reply.finish == "length" and self._max_tokens < self._card.output_ceiling:
+            turn.discarded = True
+            self._max_tokens = self._retry_budget()
+            return
+        self._turns_spent += 1
+        self._max_tokens = self._card.output_budget
+        if reply.finish == "length":
+            self._keep_what_is_complete(reply)
+        elif reply.finish == "content_filter":
+            self.status = "refused"
+        elif reply.finish == "malformed_call" or not (reply.calls or reply.text.strip()):
+            self._nudge()
+        else:
+            self.history.append(reply)
+            self._act_on(turn)
+        self._check_turn_limit()
+
+    def receive_result(self, position: int, result: Mapping[str, Any]) -> None:
+        """The results of a turn's `pending` calls may come in any order."""
+        if self.pending.pop(position, None) is None:
+            raise ValueError("a result where no call was waiting")
+        self.turns[-1].results[position] = result
+        if not self.pending:
+            self._end_calculation_turn(self.turns[-1])
+            self._check_turn_limit()
+
+    def submits(self, call: Call) -> bool:
+        return self._card.contract == "tool" and call.name == SUBMIT
+
+    @property
+    def _kind(self) -> TurnKind:
+        if self.repair_rounds:
+            return "repair"
+        forced_from_the_start = self._card.contract == "tool" and not self._tools
+        return "forced_answer" if self.cap_hit or forced_from_the_start else "open"
+
+    @property
+    def _answer_is_due(self) -> bool:
+        repairing_by_tool = self._card.contract == "tool" and self.repair_rounds > 0
+        return self.cap_hit or repairing_by_tool or not self._tools
+
+    def _retry_budget(self) -> int:
+        return self._card.output_ceiling
+
+    def _keep_what_is_complete(self, reply: Reply) -> None:
+        if self._card.contract == "json":
+            self.answers.read(reply.text)
+        for call in filter(self.submits, reply.calls):
+            self.answers.read(call.arguments)
+        self.status = "truncated"
+
+    def _act_on(self, turn: Turn) -> None:
+        calls = turn.reply.calls
+        if any(map(self.submits, calls)):
+            self._take_submission(turn)
+        elif calls and self._answer_is_due:
+            refusal = wording.answer_is_due(self._card.contract)
+            turn.results = dict.fromkeys(range(len(calls)), refusal)
+            self._answer_calls(turn)
+        elif calls:
+            self._begin_calculation_turn(turn)
+        elif self._card.contract == "json" and self.answers.read(turn.reply.text):
+            self._judge_answers()
+        else:
+            self._nudge()
+
+    def _take_submission(self, turn: Turn) -> None:
+        for position, call in enumerate(turn.reply.calls):
+            if self.submits(call):
+                self.answers.read(call.arguments)
+                turn.results[position] = wording.RECEIVED
+            else:
+                turn.results[position] = wording.beside_an_answer()
+        self._answer_calls(turn)
+        self._judge_answers()
+
+    def _begin_calculation_turn(self, turn: Turn) -> None:
+        self.tool_turns += 1
+        names = [tool.name for tool in self._tools]
+        for position, call in enumerate(turn.reply.calls):
+            if call.name not in names:
+                offered = [*names, SUBMIT] if self._card.contract == "tool" else names
+                turn.results[position] = wording.unknown_function(offered)
+            elif len(self.pending) < self._limits.calculations_per_turn:
+                self.pending[position] = call
+            else:
+                turn.results[position] = wording.too_many_calls(len(self.pending))
+        if not self.pending:
+            self._end_calculation_turn(turn)
+
+    def _end_calculation_turn(self, turn: Turn) -> None:
+        self._answer_calls(turn)
+        if self.cap_hit:
+            self._say(wording.cap_reached(self._card.contract))
+
+    def _answer_calls(self, turn: Turn) -> None:
+        for position, call in enumerate(turn.reply.calls):
+            self.history.append(CallResult(call, turn.results[position]))
+
+    def _judge_answers(self) -> None:
+        if not (outstanding := self.answers.outstanding):
+            self.status = "complete"
+        elif self.repair_rounds >= self._limits.repair_rounds:
+            self.status = "incomplete"
+        elif self._turns_spent < self._limits.turns:
+            self.repair_rounds += 1
+            self._say(wording.repair(self._card.contract, outstanding))
+
+    def _nudge(self) -> None:
+        self._say(wording.nudge(self._card.contract, self.answers.outstanding))
+
+    def _say(self, text: str) -> None:
+        if self._turns_spent < self._limits.turns:
+            self.history.append(UserText(text))
+
+    def _check_turn_limit(self) -> None:
+        if not self.status and not self.pending and self._turns_spent >= self._limits.turns:
+            self.status = "turn_limit"

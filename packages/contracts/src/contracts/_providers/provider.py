@@ -1,0 +1,86 @@
+"""Single requests with bodies of the caller's own, for experiments that are no conversation."""
+
+from typing import Self
+
+from attrs import field, frozen
+
+from contracts._cards.card import ModelCard
+from contracts._cards.prices import input_bound
+from contracts._providers.faults import Fault
+from contracts._providers.sending import Courier, Outgoing
+
+
+@frozen(kw_only=True)
+class Exchange:
+    """What came of sending one request.
+
+    Attributes
+    ----------
+    status, body
+        The HTTP status and the body's bytes, unchanged; None if no whole response came.
+    error
+        Why no whole response came.
+    stop
+        Why no later request can succeed: a bad key, no credit, an unknown model.
+    cost_usd
+        What to count as spent; None if the model has no price.
+    estimated
+        The request may have been billed and no usage came, so the cost is its worst case.
+    """
+
+    status: int | None
+    body: bytes | None = field(repr=False)
+    error: str | None
+    stop: str | None
+    cost_usd: float | None
+    estimated: bool
+
+
+class Provider:
+    """Sends exact bytes to a card's provider, once each: no retry, redirect or continuation.
+
+    Use it with ``async with``. A missing key raises `CardError` at once.
+    """
+
+    def __init__(self, card: ModelCard) -> None:
+        self._card, self._courier = card, Courier(card)
+
+    async def __aenter__(self) -> Self:
+        self._courier.connect()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._courier.close()
+
+    @property
+    def base_url(self) -> str:
+        """Where requests go: the card's base URL, else the environment's, else the provider's."""
+        return self._courier.base_url
+
+    def worst_case_usd(self, body: bytes, max_output_tokens: int | None = None) -> float | None:
+        """The most that a request which names no stored response can cost; None with no price."""
+        return self._courier.worst_case(self._outgoing(body, max_output_tokens))
+
+    def reveals_key(self, data: bytes) -> bool:
+        """Whether the bytes hold the key, and so must not be stored or shown."""
+        return self._courier.without_key(data) != data
+
+    async def send(self, body: bytes, max_output_tokens: int | None = None) -> Exchange:
+        """Send the body. Trouble with HTTP or the connection is returned, never raised.
+
+        `max_output_tokens` is the limit in the body, by default the card's output budget. It sets
+        the timeout and the worst case. Requests may be sent concurrently.
+        """
+        delivery = await self._courier.deliver(self._outgoing(body, max_output_tokens))
+        fault = delivery.outcome if isinstance(delivery.outcome, Fault) else None
+        return Exchange(
+            status=delivery.status,
+            body=delivery.raw,
+            error=fault.message if fault and delivery.status is None else None,
+            stop=fault.stop if fault else None,
+            cost_usd=delivery.cost_usd,
+            estimated=delivery.estimated,
+        )
+
+    def _outgoing(self, body: bytes, max_output_tokens: int | None) -> Outgoing:
+        return Outgoing(body, input_bound(body), max_output_tokens or self._card.output_budget)

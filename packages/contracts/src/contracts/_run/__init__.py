@@ -1,0 +1,1 @@
+"""Many conversations under one budget, kept in a journal."""

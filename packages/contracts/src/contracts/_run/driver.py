@@ -1,0 +1,229 @@
+"""The driver: it does the waiting for one task, and writes down each thing before acting on it."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Mapping
+
+from attrs import define, evolve
+
+from contracts._conversation.machine import Conversation
+from contracts._conversation.messages import Call, Reply
+from contracts._errors import RunStopped
+from contracts._providers.common import load
+from contracts._providers.faults import Fault, Next, decide
+from contracts._providers.sending import Courier, Outgoing
+from contracts._run.events import (
+    Begun,
+    Calculated,
+    Failed,
+    Halted,
+    HaltStatus,
+    Replied,
+    Sent,
+    TaskEvent,
+    Withdrawn,
+)
+from contracts._run.journal import Journal
+from contracts._run.ledger import Ledger, OutOfBudget
+from contracts._run.resume import lost_in_flight
+from contracts._run.task_state import Attempt, Progress, task_digest
+from contracts._run.throttle import Throttle, pause
+
+REQUESTS_SET_ASIDE = 3
+
+
+@define(kw_only=True)
+class Shared:
+    """What the tasks of one start have in common."""
+
+    courier: Courier
+    journal: Journal
+    ledger: Ledger
+    throttle: Throttle
+    reserve_usd: float | None
+    stopping: asyncio.Event
+    on_spend: Callable[[], None]
+    stopped: str | None = None
+
+    def stop(self, reason: str) -> None:
+        """Send nothing more. Replies in flight are paid for, so they are still awaited."""
+        self.stopped = self.stopped or reason
+        self.stopping.set()
+
+
+class Driver:
+    def __init__(self, shared: Shared, progress: Progress) -> None:
+        self._shared, self._progress, self._id = shared, progress, progress.task.id
+        self._last_event_at = time.monotonic()
+        self._started_again = False
+
+    async def run(self) -> None:
+        """Go on until the task ends or the run stops."""
+        try:
+            if await self._admitted():
+                await self._converse()
+        except OutOfBudget:
+            if self._progress.has_replies or self._is_under_way():
+                self._halt("budget_stop", "The budget has no room for the next request.")
+        except RunStopped as error:
+            self._shared.stop(str(error))
+        finally:
+            self._shared.ledger.release(self._id)
+
+    @property
+    def _attempt(self) -> Attempt:
+        return self._progress.attempts[-1]
+
+    def _is_under_way(self) -> bool:
+        return bool(self._progress.attempts) and self._attempt.status is None
+
+    async def _admitted(self) -> bool:
+        progress, shared = self._progress, self._shared
+        opening = Conversation(progress.card, progress.task, progress.limits).request()
+        worst = shared.courier.worst_case(Outgoing.of(opening, shared.courier.adapter)) or 0.0
+        reserve = REQUESTS_SET_ASIDE * worst if shared.reserve_usd is None else shared.reserve_usd
+        wanted = max(reserve, worst)
+        # A conversation that is half paid for goes on with whatever is left.
+        least = 0.0 if progress.has_replies else wanted
+        await shared.ledger.admit(self._id, wanted=wanted, least=least)
+        if shared.stopping.is_set():
+            return False
+        self._last_event_at = time.monotonic()
+        if progress.digest != (digest := task_digest(progress.task)):
+            self._record(Begun(task=self._id, digest=digest))
+        self._attempt.halt = None
+        return True
+
+    async def _converse(self) -> None:
+        while self._attempt.status is None and not self._shared.stopping.is_set():
+            if self._attempt.conversation.pending:
+                await self._calculate()
+            else:
+                await self._ask()
+        await self._shared.journal.flush()
+
+    async def _calculate(self) -> None:
+        await self._shared.journal.flush()
+        pending = list(self._attempt.conversation.pending.items())
+        errors = await asyncio.gather(*(self._run_tool(*each) for each in pending))
+        if error := next(filter(None, errors), None):
+            message = self._shared.courier.fit_to_show(f"{type(error).__name__}: {error}")
+            self._halt("harness_error", message)
+            if isinstance(error, RunStopped):
+                raise error
+
+    async def _run_tool(self, position: int, call: Call) -> Exception | None:
+        tool = next(tool for tool in self._progress.task.tools if tool.name == call.name)
+        began = time.monotonic()
+        try:
+            given = await tool.run(call.arguments)
+            if not isinstance(given, Mapping):
+                raise TypeError(f"{tool.name} returned {type(given).__name__}, not a mapping")
+            # Through JSON, so that the model sees just what a resumed run would read back.
+            result = load(self._shared.courier.without_key(json.dumps(dict(given)).encode()))
+        except Exception as error:
+            return error
+        seconds = round(time.monotonic() - began, 3)
+        self._record(Calculated(task=self._id, position=position, result=result, seconds=seconds))
+        return None
+
+    async def _ask(self) -> None:
+        outgoing = Outgoing.of(self._attempt.conversation.request(), self._shared.courier.adapter)
+        tries = 0
+        while fault := await self._send(outgoing):
+            tries += 1
+            decision = decide(
+                fault,
+                self._progress.limits,
+                tries=tries,
+                may_start_again=self._progress.has_replies and not self._started_again,
+                rejected_before=self._attempt.rejections_of_this_request > 1,
+            )
+            if decision.next is Next.RETRY:
+                await pause(decision.wait_seconds, self._shared.stopping)
+                continue
+            if decision.next is Next.STOP_RUN:
+                self._shared.stop(decision.message)
+            if self._attempt.status is None:
+                self._halt("provider_error", decision.message)
+            if decision.next is Next.START_AGAIN:
+                self._started_again = True
+                self._record(Begun(task=self._id, digest=task_digest(self._progress.task)))
+            return
+
+    async def _send(self, outgoing: Outgoing) -> Fault | None:
+        """One try; its fault, if it went out and failed."""
+        shared = self._shared
+        worst_case = shared.courier.worst_case(outgoing)
+        await shared.ledger.reserve(self._id, worst_case or 0.0)
+        await shared.throttle.enter()
+        try:
+            sent = Sent(task=self._id, time=round(time.time(), 3), worst_usd=worst_case)
+            return await self._exchange(outgoing, sent) if await self._announced(sent) else None
+        finally:
+            shared.throttle.leave()
+
+    async def _announced(self, sent: Sent) -> bool:
+        """Whether the disk knows of the request, and it is still to go out."""
+        if self._shared.stopping.is_set():
+            return False
+        self._record(sent)
+        goes_out = False
+        try:
+            await self._shared.journal.flush()
+            goes_out = not self._shared.stopping.is_set()
+        finally:
+            if not goes_out:
+                self._record(Withdrawn(task=self._id))
+        return goes_out
+
+    async def _exchange(self, outgoing: Outgoing, sent: Sent) -> Fault | None:
+        shared, began = self._shared, time.monotonic()
+        try:
+            delivery = await shared.courier.deliver(outgoing)
+        except BaseException:
+            self._settle(lost_in_flight(sent))
+            raise
+        outcome, cost = delivery.outcome, delivery.cost_usd
+        if isinstance(outcome, Reply):
+            seconds = round(time.monotonic() - began, 3)
+            self._settle(Replied(task=self._id, reply=outcome, cost_usd=cost, seconds=seconds))
+            shared.throttle.note_reply()
+            if shared.ledger.is_capped and (cost or 0) > (sent.worst_usd or 0):
+                self._stop_if_past_the_limit(outcome, outgoing.output_tokens)
+            return None
+        failure = Failed(
+            task=self._id,
+            kind=outcome.kind,
+            message=outcome.message,
+            cost_usd=cost,
+            unsettled=delivery.estimated,
+        )
+        self._settle(failure)
+        if outcome.kind == "rate_limit":
+            shared.throttle.note_rate_limit(began, outcome.retry_after)
+        return outcome
+
+    def _stop_if_past_the_limit(self, reply: Reply, limit: int) -> None:
+        if reply.usage and reply.usage.completion > limit:
+            self._shared.stop(
+                f"The server billed {reply.usage.completion:,} output tokens where the limit was "
+                f"{limit:,}, so the budget cannot be held. If it speaks Chat Completions, try "
+                'max_tokens_field = "max_tokens" on the card.'
+            )
+
+    def _settle(self, event: Replied | Failed) -> None:
+        self._shared.ledger.settle(self._id, event.cost_usd or 0.0)
+        self._record(event)
+        self._shared.on_spend()
+
+    def _halt(self, status: HaltStatus, error: str) -> None:
+        self._record(Halted(task=self._id, status=status, error=error))
+
+    def _record(self, event: TaskEvent) -> None:
+        now = time.monotonic()
+        event = evolve(event, elapsed=round(now - self._last_event_at, 3))
+        self._last_event_at = now
+        self._shared.journal.append(event)
+        self._progress.apply(event)

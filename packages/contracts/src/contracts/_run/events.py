@@ -1,0 +1,88 @@
+"""The lines of a journal. Field names are part of the stored format."""
+
+from typing import Any, Literal
+
+from attrs import field, frozen, validators
+
+from contracts._conversation.messages import Reply
+from contracts._providers.faults import FaultKind
+
+HaltStatus = Literal[
+    "refused", "context_overflow", "provider_error", "budget_stop", "harness_error"
+]
+
+# NaN fails this too. It would pass every test of the budget.
+_AMOUNT = validators.optional(validators.ge(0))
+
+
+@frozen(kw_only=True)
+class Started:
+    """One call of `run_tasks`, with the settings that its replies depend on."""
+
+    time: float
+    settings: dict[str, Any]
+    budget_usd: float | None
+
+
+@frozen(kw_only=True)
+class TaskEvent:
+    task: str
+    # Seconds since the task's previous event in this start; they add up to its wall time.
+    elapsed: float = 0.0
+
+
+@frozen(kw_only=True)
+class Begun(TaskEvent):
+    """A new conversation for the task. An earlier one becomes a prior attempt."""
+
+    digest: str
+
+
+@frozen(kw_only=True)
+class Sent(TaskEvent):
+    """Written before a request goes out. Until a later line settles it, it costs `worst_usd`."""
+
+    time: float
+    worst_usd: float | None = field(validator=_AMOUNT)
+
+
+@frozen(kw_only=True)
+class Replied(TaskEvent):
+    reply: Reply
+    cost_usd: float | None = field(validator=_AMOUNT)
+    seconds: float
+
+
+@frozen(kw_only=True)
+class Failed(TaskEvent):
+    kind: FaultKind
+    message: str
+    cost_usd: float | None = field(validator=_AMOUNT)
+    unsettled: bool
+
+
+@frozen(kw_only=True)
+class Withdrawn(TaskEvent):
+    """The request announced by `Sent` never went out."""
+
+
+@frozen(kw_only=True)
+class Calculated(TaskEvent):
+    position: int
+    result: dict[str, Any]
+    seconds: float
+
+
+@frozen(kw_only=True)
+class Halted(TaskEvent):
+    """The task ended for a reason outside its replies."""
+
+    status: HaltStatus
+    error: str
+
+
+Event = Started | TaskEvent
+EVENT_TYPES: dict[str, type[Event]] = {
+    kind.__name__.lower(): kind
+    for kind in (Started, Begun, Sent, Replied, Failed, Withdrawn, Calculated, Halted)
+}

@@ -1,0 +1,180 @@
+"""The journal file: JSON lines, only ever appended to, by one process at a time."""
+
+import asyncio
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from io import FileIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from attrs import asdict
+
+from contracts._errors import ContractsError, RunStopped
+from contracts._run.events import EVENT_TYPES, Event
+
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+FORMAT = 1
+_HEADER = json.dumps({"journal": "contracts", "format": FORMAT}).encode() + b"\n"
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return asdict(value, recurse=False)
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), default=_fields).encode
+
+
+class Journal:
+    """Keeps nothing: the journal of a run without a path."""
+
+    def append(self, event: Event) -> None:
+        """Hand the event to the operating system, so that killing the process cannot lose it."""
+
+    async def flush(self) -> None:
+        """Wait until the disk has every event. Raises `RunStopped` if it could not take one."""
+
+
+class _FileJournal(Journal):
+    def __init__(self, path: Path, file: FileIO) -> None:
+        self._path, self._file = path, file
+        self._unwritten = bytearray() if file.seek(0, os.SEEK_END) else bytearray(_HEADER)
+        self._failure: OSError | None = None
+        self._appended = self._on_disk = 0
+        self._syncing: asyncio.Task[None] | None = None
+
+    def append(self, event: Event) -> None:
+        line = _encode({"event": type(event).__name__.lower(), **_fields(event)})
+        self._unwritten += line.encode() + b"\n"
+        self._appended += 1
+        self._write()
+
+    async def flush(self) -> None:
+        needed = self._appended
+        # One fsync serves every task that is waiting for it.
+        while self._on_disk < needed and not self._failure:
+            self._syncing = self._syncing or asyncio.create_task(self._sync())
+            await asyncio.shield(self._syncing)
+        if self._failure:
+            raise RunStopped(
+                f"Cannot write the journal {self._path}: {self._failure.strerror}. "
+                "Nothing more was sent. Make room, then start again to go on."
+            )
+
+    def close(self) -> None:
+        self._write()
+        with suppress(OSError):
+            os.fsync(self._file.fileno())
+
+    def _write(self) -> None:
+        # What a full disk refuses is kept, and written in order if room is made before the end.
+        try:
+            while self._unwritten:
+                del self._unwritten[: self._file.write(self._unwritten)]
+        except OSError as error:
+            self._failure = error
+
+    async def _sync(self) -> None:
+        covered = self._appended
+        try:
+            await asyncio.to_thread(os.fsync, self._file.fileno())
+            self._on_disk = covered
+        except OSError as error:
+            self._failure = error
+        finally:
+            self._syncing = None
+
+
+@contextmanager
+def open_journal(path: Path | None) -> Iterator[tuple[Journal, list[Event]]]:
+    """The journal, locked and ready for appending, and the events already in it."""
+    if path is None:
+        yield Journal(), []
+        return
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            file = stack.enter_context(FileIO(path, "a+"))
+            stack.enter_context(FileLock(f"{path.resolve()}.lock", blocking=False))
+            events = _read_and_mend(path, file)
+        except Timeout:
+            raise ContractsError(f"Another run is writing the journal {path}.") from None
+        except OSError as error:
+            raise ContractsError(f"Cannot open the journal {path}: {error.strerror}.") from None
+        journal = _FileJournal(path, file)
+        stack.callback(journal.close)
+        yield journal, events
+
+
+def _read_and_mend(path: Path, file: FileIO) -> list[Event]:
+    """A last line without its end was torn by a crash. Nothing acted on it, so it can go."""
+    events: list[Event] = []
+    length, has_header, line = 0, False, b"\n"
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            if _is_torn(line) and (has_header or _HEADER.startswith(line)):
+                file.truncate(length)
+                return events
+            if line.strip() and has_header:
+                events.append(_event(line, f"Line {number} of the journal {path}"))
+            elif line.strip():
+                _check_header(line, path)
+                has_header = True
+            length += len(line)
+    if not has_header:
+        file.truncate(0)
+    elif not line.endswith(b"\n"):
+        file.write(b"\n")
+    return events
+
+
+def _is_torn(line: bytes) -> bool:
+    if line.endswith(b"\n"):
+        return False
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return True
+    return False
+
+
+def _check_header(line: bytes, path: Path) -> None:
+    header = None
+    with suppress(ValueError, RecursionError):
+        header = json.loads(line)
+    match header:
+        case {"journal": "contracts", "format": int(version)}:
+            if version > FORMAT:
+                raise ContractsError(
+                    f"The journal {path} has format {version}, and this release reads up to "
+                    f"{FORMAT}. Upgrade to go on with it."
+                )
+        case _:
+            raise ContractsError(f"{path} is not a journal in UTF-8. It was left as it is.")
+
+
+def _event(line: bytes, where: str) -> Event:
+    from cattrs import BaseValidationError
+
+    try:
+        fields = json.loads(line)
+        event: Event = _converter().structure(fields, EVENT_TYPES[fields["event"]])
+    except (ValueError, LookupError, TypeError, RecursionError, BaseValidationError):
+        raise ContractsError(
+            f"{where} is damaged, so what was spent is unknown and nothing was sent. "
+            "Restore the file from a copy, or start in a new place."
+        ) from None
+    return event
+
+
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter
+
+    return Converter()

@@ -1,0 +1,95 @@
+"""What a run would send and cost, without a key and without a request."""
+
+import time
+from collections.abc import Iterable, Mapping
+
+from attrs import field, frozen
+
+from contracts._cards.card import ModelCard
+from contracts._cards.prices import Pricing, pricing_for
+from contracts._conversation.machine import Conversation
+from contracts._conversation.messages import Usage
+from contracts._conversation.tasks import Limits, Task, refuse_repeats
+from contracts._providers.adapters import adapter_for
+from contracts._providers.sending import Outgoing
+from contracts._run.driver import REQUESTS_SET_ASIDE
+from contracts._run.running import DEFAULT_LIMITS
+
+_BYTES_PER_TOKEN = 4
+_LIKELY_CALCULATION_TURNS = 3
+_LIKELY_REPLY_TOKENS = 2_000
+_LIKELY_RESULT_TOKENS = 1_000
+_LARGE_RESULT_TOKENS = 4_000
+
+_ASSUMPTION = (
+    f"Likely: {_LIKELY_CALCULATION_TURNS} tool turns (none without tools) and an answer, "
+    f"{_LIKELY_REPLY_TOKENS:,} tokens a reply, {_LIKELY_RESULT_TOKENS:,} a result, the history "
+    "read from the cache; a guess, not a measurement. "
+    "Worst: every turn is used, is cut off and then fills the ceiling, nothing is cached, "
+    f"each result has {_LARGE_RESULT_TOKENS:,} tokens, and no request is lost."
+)
+
+
+@frozen(kw_only=True)
+class Preview:
+    """The amounts are for all the tasks, and None if the model has no price.
+
+    Attributes
+    ----------
+    bodies
+        The bytes of each task's first request, by task id.
+    likely_usd, worst_usd
+        The cost with no budget, on the `assumption`.
+    reserve_usd
+        The default reserve of the dearest task: a smaller budget would not start it.
+    """
+
+    bodies: Mapping[str, bytes] = field(hash=False, repr=False)
+    likely_usd: float | None
+    worst_usd: float | None
+    reserve_usd: float | None
+    assumption: str = _ASSUMPTION
+
+
+def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_LIMITS) -> Preview:
+    """What `run_tasks` would send first for each task, and what it might all cost."""
+    tasks = tuple(tasks)
+    refuse_repeats("task id", (task.id for task in tasks))
+    adapter, pricing = adapter_for(card), pricing_for(card)
+    firsts = [(t, Outgoing.of(Conversation(card, t, limits).request(), adapter)) for t in tasks]
+    bodies = {task.id: first.body for task, first in firsts}
+    if pricing is None:
+        return Preview(bodies=bodies, likely_usd=None, worst_usd=None, reserve_usd=None)
+    dearest = max((first.input_tokens for _, first in firsts), default=0)
+    return Preview(
+        bodies=bodies,
+        likely_usd=sum(_likely(card, task, first, limits, pricing) for task, first in firsts),
+        worst_usd=sum(_worst(card, task, first, limits, pricing) for task, first in firsts),
+        reserve_usd=REQUESTS_SET_ASIDE * pricing.worst_case(dearest, card.output_budget),
+    )
+
+
+def _likely(
+    card: ModelCard, task: Task, first: Outgoing, limits: Limits, pricing: Pricing
+) -> float:
+    tool_turns = min(_LIKELY_CALCULATION_TURNS, limits.calculation_turns) if task.tools else 0
+    reply = min(_LIKELY_REPLY_TOKENS, card.output_budget)
+    prompt, cached, cost = len(first.body) // _BYTES_PER_TOKEN, 0, 0.0
+    for _ in range(min(tool_turns + 1, limits.turns)):
+        written = prompt - cached if card.caching else 0
+        usage = Usage(prompt=prompt, completion=reply, cache_read=cached, cache_write=written)
+        cost += pricing.cost(usage, time.time())
+        cached += written
+        prompt += reply + _LIKELY_RESULT_TOKENS
+    return cost
+
+
+def _worst(card: ModelCard, task: Task, first: Outgoing, limits: Limits, pricing: Pricing) -> float:
+    prompt, cost = first.input_tokens, 0.0
+    for turn in range(limits.turns):
+        for output in {card.output_budget, card.output_ceiling}:
+            cost += pricing.worst_case(min(prompt, pricing.context_window or prompt), output)
+        prompt += card.output_ceiling
+        if task.tools and turn < limits.calculation_turns:
+            prompt += limits.calculations_per_turn * _LARGE_RESULT_TOKENS
+    return cost

@@ -1,0 +1,214 @@
+"""What happened in one task, and its record in PolicyBench's layout."""
+
+import hashlib
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from attrs import asdict, field, frozen
+
+from contracts._conversation.messages import CallResult, Entry, Reply, Usage, UserText
+from contracts._providers.common import as_text
+from contracts._run.task_state import STANDING, Attempt, Progress, total_cost
+
+_TOKEN_FIELDS = {
+    "prompt_tokens": "prompt",
+    "completion_tokens": "completion",
+    "reasoning_tokens": "reasoning",
+    "cached_prompt_tokens": "cache_read",
+    "cache_write_prompt_tokens": "cache_write",
+}
+
+
+@frozen(kw_only=True)
+class Transcript:
+    """How a task ended. `run_tasks` makes these.
+
+    Attributes
+    ----------
+    status
+        The model's doing: ``complete``, ``incomplete``, ``turn_limit``, ``truncated``, ``refused``,
+        ``context_overflow``. Not its doing: ``provider_error``, ``budget_stop``, ``harness_error``.
+    error
+        What the provider or the harness said, where that ended the task.
+    predictions, explanations
+        By question key, for the questions that got one.
+    cost_usd
+        All that the task cost, with unsettled requests and abandoned attempts; None with no price.
+    """
+
+    task_id: str
+    status: str
+    error: str | None
+    predictions: Mapping[str, float] = field(hash=False)
+    explanations: Mapping[str, str] = field(hash=False)
+    cost_usd: float | None
+    _progress: Progress = field(repr=False, eq=False)
+
+    @property
+    def stands(self) -> bool:
+        """Whether the outcome is the model's own. If not, the next start takes the task up."""
+        return self.status in STANDING
+
+    def to_record(self) -> dict[str, Any]:
+        """Every turn, call, result and total, ready for JSON, in PolicyBench's record layout."""
+        card, task = self._progress.card, self._progress.task
+        *earlier, attempt = self._progress.attempts
+        conversation = attempt.conversation
+        keys = [question.key for question in task.questions]
+        turns = _turns(attempt)
+        return {
+            "api": card.api,
+            "contract": card.contract,
+            "variables": keys,
+            "board_prompt_sha256": _sha256(task.prompt),
+            "tool_notice_sha256": _sha256(task.notice) if task.notice else None,
+            "status": self.status,
+            "error": self.error,
+            "predictions": {k: self.predictions.get(k) for k in keys} if self.predictions else None,
+            "explanations": dict(self.explanations),
+            "repair_disagreements": [asdict(each) for each in conversation.answers.disagreements],
+            "tool_turns": conversation.tool_turns,
+            "cap_hit": conversation.cap_hit,
+            "repair_rounds": conversation.repair_rounds,
+            "wall_seconds": round(attempt.wall_seconds, 3),
+            "totals": _totals(attempt, turns),
+            "turns": turns,
+            "failed_requests": [
+                {
+                    "kind": each.kind,
+                    "error": each.message,
+                    "cost_usd": each.cost_usd,
+                    "unsettled": each.unsettled,
+                }
+                for each in attempt.failures
+            ],
+            "prior_attempts": [
+                {
+                    "status": each.status or "provider_error",
+                    "error": each.failures[-1].message if each.failures else None,
+                    "totals": _totals(each, _turns(each)),
+                }
+                for each in earlier
+            ],
+            "messages": [_message(entry) for entry in conversation.history],
+        }
+
+
+def transcript_of(progress: Progress) -> Transcript | None:
+    """None while the task has not ended."""
+    if not progress.attempts or (status := progress.attempts[-1].status) is None:
+        return None
+    attempt = progress.attempts[-1]
+    return Transcript(
+        task_id=progress.task.id,
+        status=status,
+        error=attempt.halt.error if attempt.halt else None,
+        predictions=attempt.conversation.answers.values,
+        explanations=attempt.conversation.answers.explanations,
+        cost_usd=total_cost(map(_cost, progress.attempts)),
+        progress=progress,
+    )
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _cost(attempt: Attempt) -> float | None:
+    costs = [each.cost_usd for each in attempt.replies]
+    return total_cost(costs + [each.cost_usd for each in attempt.failures])
+
+
+def _tokens(usage: Usage | None) -> dict[str, int | None]:
+    known = usage is not None and not usage.estimated
+    return {name: getattr(usage, own) if known else None for name, own in _TOKEN_FIELDS.items()}
+
+
+def _turns(attempt: Attempt) -> list[dict[str, Any]]:
+    records = []
+    for number, turn in enumerate(attempt.conversation.turns):
+        reply, event = turn.reply, attempt.replies[number]
+        record: dict[str, Any] = {
+            "index": turn.index,
+            "kind": turn.kind,
+            "completion_budget": turn.max_tokens,
+            "finish_reason": reply.finish,
+            "provider_finish_reason": reply.provider_finish,
+            "content": reply.text or None,
+            "response_id": reply.response_id,
+            "response_model": reply.model,
+            "latency_seconds": event.seconds,
+            **_tokens(reply.usage),
+            "total_cost_usd": event.cost_usd,
+            "cost_estimated": reply.usage is None or reply.usage.estimated,
+        }
+        if turn.discarded:
+            record["truncated_and_retried"] = True
+        else:
+            record["calls"] = _calls(attempt, number)
+        records.append(record)
+    return records
+
+
+def _calls(attempt: Attempt, number: int) -> list[dict[str, Any]]:
+    turn, submits = attempt.conversation.turns[number], attempt.conversation.submits
+    records = []
+    for position, call in enumerate(turn.reply.calls):
+        record = {
+            "name": call.name,
+            "arguments": call.arguments,
+            "result": deepcopy(turn.results.get(position)),
+            "tool_latency_seconds": attempt.tool_seconds.get((number, position), 0.0),
+        }
+        if submits(call):
+            record["ignored_calls"] = sum(not submits(other) for other in turn.reply.calls)
+        records.append(record)
+    return records
+
+
+def _totals(attempt: Attempt, turns: list[dict[str, Any]]) -> dict[str, Any]:
+    results = [
+        call["result"]
+        for turn in turns
+        for call in turn.get("calls", ())
+        if call["result"] is not None and "ignored_calls" not in call
+    ]
+    errors = [str(result["error"]) for result in results if "error" in result]
+    retries = sum("truncated_and_retried" in turn for turn in turns)
+    return {
+        "model_turns": len(turns) - retries,
+        "truncation_retries": retries,
+        "tool_calls": len(results),
+        "tool_errors": len(errors),
+        "tool_error_kinds": sorted(set(errors)),
+        **{name: sum(turn[name] or 0 for turn in turns) for name in _TOKEN_FIELDS},
+        "cost_usd": _cost(attempt),
+        "estimated_cost_usd": total_cost(t["total_cost_usd"] for t in turns if t["cost_estimated"]),
+        "unsettled_cost_usd": total_cost(f.cost_usd for f in attempt.failures if f.unsettled),
+        "failed_requests": len(attempt.failures),
+        "malformed_replies": sum(turn["finish_reason"] == "malformed_call" for turn in turns),
+        "model_seconds": round(sum(each.seconds for each in attempt.replies), 3),
+        "tool_seconds": round(sum(attempt.tool_seconds.values()), 3),
+    }
+
+
+def _message(entry: Entry) -> dict[str, Any]:
+    """The history in one shape for every API: that of Chat Completions."""
+    match entry:
+        case UserText(text):
+            return {"role": "user", "content": text}
+        case CallResult(call, result):
+            answers = {"tool_call_id": call.id, "name": call.name}
+            return {"role": "tool", **answers, "content": as_text(result)}
+        case Reply():
+            calls = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": call.arguments},
+                }
+                for call in entry.calls
+            ]
+            message = {"role": "assistant", "content": entry.text or None}
+            return {**message, "tool_calls": calls} if calls else message

@@ -1,0 +1,1 @@
+"""How the situation that a model entered differs from the true one."""

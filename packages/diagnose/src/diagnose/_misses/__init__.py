@@ -1,0 +1,1 @@
+"""Each miss with its category, its causes and a sentence."""

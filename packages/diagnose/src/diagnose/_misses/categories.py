@@ -1,0 +1,137 @@
+"""Which kind of miss it is, from the record alone."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+
+from diagnose._differences.differences import Difference
+from diagnose._differences.side_by_side import Line
+from diagnose._misses.read_instead import matches, read_instead
+from diagnose._misses.sentences import amount
+from diagnose._protocols import Household, Output
+from diagnose._records.calculations import Calculation, calculations, last_to_compute, main_call
+from diagnose._records.record import Record
+from diagnose._repairs.attribution import Attribution, Blame, output_of
+from diagnose._scores.hits import hits
+
+Category = Literal[
+    "no_answer",
+    "tool_error_or_cap",
+    "wrong_variable_or_period",
+    "answer_differs_from_tool",
+    "wrong_input_mapping",
+    "engine_differs_from_reference",
+    "answered_without_tool",
+]
+
+
+@attrs.frozen(kw_only=True)
+class Miss:
+    """One answer that misses, and what is known of why. None means not applicable, or not yet.
+
+    `call` is the index in `Record.calculations` of the call that is the evidence, and `situation`
+    is what the model entered in it. `diagnose_record` fills the fields from `attribution` on.
+    """
+
+    key: str
+    reference: float
+    answer: float | None
+    category: Category
+    explanation: str
+    detail: str = ""
+    blame: Blame = "model"
+    tool_value: float | None = None
+    call: int | None = None
+    answering_call: str | None = None
+    situation: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
+    submitted_matches: list[str] | None = None
+    read_instead: str | None = None
+    holding_board_values: list[float | None] | None = None
+    board_output_on_situation: float | None = None
+    ambiguous: bool = False
+    attribution: Attribution | None = None
+    differences: tuple[Difference, ...] | None = None
+    comparison: tuple[Line, ...] = attrs.field(default=(), repr=False)
+
+
+def classify_miss(record: Record, household: Household, key: str) -> Miss | None:
+    """Put a miss in one of PolicyBench's categories, with no engine; None if the answer hits."""
+    return classify(record, household, output_of(household, key), calculations(record, household))
+
+
+def classify(
+    record: Record, household: Household, output: Output, calls: list[Calculation]
+) -> Miss | None:
+    answer, reference = record.predictions.get(output.key), household.references[output.key]
+    if hits(answer, reference, binary=output.binary):
+        return None
+
+    def miss(category: Category, explanation: str, **evidence: Any) -> Miss:
+        return Miss(
+            key=output.key,
+            reference=reference,
+            answer=answer,
+            category=category,
+            explanation=explanation,
+            **evidence,
+        )
+
+    if answer is None:
+        why = f"The model gave no answer for this output, and ended as {record.status}."
+        return miss("no_answer", why, detail=record.status)
+    said = amount(answer, binary=output.binary)
+    if record.arm == "none":
+        return miss("answered_without_tool", f"The model answered {said} with no calculator.")
+    if not calls:
+        failures = _failures(record)
+        return miss(
+            "tool_error_or_cap", f"The model answered {said}, but {failures}.", detail=failures
+        )
+
+    call = last_to_compute(calls, output)
+    if call is None:
+        main = main_call(calls)
+        instead = read_instead(calls, output, answer, household.year)
+        unread = f"no call computed {output.variables[0]} for {household.year}"
+        source = f"The model's answer of {said} matches {instead or 'no result'}"
+        if output.binary and not instead:
+            source = f"The model answered {said}"
+        return miss(
+            "wrong_variable_or_period",
+            f"{source}, and {unread}.",
+            detail=unread,
+            read_instead=instead,
+            submitted_matches=None if output.binary else matches(calls, answer),
+            **(evidence_of(main, "main call") if main else {}),
+        )
+
+    value = call.read(output)
+    evidence = {"tool_value": value, **evidence_of(call, "computed the output")}
+    got = amount(value, binary=output.binary)
+    # Nothing can be read for a person who was left out, and that is the situation's fault.
+    absent = output.person is not None and output.person not in call.people
+    if absent or (value is not None and hits(answer, value, binary=output.binary)):
+        why = f"The model's situation gives {got}, not {amount(reference, binary=output.binary)}."
+        return miss("wrong_input_mapping", why, **evidence)
+    verdict = "is right" if hits(value, reference, binary=output.binary) else "also misses"
+    return miss(
+        "answer_differs_from_tool",
+        f"The calculator returned {got}, which {verdict}, but the model answered {said}.",
+        detail=f"the tool's value {verdict}",
+        submitted_matches=None if output.binary else matches(calls, answer),
+        **evidence,
+    )
+
+
+def evidence_of(call: Calculation, role: str) -> dict[str, Any]:
+    return {"call": call.index, "answering_call": role, "situation": call.situation}
+
+
+def _failures(record: Record) -> str:
+    tried = record.calculations
+    if not tried:
+        return "it never called the calculator"
+    kinds = sorted({str((call.result or {}).get("error", "no result")) for call in tried})
+    count = "its one calculation" if len(tried) == 1 else f"all {len(tried)} of its calculations"
+    return f"{count} failed ({', '.join(kinds)}){' and it reached the cap' * record.cap_hit}"

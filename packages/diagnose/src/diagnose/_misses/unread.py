@@ -1,0 +1,105 @@
+"""Settle a miss whose output no call computed: was the reading wrong, or the situation?
+
+A model may read `ca_income_tax_before_refundable_credits` where the board asks for the state's
+income tax. If the board's own output is the same number on that situation, the reading was
+harmless. Equal numbers also occur by chance, so the evidence has to be unanimous.
+"""
+
+from collections.abc import Collection
+
+import attrs
+
+from diagnose._differences.situations import ENTITIES, is_amount, normal_form
+from diagnose._misses.categories import Miss, evidence_of
+from diagnose._misses.sentences import amount
+from diagnose._protocols import Describing, Evaluator, Household, Output
+from diagnose._records.calculations import Calculation, calculations, fullest, main_call
+from diagnose._records.record import Record
+from diagnose._repairs.attribution import output_of
+from diagnose._scores.hits import hits
+
+
+def resolve_unread_output(
+    miss: Miss, record: Record, household: Household, evaluator: Evaluator
+) -> Miss:
+    """Settle a `wrong_variable_or_period` miss. Any other is returned as it is."""
+    return resolve(miss, calculations(record, household), household, evaluator)
+
+
+def resolve(
+    miss: Miss, calls: list[Calculation], household: Household, evaluator: Evaluator
+) -> Miss:
+    if miss.category != "wrong_variable_or_period" or miss.answer is None:
+        return miss
+    output, answer, main = output_of(household, miss.key), miss.answer, main_call(calls)
+    if main is None:
+        why = "stands: no call computed any output, so there is no main situation to check"
+        return attrs.evolve(miss, detail=why)
+
+    entities = () if output.binary else _entities(output, household, evaluator)
+    holding = [call for call in calls if _holds(call, answer, entities)]
+    checked = list(dict.fromkeys([main, *holding]))
+    situations = [call.as_understood_by(evaluator) for call in checked]
+    found = evaluator.evaluate(situations, [output.variables[0]])
+    values = {call: call.read(output, on.values) for call, on in zip(checked, found, strict=True)}
+    agreeing = {value is not None and hits(answer, value) for value in values.values()}
+    listed = None if output.binary else [values[call] for call in holding]
+
+    best = fullest(holding)
+    if best and agreeing == {True}:
+        return attrs.evolve(
+            miss,
+            category="wrong_input_mapping",
+            detail=f"read {miss.read_instead or 'another variable'}, and the board's output is the "
+            "same on that situation",
+            explanation=f"The model's situation gives {amount(values[best])}, not "
+            f"{amount(miss.reference)}.",
+            tool_value=values[best],
+            holding_board_values=listed,
+            board_output_on_situation=values[best],
+            **evidence_of(best, "holds the submitted value"),
+        )
+
+    right = hits(values[main], miss.reference, binary=output.binary)
+    return attrs.evolve(
+        miss,
+        detail=_why_it_stands(output, bool(holding), agreeing),
+        explanation=f"{miss.explanation.removesuffix('.')}, which on its main situation is "
+        f"{amount(values[main], binary=output.binary)} and {'hits' if right else 'also misses'}.",
+        holding_board_values=listed,
+        board_output_on_situation=values[main],
+        ambiguous=len(agreeing) > 1,
+    )
+
+
+def _why_it_stands(output: Output, held: bool, agreeing: set[bool]) -> str:
+    if output.binary:
+        return "stands: a binary output is never reclassified"
+    if not held:
+        return "stands: no call holds the answer on an entity of this output"
+    if len(agreeing) > 1:
+        return "ambiguous: the board's output equals the answer on some situations and not others"
+    return "stands: the board's output is not the answer on any situation that was checked"
+
+
+def _holds(call: Calculation, answer: float, entities: Collection[str]) -> bool:
+    return any(
+        is_amount(value) and hits(answer, value)
+        for item in call.returned
+        if item.entity in entities
+        for value in item.values.values()
+    )
+
+
+def _entities(output: Output, household: Household, evaluator: Evaluator) -> set[str]:
+    if isinstance(evaluator, Describing):
+        return {found.entity for found in map(evaluator.variable, output.variables) if found}
+    # An evaluator with no catalogue shows a variable's entity by whom it gives values for.
+    true = normal_form(household.situation, household.year)
+    values = evaluator.evaluate([true], list(output.variables))[0].values
+    return {
+        entity
+        for table, entity in ENTITIES.items()
+        for variable in output.variables
+        if true[table].keys() == values.get(variable, {}).keys()
+    }

@@ -1,0 +1,1 @@
+"""What a model said and calculated for one household."""

@@ -1,0 +1,1 @@
+"""Which of the differences cause a miss."""

@@ -1,0 +1,196 @@
+"""Why a situation gives the wrong value: repairs, shares, PolicyBench's columns, a witness."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import attrs
+
+from diagnose._differences.comparison import Comparison, compare
+from diagnose._differences.differences import Difference, Fix
+from diagnose._differences.situations import inputs_of, is_amount, normal_form
+from diagnose._misses.sentences import explain_repairs
+from diagnose._protocols import Evaluator, Household, Output
+from diagnose._repairs.counterfactuals import Counterfactuals
+from diagnose._repairs.search import EXHAUSTIVE_LIMIT, Findings, search
+from diagnose._scores.hits import hits
+
+# The true variable, then one that models put its amount under, as reviewed by PolicyBench.
+REENTRY_PAIRS: frozenset[tuple[str, str]] = frozenset(
+    {
+        ("taxable_interest_income", "interest_income"),
+        ("home_mortgage_interest", "mortgage_interest"),
+    }
+)
+
+Blame = Literal["model", "board", "both", "engine"]
+
+
+@attrs.frozen(kw_only=True)
+class Attribution:
+    """What must be set right for one output to hit.
+
+    `value` is the output on the model's situation, and `gap` what setting every difference right
+    adds to it. `witness` holds tool arguments: the situation with the first of `causes` set right.
+    """
+
+    value: float | None
+    gap: float
+    differences: tuple[Difference, ...]
+    minimal_repairs: list[list[str]]
+    search_complete: bool
+    # The minimal repairs that need the fewest of the facts that the prompt hides.
+    causes: list[list[str]]
+    blame: Blame
+    dollar_shares: Mapping[str, float] | None
+    shares_sampled: bool
+    explanation: str
+    witness: Mapping[str, Any] | None = attrs.field(repr=False)
+    single_causes: list[str]
+    all_differences_fix_it: bool | None
+    necessary_inputs: list[str] | None
+    mapping_kind: Literal["entered_differently", "left_out"] | None
+    entered_as: list[str]
+    entered_as_candidates: list[str]
+    # Each difference whose amount is under a reviewed counterpart, to that variable.
+    reentries: Mapping[str, str]
+
+
+def attribute_miss(
+    situation: Mapping[str, Any],
+    household: Household,
+    key: str,
+    evaluator: Evaluator,
+    *,
+    people: Mapping[str, str] | None = None,
+    reentry_pairs: Iterable[tuple[str, str]] = (),
+    exhaustive_limit: int = EXHAUSTIVE_LIMIT,
+) -> Attribution:
+    """Find why the output `key` misses on the situation that a model entered.
+
+    People are matched by their facts, unless `people` takes the board's names to the situation's.
+    `reentry_pairs` adds to `REENTRY_PAIRS`. The search is exhaustive up to `exhaustive_limit`
+    differences that the engine reads.
+    """
+    output = output_of(household, key)
+    comparison = compare(normal_form(situation, household.year), household, evaluator, people)
+    space = Counterfactuals(comparison, [output], evaluator)
+    return attribute(space, output, household.references[key], reentry_pairs, exhaustive_limit)
+
+
+def output_of(household: Household, key: str) -> Output:
+    for output in household.outputs:
+        if output.key == key:
+            return output
+    raise ValueError(f"The household is not asked for {key!r}.")
+
+
+def attribute(
+    space: Counterfactuals,
+    output: Output,
+    reference: float,
+    reentry_pairs: Iterable[tuple[str, str]],
+    limit: int,
+) -> Attribution:
+    found, comparison = search(space, output, reference, limit), space.comparison
+    shown = _worth_showing(found, comparison)
+    fixes = {name: comparison.fixes[name] for name in sorted(shown)}
+    repairs = [sorted(repair) for repair in found.repairs]
+    causes, blame = _causes(repairs, fixes)
+
+    singles = {repair[0] for repair in repairs if len(repair) == 1}
+    all_fix = None if singles else hits(found.after, reference, binary=output.binary)
+    necessary = found.necessary if all_fix else None
+    named = [fixes[name] for name in singles or necessary or {n for r in repairs for n in r}]
+    pairs = REENTRY_PAIRS | {(true, entered) for true, entered in reentry_pairs}
+    elsewhere = {n: _entered_elsewhere(fix, comparison, pairs) for n, fix in fixes.items()}
+    others = [item for fix in named for item in elsewhere[fix.difference.name].items()]
+    entered_as = sorted({other for other, reviewed in others if reviewed})
+    reentries = {
+        name: other.rpartition(".")[2]
+        for name in fixes
+        for other, reviewed in elsewhere[name].items()
+        if reviewed
+    }
+    was_set = any(fix.difference.kind not in ("left_out", "missing_person") for fix in named)
+
+    return Attribution(
+        value=found.before,
+        gap=(found.after or 0.0) - (found.before or 0.0),
+        differences=tuple(fix.difference for fix in fixes.values()),
+        minimal_repairs=repairs,
+        search_complete=found.complete,
+        causes=causes,
+        blame=blame,
+        dollar_shares=None if found.shares is None else {n: found.shares[n] for n in fixes},
+        shares_sampled=found.sampled,
+        explanation=explain_repairs(
+            [[fixes[name].difference for name in repair] for repair in causes],
+            entered_as=reentries,
+            findings=found,
+            reference=reference,
+            binary=output.binary,
+        ),
+        witness=_witness(comparison, output, causes[0]) if causes else None,
+        single_causes=sorted({fixes[name].difference.input for name in singles}),
+        all_differences_fix_it=all_fix,
+        necessary_inputs=None
+        if necessary is None
+        else sorted({fixes[name].difference.input for name in necessary}),
+        mapping_kind=("entered_differently" if was_set or entered_as else "left_out")
+        if named
+        else None,
+        entered_as=entered_as,
+        entered_as_candidates=sorted({other for other, reviewed in others if not reviewed}),
+        reentries=reentries,
+    )
+
+
+def _worth_showing(found: Findings, comparison: Comparison) -> frozenset[str]:
+    """The differences, with whatever else the search admitted and found to matter."""
+    moving = (name for name, share in (found.shares or {}).items() if share)
+    return comparison.differing.union(*found.repairs, found.necessary, moving)
+
+
+def _causes(repairs: list[list[str]], fixes: Mapping[str, Fix]) -> tuple[list[list[str]], Blame]:
+    """A miss that the model could have avoided is its own, whatever hidden fact also repairs it."""
+
+    def blame(repair: list[str]) -> Blame:
+        hidden = {fixes[name].difference.hidden for name in repair}
+        return "model" if True not in hidden else "both" if False in hidden else "board"
+
+    for whose in ("model", "board", "both"):
+        if causes := [repair for repair in repairs if blame(repair) == whose]:
+            return causes, whose
+    return [], "model"
+
+
+def _entered_elsewhere(
+    fix: Fix, comparison: Comparison, pairs: frozenset[tuple[str, str]]
+) -> dict[str, bool]:
+    """Inputs of the same member that hold this one's true amount, and whether each is reviewed."""
+    alignment, found = comparison.alignment, {}
+    prefix = fix.difference.input.rpartition(".")[0]
+    for edit in fix.edits if fix.difference.kind != "rounding" else ():
+        place, amount = edit.place, edit.value
+        if not (is_amount(amount) and amount):
+            continue
+        true = alignment.true[place.table][place.true_member]
+        entered = inputs_of(alignment.entered[place.table].get(place.member, {}))
+        for variable, periods in entered.items():
+            # An input that truly has this amount is where it belongs.
+            if _holds(periods, amount) and not _holds(true.get(variable, {}), amount):
+                found[f"{prefix}.{variable}"] = (place.variable, variable) in pairs
+    return found
+
+
+def _holds(periods: Mapping[str, Any], amount: float) -> bool:
+    return any(is_amount(value) and hits(value, amount) for value in periods.values())
+
+
+def _witness(comparison: Comparison, output: Output, repair: list[str]) -> dict[str, Any]:
+    return {
+        "situation": copy.deepcopy(comparison.situation(repair)),
+        "variables": [output.variables[0]],
+        "period": str(comparison.alignment.year),
+    }

@@ -1,0 +1,83 @@
+"""What the engine gives when sets of differences are set right."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import attrs
+
+from diagnose._differences.comparison import Comparison
+from diagnose._differences.equivalence import is_computed
+from diagnose._differences.situations import PEOPLE
+from diagnose._protocols import Evaluator, Output, Tracing
+from diagnose._repairs.subsets import Names
+
+
+@attrs.frozen
+class _Outcome:
+    values: Mapping[str, float | None]
+    strayed: Names
+    failed: frozenset[str]
+
+
+class Counterfactuals:
+    """Asks in batches, and for all the outputs at once, since misses tend to share a situation."""
+
+    def __init__(
+        self, comparison: Comparison, outputs: Sequence[Output], evaluator: Evaluator
+    ) -> None:
+        self.comparison = comparison
+        self._outputs, self._evaluator = outputs, evaluator
+        watched = (comparison.fixes[name].variables for name in comparison.watched)
+        self._variables = sorted({output.variables[0] for output in outputs}.union(*watched))
+        self._outcomes: dict[Names, _Outcome] = {}
+        self._reads: dict[tuple[str, Names], frozenset[str]] = {}
+
+    def values(self, output: Output, sets: Iterable[Names]) -> dict[Names, float | None]:
+        """The output with each set of differences set right; None where it has no value."""
+        sets = list(dict.fromkeys(sets))
+        if new := [names for names in sets if names not in self._outcomes]:
+            self._evaluate(new)
+        return {names: self._outcomes[names].values[output.key] for names in sets}
+
+    def _evaluate(self, sets: Sequence[Names]) -> None:
+        people = self.comparison.alignment.names[PEOPLE]
+        situations = [self.comparison.situation(names) for names in sets]
+        evaluations = self._evaluator.evaluate(situations, self._variables)
+        for names, situation, evaluation in zip(sets, situations, evaluations, strict=True):
+            values, failed = {}, set()
+            for output in self._outputs:
+                person = people[output.person] if output.person else None
+                values[output.key] = output.read(evaluation.values, person)
+                if values[output.key] is None and (person is None or person in situation[PEOPLE]):
+                    failed.add(output.key)
+            strayed = self.comparison.strayed(situation, evaluation.values)
+            self._outcomes[names] = _Outcome(
+                values, strayed if evaluation.values else frozenset(), frozenset(failed)
+            )
+
+    def strayed(self, sets: Iterable[Names]) -> Names:
+        """The dormant places that lost their true value in any of these evaluated sets."""
+        return frozenset().union(*(self._outcomes[names].strayed for names in sets))
+
+    def failed(self, output: Output, sets: Iterable[Names]) -> bool:
+        """Whether the engine failed on any of these evaluated sets."""
+        return any(output.key in self._outcomes[names].failed for names in sets)
+
+    def read(self, output: Output, sets: Iterable[Names], among: Names) -> Names:
+        """Those of `among` that the engine may read for the output, in any of these situations."""
+        if not isinstance(self._evaluator, Tracing):
+            return among
+        variable, sets = output.variables[0], list(sets)
+        if new := [names for names in sets if (variable, names) not in self._reads]:
+            found = self._evaluator.reads([self.comparison.situation(n) for n in new], [variable])
+            for names, read in zip(new, found, strict=True):
+                self._reads[variable, names] = frozenset(read)
+        seen = {variable}.union(*{self._reads[variable, names] for names in sets})
+        fixes = self.comparison.fixes
+        # People and units shape every calculation, so a structural difference always counts.
+        return frozenset(n for n in among if not fixes[n].edits or fixes[n].variables & seen)
+
+    def computed(self, names: Names) -> int:
+        """How many computed variables these differences set or unset."""
+        fixes = [self.comparison.fixes[name] for name in names]
+        toggled = (fix.variables for fix in fixes if fix.difference.kind != "wrong_value")
+        return sum(bool(is_computed(self._evaluator, v)) for v in frozenset().union(*toggled))

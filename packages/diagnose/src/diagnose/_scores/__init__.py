@@ -1,0 +1,1 @@
+"""Which answers hit, and what they weigh."""
