@@ -1,7 +1,7 @@
 """What diagnosis needs from a board and an engine. `engine_bridge` satisfies all of it as it is.
 
-An evaluator needs only `evaluate`. Each of `Tracing`, `Describing` and `Normalizing` is optional,
-and is used where the evaluator has the method.
+An evaluator needs only `evaluate`. Each of `Tracing`, `Describing`, `Normalizing` and `Deriving` is
+optional, and is used where the evaluator has its methods.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -11,6 +11,10 @@ from typing import Any, Protocol, runtime_checkable
 Situation = dict[str, Any]
 # {variable: {person or unit: value}}
 Values = Mapping[str, Mapping[str, Any]]
+# {"steps": [{"variable": name, "value": value, "member": optional, "period": optional}],
+#  "parameters": [{"path": path, and one of "value": number, "year": 2025, "conventions": False}]}
+# An amount without a member is the total of all members, and without a period, that of the year.
+WhatIf = Mapping[str, Any]
 
 
 class Evaluation(Protocol):
@@ -68,6 +72,148 @@ class Normalizing(Protocol):
 
     def normalize(self, arguments: str, /) -> NormalCall:
         """Raises `ValueError` for arguments that the calculator refuses."""
+
+
+class Parameter(Protocol):
+    """A value of the law that a step read."""
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def table(self) -> str:
+        """The path of the schedule or table that it is a line of, or else its own."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def value(self) -> float: ...
+
+    @property
+    def unit(self) -> str | None: ...
+
+    @property
+    def convention(self) -> bool:
+        """Whether the board's conventions set it."""
+
+    @property
+    def earlier(self) -> Mapping[int, float]:
+        """Its value in each of the last few years in which it had another."""
+
+
+class Step(Protocol):
+    """One variable in one year, on the way to a result."""
+
+    @property
+    def key(self) -> str:
+        """The variable, followed by `@2024` if the year is not the derivation's."""
+
+    @property
+    def variable(self) -> str: ...
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def entity(self) -> str: ...
+
+    @property
+    def period(self) -> str:
+        """The year."""
+
+    @property
+    def monthly(self) -> bool: ...
+
+    @property
+    def unit(self) -> str | None:
+        """Begins with `currency` for money, and is `/1` for a share."""
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """By person or unit: the year's sum of an amount, or December's value of anything else."""
+
+    @property
+    def months(self) -> Mapping[str, Sequence[Any]]:
+        """For a monthly step, each person's or unit's value in the months that were calculated."""
+
+    @property
+    def source(self) -> str:
+        """`computed`; or, for an input, `given` or `assumed` at the engine's default."""
+
+    @property
+    def needs(self) -> Sequence[str]:
+        """The keys of the steps that it read."""
+
+    @property
+    def bearing(self) -> Sequence[str]:
+        """Those of `needs` that decide it here. Empty if it does not itself bear on the result."""
+
+    @property
+    def parameters(self) -> Sequence[Parameter]: ...
+
+
+class Threshold(Protocol):
+    """A test with its two sides: `step` turns over where `compared` crosses `limit`."""
+
+    @property
+    def step(self) -> str: ...
+
+    @property
+    def compared(self) -> str: ...
+
+    @property
+    def member(self) -> str | None:
+        """The person whose value is compared, if it is a person's."""
+
+    @property
+    def value(self) -> float: ...
+
+    @property
+    def limit(self) -> float: ...
+
+    @property
+    def against(self) -> str | None:
+        """The key of the step, or the path of the parameter, whose value is the limit."""
+
+    @property
+    def monthly(self) -> bool:
+        """Whether both sides are for one month."""
+
+    @property
+    def passed(self) -> bool: ...
+
+    @property
+    def sentence(self) -> str: ...
+
+
+class Derivation(Protocol):
+    @property
+    def steps(self) -> Sequence[Step]:
+        """Each comes after those that it needs, and the result is last. Zeros are among them."""
+
+    @property
+    def tests(self) -> Sequence[Threshold]:
+        """Those that bear on the result. For a zero or a no, the nearest to passing is first."""
+
+    def text(self) -> str:
+        """About one screen that shows why the result is what it is."""
+
+
+@runtime_checkable
+class Deriving(Protocol):
+    """Lets diagnosis mark an answer that was worked out by hand."""
+
+    def derive(
+        self, situation: Situation, results: Sequence[tuple[str, str | None]], /
+    ) -> Sequence[Derivation | None]:
+        """For each variable, and the person if it is about one; None if it cannot be calculated."""
+
+    def what_if(
+        self, situation: Situation, what_ifs: Sequence[WhatIf], variables: Sequence[str], /
+    ) -> Sequence[Evaluation]:
+        """The variables under each what-if, in order. A call costs about as much for one what-if
+        as for hundreds."""
 
 
 class Output(Protocol):
