@@ -1,5 +1,5 @@
 import pytest
-from toy_world import alone, household, taxing
+from toy_world import Engine, Output, alone, household, taxing
 
 from diagnose import REENTRY_PAIRS, attribute_miss
 
@@ -159,3 +159,34 @@ def test_an_unknown_output_is_refused():
     """The message names the key."""
     with pytest.raises(ValueError, match="'tux'"):
         attribute_miss(alone(), household(alone(), {"tax": 1.0}), "tux", None)
+
+
+def twins(entered, key):
+    """Two children of five, each eligible unless they have income; `key` asks about one."""
+    true = {"people": {"child1": {"age": 5}, "child2": {"age": 5}}}
+    asked = Output(key, ("eligible",), binary=True, person=key.partition("_")[0])
+    engine = Engine({"eligible": lambda s, who: not s.get("wages", who) + s.get("rents", who)})
+    people = {name: {"age": 5, **facts} for name, facts in entered.items()}
+    home = household(true, {key: 1}, outputs=[asked])
+    return attribute_miss({"people": people}, home, key, engine)
+
+
+@pytest.mark.parametrize("child", ["child1", "child2"])
+def test_of_twins_the_one_who_misses_is_the_one_asked_about(child):
+    found = twins({"x": {"wages": 9}, "y": {}}, f"{child}_eligible")
+    assert (found.minimal_repairs, found.interchangeable) == ([[f"{child}.wages"]], ())
+    assert twins({"x": {}}, f"{child}_eligible").minimal_repairs == [[child]]
+
+
+def test_twins_who_miss_for_different_reasons_are_called_ambiguous():
+    found = twins({"x": {"wages": 9}, "y": {"rents": 9}}, "child1_eligible")
+    assert found.minimal_repairs in ([["child1.wages"]], [["child1.rents"]])
+    assert found.interchangeable == ("child1", "child2")
+    assert found.explanation.endswith(
+        "The facts do not tell child1 and child2 apart, so which of them is meant is ambiguous."
+    )
+
+
+def test_twins_who_were_entered_alike_raise_no_doubt():
+    found = twins({"x": {"wages": 9}, "y": {"wages": 9}}, "child2_eligible")
+    assert (found.minimal_repairs, found.interchangeable) == ([["child2.wages"]], ())

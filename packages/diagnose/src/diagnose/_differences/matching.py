@@ -1,6 +1,7 @@
 """Who is who: the people and units of a model's situation, matched to the true ones by facts."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -46,6 +47,30 @@ def match_people(
     ]
     rows, columns = linear_sum_assignment(fit, maximize=True)
     return {people[row]: names[column] for row, column in zip(rows, columns, strict=True)}
+
+
+def exchanges(
+    entered: Situation, true: Situation, people: Mapping[str, str], person: str
+) -> dict[str, dict[str, str]]:
+    """The matchings that fit as well as `people`, by whom `person` changes places with.
+
+    Two people who were entered alike are left out, since exchanging them changes nothing.
+    """
+
+    def facts(one: str) -> Mapping[str, Any] | None:
+        return entered[PEOPLE][people[one]] if one in people else None
+
+    def fit(one: str, taken_for: str) -> float:
+        return _likeness(true[PEOPLE][one], facts(taken_for) or {})
+
+    return {
+        other: {{person: other, other: person}.get(who, who): name for who, name in people.items()}
+        for other in true[PEOPLE]
+        if facts(other) != facts(person)
+        and math.isclose(
+            fit(person, person) + fit(other, other), fit(person, other) + fit(other, person)
+        )
+    }
 
 
 def by_facts(situation: Situation) -> list[str]:

@@ -1,15 +1,16 @@
 """Why a situation gives the wrong value: repairs, shares, PolicyBench's columns, a witness."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import attrs
 
 from diagnose._differences.comparison import Comparison, compare
 from diagnose._differences.differences import Difference, Fix
-from diagnose._differences.situations import inputs_of, is_amount, normal_form
-from diagnose._misses.sentences import explain_repairs
+from diagnose._differences.matching import exchanges, match_people
+from diagnose._differences.situations import PEOPLE, inputs_of, is_amount, normal_form
+from diagnose._misses.sentences import explain_repairs, listed
 from diagnose._protocols import Evaluator, Household, Output
 from diagnose._repairs.counterfactuals import Counterfactuals
 from diagnose._repairs.search import EXHAUSTIVE_LIMIT, Findings, search
@@ -54,6 +55,8 @@ class Attribution:
     entered_as_candidates: list[str]
     # Each difference whose amount is under a reviewed counterpart, to that variable.
     reentries: Mapping[str, str]
+    # People whom the facts do not tell apart, where the result would differ with their names.
+    interchangeable: tuple[str, ...] = ()
 
 
 def attribute_miss(
@@ -69,13 +72,48 @@ def attribute_miss(
     """Find why the output `key` misses on the situation that a model entered.
 
     People are matched by their facts, unless `people` takes the board's names to the situation's.
+    Of twins, the one asked about is taken to be one whose output misses; where that does not
+    settle who is who, `interchangeable` and the explanation name them.
     `reentry_pairs` adds to `REENTRY_PAIRS`. The search is exhaustive up to `exhaustive_limit`
     differences that the engine reads.
     """
     output = output_of(household, key)
-    comparison = compare(normal_form(situation, household.year), household, evaluator, people)
-    space = Counterfactuals(comparison, [output], evaluator)
-    return attribute(space, output, household.references[key], reentry_pairs, exhaustive_limit)
+    entered = normal_form(situation, household.year)
+    reference, pairs = household.references[key], list(reentry_pairs)
+
+    def given(matching: Mapping[str, str]) -> Attribution:
+        comparison = compare(entered, household, evaluator, matching)
+        space = Counterfactuals(comparison, [output], evaluator)
+        return attribute(space, output, reference, pairs, exhaustive_limit)
+
+    if people is not None:
+        return given(people)
+    true = normal_form(household.situation, household.year)
+    matched = match_people(entered, true)
+    found = given(matched)
+    named = {name.partition(".")[0] for repair in found.minimal_repairs for name in repair}
+    readings: list[tuple[tuple[str, ...], Attribution]] = [((), found)]
+    readings += [
+        ((person, other), given(matching))
+        for person in true[PEOPLE]
+        if person in named or person == output.person
+        for other, matching in exchanges(entered, true, matched, person).items()
+    ]
+    return _settled(readings)
+
+
+def _settled(readings: Sequence[tuple[tuple[str, ...], Attribution]]) -> Attribution:
+    """One of the attributions that exchanging people gives, which says so if others differ."""
+    missing = [reading for reading in readings if reading[1].minimal_repairs != [[]]] or readings
+    (exchanged, chosen), *others = missing
+    rivals = [pair for pair, other in others if other.minimal_repairs != chosen.minimal_repairs]
+    if not rivals:
+        return chosen
+    people = sorted(set(exchanged).union(*rivals))
+    doubt = f"The facts do not tell {listed(people)} apart, so which of them is meant is ambiguous."
+    return attrs.evolve(
+        chosen, interchangeable=tuple(people), explanation=f"{chosen.explanation} {doubt}"
+    )
 
 
 def output_of(household: Household, key: str) -> Output:
