@@ -1,6 +1,6 @@
 """One Simulation of one or more situations. Runs only in the engine's processes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -79,11 +79,16 @@ class _Shared(_Recording):
 
 
 def simulate(
-    system: Any, situations: Sequence[Situation], variables: Sequence[str], period: str
+    system: Any,
+    situations: Sequence[Situation],
+    variables: Sequence[str],
+    period: str,
+    extend: Callable[[type], type] = lambda kind: kind,
 ) -> Simulated:
+    """`extend` may put a subclass in the place of the Simulation's class."""
     shared = len(situations) > 1
     try:
-        kind = _Shared if shared else _Recording
+        kind = extend(_Shared if shared else _Recording)
         simulation = kind(tax_benefit_system=system, situation=_merged(situations))
     except (MemoryError, OSError):
         raise

@@ -25,6 +25,8 @@ def split_reform(reform: str) -> tuple[Path, str]:
 
 def load_system(setup: Setup) -> Any:
     system = import_system(Store(setup.cache) if setup.cache else None)
+    # Each parameter's dated values as the engine has them, for what-ifs to put back.
+    system.before_conventions = {}
     # Changing the one shared system takes a moment; `Simulation(reform=...)` builds a new one.
     if setup.conventions:
         _apply_conventions(system, setup.conventions)
@@ -37,11 +39,14 @@ def load_system(setup: Setup) -> Any:
 
 
 def _apply_conventions(system: Any, conventions: Mapping[str, Any]) -> None:
+    from policyengine_core.parameters import get_parameter
     from policyengine_core.reforms import Reform
 
     for path, dated in conventions.items():
         try:
             values = {period: _number(value) for period, value in dated.items()}
+            plain = get_parameter(system.parameters, path).values_list
+            system.before_conventions[path] = list(plain)
             Reform.from_dict({path: values}).apply(system)
         except Exception as error:
             raise EngineError(
