@@ -39,14 +39,12 @@ def load_system(setup: Setup) -> Any:
 
 
 def _apply_conventions(system: Any, conventions: Mapping[str, Any]) -> None:
-    from policyengine_core.parameters import get_parameter
     from policyengine_core.reforms import Reform
 
     for path, dated in conventions.items():
         try:
             values = {period: _number(value) for period, value in dated.items()}
-            plain = get_parameter(system.parameters, path).values_list
-            system.before_conventions[path] = list(plain)
+            system.before_conventions[path] = list(system.parameters.get_child(path).values_list)
             Reform.from_dict({path: values}).apply(system)
         except Exception as error:
             raise EngineError(
