@@ -6,9 +6,9 @@ from contracts._check import CardCheck, check_card
 from contracts._conversation.tasks import Limits, Question, Task, Tool
 from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._providers.provider import Exchange, Provider
+from contracts._run.journal.transcript import Transcript
 from contracts._run.preview import Preview, preview
 from contracts._run.running import RunResult, check_ready, run_tasks
-from contracts._run.transcript import Transcript
 
 __all__ = [
     "CardCheck",

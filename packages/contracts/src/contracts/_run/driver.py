@@ -13,7 +13,7 @@ from contracts._errors import RunStopped
 from contracts._providers.common import load
 from contracts._providers.faults import Fault, Next, decide
 from contracts._providers.sending import Courier, Outgoing
-from contracts._run.events import (
+from contracts._run.journal.events import (
     Begun,
     Calculated,
     Failed,
@@ -24,10 +24,10 @@ from contracts._run.events import (
     TaskEvent,
     Withdrawn,
 )
-from contracts._run.journal import Journal
+from contracts._run.journal.file import Journal
+from contracts._run.journal.replay import lost_in_flight
+from contracts._run.journal.task_state import Attempt, Progress, task_digest
 from contracts._run.ledger import Ledger, OutOfBudget
-from contracts._run.resume import lost_in_flight
-from contracts._run.task_state import Attempt, Progress, task_digest
 from contracts._run.throttle import Throttle, pause
 
 REQUESTS_SET_ASIDE = 3

@@ -17,13 +17,13 @@ from contracts._conversation.tasks import Limits, Task, refuse_repeats
 from contracts._errors import ContractsError, RunStopped
 from contracts._providers.sending import Courier
 from contracts._run.driver import Driver, Shared
-from contracts._run.events import Started
-from contracts._run.journal import Journal, open_journal
+from contracts._run.journal.events import Started
+from contracts._run.journal.file import Journal, open_journal
+from contracts._run.journal.replay import Resumed, resume, settings_of
+from contracts._run.journal.task_state import Progress
+from contracts._run.journal.transcript import Transcript, transcript_of
 from contracts._run.ledger import Ledger
-from contracts._run.resume import Resumed, resume, settings_of
-from contracts._run.task_state import Progress
 from contracts._run.throttle import Throttle
-from contracts._run.transcript import Transcript, transcript_of
 
 T = TypeVar("T")
 DEFAULT_LIMITS = Limits()

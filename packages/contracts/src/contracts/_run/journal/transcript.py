@@ -9,7 +9,7 @@ from attrs import asdict, field, frozen
 
 from contracts._conversation.messages import CallResult, Entry, Reply, Usage, UserText
 from contracts._providers.common import as_text
-from contracts._run.task_state import STANDING, Attempt, Progress, total_cost
+from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
 
 _TOKEN_FIELDS = {
     "prompt_tokens": "prompt",

@@ -9,8 +9,16 @@ from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task
 from contracts._errors import ContractsError
 from contracts._providers.common import as_text, load
-from contracts._run.events import Event, Failed, Replied, Sent, Started, TaskEvent, Withdrawn
-from contracts._run.task_state import Progress, task_digest, total_cost
+from contracts._run.journal.events import (
+    Event,
+    Failed,
+    Replied,
+    Sent,
+    Started,
+    TaskEvent,
+    Withdrawn,
+)
+from contracts._run.journal.task_state import Progress, task_digest, total_cost
 
 
 @frozen

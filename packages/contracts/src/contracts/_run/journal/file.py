@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import asdict
 
 from contracts._errors import ContractsError, RunStopped
-from contracts._run.events import EVENT_TYPES, Event
+from contracts._run.journal.events import EVENT_TYPES, Event
 
 if TYPE_CHECKING:
     from cattrs import Converter

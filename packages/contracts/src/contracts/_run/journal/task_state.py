@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contracts._cards.card import ModelCard
 from contracts._conversation.machine import Conversation
 from contracts._conversation.tasks import Limits, Task
-from contracts._run.events import (
+from contracts._run.journal.events import (
     Begun,
     Calculated,
     Failed,

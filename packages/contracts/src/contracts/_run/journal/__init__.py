@@ -1,0 +1,1 @@
+"""What a run writes down, and the states and records that follow from it."""
