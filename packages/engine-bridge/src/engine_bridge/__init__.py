@@ -11,7 +11,7 @@ from engine_bridge._board.sample import write_sample_board
 from engine_bridge._calculator import Calculator
 from engine_bridge._cliffs.cliff import Cliff
 from engine_bridge._cliffs.search import find_cliffs
-from engine_bridge._errors import ArgumentsError, BoardError, BridgeError, EngineError
+from engine_bridge._errors import ArgumentsError, BoardError, BridgeError, EngineError, Problem
 from engine_bridge._evaluation import Evaluation, NormalCall
 from engine_bridge._guide.guide import Guide
 from engine_bridge._variables import VariableInfo
@@ -29,6 +29,7 @@ __all__ = [
     "Household",
     "NormalCall",
     "Output",
+    "Problem",
     "Prompt",
     "Reproduction",
     "VariableInfo",

@@ -1,6 +1,26 @@
 """The bridge's exceptions. Each message is fit to show a user as it stands."""
 
 from collections.abc import Iterable
+from typing import Literal
+
+import attrs
+
+ProblemKind = Literal[
+    "unknown_variable", "wrong_entity", "malformed_json", "period", "membership", "value", "other"
+]
+
+
+@attrs.frozen
+class Problem:
+    """One fault of a call's arguments. `name` is the name that is unknown or misplaced."""
+
+    path: str
+    message: str
+    kind: ProblemKind = "other"
+    name: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}" if self.path else self.message
 
 
 class BridgeError(Exception):
@@ -16,11 +36,15 @@ class EngineError(BridgeError):
 
 
 class ArgumentsError(BridgeError, ValueError):
-    """A calculation's arguments are invalid. `problems` lists every fault, each with its path."""
+    """A calculation's arguments are invalid.
 
-    def __init__(self, problems: Iterable[str]) -> None:
-        self.problems = tuple(problems)
-        super().__init__(self.problems)
+    `details` holds every fault with its kind and path, and `problems` the same in words.
+    """
+
+    def __init__(self, problems: Iterable[Problem | str]) -> None:
+        self.details = tuple(Problem("", p) if isinstance(p, str) else p for p in problems)
+        self.problems = tuple(map(str, self.details))
+        super().__init__(self.details)
 
     def __str__(self) -> str:
         return "; ".join(self.problems)

@@ -9,7 +9,7 @@ import attrs
 from engine_bridge._errors import ArgumentsError
 from engine_bridge._guide.hints import is_input
 from engine_bridge._guide.ranking import SearchIndex, build_index
-from engine_bridge._tool.problems import describe
+from engine_bridge._tool.problems import Problems, describe, refused
 from engine_bridge._variables import Catalogue, VariableInfo
 
 _LONGEST_QUERY = 200
@@ -74,27 +74,27 @@ def read_search(arguments: str | Mapping[str, Any]) -> tuple[str, int]:
     """The query and the limit. Raises `ArgumentsError` with every problem."""
     given = _decoded(arguments) if isinstance(arguments, str) else arguments
     if not isinstance(given, Mapping):
-        raise ArgumentsError([f"arguments: expected an object, got {describe(given)}"])
+        raise refused("arguments", f"expected an object, got {describe(given)}", "value")
     query, limit = given.get("query"), given.get("limit")
-    problems = []
+    problems = Problems()
     if not isinstance(query, str) or not query.strip():
-        problems.append("query: some text to look for is required")
+        problems.add("query", "some text to look for is required")
     elif len(query) > _LONGEST_QUERY:
-        problems.append(f"query: at most {_LONGEST_QUERY} characters, got {len(query):,}")
+        problems.add("query", f"at most {_LONGEST_QUERY} characters, got {len(query):,}")
     if limit is not None and (isinstance(limit, bool) or limit not in range(1, _MOST_RESULTS + 1)):
-        problems.append(f"limit: expected a whole number from 1 to {_MOST_RESULTS}")
-    if problems:
-        raise ArgumentsError(problems)
+        problems.add("limit", f"expected a whole number from 1 to {_MOST_RESULTS}", "value")
+    if problems.found:
+        raise ArgumentsError(problems.found)
     return str(query).strip(), int(limit or _DEFAULT_LIMIT)
 
 
 def _decoded(text: str) -> object:
     if len(text) > _LONGEST_ARGUMENTS:
-        raise ArgumentsError([f"arguments: at most {_LONGEST_ARGUMENTS:,} characters are allowed"])
+        raise refused("arguments", f"at most {_LONGEST_ARGUMENTS:,} characters are allowed")
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ArgumentsError([f"arguments: not valid JSON ({error})"]) from None
+        raise refused("arguments", f"not valid JSON ({error})", "malformed_json") from None
 
 
 def _entry(variable: VariableInfo) -> dict[str, Any]:

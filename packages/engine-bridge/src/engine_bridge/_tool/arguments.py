@@ -10,7 +10,7 @@ from engine_bridge._errors import ArgumentsError
 from engine_bridge._evaluation import NormalCall
 from engine_bridge._tool.inputs import PERIOD
 from engine_bridge._tool.normal_form import normal_situation
-from engine_bridge._tool.problems import Problems, clip, describe
+from engine_bridge._tool.problems import Problems, clip, describe, refused
 from engine_bridge._variables import Catalogue
 
 MOST_MEMBERS = 16
@@ -29,7 +29,7 @@ def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalo
     problems = Problems()
     given = _decode("arguments", _as_text(arguments), problems)
     if not isinstance(given, dict):
-        raise ArgumentsError([f"arguments: expected an object, got {describe(given)}"])
+        raise refused("arguments", f"expected an object, got {describe(given)}", "value")
     for name in _NOT_ARGUMENTS:
         if given.get(name) is not None:
             problems.add(name, "not an argument; the arguments are situation, variables and period")
@@ -38,11 +38,11 @@ def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalo
     situation = given.get("situation")
     try:
         if situation is None:
-            raise ArgumentsError(["situation: this argument is required"])
+            raise refused("situation", "this argument is required")
         if isinstance(situation, str):
             situation = _decode("situation", situation, problems)
     except ArgumentsError as error:
-        raise ArgumentsError([*error.problems, *problems.found]) from None
+        raise ArgumentsError([*error.details, *problems.found]) from None
     normal = normal_situation(situation, period, catalogue, problems, most=MOST_MEMBERS)
     if problems.found:
         raise ArgumentsError(problems.found)
@@ -54,7 +54,7 @@ def read_period(given: object, year: int, problems: Problems) -> str:
         return str(year)
     if isinstance(given, str | int) and PERIOD.fullmatch(str(given)):
         return str(given)
-    problems.add("period", f"expected YYYY or YYYY-MM, got {describe(given)}")
+    problems.add("period", f"expected YYYY or YYYY-MM, got {describe(given)}", "period")
     return str(year)
 
 
@@ -67,7 +67,7 @@ def _variables(given: object, catalogue: Catalogue, problems: Problems) -> tuple
         problems.add("variables", f"at most {MOST_VARIABLES} are allowed, got {len(names)}")
     for index, name in enumerate(names):
         if not isinstance(name, str):
-            problems.add(f"variables[{index}]", f"expected a name, got {describe(name)}")
+            problems.add(f"variables[{index}]", f"expected a name, got {describe(name)}", "value")
         elif name not in catalogue:
             problems.unknown(f"variables[{index}]", "variable", name, catalogue)
     return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))
@@ -80,25 +80,25 @@ def _as_text(arguments: str | Mapping[str, Any]) -> str:
     try:
         return json.dumps(arguments, default=dict, ensure_ascii=False, separators=(",", ":"))
     except (TypeError, ValueError, RecursionError) as error:
-        raise ArgumentsError([f"arguments: not JSON data ({clip(error)})"]) from None
+        raise refused("arguments", f"not JSON data ({clip(error)})", "malformed_json") from None
 
 
 def _decode(path: str, text: str, problems: Problems) -> Any:
     if len(text) > MOST_CHARACTERS:
-        raise ArgumentsError(
-            [f"{path}: at most {MOST_CHARACTERS:,} characters are allowed, got {len(text):,}"]
+        raise refused(
+            path, f"at most {MOST_CHARACTERS:,} characters are allowed, got {len(text):,}"
         )
     depth = 0
     for token in _STRING_OR_BRACKET.findall(text):
         depth += (token in "[{") - (token in "]}")
         if depth > _DEEPEST:
-            raise ArgumentsError([f"{path}: nested deeper than any situation needs"])
+            raise refused(path, "nested deeper than any situation needs")
     try:
         return _without_repeats(path, json.loads(text, object_pairs_hook=_Pairs), problems)
     except json.JSONDecodeError as error:
-        raise ArgumentsError([f"{path}: not valid JSON ({error})"]) from None
+        raise refused(path, f"not valid JSON ({error})", "malformed_json") from None
     except ValueError:
-        raise ArgumentsError([f"{path}: holds a number with too many digits"]) from None
+        raise refused(path, "holds a number with too many digits", "value") from None
 
 
 class _Pairs(list[tuple[str, Any]]):
@@ -110,7 +110,9 @@ def _without_repeats(path: str, value: Any, problems: Problems) -> Any:
         inside = "" if path == "arguments" else f"{path}."
         for key, count in Counter(key for key, _ in value).items():
             if count > 1:
-                problems.add(f"{inside}{clip(key)}", f"duplicate key, given {count} times")
+                problems.add(
+                    f"{inside}{clip(key)}", f"duplicate key, given {count} times", "malformed_json"
+                )
         return {key: _without_repeats(inside + clip(key), item, problems) for key, item in value}
     if isinstance(value, list):
         return [_without_repeats(path, item, problems) for item in value]

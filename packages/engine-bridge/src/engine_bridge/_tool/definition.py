@@ -55,6 +55,10 @@ def refusal(error: ArgumentsError) -> dict[str, Any]:
         "error": "validation",
         "problems": list(error.problems[: Problems.SHOWN]),
         "problem_count": len(error.problems),
+        "details": [
+            {"kind": each.kind, "path": each.path} | ({"name": each.name} if each.name else {})
+            for each in error.details[: Problems.SHOWN]
+        ],
     }
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from numbers import Real
 
+from engine_bridge._errors import ProblemKind
 from engine_bridge._tool.problems import Problems, clip, describe, suggest
 from engine_bridge._variables import Value, VariableInfo, bare_period
 
@@ -29,14 +30,16 @@ def read_input(
     dated = given if isinstance(given, dict | Mapping) else {bare_period(variable, period): given}
     values: dict[str, Value] = {}
     for when, value in dated.items():
+        kind: ProblemKind = "period"
         try:
             key = _period(variable, when)
             if key in values:
                 raise _Unfit("this period is given twice")
+            kind = "value"
             if value is not None:
                 values[key] = _value(variable, value)
         except _Unfit as unfit:
-            problems.add(f"{path}.{clip(when)}" if dated is given else path, str(unfit))
+            problems.add(f"{path}.{clip(when)}" if dated is given else path, str(unfit), kind)
     return values
 
 

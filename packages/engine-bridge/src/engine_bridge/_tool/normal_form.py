@@ -13,7 +13,7 @@ def normal_situation(
 ) -> Situation:
     """The normal form, which means nothing if `problems` grew. `most` limits people and units."""
     if not isinstance(given, Mapping):
-        problems.add("situation", f"expected an object, got {describe(given)}")
+        problems.add("situation", f"expected an object, got {describe(given)}", "value")
         return {}
     return _Reader(period, catalogue, problems, most).read(given)
 
@@ -53,7 +53,9 @@ class _Reader:
         if given is None:
             return {}
         if not isinstance(given, Mapping):
-            self._problems.add(path, f"expected an object keyed by name, got {describe(given)}")
+            self._problems.add(
+                path, f"expected an object keyed by name, got {describe(given)}", "value"
+            )
             return {}
         if self._most is not None and len(given) > self._most:
             self._problems.add(path, f"at most {self._most} are allowed, got {len(given)}")
@@ -63,7 +65,9 @@ class _Reader:
                 self._problems.add(f"{path}.{clip(name)}", "a name must be printable text")
             if not isinstance(facts, Mapping):
                 self._problems.add(
-                    f"{path}.{clip(name)}", f"expected an object of inputs, got {describe(facts)}"
+                    f"{path}.{clip(name)}",
+                    f"expected an object of inputs, got {describe(facts)}",
+                    "value",
                 )
             named[name] = facts if isinstance(facts, Mapping) else {}
         return named
@@ -89,23 +93,31 @@ class _Reader:
                 units[name] = {MEMBERS: [person]}
             elif all(unit[MEMBERS] for unit in units.values()):
                 self._problems.add(
-                    f"situation.{plural}", f"'{clip(person)}' is not a member of any unit"
+                    f"situation.{plural}",
+                    f"'{clip(person)}' is not a member of any unit",
+                    "membership",
                 )
         return units
 
     def _members(self, path: str, given: object, unplaced: dict[str, bool]) -> list[str]:
         members = [given] if isinstance(given, str) else given
         if not isinstance(members, list | tuple) or not members:
-            self._problems.add(path, "a list of one or more names from people is required")
+            self._problems.add(
+                path, "a list of one or more names from people is required", "membership"
+            )
             return []
         for index, member in enumerate(members):
             if not isinstance(member, str):
-                self._problems.add(f"{path}[{index}]", f"expected a name, got {describe(member)}")
+                self._problems.add(
+                    f"{path}[{index}]", f"expected a name, got {describe(member)}", "membership"
+                )
             elif member not in unplaced:
                 known = [clip(person) for person in unplaced]
                 self._problems.unknown(f"{path}[{index}]", "person", member, known)
             elif not unplaced[member]:
-                self._problems.add(f"{path}[{index}]", f"'{clip(member)}' is listed more than once")
+                self._problems.add(
+                    f"{path}[{index}]", f"'{clip(member)}' is listed more than once", "membership"
+                )
             else:
                 unplaced[member] = False
         return list(members)
@@ -126,6 +138,8 @@ class _Reader:
                     path,
                     f"{name} is a {variable.entity} variable; "
                     f"set it under {PLURALS[variable.entity]}",
+                    "wrong_entity",
+                    name,
                 )
             if values := read_input(variable, given, self._period, path, self._problems):
                 inputs[name] = values
