@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from engine_bridge import read_board
-from pilot._drift import require_no_drift
+from pilot._boards import require_no_drift
 from pilot._errors import UsageError
 
 HEAD = {"name": "head", "age": 40, "employment_income": 1000}

@@ -14,7 +14,7 @@ from engine_bridge._batching import request, scheduler
 from engine_bridge._batching.sharing import Sharing
 from engine_bridge._board.households import true_situation
 from engine_bridge._board.outputs import possible_outputs
-from engine_bridge._board.synthetic import synthesize
+from engine_bridge._board.synthetic.drawing import synthesize
 from engine_bridge._cache.store import Store
 
 VARIABLES = ["income_tax", "state_income_tax", "snap", "ssi", "medicaid_category", "state_code"]

@@ -7,15 +7,15 @@ import attrs
 import pytest
 
 from engine_bridge import BoardError, generate_board, read_board, reproduce, write_sample_board
-from engine_bridge._board import labels
-from engine_bridge._board.fairness import undetermined
-from engine_bridge._board.generating import generated_files
 from engine_bridge._board.households import is_hidden
-from engine_bridge._board.sample import SAMPLE
+from engine_bridge._board.prompts import labels
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, parse_scenario
-from engine_bridge._board.synthetic import synthesize
-from engine_bridge._board.weights import PUBLISHED_WEIGHTS
-from engine_bridge._board.writing import with_references, write_files
+from engine_bridge._board.storage.weights import PUBLISHED_WEIGHTS
+from engine_bridge._board.storage.writing import with_references, write_files
+from engine_bridge._board.synthetic.drawing import synthesize
+from engine_bridge._board.synthetic.fairness import undetermined
+from engine_bridge._board.synthetic.generating import generated_files
+from engine_bridge._board.synthetic.sample import SAMPLE
 from engine_bridge._states import STATE_NAMES
 
 COUNTIES = [f"{name}_COUNTY_{state}" for state in STATE_NAMES for name in ("ASH", "ELM")]

@@ -83,7 +83,7 @@ drop = reform_of(lambda system: system.parameters.taxes.children.pop("income_tax
 COMPARE_EACH = """
 import json, sys
 from policyengine_core.country_template import CountryTaxBenefitSystem
-from engine_bridge._board.restating import compare
+from engine_bridge._board.importing.restating import compare
 print(json.dumps({
     name: compare(CountryTaxBenefitSystem(), f"{sys.argv[1]}:{name}", {}) for name in sys.argv[2:]
 }))

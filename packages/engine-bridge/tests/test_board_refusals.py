@@ -15,7 +15,7 @@ from made_boards import (
 )
 
 from engine_bridge import BoardError, read_board
-from engine_bridge._board import files as board_files
+from engine_bridge._board.storage import files as board_files
 
 YEAR = "2026-01-01.2026-12-31"
 CLEAN_SCENARIOS = scenarios_table(SCENARIOS)

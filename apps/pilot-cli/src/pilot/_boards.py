@@ -3,9 +3,19 @@
 import atexit
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
-from engine_bridge import Board, Calculator, read_board, write_sample_board
+from engine_bridge import (
+    Board,
+    Calculator,
+    Household,
+    measure_drift,
+    read_board,
+    write_sample_board,
+)
+from pilot._errors import UsageError
+from pilot._screens.drift import number
 from pilot._screens.terminal import warn
 
 SAMPLE = "sample"
@@ -14,7 +24,7 @@ SAMPLE = "sample"
 def open_board(name_or_path: str | Path, *, cache: bool = True) -> Board:
     """A board's folder, or the sample with the references of the installed engine."""
     if name_or_path != SAMPLE:
-        board = read_board(Path(name_or_path))
+        board = read_board(Path(name_or_path), cache=cache)
         for warning in board.warnings:
             warn(f"warning: {warning}")
         return board
@@ -30,3 +40,22 @@ def open_calculator(
     if board is None:
         return Calculator(reform=reform, cache=not no_cache)
     return Calculator.for_board(board, reform=reform, cache=not no_cache)
+
+
+def require_no_drift(
+    board: Board,
+    calculator: Calculator,
+    households: Iterable[Household],
+    *,
+    reform: str | None = None,
+) -> None:
+    """Refuse a run in which the model would be blamed for the calculator's own differences."""
+    drift = measure_drift(board, calculator, households, reform=reform)
+    if mismatches := drift.mismatches:
+        first = mismatches[0]
+        raise UsageError(
+            f"The calculator misses {len(mismatches):,} of {len(drift.scored):,} scored "
+            f"references, such as {first.key} of {first.scenario_id} ({number(first.value)} "
+            f"against {number(first.reference)}). {drift.likely_cause} `pilot oracle` lists "
+            "them all; --allow-drift runs anyway, and counts them against the model."
+        )

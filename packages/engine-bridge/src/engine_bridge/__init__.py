@@ -1,13 +1,15 @@
 """PolicyEngine as a fast calculator, and boards of households."""
 
 from engine_bridge._board.board import Board, read_board
-from engine_bridge._board.generating import generate_board
+from engine_bridge._board.drift import Drift, measure_drift
 from engine_bridge._board.households import Household
-from engine_bridge._board.importing import import_board
+from engine_bridge._board.importing.copying import import_board
 from engine_bridge._board.oracle import Reproduction, reproduce
 from engine_bridge._board.outputs import Output
-from engine_bridge._board.prompts import Prompt
-from engine_bridge._board.sample import write_sample_board
+from engine_bridge._board.prompts.stored import Prompt
+from engine_bridge._board.storage.ancestors import Ancestor
+from engine_bridge._board.synthetic.generating import generate_board
+from engine_bridge._board.synthetic.sample import write_sample_board
 from engine_bridge._calculator import Calculator
 from engine_bridge._cliffs.cliff import Cliff
 from engine_bridge._cliffs.search import find_cliffs
@@ -17,12 +19,14 @@ from engine_bridge._guide.guide import Guide
 from engine_bridge._variables import VariableInfo
 
 __all__ = [
+    "Ancestor",
     "ArgumentsError",
     "Board",
     "BoardError",
     "BridgeError",
     "Calculator",
     "Cliff",
+    "Drift",
     "EngineError",
     "Evaluation",
     "Guide",
@@ -36,6 +40,7 @@ __all__ = [
     "find_cliffs",
     "generate_board",
     "import_board",
+    "measure_drift",
     "read_board",
     "reproduce",
     "write_sample_board",

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from engine_bridge import Board, generate_board, import_board
+from engine_bridge import Board, generate_board, import_board, measure_drift
 from pilot._boards import open_board, open_calculator
-from pilot._drift import measure_drift
 from pilot._errors import FAULT_FOUND, FINE
 from pilot._options import AsJson, NoCache, ReformOption
 from pilot._results.scoring import require_outside_boards
+from pilot._screens.drift import drift_json, show_drift
 from pilot._screens.terminal import print_json, say, table
 
 app = App(name="board", help="Import, generate and check boards.")
@@ -111,9 +111,9 @@ def check(
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         drift = measure_drift(opened, calculator, reform=reform)
     if as_json:
-        print_json(contents | drift.summary())
+        print_json(contents | drift_json(drift))
     else:
-        drift.show()
+        show_drift(drift)
     return FAULT_FOUND if drift.mismatches else FINE
 
 

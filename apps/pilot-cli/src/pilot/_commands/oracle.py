@@ -5,12 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from engine_bridge import measure_drift
 from pilot._boards import open_board, open_calculator
-from pilot._drift import matches, measure_drift
 from pilot._errors import FAULT_FOUND, FINE
 from pilot._files import write_csv, write_json
 from pilot._options import AsJson, NoCache, ReformOption
 from pilot._results.scoring import require_outside_boards
+from pilot._screens.drift import drift_json, show_drift
 from pilot._screens.terminal import print_json
 
 _FORMAT = 1
@@ -36,12 +37,12 @@ def oracle(
     out_dir.mkdir(parents=True, exist_ok=True)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         drift = measure_drift(opened, calculator, reform=reform)
-    summary = {"format": _FORMAT, **drift.summary()}
+    summary = {"format": _FORMAT, **drift_json(drift)}
     write_csv(
         rows_path,
         _COLUMNS,
         (
-            (r.scenario_id, r.key, r.reference, r.value, not r.excluded, matches(r), r.error)
+            (r.scenario_id, r.key, r.reference, r.value, not r.excluded, r.matches, r.error)
             for r in drift.rows
         ),
     )
@@ -49,5 +50,5 @@ def oracle(
     if as_json:
         print_json(summary)
     else:
-        drift.show()
+        show_drift(drift)
     return FAULT_FOUND if drift.mismatches else FINE

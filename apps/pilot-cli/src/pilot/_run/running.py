@@ -11,8 +11,8 @@ from pathlib import Path
 import attrs
 
 from contracts import RunResult, Task, Transcript, run_tasks
-from engine_bridge import Calculator
-from pilot._drift import measure_drift, require_no_drift
+from engine_bridge import Calculator, measure_drift
+from pilot._boards import require_no_drift
 from pilot._files import write_json
 from pilot._run.arms import LIMITS
 from pilot._run.claim import claim_directory, require_same_engine
@@ -70,7 +70,7 @@ def _check_calculator(plan: Plan, calculator: Calculator) -> None:
     if drift.mismatches:
         warn(
             f"warning: the calculator misses {len(drift.mismatches):,} of {len(drift.scored):,} "
-            f"references. {drift.likely_cause()}"
+            f"references. {drift.likely_cause}"
         )
 
 

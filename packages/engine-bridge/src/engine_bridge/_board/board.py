@@ -10,17 +10,31 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._board import files
 from engine_bridge._board.households import Household, build_household
-from engine_bridge._board.predictions import Answers, read_predictions
-from engine_bridge._board.prompts import CONTRACTS, Prompt, Prompts, read_prompts
-from engine_bridge._board.provenance import check_format, read_conventions, read_engine_version
-from engine_bridge._board.references import read_exclusions, read_references, read_scenarios
-from engine_bridge._board.rendering import render_prompt
-from engine_bridge._board.weights import read_weights
+from engine_bridge._board.outputs import Definition
+from engine_bridge._board.prompts.rendering import render_prompt
+from engine_bridge._board.prompts.stored import CONTRACTS, Prompt, Prompts, read_prompts
+from engine_bridge._board.storage import files
+from engine_bridge._board.storage.ancestors import Ancestor, read_lineage
+from engine_bridge._board.storage.definitions import Definitions
+from engine_bridge._board.storage.predictions import Prediction, Predictions, read_predictions
+from engine_bridge._board.storage.provenance import (
+    check_format,
+    read_conventions,
+    read_engine_version,
+)
+from engine_bridge._board.storage.references import read_exclusions, read_references, read_scenarios
+from engine_bridge._board.storage.weights import read_weights
 from engine_bridge._errors import BoardError
 
-_OPTIONAL = (files.EXCLUSIONS, files.WEIGHTS, files.CONVENTIONS, files.PREDICTIONS, files.PROMPTS)
+_OPTIONAL = (
+    files.EXCLUSIONS,
+    files.WEIGHTS,
+    files.CONVENTIONS,
+    files.PREDICTIONS,
+    files.PROMPTS,
+    files.OUTPUTS,
+)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -29,7 +43,8 @@ class Board:
 
     `households` are in the order of their ids. `weights` maps each `Output.group` to its weight.
     `engine_version` is the policyengine-us that made the references, if the board says.
-    `warnings` are things in the folder that were passed over and may be mistakes.
+    `warnings` are things in the folder that were passed over or filled in, and may be mistakes.
+    `ancestors` are the boards that it was upgraded from, its parent first.
     """
 
     path: Path
@@ -40,6 +55,8 @@ class Board:
     engine_version: str | None
     warnings: tuple[str, ...] = attrs.field(repr=False)
     _prompts: Prompts = attrs.field(repr=False)
+    ancestors: tuple[Ancestor, ...] = attrs.field(default=(), repr=False)
+    _own_outputs: tuple[Definition, ...] = attrs.field(default=(), repr=False)
 
     @cached_property
     def identity(self) -> str:
@@ -59,10 +76,22 @@ class Board:
             ]
             for each in self.households
         ]
-        content = [households, self.conventions, self.weights, self.engine_version, self._prompts]
-        # Reading every number back as a float makes 77 and 77.0, and 0.0 and -0.0, the same.
-        plain = json.loads(json.dumps(content), parse_int=_plain_float, parse_float=_plain_float)
-        return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
+        content: list[object] = [
+            households,
+            self.conventions,
+            self.weights,
+            self.engine_version,
+            self._prompts,
+        ]
+        if self._own_outputs:
+            content.append(
+                [[each.group, each.variables, each.binary] for each in self._own_outputs]
+            )
+        return _digest(content)
+
+    def ancestor(self, identity: str) -> Ancestor | None:
+        """The board of this identity, if this one was upgraded from it, directly or not."""
+        return next((each for each in self.ancestors if each.identity == identity), None)
 
     def household(self, scenario_id: str) -> Household:
         if scenario_id not in self._by_id:
@@ -80,32 +109,53 @@ class Board:
             return Prompt(self._prompts[household.id][contract], "board")
         return Prompt(render_prompt(household, contract), "rendered")
 
-    def predictions(self, model: str) -> Answers:
+    def predictions(self, model: str) -> dict[str, dict[str, float | None]]:
         """A model's frozen answers without tools, as `{scenario id: {output: value or None}}`.
 
         Empty if the board has none. The file can be large, so it is first read here.
         """
-        for name, answers in self._frozen_answers.items():
-            if name.casefold() == model.casefold():
-                return {scenario_id: dict(values) for scenario_id, values in answers.items()}
-        return {}
+        return {
+            scenario_id: {key: each.value for key, each in answers.items()}
+            for scenario_id, answers in self._answers_of(model).items()
+        }
+
+    def explanations(self, model: str) -> dict[str, dict[str, str]]:
+        """What the model wrote beside its frozen answers, as `{scenario id: {output: text}}`."""
+        return {
+            scenario_id: {
+                key: each.explanation for key, each in answers.items() if each.explanation
+            }
+            for scenario_id, answers in self._answers_of(model).items()
+        }
 
     @property
     def prediction_models(self) -> tuple[str, ...]:
         """The models that have frozen answers."""
-        return tuple(sorted(self._frozen_answers))
+        return tuple(sorted(self._predictions))
+
+    @property
+    def predictions_file(self) -> Path | None:
+        """The file of frozen answers, if the board has one."""
+        return next(iter(files.plain_and_packed(self.path, files.PREDICTIONS)), None)
+
+    def _answers_of(self, model: str) -> Mapping[str, Mapping[str, Prediction]]:
+        by_name = {name.casefold(): answers for name, answers in self._predictions.items()}
+        return by_name.get(model.casefold(), {})
 
     @cached_property
     def _by_id(self) -> Mapping[str, Household]:
         return {each.id: each for each in self.households}
 
     @cached_property
-    def _frozen_answers(self) -> Mapping[str, Answers]:
+    def _predictions(self) -> Predictions:
         return read_predictions(self.path, self.households)
 
 
-def read_board(path: str | os.PathLike[str]) -> Board:
-    """Read the board in a folder, without the engine.
+def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
+    """Read the board in a folder.
+
+    The engine is asked only for the type of an output that is neither PolicyBench's nor defined
+    in the board's `outputs.json`; `cache` says whether that may come from the cache.
 
     Raises `BoardError`, naming the file, the row and the cause, if it is wrong or ambiguous.
     """
@@ -115,23 +165,56 @@ def read_board(path: str | os.PathLike[str]) -> Board:
         raise BoardError(f"The board {folder} {cause}")
     check_format(folder / files.ABOUT)
     scenarios = read_scenarios(folder / files.SCENARIOS)
-    references = read_references(folder / files.REFERENCES, scenarios)
+    definitions = Definitions(folder / files.OUTPUTS, cache=cache)
+    references = read_references(folder / files.REFERENCES, scenarios, definitions)
     excluded, strays = read_exclusions(folder / files.EXCLUSIONS, references)
+    lineage = read_lineage(folder / files.ANCESTORS)
     households = tuple(
-        build_household(name, scenario, references[name], excluded[name])
-        for name, scenario in scenarios.items()
+        build_household(
+            name,
+            each,
+            definitions.outputs(each.names),
+            references[name],
+            excluded[name],
+            lineage.implied,
+        )
+        for name, each in scenarios.items()
     )
     groups = {output.group for household in households for output in household.outputs}
+    weights, unweighted = read_weights(folder / files.WEIGHTS, groups)
+    prompts = read_prompts(folder, scenarios.keys())
+    warnings = [*_warnings(folder, strays), *definitions.warnings, *unweighted]
+    ancestors = lineage.ancestors
+    if ancestors and lineage.questions != questions_digest(households, prompts):
+        ancestors = ()
+        warnings.append(
+            f"{folder}: its households or prompts have changed since it was upgraded, so runs "
+            "made on its parent cannot be rescored on it"
+        )
     return Board(
         path=folder.resolve(),
         year=households[0].year,
         households=households,
         conventions=read_conventions(folder / files.CONVENTIONS),
-        weights=read_weights(folder / files.WEIGHTS, groups),
+        weights=weights,
         engine_version=read_engine_version(folder / files.META),
-        warnings=tuple(_warnings(folder, strays)),
-        prompts=read_prompts(folder, scenarios.keys()),
+        warnings=tuple(warnings),
+        prompts=prompts,
+        ancestors=ancestors,
+        own_outputs=definitions.own(groups),
     )
+
+
+def questions_digest(households: Sequence[Household], prompts: Prompts) -> str:
+    """A hash of what a model is asked, without what it is scored against."""
+    asked = [[each.id, each.situation, sorted(each.references)] for each in households]
+    return _digest([asked, prompts])
+
+
+def _digest(content: object) -> str:
+    # Reading every number back as a float makes 77 and 77.0, and 0.0 and -0.0, the same.
+    plain = json.loads(json.dumps(content), parse_int=_plain_float, parse_float=_plain_float)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
 
 
 def _plain_float(text: str) -> float:

@@ -1,11 +1,11 @@
 """A household of a board: its true situation, its questions and their answers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
 
-from engine_bridge._board.outputs import Output, possible_outputs
+from engine_bridge._board.outputs import Output
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Inputs, Person, Scenario
 
 Situation = dict[str, Any]
@@ -21,6 +21,11 @@ _TAX_UNIT_TAKE_UP = (
     "would_file_taxes_voluntarily",
 )
 _SPM_UNIT_TAKE_UP = ("takes_up_snap_if_eligible",)
+#: The inputs that a true situation has although no scenario states them.
+IMPLIED = frozenset({*_PERSON_TAKE_UP, *_TAX_UNIT_TAKE_UP, *_SPM_UNIT_TAKE_UP, USUAL_HOURS})
+
+#: Each name's new name, or None where it is dropped.
+Renames = Mapping[str, str | None]
 
 
 @attrs.frozen(kw_only=True)
@@ -46,12 +51,14 @@ class Household:
 def build_household(
     scenario_id: str,
     scenario: Scenario,
+    outputs: Iterable[Output],
     references: Mapping[str, float],
     excluded: Mapping[str, str],
+    implied: Renames | None = None,
 ) -> Household:
-    situation = true_situation(scenario)
-    possible = possible_outputs([person.name for person in scenario.people])
-    outputs = tuple(output for output in possible if output.key in references)
+    """The household that is asked those of `outputs` for which it has a reference."""
+    situation = true_situation(scenario, implied)
+    outputs = tuple(output for output in outputs if output.key in references)
     names = (name for units in situation.values() for unit in units.values() for name in unit)
     return Household(
         id=scenario_id,
@@ -72,18 +79,27 @@ def is_hidden(variable: str) -> bool:
     )
 
 
-def true_situation(scenario: Scenario) -> Situation:
-    everyone = [person.name for person in scenario.people]
+def true_situation(scenario: Scenario, implied: Renames | None = None) -> Situation:
+    """`implied` says what upgrades have made of the inputs in `IMPLIED`."""
 
-    def dated(inputs: Inputs, true_unless_given: tuple[str, ...] = ()) -> dict[str, Any]:
-        values = {**dict.fromkeys(true_unless_given, True), **inputs}
+    def dated(inputs: Inputs, unless_given: Inputs) -> dict[str, Any]:
+        now = {(implied or {}).get(name, name): value for name, value in unless_given.items()}
+        values = {**{name: value for name, value in now.items() if name}, **inputs}
         return {name: {str(scenario.year): values[name]} for name in sorted(values)}
 
+    def person(each: Person) -> dict[str, Any]:
+        hours = {USUAL_HOURS: each.inputs[HOURS]} if HOURS in each.inputs else {}
+        facts = {"age": each.age, "employment_income": each.employment_income, **each.inputs}
+        return dated(facts, dict.fromkeys(_PERSON_TAKE_UP, True) | hours)
+
     def unit(inputs: Inputs, true_unless_given: tuple[str, ...] = ()) -> dict[str, Any]:
-        return {"members": list(everyone), **dated(inputs, true_unless_given)}
+        return {
+            "members": list(scenario.names),
+            **dated(inputs, dict.fromkeys(true_unless_given, True)),
+        }
 
     return {
-        "people": {each.name: dated(_facts(each), _PERSON_TAKE_UP) for each in scenario.people},
+        "people": {each.name: person(each) for each in scenario.people},
         "tax_units": {"tax_unit": unit(scenario.tax_unit_inputs, _TAX_UNIT_TAKE_UP)},
         "spm_units": {"spm_unit": unit(scenario.spm_unit_inputs, _SPM_UNIT_TAKE_UP)},
         "families": {"family": unit({})},
@@ -95,13 +111,6 @@ def true_situation(scenario: Scenario) -> Situation:
             "household": unit({**scenario.household_inputs, "state_code": scenario.state})
         },
     }
-
-
-def _facts(person: Person) -> Inputs:
-    facts = {"age": person.age, "employment_income": person.employment_income, **person.inputs}
-    if HOURS in facts:
-        facts.setdefault(USUAL_HOURS, facts[HOURS])
-    return facts
 
 
 def _marital_units(people: tuple[Person, ...]) -> list[list[str]]:

@@ -1,9 +1,12 @@
 """What a household can be asked, and how each answer is read from the engine's values."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import attrs
+
+PERSONAL = "person_"
 
 
 @attrs.frozen(kw_only=True)
@@ -11,7 +14,8 @@ class Output:
     """One question on a board.
 
     `variables` are the engine variables that answer it: the first is preferred, and the others
-    count as the same. `group` is the name under which it is weighted.
+    count as the same. `binary` says that the answer is yes or no, and not an amount. `group` is
+    the name under which it is weighted.
     """
 
     key: str
@@ -40,14 +44,47 @@ class Output:
         return None
 
 
-def _shared(key: str, description: str, *variables: str) -> Output:
-    return Output(
-        key=key,
-        variables=variables or (key,),
-        binary=key.endswith("_eligible"),
-        person=None,
-        group=key,
-        description=description,
+@attrs.frozen(kw_only=True)
+class Definition:
+    """A group of outputs: one for the household or, if `personal`, one for each person.
+
+    A personal group is named `person_...`. Each person's name takes the place of `person` in the
+    key, and of `{person}` in the description.
+    """
+
+    group: str
+    variables: tuple[str, ...]
+    binary: bool
+    personal: bool = False
+    description: str
+
+    def outputs(self, people: Sequence[str]) -> tuple[Output, ...]:
+        return tuple(map(self.output, people if self.personal else [None]))
+
+    def output(self, person: str | None) -> Output:
+        return Output(
+            key=self.group if person is None else f"{person}_{self.group.removeprefix(PERSONAL)}",
+            variables=self.variables,
+            binary=self.binary,
+            person=person,
+            group=self.group,
+            description=self.description.replace("{person}", person or "anyone"),
+        )
+
+
+def _shared(group: str, description: str, *variables: str, binary: bool = False) -> Definition:
+    return Definition(
+        group=group, variables=variables or (group,), binary=binary, description=description
+    )
+
+
+def _eligibility(program: str, name: str) -> Definition:
+    return Definition(
+        group=f"{PERSONAL}{program}_eligible",
+        variables=(f"is_{program}_eligible",),
+        binary=True,
+        personal=True,
+        description=f"whether {{person}} is eligible for {name}, enrolled or not",
     )
 
 
@@ -98,46 +135,50 @@ _MEALS = (
         "whether a child in the household gets school meals at no charge, under federal or "
         "state rules",
         "free_school_meals",
+        binary=True,
     ),
     _shared(
         "reduced_price_school_meals_eligible",
         "whether a child in the household gets school meals at a reduced price, and not free",
         "reduced_price_school_meals",
+        binary=True,
     ),
 )
 
-_PROGRAMS = {
-    "wic": "WIC (taking nutritional risk as given)",
-    "medicaid": "Medicaid",
-    "chip": "the Children's Health Insurance Program (CHIP)",
-    "medicare": "Medicare",
-    "head_start": "Head Start (the preschool program, not Early Head Start)",
-    "early_head_start": "Early Head Start",
-}
-_FOR_CHILDREN = ("head_start", "early_head_start")
+_FOR_EVERYONE = (
+    _eligibility("wic", "WIC (taking nutritional risk as given)"),
+    _eligibility("medicaid", "Medicaid"),
+    _eligibility("chip", "the Children's Health Insurance Program (CHIP)"),
+    _eligibility("medicare", "Medicare"),
+)
+_FOR_CHILDREN = (
+    _eligibility("head_start", "Head Start (the preschool program, not Early Head Start)"),
+    _eligibility("early_head_start", "Early Head Start"),
+)
+
+#: The 18 groups that PolicyBench asks and weights.
+STANDARD = {each.group: each for each in (*_AMOUNTS, *_FOR_EVERYONE, *_FOR_CHILDREN, *_MEALS)}
+#: Groups that PolicyBench's earlier boards asked, so that those too open without the engine.
+FORMER = (_shared("premium_tax_credit", "the premium tax credit for Marketplace health insurance"),)
 
 
-def _personal(person: str, program: str) -> Output:
-    return Output(
-        key=f"{person}_{program}_eligible",
-        variables=(f"is_{program}_eligible",),
-        binary=True,
-        person=person,
-        group=f"person_{program}_eligible",
-        description=f"whether {person} is eligible for {_PROGRAMS[program]}, enrolled or not",
-    )
-
-
-def possible_outputs(people: Sequence[str]) -> tuple[Output, ...]:
+def possible_outputs(people: Sequence[str], own: Iterable[Definition] = ()) -> tuple[Output, ...]:
     """Every output that a household of these people can be asked, in the order of a prompt.
 
-    Keys are built from the people and never split, so `head_head_start_eligible` has one reading.
+    `own` are a board's own groups, which replace standard ones of the same name. Keys are built
+    from the people and never split, so `head_head_start_eligible` has one reading.
     """
-    personal = (_personal(person, program) for person in people for program in _PROGRAMS)
-    return (*_AMOUNTS, *personal, *_MEALS)
+    groups = STANDARD | {each.group: each for each in own}
+    order = [
+        *((each.group, None) for each in _AMOUNTS),
+        *((each.group, name) for name in people for each in (*_FOR_EVERYONE, *_FOR_CHILDREN)),
+        *((each.group, None) for each in _MEALS),
+    ]
+    others = (groups[group].outputs(people) for group in sorted(groups.keys() - STANDARD.keys()))
+    return (*(groups[group].output(name) for group, name in order), *chain.from_iterable(others))
 
 
 def usual_outputs(adults: Sequence[str], children: Sequence[str]) -> tuple[Output, ...]:
-    """The outputs that PolicyBench asks: all of them, but Head Start only of children."""
-    skipped = {_personal(adult, program) for adult in adults for program in _FOR_CHILDREN}
+    """The outputs that PolicyBench asks: the standard ones, but Head Start only of children."""
+    skipped = {output for each in _FOR_CHILDREN for output in each.outputs(adults)}
     return tuple(each for each in possible_outputs([*adults, *children]) if each not in skipped)

@@ -6,9 +6,9 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._board import labels
-from engine_bridge._board.files import expect_list, expect_object, found, is_number, quote
 from engine_bridge._board.outputs import possible_outputs
+from engine_bridge._board.prompts import labels
+from engine_bridge._board.storage.files import expect_list, expect_object, found, is_number, quote
 from engine_bridge._errors import BoardError
 from engine_bridge._states import STATE_NAMES
 
@@ -21,9 +21,11 @@ _TERRITORIES = ("GU", "MP", "PR", "PW", "VI")
 _MAX_PEOPLE = 16
 _MAX_TEXT = 64
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
-_RENAMED = {"partnership_se_income": "partnership_self_employment_net_earnings"}
-_RETIRED = ("first_home_mortgage_interest", "second_home_mortgage_interest")
-_UNITS = ("tax_unit_inputs", "spm_unit_inputs", "household_inputs")
+# These two tables are part of a board's identity, so they never grow. What a later engine renames
+# or loses is settled by an upgrade.
+READ_AS = {"partnership_se_income": "partnership_self_employment_net_earnings"}
+PASSED_OVER = ("first_home_mortgage_interest", "second_home_mortgage_interest")
+UNITS = ("tax_unit_inputs", "spm_unit_inputs", "household_inputs")
 
 
 @attrs.frozen
@@ -48,6 +50,10 @@ class Scenario:
     def people(self) -> tuple[Person, ...]:
         return self.adults + self.children
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(person.name for person in self.people)
+
 
 def parse_scenario(value: object, where: str) -> Scenario:
     """Check a parsed `scenario_json`, and give its inputs the names that the engine now uses."""
@@ -61,7 +67,7 @@ def parse_scenario(value: object, where: str) -> Scenario:
     year = fields.get("year")
     if year not in range(2000, 2101):
         raise BoardError(f"{where}: year must be a number from 2000 to 2100, not {found(year)}")
-    units = {unit: _inputs(fields.get(unit), f"{where}: {unit}") for unit in _UNITS}
+    units = {unit: _inputs(fields.get(unit), f"{where}: {unit}") for unit in UNITS}
     if units["household_inputs"].pop("state_code", state) != state:
         raise BoardError(f"{where}: household_inputs.state_code contradicts state")
     scenario = Scenario(
@@ -114,8 +120,8 @@ def _check_people(people: tuple[Person, ...], where: str) -> None:
 def _inputs(value: object, where: str) -> dict[str, Value]:
     inputs: dict[str, Value] = {}
     for given, each in ({} if value is None else expect_object(value, where)).items():
-        name = _RENAMED.get(given, given)
-        if name in _RETIRED:
+        name = READ_AS.get(given, given)
+        if name in PASSED_OVER:
             continue
         if not _VARIABLE.fullmatch(name) or name == "members":
             raise BoardError(f"{where}: {quote(given)} is not the name of a variable")

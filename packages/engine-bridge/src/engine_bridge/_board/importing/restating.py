@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._board.provenance import Conventions
+from engine_bridge._board.storage.provenance import Conventions
 from engine_bridge._calculator import Calculator
 from engine_bridge._engine.loading import _apply_conventions, apply_reform, split_reform
 from engine_bridge._engine.snapshot import history
@@ -68,7 +68,7 @@ def compare(
 
 
 def _read_law(system: Any) -> _Law:
-    nodes = dict(_walk(system.parameters, ""))
+    nodes = dict(walk_parameters(system.parameters))
     return _Law(
         timelines={
             path: [(each["instant_str"], copy.copy(each["value"])) for each in history(node)]
@@ -91,15 +91,15 @@ def _held(value: Any) -> Any:
     return list(value) if isinstance(value, list) else value
 
 
-def _walk(node: Any, path: str) -> Iterator[tuple[str, Any]]:
+def walk_parameters(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Each node by the path that finds it, which a copied node's own name need not be."""
     yield path, node
     # A node's children are its attributes too, and some are named "brackets".
     brackets = vars(node).get("brackets")
     for index, bracket in enumerate(brackets if isinstance(brackets, list) else ()):
-        yield from _walk(bracket, f"{path}[{index}]")
+        yield from walk_parameters(bracket, f"{path}[{index}]")
     for name, child in vars(node).get("children", {}).items():
-        yield from _walk(child, f"{path}.{name}" if path else name)
+        yield from walk_parameters(child, f"{path}.{name}" if path else name)
 
 
 def _differences(kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:

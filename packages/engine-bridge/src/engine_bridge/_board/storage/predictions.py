@@ -1,25 +1,35 @@
 """The frozen answers that models gave without tools."""
 
+import gzip
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from engine_bridge._board import files
-from engine_bridge._board.files import quote
+import attrs
+
 from engine_bridge._board.households import Household
-from engine_bridge._board.numbers import read_numbers
-from engine_bridge._board.tables import Row, read_rows
+from engine_bridge._board.storage import files
+from engine_bridge._board.storage.files import quote
+from engine_bridge._board.storage.numbers import read_numbers
+from engine_bridge._board.storage.tables import Row, csv_bytes, read_rows
 from engine_bridge._errors import BoardError
 
-COLUMNS = ("model", "scenario_id", "variable", "prediction")
-
-Answers = dict[str, dict[str, float | None]]
-
+_COLUMNS = ("model", "scenario_id", "variable", "prediction")
+_EXPLANATION = "explanation"
 _NO_ANSWER = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "inf", "-inf"}
 
 
-def read_predictions(folder: Path, households: Sequence[Household]) -> dict[str, Answers]:
-    """`{model: {scenario id: {output: value or None}}}`."""
+@attrs.frozen
+class Prediction:
+    value: float | None
+    explanation: str
+
+
+#: `{model: {scenario id: {output: prediction}}}`.
+Predictions = dict[str, dict[str, dict[str, Prediction]]]
+
+
+def read_predictions(folder: Path, households: Sequence[Household]) -> Predictions:
     paths = files.plain_and_packed(folder, files.PREDICTIONS)
     found = [_read(path, households) for path in paths]
     if len(found) > 1 and found[0] != found[1]:
@@ -27,13 +37,26 @@ def read_predictions(folder: Path, households: Sequence[Household]) -> dict[str,
     return found[0] if found else {}
 
 
-def _read(path: Path, households: Sequence[Household]) -> dict[str, Answers]:
+def predictions_bytes(predictions: Predictions, without: Collection[str] = ()) -> bytes:
+    """The packed file, less the outputs whose keys are in `without`."""
+    rows = [
+        (model, scenario_id, key, each.value, each.explanation)
+        for model, households in sorted(predictions.items())
+        for scenario_id, answers in sorted(households.items())
+        for key, each in sorted(answers.items())
+        if key not in without
+    ]
+    columns = (*_COLUMNS, _EXPLANATION) if any(row[-1] for row in rows) else _COLUMNS
+    return gzip.compress(csv_bytes(columns, (row[: len(columns)] for row in rows)), mtime=0)
+
+
+def _read(path: Path, households: Sequence[Household]) -> Predictions:
     asked = {
         (household.id.casefold(), output.key.casefold()): (household.id, output)
         for household in households
         for output in household.outputs
     }
-    answers: dict[str, Answers] = {}
+    answers: Predictions = {}
     strays: dict[str, list[Row]] = defaultdict(list)
     filled = []
     for model, row in _distinct_rows(path):
@@ -43,12 +66,12 @@ def _read(path: Path, households: Sequence[Household]) -> dict[str, Answers]:
             continue
         scenario_id, output = match
         values = answers.setdefault(model, {}).setdefault(scenario_id, {})
-        values[output.key] = None
+        values[output.key] = Prediction(None, row.others.get(_EXPLANATION, ""))
         if row.cells[-1].casefold() not in _NO_ANSWER:
             filled.append((row, output, values))
     numbers = read_numbers([row for row, _, _ in filled], [each.binary for _, each, _ in filled])
     for (_, output, values), number in zip(filled, numbers, strict=True):
-        values[output.key] = number
+        values[output.key] = Prediction(number, values[output.key].explanation)
     for model, rows in strays.items():
         _check_strays(rows, answers.get(model, {}), households)
     return answers
@@ -58,8 +81,8 @@ def _distinct_rows(path: Path) -> list[tuple[str, Row]]:
     """Each row with its model's name as first spelt."""
     models: dict[str, str] = {}
     seen: dict[tuple[str, ...], Row] = {}
-    for row in read_rows(path, COLUMNS):
-        for column, cell in zip(COLUMNS[:3], row.cells, strict=False):
+    for row in read_rows(path, _COLUMNS, others=_EXPLANATION.__eq__):
+        for column, cell in zip(_COLUMNS[:3], row.cells, strict=False):
             if not cell:
                 raise BoardError(f"{row.where}: {column} is empty")
         first = seen.setdefault(tuple(cell.casefold() for cell in row.cells[:3]), row)
@@ -71,7 +94,9 @@ def _distinct_rows(path: Path) -> list[tuple[str, Row]]:
     return [(models.setdefault(key[0], row.cells[0]), row) for key, row in seen.items()]
 
 
-def _check_strays(rows: Sequence[Row], answers: Answers, households: Sequence[Household]) -> None:
+def _check_strays(
+    rows: Sequence[Row], answers: Mapping[str, Collection[str]], households: Sequence[Household]
+) -> None:
     """Rows that the board does not ask for pass, as when it was cut down from a larger one.
 
     But where the model lacks an answer that such a row could be a misspelling of, the gap would

@@ -6,8 +6,8 @@ is nonzero somewhere, and says nothing about how common such households are.
 
 import attrs
 
-from engine_bridge._board.dice import Dice
 from engine_bridge._board.scenarios import Value
+from engine_bridge._board.synthetic.dice import Dice
 
 
 @attrs.frozen(kw_only=True)

@@ -21,12 +21,23 @@ META = "reference_outputs.csv.meta.json"
 WEIGHTS = "population_weights.json"
 CONVENTIONS = "conventions.json"
 PREDICTIONS = "predictions.csv"
+PACKED_PREDICTIONS = f"{PREDICTIONS}.gz"
 PROMPTS = "prompts.jsonl"
 DATA = "data.json"
+OUTPUTS = "outputs.json"
+ANCESTORS = "ancestors.json"
+CHANGES = "changes.csv"
 
 MEGABYTE = 1_000_000
 MAX_HOUSEHOLDS = 20_000
-_MAX_MEGABYTES = {PREDICTIONS: 4_000, DATA: 1_000, PROMPTS: 500, SCENARIOS: 100, REFERENCES: 100}
+_MAX_MEGABYTES = {
+    PREDICTIONS: 4_000,
+    DATA: 1_000,
+    PROMPTS: 500,
+    ANCESTORS: 500,
+    SCENARIOS: 100,
+    REFERENCES: 100,
+}
 _MAX_OTHER_MEGABYTES = 50
 
 

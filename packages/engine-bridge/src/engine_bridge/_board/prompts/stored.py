@@ -7,8 +7,8 @@ from typing import Literal
 
 import attrs
 
-from engine_bridge._board import files
-from engine_bridge._board.files import expect_object, expect_text, quote
+from engine_bridge._board.storage import files
+from engine_bridge._board.storage.files import expect_object, expect_text, quote
 from engine_bridge._errors import BoardError
 
 CONTRACTS = ("tool", "json")

@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from engine_bridge._board import files
-from engine_bridge._board.files import expect_list, expect_object, expect_text, quote
-from engine_bridge._board.numbers import read_numbers
-from engine_bridge._board.outputs import Output, possible_outputs
+from engine_bridge._board.outputs import Output
 from engine_bridge._board.scenarios import Scenario, parse_scenario
-from engine_bridge._board.tables import Row, read_rows
+from engine_bridge._board.storage import files
+from engine_bridge._board.storage.definitions import Definitions
+from engine_bridge._board.storage.files import expect_list, expect_object, expect_text, quote
+from engine_bridge._board.storage.numbers import read_numbers
+from engine_bridge._board.storage.tables import Row, read_rows
 from engine_bridge._errors import BoardError
 
 # An id names a household's files in a run directory, on any system.
@@ -51,9 +52,11 @@ def read_scenarios(path: Path) -> dict[str, Scenario]:
     return dict(sorted(scenarios.items()))
 
 
-def read_references(path: Path, scenarios: Mapping[str, Scenario]) -> dict[str, dict[str, float]]:
+def read_references(
+    path: Path, scenarios: Mapping[str, Scenario], definitions: Definitions
+) -> dict[str, dict[str, float]]:
+    """Each household's references. `definitions` learns the outputs that are the board's own."""
     ids = {name.casefold(): name for name in scenarios}
-    possible = {name: _outputs_by_key(scenario) for name, scenario in scenarios.items()}
     rows: dict[tuple[str, Output], Row] = {}
     for row in read_rows(path, ("scenario_id", "variable", "value")):
         given_id, key, _ = row.cells
@@ -62,11 +65,7 @@ def read_references(path: Path, scenarios: Mapping[str, Scenario]) -> dict[str, 
                 f"{row.where}: a reference without a household: {quote(given_id)} is not in "
                 f"{files.SCENARIOS}"
             )
-        if (output := possible[name].get(key.casefold())) is None:
-            people = ", ".join(person.name for person in scenarios[name].people)
-            raise BoardError(
-                f"{row.where}: unknown output {quote(key)} for {name}, whose people are {people}"
-            )
+        output = definitions.find(key, name, scenarios[name].names, row.where)
         if (first := rows.setdefault((name, output), row)) is not row:
             raise BoardError(
                 f"{row.where}: duplicate reference for {output.key} of {name} "
@@ -80,11 +79,6 @@ def read_references(path: Path, scenarios: Mapping[str, Scenario]) -> dict[str, 
     if bare := [name for name, values in references.items() if not values]:
         raise BoardError(f"{path} has no reference for {bare[0]}, which {files.SCENARIOS} lists")
     return references
-
-
-def _outputs_by_key(scenario: Scenario) -> dict[str, Output]:
-    outputs = possible_outputs([person.name for person in scenario.people])
-    return {output.key.casefold(): output for output in outputs}
 
 
 def _check_reference(row: Row, output: Output, number: float) -> None:

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Inputs, Person, Scenario, Value
-from engine_bridge._board.writing import YEAR, board_files, with_references, write_files
+from engine_bridge._board.storage.writing import write_files
+from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
 from engine_bridge._calculator import Calculator
 
 

@@ -8,8 +8,8 @@ import math
 import re
 from collections.abc import Sequence
 
-from engine_bridge._board.files import quote
-from engine_bridge._board.tables import Row
+from engine_bridge._board.storage.files import quote
+from engine_bridge._board.storage.tables import Row
 from engine_bridge._errors import BoardError
 
 _TRUTH = {"true": 1.0, "false": 0.0}

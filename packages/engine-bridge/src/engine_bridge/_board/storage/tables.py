@@ -1,20 +1,22 @@
-"""Rows of a CSV file, however a spreadsheet saved it."""
+"""Rows of a CSV file, read however a spreadsheet saved it, and written so that none is run."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 import attrs
 
-from engine_bridge._board.files import MEGABYTE, check_size, opened
+from engine_bridge._board.storage.files import MEGABYTE, check_size, opened
 from engine_bridge._errors import BoardError
 
 _SEPARATORS = ",;\t|"
 _MAX_ROWS_ABOVE_HEADER = 50
 _MAX_LINE = 16 * MEGABYTE
+# A spreadsheet runs a cell that starts like this, unless an apostrophe stands before it.
+_FORMULA = re.compile(r"'*\s*[=+@-](?![0-9]+\.?[0-9]*$)")
 
 
 @attrs.frozen
@@ -25,14 +27,21 @@ class Row:
     number: int
     separator: str
     cells: tuple[str, ...]
+    #: The cells of the further columns that were asked for and are there.
+    others: dict[str, str] = attrs.field(factory=dict)
 
     @property
     def where(self) -> str:
         return f"{self.path}, row {self.number}"
 
 
-def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
-    """The cells under `columns`, in that order, of each row that is not empty."""
+def read_rows(
+    path: Path, columns: Sequence[str], *, others: Callable[[str], bool] = lambda _: False
+) -> Iterator[Row]:
+    """The cells under `columns`, in that order, of each row that is not empty.
+
+    `others` says which further columns to keep.
+    """
     # PolicyBench's predictions keep whole replies in a cell, far past the module's default limit.
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
     with opened(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
@@ -46,13 +55,32 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
             if header.count(column) > 1:
                 raise BoardError(f"{path}, row {above + 1}: duplicate column {column}")
         places = [header.index(column) for column in columns]
+        further = {name for name in header if name and name not in columns and others(name)}
         for number, cells in records:
             wanted = tuple(cells[place] if place < len(cells) else "" for place in places)
             if not any(cells) or _repeats_header(wanted, columns):
                 continue
-            row = Row(path, number, separator, wanted)
+            kept = {
+                name: cell for name, cell in zip(header, cells, strict=False) if name in further
+            }
+            row = Row(path, number, separator, wanted, kept)
             _check_width(row, cells, len(header), max(places))
             yield row
+
+
+def csv_bytes(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows(map(_guarded, row) for row in chain([columns], rows))
+    return text.getvalue().encode()
+
+
+def _guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _limited(path: Path, lines: Iterable[str]) -> Iterator[str]:
@@ -96,7 +124,7 @@ def _records(
 ) -> Iterator[tuple[int, list[str]]]:
     try:
         for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
-            yield number, [cell.strip() for cell in cells]
+            yield number, [_unguarded(cell.strip()) for cell in cells]
             number += 1
     except csv.Error as error:
         raise BoardError(f"{path}, row {number}: broken quotation marks ({error})") from None

@@ -4,16 +4,11 @@ import os
 from pathlib import Path
 
 from engine_bridge._board.board import Board, read_board
-from engine_bridge._board.fairness import undetermined
-from engine_bridge._board.files import MAX_HOUSEHOLDS
-from engine_bridge._board.synthetic import synthesize
-from engine_bridge._board.writing import (
-    YEAR,
-    board_files,
-    require_empty,
-    with_references,
-    write_files,
-)
+from engine_bridge._board.storage.files import MAX_HOUSEHOLDS
+from engine_bridge._board.storage.writing import require_empty, write_files
+from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
+from engine_bridge._board.synthetic.drawing import synthesize
+from engine_bridge._board.synthetic.fairness import undetermined
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError, EngineError
 

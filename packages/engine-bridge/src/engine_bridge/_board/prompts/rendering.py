@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine_bridge._board import labels
 from engine_bridge._board.households import HOURS, USUAL_HOURS, Household, is_hidden
+from engine_bridge._board.prompts import labels
 from engine_bridge._states import STATE_NAMES
 
 # "Unless listed otherwise" covers the inputs whose default in the engine is not zero or false.

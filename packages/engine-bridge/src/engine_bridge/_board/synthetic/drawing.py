@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from engine_bridge._board.dice import Dice
-from engine_bridge._board.kinds import KINDS, Kind, benefits
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, Value
+from engine_bridge._board.synthetic.dice import Dice
+from engine_bridge._board.synthetic.kinds import KINDS, Kind, benefits
 from engine_bridge._states import STATE_NAMES
 
 T = TypeVar("T")

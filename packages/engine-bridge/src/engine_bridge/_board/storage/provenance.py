@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from engine_bridge._board.files import (
+from engine_bridge._board.storage.files import (
     FORMAT,
     expect_list,
     expect_object,
@@ -58,6 +58,13 @@ def read_engine_version(path: Path) -> str | None:
     if not isinstance(given, str) or not (match := _VERSION.fullmatch(given.strip())):
         raise BoardError(f"{path}: {field} must be a version such as '2.41.0', not {quote(given)}")
     return match[1]
+
+
+def with_engine_version(path: Path, version: str) -> dict[str, Any]:
+    """The metadata with an upgrade to `version` added, as PolicyBench records its own."""
+    meta = read_json(path) if path.exists() else {}
+    upgrade = {"kind": "engine_upgrade", "engine_version": f"policyengine-us {version}"}
+    return {**meta, "revisions": [*(meta.get("revisions") or ()), upgrade]}
 
 
 def read_conventions(path: Path) -> Conventions:

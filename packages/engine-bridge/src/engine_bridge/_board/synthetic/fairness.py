@@ -9,9 +9,10 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._board import labels
 from engine_bridge._board.households import Household, Situation, is_hidden
-from engine_bridge._board.writing import Exclusion, Request, compute
+from engine_bridge._board.oracle import calculate_outputs
+from engine_bridge._board.prompts import labels
+from engine_bridge._board.synthetic.contents import Exclusion
 from engine_bridge._calculator import Calculator
 
 # Half of the scorer's dollar, so that a right answer still hits after it is itself rounded.
@@ -64,9 +65,11 @@ _READINGS = (
 
 def undetermined(households: Sequence[Household], calculator: Calculator) -> list[Exclusion]:
     cases = [(household, reading) for household in households for reading in _READINGS]
-    requests = [Request(h.id, reading.enter(h.situation), h.outputs) for h, reading in cases]
+    entered = [attrs.evolve(h, situation=reading.enter(h.situation)) for h, reading in cases]
     found: dict[tuple[str, str], Exclusion] = {}
-    for (household, reading), values in zip(cases, compute(requests, calculator), strict=True):
+    for (household, reading), values in zip(
+        cases, calculate_outputs(entered, calculator), strict=True
+    ):
         for key, reference in household.references.items():
             if abs(values[key] - reference) > _TOLERANCE and (household.id, key) not in found:
                 found[household.id, key] = Exclusion(

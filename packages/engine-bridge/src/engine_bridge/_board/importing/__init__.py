@@ -1,0 +1,1 @@
+"""A self-contained board from one of PolicyBench's run folders."""

@@ -1,0 +1,63 @@
+"""A small, self-contained board from one of PolicyBench's run folders."""
+
+import json
+import os
+from pathlib import Path
+
+from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.importing.restating import restate_reform
+from engine_bridge._board.storage import files
+from engine_bridge._board.storage.definitions import definitions_bytes
+from engine_bridge._board.storage.predictions import predictions_bytes
+from engine_bridge._board.storage.writing import about_bytes, json_bytes, require_room, write_files
+
+_COPIED = (
+    files.SCENARIOS,
+    files.REFERENCES,
+    files.EXCLUSIONS,
+    files.META,
+    files.WEIGHTS,
+    files.CONVENTIONS,
+    files.ANCESTORS,
+    files.CHANGES,
+)
+
+
+def import_board(
+    folder: str | os.PathLike[str], path: str | os.PathLike[str], *, reform: str | None = None
+) -> Board:
+    """Write what a board needs of `folder` into the new or empty folder `path`.
+
+    The prompts are taken out of the large `data.json`, and the predictions keep their answers and
+    explanations. `reform`, as "FILE.py:NAME", is restated as conventions; that loads the engine,
+    and a reform that changes more than parameter values is refused.
+    """
+    target = Path(path)
+    require_room(target, Path(folder))
+    source = read_board(folder)
+    contents = portable_files(source)
+    contents[files.ABOUT] = about_bytes({"origin": "imported", **about(source)})
+    if reform is not None:
+        contents[files.CONVENTIONS] = json_bytes(restate_reform(reform, source.conventions))
+    write_files(target, contents)
+    return read_board(target)
+
+
+def portable_files(source: Board) -> dict[str, bytes]:
+    """The files of a copy that has the same identity, and opens without the engine."""
+    contents = {
+        name: (source.path / name).read_bytes() for name in _COPIED if (source.path / name).exists()
+    }
+    if source._prompts:
+        lines = ({"scenario_id": name, **texts} for name, texts in source._prompts.items())
+        contents[files.PROMPTS] = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    if source._predictions:
+        contents[files.PACKED_PREDICTIONS] = predictions_bytes(source._predictions)
+    if source._own_outputs:
+        contents[files.OUTPUTS] = definitions_bytes(source._own_outputs)
+    return contents
+
+
+def about(source: Board) -> dict[str, object]:
+    path = source.path / files.ABOUT
+    return files.read_json(path) if path.exists() else {}

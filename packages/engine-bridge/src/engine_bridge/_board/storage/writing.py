@@ -1,0 +1,68 @@
+"""Writing a board: whole, or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from engine_bridge._board.storage import files
+from engine_bridge._board.storage.tables import csv_bytes
+from engine_bridge._errors import BoardError
+
+
+def about_bytes(about: Mapping[str, object]) -> bytes:
+    return json_bytes({"format": files.FORMAT, **about})
+
+
+def json_bytes(value: object) -> bytes:
+    return (json.dumps(value, indent=1, allow_nan=False) + "\n").encode()
+
+
+def references_bytes(references: Iterable[tuple[str, Mapping[str, float]]]) -> bytes:
+    """The file of each scenario's references."""
+    rows = ((name, *pair) for name, values in references for pair in values.items())
+    return csv_bytes(("scenario_id", "variable", "value"), rows)
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BoardError(f"{folder} already holds something: give a new or empty folder")
+
+
+def require_room(folder: Path, source: Path) -> None:
+    """Refuse `folder` as the place for a board that is made from the one in `source`."""
+    if folder.resolve().is_relative_to(source.resolve()):
+        raise BoardError(f"{folder} is inside the board {source}, where nothing is ever written")
+    require_empty(folder)
+
+
+def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Write a board into a new or empty folder, or leave the same board where it is."""
+    if folder.is_dir() and all(
+        (folder / name).is_file() and (folder / name).read_bytes() == content
+        for name, content in contents.items()
+    ):
+        return
+    require_empty(folder)
+    # A new folder appears in one step. One that exists may be a shell's working directory or a
+    # mount, so it stays, and gets its scenarios last: no folder is a board without them.
+    existing = folder.exists()
+    draft = (folder if existing else folder.parent) / f".{folder.name}.{os.getpid()}.draft"
+    try:
+        draft.mkdir(parents=True)
+        for name, content in contents.items():
+            (draft / name).write_bytes(content)
+        if existing:
+            for name in sorted(contents, key=files.SCENARIOS.__eq__):
+                (draft / name).replace(folder / name)
+        else:
+            draft.rename(folder)
+    except BaseException:
+        for name in contents if existing else ():
+            with suppress(OSError):
+                (folder / name).unlink()
+        raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
