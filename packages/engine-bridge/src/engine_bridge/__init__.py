@@ -10,6 +10,7 @@ from engine_bridge._board.prompts.stored import Prompt
 from engine_bridge._board.storage.ancestors import Ancestor
 from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
+from engine_bridge._board.upgrading.upgrade import Change, Upgrade, upgrade_board
 from engine_bridge._calculator import Calculator
 from engine_bridge._cliffs.cliff import Cliff
 from engine_bridge._cliffs.search import find_cliffs
@@ -25,6 +26,7 @@ __all__ = [
     "BoardError",
     "BridgeError",
     "Calculator",
+    "Change",
     "Cliff",
     "Drift",
     "EngineError",
@@ -36,6 +38,7 @@ __all__ = [
     "Problem",
     "Prompt",
     "Reproduction",
+    "Upgrade",
     "VariableInfo",
     "find_cliffs",
     "generate_board",
@@ -43,5 +46,6 @@ __all__ = [
     "measure_drift",
     "read_board",
     "reproduce",
+    "upgrade_board",
     "write_sample_board",
 ]

@@ -1,0 +1,1 @@
+"""The same households on the installed engine, with the references that moved."""
