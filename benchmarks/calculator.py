@@ -21,7 +21,7 @@ import attrs
 from _shared import machine, real_board
 from calculator_workloads import Calculating, different_households, output_variables, variants
 
-from contracts.testing import StandIn
+from contracts.simulation import StandIn
 from engine_bridge import Board, Calculator, read_board
 
 BASELINES = Path(__file__).with_name("calculator_baselines")

@@ -4,7 +4,7 @@ import copy
 import json
 import random
 
-from contracts.testing import Call, Reply, Request
+from contracts.simulation import Call, Reply, Request
 from engine_bridge import Board, Calculator
 
 CALCULATIONS = 4

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from _shared import machine
 
-from contracts.testing import Call, Reply, Request, StandIn
+from contracts.simulation import Call, Reply, Request, StandIn
 
 INSPECT = "0.3.298"
 CLIENTS = Path(__file__).parent / "overhead_clients"

@@ -10,7 +10,7 @@ from attrs import evolve
 from hypothesis import Phase, settings
 
 from contracts._conversation.machine import Conversation
-from contracts._conversation.messages import CallResult, Reply
+from contracts._conversation.messages import CallResult, ModelReply
 from contracts._providers.responses import ResponsesAdapter
 
 
@@ -46,7 +46,7 @@ def broken_chaining(patch):
     def chain_to_the_first_response(self, request):
         built = body(self, request)
         if "previous_response_id" in built:
-            first = next(entry for entry in request.history if isinstance(entry, Reply))
+            first = next(entry for entry in request.history if isinstance(entry, ModelReply))
             built["previous_response_id"] = first.response_id
         return built
 

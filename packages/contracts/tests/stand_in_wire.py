@@ -3,7 +3,7 @@
 import json
 from http.client import HTTPConnection
 
-from contracts.testing import Call, Reply
+from contracts.simulation import Call, Reply
 
 APIS = ("responses", "chat", "messages", "gemini")
 MODELS = {

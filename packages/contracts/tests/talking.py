@@ -18,7 +18,7 @@ from contracts import (
     load_card,
     run_tasks,
 )
-from contracts.testing import Call, Reply, StandIn
+from contracts.simulation import Call, Reply, StandIn
 
 RESPONSES = load_card("gpt-6-sol")
 STATELESS = evolve(RESPONSES, store=False)

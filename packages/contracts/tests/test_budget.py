@@ -27,7 +27,7 @@ from talking import (
 )
 
 from contracts import ContractsError, Prices, preview, run_tasks
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 
 def small(card):

@@ -8,7 +8,7 @@ import pytest
 from attrs import evolve
 
 from contracts import CardError, ModelCard, Prices, RunStopped, builtin_cards, check_card, load_card
-from contracts.testing import Call, Fault, Reply, StandIn
+from contracts.simulation import Call, Fault, Reply, StandIn
 
 GPT = load_card("gpt-6-sol")
 CHAT = ModelCard(name="new", api="chat", prices=Prices(input=1, output=2))

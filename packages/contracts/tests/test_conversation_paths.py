@@ -23,7 +23,7 @@ from talking import (
 )
 
 from contracts import Limits, Tool
-from contracts.testing import Call, Reply
+from contracts.simulation import Call, Reply
 
 
 def errors(request):

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from talking import ANSWERS, CARDS, Adder, add, answer, billed, make_task, outputs, saying, start
 
-from contracts.testing import Call, Fault, Reply, StandIn
+from contracts.simulation import Call, Fault, Reply, StandIn
 
 EXPIRED = Fault("bad_request", code="previous_response_not_found")
 PARTIAL = {"total": 3}

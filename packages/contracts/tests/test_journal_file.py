@@ -8,7 +8,7 @@ from attrs import evolve
 from talking import ANSWERS, CHAT, add, add_then_answer, answer, make_task, start
 
 from contracts import ContractsError, Limits, Question, Task, Tool
-from contracts.testing import Fault, StandIn
+from contracts.simulation import Fault, StandIn
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ from talking import (
 )
 
 from contracts import Limits
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 APIS = ("responses", "chat", "messages", "gemini")
 

@@ -19,7 +19,7 @@ from talking import (
 )
 
 from contracts import CardError, Prices, check_ready, list_prices, load_card, preview
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 UNPRICED = evolve(CHAT, prices=None)
 VECTOR = {"input_tokens": 1000, "cached_tokens": 600, "cache_write_tokens": 300}

@@ -11,7 +11,7 @@ from attrs import evolve
 from talking import CHAT, NO_WAITING, Adder, add, billed, make_task, on_every_api
 
 from contracts import CardError, ContractsError, Provider, check_ready, preview, run_tasks
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 KEY = "sk-test/0123456789abcdef"
 

@@ -25,7 +25,7 @@ from talking import (
 )
 
 from contracts import RunStopped, Tool, run_tasks
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 
 @pytest.fixture

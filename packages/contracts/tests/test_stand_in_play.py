@@ -11,7 +11,7 @@ from stand_in_wire import APIS, TWO_CALLS, connect, following, opening, post, po
 
 from contracts import Prices, builtin_cards
 from contracts._cards.access import NO_KEY, api_key, base_url
-from contracts.testing import Call, Fault, Reply, StandIn
+from contracts.simulation import Call, Fault, Reply, StandIn
 
 LONG = "word " * 2000
 PROVIDERS = {

@@ -6,7 +6,7 @@ import json
 import pytest
 from stand_in_wire import APIS, TWO_CALLS, following, opening, post
 
-from contracts.testing import StandIn
+from contracts.simulation import StandIn
 
 GONE = object()
 MARK = {"type": "ephemeral"}

@@ -8,7 +8,7 @@ import pytest
 from google import genai
 from google.genai import types
 
-from contracts.testing import Call, Fault, Reply, StandIn
+from contracts.simulation import Call, Fault, Reply, StandIn
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "number"}}, "required": ["n"]}
 SCRIPT = [

@@ -24,7 +24,7 @@ from talking import (
     start,
 )
 
-from contracts.testing import Call, Fault, Reply, StandIn
+from contracts.simulation import Call, Fault, Reply, StandIn
 
 
 def test_responses_sends_only_what_is_new():

@@ -47,7 +47,7 @@ _ADVICE = {
 
 
 @frozen
-class Finding:
+class CheckFinding:
     subject: str
     verdict: Verdict
     detail: str
@@ -65,7 +65,7 @@ class CardCheck:
         None if the model has no price.
     """
 
-    findings: tuple[Finding, ...]
+    findings: tuple[CheckFinding, ...]
     cost_usd: float | None
 
     @property
@@ -95,7 +95,7 @@ async def check_card(card: ModelCard, *, budget_usd: float | None = 1.0) -> Card
         "caching": _caching(card, record),
         "usage": _usage(record, task),
     }
-    findings = tuple(Finding(subject, *outcome) for subject, outcome in outcomes.items())
+    findings = tuple(CheckFinding(subject, *outcome) for subject, outcome in outcomes.items())
     return CardCheck(findings=findings, cost_usd=result.spent_usd)
 
 

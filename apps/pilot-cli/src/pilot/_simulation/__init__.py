@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import attrs
 
-from contracts.testing import StandIn
+from contracts.simulation import StandIn
 from pilot._run.plan import Plan
 from pilot._simulation.model import SimulatedModel
 

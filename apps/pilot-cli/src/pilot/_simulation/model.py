@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from contracts import ModelCard
-from contracts.testing import Call, Reply, Request
+from contracts.simulation import Call, Reply, Request
 from engine_bridge import Board, Calculator, Household, Output
 from pilot._simulation.mistakes import Mistake, deal_mistakes
 

@@ -26,13 +26,13 @@ from contracts._cards.card import ModelCard
 from contracts._conversation import wording
 from contracts._conversation.answer_sheet import AnswerSheet
 from contracts._conversation.messages import (
-    Call,
     CallResult,
-    Entry,
     Function,
-    Reply,
-    Request,
+    HistoryEntry,
+    ModelReply,
+    ToolCall,
     TurnKind,
+    TurnRequest,
     UserText,
 )
 from contracts._conversation.tasks import SUBMIT, Limits, Task
@@ -45,7 +45,7 @@ class Turn:
     index: int
     kind: TurnKind
     max_tokens: int
-    reply: Reply
+    reply: ModelReply
     discarded: bool = False
     # By the call's position in the reply: not every API gives its calls ids.
     results: dict[int, Mapping[str, Any]] = field(factory=dict)
@@ -58,10 +58,10 @@ class Conversation:
         self._max_tokens = card.output_budget
         self._turns_spent = 0
         opening = f"{task.prompt}\n\n{task.notice}" if task.notice else task.prompt
-        self.history: list[Entry] = [UserText(opening)]
+        self.history: list[HistoryEntry] = [UserText(opening)]
         self.turns: list[Turn] = []
         self.answers = AnswerSheet(task.questions)
-        self.pending: dict[int, Call] = {}
+        self.pending: dict[int, ToolCall] = {}
         self.tool_turns = 0
         self.repair_rounds = 0
         self.status: Ending | None = None
@@ -70,13 +70,13 @@ class Conversation:
     def cap_hit(self) -> bool:
         return self.tool_turns >= self._limits.calculation_turns
 
-    def request(self) -> Request:
+    def request(self) -> TurnRequest:
         by_tool = self._card.contract == "tool"
         functions = opening = self._tools
         if by_tool:
             opening = (*self._tools, wording.submit_function(self._task.questions))
             functions = (*self._tools, wording.submit_function(self.answers.outstanding))
-        return Request(
+        return TurnRequest(
             index=self._turns_spent,
             kind=self._kind,
             history=tuple(self.history),
@@ -87,7 +87,7 @@ class Conversation:
             max_tokens=self._max_tokens,
         )
 
-    def receive(self, reply: Reply) -> None:
+    def receive(self, reply: ModelReply) -> None:
         if self.status or self.pending:
             raise ValueError("a reply where no request was due")
         turn = Turn(self._turns_spent, self._kind, self._max_tokens, reply)
@@ -118,7 +118,7 @@ class Conversation:
             self._end_calculation_turn(self.turns[-1])
             self._check_turn_limit()
 
-    def submits(self, call: Call) -> bool:
+    def submits(self, call: ToolCall) -> bool:
         return self._card.contract == "tool" and call.name == SUBMIT
 
     @property
@@ -136,7 +136,7 @@ class Conversation:
     def _retry_budget(self) -> int:
         return self._card.output_ceiling
 
-    def _keep_what_is_complete(self, reply: Reply) -> None:
+    def _keep_what_is_complete(self, reply: ModelReply) -> None:
         if self._card.contract == "json":
             self.answers.read(reply.text)
         for call in filter(self.submits, reply.calls):

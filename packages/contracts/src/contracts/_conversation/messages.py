@@ -25,18 +25,18 @@ class Usage:
 
 
 @frozen
-class Call:
+class ToolCall:
     id: str
     name: str
     arguments: str
 
 
 @frozen(kw_only=True)
-class Reply:
+class ModelReply:
     finish: Finish = "stop"
     provider_finish: str | None = None
     text: str = ""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
     response_id: str | None = None
     model: str | None = None
     usage: Usage | None = None
@@ -51,11 +51,11 @@ class UserText:
 
 @frozen
 class CallResult:
-    call: Call
+    call: ToolCall
     result: Mapping[str, Any]
 
 
-Entry = UserText | Reply | CallResult
+HistoryEntry = UserText | ModelReply | CallResult
 
 
 @frozen
@@ -66,10 +66,10 @@ class Function:
 
 
 @frozen(kw_only=True)
-class Request:
+class TurnRequest:
     index: int
     kind: TurnKind
-    history: tuple[Entry, ...]
+    history: tuple[HistoryEntry, ...]
     functions: tuple[Function, ...]
     # Those of the first request, for an API that forbids changing them in mid-conversation.
     opening_functions: tuple[Function, ...]

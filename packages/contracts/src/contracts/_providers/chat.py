@@ -4,12 +4,12 @@ from typing import Any
 from uuid import uuid4
 
 from contracts._conversation.messages import (
-    Call,
     CallResult,
-    Entry,
     Finish,
-    Reply,
-    Request,
+    HistoryEntry,
+    ModelReply,
+    ToolCall,
+    TurnRequest,
     UserText,
 )
 from contracts._providers.common import (
@@ -26,7 +26,7 @@ _FINISHES: dict[str | None, Finish] = {"length": "length", "content_filter": "co
 
 
 class ChatAdapter(Adapter):
-    def body(self, request: Request) -> Json:
+    def body(self, request: TurnRequest) -> Json:
         system = [{"role": "system", "content": self.card.system}] if self.card.system else []
         body: Json = {
             **self.card.extra,
@@ -52,7 +52,7 @@ class ChatAdapter(Adapter):
             body["tool_choice"] = {"type": "function", "function": {"name": request.forced}}
         return body
 
-    def reply(self, body: Json) -> Reply:
+    def reply(self, body: Json) -> ModelReply:
         choice: Json = next(iter(body["choices"]), {})
         # Fields that we do not know stay in: some servers want their reasoning back.
         message = without_nulls(choice.get("message") or {})
@@ -61,7 +61,7 @@ class ChatAdapter(Adapter):
         if wire_calls := [_completed(call) for call in message.pop("tool_calls", ())]:
             message["tool_calls"] = wire_calls
         calls = tuple(
-            Call(call["id"], call["function"].get("name", ""), call["function"]["arguments"])
+            ToolCall(call["id"], call["function"].get("name", ""), call["function"]["arguments"])
             for call in wire_calls
         )
         text = _text(message.get("content", "")) or _text(message.get("refusal", ""))
@@ -74,7 +74,7 @@ class ChatAdapter(Adapter):
         finish = "content_filter" if message.get("refusal") else _FINISHES.get(reason, "stop")
         if finish == "stop" and not all(call.name for call in calls):
             finish = "malformed_call"
-        return Reply(
+        return ModelReply(
             finish=finish,
             provider_finish=reason,
             text=text,
@@ -103,11 +103,11 @@ def _text(content: Any) -> str:
     return "".join(part["text"] for part in content if part["type"] == "text")
 
 
-def _message(entry: Entry) -> Json:
+def _message(entry: HistoryEntry) -> Json:
     match entry:
         case UserText(text):
             return {"role": "user", "content": text}
         case CallResult(call, result):
             return {"role": "tool", "tool_call_id": call.id, "content": as_text(result)}
-        case Reply():
+        case ModelReply():
             return dict(entry.replay)

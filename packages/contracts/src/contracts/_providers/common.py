@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from contracts._cards.card import ModelCard
-from contracts._conversation.messages import Reply, Request, Usage
+from contracts._conversation.messages import ModelReply, TurnRequest, Usage
 
 Json = dict[str, Any]
 
@@ -30,21 +30,21 @@ class Adapter(ABC):
         self.card = card
 
     @abstractmethod
-    def body(self, request: Request) -> Json: ...
+    def body(self, request: TurnRequest) -> Json: ...
 
     @abstractmethod
-    def reply(self, body: Json) -> Reply:
+    def reply(self, body: Json) -> ModelReply:
         """A body of another shape raises whatever its first missing part raises."""
 
-    def encode(self, request: Request) -> bytes:
+    def encode(self, request: TurnRequest) -> bytes:
         return json.dumps(self.body(request), separators=(",", ":"), default=dict).encode()
 
-    def decode(self, raw: bytes, max_tokens: int) -> Reply:
+    def decode(self, raw: bytes, max_tokens: int) -> ModelReply:
         return self.reply(load_response(raw))
 
-    def unseen_tokens(self, request: Request) -> int:
+    def unseen_tokens(self, request: TurnRequest) -> int:
         """The most input tokens that the request's bytes do not show: reasoning sent back."""
-        replies = (entry for entry in request.history if isinstance(entry, Reply))
+        replies = (entry for entry in request.history if isinstance(entry, ModelReply))
         return sum(reply.usage.completion for reply in replies if reply.usage)
 
 

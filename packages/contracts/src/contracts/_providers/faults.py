@@ -66,7 +66,7 @@ _KINDS_BY_STATUS: dict[int, FaultKind] = {
 
 
 @frozen
-class Fault:
+class RequestFault:
     """A request that brought no reply. Only a ``lost`` one may be billed without saying so."""
 
     kind: FaultKind
@@ -133,7 +133,7 @@ class Decision:
 
 
 def decide(
-    fault: Fault, limits: Limits, *, tries: int, may_start_again: bool, rejected_before: bool
+    fault: RequestFault, limits: Limits, *, tries: int, may_start_again: bool, rejected_before: bool
 ) -> Decision:
     """The one place that chooses between trying again, ending the task and stopping the run.
 
@@ -153,7 +153,7 @@ def decide(
     return Decision(Next.END_TASK, fault.message)
 
 
-def _retry(fault: Fault, limits: Limits, tries: int) -> Decision:
+def _retry(fault: RequestFault, limits: Limits, tries: int) -> Decision:
     wait = fault.retry_after
     if wait is not None and wait > LONGEST_WAIT_SECONDS:
         reason = f"The provider asks for a wait of {wait / 60:.0f} minutes. {fault.message}"

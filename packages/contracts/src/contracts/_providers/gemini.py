@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from contracts._conversation.messages import (
-    Call,
     CallResult,
-    Entry,
     Finish,
-    Reply,
-    Request,
+    HistoryEntry,
+    ModelReply,
+    ToolCall,
+    TurnRequest,
     Usage,
     UserText,
 )
@@ -43,7 +43,7 @@ _FINISHES: dict[str | None, Finish] = {
 
 
 class GeminiAdapter(Adapter):
-    def body(self, request: Request) -> Json:
+    def body(self, request: TurnRequest) -> Json:
         body: Json = dict(self.card.extra)
         settings = {**body.pop("generation_config", {}), **body.pop("generationConfig", {})}
         body["generationConfig"] = {**settings, "maxOutputTokens": request.max_tokens}
@@ -62,7 +62,7 @@ class GeminiAdapter(Adapter):
             body["toolConfig"] = {"functionCallingConfig": calling}
         return body
 
-    def reply(self, body: Json) -> Reply:
+    def reply(self, body: Json) -> ModelReply:
         if not body.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
             raise ValueError("this is not a generateContent response")
         candidate: Json = next(iter(body.get("candidates") or ()), {})
@@ -74,13 +74,15 @@ class GeminiAdapter(Adapter):
         if reason == "PUP_LIMITED_DISABLED":
             raise FailureInReply({"code": reason, "message": "The account is limited."}, usage)
         calls = tuple(
-            Call(str(call.get("id") or ""), call.get("name") or "", as_text(call.get("args") or {}))
+            ToolCall(
+                str(call.get("id") or ""), call.get("name") or "", as_text(call.get("args") or {})
+            )
             for call in (part["functionCall"] for part in parts if "functionCall" in part)
         )
         finish = "content_filter" if blocked else _FINISHES.get(reason, "stop")
         if finish == "stop" and not all(call.name for call in calls):
             finish = "malformed_call"
-        return Reply(
+        return ModelReply(
             finish=finish,
             provider_finish=blocked or reason,
             text="".join(part.get("text") or "" for part in parts if not part.get("thought")),
@@ -107,7 +109,7 @@ def _usage(counts: object) -> Usage:
     )
 
 
-def _contents(history: Iterable[Entry]) -> Iterator[Json]:
+def _contents(history: Iterable[HistoryEntry]) -> Iterator[Json]:
     """All results of a turn share one content, and user text may not join them."""
     responses: list[Json] = []
     for entry in history:

@@ -7,12 +7,12 @@ so none of those may change in a conversation. Only the cache breakpoint moves.
 from itertools import groupby
 
 from contracts._conversation.messages import (
-    Call,
     CallResult,
-    Entry,
     Finish,
-    Reply,
-    Request,
+    HistoryEntry,
+    ModelReply,
+    ToolCall,
+    TurnRequest,
     Usage,
     UserText,
 )
@@ -39,7 +39,7 @@ _FINISHES: dict[str | None, Finish] = {
 
 
 class MessagesAdapter(Adapter):
-    def body(self, request: Request) -> Json:
+    def body(self, request: TurnRequest) -> Json:
         messages: list[Json] = [
             {"role": role, "content": [block for entry in entries for block in _blocks(entry)]}
             for role, entries in groupby(request.history, _role)
@@ -66,10 +66,10 @@ class MessagesAdapter(Adapter):
             body["tool_choice"] = {"type": "tool", "name": request.forced}
         return body
 
-    def decode(self, raw: bytes, max_tokens: int) -> Reply:
+    def decode(self, raw: bytes, max_tokens: int) -> ModelReply:
         return self.reply(message_from_stream(raw) if is_stream(raw) else load_response(raw))
 
-    def reply(self, body: Json) -> Reply:
+    def reply(self, body: Json) -> ModelReply:
         # The server can write a blank text block, but refuses to be sent one.
         blocks = [
             without_nulls(block)
@@ -77,7 +77,7 @@ class MessagesAdapter(Adapter):
             if block["type"] != "text" or block["text"].strip()
         ]
         calls = tuple(
-            Call(str(block["id"]), block["name"], as_text(block.get("input", {})))
+            ToolCall(str(block["id"]), block["name"], as_text(block.get("input", {})))
             for block in blocks
             if block["type"] == "tool_use"
         )
@@ -85,7 +85,7 @@ class MessagesAdapter(Adapter):
         finish = _FINISHES.get(reason, "stop")
         if finish == "stop" and not all(isinstance(b.get("input", {}), dict) for b in blocks):
             finish = "malformed_call"
-        return Reply(
+        return ModelReply(
             finish=finish,
             provider_finish=reason,
             text="".join(block["text"] for block in body["content"] if block["type"] == "text"),
@@ -110,16 +110,16 @@ def _usage(counts: object) -> Usage:
     )
 
 
-def _role(entry: Entry) -> str:
-    return "assistant" if isinstance(entry, Reply) else "user"
+def _role(entry: HistoryEntry) -> str:
+    return "assistant" if isinstance(entry, ModelReply) else "user"
 
 
-def _blocks(entry: Entry) -> list[Json]:
+def _blocks(entry: HistoryEntry) -> list[Json]:
     match entry:
         case UserText(text):
             return [{"type": "text", "text": text}]
         case CallResult(call, result):
             block = {"type": "tool_result", "tool_use_id": call.id, "content": as_text(result)}
             return [{**block, "is_error": True} if "error" in result else block]
-        case Reply():
+        case ModelReply():
             return list(entry.replay)

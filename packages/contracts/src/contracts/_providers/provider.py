@@ -6,8 +6,8 @@ from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import input_bound
-from contracts._providers.faults import Fault
-from contracts._providers.sending import Courier, Outgoing
+from contracts._providers.faults import RequestFault
+from contracts._providers.sending import Outgoing, Sender
 
 
 @frozen(kw_only=True)
@@ -43,27 +43,27 @@ class Provider:
     """
 
     def __init__(self, card: ModelCard) -> None:
-        self._card, self._courier = card, Courier(card)
+        self._card, self._sender = card, Sender(card)
 
     async def __aenter__(self) -> Self:
-        self._courier.connect()
+        self._sender.connect()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._courier.close()
+        await self._sender.close()
 
     @property
     def base_url(self) -> str:
         """Where requests go: the card's base URL, else the environment's, else the provider's."""
-        return self._courier.base_url
+        return self._sender.base_url
 
     def worst_case_usd(self, body: bytes, max_output_tokens: int | None = None) -> float | None:
         """The most that a request which names no stored response can cost; None with no price."""
-        return self._courier.worst_case(self._outgoing(body, max_output_tokens))
+        return self._sender.worst_case(self._outgoing(body, max_output_tokens))
 
     def reveals_key(self, data: bytes) -> bool:
         """Whether the bytes hold the key, and so must not be stored or shown."""
-        return self._courier.without_key(data) != data
+        return self._sender.without_key(data) != data
 
     async def send(self, body: bytes, max_output_tokens: int | None = None) -> Exchange:
         """Send the body. Trouble with HTTP or the connection is returned, never raised.
@@ -71,8 +71,8 @@ class Provider:
         `max_output_tokens` is the limit in the body, by default the card's output budget. It sets
         the timeout and the worst case. Requests may be sent concurrently.
         """
-        delivery = await self._courier.deliver(self._outgoing(body, max_output_tokens))
-        fault = delivery.outcome if isinstance(delivery.outcome, Fault) else None
+        delivery = await self._sender.deliver(self._outgoing(body, max_output_tokens))
+        fault = delivery.outcome if isinstance(delivery.outcome, RequestFault) else None
         return Exchange(
             status=delivery.status,
             body=delivery.raw,

@@ -1,12 +1,12 @@
 """OpenAI Responses, chained to the stored response or, with ``store = false``, replayed whole."""
 
 from contracts._conversation.messages import (
-    Call,
     CallResult,
-    Entry,
     Finish,
-    Reply,
-    Request,
+    HistoryEntry,
+    ModelReply,
+    ToolCall,
+    TurnRequest,
     UserText,
 )
 from contracts._providers.common import (
@@ -23,7 +23,7 @@ from contracts._providers.common import (
 
 
 class ResponsesAdapter(Adapter):
-    def body(self, request: Request) -> Json:
+    def body(self, request: TurnRequest) -> Json:
         link, news = self._split_at_link(request.history)
         body: Json = {
             **self.card.extra,
@@ -54,21 +54,23 @@ class ResponsesAdapter(Adapter):
             body["tool_choice"] = {"type": "function", "name": request.forced}
         return body
 
-    def unseen_tokens(self, request: Request) -> int:
+    def unseen_tokens(self, request: TurnRequest) -> int:
         link, _ = self._split_at_link(request.history)
         if link is None or link.usage is None:
             return super().unseen_tokens(request)
         return link.usage.prompt + link.usage.completion
 
-    def _split_at_link(self, history: tuple[Entry, ...]) -> tuple[Reply | None, tuple[Entry, ...]]:
+    def _split_at_link(
+        self, history: tuple[HistoryEntry, ...]
+    ) -> tuple[ModelReply | None, tuple[HistoryEntry, ...]]:
         """The stored response to chain to, if there is one, and what the server has not seen."""
         if self.card.store:
             for position, entry in reversed(list(enumerate(history))):
-                if isinstance(entry, Reply) and entry.response_id:
+                if isinstance(entry, ModelReply) and entry.response_id:
                     return entry, history[position + 1 :]
         return None, history
 
-    def decode(self, raw: bytes, max_tokens: int) -> Reply:
+    def decode(self, raw: bytes, max_tokens: int) -> ModelReply:
         body = load_response(raw)
         # llama.cpp calls a reply completed even when it ran into the limit.
         never_says_so = body.get("status") == "completed" and "incomplete_details" not in body
@@ -76,7 +78,7 @@ class ResponsesAdapter(Adapter):
             body["status"] = "incomplete"
         return self.reply(body)
 
-    def reply(self, body: Json) -> Reply:
+    def reply(self, body: Json) -> ModelReply:
         usage = openai_usage(
             body, "input_tokens", "output_tokens", has_output=bool(body.get("output"))
         )
@@ -88,7 +90,7 @@ class ResponsesAdapter(Adapter):
         items = [without_nulls(item) for item in body["output"]]
         parts = [p for item in items if item["type"] == "message" for p in item.get("content", ())]
         calls = tuple(
-            Call(str(item.get("call_id", "")), item.get("name", ""), as_text(item["arguments"]))
+            ToolCall(str(item.get("call_id", "")), item.get("name", ""), as_text(item["arguments"]))
             for item in items
             if item["type"] == "function_call"
         )
@@ -100,7 +102,7 @@ class ResponsesAdapter(Adapter):
             finish = "length"
         elif not all(call.id and call.name for call in calls):
             finish = "malformed_call"
-        return Reply(
+        return ModelReply(
             finish=finish,
             provider_finish=optional_text(reason) or status,
             text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
@@ -122,11 +124,11 @@ def _replayable(items: list[Json]) -> list[Json]:
     return items
 
 
-def _items(entry: Entry) -> list[Json]:
+def _items(entry: HistoryEntry) -> list[Json]:
     match entry:
         case UserText(text):
             return [{"role": "user", "content": text}]
         case CallResult(call, result):
             return [{"type": "function_call_output", "call_id": call.id, "output": as_text(result)}]
-        case Reply():
+        case ModelReply():
             return list(entry.replay)

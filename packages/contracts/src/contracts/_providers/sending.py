@@ -12,10 +12,10 @@ from attrs import evolve, frozen
 from contracts._cards.access import NO_KEY, api_key, base_url
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import input_bound, pricing_for
-from contracts._conversation.messages import Reply, Request, Usage
+from contracts._conversation.messages import ModelReply, TurnRequest, Usage
 from contracts._providers.adapters import adapter_for
 from contracts._providers.common import Adapter, FailureInReply, load
-from contracts._providers.faults import Fault, classify, retry_after
+from contracts._providers.faults import RequestFault, classify, retry_after
 
 if TYPE_CHECKING:
     from contracts._providers.connections import Connections
@@ -35,7 +35,7 @@ class Outgoing:
     output_tokens: int
 
     @classmethod
-    def of(cls, request: Request, adapter: Adapter) -> Self:
+    def of(cls, request: TurnRequest, adapter: Adapter) -> Self:
         body = adapter.encode(request)
         return cls(body, input_bound(body, adapter.unseen_tokens(request)), request.max_tokens)
 
@@ -44,12 +44,12 @@ class Outgoing:
 class Delivery:
     status: int | None
     raw: bytes | None
-    outcome: Reply | Fault
+    outcome: ModelReply | RequestFault
     cost_usd: float | None
     estimated: bool
 
 
-class Courier:
+class Sender:
     """The only holder of the key. Nothing leaves it with the key in, but `Delivery.raw`."""
 
     def __init__(self, card: ModelCard) -> None:
@@ -78,8 +78,8 @@ class Courier:
     async def deliver(self, outgoing: Outgoing) -> Delivery:
         sent_at, worst_case = time.time(), self.worst_case(outgoing)
         status, raw, outcome, usage = await self._post(outgoing.body, outgoing.output_tokens)
-        estimated = usage is None and (isinstance(outcome, Reply) or outcome.kind == "lost")
-        if isinstance(outcome, Reply) and estimated:
+        estimated = usage is None and (isinstance(outcome, ModelReply) or outcome.kind == "lost")
+        if isinstance(outcome, ModelReply) and estimated:
             most = Usage(
                 prompt=outgoing.input_tokens, completion=outgoing.output_tokens, estimated=True
             )
@@ -92,7 +92,7 @@ class Courier:
 
     async def _post(
         self, body: bytes, output_tokens: int
-    ) -> tuple[int | None, bytes | None, Reply | Fault, Usage | None]:
+    ) -> tuple[int | None, bytes | None, ModelReply | RequestFault, Usage | None]:
         from contracts._providers.connections import TransportFailure
 
         seconds = self._card.timeout_seconds * max(1, output_tokens / self._card.output_budget)
@@ -102,12 +102,12 @@ class Courier:
             async with asyncio.timeout(seconds):
                 response = await connections.post(client, body)
         except TimeoutError:
-            return None, None, Fault("lost", f"No reply within {seconds:g} s."), None
+            return None, None, RequestFault("lost", f"No reply within {seconds:g} s."), None
         except TransportFailure as failure:
             if failure.never_sent:
-                fault = Fault("unavailable", f"No connection to {self.base_url}: {failure}")
+                fault = RequestFault("unavailable", f"No connection to {self.base_url}: {failure}")
             else:
-                fault = Fault("lost", f"The connection was lost: {failure}")
+                fault = RequestFault("lost", f"The connection was lost: {failure}")
             return None, None, evolve(fault, message=self.fit_to_show(fault.message)), None
         status, raw = response.status_code, response.content
         return (
@@ -118,7 +118,7 @@ class Courier:
 
     def _read(
         self, status: int, headers: Mapping[str, str], raw: bytes, max_tokens: int
-    ) -> tuple[Reply | Fault, Usage | None]:
+    ) -> tuple[ModelReply | RequestFault, Usage | None]:
         if not 200 <= status < 300:
             return self._fault(status, headers, _error_in(raw)), None
         try:
@@ -129,17 +129,17 @@ class Courier:
             return (evolve(fault, kind="lost") if may_be_billed else fault), failure.usage
         except _WRONG_SHAPE:
             start = self.fit_to_show(raw[:2000].decode(errors="replace"))[:120]
-            return Fault("lost", f"HTTP {status} with an unreadable body: {start}"), None
+            return RequestFault("lost", f"HTTP {status} with an unreadable body: {start}"), None
         return reply, reply.usage
 
-    def _fault(self, status: int, headers: Mapping[str, str], error: Any) -> Fault:
+    def _fault(self, status: int, headers: Mapping[str, str], error: Any) -> RequestFault:
         label, words = f"HTTP {status}", error
         if isinstance(error, dict):
             codes = (error.get(name) for name in ("code", "status", "type"))
             label += next((f" {code}" for code in codes if code and isinstance(code, str)), "")
             words = error.get("message", "")
         message = self.fit_to_show(f"{label}: {words}")
-        return Fault(classify(status, error), message, retry_after(headers, error))
+        return RequestFault(classify(status, error), message, retry_after(headers, error))
 
     def without_key(self, data: bytes) -> bytes:
         if self._key == NO_KEY or len(self._key) < _SHORTEST_SECRET:

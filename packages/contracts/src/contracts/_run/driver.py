@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from attrs import define, evolve
 
 from contracts._conversation.machine import Conversation
-from contracts._conversation.messages import Call, Reply
+from contracts._conversation.messages import ModelReply, ToolCall
 from contracts._errors import RunStopped
 from contracts._providers.common import load
-from contracts._providers.faults import Fault, Next, decide
-from contracts._providers.sending import Courier, Outgoing
+from contracts._providers.faults import Next, RequestFault, decide
+from contracts._providers.sending import Outgoing, Sender
 from contracts._run.journal.events import (
     Begun,
     Calculated,
@@ -37,7 +37,7 @@ REQUESTS_SET_ASIDE = 3
 class Shared:
     """What the tasks of one start have in common."""
 
-    courier: Courier
+    sender: Sender
     journal: Journal
     ledger: Ledger
     throttle: Throttle
@@ -81,7 +81,7 @@ class Driver:
     async def _admitted(self) -> bool:
         progress, shared = self._progress, self._shared
         opening = Conversation(progress.card, progress.task, progress.limits).request()
-        worst = shared.courier.worst_case(Outgoing.of(opening, shared.courier.adapter)) or 0.0
+        worst = shared.sender.worst_case(Outgoing.of(opening, shared.sender.adapter)) or 0.0
         reserve = REQUESTS_SET_ASIDE * worst if shared.reserve_usd is None else shared.reserve_usd
         wanted = max(reserve, worst)
         # A conversation that is half paid for goes on with whatever is left.
@@ -108,12 +108,12 @@ class Driver:
         pending = list(self._attempt.conversation.pending.items())
         errors = await asyncio.gather(*(self._run_tool(*each) for each in pending))
         if error := next(filter(None, errors), None):
-            message = self._shared.courier.fit_to_show(f"{type(error).__name__}: {error}")
+            message = self._shared.sender.fit_to_show(f"{type(error).__name__}: {error}")
             self._halt("harness_error", message)
             if isinstance(error, RunStopped):
                 raise error
 
-    async def _run_tool(self, position: int, call: Call) -> Exception | None:
+    async def _run_tool(self, position: int, call: ToolCall) -> Exception | None:
         tool = next(tool for tool in self._progress.task.tools if tool.name == call.name)
         began = time.monotonic()
         try:
@@ -121,7 +121,7 @@ class Driver:
             if not isinstance(given, Mapping):
                 raise TypeError(f"{tool.name} returned {type(given).__name__}, not a mapping")
             # Through JSON, so that the model sees just what a resumed run would read back.
-            result = load(self._shared.courier.without_key(json.dumps(dict(given)).encode()))
+            result = load(self._shared.sender.without_key(json.dumps(dict(given)).encode()))
         except Exception as error:
             return error
         seconds = round(time.monotonic() - began, 3)
@@ -129,7 +129,7 @@ class Driver:
         return None
 
     async def _ask(self) -> None:
-        outgoing = Outgoing.of(self._attempt.conversation.request(), self._shared.courier.adapter)
+        outgoing = Outgoing.of(self._attempt.conversation.request(), self._shared.sender.adapter)
         tries = 0
         while fault := await self._send(outgoing):
             tries += 1
@@ -152,10 +152,10 @@ class Driver:
                 self._record(Begun(task=self._id, digest=task_digest(self._progress.task)))
             return
 
-    async def _send(self, outgoing: Outgoing) -> Fault | None:
+    async def _send(self, outgoing: Outgoing) -> RequestFault | None:
         """One try; its fault, if it went out and failed."""
         shared = self._shared
-        worst_case = shared.courier.worst_case(outgoing)
+        worst_case = shared.sender.worst_case(outgoing)
         await shared.ledger.reserve(self._id, worst_case or 0.0)
         await shared.throttle.enter()
         try:
@@ -178,15 +178,15 @@ class Driver:
                 self._record(Withdrawn(task=self._id))
         return goes_out
 
-    async def _exchange(self, outgoing: Outgoing, sent: Sent) -> Fault | None:
+    async def _exchange(self, outgoing: Outgoing, sent: Sent) -> RequestFault | None:
         shared, began = self._shared, time.monotonic()
         try:
-            delivery = await shared.courier.deliver(outgoing)
+            delivery = await shared.sender.deliver(outgoing)
         except BaseException:
             self._settle(lost_in_flight(sent))
             raise
         outcome, cost = delivery.outcome, delivery.cost_usd
-        if isinstance(outcome, Reply):
+        if isinstance(outcome, ModelReply):
             seconds = round(time.monotonic() - began, 3)
             self._settle(Replied(task=self._id, reply=outcome, cost_usd=cost, seconds=seconds))
             shared.throttle.note_reply()
@@ -205,7 +205,7 @@ class Driver:
             shared.throttle.note_rate_limit(began, outcome.retry_after)
         return outcome
 
-    def _stop_if_past_the_limit(self, reply: Reply, limit: int) -> None:
+    def _stop_if_past_the_limit(self, reply: ModelReply, limit: int) -> None:
         if reply.usage and reply.usage.completion > limit:
             self._shared.stop(
                 f"The server billed {reply.usage.completion:,} output tokens where the limit was "

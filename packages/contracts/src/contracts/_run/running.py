@@ -15,7 +15,7 @@ from contracts._cards.card import ModelCard
 from contracts._cards.prices import require_pricing
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
 from contracts._errors import ContractsError, RunStopped
-from contracts._providers.sending import Courier
+from contracts._providers.sending import Sender
 from contracts._run.driver import Driver, Shared
 from contracts._run.journal.events import Started
 from contracts._run.journal.file import Journal, open_journal
@@ -121,7 +121,7 @@ async def run_tasks(
         settings = settings_of(card, limits)
         file.append(Started(time=round(time.time(), 3), settings=settings, budget_usd=budget_usd))
         run = _Run(
-            Courier(card),
+            Sender(card),
             file,
             resumed,
             budget_usd=budget_usd,
@@ -136,7 +136,7 @@ async def run_tasks(
 class _Run:
     def __init__(
         self,
-        courier: Courier,
+        sender: Sender,
         journal: Journal,
         resumed: Resumed,
         *,
@@ -148,12 +148,12 @@ class _Run:
     ) -> None:
         self._tasks, self._workers, self._budget_usd = resumed.progress, workers, budget_usd
         self._on_transcript = on_transcript
-        self._is_priced = courier.pricing is not None and resumed.spent_usd is not None
+        self._is_priced = sender.pricing is not None and resumed.spent_usd is not None
         self._transcripts: dict[str, Transcript] = {}
         self._error: Exception | None = None
         stopping = asyncio.Event()
         self._shared = Shared(
-            courier=courier,
+            sender=sender,
             journal=journal,
             ledger=Ledger(budget_usd, resumed.spent_usd or 0.0),
             throttle=Throttle(workers, stopping),
@@ -177,13 +177,13 @@ class _Run:
         watcher = asyncio.create_task(self._watch(stop or asyncio.Event()))
         try:
             if due:
-                self._shared.courier.connect()
+                self._shared.sender.connect()
             async with asyncio.TaskGroup() as group:
                 for _ in range(min(self._workers, len(due))):
                     group.create_task(self._work(queue))
         finally:
             watcher.cancel()
-            await self._shared.courier.close()
+            await self._shared.sender.close()
         if self._error:
             raise self._error
         return self._result()

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from attrs import field, frozen, validators
 
-from contracts._conversation.messages import Reply
+from contracts._conversation.messages import ModelReply
 from contracts._providers.faults import FaultKind
 
 HaltStatus = Literal[
@@ -48,7 +48,7 @@ class Sent(TaskEvent):
 
 @frozen(kw_only=True)
 class Replied(TaskEvent):
-    reply: Reply
+    reply: ModelReply
     cost_usd: float | None = field(validator=_AMOUNT)
     seconds: float
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import asdict, field, frozen
 
-from contracts._conversation.messages import CallResult, Entry, Reply, Usage, UserText
+from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
 from contracts._providers.common import as_text
 from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
 
@@ -193,7 +193,7 @@ def _totals(attempt: Attempt, turns: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _message(entry: Entry) -> dict[str, Any]:
+def _message(entry: HistoryEntry) -> dict[str, Any]:
     """The history in one shape for every API: that of Chat Completions."""
     match entry:
         case UserText(text):
@@ -201,7 +201,7 @@ def _message(entry: Entry) -> dict[str, Any]:
         case CallResult(call, result):
             answers = {"tool_call_id": call.id, "name": call.name}
             return {"role": "tool", **answers, "content": as_text(result)}
-        case Reply():
+        case ModelReply():
             calls = [
                 {
                     "id": call.id,

@@ -10,16 +10,16 @@ from urllib.parse import unquote
 from attrs import evolve
 
 from contracts._cards.card import Api, ModelCard
-from contracts.testing._chat import Chat
-from contracts.testing._dialect import Conversation, Dialect, Rejection, require
-from contracts.testing._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused
-from contracts.testing._gemini import Gemini
-from contracts.testing._http import HOST, Response, Server, json_response
-from contracts.testing._messages import Messages, stream_events
-from contracts.testing._meter import Meter, fit, prefix_tokens
-from contracts.testing._responses import Responses
-from contracts.testing._script import Bill, Fault, Reply, Request
-from contracts.testing._traits import traits
+from contracts.simulation._chat import Chat
+from contracts.simulation._dialect import Dialect, Received, Rejection, require
+from contracts.simulation._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused
+from contracts.simulation._gemini import Gemini
+from contracts.simulation._http import HOST, Response, Server, json_response
+from contracts.simulation._messages import Messages, stream_events
+from contracts.simulation._meter import Meter, fit, prefix_tokens
+from contracts.simulation._responses import Responses
+from contracts.simulation._script import Bill, Fault, Reply, Request
+from contracts.simulation._traits import traits
 
 _PATHS: dict[str, Api] = {
     "/v1/responses": "responses",
@@ -139,7 +139,7 @@ class StandIn:
                 self.requests.append(request)
         return self._play(request, conversation)
 
-    def _read(self, request: Request) -> Conversation:
+    def _read(self, request: Request) -> Received:
         if not key_of(request.headers):
             raise Rejection("No API key was provided.", status=401)
         streams = request.body.get("stream")
@@ -158,7 +158,7 @@ class StandIn:
         error = ApiError(rejection.status, str(rejection), rejection.code, rejection.param)
         return json_response(error_body(api, error), error.status)
 
-    def _play(self, request: Request, conversation: Conversation) -> Response:
+    def _play(self, request: Request, conversation: Received) -> Response:
         if conversation.silent_mistake:
             self.rejections.append(conversation.silent_mistake)
             return self._answer(Reply(), request, conversation)
@@ -175,7 +175,7 @@ class StandIn:
             failure = ApiError(400, f"The stand-in's script failed: {error!r}")
             return json_response(error_body(request.api, failure), failure.status)
 
-    def _answer(self, reply: Reply, request: Request, conversation: Conversation) -> Response:
+    def _answer(self, reply: Reply, request: Request, conversation: Received) -> Response:
         reply = fit(reply, request)
         bill = self._meter.bill(request, conversation, reply)
         self.bills.append(bill)
@@ -203,7 +203,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise Rejection(f"The body is not valid JSON: {name}.")
 
 
-def _described(request: Request, conversation: Conversation) -> Request:
+def _described(request: Request, conversation: Received) -> Request:
     def texts(role: str) -> list[str]:
         return [entry.text for entry in conversation.entries if entry.role == role]
 

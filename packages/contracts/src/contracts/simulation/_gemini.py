@@ -7,18 +7,18 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from contracts.testing._dialect import (
-    Conversation,
-    Entry,
+from contracts.simulation._dialect import (
     Json,
+    Passage,
+    Received,
     canonical,
     new_id,
     require,
     text_of,
 )
-from contracts.testing._schemas import check_gemini_forcing, check_gemini_parameters
-from contracts.testing._script import Bill, Reply, arguments_object
-from contracts.testing._traits import traits
+from contracts.simulation._schemas import check_gemini_forcing, check_gemini_parameters
+from contracts.simulation._script import Bill, Reply, arguments_object
+from contracts.simulation._traits import traits
 
 _REASONS = {
     "stop": "STOP",
@@ -33,7 +33,7 @@ class Gemini:
     def __init__(self, *, silent_miscounts: bool) -> None:
         self._silent_miscounts = silent_miscounts
 
-    def read(self, body: Json, model: str) -> Conversation:
+    def read(self, body: Json, model: str) -> Received:
         contents = body["contents"]
         _check_contents(contents)
         _check_signatures(contents, model)
@@ -43,7 +43,7 @@ class Gemini:
         schemas = dict(_declarations(body))
         required, forced = _read_tool_config(body, schemas)
         entries = [entry for content in contents for entry in _entries(content)]
-        return Conversation(
+        return Received(
             system=text_of(_get(body, "systemInstruction", "parts")) or None,
             entries=entries,
             schemas=schemas,
@@ -166,14 +166,14 @@ def _read_tool_config(body: Json, schemas: Json) -> tuple[bool, str | None]:
     return True, allowed[0] if len(allowed) == 1 else None
 
 
-def _entries(content: Json) -> Iterator[Entry]:
+def _entries(content: Json) -> Iterator[Passage]:
     if content.get("role") == "model":
         calls = [json.dumps(call.get("args")) for call in _all(content, "functionCall")]
-        yield Entry("model", text_of(content["parts"]) + "".join(calls))
+        yield Passage("model", text_of(content["parts"]) + "".join(calls))
     elif responses := _all(content, "functionResponse"):
-        yield from (Entry("tool", json.dumps(_unwrapped(r["response"]))) for r in responses)
+        yield from (Passage("tool", json.dumps(_unwrapped(r["response"]))) for r in responses)
     else:
-        yield Entry("user", text_of(content["parts"]))
+        yield Passage("user", text_of(content["parts"]))
 
 
 def _unwrapped(response: Json) -> Json:

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from contracts.testing._dialect import Conversation, Entry, Json, new_id, text_of
-from contracts.testing._messages_rules import (
+from contracts.simulation._dialect import Json, Passage, Received, new_id, text_of
+from contracts.simulation._messages_rules import (
     blocks_of,
     check_request,
     is_forcing,
@@ -12,7 +12,7 @@ from contracts.testing._messages_rules import (
     thinks,
     turns_of,
 )
-from contracts.testing._script import Bill, Reply, Request, arguments_object
+from contracts.simulation._script import Bill, Reply, Request, arguments_object
 
 _REASONS = {
     "stop": "end_turn",
@@ -25,7 +25,7 @@ _DELTA_CHARACTERS = 64
 
 
 class Messages:
-    def read(self, body: Json, model: str) -> Conversation:
+    def read(self, body: Json, model: str) -> Received:
         check_request(body, model)
         marked_entries = list(_entries(body))
         preamble = [*(body.get("tools") or ()), *blocks_of(body.get("system"))]
@@ -33,7 +33,7 @@ class Messages:
         breakpoints += [n for n, (_, marked) in enumerate(marked_entries, start=1) if marked]
         if body.get("cache_control"):
             breakpoints.append(len(marked_entries))
-        return Conversation(
+        return Received(
             system=text_of(body.get("system")) or None,
             entries=[entry for entry, _ in marked_entries],
             schemas={tool["name"]: tool["input_schema"] for tool in body.get("tools") or ()},
@@ -60,20 +60,20 @@ class Messages:
         }
 
 
-def _entries(body: Json) -> Iterator[tuple[Entry, bool]]:
+def _entries(body: Json) -> Iterator[tuple[Passage, bool]]:
     """Each entry, and whether it is a cache breakpoint."""
     for role, blocks in turns_of(body):
         if role == "assistant":
             calls = [json.dumps(block["input"]) for block in blocks if block["type"] == "tool_use"]
             marked = any(block.get("cache_control") for block in blocks)
-            yield Entry("model", text_of(blocks) + "".join(calls)), marked
+            yield Passage("model", text_of(blocks) + "".join(calls)), marked
             continue
         for block in blocks:
             marked = bool(block.get("cache_control"))
             if block["type"] == "tool_result":
-                yield Entry("tool", text_of(block.get("content"))), marked
+                yield Passage("tool", text_of(block.get("content"))), marked
             else:
-                yield Entry("user", text_of([block])), marked
+                yield Passage("user", text_of([block])), marked
 
 
 def _content(reply: Reply, request: Request) -> Iterator[Json]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 
 from attrs import frozen
 
-from contracts.testing._script import Bill, Reply
+from contracts.simulation._script import Bill, Reply
 
 Json = dict[str, Any]
 
@@ -38,7 +38,7 @@ def require(
 
 
 @frozen
-class Entry:
+class Passage:
     """A message's text, one whole reply, or one tool result."""
 
     role: Literal["system", "user", "model", "tool"]
@@ -47,9 +47,9 @@ class Entry:
 
 
 @frozen(kw_only=True)
-class Conversation:
+class Received:
     system: str | None
-    entries: Sequence[Entry]
+    entries: Sequence[Passage]
     schemas: Mapping[str, Any]
     required: bool
     forced: str | None
@@ -61,7 +61,7 @@ class Conversation:
 
 
 class Dialect(Protocol):
-    def read(self, body: Json, model: str) -> Conversation: ...
+    def read(self, body: Json, model: str) -> Received: ...
 
     def write(self, reply: Reply, bill: Bill) -> Json: ...
 

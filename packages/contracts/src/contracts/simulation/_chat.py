@@ -3,17 +3,17 @@
 import time
 from collections.abc import Sequence
 
-from contracts.testing._dialect import Conversation, Entry, Json, new_id, require, text_of
-from contracts.testing._openai import check_forced, check_sampling, read_functions
-from contracts.testing._script import Bill, Reply, arguments_text
-from contracts.testing._traits import traits
+from contracts.simulation._dialect import Json, Passage, Received, new_id, require, text_of
+from contracts.simulation._openai import check_forced, check_sampling, read_functions
+from contracts.simulation._script import Bill, Reply, arguments_text
+from contracts.simulation._traits import traits
 
 _REASONS = {"refusal": "stop", "blocked": "content_filter", "malformed": "tool_calls"}
 _SYSTEM_ROLES = ("system", "developer")
 
 
 class Chat:
-    def read(self, body: Json, model: str) -> Conversation:
+    def read(self, body: Json, model: str) -> Received:
         tools = body.get("tools") or ()
         nested = all("function" in tool for tool in tools)
         require(nested, "Missing required parameter: 'tools[0].function'.", param="tools")
@@ -28,7 +28,7 @@ class Chat:
         _check_messages(messages, traits(model).replays_on_chat)
         system = [text_of(m["content"]) for m in messages if m["role"] in _SYSTEM_ROLES]
         entries = [_entry(m) for m in messages if m["role"] not in _SYSTEM_ROLES]
-        return Conversation(
+        return Received(
             system="\n".join(system) if system else None,
             entries=entries,
             schemas=schemas,
@@ -89,12 +89,12 @@ def _check_messages(messages: Sequence[Json], replayed: str | None) -> None:
     demand(not waiting, unanswered.format(waiting))
 
 
-def _entry(message: Json) -> Entry:
+def _entry(message: Json) -> Passage:
     text = text_of(message.get("content"))
     if message["role"] != "assistant":
-        return Entry(message["role"], text)
+        return Passage(message["role"], text)
     calls = message.get("tool_calls") or ()
-    return Entry("model", text + "".join(call["function"]["arguments"] for call in calls))
+    return Passage("model", text + "".join(call["function"]["arguments"] for call in calls))
 
 
 def _message(reply: Reply, bill: Bill) -> Json:

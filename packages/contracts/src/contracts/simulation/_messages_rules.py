@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from contracts.testing._dialect import Json, Rejection, canonical, require, require_tool_name
-from contracts.testing._schemas import check_anthropic_strict
-from contracts.testing._traits import traits
+from contracts.simulation._dialect import Json, Rejection, canonical, require, require_tool_name
+from contracts.simulation._schemas import check_anthropic_strict
+from contracts.simulation._traits import traits
 
 _MOST_BREAKPOINTS = 4
 

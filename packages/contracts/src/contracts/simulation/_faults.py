@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from attrs import evolve, frozen
 
 from contracts._cards.card import Api
-from contracts.testing._dialect import Json, new_id
-from contracts.testing._http import Response, json_response
-from contracts.testing._messages import event
-from contracts.testing._responses import envelope
-from contracts.testing._script import Fault, Request
+from contracts.simulation._dialect import Json, new_id
+from contracts.simulation._http import Response, json_response
+from contracts.simulation._messages import event
+from contracts.simulation._responses import envelope
+from contracts.simulation._script import Fault, Request
 
 LOST = ("hang", "drop", "garbage", "cut", "empty")
 _PAGE = b"<html><body><h1>Something went wrong</h1></body></html>"

@@ -5,9 +5,9 @@ from itertools import accumulate
 
 from attrs import evolve
 
-from contracts.testing._dialect import Conversation, canonical
-from contracts.testing._script import Bill, Call, Reply, Request, arguments_text
-from contracts.testing._traits import traits
+from contracts.simulation._dialect import Received, canonical
+from contracts.simulation._script import Bill, Call, Reply, Request, arguments_text
+from contracts.simulation._traits import traits
 
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_ENTRY = 3
@@ -18,11 +18,11 @@ def _tokens(text: str) -> int:
     return -(-len(text) // _CHARACTERS_PER_TOKEN)
 
 
-def _preamble(conversation: Conversation) -> bytes:
+def _preamble(conversation: Received) -> bytes:
     return canonical([conversation.system, dict(conversation.schemas)])
 
 
-def prefix_tokens(conversation: Conversation) -> list[int]:
+def prefix_tokens(conversation: Received) -> list[int]:
     """The size of the input up to each entry, starting with that of the system prompt and tools."""
     sizes = (_tokens(e.text) + e.hidden_tokens + _TOKENS_PER_ENTRY for e in conversation.entries)
     return list(accumulate(sizes, initial=_tokens(_preamble(conversation).decode())))
@@ -61,7 +61,7 @@ class Meter:
     def __init__(self) -> None:
         self._cached_prefixes: set[bytes] = set()
 
-    def bill(self, request: Request, conversation: Conversation, reply: Reply) -> Bill:
+    def bill(self, request: Request, conversation: Received, reply: Reply) -> Bill:
         sizes = prefix_tokens(conversation)
         read, written = self._use_cache(request, conversation, sizes)
         total = _given(reply.input_tokens, sizes[-1])
@@ -80,7 +80,7 @@ class Meter:
         )
 
     def _use_cache(
-        self, request: Request, conversation: Conversation, sizes: list[int]
+        self, request: Request, conversation: Received, sizes: list[int]
     ) -> tuple[int, int]:
         """Tokens read and written. What is read is the longest prefix that a request once left."""
         end = conversation.cacheable

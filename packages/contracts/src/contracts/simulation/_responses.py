@@ -6,11 +6,18 @@ from itertools import groupby
 
 from attrs import evolve
 
-from contracts.testing._dialect import Conversation, Entry, Json, new_id, require, text_of
-from contracts.testing._openai import check_forced, check_sampling, read_functions
-from contracts.testing._schemas import with_optionals_filled
-from contracts.testing._script import Bill, Call, Reply, Request, arguments_object, arguments_text
-from contracts.testing._traits import traits
+from contracts.simulation._dialect import Json, Passage, Received, new_id, require, text_of
+from contracts.simulation._openai import check_forced, check_sampling, read_functions
+from contracts.simulation._schemas import with_optionals_filled
+from contracts.simulation._script import (
+    Bill,
+    Call,
+    Reply,
+    Request,
+    arguments_object,
+    arguments_text,
+)
+from contracts.simulation._traits import traits
 
 _INCOMPLETE = {"length": "max_output_tokens", "blocked": "content_filter"}
 _COMPLETED = ("stop", "refusal", "malformed", "absent")
@@ -23,7 +30,7 @@ class Responses:
         self._can_store = can_store
         self.stored: dict[str, list[Json]] = {}
 
-    def read(self, body: Json, model: str) -> Conversation:
+    def read(self, body: Json, model: str) -> Received:
         check_sampling(body, model, _effort(body))
         limit = body.get("max_output_tokens")
         message = "Invalid 'max_output_tokens': the minimum is 16."
@@ -37,7 +44,7 @@ class Responses:
         items = self._history(body)
         _check_pairing(items)
         entries = list(_entries(items))
-        return Conversation(
+        return Received(
             system=body.get("instructions"),
             entries=entries,
             schemas=schemas,
@@ -142,18 +149,18 @@ def _check_pairing(items: Sequence[Json]) -> None:
     require(not waiting, f"No tool output found for function call {waiting[:1]}.", param="input")
 
 
-def _entries(items: Sequence[Json]) -> Iterator[Entry]:
+def _entries(items: Sequence[Json]) -> Iterator[Passage]:
     for role, run in groupby(items, _role):
         group = list(run)
         if role == "model":
             text = "".join(text_of(i.get("content")) + i.get("arguments", "") for i in group)
-            yield Entry("model", text, sum(item.get(_HIDDEN_TOKENS, 0) for item in group))
+            yield Passage("model", text, sum(item.get(_HIDDEN_TOKENS, 0) for item in group))
         elif role == "tool":
-            yield from (Entry("tool", text_of(item["output"])) for item in group)
+            yield from (Passage("tool", text_of(item["output"])) for item in group)
         elif role == "user":
-            yield from (Entry("user", text_of(item["content"])) for item in group)
+            yield from (Passage("user", text_of(item["content"])) for item in group)
         else:
-            yield from (Entry("system", text_of(item["content"])) for item in group)
+            yield from (Passage("system", text_of(item["content"])) for item in group)
 
 
 def _output(reply: Reply, request: Request) -> Iterator[Json]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from contracts.testing._dialect import Json, require, require_tool_name
-from contracts.testing._schemas import check_openai_strict
-from contracts.testing._traits import traits
+from contracts.simulation._dialect import Json, require, require_tool_name
+from contracts.simulation._schemas import check_openai_strict
+from contracts.simulation._traits import traits
 
 
 def read_functions(functions: Sequence[Json]) -> dict[str, Any]:
