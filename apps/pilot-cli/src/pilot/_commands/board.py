@@ -1,19 +1,21 @@
-"""`pilot board`: import, generate and check boards."""
+"""`pilot board`: import, generate, check and upgrade boards."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from engine_bridge import Board, generate_board, import_board, measure_drift
+from engine_bridge import Board, generate_board, import_board, measure_drift, upgrade_board
 from pilot._boards import open_board, open_calculator
-from pilot._errors import FAULT_FOUND, FINE
+from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._options import AsJson, NoCache, ReformOption
 from pilot._results.scoring import require_outside_boards
 from pilot._screens.drift import drift_json, show_drift
-from pilot._screens.terminal import print_json, say, table
+from pilot._screens.terminal import print_json, say, table, warn
+from pilot._screens.upgrade import show_upgrade, upgrade_json
 
-app = App(name="board", help="Import, generate and check boards.")
+app = App(name="board", help="Import, generate, check and upgrade boards.")
 
 NewBoard = Annotated[Path, Parameter(name="--out-dir", help="A new or empty folder for the board.")]
 
@@ -115,6 +117,55 @@ def check(
     else:
         show_drift(drift)
     return FAULT_FOUND if drift.mismatches else FINE
+
+
+@app.command
+def upgrade(
+    old: Path,
+    /,
+    *,
+    out_dir: NewBoard,
+    rename: Annotated[Sequence[str], Parameter(negative=())] = (),
+    drop: Annotated[Sequence[str], Parameter(negative=())] = (),
+    reform: ReformOption = None,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Write the same households with the installed engine's references, and list those that moved.
+
+    The old board is not touched, and runs made on it can be scored on the new one.
+
+    Parameters
+    ----------
+    old
+        The board's folder.
+    rename
+        `OLD=NEW`: an input, output or convention that the engine now has under another name.
+    drop
+        An input, output or convention to leave out.
+    """
+    require_outside_boards(out_dir / "scenarios.csv")
+    done = upgrade_board(
+        old, out_dir, rename=_pairs(rename), drop=drop, reform=reform, cache=not no_cache
+    )
+    for warning in done.board.warnings:
+        warn(f"warning: {warning}")
+    if as_json:
+        print_json(_contents(done.board) | upgrade_json(done))
+    else:
+        show_upgrade(done, out_dir)
+    return FINE
+
+
+def _pairs(renames: Sequence[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for given in renames:
+        old, _, new = (part.strip() for part in given.partition("="))
+        if not old or not new:
+            raise UsageError(f"--rename takes OLD=NEW, not {given!r}.")
+        if pairs.setdefault(old, new) != new:
+            raise UsageError(f"--rename gives {old} two new names, {pairs[old]} and {new}.")
+    return pairs
 
 
 def _contents(board: Board) -> dict[str, Any]:

@@ -36,6 +36,8 @@ def import_board(
     require_room(target, Path(folder))
     source = read_board(folder)
     contents = portable_files(source)
+    if source._predictions:
+        contents[files.PACKED_PREDICTIONS] = predictions_bytes(source._predictions)
     contents[files.ABOUT] = about_bytes({"origin": "imported", **about(source)})
     if reform is not None:
         contents[files.CONVENTIONS] = json_bytes(restate_reform(reform, source.conventions))
@@ -44,15 +46,13 @@ def import_board(
 
 
 def portable_files(source: Board) -> dict[str, bytes]:
-    """The files of a copy that has the same identity, and opens without the engine."""
+    """The files, but for predictions, of a copy with the same identity that needs no engine."""
     contents = {
         name: (source.path / name).read_bytes() for name in _COPIED if (source.path / name).exists()
     }
     if source._prompts:
         lines = ({"scenario_id": name, **texts} for name, texts in source._prompts.items())
         contents[files.PROMPTS] = "".join(json.dumps(line) + "\n" for line in lines).encode()
-    if source._predictions:
-        contents[files.PACKED_PREDICTIONS] = predictions_bytes(source._predictions)
     if source._own_outputs:
         contents[files.OUTPUTS] = definitions_bytes(source._own_outputs)
     return contents

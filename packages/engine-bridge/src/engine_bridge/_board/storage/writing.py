@@ -1,5 +1,6 @@
 """Writing a board: whole, or not at all."""
 
+import io
 import json
 import os
 import shutil
@@ -10,6 +11,9 @@ from pathlib import Path
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.tables import csv_bytes
 from engine_bridge._errors import BoardError
+
+#: Each file's bytes, or the file to copy where that may be too large to hold.
+Contents = Mapping[str, bytes | Path]
 
 
 def about_bytes(about: Mapping[str, object]) -> bytes:
@@ -38,7 +42,7 @@ def require_room(folder: Path, source: Path) -> None:
     require_empty(folder)
 
 
-def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
+def write_files(folder: Path, contents: Contents) -> None:
     """Write a board into a new or empty folder, or leave the same board where it is."""
     if folder.is_dir() and all(
         (folder / name).is_file() and (folder / name).read_bytes() == content
@@ -53,7 +57,7 @@ def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     try:
         draft.mkdir(parents=True)
         for name, content in contents.items():
-            (draft / name).write_bytes(content)
+            _write(draft / name, content)
         if existing:
             for name in sorted(contents, key=files.SCENARIOS.__eq__):
                 (draft / name).replace(folder / name)
@@ -66,3 +70,12 @@ def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
         raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _write(path: Path, content: bytes | Path) -> None:
+    source = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+    with source, path.open("wb") as target:
+        shutil.copyfileobj(source, target)
+        target.flush()
+        # Otherwise a power cut could leave the folder in its place with empty files.
+        os.fsync(target.fileno())

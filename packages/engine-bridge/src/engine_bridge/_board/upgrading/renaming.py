@@ -13,7 +13,6 @@ from engine_bridge._board.scenarios import PASSED_OVER, READ_AS, UNITS
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.ancestors import read_lineage
 from engine_bridge._board.storage.definitions import definitions_bytes
-from engine_bridge._board.storage.predictions import predictions_bytes
 from engine_bridge._board.storage.tables import Row, csv_bytes, read_rows
 from engine_bridge._board.storage.writing import json_bytes, references_bytes
 from engine_bridge._errors import BoardError
@@ -32,10 +31,12 @@ class Renaming:
         implied = read_lineage(board.path / files.ANCESTORS).implied
         self._met = {now for name in IMPLIED if (now := implied.get(name, name))}
 
-    @property
-    def passed_over(self) -> list[str]:
-        """The inputs that the scenarios still state, and that no board's reader uses."""
-        return [name for name in PASSED_OVER if name in self._met and name not in self._renames]
+    def read_otherwise(self) -> Iterator[str]:
+        """The inputs that the scenarios still state, and that every board's reader replaces."""
+        for name in (*READ_AS, *PASSED_OVER):
+            if name in self._met and not {name, READ_AS.get(name)} & self._renames.keys():
+                use = f"read as {READ_AS[name]}" if name in READ_AS else "not used"
+                yield f"The engine has lost the input {name}. As on every board, it is {use}."
 
     def changed_files(self) -> dict[str, bytes]:
         changed = dict([*self._scenarios(), *self._conventions(), *self._outputs()])
@@ -118,8 +119,6 @@ def _without_outputs(board: Board, keys: Collection[str]) -> Iterator[tuple[str,
         return {key: value for key, value in values.items() if key not in keys}
 
     yield files.REFERENCES, references_bytes((h.id, kept(h.references)) for h in board.households)
-    if board._predictions:
-        yield files.PACKED_PREDICTIONS, predictions_bytes(board._predictions, without=keys)
     if (board.path / files.EXCLUSIONS).exists():
         stored = files.read_json(board.path / files.EXCLUSIONS)
         gone = {key.casefold() for key in keys}

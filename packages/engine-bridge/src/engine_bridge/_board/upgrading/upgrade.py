@@ -13,9 +13,11 @@ from engine_bridge._board.importing.copying import about, portable_files
 from engine_bridge._board.oracle import agree, calculate_outputs
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.ancestors import Ancestor, read_lineage
+from engine_bridge._board.storage.predictions import predictions_bytes
 from engine_bridge._board.storage.provenance import with_engine_version
 from engine_bridge._board.storage.tables import csv_bytes
 from engine_bridge._board.storage.writing import (
+    Contents,
     about_bytes,
     json_bytes,
     references_bytes,
@@ -84,6 +86,7 @@ def upgrade_board(
     lineage = read_lineage(parent.path / files.ANCESTORS).followed_by(step, parent.ancestors)
     contents = portable_files(parent) | renaming.changed_files()
     draft = _read_draft(contents | {files.ANCESTORS: lineage.to_bytes()}, parent)
+    predictions = _predictions(parent, draft)
     references = _calculate(draft, reform, cache)
     changes = tuple(_changes(draft.households, references))
     questions = questions_digest(draft.households, draft._prompts)
@@ -100,9 +103,9 @@ def upgrade_board(
     }
     # A reference that no board may hold is refused here, and not once it has been written.
     _read_draft(contents, parent)
-    write_files(target, contents)
+    write_files(target, {**contents, **predictions})
     board = read_board(target)
-    notes = tuple(_notes(parent, board, renaming.passed_over, reform))
+    notes = (*renaming.read_otherwise(), *_notes(parent, board, reform))
     return Upgrade(board=board, parent=parent, changes=changes, notes=notes)
 
 
@@ -114,6 +117,16 @@ def _read_draft(contents: Mapping[str, bytes], parent: Board) -> Board:
         except BoardError as error:
             cause = str(error).replace(scratch + os.sep, "")
             raise BoardError(f"{parent.path} would not be a board once upgraded: {cause}") from None
+
+
+def _predictions(parent: Board, draft: Board) -> Contents:
+    """The file as it is, unless it has rows for an output that is no longer asked."""
+    if not parent._predictions or parent.predictions_file is None:
+        return {}
+    before, after = ({key for h in b.households for key in h.references} for b in (parent, draft))
+    if dropped := before - after:
+        return {files.PACKED_PREDICTIONS: predictions_bytes(parent._predictions, without=dropped)}
+    return {parent.predictions_file.name: parent.predictions_file}
 
 
 def _calculate(board: Board, reform: str | None, cache: bool) -> dict[str, dict[str, float]]:
@@ -148,12 +161,13 @@ def _changes(
                 )
 
 
-def _notes(
-    parent: Board, board: Board, passed_over: Sequence[str], reform: str | None
-) -> Iterator[str]:
+def _notes(parent: Board, board: Board, reform: str | None) -> Iterator[str]:
     step = board.ancestors[0]
-    if passed_over:
-        yield f"Stated in the scenarios and, as on every board, not used: {', '.join(passed_over)}."
+    kept = {each.name.removesuffix(".gz") for each in board.path.iterdir()}
+    others = (each.name for each in parent.path.iterdir() if not each.name.startswith("."))
+    if left := sorted(name for name in others if name.removesuffix(".gz") not in kept):
+        prompts = " Its prompts are in prompts.jsonl." if board._prompts else ""
+        yield f"Not copied from the old board: {', '.join(left)}.{prompts}"
     if board._prompts and (step.renamed or step.dropped):
         yield "The board's own prompts are unchanged: they may state what was renamed or dropped."
     if reform:

@@ -1,0 +1,88 @@
+"""What an upgrade of a board changed, for the terminal and as JSON."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine_bridge import Change, Upgrade
+from pilot._screens.drift import number
+from pilot._screens.terminal import say, table
+
+_MOST_LISTED = 20
+
+
+def show_upgrade(upgrade: Upgrade, folder: Path) -> None:
+    board, changes, step = upgrade.board, upgrade.changes, upgrade.board.ancestors[0]
+    before = step.engine_version or "an engine that the board does not name"
+    asked = sum(len(household.outputs) for household in board.households)
+    say(
+        f"From {before} to policyengine-us {board.engine_version}, {len(changes):,} of {asked:,} "
+        f"references moved. {sum(each.scored for each in changes):,} of those are scored."
+    )
+    if changes:
+        say()
+        (_list if len(changes) <= _MOST_LISTED else _count)(changes)
+        say()
+    for old, new in step.renamed.items():
+        say(f"Renamed {old} to {new}.")
+    for name in step.dropped:
+        say(f"Dropped {name}.")
+    for note in upgrade.notes:
+        say(note)
+    say(f"The new board is {folder}, and {folder / 'changes.csv'} lists what moved.")
+    say(f"To score a run of the old board on it: pilot score RUN --board {folder}")
+
+
+def _list(changes: Sequence[Change]) -> None:
+    table(
+        ("program", "state", "household", "output", "old", "new", "scored"),
+        (
+            (
+                *(each.group, each.state, each.scenario_id),
+                "" if each.key == each.group else each.key,
+                *(number(each.old), number(each.new), "yes" if each.scored else "no"),
+            )
+            for each in sorted(changes, key=lambda each: (each.group, each.state))
+        ),
+    )
+
+
+def _count(changes: Sequence[Change]) -> None:
+    programs: dict[str, list[Change]] = defaultdict(list)
+    for each in changes:
+        programs[each.group].append(each)
+    table(
+        ("program", "moved", "scored", "by state"),
+        (
+            (program, len(own), sum(each.scored for each in own), _states(own))
+            for program, own in sorted(programs.items(), key=lambda item: (-len(item[1]), item[0]))
+        ),
+    )
+
+
+def _states(changes: Sequence[Change]) -> str:
+    counts = Counter(sorted(each.state for each in changes))
+    return ", ".join(f"{state} {count}" for state, count in counts.most_common())
+
+
+def upgrade_json(upgrade: Upgrade) -> dict[str, object]:
+    step = upgrade.board.ancestors[0]
+    return {
+        "parent": step.identity,
+        "parent_engine_version": step.engine_version,
+        "renamed": dict(step.renamed),
+        "dropped": list(step.dropped),
+        "notes": list(upgrade.notes),
+        "changes": [
+            {
+                "scenario_id": each.scenario_id,
+                "variable": each.key,
+                "program": each.group,
+                "state": each.state,
+                "old": each.old,
+                "new": each.new,
+                "scored": each.scored,
+            }
+            for each in upgrade.changes
+        ],
+    }
