@@ -123,7 +123,7 @@ def test_a_history_that_is_rejected_on_two_starts_is_abandoned(journal):
 @pytest.mark.parametrize("kind", ["refusal", "context_overflow"])
 def test_a_verdict_that_came_as_an_error_stands(kind, journal):
     """Starting again buys no second chance."""
-    with StandIn([Fault(kind)]) as server:
+    with StandIn([add(), Fault(kind)]) as server:
         first, second = (start(server, CHAT, journal=journal) for _ in range(2))
     assert first == second and second.remaining == ()
 

@@ -6,23 +6,30 @@ from contracts._check import CardCheck, check_card
 from contracts._conversation.tasks import Limits, Question, Task, Tool
 from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._providers.provider import Exchange, Provider
+from contracts._run.cell import Cell, RunResult
+from contracts._run.journal.reading import JournalContents, read_journal
 from contracts._run.journal.transcript import Transcript
 from contracts._run.preview import Preview, preview
-from contracts._run.running import RunResult, check_ready, run_tasks
+from contracts._run.running import StudyResult, check_ready, run_study, run_tasks
+from contracts._run.throttle import Rate
 
 __all__ = [
     "CardCheck",
     "CardError",
+    "Cell",
     "ContractsError",
     "Exchange",
+    "JournalContents",
     "Limits",
     "ModelCard",
     "Preview",
     "Prices",
     "Provider",
     "Question",
+    "Rate",
     "RunResult",
     "RunStopped",
+    "StudyResult",
     "Task",
     "Tool",
     "Transcript",
@@ -32,5 +39,7 @@ __all__ = [
     "list_prices",
     "load_card",
     "preview",
+    "read_journal",
+    "run_study",
     "run_tasks",
 ]

@@ -118,6 +118,12 @@ class Conversation:
             self._end_calculation_turn(self.turns[-1])
             self._check_turn_limit()
 
+    def change_output_budget(self, card: ModelCard) -> None:
+        """Go on under a card that differs only in its output budget and ceiling."""
+        self._card = card
+        repeating = bool(self.turns) and self.turns[-1].discarded
+        self._max_tokens = self._retry_budget() if repeating else card.output_budget
+
     def submits(self, call: ToolCall) -> bool:
         return self._card.contract == "tool" and call.name == SUBMIT
 

@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Callable, Mapping
 
-from attrs import define, evolve
+from attrs import define, evolve, field
 
 from contracts._conversation.machine import Conversation
 from contracts._conversation.messages import ModelReply, ToolCall
@@ -13,6 +13,7 @@ from contracts._errors import RunStopped
 from contracts._providers.common import load
 from contracts._providers.faults import Next, RequestFault, decide
 from contracts._providers.sending import Outgoing, Sender
+from contracts._run.journal.asked import describe, task_digest
 from contracts._run.journal.events import (
     Begun,
     Calculated,
@@ -26,7 +27,7 @@ from contracts._run.journal.events import (
 )
 from contracts._run.journal.file import Journal
 from contracts._run.journal.replay import lost_in_flight
-from contracts._run.journal.task_state import Attempt, Progress, task_digest
+from contracts._run.journal.task_state import Attempt, Progress, total_cost
 from contracts._run.ledger import Ledger, OutOfBudget
 from contracts._run.throttle import Throttle, pause
 
@@ -35,21 +36,19 @@ REQUESTS_SET_ASIDE = 3
 
 @define(kw_only=True)
 class Shared:
-    """What the tasks of one start have in common."""
+    """What the tasks of one cell have in common."""
 
     sender: Sender
     journal: Journal
     ledger: Ledger
     throttle: Throttle
     reserve_usd: float | None
-    stopping: asyncio.Event
+    spent_usd: float | None
     on_spend: Callable[[], None]
+    stop_model: Callable[[str], None]
+    stop_all: Callable[[str], None]
+    stopping: asyncio.Event = field(factory=asyncio.Event)
     stopped: str | None = None
-
-    def stop(self, reason: str) -> None:
-        """Send nothing more. Replies in flight are paid for, so they are still awaited."""
-        self.stopped = self.stopped or reason
-        self.stopping.set()
 
 
 class Driver:
@@ -57,51 +56,71 @@ class Driver:
         self._shared, self._progress, self._id = shared, progress, progress.task.id
         self._last_event_at = time.monotonic()
         self._started_again = False
+        self._earlier_failure = self._failure_kind
+        # The kind and words of what ended the task in this start, if that was not the model.
+        self.failure: tuple[str, str] | None = None
+
+    @property
+    def failed_so_before(self) -> bool:
+        """Whether an earlier start met the same failure, of a kind that a task can cause alone."""
+        own = ("rejected", "harness_error")
+        return self._earlier_failure in own and self._earlier_failure == self._failure_kind
+
+    @property
+    def reserve_usd(self) -> float:
+        """What must be free for the task to begin."""
+        progress, shared = self._progress, self._shared
+        opening = Conversation(progress.card, progress.task, progress.limits).request()
+        worst = shared.sender.worst_case(Outgoing.of(opening, shared.sender.adapter)) or 0.0
+        reserve = REQUESTS_SET_ASIDE * worst if shared.reserve_usd is None else shared.reserve_usd
+        return max(reserve, worst)
+
+    async def admit(self) -> None:
+        """Wait until the budget holds the task's reserve. Raises `OutOfBudget` if it never can."""
+        wanted = self.reserve_usd
+        # A conversation that is half paid for goes on with whatever is left.
+        least = 0.0 if self._progress.has_replies else wanted
+        await self._shared.ledger.admit(self, wanted=wanted, least=least)
 
     async def run(self) -> None:
         """Go on until the task ends or the run stops."""
         try:
-            if await self._admitted():
+            if not self._shared.stopping.is_set():
                 await self._converse()
         except OutOfBudget:
-            if self._progress.has_replies or self._is_under_way():
-                self._halt("budget_stop", "The budget has no room for the next request.")
+            self._halt("budget_stop", "The budget has no room for the next request.")
         except RunStopped as error:
-            self._shared.stop(str(error))
+            self._shared.stop_all(str(error))
         finally:
-            self._shared.ledger.release(self._id)
+            self._shared.ledger.release(self)
 
     @property
     def _attempt(self) -> Attempt:
         return self._progress.attempts[-1]
 
-    def _is_under_way(self) -> bool:
-        return bool(self._progress.attempts) and self._attempt.status is None
-
-    async def _admitted(self) -> bool:
-        progress, shared = self._progress, self._shared
-        opening = Conversation(progress.card, progress.task, progress.limits).request()
-        worst = shared.sender.worst_case(Outgoing.of(opening, shared.sender.adapter)) or 0.0
-        reserve = REQUESTS_SET_ASIDE * worst if shared.reserve_usd is None else shared.reserve_usd
-        wanted = max(reserve, worst)
-        # A conversation that is half paid for goes on with whatever is left.
-        least = 0.0 if progress.has_replies else wanted
-        await shared.ledger.admit(self._id, wanted=wanted, least=least)
-        if shared.stopping.is_set():
-            return False
-        self._last_event_at = time.monotonic()
-        if progress.digest != (digest := task_digest(progress.task)):
-            self._record(Begun(task=self._id, digest=digest))
-        self._attempt.halt = None
-        return True
+    @property
+    def _failure_kind(self) -> str | None:
+        status = self._attempt.status if self._progress.attempts else None
+        if status == "provider_error" and self._attempt.failures:
+            return self._attempt.failures[-1].kind
+        return status if status == "harness_error" else None
 
     async def _converse(self) -> None:
+        self._last_event_at = time.monotonic()
+        if self._progress.digest != task_digest(self._progress.task):
+            self._begin()
+        self._attempt.halt = None
         while self._attempt.status is None and not self._shared.stopping.is_set():
             if self._attempt.conversation.pending:
                 await self._calculate()
             else:
                 await self._ask()
-        await self._shared.journal.flush()
+        if (kind := self._failure_kind) and self._attempt.halt:
+            self.failure = kind, self._attempt.halt.error
+
+    def _begin(self) -> None:
+        task = self._progress.task
+        self._record(Begun(task=self._id, digest=task_digest(task), asked=describe(task)))
 
     async def _calculate(self) -> None:
         await self._shared.journal.flush()
@@ -133,6 +152,13 @@ class Driver:
         tries = 0
         while fault := await self._send(outgoing):
             tries += 1
+            if fault.kind == "context_overflow" and (size := self._attempt.size_to_lower):
+                self._shared.stop_model(
+                    f"The card asks for more than the model's window holds. Lower {size} "
+                    f"(now {outgoing.output_tokens:,}) on the card, then start again. "
+                    f"{fault.message}"
+                )
+                return
             decision = decide(
                 fault,
                 self._progress.limits,
@@ -144,20 +170,25 @@ class Driver:
                 await pause(decision.wait_seconds, self._shared.stopping)
                 continue
             if decision.next is Next.STOP_RUN:
-                self._shared.stop(decision.message)
+                self._shared.stop_model(decision.message)
             if self._attempt.status is None:
                 self._halt("provider_error", decision.message)
             if decision.next is Next.START_AGAIN:
                 self._started_again = True
-                self._record(Begun(task=self._id, digest=task_digest(self._progress.task)))
+                self._begin()
             return
 
     async def _send(self, outgoing: Outgoing) -> RequestFault | None:
         """One try; its fault, if it went out and failed."""
         shared = self._shared
-        worst_case = shared.sender.worst_case(outgoing)
-        await shared.ledger.reserve(self._id, worst_case or 0.0)
-        await shared.throttle.enter()
+        while True:
+            worst_case = shared.sender.worst_case(outgoing)
+            await shared.ledger.reserve(self, worst_case or 0.0)
+            await shared.throttle.enter(shared.stopping)
+            # A reply that came in during either wait may have shown the price to be higher.
+            if (shared.sender.worst_case(outgoing) or 0.0) <= (worst_case or 0.0):
+                break
+            shared.throttle.leave()
         try:
             sent = Sent(task=self._id, time=round(time.time(), 3), worst_usd=worst_case)
             return await self._exchange(outgoing, sent) if await self._announced(sent) else None
@@ -201,20 +232,22 @@ class Driver:
             unsettled=delivery.estimated,
         )
         self._settle(failure)
+        shared.throttle.note_failure()
         if outcome.kind == "rate_limit":
             shared.throttle.note_rate_limit(began, outcome.retry_after)
         return outcome
 
     def _stop_if_past_the_limit(self, reply: ModelReply, limit: int) -> None:
         if reply.usage and reply.usage.completion > limit:
-            self._shared.stop(
+            self._shared.stop_model(
                 f"The server billed {reply.usage.completion:,} output tokens where the limit was "
                 f"{limit:,}, so the budget cannot be held. If it speaks Chat Completions, try "
                 'max_tokens_field = "max_tokens" on the card.'
             )
 
     def _settle(self, event: Replied | Failed) -> None:
-        self._shared.ledger.settle(self._id, event.cost_usd or 0.0)
+        self._shared.ledger.settle(self, event.cost_usd or 0.0)
+        self._shared.spent_usd = total_cost([self._shared.spent_usd, event.cost_usd])
         self._record(event)
         self._shared.on_spend()
 
@@ -225,5 +258,9 @@ class Driver:
         now = time.monotonic()
         event = evolve(event, elapsed=round(now - self._last_event_at, 3))
         self._last_event_at = now
-        self._shared.journal.append(event)
-        self._progress.apply(event)
+        try:
+            self._progress.apply(event)
+            if outcome := self._attempt.outcome:
+                event = evolve(event, outcome=outcome)
+        finally:
+            self._shared.journal.append(event)

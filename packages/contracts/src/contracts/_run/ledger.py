@@ -18,8 +18,8 @@ class Ledger:
     def __init__(self, budget_usd: float | None, spent_usd: float) -> None:
         self._budget = math.inf if budget_usd is None else budget_usd
         self.spent_usd = spent_usd
-        self._set_aside: dict[str, float] = {}
-        self._held: dict[str, float] = {}
+        self._set_aside: dict[object, float] = {}
+        self._held: dict[object, float] = {}
         self._waiting_in_mid_task = 0
         self._largest_refused: float | None = None
         self._changed = asyncio.Event()
@@ -35,36 +35,36 @@ class Ledger:
             return None
         return (math.floor((self.spent_usd + self._largest_refused) * 100) + 1) / 100
 
-    async def admit(self, task: str, *, wanted: float, least: float) -> None:
+    async def admit(self, task: object, *, wanted: float, least: float) -> None:
         """Set aside `wanted` for a task, or all that is left if that is at least `least`."""
         while True:
             amount = min(wanted, self._left_for(least))
-            if not self._waiting_in_mid_task and self._fits(amount):
+            if not self._waiting_in_mid_task and self.fits(amount):
                 self._held[task] = self._set_aside[task] = amount
                 return
             await self._changed.wait()
 
-    async def reserve(self, task: str, worst_case: float) -> None:
+    async def reserve(self, task: object, worst_case: float) -> None:
         if worst_case <= self._held[task]:
             return
         self._held[task] = 0.0
         self._waiting_in_mid_task += 1
         self._announce()
         try:
-            while not self._fits(min(worst_case, self._left_for(worst_case))):
+            while not self.fits(min(worst_case, self._left_for(worst_case))):
                 await self._changed.wait()
             self._held[task] = worst_case
         finally:
             self._waiting_in_mid_task -= 1
             self._announce()
 
-    def settle(self, task: str, cost: float) -> None:
+    def settle(self, task: object, cost: float) -> None:
         self.spent_usd += cost
         remaining = min(self._set_aside[task], self._held[task]) - cost
         self._held[task] = self._set_aside[task] = max(0.0, remaining)
         self._announce()
 
-    def release(self, task: str) -> None:
+    def release(self, task: object) -> None:
         self._held.pop(task, None)
         self._set_aside.pop(task, None)
         self._announce()
@@ -76,7 +76,7 @@ class Ledger:
             raise OutOfBudget
         return left
 
-    def _fits(self, amount: float) -> bool:
+    def fits(self, amount: float) -> bool:
         return amount + sum(self._held.values()) <= self._budget - self.spent_usd
 
     def _announce(self) -> None:

@@ -12,8 +12,8 @@ from contracts._conversation.messages import Usage
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
 from contracts._providers.adapters import adapter_for
 from contracts._providers.sending import Outgoing
+from contracts._run.cell import DEFAULT_LIMITS
 from contracts._run.driver import REQUESTS_SET_ASIDE
-from contracts._run.running import DEFAULT_LIMITS
 
 _BYTES_PER_TOKEN = 4
 _LIKELY_CALCULATION_TURNS = 3

@@ -1,55 +1,47 @@
-"""Running many tasks at once, under one budget and one journal."""
+"""Running many tasks at once under one budget: those of one model, or of a study's many cells."""
 
 import asyncio
 import math
 import os
-import time
-from collections.abc import Callable, Iterable, Iterator
+import random
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from attrs import frozen
 
 from contracts._cards.access import api_key, base_url
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import require_pricing
-from contracts._conversation.tasks import Limits, Task, refuse_repeats
-from contracts._errors import ContractsError, RunStopped
-from contracts._providers.sending import Sender
-from contracts._run.driver import Driver, Shared
-from contracts._run.journal.events import Started
-from contracts._run.journal.file import Journal, open_journal
-from contracts._run.journal.replay import Resumed, resume, settings_of
-from contracts._run.journal.task_state import Progress
-from contracts._run.journal.transcript import Transcript, transcript_of
-from contracts._run.ledger import Ledger
-from contracts._run.throttle import Throttle
-
-T = TypeVar("T")
-DEFAULT_LIMITS = Limits()
+from contracts._conversation.tasks import Limits, Task
+from contracts._errors import ContractsError
+from contracts._run.cell import DEFAULT_LIMITS, Cell, RunResult
+from contracts._run.journal.file import open_journal
+from contracts._run.journal.replay import Replay
+from contracts._run.journal.transcript import Transcript
+from contracts._run.scheduler import OpenCell, Scheduler
+from contracts._run.throttle import Rate
 
 
 @frozen(kw_only=True)
-class RunResult:
-    """How a start ended.
+class StudyResult:
+    """How a start of a study ended.
 
     Attributes
     ----------
-    transcripts
-        Of the tasks that have ended, in this start or an earlier one, in the order given.
+    cells
+        Each cell's result, in the order given. A cell's `stopped` may be its provider's alone.
     spent_usd
-        Over all starts and tasks in the journal; None if the model has no price.
-    remaining
-        The ids of the tasks that another start would take up.
+        Over all cells and starts; None if a model has no price.
     stopped
-        Why the run stopped early, if it did.
+        Why the whole study stopped early, if it did.
     needed_budget_usd
         If the budget stopped it: a budget at which it would go on.
     """
 
-    transcripts: tuple[Transcript, ...]
+    cells: tuple[RunResult, ...]
     spent_usd: float | None
-    remaining: tuple[str, ...]
     stopped: str | None
     needed_budget_usd: float | None
 
@@ -80,6 +72,7 @@ async def run_tasks(
     on_transcript: Callable[[Transcript], object] | None = None,
     on_progress: Callable[[float | None], object] | None = None,
     stop: asyncio.Event | None = None,
+    record_fields: Mapping[str, Any] | None = None,
 ) -> RunResult:
     """Hold each task's conversation with the card's model.
 
@@ -104,136 +97,86 @@ async def run_tasks(
     stop
         Set it to send nothing more and await the replies in flight. Cancelling is safe too, but
         gives those replies up and counts them at their worst case.
+    record_fields
+        JSON values that head every record, such as the run's ``arm``. The journal keeps them.
     """
-    tasks = tuple(tasks)
-    refuse_repeats("task id", (task.id for task in tasks))
-    if workers < 1:
-        raise ContractsError(f"The number of workers must be at least 1, not {workers}.")
-    _check_amount("The reserve", reserve_usd)
-    check_ready(card, budget_usd=budget_usd)
-    with open_journal(None if journal is None else Path(journal)) as (file, events):
-        resumed = resume(events, card, tasks, limits)
-        if budget_usd is not None and resumed.spent_usd is None:
-            raise ContractsError(
-                "The journal holds requests that had no price, so a budget cannot be held. "
-                "Switch the budget off, or start in a new place."
-            )
-        settings = settings_of(card, limits)
-        file.append(Started(time=round(time.time(), 3), settings=settings, budget_usd=budget_usd))
-        run = _Run(
-            Sender(card),
-            file,
-            resumed,
+    cell = Cell(
+        card=card,
+        tasks=tasks,
+        journal=journal,
+        limits=limits,
+        reserve_usd=reserve_usd,
+        record_fields=record_fields or {},
+        on_transcript=on_transcript,
+    )
+    rates = {cell.provider: Rate(workers=workers)}
+    result = await run_study(
+        [cell], budget_usd=budget_usd, rates=rates, on_progress=on_progress, stop=stop
+    )
+    return result.cells[0]
+
+
+async def run_study(
+    cells: Iterable[Cell],
+    *,
+    budget_usd: float | None,
+    rates: Mapping[str, Rate] | None = None,
+    seed: int | None = None,
+    spent_elsewhere_usd: float = 0.0,
+    on_progress: Callable[[float | None], object] | None = None,
+    stop: asyncio.Event | None = None,
+) -> StudyResult:
+    """Run many cells under one hard cap, task by task across the cells, providers side by side.
+
+    It does for each cell what `run_tasks` does. A provider's fault stops only the cells that meet
+    it; the budget, a full disk, a tool's `RunStopped` and `stop` end them all.
+
+    Parameters
+    ----------
+    budget_usd
+        A hard cap over all starts with these cells' journals. None switches it off.
+    rates
+        By `Cell.provider`. One that is not named gets the default `Rate`.
+    seed
+        Shuffles the task ids, the same way at every start. None keeps the order given.
+    spent_elsewhere_usd
+        Counts toward the cap, as the spend of cells that are no longer run should.
+    """
+    cells = tuple(cells)
+    _check_amount("The spend elsewhere", spent_elsewhere_usd)
+    for cell in cells:
+        _check_amount("The reserve", cell.reserve_usd)
+    for card in dict.fromkeys(cell.card for cell in cells):
+        check_ready(card, budget_usd=budget_usd)
+    order = list(dict.fromkeys(task.id for cell in cells for task in cell.tasks))
+    if seed is not None:
+        # Each id has a place of its own, so that adding tasks does not reorder the others.
+        order.sort(key=lambda name: random.Random(f"{seed} {name}").random())
+    with ExitStack() as journals:
+        scheduler = Scheduler(
+            [_open(cell, journals, is_capped=budget_usd is not None) for cell in cells],
             budget_usd=budget_usd,
-            reserve_usd=reserve_usd,
-            workers=workers,
-            on_transcript=on_transcript,
+            spent_elsewhere_usd=spent_elsewhere_usd,
+            rates=rates or {},
             on_progress=on_progress,
         )
-        return await run.complete(stop)
+        scheduler.connect()
+        results = await scheduler.complete(order, stop or asyncio.Event())
+    return StudyResult(
+        cells=tuple(results),
+        spent_usd=scheduler.spent_usd,
+        stopped=scheduler.why_stopped,
+        needed_budget_usd=scheduler.needed_budget_usd,
+    )
 
 
-class _Run:
-    def __init__(
-        self,
-        sender: Sender,
-        journal: Journal,
-        resumed: Resumed,
-        *,
-        budget_usd: float | None,
-        reserve_usd: float | None,
-        workers: int,
-        on_transcript: Callable[[Transcript], object] | None,
-        on_progress: Callable[[float | None], object] | None,
-    ) -> None:
-        self._tasks, self._workers, self._budget_usd = resumed.progress, workers, budget_usd
-        self._on_transcript = on_transcript
-        self._is_priced = sender.pricing is not None and resumed.spent_usd is not None
-        self._transcripts: dict[str, Transcript] = {}
-        self._error: Exception | None = None
-        stopping = asyncio.Event()
-        self._shared = Shared(
-            sender=sender,
-            journal=journal,
-            ledger=Ledger(budget_usd, resumed.spent_usd or 0.0),
-            throttle=Throttle(workers, stopping),
-            reserve_usd=reserve_usd,
-            stopping=stopping,
-            on_spend=lambda: self._tell(on_progress, self._spent_usd),
+def _open(cell: Cell, journals: ExitStack, *, is_capped: bool) -> OpenCell:
+    path = None if cell.journal is None else Path(cell.journal)
+    journal, events = journals.enter_context(open_journal(path))
+    opened = OpenCell(cell, journal, Replay(events, cell.tasks))
+    if is_capped and opened.replay.spent_usd is None:
+        raise ContractsError(
+            "The journal holds requests that had no price, so a budget cannot be held. "
+            "Switch the budget off, or start in a new place."
         )
-
-    @property
-    def _spent_usd(self) -> float | None:
-        return self._shared.ledger.spent_usd if self._is_priced else None
-
-    async def complete(self, stop: asyncio.Event | None) -> RunResult:
-        self._shared.on_spend()
-        for progress in self._tasks.values():
-            if progress.stands:
-                self._report(progress)
-        # Conversations that are half paid for go first.
-        due = [progress for progress in self._tasks.values() if not progress.stands]
-        queue = iter(sorted(due, key=lambda progress: not progress.has_replies))
-        watcher = asyncio.create_task(self._watch(stop or asyncio.Event()))
-        try:
-            if due:
-                self._shared.sender.connect()
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(self._workers, len(due))):
-                    group.create_task(self._work(queue))
-        finally:
-            watcher.cancel()
-            await self._shared.sender.close()
-        if self._error:
-            raise self._error
-        return self._result()
-
-    async def _watch(self, stop: asyncio.Event) -> None:
-        await stop.wait()
-        self._shared.stop("The run was interrupted.")
-
-    async def _work(self, queue: Iterator[Progress]) -> None:
-        while not self._shared.stopping.is_set() and (progress := next(queue, None)):
-            try:
-                await Driver(self._shared, progress).run()
-            except Exception as error:
-                self._fail(error)
-            else:
-                self._report(progress)
-
-    def _report(self, progress: Progress) -> None:
-        if transcript := transcript_of(progress):
-            self._transcripts[transcript.task_id] = transcript
-            self._tell(self._on_transcript, transcript)
-
-    def _tell(self, callback: Callable[[T], object] | None, news: T) -> None:
-        try:
-            if callback:
-                callback(news)
-        except RunStopped as error:
-            self._shared.stop(str(error))
-        except OSError as error:
-            self._shared.stop(f"Cannot write: {error}. Put that right, then start again to go on.")
-        except Exception as error:
-            self._fail(error)
-
-    def _fail(self, error: Exception) -> None:
-        """An error waits to be raised until the other tasks' paid replies are in."""
-        self._error = self._error or error
-        self._shared.stopping.set()
-
-    def _result(self) -> RunResult:
-        remaining = tuple(name for name, progress in self._tasks.items() if not progress.stands)
-        stopped, needed = self._shared.stopped, None
-        if stopped is None and (needed := self._shared.ledger.needed_budget_usd):
-            stopped = (
-                f"The budget of ${self._budget_usd:,.2f} has no room for more: "
-                f"${self._spent_usd:,.2f} is spent. A budget of ${needed:,.2f} would let it go on."
-            )
-        return RunResult(
-            transcripts=tuple(filter(None, map(self._transcripts.get, self._tasks))),
-            spent_usd=self._spent_usd,
-            remaining=remaining,
-            stopped=stopped,
-            needed_budget_usd=needed,
-        )
+    return opened

@@ -1,8 +1,37 @@
-"""Fewer requests at once while the provider is rate-limiting."""
+"""A provider's pace: the rate that it was given, and fewer requests while it is rate-limiting."""
 
 import asyncio
+import math
 import time
 from contextlib import suppress
+
+from attrs import frozen
+
+from contracts._errors import ContractsError
+
+
+@frozen(kw_only=True)
+class Rate:
+    """How hard a provider may be worked.
+
+    Attributes
+    ----------
+    workers
+        Conversations at once.
+    requests_per_minute
+        Requests are spaced evenly to stay within it. None sets no limit.
+    """
+
+    workers: int = 8
+    requests_per_minute: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.workers < 1:
+            raise ContractsError(f"The number of workers must be at least 1, not {self.workers}.")
+        if self.requests_per_minute is not None and not self.requests_per_minute > 0:
+            raise ContractsError(
+                f"The requests per minute must be above 0, not {self.requests_per_minute}."
+            )
 
 
 async def pause(seconds: float, stop: asyncio.Event) -> None:
@@ -14,22 +43,32 @@ async def pause(seconds: float, stop: asyncio.Event) -> None:
 class Throttle:
     """A rate limit halves the requests in flight, and each full round of replies adds one back."""
 
-    def __init__(self, workers: int, stop: asyncio.Event) -> None:
-        self._workers, self._stop = workers, stop
-        self._allowed = float(workers)
+    def __init__(self, rate: Rate) -> None:
+        self._workers = rate.workers
+        self._gap = 60 / (rate.requests_per_minute or math.inf)
+        self._allowed = float(rate.workers)
         self._in_flight = 0
-        self._halved_at = self._closed_until = -float("inf")
+        self._halved_at = self._closed_until = -math.inf
+        self._is_failing = False
+        self._queue = asyncio.Lock()
         self._freed = asyncio.Event()
 
-    async def enter(self) -> None:
-        while not self._stop.is_set():
-            if (wait := self._closed_until - time.monotonic()) > 0:
-                await pause(wait, self._stop)
-            elif self._in_flight >= int(self._allowed):
-                await self._freed.wait()
-            else:
-                break
-        self._in_flight += 1
+    @property
+    def is_held_up(self) -> bool:
+        """Whether the provider's rate or its faults, not its replies, now set the pace."""
+        return self._is_failing or self._queue.locked()
+
+    async def enter(self, stop: asyncio.Event) -> None:
+        async with self._queue:
+            while not stop.is_set():
+                if (wait := self._closed_until - time.monotonic()) > 0:
+                    await pause(wait, stop)
+                elif self._in_flight >= int(self._allowed):
+                    await self._freed.wait()
+                else:
+                    self._closed_until = time.monotonic() + self._gap
+                    break
+            self._in_flight += 1
 
     def leave(self) -> None:
         self._in_flight -= 1
@@ -37,7 +76,11 @@ class Throttle:
         self._freed.clear()
 
     def note_reply(self) -> None:
+        self._is_failing = False
         self._allowed = min(self._workers, self._allowed + 1 / self._allowed)
+
+    def note_failure(self) -> None:
+        self._is_failing = True
 
     def note_rate_limit(self, sent_at: float, retry_after: float | None) -> None:
         """Call it before `leave`. The provider's wait holds for every task, as its limit does."""

@@ -15,13 +15,19 @@ HaltStatus = Literal[
 _AMOUNT = validators.optional(validators.ge(0))
 
 
+# Of the rules that say whose fault an outcome is. Verdicts of an earlier one are looked at again.
+EDITION = 2
+
+
 @frozen(kw_only=True)
 class Started:
-    """One call of `run_tasks`, with the settings that its replies depend on."""
+    """One start, with the settings that its replies depend on and the heading of its records."""
 
     time: float
     settings: dict[str, Any]
     budget_usd: float | None
+    record_fields: dict[str, Any] = field(factory=dict)
+    edition: int = 1
 
 
 @frozen(kw_only=True)
@@ -29,6 +35,9 @@ class TaskEvent:
     task: str
     # Seconds since the task's previous event in this start; they add up to its wall time.
     elapsed: float = 0.0
+    # On the line that ends a task: its status, predictions and explanations. A replay works these
+    # out again. They are here so that a reader without this package can check a record.
+    outcome: dict[str, Any] | None = None
 
 
 @frozen(kw_only=True)
@@ -36,6 +45,8 @@ class Begun(TaskEvent):
     """A new conversation for the task. An earlier one becomes a prior attempt."""
 
     digest: str
+    # The task itself, so that the journal needs nothing beside it. The first release left it out.
+    asked: dict[str, Any] | None = None
 
 
 @frozen(kw_only=True)

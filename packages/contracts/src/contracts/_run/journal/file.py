@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from io import FileIO
@@ -23,7 +23,7 @@ _HEADER = json.dumps({"journal": "contracts", "format": FORMAT}).encode() + b"\n
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    return asdict(value, recurse=False)
+    return dict(value) if isinstance(value, Mapping) else asdict(value, recurse=False)
 
 
 _encode = json.JSONEncoder(separators=(",", ":"), default=_fields).encode
@@ -48,8 +48,10 @@ class _FileJournal(Journal):
         self._syncing: asyncio.Task[None] | None = None
 
     def append(self, event: Event) -> None:
-        line = _encode({"event": type(event).__name__.lower(), **_fields(event)})
-        self._unwritten += line.encode() + b"\n"
+        line = {"event": type(event).__name__.lower(), **_fields(event)}
+        if line.get("outcome") is None:
+            line.pop("outcome", None)
+        self._unwritten += _encode(line).encode() + b"\n"
         self._appended += 1
         self._write()
 
@@ -103,6 +105,8 @@ def open_journal(path: Path | None) -> Iterator[tuple[Journal, list[Event]]]:
             file = stack.enter_context(FileIO(path, "a+"))
             stack.enter_context(FileLock(f"{path.resolve()}.lock", blocking=False))
             events = _read_and_mend(path, file)
+            if not events:
+                _sync_folder(path.parent)
         except Timeout:
             raise ContractsError(f"Another run is writing the journal {path}.") from None
         except OSError as error:
@@ -112,26 +116,53 @@ def open_journal(path: Path | None) -> Iterator[tuple[Journal, list[Event]]]:
         yield journal, events
 
 
+def _sync_folder(folder: Path) -> None:
+    """A new file survives a power cut only once its folder is synced. Windows cannot do that."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def read_events(path: Path) -> list[Event]:
+    """The events so far. It takes no lock and changes nothing, so a run may be under way."""
+    try:
+        return _read(path)[0]
+    except OSError as error:
+        raise ContractsError(f"Cannot open the journal {path}: {error.strerror}.") from None
+
+
 def _read_and_mend(path: Path, file: FileIO) -> list[Event]:
-    """A last line without its end was torn by a crash. Nothing acted on it, so it can go."""
+    events, length = _read(path)
+    if length < file.seek(0, os.SEEK_END):
+        file.truncate(length)
+    if length:
+        file.seek(length - 1)
+        if file.read(1) != b"\n":
+            file.write(b"\n")
+    return events
+
+
+def _read(path: Path) -> tuple[list[Event], int]:
+    """The events, and the bytes that hold them.
+
+    A last line without its end was torn by a crash. Nothing acted on it, so it can go.
+    """
     events: list[Event] = []
-    length, has_header, line = 0, False, b"\n"
+    length, has_header = 0, False
     with path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
-            if _is_torn(line) and (has_header or _HEADER.startswith(line)):
-                file.truncate(length)
-                return events
+            if _is_torn(line) and (has_header or _HEADER.startswith(line.rstrip(b"\0"))):
+                break
             if line.strip() and has_header:
                 events.append(_event(line, f"Line {number} of the journal {path}"))
             elif line.strip():
                 _check_header(line, path)
                 has_header = True
             length += len(line)
-    if not has_header:
-        file.truncate(0)
-    elif not line.endswith(b"\n"):
-        file.write(b"\n")
-    return events
+    return events, length if has_header else 0
 
 
 def _is_torn(line: bytes) -> bool:
@@ -167,7 +198,7 @@ def _event(line: bytes, where: str) -> Event:
         event: Event = _converter().structure(fields, EVENT_TYPES[fields["event"]])
     except (ValueError, LookupError, TypeError, RecursionError, BaseValidationError):
         raise ContractsError(
-            f"{where} is damaged, so what was spent is unknown and nothing was sent. "
+            f"{where} is damaged, so what was said and spent is unknown. "
             "Restore the file from a copy, or start in a new place."
         ) from None
     return event

@@ -1,15 +1,14 @@
 """From a journal's events back to the state of a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
-
-from attrs import frozen
 
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task
 from contracts._errors import ContractsError
-from contracts._providers.common import as_text, load
+from contracts._run.journal.asked import from_description, from_settings, settings_of, task_digest
 from contracts._run.journal.events import (
+    Begun,
     Event,
     Failed,
     Replied,
@@ -18,63 +17,123 @@ from contracts._run.journal.events import (
     TaskEvent,
     Withdrawn,
 )
-from contracts._run.journal.task_state import Progress, task_digest, total_cost
+from contracts._run.journal.task_state import Progress, total_cost
+
+_SIZES = ("output_budget", "output_ceiling")
 
 
-@frozen
-class Resumed:
-    progress: dict[str, Progress]
-    # Over every task in the journal, asked for this time or not.
-    spent_usd: float | None
+class Replay:
+    """Every task of a journal, brought to where its events left it.
 
+    `tasks` stand in for those that the journal does not describe. Any other such task is `unknown`:
+    only its cost is counted.
+    """
 
-def settings_of(card: ModelCard, limits: Limits) -> dict[str, Any]:
-    """What shapes a reply. The address, key, timeout, prices and `store` may change freely."""
-    of_card = ("api", "model_id", "contract", "output_budget", "output_ceiling", "system")
-    of_limits = ("calculation_turns", "calculations_per_turn", "turns", "repair_rounds")
-    return {
-        **{name: getattr(card, name) for name in of_card},
-        **{name: getattr(limits, name) for name in of_limits},
-        "extra": load(as_text(dict(card.extra))),
-    }
+    def __init__(self, events: Sequence[Event], tasks: Iterable[Task] = ()) -> None:
+        from cattrs import BaseValidationError
 
+        self.starts: list[Started] = []
+        self.progress: dict[str, Progress] = {}
 
-def resume(
-    events: Sequence[Event], card: ModelCard, tasks: Sequence[Task], limits: Limits
-) -> Resumed:
-    _refuse_other_settings(events, settings_of(card, limits))
-    progress = {task.id: Progress(card, task, limits) for task in tasks}
-    costs: list[float | None] = []
-    for event in _with_lost_requests(events):
-        if isinstance(event, Replied | Failed):
-            costs.append(event.cost_usd)
-        if event.task not in progress:
-            continue
-        state = progress[event.task]
-        if isinstance(event, Replied) and state.attempts and not state.has_replies:
-            _refuse_other_task(state)
-        try:
-            state.apply(event)
-        except (ValueError, IndexError):
+        self.unknown: set[str] = set()
+        self._unknown_and_paid: set[str] = set()
+        self._given = {task.id: task for task in tasks}
+        self._costs: list[float | None] = []
+        # The settings that paid outcomes were asked under, and whether a request has since been
+        # refused that a smaller output budget might let through.
+        self._held: dict[str, Any] = {}
+        self._too_large = False
+        for event in _with_lost_requests(events):
+            try:
+                self._start(event) if isinstance(event, Started) else self._apply(event)
+            except (ValueError, LookupError, TypeError, BaseValidationError):
+                whose = repr(event.task) if isinstance(event, TaskEvent) else "a start"
+                raise ContractsError(
+                    f"The journal's lines for {whose} are missing, repeated or out of order. "
+                    "Restore the file from a copy, or start in a new place."
+                ) from None
+
+    @property
+    def spent_usd(self) -> float | None:
+        """Over every start and task."""
+        return total_cost(self._costs)
+
+    def resume(self, card: ModelCard, limits: Limits) -> dict[str, Progress]:
+        """The given tasks, ready to go on. Refuses what would mix two experiments."""
+        self._refuse_other_settings(settings_of(card, limits))
+        resumed = {}
+        for name, task in self._given.items():
+            progress = self.progress.get(name) or Progress(card, task, limits)
+            is_paid = progress.has_replies or progress.stands
+            if name in self._unknown_and_paid or (is_paid and progress.digest != task_digest(task)):
+                raise ContractsError(
+                    f"The journal holds replies for {name!r} to another prompt, notice, questions "
+                    "or tools. Go back to those, or start in a new place."
+                )
+            progress.task = task
+            if not progress.stands:
+                progress.go_on_with(card, limits)
+            resumed[name] = progress
+        return resumed
+
+    def _refuse_other_settings(self, settings: dict[str, Any]) -> None:
+        """Until the first reply a card may be put right, and after it an output size lowered."""
+        changed = [
+            name
+            for name, held in self._held.items()
+            if held != settings.get(name)
+            and not (name in _SIZES and self._too_large and settings[name] < held)
+        ]
+        if changed:
             raise ContractsError(
-                f"The journal's lines for {event.task!r} are missing, repeated or out of order, so "
-                "nothing was sent. Restore the file from a copy, or start in a new place."
-            ) from None
-    for state in progress.values():
-        if state.stands and not state.has_replies:
-            _refuse_other_task(state)
-    return Resumed(progress, total_cost(costs))
+                f"The journal holds replies from a run with another {', '.join(changed)}. "
+                "Go back to those settings, or start in a new place."
+            )
+
+    def _start(self, event: Started) -> None:
+        self.starts.append(event)
+        self._card, self._limits = from_settings(event.settings, event.record_fields.get("model"))
+
+    def _apply(self, event: TaskEvent) -> None:
+        settings = self.starts[-1].settings
+        if isinstance(event, Begun):
+            self._begin(event)
+        if isinstance(event, Replied | Failed):
+            self._costs.append(event.cost_usd)
+        if isinstance(event, Replied) and settings != self._held:
+            self._held, self._too_large = settings, False
+        if event.task in self.unknown:
+            if isinstance(event, Replied):
+                self._unknown_and_paid.add(event.task)
+            return
+        progress = self.progress[event.task]
+        if progress.card is not self._card:
+            progress.go_on_with(self._card, self._limits)
+        progress.apply(event)
+        if isinstance(event, Failed) and event.kind in ("context_overflow", "rejected"):
+            self._too_large |= progress.attempts[-1].size_to_lower is not None
+
+    def _begin(self, event: Begun) -> None:
+        task = self._given.get(event.task)
+        if task is None or task_digest(task) != event.digest:
+            task = from_description(event.task, event.asked) if event.asked else None
+        self._unknown_and_paid.discard(event.task)
+        if task is None:
+            self.unknown.add(event.task)
+            self.progress.pop(event.task, None)
+            return
+        self.unknown.discard(event.task)
+        self.progress.setdefault(event.task, Progress(self._card, task, self._limits)).task = task
 
 
-def _with_lost_requests(events: Sequence[Event]) -> Iterator[TaskEvent]:
-    """The tasks' events, with a failure for each request that was in flight when a start ended."""
+def _with_lost_requests(events: Sequence[Event]) -> Iterator[Event]:
+    """The events, with a failure for each request that was in flight when a start ended."""
     in_flight: dict[str, Sent] = {}
     for event in events:
         if isinstance(event, Started):
             yield from map(lost_in_flight, in_flight.values())
             in_flight.clear()
-            continue
-        if isinstance(event, Replied | Failed | Withdrawn):
+        elif isinstance(event, Replied | Failed | Withdrawn):
             in_flight.pop(event.task, None)
         elif event.task in in_flight:
             yield lost_in_flight(in_flight.pop(event.task))
@@ -89,26 +148,3 @@ def lost_in_flight(sent: Sent) -> Failed:
     return Failed(
         task=sent.task, kind="lost", message=message, cost_usd=sent.worst_usd, unsettled=True
     )
-
-
-def _refuse_other_settings(events: Sequence[Event], settings: dict[str, Any]) -> None:
-    """Until the first reply a card may still be put right."""
-    earlier: dict[str, Any] = {}
-    for event in events:
-        if isinstance(event, Started):
-            earlier = event.settings
-        elif isinstance(event, Replied):
-            if changed := [name for name in earlier if earlier[name] != settings.get(name)]:
-                raise ContractsError(
-                    f"The journal holds replies from a run with another {', '.join(changed)}. "
-                    "Go back to those settings, or start in a new place."
-                )
-            return
-
-
-def _refuse_other_task(state: Progress) -> None:
-    if state.digest != task_digest(state.task):
-        raise ContractsError(
-            f"The journal holds replies for {state.task.id!r} to another prompt, notice, questions "
-            "or tools. Go back to those, or start in a new place."
-        )

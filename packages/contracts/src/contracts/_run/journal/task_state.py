@@ -1,8 +1,7 @@
 """Where a task stands. Live events and a journal's events take the same path through here."""
 
-import hashlib
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from contracts._cards.card import ModelCard
 from contracts._conversation.machine import Conversation
@@ -21,16 +20,6 @@ from contracts._run.journal.events import (
 STANDING = frozenset(
     {"complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow"}
 )
-
-
-def task_digest(task: Task) -> str:
-    asked = [
-        task.prompt,
-        task.notice,
-        [[each.key, each.binary, each.description] for each in task.questions],
-        [[tool.name, tool.description, tool.parameters] for tool in task.tools],
-    ]
-    return hashlib.sha256(json.dumps(asked, sort_keys=True, default=dict).encode()).hexdigest()
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:
@@ -59,6 +48,29 @@ class Attempt:
     def status(self) -> str | None:
         return self.conversation.status or (self.halt.status if self.halt else None)
 
+    @property
+    def outcome(self) -> dict[str, Any] | None:
+        if self.status is None:
+            return None
+        answers = self.conversation.answers
+        return {
+            "status": self.status,
+            "predictions": answers.values,
+            "explanations": answers.explanations,
+        }
+
+    @property
+    def size_to_lower(self) -> str | None:
+        """The card's field that is to blame if the next request does not fit the model's window.
+
+        A model can overflow its window only with what it has said. A first request holds none of
+        that, and a repeat at the ceiling differs from one that fitted only by the card's ceiling.
+        """
+        turns = self.conversation.turns
+        if turns and turns[-1].discarded:
+            return "output_ceiling"
+        return None if turns else "output_budget"
+
     def apply(self, event: TaskEvent) -> None:
         self.wall_seconds += event.elapsed
         self.halt = None
@@ -74,7 +86,10 @@ class Attempt:
                 self.failures.append(event)
                 self.rejections_of_this_request += event.kind == "rejected"
                 # These verdicts stand from this line on: a crash must not buy a second try.
-                if event.kind == "refused" or event.kind == "context_overflow":
+                if event.kind == "context_overflow" and self.size_to_lower:
+                    error = f"{event.message} Lower {self.size_to_lower} on the card."
+                    self.halt = Halted(task=event.task, status="provider_error", error=error)
+                elif event.kind == "refused" or event.kind == "context_overflow":
                     self.halt = Halted(task=event.task, status=event.kind, error=event.message)
             case Halted():
                 self.halt = event
@@ -83,8 +98,11 @@ class Attempt:
 
 
 class Progress:
+    """A task's attempts. Only the last one can go on."""
+
     def __init__(self, card: ModelCard, task: Task, limits: Limits) -> None:
         self.card, self.task, self.limits = card, task, limits
+        self.record_fields: Mapping[str, Any] = {}
         self.attempts: list[Attempt] = []
         # Of what the latest attempt was asked.
         self.digest: str | None = None
@@ -96,6 +114,14 @@ class Progress:
     @property
     def has_replies(self) -> bool:
         return bool(self.attempts and self.attempts[-1].replies)
+
+    def go_on_with(self, card: ModelCard, limits: Limits) -> None:
+        """Later turns are asked under a later start's card, which may have been corrected."""
+        self.card, self.limits = card, limits
+        if self.has_replies:
+            self.attempts[-1].conversation.change_output_budget(card)
+        elif self.attempts:
+            self.attempts[-1].conversation = Conversation(card, self.task, limits)
 
     def apply(self, event: TaskEvent) -> None:
         if isinstance(event, Begun):

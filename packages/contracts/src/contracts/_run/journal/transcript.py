@@ -11,6 +11,7 @@ from contracts._conversation.messages import CallResult, HistoryEntry, ModelRepl
 from contracts._providers.common import as_text
 from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
 
+RECORD_FORMAT = 1
 _TOKEN_FIELDS = {
     "prompt_tokens": "prompt",
     "completion_tokens": "completion",
@@ -51,15 +52,22 @@ class Transcript:
         return self.status in STANDING
 
     def to_record(self) -> dict[str, Any]:
-        """Every turn, call, result and total, ready for JSON, in PolicyBench's record layout."""
+        """The whole record in PolicyBench's layout, ready for JSON, with the run's own fields."""
         card, task = self._progress.card, self._progress.task
         *earlier, attempt = self._progress.attempts
         conversation = attempt.conversation
         keys = [question.key for question in task.questions]
         turns = _turns(attempt)
         return {
+            "format": RECORD_FORMAT,
+            "scenario_id": task.id,
+            "model": card.name,
+            # The layout's names for a run with tools and for one without.
+            "arm": "pe" if task.tools else "none",
+            **deepcopy(self._progress.record_fields),
             "api": card.api,
             "contract": card.contract,
+            "tools": [tool.name for tool in task.tools],
             "variables": keys,
             "board_prompt_sha256": _sha256(task.prompt),
             "tool_notice_sha256": _sha256(task.notice) if task.notice else None,
@@ -99,11 +107,21 @@ def transcript_of(progress: Progress) -> Transcript | None:
     """None while the task has not ended."""
     if not progress.attempts or (status := progress.attempts[-1].status) is None:
         return None
+    halt = progress.attempts[-1].halt
+    return _transcript(progress, status, halt.error if halt else None)
+
+
+def transcript_so_far(progress: Progress) -> Transcript:
+    """Of a task that has begun and not ended."""
+    return _transcript(progress, "harness_error", "The run stopped in mid-conversation.")
+
+
+def _transcript(progress: Progress, status: str, error: str | None) -> Transcript:
     attempt = progress.attempts[-1]
     return Transcript(
         task_id=progress.task.id,
         status=status,
-        error=attempt.halt.error if attempt.halt else None,
+        error=error,
         predictions=attempt.conversation.answers.values,
         explanations=attempt.conversation.answers.explanations,
         cost_usd=total_cost(map(_cost, progress.attempts)),

@@ -1,0 +1,81 @@
+"""What a start and a task asked of the model, as the journal keeps it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from attrs import Attribute, asdict
+
+from contracts._cards.card import ModelCard
+from contracts._conversation.tasks import Limits, Task, Tool
+from contracts._errors import ContractsError
+from contracts._providers.common import as_text, load
+
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+_OF_CARD = ("api", "model_id", "contract", "output_budget", "output_ceiling", "system")
+_OF_LIMITS = ("calculation_turns", "calculations_per_turn", "turns", "repair_rounds")
+
+
+def settings_of(card: ModelCard, limits: Limits) -> dict[str, Any]:
+    """What shapes a reply. The address, key, timeout, prices and `store` may change freely."""
+    return {
+        **{name: getattr(card, name) for name in _OF_CARD},
+        **{name: getattr(limits, name) for name in _OF_LIMITS},
+        "extra": load(as_text(dict(card.extra))),
+    }
+
+
+def from_settings(settings: Mapping[str, Any], name: str | None) -> tuple[ModelCard, Limits]:
+    """Enough of a start's card and limits to replay its conversations."""
+    of_card = {field: settings[field] for field in _OF_CARD}
+    return (
+        ModelCard(name=name or settings["model_id"], **of_card),
+        Limits(**{field: settings[field] for field in _OF_LIMITS}),
+    )
+
+
+def describe(task: Task) -> dict[str, Any]:
+    """The task without its id and its tools' code. Fields at their defaults are left out."""
+
+    def is_kept(field: "Attribute[Any]", value: Any) -> bool:
+        return field.name not in ("id", "run") and value != field.default
+
+    return asdict(task, filter=is_kept)
+
+
+def from_description(task_id: str, asked: Mapping[str, Any]) -> Task:
+    task: Task = _converter().structure({**asked, "id": task_id}, Task)
+    return task
+
+
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter
+
+    converter = Converter()
+    converter.register_structure_hook(Tool, lambda given, _: Tool(run=_never_run, **given))
+    return converter
+
+
+async def _never_run(_: str) -> Mapping[str, Any]:
+    raise ContractsError("A tool that was read from a journal cannot run.")
+
+
+def task_digest(task: Task) -> str:
+    """Stored journals hold this hash, so a field added since counts only where it is set."""
+    described = describe(task)
+    asked: list[Any] = [
+        task.prompt,
+        task.notice,
+        [[each.key, each.binary, each.description] for each in task.questions],
+        [[tool.name, tool.description, tool.parameters] for tool in task.tools],
+    ]
+    if described.keys() - {"prompt", "notice", "questions", "tools"} or any(
+        question.keys() - {"key", "binary", "description"} for question in described["questions"]
+    ):
+        asked.append(described)
+    return hashlib.sha256(json.dumps(asked, sort_keys=True, default=dict).encode()).hexdigest()
