@@ -1,7 +1,5 @@
 """The `pilot` command. A command's module loads only when it is used, which keeps start-up fast."""
 
-import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -9,7 +7,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from pilot._errors import BAD_INPUT, FINE, INTERRUPTED, UsageError
-from pilot._screens.terminal import warn
+from pilot._screens.terminal import outlive_readers, warn
 
 _COMMANDS = {
     "demo": "Run the whole job on simulated models, with no key.",
@@ -54,17 +52,11 @@ def build_app() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A model can write characters that the terminal's encoding lacks.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    outlive_readers()
     try:
         status = build_app()(arguments, exit_on_error=False, print_error=False)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has gone, as `head` does; Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FINE
     except Exception as error:
         if not isinstance(error, _expected_errors()):
             raise

@@ -10,7 +10,7 @@ from pilot._errors import UsageError
 from pilot._files import write_text
 from pilot._results.diagnosing import diagnose_run
 from pilot._results.scoring import score_run
-from pilot._run.arms import Arm
+from pilot._run.arms import ARMS
 from pilot._run.directory import RunDirectory
 from pilot._run.plan import Plan
 from pilot._run.running import start_run
@@ -77,13 +77,13 @@ def _pilot(folder: Path, board: Board, calculator: Calculator, model: str) -> Pa
     return directory.path
 
 
-def _run(folder: Path, board: Board, calculator: Calculator, model: str, arm: Arm) -> RunDirectory:
+def _run(folder: Path, board: Board, calculator: Calculator, model: str, arm: str) -> RunDirectory:
     plan = Plan(
         directory=RunDirectory(folder / f"simulated-{model}-{arm}"),
         board=board,
         households=board.households,
         card=load_card(model),
-        arm=arm,
+        arm=ARMS[arm],
         budget_usd=50,
         workers=len(board.households),
     )

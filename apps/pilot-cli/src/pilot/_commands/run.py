@@ -1,20 +1,17 @@
 import math
 import shlex
-import shutil
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Annotated
 
 import attrs
 from cyclopts import Parameter, validators
 
-from contracts import check_ready, load_card
-from engine_bridge import Board, read_board
+from contracts import check_ready, load_card, read_journal
 from pilot._boards import SAMPLE, open_board, open_calculator
-from pilot._errors import FINE, HOUSEHOLDS_REMAIN, INTERRUPTED, UsageError
+from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
 from pilot._options import AsJson, NoCache, OutDir, ReformOption
 from pilot._results.scoring import require_outside_boards
-from pilot._run.arms import Arm
+from pilot._run.arms import ARMS
 from pilot._run.claim import require_same_run
 from pilot._run.directory import RunDirectory
 from pilot._run.dry_run import show_dry_run
@@ -34,7 +31,7 @@ def run(
     board: str,
     model: str,
     out_dir: OutDir,
-    arm: Arm = "pe",
+    arm: str = "pe",
     scenarios: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     limit: Annotated[int | None, _AtLeastOne] = None,
     workers: Annotated[int, _AtLeastOne] = 8,
@@ -68,7 +65,8 @@ def run(
     workers
         Conversations at once.
     budget_usd
-        The most that all starts in this directory may spend together. By default 50.
+        The most that all starts in this directory may spend together. By default the directory's
+        last budget, or 50.
     no_budget
         Switch the budget off, as a model without a price needs.
     reserve_usd
@@ -80,7 +78,8 @@ def run(
     simulate
         Rehearse with a scripted model on loopback. It needs no key, and marks the run simulated.
     """
-    budget = _budget(budget_usd, reserve_usd, no_budget=no_budget)
+    directory = RunDirectory(out_dir)
+    budget = _budget(directory, budget_usd, reserve_usd, no_budget=no_budget)
     card = load_card(model)
     if not (dry_run or simulate):
         check_ready(card, budget_usd=budget)
@@ -89,25 +88,25 @@ def run(
     # Scoring reads these, and a fault in them is cheaper to hear of now.
     opened.predictions(card.name)
     plan = Plan(
-        directory=RunDirectory(out_dir),
+        directory=directory,
         board=opened,
         households=choose_households(opened, scenarios, limit),
         card=card,
-        arm=arm,
+        arm=ARMS[arm],
         budget_usd=budget,
         reserve_usd=reserve_usd,
         workers=workers,
         reform=reform,
         allow_drift=allow_drift,
         simulated=simulate,
+        # Another engine would make another sample, so a run keeps the one that it was asked.
+        board_copy=out_dir / "sample-board" if board == SAMPLE else None,
     )
     require_same_run(plan)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         if dry_run:
             show_dry_run(plan, calculator, as_json=as_json)
             return FINE
-        if board == SAMPLE:
-            plan = attrs.evolve(plan, board=_keep_copy(opened, out_dir / "sample-board"))
         with simulated(plan) if simulate else nullcontext(plan) as plan:
             summary = start_run(plan, calculator)
     if as_json:
@@ -117,11 +116,13 @@ def run(
     if summary.stopped:
         warn(summary.stopped)
     if summary.remaining or summary.stopped:
-        return INTERRUPTED if summary.interrupted else HOUSEHOLDS_REMAIN
+        return summary.signal_status or HOUSEHOLDS_REMAIN
     return FINE
 
 
-def _budget(given: float | None, reserve: float | None, *, no_budget: bool) -> float | None:
+def _budget(
+    directory: RunDirectory, given: float | None, reserve: float | None, *, no_budget: bool
+) -> float | None:
     for flag, usd in (("--budget-usd", given), ("--reserve-usd", reserve)):
         if usd is not None and no_budget:
             raise UsageError(f"Give {flag} or --no-budget, not both.")
@@ -129,12 +130,15 @@ def _budget(given: float | None, reserve: float | None, *, no_budget: bool) -> f
             raise UsageError(f"{flag} must be an amount in US dollars, 0 or more, not {usd}.")
     if no_budget:
         return None
-    return _DEFAULT_BUDGET_USD if given is None else given
-
-
-def _keep_copy(sample: Board, place: Path) -> Board:
-    """Another engine would make another sample, so a run keeps the one that it was asked."""
-    return read_board(shutil.copytree(sample.path, place, dirs_exist_ok=True))
+    if given is not None:
+        return given
+    if (manifest := directory.manifest()) and manifest.study:
+        raise UsageError(
+            f"{directory.path} is a cell of the study {manifest.study}, whose budget covers all "
+            "its cells. Go on with `pilot study run`, or give this cell its own --budget-usd."
+        )
+    last = read_journal(directory.journal).budget_usd if directory.has_journal else None
+    return _DEFAULT_BUDGET_USD if last is None else last
 
 
 def _print_summary(plan: Plan, summary: RunSummary) -> None:

@@ -1,31 +1,105 @@
-"""The arms of the pilot: which tools a model gets, and what it is told about them."""
+"""An arm is one value: which tools a model gets, what it is told, and how far it may go."""
 
 import asyncio
+import functools
+import hashlib
+import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, Literal
 
+import attrs
+
 from contracts import Limits, Question, RunStopped, Task, Tool
 from engine_bridge import Board, Calculator, EngineError, Guide, Household
+from pilot._screens.figures import plural
 
-Arm = Literal["pe", "none", "pe-hints"]
-LIMITS = Limits()
+CALCULATOR: str = Calculator.tool_definition["name"]
+FINDER: str = Guide.search_tool_definition["name"]
 
-_LABEL_ENDINGS: dict[Arm, str] = {"pe": "+pe-tool", "none": "", "pe-hints": "+pe-hints"}
 _Serve = Callable[[str], Awaitable[Mapping[str, Any]]]
 
 
-def label(model: str, arm: Arm) -> str:
-    return model + _LABEL_ENDINGS[arm]
+@attrs.frozen(kw_only=True)
+class Arm:
+    """A condition under which a model is asked.
+
+    Attributes
+    ----------
+    label_ending
+        What follows the model's name in a run's label.
+    hints
+        Whether the calculator's results warn of inputs that probably do not do what was meant.
+    instructions
+        Words that end the notice.
+    prompts
+        In place of the board's, by household and then by contract.
+    """
+
+    name: str
+    label_ending: str = attrs.Factory(lambda self: f"+{self.name}", takes_self=True)
+    tools: tuple[str, ...] = ()
+    hints: bool = False
+    limits: Limits = attrs.Factory(Limits)
+    instructions: str = ""
+    prompts: Mapping[str, Mapping[str, str]] | None = attrs.field(default=None, hash=False)
+
+    @property
+    def uses_engine(self) -> bool:
+        return bool(self.tools)
+
+    @property
+    def explained_by(self) -> Literal["calculations", "working"]:
+        """A miss is traced through the model's calls if it could make any, else its words."""
+        return "calculations" if CALCULATOR in self.tools else "working"
+
+    def notice(self, engine_version: str) -> str:
+        # A run can only go on under the words that it began with, so changing them strands runs.
+        sentences = [
+            CALCULATOR in self.tools
+            and f"You have a tool, {CALCULATOR}, which runs PolicyEngine US (policyengine-us "
+            f"{engine_version}) on a household that you describe. You may use it in up to "
+            f"{plural(self.limits.calculation_turns, 'turn')}, with up to "
+            f"{plural(self.limits.calculations_per_turn, 'call')} a turn, before you give your "
+            "answer.",
+            self.hints
+            and "Its results may carry hints about inputs that probably do not do what you intend.",
+            FINDER in self.tools
+            and f"A second tool, {FINDER}, searches the engine's variables, and its calls count "
+            "toward the same limits.",
+            self.instructions,
+        ]
+        return " ".join(sentence for sentence in sentences if sentence)
+
+    def definition(self) -> dict[str, Any]:
+        """As JSON, under an arm file's keys. The prompts themselves are in the journal."""
+        fields = attrs.asdict(self)
+        limits, prompts = fields.pop("limits"), json.dumps(self.prompts, sort_keys=True).encode()
+        fields["turns"] = limits["calculation_turns"]
+        fields["prompts"] = self.prompts and f"sha256:{hashlib.sha256(prompts).hexdigest()}"
+        plain: dict[str, Any] = json.loads(json.dumps(fields))
+        return plain
+
+
+ARMS = {
+    arm.name: arm
+    for arm in (
+        Arm(name="pe", label_ending="+pe-tool", tools=(CALCULATOR,)),
+        Arm(name="none", label_ending=""),
+        Arm(name="pe-hints", tools=(CALCULATOR, FINDER), hints=True),
+    )
+}
 
 
 def build_tasks(
     board: Board, households: Iterable[Household], contract: str, arm: Arm, calculator: Calculator
 ) -> list[Task]:
-    tools, notice = _tools(arm, calculator), _notice(arm, calculator.engine_version)
+    tools, notice = _tools(arm, calculator), arm.notice(calculator.engine_version)
     return [
         Task(
             id=household.id,
-            prompt=board.prompt(household, contract).text,
+            prompt=arm.prompts[household.id][contract]
+            if arm.prompts
+            else board.prompt(household, contract).text,
             questions=[Question(output.key, output.binary) for output in household.outputs],
             tools=tools,
             notice=notice,
@@ -34,20 +108,25 @@ def build_tasks(
     ]
 
 
-def _tools(arm: Arm, calculator: Calculator) -> tuple[Tool, ...]:
-    if arm == "none":
-        return ()
-    if arm == "pe":
-        return (_tool(calculator.tool_definition, calculator.acall),)
-    guide = Guide(calculator)
+def _tools(arm: Arm, calculator: Calculator) -> list[Tool]:
+    guide = _guide(calculator)
 
     async def calculate(arguments: str) -> Mapping[str, Any]:
-        return await asyncio.to_thread(guide.annotate, arguments, await calculator.acall(arguments))
+        result = await calculator.acall(arguments)
+        return await asyncio.to_thread(guide.annotate, arguments, result) if arm.hints else result
 
     async def search(arguments: str) -> Mapping[str, Any]:
         return await asyncio.to_thread(guide.find_variables, arguments)
 
-    return _tool(calculator.tool_definition, calculate), _tool(guide.search_tool_definition, search)
+    offered = {
+        CALCULATOR: _tool(calculator.tool_definition, calculate),
+        FINDER: _tool(guide.search_tool_definition, search),
+    }
+    return [offered[name] for name in arm.tools]
+
+
+# A guide builds an index of its own, which the cells of a study should share.
+_guide = functools.lru_cache(maxsize=1)(Guide)
 
 
 def _tool(definition: Mapping[str, Any], serve: _Serve) -> Tool:
@@ -59,22 +138,3 @@ def _tool(definition: Mapping[str, Any], serve: _Serve) -> Tool:
             raise RunStopped(str(error)) from error
 
     return Tool(run=run, **definition)
-
-
-def _notice(arm: Arm, engine_version: str) -> str:
-    # A run can only go on under the words that it began with, so changing them strands runs.
-    if arm == "none":
-        return ""
-    notice = (
-        "You have a tool, calculate_household, which runs PolicyEngine US "
-        f"(policyengine-us {engine_version}) on a household that you describe. You may use it in "
-        f"up to {LIMITS.calculation_turns} turns, with up to {LIMITS.calculations_per_turn} calls "
-        "a turn, before you give your answer."
-    )
-    if arm == "pe-hints":
-        notice += (
-            " Its results may carry hints about inputs that probably do not do what you intend. "
-            "A second tool, find_variables, searches the engine's variables, and its calls count "
-            "toward the same limits."
-        )
-    return notice

@@ -1,7 +1,7 @@
 """The layout of a run's directory."""
 
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import attrs
 
@@ -26,6 +26,12 @@ class RunDirectory:
 
     def record_path(self, scenario_id: str) -> Path:
         return self.path / "households" / f"{quote(scenario_id, safe='')}.json"
+
+    def scenario_of(self, record_path: Path) -> str:
+        return unquote(record_path.stem)
+
+    def summary_paths(self) -> list[Path]:
+        return sorted(self.path.glob("run-summary-*.json"))
 
     def record_paths(self) -> list[Path]:
         found = (self.path / "households").glob("*.json")

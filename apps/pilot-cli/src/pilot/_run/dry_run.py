@@ -4,14 +4,13 @@ import json
 
 from contracts import preview
 from engine_bridge import Calculator
-from pilot._run.arms import LIMITS
 from pilot._run.plan import Plan
 from pilot._screens.figures import plural, spend
 from pilot._screens.terminal import print_json, say
 
 
 def show_dry_run(plan: Plan, calculator: Calculator, *, as_json: bool) -> None:
-    ahead = preview(plan.card, plan.tasks(calculator), limits=LIMITS)
+    ahead = preview(plan.card, plan.cell(calculator).tasks, limits=plan.arm.limits)
     requests = {name: json.loads(body) for name, body in ahead.bodies.items()}
     reserve = ahead.reserve_usd if plan.reserve_usd is None else plan.reserve_usd
     if as_json:

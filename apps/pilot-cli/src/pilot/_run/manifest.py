@@ -39,12 +39,23 @@ class Manifest:
     versions: dict[str, str] = attrs.Factory(dict)
     tools: list[dict[str, Any]] = attrs.Factory(list)
     limits: dict[str, Any] = attrs.Factory(dict)
+    arm_definition: dict[str, Any] = attrs.Factory(dict)
+    # Which of the journal's starts this is, from 1.
+    start: int | None = None
+    # The name of the study that this run is a cell of.
+    study: str | None = None
 
 
 def read_manifest(path: Path) -> Manifest | None:
-    """The manifest in a file; None for one of PolicyBench's own, which carries no format."""
+    """The manifest in a file; None for one of PolicyBench's own, which carries no format.
+
+    It is None too for what a power cut leaves of a file that was not synced: less than all of it.
+    """
     try:
         content = json.loads(path.read_bytes())
+    except ValueError:
+        return None
+    try:
         if "format" not in content:
             return None
         if content["format"] > FORMAT:

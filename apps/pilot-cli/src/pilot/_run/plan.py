@@ -1,5 +1,6 @@
 """What one start of a run is to do, and the manifest that says so."""
 
+import functools
 import hashlib
 import json
 import os
@@ -10,10 +11,10 @@ from pathlib import Path
 
 import attrs
 
-from contracts import ModelCard, Task
+from contracts import Cell, ModelCard
 from engine_bridge import Board, Calculator, Household
 from pilot._errors import UsageError
-from pilot._run.arms import LIMITS, Arm, build_tasks, label
+from pilot._run.arms import Arm, build_tasks
 from pilot._run.directory import RunDirectory
 from pilot._run.manifest import BoardLocation, Manifest
 
@@ -43,10 +44,14 @@ class Plan:
     reform: str | None = None
     allow_drift: bool = False
     simulated: bool = False
+    # Where the board's files are to be kept, if its own folder will not last.
+    board_copy: Path | None = None
+    provider: str = ""
+    study: str | None = None
 
     @property
     def label(self) -> str:
-        return label(self.card.name, self.arm)
+        return self.card.name + self.arm.label_ending
 
     @property
     def title(self) -> str:
@@ -54,34 +59,56 @@ class Plan:
 
     @property
     def prompt_source(self) -> str:
+        if self.arm.prompts:
+            return "arm"
         return self.board.prompt(self.households[0], self.card.contract).source
 
-    def tasks(self, calculator: Calculator) -> list[Task]:
-        return build_tasks(self.board, self.households, self.card.contract, self.arm, calculator)
+    def cell(self, calculator: Calculator) -> Cell:
+        card, arm = self.card, self.arm
+        return Cell(
+            card=card,
+            tasks=build_tasks(self.board, self.households, card.contract, arm, calculator),
+            journal=self.directory.journal,
+            limits=arm.limits,
+            reserve_usd=self.reserve_usd,
+            provider=self.provider,
+            record_fields={
+                "arm": arm.name,
+                "label": self.label,
+                "explained_by": arm.explained_by,
+                "simulated": self.simulated,
+                "prompt_source": self.prompt_source,
+                "board_identity": self.board.identity,
+                "engine_fingerprint": calculator.fingerprint if arm.uses_engine else None,
+                "arm_definition": arm.definition(),
+            },
+        )
 
-    def manifest(self, tasks: Sequence[Task], engine_fingerprint: str | None) -> Manifest:
+    def manifest(self, cell: Cell, start: int) -> Manifest:
         conventions = json.dumps(self.board.conventions, sort_keys=True).encode()
         return Manifest(
             model=self.card.name,
-            arm=self.arm,
+            arm=self.arm.name,
             label=self.label,
             simulated=self.simulated,
-            board=_location(self.board, self.directory.path),
+            board=locate(self.board, self.board_copy, self.directory.path),
             scenarios=tuple(household.id for household in self.households),
             prompt_source=self.prompt_source,
             reform=self.reform,
-            engine_fingerprint=engine_fingerprint,
+            engine_fingerprint=cell.record_fields["engine_fingerprint"],
             conventions_sha256=hashlib.sha256(conventions).hexdigest(),
             drift_allowed=self.allow_drift,
             budget_usd=self.budget_usd,
             card=attrs.asdict(self.card),
-            versions={"python": platform.python_version()}
-            | {name: version(name) for name in _DISTRIBUTIONS},
+            versions=_versions(),
             tools=[
                 {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-                for tool in tasks[0].tools
+                for tool in cell.tasks[0].tools
             ],
-            limits=attrs.asdict(LIMITS),
+            limits=attrs.asdict(self.arm.limits),
+            arm_definition=self.arm.definition(),
+            start=start,
+            study=self.study,
         )
 
 
@@ -98,7 +125,12 @@ def choose_households(
     return tuple(household for household in board.households if household.id in wanted)[:limit]
 
 
-def _location(board: Board, run: Path) -> BoardLocation:
-    same_drive = board.path.anchor == run.resolve().anchor
-    relative = os.path.relpath(board.path, run.resolve()) if same_drive else board.path
-    return BoardLocation(board.identity, str(board.path), Path(relative).as_posix())
+def locate(board: Board, copy: Path | None, seen_from: Path) -> BoardLocation:
+    place, origin = copy.resolve() if copy else board.path, seen_from.resolve()
+    relative = os.path.relpath(place, origin) if place.anchor == origin.anchor else place
+    return BoardLocation(board.identity, str(place), Path(relative).as_posix())
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _DISTRIBUTIONS}

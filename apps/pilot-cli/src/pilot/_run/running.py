@@ -1,25 +1,21 @@
 """One start of a run: check everything, hold the conversations, keep what they produce."""
 
-import asyncio
-import signal
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 import attrs
 
-from contracts import RunResult, Task, Transcript, run_tasks
+from contracts import Cell, JournalContents, Rate, RunResult, Transcript, run_study
 from engine_bridge import Calculator, measure_drift
 from pilot._boards import require_no_drift
-from pilot._files import write_json
-from pilot._run.arms import LIMITS
-from pilot._run.claim import claim_directory, require_same_engine
+from pilot._files import write_bytes, write_json
+from pilot._run.claim import claim_directory, require_can_go_on, require_same_run
 from pilot._run.manifest import FORMAT
 from pilot._run.plan import Plan
 from pilot._screens.run_progress import RunProgress
 from pilot._screens.terminal import warn
+from pilot._signals import run_politely
 
 
 @attrs.frozen(kw_only=True)
@@ -38,27 +34,101 @@ class RunSummary:
     stopped: str | None
     interrupted: bool
     needed_budget_usd: float | None
+    served_models: dict[str, int]
+    signal_status: int | None = None
+
+
+class Start:
+    """What one start writes in one directory. Making one refuses what could not go on there."""
+
+    def __init__(self, plan: Plan, calculator: Calculator) -> None:
+        self.plan = plan
+        self._cell = plan.cell(calculator)
+        self.before: JournalContents = require_can_go_on(plan, self._cell)
+        self._stamp: str | None = None
+        self._served: Counter[str] = Counter()
+
+    @property
+    def done_before(self) -> int:
+        standing = {each.task_id for each in self.before.transcripts if each.stands}
+        return sum(household.id in standing for household in self.plan.households)
+
+    def cell(self, on_ended: Callable[[Plan, Transcript], None]) -> Cell:
+        def keep(transcript: Transcript) -> None:
+            record = transcript.to_record()
+            write_json(self.plan.directory.record_path(transcript.task_id), record)
+            self._served.update({turn["response_model"] for turn in record["turns"]} - {None})
+            on_ended(self.plan, transcript)
+
+        return attrs.evolve(self._cell, on_start=self._write_manifest, on_transcript=keep)
+
+    def _write_manifest(self, start: int) -> None:
+        plan = self.plan
+        if plan.board_copy:
+            for file in plan.board.path.iterdir():
+                write_bytes(plan.board_copy / file.name, file.read_bytes())
+        self._stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
+        manifest = attrs.asdict(plan.manifest(self._cell, start))
+        write_json(plan.directory.path / f"manifest-{self._stamp}.json", manifest)
+
+    def end(self, result: RunResult, signal_status: int | None) -> RunSummary:
+        plan, ended = self.plan, result.transcripts
+        summary = RunSummary(
+            label=plan.label,
+            simulated=plan.simulated,
+            spent_usd=result.spent_usd,
+            budget_usd=plan.budget_usd,
+            households=len(plan.households),
+            statuses=dict(Counter(each.status for each in ended).most_common()),
+            errors={each.task_id: each.error for each in ended if each.error},
+            remaining=result.remaining,
+            stopped=result.stopped,
+            interrupted=signal_status is not None,
+            needed_budget_usd=result.needed_budget_usd,
+            served_models=dict(self._served.most_common()),
+            signal_status=signal_status,
+        )
+        try:
+            if self._stamp:
+                path = plan.directory.path / f"run-summary-{self._stamp}.json"
+                write_json(path, attrs.asdict(summary))
+        except OSError:
+            # A full disk has stopped the run already, and that message is the one to read.
+            if not summary.stopped:
+                raise
+        return summary
 
 
 def start_run(plan: Plan, calculator: Calculator) -> RunSummary:
-    with claim_directory(plan):
-        fingerprint = None if plan.arm == "none" else calculator.fingerprint
-        require_same_engine(plan, fingerprint)
-        if plan.arm != "none":
-            _check_calculator(plan, calculator)
-        tasks = plan.tasks(calculator)
-        stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-        manifest = plan.directory.path / f"manifest-{stamp}.json"
-        write_json(manifest, attrs.asdict(plan.manifest(tasks, fingerprint)))
-        if plan.arm != "none" and _has_work(plan):
-            calculator.warm()
-        with RunProgress(plan) as progress:
-            try:
-                summary = asyncio.run(_converse(plan, tasks, progress))
-            except asyncio.CancelledError:
-                raise KeyboardInterrupt from None
-        _keep_summary(plan.directory.path / f"run-summary-{stamp}.json", summary)
-        return summary
+    start = Start(plan, calculator)
+    prepare([start], calculator)
+    with claim_directory(plan.directory.path, "pilot run"):
+        # Another start may have come and gone since the first look.
+        require_same_run(plan)
+        with RunProgress(plan.title, [plan], plan.budget_usd, start.done_before) as progress:
+            cell = start.cell(progress.household_ended)
+            result, signal_status = run_politely(
+                lambda stop: run_study(
+                    [cell],
+                    budget_usd=plan.budget_usd,
+                    rates={cell.provider: Rate(workers=plan.workers)},
+                    on_progress=progress.spent,
+                    stop=stop,
+                )
+            )
+        return start.end(result.cells[0], signal_status)
+
+
+def prepare(starts: Sequence[Start], calculator: Calculator) -> None:
+    """Say what is taken up again, check the calculator and start it. All share one board."""
+    for start in starts:
+        for name, reason in start.before.reopened.items():
+            warn(f"{start.plan.title}: {name} is taken up again. {reason}")
+    with_engine = [start for start in starts if start.plan.arm.uses_engine]
+    if with_engine:
+        _check_calculator(with_engine[0].plan, calculator)
+    if any(start.done_before < len(start.plan.households) for start in with_engine):
+        calculator.warm()
 
 
 def _check_calculator(plan: Plan, calculator: Calculator) -> None:
@@ -72,86 +142,3 @@ def _check_calculator(plan: Plan, calculator: Calculator) -> None:
             f"warning: the calculator misses {len(drift.mismatches):,} of {len(drift.scored):,} "
             f"references. {drift.likely_cause}"
         )
-
-
-def _has_work(plan: Plan) -> bool:
-    return not all(plan.directory.record_path(each.id).exists() for each in plan.households)
-
-
-async def _converse(plan: Plan, tasks: Sequence[Task], progress: RunProgress) -> RunSummary:
-    heading = {
-        "model": plan.card.name,
-        "arm": plan.arm,
-        "simulated": plan.simulated,
-        "prompt_source": plan.prompt_source,
-    }
-
-    def keep(transcript: Transcript) -> None:
-        record = {"format": FORMAT, "scenario_id": transcript.task_id, **heading}
-        write_json(plan.directory.record_path(transcript.task_id), record | transcript.to_record())
-        progress.household_ended(transcript)
-
-    with _gentle_interrupt() as stop:
-        result = await run_tasks(
-            plan.card,
-            tasks,
-            journal=plan.directory.journal,
-            budget_usd=plan.budget_usd,
-            reserve_usd=plan.reserve_usd,
-            workers=plan.workers,
-            limits=LIMITS,
-            on_transcript=keep,
-            on_progress=progress.spent,
-            stop=stop,
-        )
-    return _summarize(plan, result, interrupted=stop.is_set())
-
-
-@contextmanager
-def _gentle_interrupt() -> Iterator[asyncio.Event]:
-    """The first Ctrl-C only sets the event, since the replies in flight are already paid for."""
-    stop, loop, run = asyncio.Event(), asyncio.get_running_loop(), asyncio.current_task()
-    assert run is not None
-
-    def on_interrupt() -> None:
-        if stop.is_set():
-            # Not left to the previous handler, which in a background job ignores the signal.
-            run.cancel()
-            return
-        stop.set()
-        warn(
-            "Sending nothing more, and waiting for the replies in flight. Ctrl-C again gives them "
-            "up and counts them at their worst case. The same command goes on from here."
-        )
-
-    previous = signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(on_interrupt))
-    try:
-        yield stop
-    finally:
-        signal.signal(signal.SIGINT, previous)
-
-
-def _summarize(plan: Plan, result: RunResult, *, interrupted: bool) -> RunSummary:
-    ended = result.transcripts
-    return RunSummary(
-        label=plan.label,
-        simulated=plan.simulated,
-        spent_usd=result.spent_usd,
-        budget_usd=plan.budget_usd,
-        households=len(plan.households),
-        statuses=dict(Counter(each.status for each in ended).most_common()),
-        errors={each.task_id: each.error for each in ended if each.error},
-        remaining=result.remaining,
-        stopped=result.stopped,
-        interrupted=interrupted,
-        needed_budget_usd=result.needed_budget_usd,
-    )
-
-
-def _keep_summary(path: Path, summary: RunSummary) -> None:
-    try:
-        write_json(path, attrs.asdict(summary))
-    except OSError:
-        # A full disk has stopped the run already, and that message is the one to read.
-        if not summary.stopped:
-            raise

@@ -1,33 +1,47 @@
-"""How far a run has got and what it has cost: a bar on a terminal, lines in a log."""
+"""How far a run or a study has got and what it has cost: a bar on a terminal, lines in a log."""
 
+import math
 import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Self
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from contracts import Transcript
 from pilot._run.plan import Plan
 from pilot._screens.figures import spend
 from pilot._screens.terminal import plain, warn
 
-_HOUSEHOLDS_PER_LINE = 10
+_FEWEST_TO_A_LINE = 10
+_MOST_LINES = 20
 
 
 class RunProgress:
-    def __init__(self, plan: Plan) -> None:
-        self._plan, self._ended, self._spend = plan, 0, ""
+    """Counts the households whose outcome stands. `done_before` of them cost no time now."""
+
+    def __init__(
+        self, title: str, plans: Sequence[Plan], budget_usd: float | None, done_before: int
+    ) -> None:
+        self._title, self._budget_usd, self._done_before = title, budget_usd, done_before
+        self._cells, self._total = len(plans), sum(len(plan.households) for plan in plans)
+        self._to_a_line = max(_FEWEST_TO_A_LINE, math.ceil(self._total / _MOST_LINES))
+        self._by_cell: Counter[object] = Counter()
+        self._done = self._cells_done = self._last_line = 0
+        self._spend, self._began = "", time.monotonic()
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
             MofNCompleteColumn(),
-            TextColumn("{task.fields[spend]}", markup=False),
-            TimeElapsedColumn(),
+            TextColumn("{task.fields[details]}", markup=False),
             console=Console(stderr=True),
             transient=True,
             disable=not sys.stderr.isatty(),
         )
-        self._task = self._bar.add_task(plain(plan.title), total=len(plan.households), spend="")
+        self._task = self._bar.add_task(plain(title), total=self._total, details="")
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -36,19 +50,39 @@ class RunProgress:
     def __exit__(self, *_exception: object) -> None:
         if not self._bar.disable:
             self._bar.stop()
+        elif 0 < self._last_line < self._done:
+            self._print_line()
 
     def spent(self, usd: float | None) -> None:
-        self._spend = spent_of_budget(usd, self._plan.budget_usd)
-        self._bar.update(self._task, spend=self._spend)
+        self._spend = spent_of_budget(usd, self._budget_usd)
+        self._bar.update(self._task, details=self._details())
 
-    def household_ended(self, transcript: Transcript) -> None:
-        self._ended += 1
-        self._bar.advance(self._task)
+    def household_ended(self, plan: Plan, transcript: Transcript) -> None:
         if transcript.error and transcript.status != "budget_stop":
-            warn(f"{transcript.task_id}: {transcript.status}: {transcript.error}")
-        total = len(self._plan.households)
-        if self._bar.disable and self._ended % _HOUSEHOLDS_PER_LINE == 0:
-            warn(f"{self._plan.title}: {self._ended:,} of {total:,}, {self._spend}")
+            cell = f"{plan.label}, " if self._cells > 1 else ""
+            warn(f"{cell}{transcript.task_id}: {transcript.status}: {transcript.error}")
+        if not transcript.stands:
+            return
+        self._done += 1
+        self._by_cell[plan.directory] += 1
+        self._cells_done += self._by_cell[plan.directory] == len(plan.households)
+        self._bar.update(self._task, completed=self._done, details=self._details())
+        is_due = self._done > self._done_before and self._done % self._to_a_line == 0
+        if self._bar.disable and is_due:
+            self._print_line()
+
+    def _print_line(self) -> None:
+        self._last_line = self._done
+        warn(f"{self._title}: {self._done:,} of {self._total:,}, {self._details()}")
+
+    def _details(self) -> str:
+        parts = [f"{self._cells_done:,} of {self._cells:,} cells done"] * (self._cells > 1)
+        parts.append(self._spend)
+        if self._done_before < self._done < self._total:
+            each = (time.monotonic() - self._began) / (self._done - self._done_before)
+            left = timedelta(seconds=math.ceil(each * (self._total - self._done)))
+            parts.append(f"about {left} left")
+        return ", ".join(parts)
 
 
 def spent_of_budget(usd: float | None, budget_usd: float | None) -> str:

@@ -1,9 +1,13 @@
 """Terminal output, in which the words of models, boards and providers stay text."""
 
+import errno
+import io
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -15,6 +19,32 @@ from rich.text import Text
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Piped output has no edge to fit, and folding a cell would split what a reader searches for.
 _PIPED_WIDTH = 400
+
+
+class _Outlet(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            # A reader such as `head` has gone, or the terminal has. Windows says EINVAL.
+            if error.errno not in (errno.EPIPE, errno.ECONNRESET, errno.EIO, errno.EINVAL):
+                raise
+            return len(data)
+
+
+def outlive_readers() -> None:
+    """Drop output that nobody reads any more, so that the work ends and gives its exit status."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None or stream is not getattr(sys, f"__{name}__"):
+            continue
+        # A model can write characters that the terminal's encoding lacks.
+        stream.reconfigure(errors="backslashreplace")
+        if os.name == "nt" and stream.isatty():
+            continue
+        outlet = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
+        wrapper = io.TextIOWrapper(outlet, stream.encoding, stream.errors, line_buffering=True)
+        setattr(sys, name, wrapper)
 
 
 def plain(text: object) -> str:
