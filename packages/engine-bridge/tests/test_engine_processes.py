@@ -11,12 +11,13 @@ import pytest
 from in_the_engine import lineage
 
 from engine_bridge import Calculator, EngineError
-from engine_bridge._batching import formulas
+from engine_bridge._batching import formulas, scheduler
+from engine_bridge._cache.store import Store
 from engine_bridge._engine import processes
 
 pytestmark = pytest.mark.skipif(not processes.CAN_FORK, reason="reads /proc, and expects forks")
 
-HANGS, CRASHES, RAISES = 91, 92, 93
+HANGS, CRASHES, RAISES, EXHAUSTS = 91, 92, 93, 94
 REFORM = f"""
 import os, time
 from policyengine_us.model_api import *
@@ -36,6 +37,8 @@ class twice_the_age(Variable):
             os._exit(1)
         if {RAISES} in age:
             raise ValueError("too old")
+        if {EXHAUSTS} in age:
+            raise MemoryError
         return 2 * age
 
 class Troubled(Reform):
@@ -65,7 +68,7 @@ def reform_file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def troubled(reform_file):
-    with Calculator(reform=f"{reform_file}:reform", timeout=3) as calculator:
+    with Calculator(reform=f"{reform_file}:reform", timeout=3, workers=1) as calculator:
         yield calculator
 
 
@@ -84,9 +87,35 @@ def test_a_hang_or_a_crash_costs_one_call_and_no_reload(troubled):
     assert troubled._in_engine(lineage)[1] == loaded_process
 
 
-def test_a_crash_is_not_cached(troubled):
-    troubled.call(aged(CRASHES))
-    assert troubled._start([aged(CRASHES)])[1].futures
+def test_a_failure_says_its_kind_and_only_the_situations_own_is_cached(troubled):
+    calls = [aged(age) for age in (CRASHES, EXHAUSTS, RAISES, "old")]
+    found = troubled.evaluate([call["situation"] for call in calls], ["twice_the_age"])
+    assert [each.kind for each in found] == ["crash", "machine", None, "invalid"]
+    _, request = troubled._start(calls)
+    assert len(request.futures) == 2
+    request.evaluations()
+
+
+@pytest.mark.parametrize(("how", "age"), [(signal.SIGKILL, 30), (signal.SIGSTOP, 31)])
+def test_a_worker_lost_while_idle_is_replaced_unseen(troubled, monkeypatch, how, age):
+    worker, loaded_process = troubled._in_engine(lineage)
+    monkeypatch.setattr(troubled, "_store", Store(None))
+    os.kill(worker, how)
+    assert value(troubled.call(aged(age))) == 2 * age
+    assert troubled._in_engine(lineage)[1] == loaded_process
+
+
+def test_a_machine_out_of_memory_is_never_a_tool_result(troubled):
+    with pytest.raises(EngineError, match="MemoryError") as raised:
+        troubled.call(aged(EXHAUSTS))
+    assert raised.value.kind == "machine"
+
+
+def test_a_crash_that_any_calculation_meets_is_the_machines(troubled, monkeypatch):
+    crashing = troubled.normalize(aged(CRASHES))
+    monkeypatch.setattr(scheduler, "_CONTROL", ([crashing.situation], crashing.variables, "2026"))
+    with pytest.raises(EngineError, match="whatever it is asked"):
+        troubled.call(aged(CRASHES))
 
 
 def test_a_failing_formula_costs_one_variable_of_one_call(troubled):
@@ -118,9 +147,10 @@ def test_a_reform_that_cannot_be_found_is_refused_at_once(reform):
 def test_a_convention_that_does_not_fit_is_named():
     with (
         Calculator(conventions={"gov.no_such": {"2026-01-01.2026-12-31": 1}}) as calculator,
-        pytest.raises(EngineError, match=r"the convention gov\.no_such does not fit"),
+        pytest.raises(EngineError, match=r"the convention gov\.no_such does not fit") as raised,
     ):
         calculator.call(aged(40))
+    assert (raised.value.kind, raised.value.path) == ("convention", "gov.no_such")
 
 
 def has_ended(pid):

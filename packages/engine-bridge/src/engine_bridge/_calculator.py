@@ -166,7 +166,7 @@ class Calculator:
         results = []
         for call in calls:
             if isinstance(call, ArgumentsError):
-                results.append(Evaluation(error=f"Invalid situation: {call}"))
+                results.append(Evaluation(error=f"Invalid situation: {call}", kind="invalid"))
             else:
                 results.append(next(evaluations))
                 results[-1].errors.update(unknown)
@@ -259,7 +259,7 @@ class Calculator:
         return f"{name} {self._scope}"
 
     def _in_engine(
-        self, function: Callable[..., T], *arguments: Any, timeout: float | None = None
+        self, function: Callable[..., T] | str, *arguments: Any, timeout: float | None = None
     ) -> T:
         """`function(system, *arguments)` in a worker, which it must leave as it found it.
 

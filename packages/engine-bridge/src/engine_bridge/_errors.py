@@ -32,7 +32,24 @@ class BoardError(BridgeError):
 
 
 class EngineError(BridgeError):
-    """The engine could not start, or could not do what was asked of it."""
+    """The engine could not start, or could not do what was asked of it.
+
+    `kind` is "convention" or "reform" where one does not fit the engine, and `path` is then the
+    parameter or the file. It is "start" where the engine cannot load for another reason, and
+    "closed" after `Calculator.close`. The other kinds are those of an `Evaluation`.
+    """
+
+    def __init__(
+        self,
+        *message: object,
+        kind: Literal[
+            "start", "convention", "reform", "closed", "engine", "timeout", "crash", "machine"
+        ] = "engine",
+        path: str | None = None,
+    ) -> None:
+        super().__init__(*message)
+        self.kind = kind
+        self.path = path
 
 
 class ArgumentsError(BridgeError, ValueError):

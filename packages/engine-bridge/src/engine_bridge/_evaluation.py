@@ -1,8 +1,12 @@
 """A question for the engine, and its answer."""
 
+from typing import Literal, TypeAlias
+
 import attrs
 
 from engine_bridge._variables import Situation, Value
+
+FailureKind: TypeAlias = Literal["invalid", "engine", "timeout", "crash", "machine"]
 
 
 @attrs.frozen
@@ -26,6 +30,14 @@ class Evaluation:
     #: Why nothing could be calculated.
     error: str | None = None
     timed_out: bool = False
+    #: What sort of failure `error` is. The situation is "invalid", or the "engine" rejected it.
+    #: The others say nothing lasting about it, and are never cached: a "timeout", a "crash" of
+    #: the engine's process, or a "machine" that is short of memory or cannot read a file.
+    kind: FailureKind | None = attrs.field()
+
+    @kind.default
+    def _evident_kind(self) -> FailureKind | None:
+        return "timeout" if self.timed_out else None if self.error is None else "engine"
 
 
 @attrs.frozen

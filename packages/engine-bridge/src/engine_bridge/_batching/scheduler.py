@@ -2,31 +2,41 @@
 
 Nothing waits for company: a free worker takes what is there, and whatever arrives while all
 are busy makes up the next batch.
+
+A worker can die or stall for reasons that have nothing to do with its work, even while idle. So a
+call is blamed only for what it does alone, twice, the second time on a fresh worker. A crash is
+the call's only if a control calculation then succeeds; otherwise it is the machine's.
 """
 
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 
 from engine_bridge._batching.batches import Task, cut, divide, outcomes, simulation_arguments
-from engine_bridge._engine.jobs import Simulated, simulate
-from engine_bridge._engine.processes import CLOSED, Engine, Worker, WorkerLost
+from engine_bridge._engine.jobs import SIMULATE, Job, Simulated
+from engine_bridge._engine.processes import Engine, Worker, closed_error
 from engine_bridge._errors import EngineError
 from engine_bridge._evaluation import Evaluation, Outcome
+
+_CONTROL = ([{"people": {"adult": {"age": {"2026": 40}}}}], ["income_tax"], "2026")
+_CONTROL_SECONDS = 60
 
 
 @attrs.frozen
 class _Errand:
     """A function to run in a worker, other than a Simulation."""
 
-    function: Callable[..., Any]
+    function: Job
     arguments: tuple[Any, ...]
     timeout: float | None
     future: Future[Any]
+
+
+_Work: TypeAlias = list[Task] | _Errand
 
 
 class Scheduler:
@@ -36,7 +46,7 @@ class Scheduler:
         self._timeout = timeout
         self._changed = threading.Condition()
         self._waiting: dict[Hashable, list[Task]] = {}
-        self._ready: deque[list[Task] | _Errand] = deque()
+        self._ready: deque[_Work] = deque()
         self._threads: list[threading.Thread] = []
         self._busy = 0
         self._closed = False
@@ -47,9 +57,7 @@ class Scheduler:
             for task in tasks:
                 self._waiting.setdefault(task.sharing.key, []).append(task)
 
-    def run(
-        self, function: Callable[..., Any], *arguments: Any, timeout: float | None = None
-    ) -> Future[Any]:
+    def run(self, function: Job, *arguments: Any, timeout: float | None = None) -> Future[Any]:
         errand = _Errand(function, arguments, timeout, Future())
         with self._changed:
             self._wake()
@@ -65,11 +73,11 @@ class Scheduler:
             if thread is not threading.current_thread():
                 thread.join()
         for work in (*self._ready, *self._waiting.values()):
-            _fail(work, EngineError(CLOSED))
+            _fail(work, closed_error())
 
     def _wake(self) -> None:
         if self._closed:
-            raise EngineError(CLOSED)
+            raise closed_error()
         while len(self._threads) < self._most_workers:
             self._threads.append(threading.Thread(target=self._serve, name="engine", daemon=True))
             self._threads[-1].start()
@@ -97,7 +105,7 @@ class Scheduler:
             self._changed.wait_for(lambda: self._closed or self._ready or self._waiting)
             return not self._closed
 
-    def _take(self, *, busy: bool) -> list[Task] | _Errand | None:
+    def _take(self, *, busy: bool) -> _Work | None:
         with self._changed:
             if not self._ready and self._waiting:
                 tasks = self._waiting.pop(next(iter(self._waiting)))
@@ -107,21 +115,40 @@ class Scheduler:
             self._busy += busy
             return self._ready.popleft()
 
-    def _attempt(self, worker: Worker, work: list[Task] | _Errand) -> Worker | None:
-        """Does the work, and returns the worker if it is still fit for more."""
+    def _attempt(self, worker: Worker, work: _Work, *, again: bool = False) -> Worker | None:
+        """Does the work, and returns a worker that is fit for more, if there is one."""
         try:
             if isinstance(work, _Errand):
                 work.future.set_result(worker.run(work.function, work.arguments, work.timeout))
             else:
-                self._settle(work, worker.run(simulate, simulation_arguments(work), self._timeout))
-        except WorkerLost as lost:
-            worker.close()
-            self._blame(work, "the engine's process crashed", timed_out=lost.timed_out)
-            return None
-        except EngineError as error:
-            self._blame(work, str(error), timed_out=False)
+                self._settle(work, worker.run(SIMULATE, simulation_arguments(work), self._timeout))
+        except EngineError as failure:
+            if failure.kind != "engine":
+                worker.close()
+                return self._recover(work, failure, again=again)
+            self._blame(work, failure)
         except Exception as error:
             _fail(work, error)
+        return worker
+
+    def _recover(self, work: _Work, failure: EngineError, *, again: bool) -> Worker | None:
+        try:
+            worker = self._engine.worker()
+        except Exception as error:
+            _fail(work, error)
+            return None
+        alone = isinstance(work, _Errand) or len(work) == 1
+        # A batch that ran out of time is divided at once: its parts are the second attempt.
+        if not again and (alone or failure.kind != "timeout"):
+            return self._attempt(worker, work, again=True)
+        if alone and failure.kind == "crash":
+            try:
+                worker.run(SIMULATE, _CONTROL, max(self._timeout, _CONTROL_SECONDS))
+            except EngineError:
+                worker.close()
+                self._blame(work, EngineError(f"{failure}, whatever it is asked", kind="machine"))
+                return None
+        self._blame(work, failure)
         return worker
 
     def _settle(self, batch: list[Task], simulated: Simulated) -> None:
@@ -130,17 +157,21 @@ class Scheduler:
         for task, outcome in done:
             task.future.set_result(outcome)
 
-    def _blame(self, work: list[Task] | _Errand, cause: str, *, timed_out: bool) -> None:
+    def _blame(self, work: _Work, failure: EngineError) -> None:
         if self._closed:
-            _fail(work, EngineError(CLOSED))
+            _fail(work, closed_error())
         elif isinstance(work, _Errand):
-            _fail(work, EngineError(f"The engine failed: {'timed out' if timed_out else cause}"))
+            _fail(work, EngineError(f"The engine failed: {failure}", kind=failure.kind))
         elif len(work) > 1:
             self._retry(divide(work))
         else:
-            cause = f"it took more than {self._timeout:g} s" if timed_out else cause
-            failure = Evaluation(error=f"The calculation failed: {cause}.", timed_out=timed_out)
-            work[0].future.set_result(Outcome(failure))
+            evaluation = Evaluation(
+                error=f"The calculation failed: {failure}.",
+                timed_out=failure.kind == "timeout",
+                # A job catches what the engine raises, so anything else is not the situation's.
+                kind=failure.kind if failure.kind in ("timeout", "crash") else "machine",
+            )
+            work[0].future.set_result(Outcome(evaluation))
 
     def _retry(self, batches: list[list[Task]]) -> None:
         with self._changed:
@@ -148,7 +179,7 @@ class Scheduler:
             self._changed.notify_all()
 
 
-def _fail(work: list[Task] | _Errand, error: Exception) -> None:
+def _fail(work: _Work, error: Exception) -> None:
     for future in [work.future] if isinstance(work, _Errand) else [task.future for task in work]:
         if not future.done():
             future.set_exception(error)

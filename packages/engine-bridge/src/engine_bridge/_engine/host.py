@@ -7,6 +7,7 @@ is reading from a pipe or socket that only the calculator holds open, and leaves
 import gc
 import os
 import pickle
+import pkgutil
 import queue
 import signal
 import socket
@@ -79,6 +80,8 @@ def _work(system: Any, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:
             job = jobs.get()
             try:
                 function, arguments = pickle.loads(job)
+                if isinstance(function, str):
+                    function = pkgutil.resolve_name(function)
                 _reply(outgoing, (function(system, *arguments), None))
             except Exception as error:
                 _reply(outgoing, (None, _explain(error)))
@@ -101,5 +104,11 @@ def _reply(outgoing: IO[bytes], message: object) -> None:
         os._exit(0)
 
 
-def _explain(error: BaseException) -> str:
-    return str(error) if isinstance(error, EngineError) else f"{type(error).__name__}: {error}"
+def _explain(error: BaseException) -> EngineError:
+    # Any other exception may be of the engine's own classes, which would import it on arrival.
+    if isinstance(error, EngineError):
+        return error
+    message = f"{type(error).__name__}: {error}"
+    if isinstance(error, MemoryError | OSError):
+        return EngineError(message, kind="machine")
+    return EngineError(message)

@@ -1,13 +1,18 @@
 """What passes between a calculator and its engine."""
 
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import attrs
 
-from engine_bridge._variables import Situation, Value
+from engine_bridge._variables import Value
+
+#: A function of `(system, *arguments)` for a worker to run. One whose module imports the engine is
+#: given as "module:function", since the calculator's process must never import that.
+Job: TypeAlias = Callable[..., Any] | str
+SIMULATE = "engine_bridge._batching.simulate:simulate"
 
 
 @attrs.frozen(kw_only=True)
@@ -30,15 +35,6 @@ class Simulated:
     #: Why the Simulation could not be built.
     error: str | None = None
     reads: frozenset[str] = frozenset()
-
-
-def simulate(
-    system: Any, situations: Sequence[Situation], variables: Sequence[str], period: str
-) -> Simulated:
-    """Stands for `_batching.simulate` in a process that must not import the engine."""
-    from engine_bridge._batching.simulate import simulate
-
-    return simulate(system, situations, variables, period)
 
 
 def send(stream: IO[bytes], message: object) -> None:

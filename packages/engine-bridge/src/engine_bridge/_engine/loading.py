@@ -16,10 +16,10 @@ from engine_bridge._errors import EngineError
 def split_reform(reform: str) -> tuple[Path, str]:
     file, _, name = reform.rpartition(":")
     if not file.endswith(".py") or not name.isidentifier():
-        raise EngineError(f"A reform is given as FILE.py:NAME, not {reform!r}.")
+        raise EngineError(f"A reform is given as FILE.py:NAME, not {reform!r}.", kind="reform")
     path = Path(file).expanduser().absolute()
     if not path.is_file():
-        raise EngineError(f"The reform's file {file} does not exist.")
+        raise EngineError(f"The reform's file {file} does not exist.", kind="reform", path=file)
     return path, name
 
 
@@ -48,7 +48,9 @@ def _apply_conventions(system: Any, conventions: Mapping[str, Any]) -> None:
             Reform.from_dict({path: values}).apply(system)
         except Exception as error:
             raise EngineError(
-                f"the convention {path} does not fit this engine ({error})"
+                f"the convention {path} does not fit this engine ({error})",
+                kind="convention",
+                path=path,
             ) from error
 
 
@@ -69,14 +71,16 @@ def apply_reform(system: Any, reform: str) -> None:
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
         if name not in vars(module):
-            raise EngineError(f"{path.name} defines no {name}")
+            raise EngineError(f"{path.name} defines no {name}", kind="reform", path=str(path))
         found = vars(module)[name]
         system.apply_reform_set(found() if isinstance(found, FunctionType) else found)
     except EngineError:
         raise
     except Exception as error:
         raise EngineError(
-            f"the reform {path.name}:{name} failed ({type(error).__name__}: {error})"
+            f"the reform {path.name}:{name} failed ({type(error).__name__}: {error})",
+            kind="reform",
+            path=str(path),
         ) from error
 
 

@@ -6,11 +6,12 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
+from pathlib import Path
 from typing import IO, Any
 
-from engine_bridge._engine.jobs import Setup, receive, send
+from engine_bridge._engine.jobs import Job, Setup, receive, send
 from engine_bridge._errors import EngineError
 
 # macOS's system libraries start threads of their own, and Windows has no fork.
@@ -24,12 +25,11 @@ _ONE_THREAD = {
     "NUMEXPR_MAX_THREADS": "1",
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
-CLOSED = "The calculator is closed."
+_NEGLIGIBLE_SECONDS = 0.05
 
 
-class WorkerLost(Exception):
-    def __init__(self, *, timed_out: bool) -> None:
-        self.timed_out = timed_out
+def closed_error() -> EngineError:
+    return EngineError("The calculator is closed.", kind="closed")
 
 
 class Worker:
@@ -41,30 +41,45 @@ class Worker:
         self._pid: int = receive(incoming)
         self._timed_out = False
 
-    def run(
-        self, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float | None
-    ) -> Any:
-        """`function(system, *arguments)`. After `WorkerLost` the worker is of no more use."""
-        timer = threading.Timer(timeout or threading.TIMEOUT_MAX, self._kill)
-        timer.daemon = True
-        timer.start()
+    def run(self, function: Job, arguments: tuple[Any, ...], timeout: float | None) -> Any:
+        """`function(system, *arguments)`.
+
+        After an `EngineError` of any kind but "engine", the worker is of no more use.
+        """
+        finished = threading.Event()
+        if timeout is not None:
+            threading.Thread(target=self._watch, args=(finished, timeout), daemon=True).start()
         try:
             send(self._outgoing, (function, arguments))
             result, failure = receive(self._incoming)
         except (EOFError, OSError):
-            raise WorkerLost(timed_out=self._timed_out) from None
+            failure = EngineError("the engine's process crashed", kind="crash")
         finally:
-            timer.cancel()
+            finished.set()
         if self._timed_out:
-            raise WorkerLost(timed_out=True)
+            raise EngineError(f"it took more than {timeout:g} s", kind="timeout")
         if failure is not None:
-            raise EngineError(failure)
+            raise failure
         return result
 
-    def _kill(self) -> None:
-        self._timed_out = True
-        with suppress(OSError):
-            os.kill(self._pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    def _watch(self, finished: threading.Event, timeout: float) -> None:
+        """Ends the worker when its time is up. Waiting for a core is a busy machine's fault, and
+        not the calculation's, so that time is given back."""
+        left, counted = min(timeout, threading.TIMEOUT_MAX), self._seconds_queued()
+        while not finished.wait(left):
+            left = self._seconds_queued() - counted
+            counted += left
+            if left < _NEGLIGIBLE_SECONDS:
+                self._timed_out = True
+                with suppress(OSError):
+                    os.kill(self._pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+                return
+
+    def _seconds_queued(self) -> float:
+        try:
+            return int(Path(f"/proc/{self._pid}/schedstat").read_text().split()[1]) / 1e9
+        except OSError:
+            return 0
 
     def close(self) -> None:
         for stream in (self._outgoing, self._incoming):
@@ -105,10 +120,13 @@ class _Host:
             if failure is None:
                 send(outgoing, None)
         except (EOFError, OSError, ValueError):
-            failure = "its process ended while loading, as when memory runs out"
+            failure = EngineError("its process ended while loading, as when memory runs out")
         if failure is not None:
             self.stop()
-            raise EngineError(f"The engine could not start: {failure}")
+            kind = failure.kind if failure.kind in ("convention", "reform") else "start"
+            raise EngineError(
+                f"The engine could not start: {failure}", kind=kind, path=failure.path
+            )
 
     def worker(self) -> Worker:
         if self._requests is None:
@@ -141,7 +159,7 @@ class Engine:
         self._setup = setup
         self._forks = CAN_FORK
         self._hosts: list[_Host] = []
-        self._failure: str | None = None
+        self._failure: EngineError | None = None
         self._starting = threading.Lock()
         self._listing = threading.Lock()
 
@@ -156,23 +174,24 @@ class Engine:
             try:
                 return host.worker()
             except (EOFError, OSError, ValueError):
-                raise EngineError(self._failure or "The engine could not start a worker.") from None
+                failure = EngineError("The engine could not start a worker.", kind="start")
+                raise copy(self._failure or failure) from None
 
     def _load(self) -> _Host:
         with self._listing:
             if self._failure is not None:
-                raise EngineError(self._failure)
+                raise copy(self._failure)
             host = _Host(forks=self._forks)
             self._hosts.append(host)
         try:
             host.load(self._setup)
         except EngineError as error:
-            self._failure = self._failure or str(error)
-            raise EngineError(self._failure) from None
+            self._failure = self._failure or error
+            raise copy(self._failure) from None
         return host
 
     def close(self) -> None:
         with self._listing:
-            self._failure = CLOSED
+            self._failure = closed_error()
         for host in self._hosts:
             host.stop()

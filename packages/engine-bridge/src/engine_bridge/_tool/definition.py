@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from engine_bridge._errors import ArgumentsError
+from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._evaluation import Evaluation, NormalCall
 from engine_bridge._tool.arguments import MOST_MEMBERS, MOST_VARIABLES
 from engine_bridge._tool.problems import Problems
@@ -63,6 +63,9 @@ def refusal(error: ArgumentsError) -> dict[str, Any]:
 
 
 def tool_result(call: NormalCall, evaluation: Evaluation, catalogue: Catalogue) -> dict[str, Any]:
+    if evaluation.kind == "machine":
+        # As a result, this would count against the model that made the call.
+        raise EngineError(evaluation.error, kind="machine")
     if evaluation.error is not None:
         kind = "timeout" if evaluation.timed_out else "engine"
         return {"error": kind, "message": evaluation.error}
