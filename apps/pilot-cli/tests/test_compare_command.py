@@ -28,11 +28,11 @@ def test_runs_are_compared_on_the_households_they_share(run, pilot):
     assert [
         (e["label"], e["weighted_exact"], e["cost_per_household_usd"]) for e in found["entrants"]
     ] == [
-        ("m", pytest.approx(2 / 3), pytest.approx(0.1)),
         ("m+pe-tool", pytest.approx(5 / 6), 0.25),
+        ("m", pytest.approx(2 / 3), pytest.approx(0.1)),
     ]
     (pair,) = found["differences"]
-    assert (pair["label"], pair["against"], pair["interval"]) == ("m+pe-tool", "m", [0, 0.5])
+    assert (pair["label"], pair["against"], pair["p"]) == ("m+pe-tool", "m", 1)
     assert pair["difference"] == pytest.approx(1 / 6)
 
     out, page = pilot("compare", plain, tool).out, (plain / "comparison.html").read_text()

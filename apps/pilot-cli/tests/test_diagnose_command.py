@@ -12,10 +12,10 @@ from made_runs import (
     snap_result,
 )
 
+from diagnose import score_run
 from engine_bridge import read_board
 from pilot._errors import UsageError
 from pilot._results.diagnosing import read_diagnosis
-from pilot._run.directory import RunDirectory
 
 POLICYBENCH_COLUMNS = (
     "scenario_id,state,variable,program,reference,arm1,arm1_hit,arm2,category,detail,tool_value,"
@@ -106,19 +106,18 @@ def test_a_damaged_record_is_named_and_skipped(pilot, run, content):
 
 def test_a_stored_diagnosis_goes_stale_with_its_records(pilot, run, board):
     """`--json` prints what is stored, which is used again only while the records are the same."""
-    directory, opened = RunDirectory(run), read_board(board)
-    assert read_diagnosis(directory, opened) is None
+    assert read_diagnosis(score_run(run, read_board(board))) is None
     printed = json.loads(pilot("diagnose", "--out-dir", run, "--json").out)
-    assert read_diagnosis(directory, opened) == printed
+    assert read_diagnosis(score_run(run, read_board(board))) == printed
     (run / "households" / "h3.json").unlink()
-    assert read_diagnosis(directory, opened) is None
+    assert read_diagnosis(score_run(run, read_board(board))) is None
 
 
 def test_a_newer_format_is_refused(run, board):
     """The message says to upgrade."""
     (run / "diagnosis.json").write_text('{"format": 2}')
     with pytest.raises(UsageError, match="Upgrade"):
-        read_diagnosis(RunDirectory(run), read_board(board))
+        read_diagnosis(score_run(run, read_board(board)))
 
 
 def test_a_simulated_run_says_so_and_text_stays_text(pilot, tmp_path, board):

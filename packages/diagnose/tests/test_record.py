@@ -7,11 +7,14 @@ from diagnose import RecordError, read_record
 MINIMAL = {"scenario_id": "h1", "status": "complete", "predictions": {"snap": 12}}
 
 
-def test_a_record_without_model_or_arm_is_argon_with_the_tool():
-    """PolicyBench's first records name neither."""
-    record = read_record(MINIMAL)
-    assert (record.model, record.arm) == ("gemini-4-argon", "pe")
-    assert record.label == "gemini-4-argon+pe-tool"
+def test_only_policybenchs_first_records_are_taken_for_argons():
+    """They name neither model nor arm, and are told from a library user's by their layout."""
+    theirs = MINIMAL | {"tool_turns": 1}
+    record = read_record(theirs)
+    assert (record.label, record.model_assumed) == ("gemini-4-argon+pe-tool", True)
+    for ours in (MINIMAL, theirs | {"failed_requests": []}, theirs | {"format": 1}):
+        assert read_record(ours).model == "unknown model"
+    assert read_record(theirs, model="mine").model == "mine"
 
 
 @pytest.mark.parametrize(

@@ -18,3 +18,24 @@ NoCache = Annotated[
 ]
 AsJson = Annotated[bool, Parameter(name="--json", negative=(), help="Print JSON.")]
 OutDir = Annotated[Path, Parameter(name="--out-dir", help="The run's directory.")]
+Without = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--without",
+        consume_multiple=True,
+        help="Runs to leave out, each by its directory, label, model or arm.",
+    ),
+]
+Predictions = Annotated[
+    Path | None,
+    Parameter(
+        name="--predictions",
+        help="PolicyBench's predictions.csv or .csv.gz. Its models become runs in `--out-dir`.",
+    ),
+]
+Models = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--model", consume_multiple=True, help="With `--predictions`, only these models."
+    ),
+]

@@ -1,29 +1,88 @@
 """Score a model's answers and explain each miss."""
 
+from diagnose._comparisons.comparison import Comparison, compare_runs
+from diagnose._comparisons.effects import ArmEffect
+from diagnose._comparisons.entrants import Entrant, RecurringMiss, Repeat
 from diagnose._misses.categories import classify_miss
 from diagnose._misses.causes import rank_causes
 from diagnose._misses.diagnosis import diagnose_record
 from diagnose._misses.unread import resolve_unread_output
 from diagnose._protocols import Evaluator, Household
-from diagnose._records.record import Record, RecordError, read_record
+from diagnose._records.record import (
+    Attempt,
+    Record,
+    RecordError,
+    RunError,
+    Search,
+    Source,
+    ToolCall,
+    Totals,
+    Turn,
+    read_record,
+)
 from diagnose._repairs.attribution import REENTRY_PAIRS, attribute_miss
-from diagnose._scores.bootstrap import paired_bootstrap
+from diagnose._runs.board import Board
+from diagnose._runs.predictions import read_predictions
+from diagnose._runs.run import Run, read_run
+from diagnose._scores.caveats import caveats_of, serving_note
 from diagnose._scores.hits import hits
-from diagnose._scores.scoring import score
+from diagnose._scores.rescoring import ChangedSide, Rescoring
+from diagnose._scores.scored_run import ScoredRun, score_run
+from diagnose._scores.scoring import Score, ScoredRow, score, score_answers
+from diagnose._scores.searches import Contamination
+from diagnose._scores.summary import ArmSummary, ProgramSummary, ScoreSummary
+from diagnose._scores.tool_use import ToolUse
+from diagnose._scores.usage import Spread
+from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
+from diagnose._statistics.differences import Difference
 
 __all__ = [
     "REENTRY_PAIRS",
+    "ArmEffect",
+    "ArmSummary",
+    "Attempt",
+    "Board",
+    "Bootstrap",
+    "ChangedSide",
+    "Comparison",
+    "Contamination",
+    "Difference",
+    "Entrant",
     "Evaluator",
     "Household",
+    "ProgramSummary",
     "Record",
     "RecordError",
+    "RecurringMiss",
+    "Repeat",
+    "Rescoring",
+    "Run",
+    "RunError",
+    "Score",
+    "ScoreSummary",
+    "ScoredRow",
+    "ScoredRun",
+    "Search",
+    "Source",
+    "Spread",
+    "ToolCall",
+    "ToolUse",
+    "Totals",
+    "Turn",
     "attribute_miss",
+    "caveats_of",
     "classify_miss",
+    "compare_runs",
     "diagnose_record",
     "hits",
     "paired_bootstrap",
     "rank_causes",
+    "read_predictions",
     "read_record",
+    "read_run",
     "resolve_unread_output",
     "score",
+    "score_answers",
+    "score_run",
+    "serving_note",
 ]

@@ -5,16 +5,17 @@ from engine_bridge import Board, Calculator, read_board, write_sample_board
 from pilot._boards import open_calculator
 from pilot._commands import boundary
 from pilot._commands.report import report
-from pilot._commands.score import print_score
 from pilot._errors import UsageError
 from pilot._files import write_text
 from pilot._results.diagnosing import diagnose_run
-from pilot._results.scoring import score_run
+from pilot._results.opening import open_scored
+from pilot._results.scoring import write_score
 from pilot._run.arms import ARMS
 from pilot._run.directory import RunDirectory
 from pilot._run.plan import Plan
 from pilot._run.running import start_run
 from pilot._screens.diagnosis import show_diagnosis
+from pilot._screens.score import print_score
 from pilot._screens.terminal import say
 from pilot._simulation import simulated
 
@@ -67,7 +68,7 @@ def _pilot(folder: Path, board: Board, calculator: Calculator, model: str) -> Pa
     _heading(f"{model}, simulated")
     baseline = _run(folder, board, calculator, model, "none")
     directory = _run(folder, board, calculator, model, "pe")
-    summary = score_run(directory, board, baseline=baseline.path)
+    summary = write_score(open_scored(directory, board, baseline=baseline.path))
     print_score(summary)
     say()
     diagnosis = diagnose_run(directory, board, calculator, baseline=baseline.path)

@@ -1,15 +1,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from diagnose import Record
-from pilot._errors import FAULT_FOUND, FINE, UsageError
+from diagnose import Record, caveats_of, score_run
+from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, OutDir
-from pilot._results.caveats import caveats_of_runs
-from pilot._results.run_records import read_run
+from pilot._results.opening import open_run, warn_of_records
 from pilot._results.scoring import require_outside_boards, write_table
 from pilot._run.directory import RunDirectory
 from pilot._screens.figures import plural
-from pilot._screens.terminal import print_json, say, warn
+from pilot._screens.terminal import print_json, say
 
 _ANSWER_COLUMNS = ("model", "scenario_id", "variable", "prediction", "explanation", "error")
 # PolicyBench's column, and the household's total that it is made from.
@@ -41,21 +40,23 @@ def export(
     output = output or out_dir / "predictions.csv"
     require_outside_boards(output)
     known_board = directory.board(board) if board else None
-    run = read_run(directory, known_board)
+    run = open_run(directory)
     if not run.standing:
         raise UsageError(f"Every household of {out_dir} still waits for another start.")
+
+    if known_board:
+        # Scoring refuses a run that was not made on this board.
+        score_run(run, known_board)
 
     rows: list[tuple[object, ...]] = []
     for record in run.standing:
         keys = record.variables or tuple(record.predictions)
         if known_board:
             keys = tuple(asked.key for asked in known_board.household(record.scenario_id).outputs)
-        rows += _rows(record, keys)
+        rows += _rows(record, [key for key in keys if key not in record.absent])
     write_table(output, (*_ANSWER_COLUMNS, *_USAGE_COLUMNS), rows, simulated=run.simulated)
 
-    for message in run.damaged:
-        warn(f"skipped: {message}")
-    caveats = caveats_of_runs([run])
+    caveats = caveats_of(run)
     if as_json:
         print_json(
             {
@@ -74,7 +75,7 @@ def export(
         )
         for caveat in caveats:
             say(caveat)
-    return FAULT_FOUND if run.damaged else FINE
+    return warn_of_records(run.damaged, run.edited)
 
 
 def _rows(record: Record, keys: Sequence[str]) -> Iterator[tuple[object, ...]]:

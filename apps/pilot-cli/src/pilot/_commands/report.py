@@ -5,7 +5,7 @@ from pilot._errors import FAULT_FOUND, FINE
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
 from pilot._pages.report import write_report
 from pilot._results.diagnosing import diagnose_run, read_diagnosis
-from pilot._results.scored_run import load_scored_run
+from pilot._results.opening import open_scored
 from pilot._results.scoring import last_baseline, write_score
 from pilot._run.directory import RunDirectory
 from pilot._screens.figures import plural
@@ -32,10 +32,10 @@ def report(
     directory = RunDirectory(out_dir)
     known_board = directory.board(board)
     baseline = baseline or last_baseline(directory)
-    run = load_scored_run(directory, known_board, baseline=baseline)
+    run = open_scored(directory, known_board, baseline=baseline)
     score = write_score(run)
     # A reform is code that may have changed since, so no stored diagnosis answers for it.
-    diagnosis = None if reform or no_cache else read_diagnosis(directory, known_board)
+    diagnosis = None if reform or no_cache else read_diagnosis(run)
     if diagnosis is None:
         reform = directory.reform(reform)
         with open_calculator(known_board, reform=reform, no_cache=no_cache) as calculator:

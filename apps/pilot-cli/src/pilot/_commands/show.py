@@ -2,11 +2,11 @@ import textwrap
 
 import attrs
 
-from diagnose import Record, read_record
+from diagnose import Record, Run, score_answers
 from engine_bridge import Board
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, BoardOption, OutDir
-from pilot._results.scored_run import score_on_board
+from pilot._results.opening import open_run
 from pilot._run.directory import RunDirectory
 from pilot._screens.conversation import steps_of
 from pilot._screens.figures import answer, plural, spend
@@ -15,9 +15,13 @@ from pilot._screens.terminal import print_json, say, table, warn
 
 @attrs.frozen
 class _Answer:
-    """`reference` and `hit` are None for an excluded output, and where there is no board."""
+    """`reference` and `hit` are None for an excluded output, and where there is no board.
+
+    Only the board says which outputs are `binary`.
+    """
 
     variable: str
+    binary: bool | None
     answer: float | None
     reference: float | None
     hit: bool | None
@@ -35,8 +39,10 @@ def show(
         The household's id.
     """
     directory = RunDirectory(out_dir)
-    record = _find_record(directory, scenario)
-    simulated = record.simulated or directory.simulated
+    run = open_run(directory)
+    record, simulated = _find_record(run, scenario), run.simulated
+    for message in run.edited:
+        warn(f"warning: {message}")
     answers = _answers(record, _board_if_known(directory, board))
     steps = steps_of(record)
     if as_json:
@@ -72,8 +78,8 @@ def show(
         [
             (
                 row.variable,
-                answer(row.answer, row.variable),
-                None if row.reference is None else answer(row.reference, row.variable),
+                row.answer if row.binary is None else answer(row.answer, row.binary),
+                None if row.reference is None else answer(row.reference, bool(row.binary)),
                 {True: "hit", False: "MISS", None: ""}[row.hit],
                 row.explanation,
             )
@@ -84,13 +90,14 @@ def show(
     return FINE
 
 
-def _find_record(directory: RunDirectory, scenario: str) -> Record:
-    path = directory.record_path(scenario)
-    if path in directory.record_paths():
-        return read_record(path)
-    ids = [record.scenario_id for record in directory.read_records()[0]]
+def _find_record(run: Run, scenario: str) -> Record:
+    ids = [record.scenario_id for record in run.records]
+    if scenario in ids:
+        return run.records[ids.index(scenario)]
     listed = ", ".join(ids[:5]) + (f" and {len(ids) - 5:,} more" if len(ids) > 5 else "")
-    raise UsageError(f"{directory.path} has no record of {scenario}. It has {listed}.")
+    raise UsageError(
+        " ".join([f"{run.path} has no record of {scenario}. It has {listed}.", *run.damaged[:3]])
+    )
 
 
 def _board_if_known(directory: RunDirectory, given: str | None) -> Board | None:
@@ -105,13 +112,15 @@ def _board_if_known(directory: RunDirectory, given: str | None) -> Board | None:
 
 def _answers(record: Record, board: Board | None) -> list[_Answer]:
     rows = {}
+    outputs = board.household(record.scenario_id).outputs if board else ()
+    binary = {output.key: output.binary for output in outputs}
     if board and record.stands:
-        board.household(record.scenario_id)
-        scored = score_on_board(board, {record.scenario_id: record.predictions})
+        scored = score_answers({record.scenario_id: record.predictions}, board)
         rows = {row.variable: row for row in scored.rows}
     return [
         _Answer(
             key,
+            binary.get(key),
             record.predictions.get(key),
             rows[key].reference if key in rows else None,
             rows[key].credit == 1 if key in rows else None,

@@ -10,10 +10,10 @@ from urllib.parse import quote
 import attrs
 import cattrs
 
+from diagnose import ScoredRun, ScoreSummary
 from pilot._errors import UsageError
 from pilot._pages.rendering import write_page
-from pilot._results.score_summary import ScoreSummary
-from pilot._results.scored_run import ScoredRun
+from pilot._results.opening import results_folder
 from pilot._screens.conversation import steps_of
 
 
@@ -126,7 +126,7 @@ class _Filter:
 
 
 def write_report(run: ScoredRun, score: ScoreSummary, diagnosis: Mapping[str, Any]) -> Path:
-    path = run.source.directory.path / "report.html"
+    path = results_folder(run) / "report.html"
     try:
         found = cattrs.structure(diagnosis, _Diagnosis)
     except cattrs.BaseValidationError as error:
@@ -144,7 +144,7 @@ def write_report(run: ScoredRun, score: ScoreSummary, diagnosis: Mapping[str, An
         path,
         "report.html",
         score=score,
-        has_tool=run.source.arm != "none",
+        has_tool=run.run.has_calculator,
         misses=sorted(found.misses, key=lambda miss: -miss.score_cost),
         causes=found.causes,
         causes_of=causes_of,
@@ -157,6 +157,7 @@ def write_report(run: ScoredRun, score: ScoreSummary, diagnosis: Mapping[str, An
         records=records,
         talks=_Filter.of(records).options,
         steps_of=steps_of,
-        arm1_row=run.arm1_row,
+        arm1_row=run.baseline_row,
+        binary={row.variable: row.binary for row in run.score.rows},
     )
     return path

@@ -14,13 +14,12 @@ import attrs
 from rich.console import Console
 from rich.progress import track
 
-from diagnose import RecordError, diagnose_record, rank_causes
+from diagnose import RecordError, ScoredRun, diagnose_record, rank_causes
 from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
 from pilot._files import write_json
 from pilot._results.diagnosis_tables import write_tables
-from pilot._results.run_records import records_digest
-from pilot._results.scored_run import ScoredRun, load_scored_run
+from pilot._results.opening import open_scored, results_folder
 from pilot._results.scoring import require_outside_boards
 from pilot._run.directory import RunDirectory
 
@@ -52,13 +51,11 @@ def diagnose_run(
 ) -> dict[str, Any]:
     """Write the diagnosis and its tables. Returns the content of `diagnosis.json`."""
     require_outside_boards(directory.path / _FILE)
-    # Taken first, so that a record which arrives meanwhile makes the result stale.
-    digest = records_digest(directory)
-    run = load_scored_run(directory, board, baseline=baseline)
-    diagnoses, damaged = _diagnose_all(run, calculator)
-    rows = {(row.scenario_id, row.variable): row for row in run.arm2.rows}
+    run = open_scored(directory, board, baseline=baseline)
+    diagnoses, damaged = _diagnose_all(run, board, calculator)
+    rows = {(row.scenario_id, row.variable): row for row in run.score.rows}
     misses = [
-        _describe_miss(run, rows[found.scenario_id, miss.key], miss)
+        _describe_miss(run, board, rows[found.scenario_id, miss.key], miss)
         for found in diagnoses
         for miss in found.misses
     ]
@@ -67,9 +64,9 @@ def diagnose_run(
         "label": run.label,
         "simulated": run.simulated,
         "board_identity": board.identity,
-        "records_digest": digest,
+        "records_digest": run.run.digest,
         "households": len(diagnoses),
-        "waiting": len(run.source.waiting),
+        "waiting": len(run.run.waiting),
         "damaged": [*run.damaged, *damaged],
         "categories": dict(Counter(miss["category"] for miss in misses).most_common()),
         "causes": [
@@ -82,7 +79,7 @@ def diagnose_run(
                 "households": len({scenario_id for scenario_id, _ in cause.misses}),
                 "miss_ids": [":".join(where) for where in cause.misses],
             }
-            for cause in rank_causes(diagnoses, run.arm2)
+            for cause in rank_causes(diagnoses, run.score)
         ],
         "luck": {
             "answers": sum(len(found.lucky) for found in diagnoses),
@@ -91,14 +88,14 @@ def diagnose_run(
         "misses": misses,
         "fidelity": [_describe_fidelity(found) for found in diagnoses],
     }
-    write_tables(directory.path, content, run)
-    write_json(directory.path / _FILE, content)
+    write_tables(results_folder(run), content, run)
+    write_json(results_folder(run) / _FILE, content)
     return content
 
 
-def read_diagnosis(directory: RunDirectory, board: Board) -> dict[str, Any] | None:
+def read_diagnosis(run: ScoredRun) -> dict[str, Any] | None:
     """The stored diagnosis; None if there is none, or the records or board have since changed."""
-    path = directory.path / _FILE
+    path = results_folder(run) / _FILE
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
         newer = content["format"] > FORMAT
@@ -112,18 +109,18 @@ def read_diagnosis(directory: RunDirectory, board: Board) -> dict[str, Any] | No
             "Upgrade policybench-pilot."
         )
     stamp = (content.get("records_digest"), content.get("board_identity"))
-    return content if stamp == (records_digest(directory), board.identity) else None
+    return content if stamp == (run.run.digest, run.board.identity) else None
 
 
-def _diagnose_all(run: ScoredRun, calculator: Calculator) -> tuple[list[Diagnosis], list[str]]:
+def _diagnose_all(
+    run: ScoredRun, board: Board, calculator: Calculator
+) -> tuple[list[Diagnosis], list[str]]:
     diagnoses, damaged = [], []
     # The threads only wait on the engine's workers; there are enough to keep each one busy.
     pool = ThreadPoolExecutor(max_workers=min(8, (os.cpu_count() or 1) + 1))
     try:
         pending = [
-            pool.submit(
-                diagnose_record, record, run.board.household(record.scenario_id), calculator
-            )
+            pool.submit(diagnose_record, record, board.household(record.scenario_id), calculator)
             for record in run.records
         ]
         for future in track(
@@ -142,19 +139,20 @@ def _diagnose_all(run: ScoredRun, calculator: Calculator) -> tuple[list[Diagnosi
     return diagnoses, damaged
 
 
-def _describe_miss(run: ScoredRun, row: ScoredRow, miss: Miss) -> dict[str, Any]:
+def _describe_miss(run: ScoredRun, board: Board, row: ScoredRow, miss: Miss) -> dict[str, Any]:
     return {
         "id": f"{row.scenario_id}:{miss.key}",
         "scenario_id": row.scenario_id,
-        "state": run.board.household(row.scenario_id).state,
+        "state": board.household(row.scenario_id).state,
         "variable": miss.key,
         "program": row.program,
+        "binary": row.binary,
         "reference": miss.reference,
         "answer": miss.answer,
         "tool_value": miss.tool_value,
         "category": miss.category,
         "blame": miss.blame,
-        "score_cost": row.weight / len(run.arm2.households),
+        "score_cost": row.weight / len(run.score.households),
         "explanation": miss.explanation,
         "detail": miss.detail,
         "answering_call": miss.call,

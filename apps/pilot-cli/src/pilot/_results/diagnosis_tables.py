@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from diagnose import ScoredRun
 from pilot._files import write_text
-from pilot._results.scored_run import ScoredRun
 from pilot._results.scoring import write_table
 
 _POLICYBENCH_COLUMNS = (
@@ -37,7 +37,7 @@ def write_tables(folder: Path, diagnosis: Mapping[str, Any], run: ScoredRun) -> 
     rows, witnesses = [], []
     for miss in diagnosis["misses"]:
         record = records[miss["scenario_id"]]
-        before = run.arm1_row(miss["scenario_id"], miss["variable"])
+        before = run.baseline_row(miss["scenario_id"], miss["variable"])
         if miss["witness"]:
             witnesses.append(json.dumps(miss["witness"]) + "\n")
         cells = miss | {

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import attrs
 
-from engine_bridge import Board
+from diagnose import ChangedSide, ScoredRun, ScoreSummary
 from pilot._errors import UsageError
 from pilot._files import write_csv, write_json
-from pilot._results.baseline import baseline_label
-from pilot._results.score_summary import FORMAT, TRANSITIONS, ScoreSummary, summarize
-from pilot._results.scored_run import ScoredRun, load_scored_run
-from pilot._results.usage import MEASURES, usage_by_household
+from pilot._results.opening import results_folder
 from pilot._run.directory import RunDirectory
+from pilot._run.manifest import FORMAT
 
+_TRANSITIONS = ("hit->hit", "hit->miss", "miss->hit", "miss->miss")
 _SCORE_FILE = "score.json"
 _ROW_COLUMNS = (
     "scenario_id",
@@ -39,32 +38,29 @@ _PROGRAM_COLUMNS = (
 Table = tuple[Sequence[str], Iterable[Sequence[object]]]
 
 
-def score_run(
-    directory: RunDirectory,
-    board: Board,
-    *,
-    baseline: Path | None = None,
-    complete_only: bool = False,
-) -> ScoreSummary:
-    run = load_scored_run(directory, board, baseline=baseline, complete_only=complete_only)
-    return write_score(run)
-
-
 def write_score(run: ScoredRun) -> ScoreSummary:
-    folder = run.source.directory.path
+    folder = results_folder(run)
     require_outside_boards(folder / _SCORE_FILE)
-    summary = summarize(run)
+    for name, (columns, rows) in score_tables(run).items():
+        write_table(folder / name, columns, rows, simulated=run.simulated)
+    write_json(folder / _SCORE_FILE, attrs.asdict(run.summary))
+    return run.summary
+
+
+def score_tables(run: ScoredRun) -> dict[str, Table]:
     tables = {
         "scored_rows.csv": _scored_rows(run),
-        "per_program.csv": _per_program(summary),
-        "flips_by_program.csv": _flips(summary),
+        "per_program.csv": _per_program(run.summary),
+        "flips_by_program.csv": _flips(run.summary),
         "household_scores.csv": _household_scores(run),
         "usage_by_household.csv": _usage(run),
     }
-    for name, (columns, rows) in tables.items():
-        write_table(folder / name, columns, rows, simulated=run.simulated)
-    write_json(folder / _SCORE_FILE, attrs.asdict(summary))
-    return summary
+    if any(record.searches for record in run.run.records):
+        tables["searches.csv"] = _searches(run)
+    if rescored := run.summary.rescored:
+        columns = tuple(attrs.fields_dict(ChangedSide))
+        tables["changed_sides.csv"] = columns, map(attrs.astuple, rescored.changed_sides)
+    return tables
 
 
 def write_table(
@@ -109,8 +105,8 @@ def last_baseline(directory: RunDirectory) -> Path | None:
 
 def _scored_rows(run: ScoredRun) -> Table:
     rows = []
-    for row in run.arm2.rows:
-        before = run.arm1_row(row.scenario_id, row.variable)
+    for row in run.score.rows:
+        before = run.baseline_row(row.scenario_id, row.variable)
         answers = (before and before.answer, row.answer)
         hits = (before and before.credit == 1, row.credit == 1)
         rows.append((row.scenario_id, row.variable, row.reference, *answers, *hits, row.program))
@@ -123,19 +119,31 @@ def _per_program(summary: ScoreSummary) -> Table:
 
 
 def _flips(summary: ScoreSummary) -> Table:
-    rows = [(row.program, *map(row.transitions.get, TRANSITIONS)) for row in summary.programs]
-    return ("program", *TRANSITIONS), rows
+    rows = [(row.program, *map(row.transitions.get, _TRANSITIONS)) for row in summary.programs]
+    return ("program", *_TRANSITIONS), rows
 
 
 def _household_scores(run: ScoredRun) -> Table:
-    before = run.arm1.households if run.arm1 else {}
-    rows = [(id, before.get(id), after) for id, after in run.arm2.households.items()]
-    return ("scenario_id", baseline_label(run.source), run.label), rows
+    before = run.baseline_score.households if run.baseline_score else {}
+    rows = [(id, before.get(id), after) for id, after in run.score.households.items()]
+    return ("scenario_id", run.baseline_label, run.label), rows
 
 
 def _usage(run: ScoredRun) -> Table:
+    usage = run.usage_by_household
     rows = [
-        (record.scenario_id, record.status, record.cap_hit, *map(usage.get, MEASURES))
-        for record, usage in zip(run.records, usage_by_household(run), strict=True)
+        (record.scenario_id, record.status, record.cap_hit, *own.values())
+        for record, own in zip(run.records, usage, strict=True)
     ]
-    return ("scenario_id", "status", "arm2_cap_hit", *MEASURES), rows
+    return ("scenario_id", "status", "arm2_cap_hit", *usage[0]), rows
+
+
+def _searches(run: ScoredRun) -> Table:
+    rows = []
+    for record in run.run.records:
+        flagged = any(search.mentions_benchmark for search in record.searches)
+        for search in record.searches:
+            cells = [(query, "", "") for query in search.queries]
+            cells += [("", source.url, source.title) for source in search.sources]
+            rows += [(record.scenario_id, search.turn, *each, flagged) for each in cells]
+    return ("scenario_id", "turn", "query", "source", "title", "contaminated"), rows

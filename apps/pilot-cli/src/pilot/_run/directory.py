@@ -5,7 +5,6 @@ from urllib.parse import quote, unquote
 
 import attrs
 
-from diagnose import Record, RecordError, read_record
 from engine_bridge import Board
 from pilot._boards import open_board
 from pilot._errors import UsageError
@@ -37,19 +36,6 @@ class RunDirectory:
         found = (self.path / "households").glob("*.json")
         return sorted(path for path in found if not path.name.startswith("._"))
 
-    def read_records(self) -> tuple[list[Record], list[str]]:
-        """The records that can be read, and a message for each one that cannot."""
-        paths = self.record_paths()
-        if not paths:
-            raise UsageError(f"{self.path} holds no records: households/*.json is missing.")
-        records, damaged = [], []
-        for path in paths:
-            try:
-                records.append(read_record(path))
-            except RecordError as error:
-                damaged.append(str(error))
-        return records, damaged
-
     def manifests(self) -> list[Manifest]:
         """One for each start, oldest first."""
         found = map(read_manifest, sorted(self.path.glob("manifest-*.json")))
@@ -58,20 +44,17 @@ class RunDirectory:
     def manifest(self) -> Manifest | None:
         return next(reversed(self.manifests()), None)
 
-    @property
-    def simulated(self) -> bool:
-        return any(manifest.simulated for manifest in self.manifests())
-
     def board(self, given: str | None = None) -> Board:
-        """The board that was run: the given one, or else the one that the manifest names."""
+        """The board that was run: the manifest's, or a given one, which may be an upgrade."""
         if not self.path.is_dir():
             raise UsageError(f"{self.path} is not a directory.")
         manifest = self.manifest()
         board = open_board(given or self._find_board(manifest))
-        if manifest and board.identity != manifest.board.identity:
+        own = manifest.board.identity if manifest else board.identity
+        if own != board.identity and not board.ancestor(own):
             raise UsageError(
                 f"The board in {given or board.path} is not the one that {self.path} was run on "
-                f"(identity {board.identity[:12]}, not {manifest.board.identity[:12]}). "
+                f"(identity {board.identity[:12]}, not {own[:12]}). "
                 "Give that board with --board."
             )
         return board

@@ -1,20 +1,14 @@
 """A record as a list of readable steps, for the terminal and the report alike."""
 
-from __future__ import annotations
-
 import json
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import attrs
 
-from diagnose import Record
-from pilot._results.tool_use import problems_of
-
-if TYPE_CHECKING:
-    from diagnose._records.record import ToolCall, Turn
+from diagnose import Record, ToolCall, Turn
 
 _WIDTH = 96
 _DEEPEST = 8
@@ -106,7 +100,8 @@ def _decoded(text: Any) -> Any:
 def _result(result: Mapping[str, Any]) -> str:
     rest = dict(result)
     rest.pop("error", None)
-    lines = problems_of(result)
+    problems = result.get("problems")
+    lines = [str(problem) for problem in problems] if isinstance(problems, list) else []
     if lines:
         del rest["problems"]
         if rest.get("problem_count") == len(lines):

@@ -6,10 +6,10 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from pilot._results.caveats import SIMULATED
 from pilot._screens.figures import answer, counted, dollars, plural
 from pilot._screens.terminal import say, table
 
+SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing of any real model."
 _WHOSE = {"model": "model", "board": "board", "both": "model and board", "engine": "engine"}
 
 
@@ -55,16 +55,16 @@ def show_diagnosis(diagnosis: Mapping[str, Any], limit: int | None = None) -> No
 
 
 def _show_miss(miss: Mapping[str, Any]) -> None:
-    key = miss["variable"]
+    key, binary = miss["variable"], miss["binary"]
     say()
     say(f"{miss['scenario_id']} ({miss['state']}) {key}")
-    given, reference = answer(miss["answer"], key), answer(miss["reference"], key)
+    given, reference = answer(miss["answer"], binary), answer(miss["reference"], binary)
     _say_indented(f"{given}, against a reference of {reference}: {miss['category']}")
     _say_indented(miss["explanation"])
     if miss["ambiguous"]:
         _say_indented(f"The verdict is {miss['detail']}.")
     shares = {n: s for n, s in (miss["dollar_shares"] or {}).items() if abs(s) >= 0.005}
-    if len(shares) > 1 and not key.endswith("_eligible"):
+    if len(shares) > 1 and not binary:
         ranked = sorted(shares, key=lambda name: -abs(shares[name]))
         listed = ", ".join(f"{name} {dollars(shares[name])}" for name in ranked)
         _say_indented(f"Shares of the gap{' (sampled)' * miss['shares_sampled']}: {listed}")

@@ -1,7 +1,6 @@
 """Numbers as they are shown, the same in the terminal and on a page."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 NO_VALUE = "\N{EN DASH}"
 
@@ -37,19 +36,14 @@ def dollars(usd: float) -> str:
     return f"{'-' if round(usd, 2) < 0 else ''}${abs(usd):,.2f}"
 
 
-def answer(value: float | None, key: str) -> str:
+def answer(value: float | None, binary: bool) -> str:
     if value is None:
         return "no answer"
-    if key.endswith("_eligible"):
-        return {0.0: "no", 1.0: "yes"}.get(value, str(value))
-    return dollars(value)
+    return {0.0: "no", 1.0: "yes"}.get(value, str(value)) if binary else dollars(value)
 
 
-def known_total(values: Iterable[float | None]) -> float | None:
-    """The sum, or None if any part is unknown: a part must not pass for the whole."""
-    listed = list(values)
-    known = [value for value in listed if value is not None]
-    return math.fsum(known) if len(known) == len(listed) else None
+def chance(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def counted(counts: Mapping[str, int]) -> str:

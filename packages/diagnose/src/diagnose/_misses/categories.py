@@ -81,7 +81,7 @@ def classify(
         why = f"The model gave no answer for this output, and ended as {record.status}."
         return miss("no_answer", why, detail=record.status)
     said = amount(answer, binary=output.binary)
-    if record.arm == "none":
+    if record.explained_by == "working":
         return miss("answered_without_tool", f"The model answered {said} with no calculator.")
     if not calls:
         failures = _failures(record)

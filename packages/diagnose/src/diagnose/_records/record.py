@@ -4,9 +4,11 @@ import functools
 import json
 import math
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 import attrs
 
@@ -21,11 +23,45 @@ CALCULATOR = "calculate_household"
 STANDING = ("complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow")
 WAITING = ("provider_error", "budget_stop", "harness_error")
 
-_LABEL_SUFFIXES = {"none": "", "pe": "+pe-tool"}
+# Not "policy benchmark", which is what a search for a health plan's premium may well say.
+_BENCHMARK = re.compile(r"policybench|policy[\s_+-]bench(?![a-z])", re.IGNORECASE)
+
+UNKNOWN_MODEL = "unknown model"
+# PolicyBench's script first ran only this model, with the tool, and its records then named neither.
+FIRST_MODEL = "gemini-4-argon"
+# The first release's records leave it to the reader to know these things of its arms.
+_LABEL_ENDINGS = {"none": "", "pe": "+pe-tool"}
+_EXPLAINED_BY = {"none": "working"}
 
 
 class RecordError(Exception):
     """A record is damaged, or comes from a later release. The message names it and the cause."""
+
+
+class RunError(RecordError):
+    """A run or a predictions file cannot be scored as it is. The message says why."""
+
+
+@attrs.frozen
+class Source:
+    """A page that a web search gave."""
+
+    url: str = ""
+    title: str = ""
+
+
+@attrs.frozen
+class Search:
+    """The web searches that the provider made for the model in one turn."""
+
+    turn: int = 0
+    queries: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    @property
+    def mentions_benchmark(self) -> bool:
+        texts = (*self.queries, *(f"{source.url} {source.title}" for source in self.sources))
+        return any(_BENCHMARK.search(unquote(text)) for text in texts)
 
 
 @attrs.frozen
@@ -51,6 +87,7 @@ class Turn:
     calls: tuple[ToolCall, ...] = ()
     truncated_and_retried: bool = False
     total_cost_usd: float | None = None
+    response_model: str | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -84,12 +121,16 @@ class Attempt:
 
 @attrs.frozen(kw_only=True)
 class Record:
-    """What a model was asked about one household, what it did, and what it answered."""
+    """What a model was asked about one household, what it did, and what it answered.
+
+    `explained_by` is `calculations` where the model had the calculator, and otherwise `working`.
+    `absent` names the outputs for which a predictions file had no row. `model_assumed` is true of
+    a record of PolicyBench's that names no model, and is taken for that of its first pilot.
+    """
 
     scenario_id: str
     status: str
-    # The first records were written when Argon with the tool was the only thing that ran.
-    model: str = "gemini-4-argon"
+    model: str = FIRST_MODEL
     arm: str = "pe"
     error: str | None = None
     variables: tuple[str, ...] = ()
@@ -103,16 +144,28 @@ class Record:
     wall_seconds: float | None = None
     simulated: bool = False
     prompt_source: str | None = None
+    given_label: str | None = None
+    explained_by: str = attrs.Factory(
+        lambda self: _EXPLAINED_BY.get(self.arm, "calculations"), takes_self=True
+    )
+    searches: tuple[Search, ...] = ()
+    absent: tuple[str, ...] = ()
+    model_assumed: bool = False
 
     @property
     def label(self) -> str:
         """The model and arm in one name, which no board row can be mistaken for."""
-        return self.model + _LABEL_SUFFIXES.get(self.arm, f"+{self.arm}")
+        return self.given_label or self.model + _LABEL_ENDINGS.get(self.arm, f"+{self.arm}")
 
     @property
     def stands(self) -> bool:
         """Whether the status is the model's own outcome, and so counts in the score."""
         return self.status in STANDING
+
+    @property
+    def served_models(self) -> tuple[str, ...]:
+        """The names that the server gave to the models that replied."""
+        return tuple(dict.fromkeys(t.response_model for t in self.turns if t.response_model))
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
@@ -125,15 +178,21 @@ class Record:
         return tuple(call for call in self.calls if call.name == CALCULATOR)
 
 
-def read_record(source: str | os.PathLike[str] | Mapping[str, Any]) -> Record:
-    """Read a record from its file, or from its parsed JSON. Unknown fields pass."""
+def read_record(
+    source: str | os.PathLike[str] | Mapping[str, Any], *, model: str | None = None
+) -> Record:
+    """Read a record from its file, or from its parsed JSON. Unknown fields pass.
+
+    `model` says whose it is if the record does not. With neither, it is the `unknown model`'s.
+    """
     import cattrs
 
     name = "The record" if isinstance(source, Mapping) else os.fspath(source)
     try:
-        content = source if isinstance(source, Mapping) else _load(Path(source))
-        _require_known_format(content, name)
-        record = _converter().structure(content, Record)
+        given = isinstance(source, Mapping)
+        content = _of_known_format(source, name) if given else load_json(Path(name))
+        whose = _whose(content, model) | {"given_label": content.get("label")}
+        record = _converter().structure({**content, **whose}, Record)
     except cattrs.BaseValidationError as error:
         problems = cattrs.transform_error(error, format_exception=_describe)
         raise RecordError(f"{name} is damaged: {'; '.join(problems[:5])}") from error
@@ -146,13 +205,24 @@ def read_record(source: str | os.PathLike[str] | Mapping[str, Any]) -> Record:
     return attrs.evolve(record, turns=tuple(map(_with_numbered_calls, record.turns)))
 
 
-def _load(path: Path) -> Any:
+def _whose(content: Mapping[str, Any], model: str | None) -> dict[str, Any]:
+    if content.get("model") is not None:
+        return {}
+    # Its script wrote `tool_turns` from the start, and never the two fields that are ours.
+    policybenchs = "tool_turns" in content and not {"format", "failed_requests"} & content.keys()
+    if model is None and policybenchs:
+        return {"model": FIRST_MODEL, "model_assumed": True}
+    return {"model": model or UNKNOWN_MODEL}
+
+
+def load_json(path: Path) -> Mapping[str, Any]:
+    """A stored JSON object, of a format that this release reads."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
-    return json.loads(path.read_bytes())
+    return _of_known_format(json.loads(path.read_bytes()), str(path))
 
 
-def _require_known_format(content: object, name: str) -> None:
+def _of_known_format(content: object, name: str) -> Mapping[str, Any]:
     if not isinstance(content, Mapping):
         raise ValueError("it is not a JSON object")
     found = content.get("format", FORMAT)
@@ -163,9 +233,12 @@ def _require_known_format(content: object, name: str) -> None:
             f"{name} has format {found}, and this release reads up to {FORMAT}. "
             "Upgrade policybench-diagnose."
         )
+    return content
 
 
 def _with_numbered_calls(turn: Turn) -> Turn:
+    if not turn.index or not turn.calls:
+        return turn
     return attrs.evolve(turn, calls=tuple(attrs.evolve(c, turn=turn.index) for c in turn.calls))
 
 

@@ -3,11 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal
 
 import attrs
 
+from diagnose._runs.board import Answers, Board, ScoredOutput
 from diagnose._scores.hits import FLOAT_SLACK, hits
 
 # The lazy person leaves the longest program: child1_early_head_start is not child1_early's.
@@ -27,6 +28,7 @@ class ScoredRow:
     answer: float | None
     credit: float
     weight: float
+    binary: bool = False
 
 
 @attrs.frozen
@@ -51,13 +53,15 @@ def score(
     metric: Literal["exact", "within1pct", "continuous"] = "exact",
     programs: Collection[str] | None = None,
     cases: Literal["all", "positives", "zeros"] = "all",
+    outputs: Mapping[str, ScoredOutput] | None = None,
 ) -> Score:
     """Score answers against references, both keyed by household and then by output.
 
     Every reference is scored, so leave the excluded ones out; a missing answer misses. `weights`
     is keyed by program, and a program that it lacks weighs nothing. `programs` keeps only those
     programs, and `cases` only references that are, or are not, zero; both apply before weights
-    are split.
+    are split. `outputs` says by key whether each is `binary`, and its `group`; one that is not
+    there is taken to be named as PolicyBench names its own.
     """
     if metric not in _METRICS:
         raise ValueError(f"metric is {metric!r}, not one of {', '.join(_METRICS)}")
@@ -66,55 +70,85 @@ def score(
     if not all(0 <= weight < math.inf for weight in weights.values()):
         raise ValueError("weights must be finite and not negative")
 
-    households: dict[str, float] = {}
-    rows: list[ScoredRow] = []
+    rows = []
     for scenario_id in sorted(references):
-        kept = {
-            key: reference
-            for key, reference in references[scenario_id].items()
-            if _CASES[cases](reference) and (programs is None or program_of(key) in programs)
-        }
-        own = _household_rows(scenario_id, kept, answers.get(scenario_id, {}), weights, metric)
-        rows += own
-        if total := math.fsum(row.weight for row in own):
-            # The total is 1 only to within rounding, and a faultless household is exactly 1.
-            households[scenario_id] = math.fsum(row.weight * row.credit for row in own) / total
-    return Score(households, tuple(rows))
+        own = references[scenario_id]
+        asked = [(outputs or {}).get(key) or _as_policybench_names(key) for key in own]
+        kept = [
+            (output, own[output.key])
+            for output in asked
+            if _CASES[cases](own[output.key]) and (programs is None or output.group in programs)
+        ]
+        rows.append(_rows(scenario_id, kept, answers.get(scenario_id, {}), weights, metric))
+    return _total(rows)
 
 
-def program_of(key: str) -> str:
+def score_answers(answers: Answers, board: Board) -> Score:
+    """Score the households that `answers` has, on all but the board's excluded outputs."""
+    rows = []
+    for household in sorted(board.households, key=lambda household: household.id):
+        if household.id in answers:
+            outputs = {output.key: output for output in household.outputs}
+            kept = [
+                (outputs[key], reference)
+                for key, reference in household.references.items()
+                if key not in household.excluded
+            ]
+            rows.append(_rows(household.id, kept, answers[household.id], board.weights, "exact"))
+    return _total(rows)
+
+
+@attrs.frozen
+class _Named:
+    key: str
+    binary: bool
+    group: str
+
+
+def _as_policybench_names(key: str) -> _Named:
+    """All that there is to go by where `score` is given bare keys, as the first release was."""
     found = _PERSON_OUTPUT.fullmatch(key)
-    return f"person_{found[1]}_eligible" if found else key
+    return _Named(key, key.endswith("_eligible"), f"person_{found[1]}_eligible" if found else key)
 
 
-def _household_rows(
+def _rows(
     scenario_id: str,
-    references: Mapping[str, float],
+    references: Sequence[tuple[ScoredOutput, float]],
     answers: Mapping[str, float | None],
     weights: Mapping[str, float],
     metric: str,
 ) -> list[ScoredRow]:
-    programs = {key: program_of(key) for key in references}
-    sizes = Counter(programs.values())
+    sizes = Counter(output.group for output, _ in references)
     total = math.fsum(weights.get(program, 0.0) for program in sizes)
     return [
         ScoredRow(
             scenario_id=scenario_id,
-            variable=key,
-            program=program,
-            reference=references[key],
-            answer=answers.get(key),
-            credit=_credit(key, answers.get(key), references[key], metric),
-            weight=weights.get(program, 0.0) / sizes[program] / total if total else 0.0,
+            variable=output.key,
+            program=output.group,
+            reference=reference,
+            answer=answers.get(output.key),
+            credit=_credit(output, answers.get(output.key), reference, metric),
+            weight=weights.get(output.group, 0.0) / sizes[output.group] / total if total else 0.0,
+            binary=output.binary,
         )
-        for key, program in programs.items()
+        for output, reference in references
     ]
 
 
-def _credit(key: str, answer: float | None, reference: float, metric: str) -> float:
+def _total(households: Sequence[Sequence[ScoredRow]]) -> Score:
+    scores = {
+        # The weights sum to 1 only to within rounding, and a faultless household is exactly 1.
+        rows[0].scenario_id: math.fsum(row.weight * row.credit for row in rows) / total
+        for rows in households
+        if (total := math.fsum(row.weight for row in rows))
+    }
+    return Score(scores, tuple(row for rows in households for row in rows))
+
+
+def _credit(output: ScoredOutput, answer: float | None, reference: float, metric: str) -> float:
     if answer is None or not math.isfinite(answer):
         return 0.0
-    if key.endswith("_eligible"):
+    if output.binary:
         return float(hits(answer, reference, binary=True))
     return float(_METRICS[metric](answer, reference))
 

@@ -1,40 +1,42 @@
 """Everything that is said about a scored run, laid out as in score.json."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 import attrs
 
-from diagnose import paired_bootstrap
-from pilot._results.baseline import baseline_label
-from pilot._results.caveats import caveats_of_score
-from pilot._results.scored_run import ScoredRun
-from pilot._results.tool_use import ToolUse, summarize_tool_use
-from pilot._results.usage import Spread, recorded_spend, summarize_usage
-
-if TYPE_CHECKING:
-    from diagnose._scores.bootstrap import Bootstrap
-    from diagnose._scores.scoring import Score, ScoredRow
+from diagnose._scores.caveats import caveats_of_score
+from diagnose._scores.rescoring import Rescoring, rescoring_of
+from diagnose._scores.scored_run import ScoredRun
+from diagnose._scores.scoring import Score, ScoredRow
+from diagnose._scores.searches import Contamination, contamination_of
+from diagnose._scores.tool_use import ToolUse, summarize_tool_use
+from diagnose._scores.usage import Spread, recorded_spend, summarize_usage
+from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
+from diagnose._statistics.differences import Difference, paired_difference
+from diagnose._statistics.intervals import bounded_interval
 
 FORMAT = 1
 TRANSITIONS = ("hit->hit", "hit->miss", "miss->hit", "miss->miss")
 WRONG_ANSWER = "wrong_answer"
+ABSENT = "absent"
 
 
 @attrs.frozen(kw_only=True)
 class ArmSummary:
-    """`mean_exact` is PolicyBench's: the plain mean over programs of the share of hits."""
+    """`mean_exact` is PolicyBench's: the plain mean over programs of the share of hits.
+
+    `interval` is PolicyBench's bootstrap, which collapses near 100. Quote `bounded_interval`.
+    """
 
     model: str
     arm: str
     households: int
     weighted_exact: float
     interval: tuple[float, float]
+    bounded_interval: tuple[float, float]
     mean_exact: float
     total_n: int
     parsed_n: int
@@ -56,6 +58,8 @@ class ProgramSummary:
 
 @attrs.frozen(kw_only=True)
 class ScoreSummary:
+    """The content of score.json. As in PolicyBench, arm 1 is the baseline and arm 2 the run."""
+
     format: int = FORMAT
     label: str
     simulated: bool
@@ -69,6 +73,9 @@ class ScoreSummary:
     incomplete_households: tuple[str, ...]
     waiting_households: tuple[str, ...]
     damaged_records: tuple[str, ...]
+    edited_records: tuple[str, ...]
+    absent_rows: int
+    served_models: Mapping[str, int]
     statuses: Mapping[str, int]
     scored_outputs: int
     summary: tuple[ArmSummary, ...]
@@ -76,6 +83,9 @@ class ScoreSummary:
     misses_by_outcome: Mapping[str, int]
     transitions: Mapping[str, int]
     household_bootstrap: Bootstrap
+    difference: Difference | None
+    rescored: Rescoring | None
+    contamination: Contamination | None
     programs: tuple[ProgramSummary, ...]
     tool_use: ToolUse
     usage: Mapping[str, Spread | int | None]
@@ -88,19 +98,20 @@ class ScoreSummary:
 
 
 def summarize(run: ScoredRun) -> ScoreSummary:
-    source, other = run.source, run.baseline and run.baseline.run
-    arms = [_arm("arm2", run.label, run.arm2)]
-    if run.arm1:
-        arms.insert(0, _arm("arm1", baseline_label(source), run.arm1))
+    source, other = run.run, run.baseline_run
+    arms = [_arm("arm2", run.label, run.score)]
+    if run.baseline_score:
+        arms.insert(0, _arm("arm1", run.baseline_label, run.baseline_score))
+    outcomes = _misses_by_outcome(run)
+    rescored = rescoring_of(source, run.score, run.board)
+    contamination = contamination_of(run.records, run.score)
     return ScoreSummary(
         label=run.label,
         simulated=run.simulated,
         comparable_with_board=not any(own.simulated or own.rendered_prompts for own in run.runs),
         board_identity=run.board.identity,
-        baseline=None if run.baseline is None else "run" if other else "board",
-        baseline_path=os.path.relpath(
-            other.directory.path.resolve(), source.directory.path.resolve()
-        )
+        baseline=None if run.baseline_score is None else "run" if other else "board",
+        baseline_path=os.path.relpath(other.path.resolve(), source.path.resolve())
         if other
         else None,
         complete_only=run.complete_only,
@@ -111,21 +122,27 @@ def summarize(run: ScoredRun) -> ScoreSummary:
         ),
         waiting_households=tuple(record.scenario_id for record in source.waiting),
         damaged_records=run.damaged,
+        edited_records=run.edited,
+        absent_rows=outcomes.get(ABSENT, 0),
+        served_models=source.served_models,
         statuses=dict(Counter(record.status for record in source.records).most_common()),
-        scored_outputs=len(run.arm2.rows),
+        scored_outputs=len(run.score.rows),
         summary=tuple(arms),
         unweighted_hits={
-            "arm1": _hits(run.arm1.rows) if run.arm1 else None,
-            "arm2": _hits(run.arm2.rows),
+            "arm1": _hits(run.baseline_score.rows) if run.baseline_score else None,
+            "arm2": _hits(run.score.rows),
         },
-        misses_by_outcome=_misses_by_outcome(run),
-        transitions=_transitions(run, run.arm2.rows),
+        misses_by_outcome=outcomes,
+        transitions=_transitions(run, run.score.rows),
         household_bootstrap=_bootstrap(run),
+        difference=_difference(run),
+        rescored=rescored,
+        contamination=contamination,
         programs=_programs(run),
         tool_use=summarize_tool_use(run.records),
-        usage=summarize_usage(run),
+        usage=summarize_usage(run.records, other),
         spent_usd=recorded_spend(source),
-        caveats=tuple(caveats_of_score(run)),
+        caveats=tuple(caveats_of_score(run, outcomes.get(ABSENT, 0), rescored, contamination)),
     )
 
 
@@ -148,6 +165,7 @@ def _arm(arm: str, label: str, scored: Score) -> ArmSummary:
         households=len({row.scenario_id for row in scored.rows}),
         weighted_exact=alone.arm2_mean,
         interval=alone.arm2_interval,
+        bounded_interval=bounded_interval(list(scored.households.values())),
         mean_exact=fmean(_hits(rows) / len(rows) for rows in _by_program(scored.rows).values()),
         total_n=len(scored.rows),
         parsed_n=sum(row.answer is not None for row in scored.rows),
@@ -155,20 +173,30 @@ def _arm(arm: str, label: str, scored: Score) -> ArmSummary:
 
 
 def _bootstrap(run: ScoredRun) -> Bootstrap:
-    if run.arm1 is None:
-        return paired_bootstrap(run.arm2.households)
-    paired = {id: run.arm2.households[id] for id in run.arm1.households}
-    return paired_bootstrap(paired, baseline=run.arm1.households)
+    if run.baseline_score is None:
+        return paired_bootstrap(run.score.households)
+    paired = {id: run.score.households[id] for id in run.baseline_score.households}
+    return paired_bootstrap(paired, baseline=run.baseline_score.households)
+
+
+def _difference(run: ScoredRun) -> Difference | None:
+    if run.baseline_score is None:
+        return None
+    before = run.baseline_score.households
+    return paired_difference(run.label, run.score.households, run.baseline_label, before)
 
 
 def _misses_by_outcome(run: ScoredRun) -> dict[str, int]:
     """Wrong answers, apart from missing ones, which go under their household's status."""
-    statuses = {record.scenario_id: record.status for record in run.records}
-    outcomes = Counter(
-        statuses[row.scenario_id] if row.answer is None else WRONG_ANSWER
-        for row in run.arm2.rows
-        if not row.credit
-    )
+    records = {record.scenario_id: record for record in run.records}
+
+    def outcome(row: ScoredRow) -> str:
+        record = records[row.scenario_id]
+        if row.answer is not None:
+            return WRONG_ANSWER
+        return ABSENT if row.variable in record.absent else record.status
+
+    outcomes = Counter(outcome(row) for row in run.score.rows if not row.credit)
     return {WRONG_ANSWER: 0, **dict(outcomes.most_common())}
 
 
@@ -176,14 +204,14 @@ def _transitions(run: ScoredRun, rows: Sequence[ScoredRow]) -> dict[str, int]:
     counts = Counter(
         "->".join("hit" if side.credit else "miss" for side in (before, row))
         for row in rows
-        if (before := run.arm1_row(row.scenario_id, row.variable))
+        if (before := run.baseline_row(row.scenario_id, row.variable))
     )
     return {name: counts[name] for name in TRANSITIONS} if counts else {}
 
 
 def _programs(run: ScoredRun) -> tuple[ProgramSummary, ...]:
     programs = []
-    for program, rows in _by_program(run.arm2.rows).items():
+    for program, rows in _by_program(run.score.rows).items():
         flips = _transitions(run, rows)
         paired = sum(flips.values())
         arm1_hits = flips["hit->hit"] + flips["hit->miss"] if flips else None

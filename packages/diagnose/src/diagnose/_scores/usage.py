@@ -1,14 +1,13 @@
 """Tokens, time and money, by household and in all."""
 
+import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 
-from diagnose import Record
-from pilot._results.run_records import RunRecords
-from pilot._results.scored_run import ScoredRun
-from pilot._screens.figures import known_total
+from diagnose._records.record import Record
+from diagnose._runs.run import Run
 
 _ARM2_TOTALS = (
     "model_turns",
@@ -25,7 +24,7 @@ _ARM2_TOTALS = (
     "tool_seconds",
 )
 _ARM1_TOTALS = ("prompt_tokens", "completion_tokens", "reasoning_tokens", "cost_usd", "seconds")
-MEASURES = (
+_MEASURES = (
     *(f"arm2_{name}" for name in _ARM2_TOTALS),
     "arm2_wall_seconds",
     *(f"arm1_{name}" for name in _ARM1_TOTALS),
@@ -34,48 +33,54 @@ MEASURES = (
 
 @attrs.frozen
 class Spread:
+    """One measure of usage over a run's households."""
+
     total: float
     mean: float
     median: float
     max: float
 
 
-def usage_by_household(run: ScoredRun) -> list[dict[str, float | None]]:
-    """The value of each of MEASURES, for each scored record in turn."""
-    arm1 = _arm1_usage(run)
+def usage_by_household(
+    records: Sequence[Record], baseline: Run | None
+) -> list[dict[str, float | None]]:
+    arm1 = {r.scenario_id: _as_arm1(r) for r in baseline.standing} if baseline else {}
     return [
         {
             **{f"arm2_{name}": getattr(record.totals, name) for name in _ARM2_TOTALS},
             "arm2_wall_seconds": record.wall_seconds,
             **{f"arm1_{name}": arm1.get(record.scenario_id, {}).get(name) for name in _ARM1_TOTALS},
         }
-        for record in run.records
+        for record in records
     ]
 
 
-def summarize_usage(run: ScoredRun) -> dict[str, Spread | int | None]:
+def summarize_usage(
+    records: Sequence[Record], baseline: Run | None
+) -> dict[str, Spread | int | None]:
     """Each measure over its arm's households; None where any of them lacks it."""
-    rows = usage_by_household(run)
-    paired = run.baseline.answers if run.baseline else {}
+    rows = usage_by_household(records, baseline)
+    paired = {record.scenario_id for record in baseline.standing} if baseline else set()
     covered = {
-        "arm1": [row for row, r in zip(rows, run.records, strict=True) if r.scenario_id in paired],
+        "arm1": [row for row, r in zip(rows, records, strict=True) if r.scenario_id in paired],
         "arm2": rows,
     }
-    spreads = {name: _spread([row[name] for row in covered[name[:4]]]) for name in MEASURES}
-    return {**spreads, "arm2_cap_hit_households": sum(record.cap_hit for record in run.records)}
+    spreads = {name: _spread([row[name] for row in covered[name[:4]]]) for name in _MEASURES}
+    return {**spreads, "arm2_cap_hit_households": sum(record.cap_hit for record in records)}
 
 
-def recorded_spend(run: RunRecords) -> float | None:
+def recorded_spend(run: Run) -> float | None:
     """What every record cost, with abandoned attempts and households that still wait."""
     # A household that never started has no totals, and cost nothing.
     costs = [t.cost_usd for t in run.attempts if t.cost_usd is not None or t.model_turns]
     return known_total(costs) if costs else None
 
 
-def _arm1_usage(run: ScoredRun) -> Mapping[str, Mapping[str, float | None]]:
-    if run.baseline is None or run.baseline.run is None:
-        return {}
-    return {record.scenario_id: _as_arm1(record) for record in run.baseline.run.standing}
+def known_total(values: Iterable[float | None]) -> float | None:
+    """The sum, or None if any part is unknown: a part must not pass for the whole."""
+    listed = list(values)
+    known = [value for value in listed if value is not None]
+    return math.fsum(known) if len(known) == len(listed) else None
 
 
 def _as_arm1(record: Record) -> dict[str, float | None]:

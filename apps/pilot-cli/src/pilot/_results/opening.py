@@ -1,0 +1,105 @@
+"""From the directories on a command line to the runs that they hold."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import attrs
+
+from diagnose import Comparison, Run, ScoredRun, compare_runs, read_run, score_run
+from engine_bridge import Board
+from pilot._boards import open_board
+from pilot._errors import FAULT_FOUND, FINE, UsageError
+from pilot._run.directory import RunDirectory
+from pilot._run.records import true_records
+from pilot._screens.terminal import warn
+
+
+def open_run(directory: RunDirectory) -> Run:
+    """The run as its journal tells it, where it has one."""
+    if not directory.has_journal:
+        return read_run(directory.path)
+    true = true_records(directory)
+    run = read_run(directory.path, records=true.records)
+    return attrs.evolve(run, edited=tuple(true.differing.values()), reopened=true.reopened)
+
+
+def open_scored(
+    directory: RunDirectory,
+    board: Board,
+    *,
+    baseline: Path | None = None,
+    complete_only: bool = False,
+) -> ScoredRun:
+    run, other = open_run(directory), open_run(RunDirectory(baseline)) if baseline else None
+    return score_run(run, board, baseline=other, complete_only=complete_only)
+
+
+def results_folder(scored: ScoredRun) -> Path:
+    """Where results are written. Those on an upgraded board never replace the run's own."""
+    own = scored.run.path
+    return own / "rescored" / scored.board.identity[:12] if scored.rescored else own
+
+
+def runs_within(folder: Path) -> list[RunDirectory]:
+    """The runs of a study or of an imported predictions file. None if the folder is neither."""
+    found = [*folder.glob("models/*/households"), *folder.glob("cells/*/*/*/households")]
+    return [RunDirectory(path.parent) for path in sorted(found)]
+
+
+def find_runs(paths: Sequence[Path]) -> list[RunDirectory]:
+    if evidence := [path for path in paths if (path / "protocol" / "protocol.json").exists()]:
+        raise UsageError(
+            f"{evidence[0]} holds a boundary experiment, not a run. Use `pilot boundary compare`."
+        )
+    return [each for path in paths for each in runs_within(path) or [RunDirectory(path)]]
+
+
+def common_board(directories: Sequence[RunDirectory], given: str | None) -> Board:
+    """The given board, or else the runs' own: the newest, where one was upgraded from another."""
+    on = {manifest.board.identity: each for each in directories if (manifest := each.manifest())}
+    if len(on) < 2:
+        return next(iter(on.values()), directories[0]).board(given)
+    for board in [open_board(given)] if given else (each.board() for each in on.values()):
+        if all(identity == board.identity or board.ancestor(identity) for identity in on):
+            return board
+    (ours, first), (theirs, second), *_ = on.items()
+    raise UsageError(
+        f"{first.path} and {second.path} were run on different boards "
+        f"({ours[:12]} and {theirs[:12]}), so their scores do not compare."
+    )
+
+
+def compare_directories(
+    directories: Sequence[RunDirectory], board: Board, control: str | None, without: Sequence[str]
+) -> Comparison:
+    comparison = compare_runs(_all_but(directories, without), board, control=control or "none")
+    arms = sorted({entrant.arm for entrant in comparison.entrants})
+    if control and control not in arms:
+        raise UsageError(f"No run is of the control arm {control}. The arms are {', '.join(arms)}.")
+    return comparison
+
+
+def _all_but(directories: Sequence[RunDirectory], without: Sequence[str]) -> Iterator[Run]:
+    """One at a time, since the conversations of a whole study do not fit in memory."""
+    used = set()
+    for directory in directories:
+        run = open_run(directory)
+        names = {
+            name
+            for name in without
+            if name in (run.label, run.model, run.arm) or Path(name).resolve() == run.path.resolve()
+        }
+        used |= names
+        if not names:
+            yield run
+    if unused := [name for name in without if name not in used]:
+        raise UsageError(f"--without {unused[0]} is no run's directory, label, model or arm.")
+
+
+def warn_of_records(damaged: Sequence[str], edited: Sequence[str]) -> int:
+    """Name each record that was not scored as it stands, and return the exit status."""
+    for message in damaged:
+        warn(f"skipped: {message}")
+    for message in edited:
+        warn(f"warning: {message}")
+    return FAULT_FOUND if damaged or edited else FINE

@@ -1,0 +1,1 @@
+"""Runs side by side: who is ahead, by how much, and how many households it takes to tell."""

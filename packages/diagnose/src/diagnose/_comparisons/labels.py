@@ -1,0 +1,43 @@
+"""Which runs are repeats of each other, and a label for each group that tells it from the rest."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
+from diagnose._records.record import UNKNOWN_MODEL
+from diagnose._runs.run import Run
+
+_LONGEST_VALUE = 32
+
+
+def group_repeats(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """Runs are repeats only if their model, arm and conditions are all equal."""
+    namesakes: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        whose = f" ({run.path})" if run.model == UNKNOWN_MODEL else ""
+        namesakes[run.label + whose + " (simulated)" * run.simulated].append(run)
+    groups: dict[str, list[Run]] = defaultdict(list)
+    for name, alike in namesakes.items():
+        differing = differing_conditions(alike)
+        for run in alike:
+            shown = ", ".join(_shown(key, run.conditions.get(key)) for key in differing)
+            groups[f"{name} [{shown}]" if shown else name].append(run)
+    return groups
+
+
+def differing_conditions(runs: Sequence[Run]) -> list[str]:
+    names = sorted({name for run in runs for name in run.conditions})
+    first = runs[0].conditions
+    return [name for name in names if any(r.conditions.get(name) != first.get(name) for r in runs)]
+
+
+def _shown(name: str, value: object) -> str:
+    if value is None:
+        return f"no {name}"
+    text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+    if len(text) > _LONGEST_VALUE:
+        # Two long values may begin alike, and their labels must still differ.
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
+        text = f"{text[:12]}...#{digest}" if isinstance(value, str) else f"#{digest}"
+    return f"{name}={text}"

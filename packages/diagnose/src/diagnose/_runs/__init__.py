@@ -1,0 +1,1 @@
+"""A run directory or a predictions file, read and checked."""

@@ -1,0 +1,202 @@
+"""A directory's records, checked to be one run."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from diagnose._records.record import Record, RecordError, RunError, Totals, load_json, read_record
+from diagnose._runs.board import Board, ancestor_of
+from diagnose._runs.conditions import conditions_of
+from diagnose._runs.journal import Checked, check_records
+
+
+@attrs.frozen(kw_only=True)
+class Run:
+    """One model's answers in one arm. `records` is never empty, and is in the order of its ids.
+
+    Attributes
+    ----------
+    damaged, edited
+        A message for each record that could not be read, and for each that disagreed with the
+        journal and gave way to it.
+    unchecked
+        The households that a journal of the first release could not vouch for.
+    reopened
+        By household, why an outcome that an earlier release laid to the model now waits.
+    passed_over
+        The rows of a predictions file that the board does not ask for.
+    board_identity
+        None without a manifest.
+    conditions
+        Whatever could have changed the answers. Repeats are equal in it.
+    served_models
+        How many households each model answered, by the name that the server gave.
+    digest
+        A hash that changes with any record.
+    """
+
+    path: Path
+    records: tuple[Record, ...] = attrs.field(repr=False)
+    damaged: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    reopened: Mapping[str, str] = attrs.Factory(dict)
+    passed_over: tuple[str, ...] = attrs.field(default=(), repr=False)
+    simulated: bool = False
+    rendered_prompts: bool = False
+    drift_allowed: bool = False
+    board_identity: str | None = None
+    conditions: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
+    served_models: Mapping[str, int] = attrs.Factory(dict)
+    digest: str = ""
+
+    @property
+    def model(self) -> str:
+        return self.records[0].model
+
+    @property
+    def arm(self) -> str:
+        return self.records[0].arm
+
+    @property
+    def label(self) -> str:
+        return self.records[0].label
+
+    @property
+    def has_calculator(self) -> bool:
+        return self.records[0].explained_by == "calculations"
+
+    @property
+    def imported(self) -> bool:
+        """Whether the answers come from a predictions file, and so have no conversations."""
+        return self.records[0].prompt_source == "imported"
+
+    @property
+    def standing(self) -> tuple[Record, ...]:
+        """The records whose outcome is the model's own. Only these are scored."""
+        return tuple(record for record in self.records if record.stands)
+
+    @property
+    def waiting(self) -> tuple[Record, ...]:
+        return tuple(record for record in self.records if not record.stands)
+
+    @property
+    def attempts(self) -> tuple[Totals, ...]:
+        """The totals of all that was paid for: every record, and the attempts it replaced."""
+        return (
+            *(r.totals for r in self.records),
+            *(a.totals for r in self.records for a in r.prior_attempts),
+        )
+
+
+RunOrPath = Run | str | os.PathLike[str]
+
+
+def read_run(
+    path: str | os.PathLike[str], *, records: Mapping[str, Mapping[str, Any]] | None = None
+) -> Run:
+    """Read a run's directory, holding its records to its journal. Raises `RunError`.
+
+    `records`, by household, are used in place of the files: give them where you have rebuilt them
+    from the journal.
+    """
+    folder = Path(path)
+    if not folder.is_dir():
+        raise RunError(f"{folder} is not a directory.")
+    manifests = _read_manifests(folder)
+    manifest = manifests[-1] if manifests else {}
+    # A copy from macOS leaves a `._` file beside each real one.
+    files = sorted(f for f in folder.glob("households/*.json") if not f.name.startswith("._"))
+    found, damaged = [], []
+    for source in files if records is None else records.values():
+        try:
+            found.append(read_record(source, model=manifest.get("model")))
+        except RecordError as error:
+            damaged.append(str(error))
+    _require_one_run(folder, found, damaged)
+    checked = Checked(tuple(found))
+    if records is None:
+        checked = check_records(folder / "journal.jsonl", {r.scenario_id: r for r in found})
+    served = Counter(name for r in checked.records if r.stands for name in r.served_models)
+    sources = {r.prompt_source for r in found} | {m.get("prompt_source") for m in manifests}
+    return Run(
+        path=folder,
+        records=tuple(sorted(checked.records, key=lambda record: record.scenario_id)),
+        damaged=tuple(damaged),
+        edited=checked.edited,
+        unchecked=checked.unchecked,
+        simulated=any(m.get("simulated") for m in manifests) or any(r.simulated for r in found),
+        rendered_prompts="rendered" in sources,
+        drift_allowed=any(m.get("drift_allowed") for m in manifests),
+        board_identity=manifest["board"]["identity"] if manifest else None,
+        conditions=conditions_of(manifest, served),
+        served_models=dict(served.most_common()),
+        digest=_digest(files),
+    )
+
+
+def run_on(board: Board, source: RunOrPath) -> Run:
+    """The run, checked to have been made on this board or on one that it was upgraded from."""
+    run = source if isinstance(source, Run) else read_run(source)
+    wrong = f"{run.path} was not run on this board"
+    own = run.board_identity
+    if own and own != board.identity and ancestor_of(board, own) is None:
+        raise RunError(
+            f"{wrong} (its board is {own[:12]}, not {board.identity[:12]}). "
+            "Scores on different boards do not compare."
+        )
+    # Without a manifest, the households and outputs asked are all that tell the board.
+    households = {household.id: household for household in board.households}
+    for record in run.records:
+        household = households.get(record.scenario_id)
+        if household is None:
+            raise RunError(f"{wrong}, which has no household {record.scenario_id}.")
+        unasked = household.references.keys() - {*household.excluded, *record.variables}
+        if record.variables and unasked:
+            raise RunError(f"{wrong}: {household.id} was never asked for {min(unasked)}.")
+    return run
+
+
+def _read_manifests(folder: Path) -> list[dict[str, Any]]:
+    """One for each start, oldest first, but for PolicyBench's and any that a power cut tore."""
+    manifests = []
+    for path in sorted(folder.glob("manifest-*.json")):
+        try:
+            if "format" in (content := load_json(path)):
+                conditions_of(content, [content["board"]["identity"]])
+                manifests.append(dict(content))
+        except json.JSONDecodeError:
+            continue
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise RunError(f"{path} is damaged: {error}") from error
+    return manifests
+
+
+def _require_one_run(folder: Path, records: Sequence[Record], damaged: Sequence[str]) -> None:
+    if not records:
+        raise RunError(
+            f"No record in {folder} can be read. {damaged[0]}"
+            if damaged
+            else f"{folder} holds no records: households/*.json is missing."
+        )
+    labels = sorted({record.label for record in records})
+    if len(labels) > 1:
+        raise RunError(
+            f"{folder} mixes records of {' and '.join(labels)}. "
+            "A directory holds one model and arm."
+        )
+    ((scenario_id, count),) = Counter(record.scenario_id for record in records).most_common(1)
+    if count > 1:
+        raise RunError(f"{folder / 'households'} holds {count} records of {scenario_id}. Keep one.")
+
+
+def _digest(files: Sequence[Path]) -> str:
+    # Stored diagnoses hold this hash, so its recipe stays.
+    hashes = (hashlib.sha256(path.read_bytes()).digest() for path in files if path.is_file())
+    return hashlib.sha256(b"".join(hashes)).hexdigest()

@@ -1,0 +1,1 @@
+"""Intervals and tests on household scores. The household is the unit throughout."""
