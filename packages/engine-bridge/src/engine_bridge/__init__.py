@@ -14,6 +14,9 @@ from engine_bridge._board.upgrading.upgrade import Change, Upgrade, upgrade_boar
 from engine_bridge._calculator import Calculator
 from engine_bridge._cliffs.cliff import Cliff
 from engine_bridge._cliffs.search import find_cliffs
+from engine_bridge._derivations.derivation import Derivation
+from engine_bridge._derivations.outline import Line
+from engine_bridge._derivations.steps import Parameter, Step, Threshold
 from engine_bridge._errors import ArgumentsError, BoardError, BridgeError, EngineError, Problem
 from engine_bridge._evaluation import Evaluation, NormalCall
 from engine_bridge._guide.guide import Guide
@@ -28,16 +31,21 @@ __all__ = [
     "Calculator",
     "Change",
     "Cliff",
+    "Derivation",
     "Drift",
     "EngineError",
     "Evaluation",
     "Guide",
     "Household",
+    "Line",
     "NormalCall",
     "Output",
+    "Parameter",
     "Problem",
     "Prompt",
     "Reproduction",
+    "Step",
+    "Threshold",
     "Upgrade",
     "VariableInfo",
     "find_cliffs",

@@ -6,29 +6,35 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from types import MappingProxyType
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from engine_bridge._batching.request import Request
 from engine_bridge._batching.scheduler import Scheduler
 from engine_bridge._cache import identity
+from engine_bridge._cache.kept import Kept
 from engine_bridge._cache.results import Results
 from engine_bridge._cache.store import Store, cache_folder
+from engine_bridge._derivations.asking import derivations
+from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._engine import describe
 from engine_bridge._engine.jobs import Setup
 from engine_bridge._engine.loading import split_reform
 from engine_bridge._engine.processes import CAN_FORK, Engine
-from engine_bridge._errors import ArgumentsError
+from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._evaluation import Evaluation, NormalCall
 from engine_bridge._tool.arguments import normal_call, read_period
 from engine_bridge._tool.definition import TOOL_DEFINITION, refusal, tool_result
 from engine_bridge._tool.normal_form import normal_situation
 from engine_bridge._tool.problems import Problems, clip
 from engine_bridge._variables import Catalogue, VariableInfo
+from engine_bridge._what_ifs.batches import evaluate_what_ifs
 
 T = TypeVar("T")
 _MOST_DEFAULT_WORKERS = 4
+# A derivation, or thousands of what-ifs, is the work of several Simulations.
+_ERRAND_TIMEOUTS = 5
 
 
 class _HasLaw(Protocol):
@@ -81,6 +87,7 @@ class Calculator:
         if workers < 1 or not timeout > 0:
             raise ValueError("workers and timeout must be above zero")
         self.year = year
+        self._timeout = timeout
         self._setup = Setup(
             conventions={path: dict(dated) for path, dated in (conventions or {}).items()},
             reform=None if reform is None else "{}:{}".format(*split_reform(reform)),
@@ -189,6 +196,53 @@ class Calculator:
         reads = (None if isinstance(call, ArgumentsError) else next(found) for call in calls)
         return [everything if names is None else names for names in reads]
 
+    def what_if(
+        self,
+        situation: Mapping[str, Any],
+        what_ifs: Iterable[Mapping[str, Any]],
+        variables: Iterable[str],
+        period: str | int | None = None,
+    ) -> list[Evaluation]:
+        """The variables for one situation under each what-if, in order.
+
+        A what-if forces steps, changes parameters, or both:
+
+            {"steps": [{"variable": "standard_deduction", "value": 15000}],
+             "parameters": [{"path": "gov.irs.credits.eitc", "year": 2025}]}
+
+        A step may name a `member` and a `period`. A parameter takes a `value`, its values of a
+        `year`, or with `"conventions": False` the engine's own. The what-ifs share a Simulation,
+        and each gives what it would give alone.
+        """
+        names, what_ifs = _names(variables), list(what_ifs)
+        (call,) = self._calls([situation], names, period)
+        if isinstance(call, ArgumentsError):
+            return [Evaluation(error=f"Invalid situation: {call}") for _ in what_ifs]
+        unknown = {n: f"unknown variable '{clip(n)}'" for n in names if not self.variable(n)}
+        results = evaluate_what_ifs(call, what_ifs, self.catalogue(), self._errand, self._kept())
+        for result in results:
+            result.errors.update({} if result.error else unknown)
+        return results
+
+    def why(
+        self, situation: Mapping[str, Any], variable: str, person: str | None = None
+    ) -> Derivation:
+        """How the engine comes to the variable's value for the year, or to one person's.
+
+        Raises `ArgumentsError` for an invalid situation, variable or person, and `EngineError`
+        if the variable cannot be calculated.
+        """
+        (found,) = self._derive(situation, [(variable, person)])
+        if isinstance(found, str):
+            raise EngineError(f"{variable} could not be calculated: {found}")
+        return found
+
+    def derive(
+        self, situation: Mapping[str, Any], results: Iterable[tuple[str, str | None]]
+    ) -> list[Derivation | None]:
+        """`why` for each variable and person from one trace, with None where the engine fails."""
+        return [None if isinstance(d, str) else d for d in self._derive(situation, list(results))]
+
     def normalize(self, arguments: str | Mapping[str, Any]) -> NormalCall:
         """The tool's arguments in normal form. Raises `ArgumentsError` if they are invalid."""
         return normal_call(arguments, self.year, self.catalogue())
@@ -231,6 +285,14 @@ class Calculator:
             for call in calls
         ]
 
+    def _derive(
+        self, situation: Mapping[str, Any], results: Sequence[tuple[str, str | None]]
+    ) -> list[Derivation | str]:
+        (call,) = self._calls([situation], (), None)
+        if isinstance(call, ArgumentsError):
+            raise call
+        return derivations(call, results, self.catalogue(), self._errand, self._kept())
+
     def _calls(
         self, situations: Iterable[Mapping[str, Any]], names: Sequence[str], period: object
     ) -> list[NormalCall | ArgumentsError]:
@@ -257,6 +319,12 @@ class Calculator:
     def _key(self, name: str) -> str:
         self._scope = self._scope or identity.digest(identity.installation(), self.fingerprint)
         return f"{name} {self._scope}"
+
+    def _kept(self) -> Kept:
+        return Kept(self._store, self._key("kept"))
+
+    def _errand(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._scheduler.run(function, *arguments, timeout=self._timeout * _ERRAND_TIMEOUTS)
 
     def _in_engine(
         self, function: Callable[..., T] | str, *arguments: Any, timeout: float | None = None

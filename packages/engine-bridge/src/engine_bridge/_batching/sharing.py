@@ -77,7 +77,7 @@ class Sharing:
 
 def sharing(call: NormalCall, catalogue: Catalogue) -> Sharing:
     periods = input_periods(call.situation)
-    if any(name.endswith("_id") or name.startswith(_FORM_2555) for name in periods):
+    if any(map(needs_solitude, periods)):
         return Sharing(object())
     first_year = min(
         (
@@ -103,6 +103,11 @@ def sharing(call: NormalCall, catalogue: Catalogue) -> Sharing:
         else:
             binding |= {source: periods[source], target: periods.get(target, ())}
     return Sharing((call.period, first_year, frozenset(binding.items())), tuple(moves))
+
+
+def needs_solitude(name: str) -> bool:
+    """Whether a situation that sets this input runs alone."""
+    return name.endswith("_id") or name.startswith(_FORM_2555)
 
 
 def input_periods(situation: Situation) -> dict[str, tuple[str, ...]]:

@@ -1,0 +1,1 @@
+"""Derivations: why the engine gives the value that it gives."""

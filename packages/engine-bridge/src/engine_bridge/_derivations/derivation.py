@@ -1,0 +1,28 @@
+"""Why the engine gives the value that it gives."""
+
+import attrs
+
+from engine_bridge._derivations.outline import Line, as_text, outline
+from engine_bridge._derivations.steps import Step, Threshold
+
+
+@attrs.frozen(kw_only=True)
+class Derivation:
+    """Every step on the way to one result. Get one from `Calculator.why` or `Calculator.derive`."""
+
+    #: The person whom the result is about, if it is about one.
+    member: str | None
+    state: str
+    #: Each step comes after those that it needs, and the result is last. Steps that give zero are
+    #: among them; those of other states are not.
+    steps: tuple[Step, ...]
+    #: The tests on the way to the result. For a zero or a no, the one nearest to passing is first.
+    tests: tuple[Threshold, ...]
+
+    def lines(self, depth: int | None = None) -> tuple[Line, ...]:
+        """The tree of what bears on the result: about one screen of it, or `depth` levels."""
+        return outline(self.steps, self.tests, self.member, depth)
+
+    def text(self, depth: int | None = None) -> str:
+        """`lines`, laid out in columns."""
+        return as_text(self.lines(depth))

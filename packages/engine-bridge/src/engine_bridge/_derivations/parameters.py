@@ -1,0 +1,107 @@
+"""The parameters behind a step's readings of the law. Used in the engine's processes."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from engine_bridge._derivations.steps import Parameter
+from engine_bridge._what_ifs import laws
+
+_EARLIER_YEARS = 3
+# More lines than this with one value are a table by county or the like.
+_MOST_ALIKE = 120
+
+
+def parameters_read(
+    system: Any,
+    reads: Mapping[str, tuple[str, Any]],
+    year: int,
+    facts: frozenset[str],
+    bears: Callable[[str, Any, float], bool] | None,
+) -> Iterator[Parameter]:
+    """`facts` are the choices that hold for the household, such as its state and filing status."""
+    for folder, (date, read) in reads.items():
+        if not date[:4].isdigit() or isinstance(read, list | bool | str):
+            continue
+        try:
+            node = laws.find(system.parameters, folder)
+        except LookupError:
+            continue
+        for path, leaf, value in _lines(node, folder, date, read, facts):
+            plain = system.before_conventions.get(path)
+            then = {past: leaf(f"{past}-01-01") for past in range(year - _EARLIER_YEARS, year)}
+            citation, url = _reference(leaf)
+            yield Parameter(
+                path=path,
+                table=_table(leaf).name,
+                label=_label(leaf, path),
+                value=value,
+                unit=_inherited(leaf, "unit"),
+                citation=citation,
+                url=url,
+                convention=plain is not None,
+                bears=bears is not None and bears(path, leaf, value),
+                earlier={past: v for past, v in then.items() if _is_number(v) and v != value},
+            )
+
+
+def _lines(
+    node: Any, folder: str, date: str, read: Any, facts: frozenset[str]
+) -> list[tuple[str, Any, float]]:
+    """A look-up in a table is traced to the table alone, so its line is found by its value."""
+    if not (laws.is_leaf(node) or isinstance(read, np.ndarray | dict | int | float)):
+        return []
+    lines = ((path, leaf, leaf(date)) for path, leaf in laws.leaves(node, folder))
+    numbers = [(path, leaf, value) for path, leaf, value in lines if _is_number(value)]
+    if laws.is_leaf(node) or isinstance(read, dict):
+        return numbers
+    found = []
+    for value in set(np.ravel(read).tolist()):
+        alike = [line for line in numbers if line[2] == value]
+        fits = [len(facts.intersection(line[0][len(folder) :].split("."))) for line in alike]
+        best = [line for line, fit in zip(alike, fits, strict=True) if fit == max(fits)]
+        found += best if len(best) <= _MOST_ALIKE else []
+    return found
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _above(node: Any) -> Iterator[Any]:
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def _inherited(leaf: Any, field: str) -> Any:
+    return next((n.metadata[field] for n in _above(leaf) if n.metadata.get(field)), None)
+
+
+def _table(leaf: Any) -> Any:
+    """The top of the file that holds the parameter."""
+    files = [node for node in _above(leaf) if str(node.file_path).endswith(".yaml")]
+    return files[-1] if files else leaf
+
+
+def _label(leaf: Any, path: str) -> str:
+    """The label of the parameter's table, and its line there."""
+    top = _table(leaf)
+    label = str(top.metadata.get("label") or top.name.rpartition(".")[2].replace("_", " "))
+    line = re.sub(r"\[(\d+)\]", lambda at: f".bracket {int(at[1]) + 1}", path[len(top.name) :])
+    words = [part if len(part) == 2 else part.lower() for part in line.split(".") if part]
+    return ", ".join([label, *words]).replace("_", " ")
+
+
+def _reference(leaf: Any) -> tuple[str | None, str | None]:
+    given = _inherited(leaf, "reference")
+    first = given[0] if isinstance(given, list) else given
+    if isinstance(first, dict):
+        title, url = first.get("title"), first.get("href")
+        return title and " ".join(str(title).split()), url and str(url)
+    return (
+        (None, None) if first is None else (str(first), str(first) if "://" in str(first) else None)
+    )

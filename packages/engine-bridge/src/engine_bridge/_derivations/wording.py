@@ -1,0 +1,31 @@
+"""Values and tests in words."""
+
+from engine_bridge._derivations.steps import Step, Threshold
+
+MONEY = "currency-USD"
+_SHARE = "/1"
+
+
+def figure(value: object, unit: str | None) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, int | float):
+        return str(value) if len(str(value)) == 2 else str(value).replace("_", " ").lower()
+    if unit == MONEY:
+        return f"{'-' if value <= -0.005 else ''}${abs(value):,.2f}".removesuffix(".00")
+    if unit == _SHARE:
+        return f"{value * 100:,.5g}%"
+    return f"{value:,.4f}".rstrip("0").rstrip(".")
+
+
+def capitalized(label: str) -> str:
+    return label[:1].upper() + label[1:]
+
+
+def sentence(test: Threshold, compared: Step) -> str:
+    whose = f" of {test.member}" if test.member and len(compared.values) > 1 else ""
+    value, limit = figure(test.value, compared.unit), figure(test.limit, compared.unit)
+    return (
+        f"{capitalized(compared.label)}{whose} is {value}{' a month' if test.monthly else ''}, "
+        f"and {'needs to be' if test.passed else 'would have to be'} {test.relation} {limit}."
+    )

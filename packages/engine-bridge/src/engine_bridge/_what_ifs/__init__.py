@@ -1,0 +1,1 @@
+"""What-ifs: a situation with steps forced or parameters changed."""

@@ -1,0 +1,126 @@
+"""A what-if as JSON, checked and turned into a value.
+
+{"steps": [{"variable": "standard_deduction", "value": 15000}],
+ "parameters": [{"path": "gov.irs.credits.eitc", "year": 2025}]}
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+
+from engine_bridge._batching.sharing import needs_solitude
+from engine_bridge._evaluation import NormalCall
+from engine_bridge._tool.inputs import PERIOD, read_input
+from engine_bridge._tool.problems import Problems, clip, describe
+from engine_bridge._variables import PLURALS, Catalogue, Value
+
+_LARGEST = 1e38
+
+
+@attrs.frozen
+class ForcedStep:
+    variable: str
+    value: Value
+    #: The place of a person or unit among those of the variable's entity; None for all of them.
+    place: int | None
+    period: str
+
+
+@attrs.frozen(cache_hash=True)
+class LawChange:
+    """Every parameter at or below `path` takes `value`; or else its value on the first day of
+    `year`; or else the values that it had before the conventions."""
+
+    path: str
+    value: float | bool | None = None
+    year: int | None = None
+
+
+Law = tuple[LawChange, ...]
+
+
+@attrs.frozen
+class Row:
+    """One what-if."""
+
+    steps: tuple[ForcedStep, ...] = ()
+    law: Law = ()
+
+
+def read_what_if(given: object, call: NormalCall, catalogue: Catalogue, problems: Problems) -> Row:
+    fields = _fields(given, "what_if", ("steps", "parameters"), problems)
+    steps: dict[object, ForcedStep] = {}
+    for path, item in _items(fields, "steps", problems):
+        step = _step(item, path, call, catalogue, problems)
+        if step and steps.setdefault((step.variable, step.place, step.period), step) != step:
+            problems.add(path, f"{step.variable} is forced to two values")
+    changes = [_change(item, at, problems) for at, item in _items(fields, "parameters", problems)]
+    return Row(tuple(steps.values()), tuple(change for change in changes if change))
+
+
+def _step(
+    given: object, path: str, call: NormalCall, catalogue: Catalogue, problems: Problems
+) -> ForcedStep | None:
+    before = len(problems.found)
+    fields = _fields(given, path, ("variable", "value", "member", "period"), problems)
+    name = fields.get("variable")
+    if not isinstance(name, str) or "value" not in fields or isinstance(fields["value"], Mapping):
+        problems.add(path, "a variable's name and one value are required")
+        return None
+    if name not in catalogue:
+        problems.unknown(f"{path}.variable", "variable", name, catalogue)
+        return None
+    if needs_solitude(name):
+        problems.add(f"{path}.variable", f"{name} cannot be forced; give it in the situation")
+    variable = catalogue[name]
+    period = str(fields.get("period", call.period[:4]))
+    if not PERIOD.fullmatch(period):
+        problems.add(f"{path}.period", f"expected YYYY or YYYY-MM, got '{clip(period)}'")
+    elif "-" in period and variable.period != "month":
+        problems.add(f"{path}.period", f"{name} is not monthly, so it is forced for a whole year")
+    members = list(call.situation[PLURALS[variable.entity]])
+    member = fields.get("member")
+    if member is not None and member not in members:
+        known = ", ".join(map(clip, members))
+        problems.add(f"{path}.member", f"{name} belongs to {known}, not to '{clip(member)}'")
+    if len(problems.found) > before:
+        return None
+    values = read_input(variable, fields["value"], period, f"{path}.value", problems)
+    place = None if member is None else members.index(member)
+    return next((ForcedStep(name, value, place, period) for value in values.values()), None)
+
+
+def _change(given: object, path: str, problems: Problems) -> LawChange | None:
+    fields = _fields(given, path, ("path", "value", "year", "conventions"), problems)
+    name, value, year = fields.get("path"), fields.get("value"), fields.get("year")
+    ways = [value is not None, year is not None, fields.get("conventions", True) is False]
+    if not isinstance(name, str) or sum(ways) != 1:
+        problems.add(path, 'a path is required, with one of value, year and "conventions": false')
+    elif value is not None and not (isinstance(value, int | float) and abs(value) <= _LARGEST):
+        problems.add(f"{path}.value", f"expected a number, true or false, got {describe(value)}")
+    elif year is not None and not (isinstance(year, int) and PERIOD.fullmatch(str(year))):
+        problems.add(f"{path}.year", f"expected a year such as 2025, got {describe(year)}")
+    else:
+        return LawChange(name, value, year)
+    return None
+
+
+def _fields(given: object, path: str, known: tuple[str, ...], problems: Problems) -> dict[str, Any]:
+    """The fields that are not null. A misspelt one would leave the result as it was, unnoticed."""
+    if not isinstance(given, Mapping):
+        problems.add(path, f"expected an object, got {describe(given)}")
+        return {}
+    for name in given:
+        if name not in known:
+            problems.add(f"{path}.{clip(name)}", f"not one of {', '.join(known)}")
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _items(fields: Mapping[str, Any], name: str, problems: Problems) -> Iterator[tuple[str, Any]]:
+    items = fields.get(name, ())
+    if not isinstance(items, list | tuple):
+        problems.add(f"what_if.{name}", f"expected a list, got {describe(items)}")
+        return
+    for index, item in enumerate(items):
+        yield f"what_if.{name}[{index}]", item
