@@ -12,10 +12,11 @@ from pilot._screens.terminal import outlive_readers, warn
 _COMMANDS = {
     "demo": "Run the whole job on simulated models, with no key.",
     "run": "Ask a model about a board's households, under a hard budget.",
-    "score": "Score a run.",
+    "score": "Score a run, or a predictions file.",
     "diagnose": "Explain every miss of a run.",
     "report": "Write a run's report as one page.",
-    "compare": "Put runs side by side.",
+    "compare": "Rank runs, and test the differences between them.",
+    "power": "Say how many households and repeats a study needs.",
     "show": "Print one conversation.",
     "export": "Write a run as PolicyBench's predictions.csv rows.",
     "models": "List model cards and prices.",

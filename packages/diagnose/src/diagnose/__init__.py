@@ -3,6 +3,7 @@
 from diagnose._comparisons.comparison import Comparison, compare_runs
 from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss, Repeat
+from diagnose._comparisons.power import Power, SampleSize, estimate_power
 from diagnose._misses.categories import classify_miss
 from diagnose._misses.causes import rank_causes
 from diagnose._misses.diagnosis import diagnose_record
@@ -35,6 +36,7 @@ from diagnose._scores.tool_use import ToolUse
 from diagnose._scores.usage import Spread
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
 from diagnose._statistics.differences import Difference
+from diagnose._statistics.sample_size import detectable_difference
 
 __all__ = [
     "REENTRY_PAIRS",
@@ -50,6 +52,7 @@ __all__ = [
     "Entrant",
     "Evaluator",
     "Household",
+    "Power",
     "ProgramSummary",
     "Record",
     "RecordError",
@@ -58,6 +61,7 @@ __all__ = [
     "Rescoring",
     "Run",
     "RunError",
+    "SampleSize",
     "Score",
     "ScoreSummary",
     "ScoredRow",
@@ -73,7 +77,9 @@ __all__ = [
     "caveats_of",
     "classify_miss",
     "compare_runs",
+    "detectable_difference",
     "diagnose_record",
+    "estimate_power",
     "hits",
     "paired_bootstrap",
     "rank_causes",

@@ -87,6 +87,7 @@ def compare_runs(runs: Iterable[RunOrPath], board: Board, *, control: str = "non
             *general[:simulated],
             *_of_the_pairing(found, groups, shared),
             *_of_the_entrants(entrants, outputs),
+            *_of_the_tests(effects or differences),
             *general[simulated:],
         ),
     )
@@ -149,6 +150,14 @@ def _of_the_pairing(
             yield f"The runs of {label} are taken for repeats, with no manifest to confirm it."
     if len(groups) < len(runs):
         yield "Where a label has repeats, each household's score is its mean over them."
+
+
+def _of_the_tests(shown: Sequence[Difference]) -> Iterator[str]:
+    if any(each.significant and each.interval[0] <= 0 <= each.interval[1] for each in shown):
+        yield (
+            "An interval allows for rare large losses that these households did not show, so it "
+            "can reach zero where p is small. The corrected p decides."
+        )
 
 
 def _of_the_entrants(entrants: Sequence[Entrant], outputs: int) -> Iterator[str]:
