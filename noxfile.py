@@ -16,6 +16,9 @@ nox.options.parallel = 2
 EMPTY_CACHE = tempfile.TemporaryDirectory(prefix="pilot-test-cache-")
 os.environ.setdefault("PILOT_TEST_CACHE_DIR", EMPTY_CACHE.name)
 
+# Without stored bytecode, each process that a test starts compiles the SDKs and the engine again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 ROOT = Path(__file__).parent.resolve()
 # Sessions start in the order of their definition, so the two slowest, seams and this first member,
 # run side by side.
