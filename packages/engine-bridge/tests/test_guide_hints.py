@@ -134,6 +134,7 @@ def test_only_a_successful_result_gains_hints(guide, calculator):
     success, refusal = calculator.call_many([good, bad])
     annotated = guide.annotate(good, success)
     assert [hint["variable"] for hint in annotated.pop("hints")] == ["state_code"]
+    assert annotated.pop("understood")["state"] == {"home": "CA"}
     assert annotated == success
     assert guide.annotate(bad, refusal) == refusal
     assert guide.hints(bad) == []
@@ -165,13 +166,12 @@ def test_the_published_misses_are_flagged(shared, board_calculator, scenario, wr
 
 
 def test_few_true_households_get_a_hint(real_board, board_calculator):
-    """At most 5 of the 100, so that a hint is worth a model's attention."""
-    guide, hinted = Guide(board_calculator), []
-    for household in real_board.households:
-        variables = [output.variables[0] for output in household.outputs]
-        arguments = {"situation": household.situation, "variables": list(dict.fromkeys(variables))}
-        # An invalid call gets no hints, which would pass for the wrong reason.
-        board_calculator.normalize(arguments)
-        hinted += [household.id] if guide.hints(arguments) else []
-    assert len(real_board.households) == 100
-    assert len(hinted) <= 5, hinted
+    """At most 10 of the 100, so that a hint is worth a model's attention. None is refused."""
+    calls = [
+        {"situation": each.situation, "variables": sorted({o.variables[0] for o in each.outputs})}
+        for each in real_board.households
+    ]
+    results = Guide(board_calculator).call_many(calls)
+    hinted = [result["hints"] for result in results if result["hints"]]
+    assert len(results) == 100
+    assert len(hinted) <= 10, hinted

@@ -34,8 +34,7 @@ def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
             return await asyncio.to_thread(guide.find_variables, arguments)
         if name != Calculator.tool_definition["name"]:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
-        result = await calculator.acall(arguments)
-        return await asyncio.to_thread(guide.annotate, arguments, result) if hints else result
+        return await (guide if hints else calculator).acall(arguments)
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_tool(definition) for definition in _DEFINITIONS])

@@ -33,7 +33,8 @@ def calc(
     file
         Arguments of `calculate_household`, one JSON object a line; `-` for standard input.
     hints
-        Add hints where a call probably does not mean what its author thinks.
+        Correct, refuse or hint at what the engine would misread, and say how it understood the
+        household.
     """
     from engine_bridge import Guide
     from pilot._boards import open_board, open_calculator
@@ -41,11 +42,11 @@ def calc(
     calls = _read_calls(file)
     opened = None if board is None else open_board(board, cache=not no_cache)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
-        guide = Guide(calculator) if hints else None
+        tool = Guide(calculator) if hints else calculator
         for start in range(0, len(calls), _CALLS_AT_ONCE):
             some = calls[start : start + _CALLS_AT_ONCE]
-            for arguments, result in zip(some, calculator.call_many(some), strict=True):
-                print(json.dumps(guide.annotate(arguments, result) if guide else result))
+            for result in tool.call_many(some):
+                print(json.dumps(result))
             sys.stdout.flush()
     return FINE
 

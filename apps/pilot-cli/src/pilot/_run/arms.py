@@ -111,15 +111,11 @@ def build_tasks(
 def _tools(arm: Arm, calculator: Calculator) -> list[Tool]:
     guide = _guide(calculator)
 
-    async def calculate(arguments: str) -> Mapping[str, Any]:
-        result = await calculator.acall(arguments)
-        return await asyncio.to_thread(guide.annotate, arguments, result) if arm.hints else result
-
     async def search(arguments: str) -> Mapping[str, Any]:
         return await asyncio.to_thread(guide.find_variables, arguments)
 
     offered = {
-        CALCULATOR: _tool(calculator.tool_definition, calculate),
+        CALCULATOR: _tool(calculator.tool_definition, (guide if arm.hints else calculator).acall),
         FINDER: _tool(guide.search_tool_definition, search),
     }
     return [offered[name] for name in arm.tools]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import attrs
 
 from engine_bridge._errors import ArgumentsError
-from engine_bridge._guide.hints import is_input
+from engine_bridge._guide.overrides import is_input
 from engine_bridge._guide.ranking import SearchIndex, build_index
 from engine_bridge._tool.problems import Problems, describe, refused
 from engine_bridge._variables import Catalogue, VariableInfo

@@ -1,30 +1,33 @@
 """Hints and variable search over a calculator."""
 
+import asyncio
 import json
 import logging
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
-
-import attrs
 
 from engine_bridge._cache.identity import digest
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._guide import graph
 from engine_bridge._guide.finder import SEARCH_TOOL_DEFINITION, Finder, read_search
-from engine_bridge._guide.hints import find_hints
+from engine_bridge._guide.misreadings.case import Case, Misreading, read_case
+from engine_bridge._guide.misreadings.review import Review, in_inputs, mended, review
+from engine_bridge._guide.overrides import find_overrides
 from engine_bridge._tool.definition import refusal
 from engine_bridge._variables import Situation
 
 # Raise this when a change alters what the index or a graph holds, since both are cached.
 _CACHE_FORMAT = 1
+_MOST_WAITING = 64
 
 log = logging.getLogger("engine_bridge")
 
 
 class Guide:
-    """Helps a model to drive a calculator. Its methods block, and threads may share it."""
+    """Helps a model to drive a calculator. Threads may share it."""
 
     #: `name`, `description` and JSON Schema `parameters` of the tool that `find_variables` serves.
     search_tool_definition: ClassVar[dict[str, Any]] = SEARCH_TOOL_DEFINITION
@@ -33,26 +36,63 @@ class Guide:
         self._calculator = calculator
         self._lock = threading.Lock()
         self._finder: Finder | None = None
+        # Each waits for the engine, and only calls that wait together can share a Simulation.
+        self._threads = ThreadPoolExecutor(_MOST_WAITING, thread_name_prefix="guide")
+
+    def call(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
+        """The tool's result for what the arguments evidently mean, with `hints` and `understood`.
+
+        Unlike the calculator, it corrects an input that the engine would misread where the meaning
+        is evident, and refuses the call where it is not.
+        """
+        return self.call_many([arguments])[0]
+
+    def call_many(self, calls: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """`call` for each, in order, with the engine asked in batches."""
+        results: list[dict[str, Any]] = []
+        valid: list[tuple[int, Case, list[Misreading]]] = []
+        for arguments in calls:
+            try:
+                case, notes = mended(
+                    read_case(arguments, self._calculator.year, self._calculator.catalogue())
+                )
+                if problems := [each.problem for each in in_inputs(case) if each.problem]:
+                    raise ArgumentsError(problems)
+            except ArgumentsError as error:
+                results.append(refusal(error))
+            else:
+                valid.append((len(results), case, notes))
+                results.append({})
+        reviews = self._review([case for _, case, _ in valid])
+        for (place, case, notes), each in zip(valid, reviews, strict=True):
+            results[place] = self._annotated(each.result, case, each, notes)
+        return results
+
+    async def acall(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
+        """`call` without blocking the event loop. Concurrent calls are gathered into batches."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self.call, arguments)
 
     def hints(self, arguments: str | Mapping[str, Any]) -> list[dict[str, str]]:
-        """`{"variable", "message"}` wherever the call probably means something else.
+        """`{"variable", "message"}` wherever the calculator probably reads the call otherwise
+        than it was meant.
 
         Invalid arguments get none: the calculator's refusal says what is wrong with them.
         """
-        try:
-            call = self._calculator.normalize(arguments)
-        except ArgumentsError:
-            return []
-        found = find_hints(call, self._calculator.catalogue(), self._trace)
-        return [attrs.asdict(hint) for hint in found]
+        hints: list[dict[str, str]] = self.annotate(arguments, {"results": {}}).get("hints", [])
+        return hints
 
     def annotate(
         self, arguments: str | Mapping[str, Any], result: Mapping[str, Any]
     ) -> dict[str, Any]:
-        """The calculator's result for these arguments, with `hints` if it is a success."""
+        """The calculator's result for these arguments, with `hints` and `understood` if it is a
+        success. Its values stay as they are: what `call` would correct or refuse gets a hint."""
         if "results" not in result:
             return dict(result)
-        return {**result, "hints": self.hints(arguments)}
+        try:
+            case = read_case(arguments, self._calculator.year, self._calculator.catalogue())
+        except ArgumentsError:
+            return {**result, "hints": []}
+        return self._annotated(result, case, self._review([case])[0])
 
     def find_variables(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """The search tool's result for `{"query", "limit"}`: `{"variables": [...]}` or a refusal.
@@ -72,6 +112,17 @@ class Guide:
                 self._finder = Finder.from_bytes(stored)
         return {"variables": self._finder.find(query, limit)}
 
+    def _review(self, cases: Sequence[Case]) -> list[Review]:
+        return review(cases, self._calculator.call_many, self._calculator.year)
+
+    def _annotated(
+        self, result: Mapping[str, Any], case: Case, seen: Review, notes: Sequence[Misreading] = ()
+    ) -> dict[str, Any]:
+        if "results" not in result:
+            return dict(result)
+        found = [*notes, *seen.found, *find_overrides(case.call, case.catalogue, self._trace)]
+        return {**result, "hints": _hints(found), "understood": seen.understanding.to_json()}
+
     def _trace(self, situation: Situation, asked: Sequence[tuple[str, str]]) -> graph.Graph:
         try:
             stored = self._calculator._cached(
@@ -84,3 +135,15 @@ class Guide:
             return {}
         traced: graph.Graph = json.loads(stored)
         return traced
+
+
+def _hints(found: Iterable[Misreading]) -> list[dict[str, str]]:
+    """One hint a variable, with each thing said once."""
+    grouped: dict[str, list[Misreading]] = {}
+    for each in found:
+        grouped.setdefault(each.variable, []).append(each)
+    hints = []
+    for variable, own in grouped.items():
+        parts = [*(each.what for each in own), *(each.advice for each in own if each.advice)]
+        hints.append({"variable": variable, "message": " ".join(dict.fromkeys(parts))})
+    return hints

@@ -13,7 +13,7 @@ from attrs import frozen
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from engine_bridge._guide.hints import is_input
+from engine_bridge._guide.overrides import is_input
 from engine_bridge._guide.terms import GLOSSARY, VAGUE, all_words, initials, stem, terms, words
 from engine_bridge._states import STATE_NAMES
 from engine_bridge._variables import VariableInfo

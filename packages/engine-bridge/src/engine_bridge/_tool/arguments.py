@@ -25,7 +25,10 @@ _NOT_ARGUMENTS = ("axes", "periods", "reform", "year")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
-def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue) -> NormalCall:
+def normal_call(
+    arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue, *, list_text: bool = False
+) -> NormalCall:
+    """`list_text` lets `variables` be a list written as JSON text, as some clients send it."""
     problems = Problems()
     given = _decode("arguments", _as_text(arguments), problems)
     if not isinstance(given, dict):
@@ -34,7 +37,10 @@ def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalo
         if given.get(name) is not None:
             problems.add(name, "not an argument; the arguments are situation, variables and period")
     period = read_period(given.get("period"), year, problems)
-    variables = _variables(given.get("variables"), catalogue, problems)
+    names = given.get("variables")
+    if list_text and isinstance(names, str) and names.lstrip().startswith("["):
+        names = _decode("variables", names, problems)
+    variables = _variables(names, catalogue, problems)
     situation = given.get("situation")
     try:
         if situation is None:
@@ -117,3 +123,10 @@ def _without_repeats(path: str, value: Any, problems: Problems) -> Any:
     if isinstance(value, list):
         return [_without_repeats(path, item, problems) for item in value]
     return value
+
+
+def as_written(arguments: str | Mapping[str, Any]) -> dict[str, Any]:
+    """Valid arguments as plain data, with the situation as an object."""
+    given: dict[str, Any] = json.loads(_as_text(arguments))
+    situation = given["situation"]
+    return given | {"situation": json.loads(situation) if isinstance(situation, str) else situation}

@@ -1,4 +1,4 @@
-"""Where a valid call probably does not mean what its author thinks.
+"""Calls that set a variable which the engine would have computed.
 
 Everything here follows from the call, the catalogue and the engine's dependency graph. The graph
 is traced for that call alone, so that neither its batch nor the cache can change a hint.
@@ -6,10 +6,9 @@ is traced for that call alone, so that neither its batch nor the cache can chang
 
 from collections.abc import Callable, Iterator, Sequence
 
-import attrs
-
 from engine_bridge._evaluation import NormalCall
 from engine_bridge._guide.graph import Graph, distances
+from engine_bridge._guide.misreadings.case import Misreading, listed
 from engine_bridge._guide.terms import terms
 from engine_bridge._variables import MEMBERS, PLURALS, Catalogue, Situation, VariableInfo
 
@@ -23,16 +22,8 @@ EXEMPT = frozenset(
         *("weekly_hours_worked", "long_term_capital_gains"),
     }
 )
-_STATE_INPUTS = ("state_code", "state_code_str", "state_name", "state_fips")
-_MOST_NAMED = 6
 
 Tracer = Callable[[Situation, Sequence[tuple[str, str]]], Graph]
-
-
-@attrs.frozen
-class Hint:
-    variable: str
-    message: str
 
 
 def is_input(variable: VariableInfo) -> bool:
@@ -40,12 +31,11 @@ def is_input(variable: VariableInfo) -> bool:
     return not variable.computed or variable.name in EXEMPT
 
 
-def find_hints(call: NormalCall, catalogue: Catalogue, trace: Tracer) -> list[Hint]:
-    """At most one hint a variable. `trace` is used only where a computed variable is set."""
-    hints = list(_missing_state(call, catalogue))
+def find_overrides(call: NormalCall, catalogue: Catalogue, trace: Tracer) -> Iterator[Misreading]:
+    """One for each such variable. `trace` is used only if there is any."""
     overrides = _overrides(call.situation, catalogue)
     if not overrides:
-        return hints
+        return
     as_called = trace(call.situation, [(name, call.period) for name in call.variables])
     reads = {name: distances(as_called, name) for name in call.variables if name in as_called}
     # An override hides what its variable is computed from, so that takes a trace without them.
@@ -58,29 +48,7 @@ def find_hints(call: NormalCall, catalogue: Catalogue, trace: Tracer) -> list[Hi
             *_unread(variable, reads, len(reads) == len(call.variables), catalogue),
             *_partly_set(variable, call.situation),
         ]
-        hints.append(Hint(name, " ".join(sentences)))
-    return hints
-
-
-def _missing_state(call: NormalCall, catalogue: Catalogue) -> Iterator[Hint]:
-    year = call.period[:4]
-
-    def holds(name: str, period: str) -> bool:
-        # A plain input carries over into later years. A computed one goes back to its formula.
-        return period[:4] == year or (period[:4] < year and not catalogue[name].computed)
-
-    stateless = [
-        household
-        for household, inputs in call.situation["households"].items()
-        if not any(holds(name, period) for name in _STATE_INPUTS for period in inputs.get(name, ()))
-    ]
-    if stateless:
-        yield Hint(
-            "state_code",
-            f"No state is given for {year}, so the engine assumes "
-            f"{catalogue['state_code'].default}. Set state_code in households: "
-            f"{_listed(stateless)}.",
-        )
+        yield Misreading(name, " ".join(sentences))
 
 
 def _overrides(situation: Situation, catalogue: Catalogue) -> dict[str, str]:
@@ -138,7 +106,7 @@ def _overridden(variable: VariableInfo, sources: list[VariableInfo]) -> str:
     opening = f"{variable.name} is computed by the engine, and setting it overrides that."
     if not sources:
         return opening
-    names = _listed([source.name for source in sources])
+    names = listed([source.name for source in sources])
     return f"{opening} To let it be computed, set its inputs instead: {names}."
 
 
@@ -154,7 +122,7 @@ def _unread(
     if bypassing := [asked for asked, read in reads.items() if not parts.isdisjoint(read)]:
         yield (
             "Setting a total leaves its parts as they were, and these read the parts: "
-            f"{_listed(bypassing)}."
+            f"{listed(bypassing)}."
         )
 
 
@@ -167,10 +135,5 @@ def _partly_set(variable: VariableInfo, situation: Situation) -> Iterator[str]:
     if others := [owner for owner, values in dated.items() if periods - values.keys()]:
         yield (
             f"It is set for some members only, so it is not computed for the others, who get its "
-            f"default ({variable.default}): {_listed(others)}."
+            f"default ({variable.default}): {listed(others)}."
         )
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

@@ -1,0 +1,146 @@
+"""Reviewing calls: finding their misreadings, and trying out those that may not matter.
+
+A hint comes from the call and from what the engine gives for it, never from a true household.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import attrs
+
+from engine_bridge._evaluation import NormalCall
+from engine_bridge._guide.misreadings import defaults, periods, places, relations, values
+from engine_bridge._guide.misreadings.case import Case, Misreading, Trial, shown
+from engine_bridge._guide.misreadings.understanding import (
+    Understanding,
+    questions,
+    understand,
+    values_of,
+)
+
+Result = Mapping[str, Any]
+#: The tool's result for each call's arguments.
+Calculate = Callable[[Sequence[Mapping[str, Any]]], Sequence[Result]]
+
+# A call for more variables than this surveys a household. Some defaults, such as the county, touch
+# one of so many in a large share of true households, and a hint that is always there goes unread.
+_NARROW = 5
+_MOST_CHANGES = 2
+_MOST_TRIALS = 40
+
+
+@attrs.frozen
+class Review:
+    """`found` has the misreadings that are worth a hint."""
+
+    result: Result
+    understanding: Understanding
+    found: tuple[Misreading, ...]
+
+
+def in_inputs(case: Case) -> list[Misreading]:
+    """What can be found without the engine, which is all that can be mended or refused."""
+    return [*periods.in_inputs(case), *values.in_inputs(case), *places.in_inputs(case)]
+
+
+def mended(case: Case) -> tuple[Case, list[Misreading]]:
+    """The call with its evident meaning, and a note of each input that was changed for that."""
+    notes = []
+    # One input can need both: a county code that is short, and keyed by months.
+    for find in (periods.in_inputs, places.in_inputs):
+        mends = [each.mend for each in find(case) if each.mend]
+        case = case.with_inputs(mends) if mends else case
+        for each in mends:
+            read = ", ".join(f"{shown(value)} for {when}" for when, value in each.dated.items())
+            notes.append(Misreading(each.name, f"{each} was read as {read}."))
+    return case, notes
+
+
+def review(cases: Sequence[Case], calculate: Calculate, usual_year: int) -> list[Review]:
+    """Asks the engine twice, however many calls there are, so that they share Simulations."""
+    answers = _calculate_each(map(questions, cases), calculate)
+    seen = [understand(case, own) for case, own in zip(cases, answers, strict=True)]
+    suspected = [
+        _suspects(case, understanding, usual_year, narrow=len(case.call.variables) <= _NARROW)
+        for case, understanding in zip(cases, seen, strict=True)
+    ]
+    asked = (
+        [case.call, *(trial.call for each in own for trial in each.trials)]
+        for case, own in zip(cases, suspected, strict=True)
+    )
+    reviews = []
+    for case, understanding, own, (result, *tried) in zip(
+        cases, seen, suspected, _calculate_each(asked, calculate), strict=True
+    ):
+        found = (*_that_matter(case, own, result, iter(tried)), *_not_finite(case, result))
+        reviews.append(Review(result, understanding, found))
+    return reviews
+
+
+def concerning(
+    case: Case, variables: Collection[str], calculate: Calculate, usual_year: int
+) -> list[str]:
+    """What the engine makes of those parts of a call, for someone who knows that they matter."""
+    seen = Understanding({}, {}, {}, {}, {})
+    if not {*relations.RELATIONS, *places.STATE_INPUTS, *places.COUNTY_INPUTS}.isdisjoint(
+        variables
+    ):
+        seen = understand(case, _calculate_each([questions(case)], calculate)[0])
+    found = _suspects(case, seen, usual_year, narrow=True)
+    about = (each for each in found if not {each.variable, *each.about}.isdisjoint(variables))
+    return list(dict.fromkeys(each.what for each in about))
+
+
+def _suspects(
+    case: Case, seen: Understanding, usual_year: int, *, narrow: bool
+) -> list[Misreading]:
+    found = [
+        *in_inputs(case),
+        *relations.as_understood(case, seen),
+        *places.as_understood(case, seen, narrow=narrow),
+        *defaults.left_unset(case, narrow=narrow),
+        *periods.in_question(case, usual_year),
+    ]
+    doubts = [each for each in found if each.trials]
+    return [each for each in found if not each.trials] + doubts[:_MOST_TRIALS]
+
+
+def _calculate_each(
+    groups: Iterable[Sequence[NormalCall]], calculate: Calculate
+) -> list[list[Result]]:
+    calls = list(groups)
+    results = iter(calculate([attrs.asdict(call, recurse=False) for own in calls for call in own]))
+    return [list(islice(results, len(own))) for own in calls]
+
+
+def _that_matter(
+    case: Case, suspects: Sequence[Misreading], result: Result, tried: Iterator[Result]
+) -> Iterator[Misreading]:
+    for each in suspects:
+        effects = [_effect(case, trial, result, next(tried)) for trial in each.trials]
+        if not effects:
+            yield each
+        elif any(effects):
+            yield attrs.evolve(each, what=f"{each.what} {next(filter(None, effects))}")
+
+
+def _effect(case: Case, trial: Trial, result: Result, tried: Result) -> str | None:
+    changes = []
+    for name in trial.call.variables:
+        before, after = values_of(result, name), values_of(tried, name)
+        # Amounts are scored to the dollar.
+        least = 1 if (case.catalogue[name].unit or "").startswith("currency") else 0
+        for owner in (each for each in before if each in after):
+            old, new = before[owner], after[owner]
+            numbers = isinstance(old, float) and isinstance(new, float)
+            if abs(old - new) > least if numbers else old != new:
+                whose = f" of {shown(owner)}" if len(before) > 1 else ""
+                changes.append(f"{name}{whose} would be {shown(new)} and not {shown(old)}")
+    return f"{trial.label}, {', and '.join(changes[:_MOST_CHANGES])}." if changes else None
+
+
+def _not_finite(case: Case, result: Result) -> Iterator[Misreading]:
+    for name in case.call.variables:
+        if None in values_of(result, name).values():
+            yield Misreading(name, f"{name} is null where it is infinite or not a number.")

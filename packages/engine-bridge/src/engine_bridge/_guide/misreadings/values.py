@@ -1,0 +1,69 @@
+"""Values that cannot be meant. The engine has no bounds, and calculates with any of them."""
+
+import re
+from collections.abc import Iterator
+
+from engine_bridge._guide.misreadings.case import Case, Input, Misreading, shown
+from engine_bridge._guide.overrides import is_input
+from engine_bridge._variables import VariableInfo
+
+_MOST_MONEY = 1e9
+# The first pattern that fits a name gives its largest value. None of these can be negative.
+_LARGEST = {
+    r"^(monthly_)?age$|^years_(since|in)_": 130,
+    r"hours_per_day$": 24,
+    r"weekly_.*hours|hours_.*(last|per)_week$": 168,
+    r"days_per_week$": 7,
+    r"days_per_month$": 31,
+    r"(^|_)weeks_(worked|unemployed)$": 53,
+    r"pregnancy_month$": 10,
+    r"^current_pregnancies$|^own_children_|^bedrooms$|_vehicles_owned$": 50,
+}
+_MAY_BE_NEGATIVE = re.compile(
+    r"gain|loss(?!es)|self_employment|farm|rental_income|partnership|s_corp|estate_income"
+    r"|worth|equity|adjustment|miscellaneous|_reported$|_override$"
+)
+
+
+def in_inputs(case: Case) -> Iterator[Misreading]:
+    for each in case.inputs():
+        if each.variable.value_type not in ("float", "int"):
+            continue
+        numbers = [float(value) for value in each.dated.values()]
+        least, most = min(numbers), max(numbers)
+        if (largest := _largest(each.variable)) is not None:
+            if least < 0 or most > largest:
+                what = f"{each} cannot be {shown(least if least < 0 else most)}."
+                yield each.refused("value", what, f"Give a number from 0 to {shown(largest)}.")
+        elif (size := max(most, -least)) >= _MOST_MONEY and _is_money(each.variable):
+            yield Misreading(
+                each.name, f"{each} is {shown(size)} dollars, which can hardly be meant."
+            )
+        elif least < 0 and _is_positive(each.variable):
+            yield _negative(case, each, least)
+
+
+def _largest(variable: VariableInfo) -> float | None:
+    if variable.unit == "/1" and not variable.computed and variable.default == 0:
+        return 1
+    if _is_money(variable) or not (is_input(variable) or variable.value_type == "int"):
+        return None
+    return next((most for name, most in _LARGEST.items() if re.search(name, variable.name)), None)
+
+
+def _is_money(variable: VariableInfo) -> bool:
+    return (variable.unit or "").startswith("currency")
+
+
+def _is_positive(variable: VariableInfo) -> bool:
+    signed = float(variable.default) < 0 or _MAY_BE_NEGATIVE.search(variable.name)
+    return is_input(variable) and not signed
+
+
+def _negative(case: Case, given: Input, value: float) -> Misreading:
+    return Misreading(
+        given.name,
+        f"{given} is {shown(value)}, and the engine calculates with the minus sign.",
+        "Give an expense or an income as a positive number.",
+        trials=(case.trial(f"With {shown(-value)}", {given.owner: {given.name: -value}}),),
+    )
