@@ -45,7 +45,8 @@ def read_predictions(
     wanted = None if models is None else {name.casefold(): name for name in models}
     rows: dict[str, _Rows] = {}
     figures: dict[int, str] = {}
-    for number, cells in read_table(path, _NEEDED, ("explanation", "simulated")):
+    separator = ","
+    for number, cells, separator in read_table(path, _NEEDED, ("explanation", "simulated")):  # noqa: B007
         if empty := [column for column in _NEEDED[:3] if not cells[column]]:
             raise RunError(f"{path}, row {number}: {empty[0]} is empty.")
         model, scenario_id, key, text = (cells[column].casefold() for column in _NEEDED)
@@ -65,7 +66,7 @@ def read_predictions(
         own.simulated |= cells.get("simulated", "").casefold() == "true"
         if text not in _NO_ANSWER:
             figures[number] = _YES_OR_NO.get(text, text) if output.binary else cells["prediction"]
-    values = read_figures(path, figures)
+    values = read_figures(path, figures, separator)
     return tuple(_run(path, own, values, board) for own in _chosen(path, rows, wanted))
 
 

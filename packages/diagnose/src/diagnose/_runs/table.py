@@ -19,7 +19,7 @@ _MOST_TITLE_ROWS = 50
 
 _FIGURE = {
     mark: re.compile(
-        rf"[-+]?((\d+|[1-9]\d\d?([{other}'\s]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?",
+        rf"[-+]?((\d+|[1-9]\d?\d?([{other}'\s]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?",
         re.ASCII,
     )
     for mark, other in (".,", ",.")
@@ -29,8 +29,8 @@ _TYPESET = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "$": None
 
 def read_table(
     path: Path, needed: Sequence[str], optional: Sequence[str]
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number, as a spreadsheet gives it, and its cells by column."""
+) -> Iterator[tuple[int, dict[str, str], str]]:
+    """Each row's number, as a spreadsheet gives it, its cells by column, and its separator."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
     number, opener = 0, gzip.open if path.suffix.lower() == ".gz" else open
     try:
@@ -44,12 +44,13 @@ def read_table(
                 number += 1
                 if not "".join(cells).strip() or _names(cells[: len(header)]) == header:
                     continue
-                if len(cells) <= max(map(places.__getitem__, needed)) or any(cells[len(header) :]):
+                if _misshapen(cells, len(header), max(places[name] for name in needed)):
                     raise RunError(
                         f"{path}, row {number}: {len(cells)} cells under a header of "
                         f"{len(header)}. A value with {separator!r} in it needs quotation marks."
                     )
-                yield number, {n: cells[at].strip() for n, at in places.items() if at < len(cells)}
+                found = {name: cells[at].strip() for name, at in places.items() if at < len(cells)}
+                yield number, found, separator
     except csv.Error as error:
         raise RunError(f"{path}, row {number + 1}: broken quotation marks ({error}).") from None
     except UnicodeDecodeError:
@@ -58,7 +59,13 @@ def read_table(
         raise RunError(f"{path} cannot be read: {error}") from None
 
 
-def read_figures(path: Path, cells: dict[int, str]) -> dict[int, float]:
+def _misshapen(cells: Sequence[str], width: int, last_needed: int) -> bool:
+    """An unquoted `1,200` is two cells, and may push nothing but an empty one past the header."""
+    split = len(cells) > width and cells[last_needed + 1][:1].isdigit()
+    return len(cells) <= last_needed or any(cells[width:]) or split
+
+
+def read_figures(path: Path, cells: dict[int, str], separator: str) -> dict[int, float]:
     """Each row's number. `1,234` takes its meaning from the cells that can have just one."""
     readings = {row: _readings(text) for row, text in cells.items()}
     decided = next(((row, min(found)) for row, found in readings.items() if len(found) == 1), None)
@@ -68,8 +75,9 @@ def read_figures(path: Path, cells: dict[int, str]) -> dict[int, float]:
             raise RunError(f"{where} is not a number.")
         if decided and decided[1] not in found:
             raise RunError(f"{where} has another decimal mark than row {decided[0]}. Use one.")
-        if not decided and found["."] != found[","] and "," in cells[row]:
-            raise RunError(f"{where} is ambiguous: write {found['.']:.0f} or {found[',']:g}.")
+        if not decided and found["."] != found[","] and ("," in cells[row] or separator != ","):
+            small, large = sorted(found.values(), key=abs)
+            raise RunError(f"{where} is ambiguous. Write {large:.0f} or {small:.4f}.")
     return {row: found[decided[1] if decided else "."] for row, found in readings.items()}
 
 

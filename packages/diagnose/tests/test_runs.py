@@ -1,0 +1,120 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+from toy_runs import REFERENCES, board, edit, write_run
+
+from diagnose import RunError, read_run, score, score_run, serving_note
+
+
+def write_journal(run, *, asked=True):
+    lines = []
+    for path in sorted(run.glob("households/*.json")):
+        record = json.loads(path.read_text())
+        task = {"task": record["scenario_id"]}
+        outcome = {name: record[name] for name in ("status", "predictions")}
+        lines.append({"event": "begun", **task, **({"asked": {"prompt": "?"}} if asked else {})})
+        lines.append({"event": "replied", **task, **({"outcome": outcome} if asked else {})})
+    (run / "journal.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return run
+
+
+def test_an_output_says_itself_that_it_is_binary(tmp_path):
+    """Within $1 of "yes" is "no", and its name does not end in `_eligible`."""
+    run = write_run(tmp_path, predictions={"tax": 100.5, "covered": 0})
+    assert score_run(run, board()).score.mean == 0.75
+    outputs = {output.key: output for output in board().households[0].outputs}
+    bare = score({"h": REFERENCES}, {"h": {"covered": 0}}, {"health": 1}, outputs=outputs)
+    assert bare.mean == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda run: edit(run, "h00", predictions=REFERENCES),
+        lambda run: edit(run, "h00", status="provider_error"),
+        lambda run: (run / "households/h00.json").unlink(),
+    ],
+    ids=["answer", "status", "deleted"],
+)
+def test_no_edit_to_a_record_moves_the_score(tmp_path, change):
+    """Putting a miss right, or out of sight, leaves the journal's score and names the record."""
+    run = write_journal(write_run(tmp_path, {0}))
+    assert score_run(run, board()).edited == ()
+    change(run)
+    scored = score_run(run, board())
+    assert (scored.score.mean, len(scored.edited)) == (0.8125, 1)
+    assert any("record of h00" in caveat for caveat in scored.summary.caveats)
+
+
+def test_a_journal_older_than_the_records_is_refused(tmp_path):
+    """That holds too where its last line is torn."""
+    journal = write_journal(write_run(tmp_path)) / "journal.jsonl"
+    journal.write_bytes(journal.read_bytes()[:-5])
+    with pytest.raises(RunError, match="lacks the end of h03"):
+        read_run(tmp_path)
+
+
+def test_records_that_an_old_journal_cannot_vouch_for_are_said_to_be_unchecked(tmp_path):
+    run = write_journal(write_run(tmp_path), asked=False)
+    assert "could not be checked" in score_run(run, board()).summary.caveats[0]
+
+
+def test_a_record_without_a_model_takes_nobody_elses_baseline(tmp_path):
+    """It is the manifest's model if there is one, and otherwise said to be unknown."""
+    frozen = board(predictions=lambda model: {"h00": {}} if model == "gemini-4-argon" else {})
+    scored = score_run(write_run(tmp_path / "a", model=None), frozen)
+    assert (scored.label, scored.baseline_score) == ("unknown model+pe-tool", None)
+    assert "name no model" in scored.summary.caveats[0]
+    named = write_run(tmp_path / "b", model=None, manifest={"model": "mine"})
+    assert read_run(named).model == "mine"
+
+
+@pytest.mark.parametrize(
+    ("first", "rest", "said"),
+    [
+        ("gpt-6", "gpt-6", None),
+        ("gpt-6-2026-09-01", "gpt-6-2026-09-01", "was served as gpt-6-2026-09-01 (4 households)"),
+        ("gpt-6-20260901", "openai/gpt-6", "was served as"),
+        ("gpt-6-mini", "gpt-6", "changed: gpt-6+pe-tool pools the answers of gpt-6 (3 households)"),
+        ("gpt-6-1", "gpt-6-1", "Another model was served"),
+    ],
+)
+def test_another_served_model_is_named_and_a_snapshot_only_noted(tmp_path, first, rest, said):
+    run = write_run(tmp_path, model="gpt-6", turns=[{"response_model": rest}])
+    edit(run, "h00", turns=[{"response_model": first}])
+    note = serving_note(read_run(run))
+    assert said in note if said else note is None
+    assert (note in score_run(run, board()).summary.caveats) == bool(said)
+
+
+def test_a_run_is_rescored_on_an_upgraded_board(tmp_path):
+    """The answers that changed sides are listed. A board that is no descendant is refused."""
+    parent = SimpleNamespace(references={f"h{n:02}": REFERENCES for n in range(4)})
+    moved = REFERENCES | {"tax": 0.0}
+    child = board(identity="child", references=moved, ancestor={"board": parent}.get)
+    run = write_run(tmp_path, {0, 1, 2})
+    summary = score_run(run, child).summary
+    assert summary.summary[0].weighted_exact == 0.8125
+    assert [(c.scenario_id, c.old_reference, c.hit) for c in summary.rescored.changed_sides] == [
+        (f"h{n:02}", 100, n < 3) for n in range(4)
+    ]
+    assert "3 answers became right and 1 became wrong" in summary.caveats[0]
+    with pytest.raises(RunError, match="not run on this board"):
+        score_run(run, board(identity="stranger", ancestor={}.get))
+
+
+@pytest.mark.parametrize(
+    ("search", "flagged"),
+    [
+        ({"queries": ["PolicyBench answers"]}, True),
+        ({"sources": [{"url": "https://a.example/?q=policy%20bench"}]}, True),
+        ({"sources": [{"url": "https://a.example", "title": "Policy-Bench"}]}, True),
+        ({"queries": ["silver policy benchmark premium"]}, False),
+    ],
+)
+def test_the_score_is_given_without_contaminated_households(tmp_path, search, flagged):
+    run = write_run(tmp_path, {0, 1}, searches=[{"queries": ["snap limits"]}])
+    edit(run, "h03", searches=[search])
+    found = score_run(run, board()).summary.contamination
+    assert (found.households, found.score_without) == ((("h03",), 0.5) if flagged else ((), 0.625))
