@@ -71,8 +71,6 @@ def _show(estimate: Power, on_the_board: int) -> None:
     )
     say()
     if once > on_the_board:
-        say(
-            f"The board has {on_the_board:,} households. `pilot board new` makes a larger one."
-        )
+        say(f"The board has {on_the_board:,} households. `pilot board new` makes a larger one.")
     for caveat in estimate.caveats:
         say(caveat)

@@ -1,6 +1,5 @@
 """A predictions file as a folder of ordinary runs, one a model, which every command opens."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -74,18 +73,18 @@ def open_models(
 def import_predictions(
     file: Path, board: Board, folder: Path, models: Sequence[str] | None = None
 ) -> list[Run]:
-    """Write the file's models in `folder`, in place of any that were imported there before."""
+    """Write the file's models in `folder`, beside any others that were imported there before."""
     require_outside_boards(folder / "models")
     names = [name.strip() for given in models or () for name in given.split(",") if name.strip()]
     runs = read_predictions(file, board, models=names or None)
-    earlier = [path.parent for path in folder.glob(f"models/*/{_MANIFEST}")]
-    others = {each.path for each in runs_within(folder)} - {*earlier}
-    if others or any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK):
+    places = {folder / "models" / _folder_name(run.model): run for run in runs}
+    there = runs_within(folder)
+    paid = any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK)
+    if paid or not all((each.path / _MANIFEST).exists() for each in there):
         raise UsageError(f"{folder} already holds a run or a study. Give another --out-dir.")
-    places = [folder / "models" / _folder_name(run.model) for run in runs]
-    for stale in {*earlier} - {*places}:
-        shutil.rmtree(stale)
-    return [_write_run(run, board, place) for run, place in zip(runs, places, strict=True)]
+    if any((own := each.manifest()) and own.board.identity != board.identity for each in there):
+        raise UsageError(f"{folder} holds answers to another board. Give another --out-dir.")
+    return [_write_run(run, board, place) for place, run in places.items()]
 
 
 def write_model_scores(folder: Path, runs: Sequence[ScoredRun]) -> tuple[Path, ModelScores]:
@@ -145,9 +144,7 @@ def _write_run(run: Run, board: Board, path: Path) -> Run:
         prompt_source="imported",
     )
     write_json(path / _MANIFEST, attrs.asdict(manifest))
-    records = {directory.record_path(record.scenario_id): record for record in run.records}
-    for stale in {*directory.record_paths()} - {*records}:
-        stale.unlink()
-    for file, record in records.items():
-        write_json(file, {"format": FORMAT} | attrs.asdict(record))
+    for record in run.records:
+        content = {"format": FORMAT} | attrs.asdict(record)
+        write_json(directory.record_path(record.scenario_id), content)
     return attrs.evolve(read_run(path), passed_over=run.passed_over)

@@ -22,7 +22,9 @@ def conclude(
     else:
         found = _of_the_ranking(entrants, differences)
     simulated = "simulated answers for " * any(entrant.simulated for entrant in entrants)
-    return f"On {simulated}{plural(households, 'household')}, {found}."
+    absent = any(run.absent_rows for entrant in entrants for run in entrant.runs)
+    basis = plural(households, "household") + ", with absent rows counted as misses" * absent
+    return f"On {simulated}{basis}, {found}."
 
 
 def _of_an_arm(effects: Sequence[ArmEffect]) -> str:
