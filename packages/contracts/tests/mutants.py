@@ -11,7 +11,7 @@ from hypothesis import Phase, settings
 
 from contracts._conversation.machine import Conversation
 from contracts._conversation.messages import CallResult, ModelReply
-from contracts._providers.responses import ResponsesAdapter
+from contracts._providers.formats.responses import ResponsesAdapter
 
 
 def retry_below_the_ceiling(patch):

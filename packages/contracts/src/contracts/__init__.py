@@ -1,9 +1,14 @@
 """Talk to any model, under an answer contract and a hard budget."""
 
-from contracts._cards.card import ModelCard, Prices, builtin_cards, load_card
+from contracts._cards.card import ModelCard, Prices, vendor_of
+from contracts._cards.catalogue import builtin_cards, find_models, is_same_model
+from contracts._cards.loading import load_card
+from contracts._conversation.messages import Function, ModelReply
+from contracts._providers.formats.adapter import RequestSettings
+from contracts._providers.single_request import Departure, SingleRequest, single_request
 from contracts._cards.prices import list_prices
 from contracts._check import CardCheck, check_card
-from contracts._conversation.tasks import Limits, Question, Task, Tool
+from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
 from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._providers.provider import Exchange, Provider
 from contracts._run.cell import Cell, RunResult
@@ -14,6 +19,17 @@ from contracts._run.running import StudyResult, check_ready, run_study, run_task
 from contracts._run.throttle import Rate
 
 __all__ = [
+    "vendor_of",
+    "find_models",
+    "is_same_model",
+    "Function",
+    "ModelReply",
+    "RequestSettings",
+    "Departure",
+    "SingleRequest",
+    "single_request",
+    "WebSearch",
+
     "CardCheck",
     "CardError",
     "Cell",

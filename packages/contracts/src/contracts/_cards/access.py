@@ -1,39 +1,25 @@
-"""Where a card's requests go, and the key that they carry."""
+"""Where a card's requests go, and the key and headers that they carry."""
 
 import os
 from pathlib import Path
 
-from attrs import frozen
-
-from contracts._cards.card import Api, ModelCard
+from contracts._cards.card import ModelCard
 from contracts._cards.rules import BASE_URL_FORM, is_base_url
+from contracts._cards.vendors import MAKERS, VENDORS, Vendor
 from contracts._errors import CardError
 
 # The SDKs refuse to start without a key, and would otherwise find a real one by themselves.
 NO_KEY = "no-key-needed"
 
 
-@frozen
-class _Home:
-    key_variable: str
-    base_url_variable: str
-    base_url: str
-
-
-_OPENAI = _Home("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
-_HOMES: dict[Api, _Home] = {
-    "responses": _OPENAI,
-    "chat": _OPENAI,
-    "messages": _Home("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-    "gemini": _Home(
-        "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"
-    ),
-}
+def home_of(card: ModelCard) -> Vendor:
+    """The vendor whose address, key and prices the card has where it gives none."""
+    return VENDORS[card.vendor or MAKERS[card.api]]
 
 
 def base_url(card: ModelCard) -> str:
     """The card's base URL, else the environment's, else the provider's; no trailing slash."""
-    home = _HOMES[card.api]
+    home = home_of(card)
     url = card.base_url or os.environ.get(home.base_url_variable, "").strip() or home.base_url
     if not is_base_url(url):
         raise CardError(f"{home.base_url_variable} must be {BASE_URL_FORM}.")
@@ -42,7 +28,7 @@ def base_url(card: ModelCard) -> str:
 
 def key_variable(card: ModelCard) -> str | None:
     """The variable that holds the card's key, or None if it sends none."""
-    return card.key_variable or (None if card.base_url else _HOMES[card.api].key_variable)
+    return card.key_variable or (None if card.base_url else home_of(card).key_variable)
 
 
 def api_key(card: ModelCard) -> str:
@@ -74,3 +60,15 @@ def _key_in_file(variable: str) -> str:
     if not key:
         raise CardError(f"The file named by {variable} is empty.")
     return key
+
+
+def header_values(card: ModelCard) -> dict[str, str]:
+    """The card's further headers, with their values from the environment."""
+    values = {name: os.environ.get(variable, "").strip() for name, variable in card.headers.items()}
+    for name, value in values.items():
+        if not (value and value.isascii() and value.isprintable()):
+            raise CardError(
+                f"{card.name} sends the header {name}: set {card.headers[name]} to its value, "
+                "one line of ASCII."
+            )
+    return values

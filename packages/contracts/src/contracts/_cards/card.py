@@ -1,22 +1,17 @@
 """Model cards: everything that differs between models, as data."""
 
-import os
-import re
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from attrs import Factory, asdict, field, frozen
 
-from contracts._cards.rules import card_problems
-from contracts._errors import CardError
+from contracts._cards.rules import card_problems, is_base_url, price_problems, refuse
+from contracts._cards.vendors import MAKERS, XAI_REASONING_ALLOWANCE, Api, vendor_at
 
-Api = Literal["responses", "chat", "messages", "gemini"]
 Contract = Literal["tool", "json"]
 
-_MAX_CARD_BYTES = 1_000_000
-_DEFAULT_OUTPUT_BUDGET = 16_384
+DEFAULT_OUTPUT_BUDGET = 16_384
 
 
 @frozen(kw_only=True)
@@ -27,6 +22,20 @@ class Prices:
     output: float
     cache_read: float = Factory(lambda self: self.input, takes_self=True)
     cache_write: float = Factory(lambda self: self.input, takes_self=True)
+
+
+def _as_prices(given: Prices | Mapping[str, float] | None) -> Prices | None:
+    if not isinstance(given, Mapping):
+        return given
+    refuse("The card", list(price_problems(given)))
+    return Prices(**given)
+
+
+def _usual_allowance(card: "ModelCard") -> int:
+    """A card that is written by hand for xAI's server, or for Grok on a router, needs it too."""
+    server = vendor_at(card.base_url or "") if is_base_url(card.base_url) else None
+    is_xai = "xai" in (card.vendor, server) or str(card.model_id).startswith("x-ai/")
+    return XAI_REASONING_ALLOWANCE if is_xai else 0
 
 
 @frozen(kw_only=True)
@@ -48,125 +57,68 @@ class ModelCard:
     timeout_seconds
         For a request at the ordinary budget.
     base_url
-        By default the API's base URL variable, or else its provider's own server.
+        By default the vendor's base URL variable, or else its own server.
     key_variable
-        The environment variable that holds the key. By default it is the API's own, except that
-        a card with a `base_url` sends no key: one provider's key must not reach another.
+        The environment variable that holds the key. By default it is the vendor's, except
+        that a card with a `base_url` sends no key: one provider's key must not reach another.
     system
         A system prompt.
     extra
         Further fields of each request body, spelled as on the wire.
     prices
-        Used in place of those that genai-prices lists.
+        Used in place of those that genai-prices lists. A mapping of its fields serves too.
     store
         Responses only. False replays the whole conversation and asks the server to keep nothing.
     caching
-        Whether the server is expected to read a repeated prefix from its cache.
+        Whether the server caches. False leaves out the cache marker on Messages, and `preview`
+        and `check_card` then expect no cache reads.
     max_tokens_field
         Chat Completions only: the name under which the server takes the output limit.
     api_version
         Gemini only.
+    vendor
+        Whose address, key variable and prices are the defaults: ``openai``, ``anthropic``,
+        ``google``, ``xai``, ``deepseek`` or ``openrouter``. By default, the API's maker.
+    headers
+        Further headers, each with the name of the environment variable that holds its value.
+    json_mode
+        Under the JSON contract, ask the server for valid JSON whenever no tool can be called.
+    reasoning_allowance
+        Tokens that the server may bill beyond the output limit. They are part of the worst case.
+    request_fee_usd
+        The most that a request costs beside its tokens, where `extra` turns on something paid.
     """
 
     name: str
     api: Api
     model_id: str = Factory(lambda self: self.name, takes_self=True)
     contract: Contract = "tool"
-    output_budget: int = _DEFAULT_OUTPUT_BUDGET
+    output_budget: int = DEFAULT_OUTPUT_BUDGET
     output_ceiling: int = Factory(lambda self: self.output_budget, takes_self=True)
     timeout_seconds: float = 300
     base_url: str | None = None
     key_variable: str | None = None
     system: str | None = None
     extra: Mapping[str, Any] = field(factory=dict, hash=False)
-    prices: Prices | None = None
+    prices: Prices | None = field(default=None, converter=_as_prices)
     store: bool = True
     caching: bool = True
     max_tokens_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
     api_version: str = "v1beta"
+    vendor: str | None = None
+    headers: Mapping[str, str] = field(factory=dict, hash=False)
+    json_mode: bool = False
+    reasoning_allowance: int = Factory(_usual_allowance, takes_self=True)
+    request_fee_usd: float | None = None
 
     def __attrs_post_init__(self) -> None:
-        optional = ("base_url", "key_variable", "system", "prices")
+        optional = ("base_url", "key_variable", "system", "prices", "vendor", "request_fee_usd")
         fields = asdict(self, filter=lambda f, value: value is not None or f.name not in optional)
-        _refuse(f"The card for {self.name!r}", list(card_problems(fields)))
+        refuse(f"The card for {self.name!r}", list(card_problems(fields)))
 
 
-def builtin_cards() -> tuple[ModelCard, ...]:
-    """The models that need no card file."""
-    return (
-        ModelCard(name="gpt-6-sol", api="responses", output_ceiling=128_000),
-        ModelCard(name="gpt-5.6-sol", api="responses", output_ceiling=128_000),
-        ModelCard(
-            name="claude-opus-5.5",
-            api="messages",
-            model_id="claude-opus-5-5",
-            contract="json",
-            output_ceiling=128_000,
-            timeout_seconds=600,
-        ),
-        ModelCard(name="gemini-4-argon", api="gemini", output_ceiling=32_768),
-    )
-
-
-def load_card(model: str | os.PathLike[str]) -> ModelCard:
-    """The built-in card of that name or provider's id, or the card in that TOML file."""
-    given = os.fspath(model)
-    cards = builtin_cards()
-    for card in cards:
-        if given.strip().lower() in (card.name, card.model_id):
-            return card
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on "~x")
-    if path.is_file() or path.suffix.lower() == ".toml":
-        return _card_from_toml(path)
-    names = ", ".join(card.name for card in cards)
-    raise CardError(f"Unknown model {given!r}. Give one of {names}, or the path of a TOML card.")
-
-
-def _card_from_toml(path: Path) -> ModelCard:
-    problems: list[str] = []
-    fields = _respelled(_read_toml(path), "", problems)
-    if isinstance(fields.get("prices"), dict):
-        fields["prices"] = _respelled(fields["prices"], "prices.", problems)
-    for name in ("api", "contract", "max_tokens_field"):
-        if isinstance(fields.get(name), str):
-            fields[name] = fields[name].strip().lower()
-    if "name" not in fields:
-        if "model_id" in fields:
-            fields["name"] = fields["model_id"]
-        else:
-            problems.append("name: missing; give name, model_id or both")
-    if type(ceiling := fields.get("output_ceiling")) is int:
-        fields.setdefault("output_budget", max(16, min(ceiling, _DEFAULT_OUTPUT_BUDGET)))
-    _refuse(f"The card {path}", [*problems, *card_problems(fields)])
-    if "prices" in fields:
-        fields["prices"] = Prices(**fields["prices"])
-    return ModelCard(**fields)
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MAX_CARD_BYTES:
-            raise CardError(f"The card {path} is larger than the limit of 1 MB.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise CardError(f"Cannot read the card {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise CardError(f"The card {path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise CardError(f"The card {path} is not valid TOML: {error}.") from None
-
-
-def _respelled(table: Mapping[str, Any], prefix: str, problems: list[str]) -> dict[str, Any]:
-    """The table with ``Base-URL`` and the like as ``base_url``."""
-    fields: dict[str, Any] = {}
-    for written, value in table.items():
-        name = re.sub(r"[-\s]+", "_", written.strip().lower())
-        if name in fields:
-            problems.append(f"{prefix}{name}: given twice")
-        fields[name] = value
-    return fields
-
-
-def _refuse(subject: str, problems: list[str]) -> None:
-    if problems:
-        raise CardError("\n  ".join([f"{subject} cannot be used:", *problems]))
+def vendor_of(card: ModelCard) -> str:
+    """Who serves the card: ``openai``, ``xai`` and so on, or else the host of its `base_url`."""
+    if card.vendor or not card.base_url:
+        return card.vendor or MAKERS[card.api]
+    return vendor_at(card.base_url) or urlsplit(card.base_url).netloc

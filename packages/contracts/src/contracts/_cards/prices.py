@@ -1,4 +1,9 @@
-"""What a request cost, and the most that one can cost."""
+"""What a request cost, and the most that one can cost.
+
+The worst case is what makes the budget hard, so it assumes the dearest of everything: every byte a
+token, the output limit used up, the dearer of cached and uncached input, and the dearest price list
+of the coming day. What a reply shows to be dearer still raises every later worst case.
+"""
 
 import math
 import time
@@ -7,9 +12,14 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from contracts._cards.access import base_url
-from contracts._cards.card import Api, ModelCard, Prices
+from attrs import evolve
+
+from contracts._cards.access import base_url, home_of
+from contracts._cards.card import ModelCard, Prices
+from contracts._cards.fees import PRICED_FIELDS, SEARCH_FEES, fee_problems
+from contracts._cards.rules import refuse
 from contracts._conversation.messages import Usage
+from contracts._conversation.tasks import WebSearch
 from contracts._errors import CardError
 
 if TYPE_CHECKING:
@@ -19,13 +29,8 @@ if TYPE_CHECKING:
 _FRAMING_TOKENS = 1024
 _TOKEN_STEP = 256
 _HOUR = 3600
-_MAKERS: dict[Api, str] = {
-    "responses": "openai",
-    "chat": "openai",
-    "messages": "anthropic",
-    "gemini": "google",
-}
-_PRICED_FIELDS = {"service_tier": "service_tier", "serviceTier": "service_tier", "speed": "speed"}
+# No provider bounds the size of a search's results. This is a generous allowance.
+_TOKENS_PER_SEARCH = 20_000
 
 
 def input_bound(body: bytes, unseen_tokens: int = 0) -> int:
@@ -33,27 +38,54 @@ def input_bound(body: bytes, unseen_tokens: int = 0) -> int:
     return math.ceil((len(body) + unseen_tokens + _FRAMING_TOKENS) / _TOKEN_STEP) * _TOKEN_STEP
 
 
+def input_with_searches(input_tokens: int, output_tokens: int, searches: int) -> int:
+    """After each search the server reads everything again, with all the results so far."""
+    results = _TOKENS_PER_SEARCH * searches * (searches + 1) // 2
+    return input_tokens + searches * (input_tokens + output_tokens) + results
+
+
 class Pricing:
     def __init__(self, card: ModelCard, model: "ModelInfo") -> None:
         self._model, self.context_window = model, model.context_window
         self._context = {
             name: str(card.extra[field]).lower()
-            for field, name in _PRICED_FIELDS.items()
+            for field, name in PRICED_FIELDS.items()
             if field in card.extra
         }
         self._caches_for_an_hour = "'1h'" in str(card.extra.get("cache_control"))
         # An account can default to a dearer tier than the card asks for. Replies reveal it.
         self._tiers: frozenset[str | None] = frozenset([None])
+        self._search_fee, self._request_fee = SEARCH_FEES[card.api], card.request_fee_usd or 0.0
+        self._markup, self._least_per_token, self._unforeseen = 1.0, 0.0, 0
         self._worst_case = lru_cache(maxsize=1024)(self._worst_case)  # type: ignore[method-assign]
         self._lists_ahead = lru_cache(maxsize=1)(self._lists_ahead)  # type: ignore[method-assign]
 
     def cost(self, usage: Usage, at: float) -> float:
         """The price of one request made at that Unix time. Tiers make summed usage cost more."""
-        self._tiers |= {usage.service_tier}
-        return _price(self._price_list(at, usage.service_tier), usage)
+        return max(self._listed_cost(usage, at), usage.stated_usd or 0.0)
 
-    def worst_case(self, input_tokens: int, output_tokens: int) -> float:
-        return self._worst_case(input_tokens, output_tokens, int(time.time() // _HOUR), self._tiers)
+    def learn(self, usage: Usage, at: float) -> None:
+        """Raise later worst cases to what this reply shows."""
+        self._tiers |= {usage.service_tier}
+        self._unforeseen = max(self._unforeseen, usage.unforeseen)
+        if not usage.stated_usd:
+            return
+        if listed := self._listed_cost(usage, at):
+            self._markup = max(self._markup, usage.stated_usd / listed)
+        else:
+            per_token = usage.stated_usd / (usage.prompt + usage.completion)
+            self._least_per_token = max(self._least_per_token, per_token)
+
+    def worst_case(self, input_tokens: int, output_tokens: int, searches: int = 0) -> float:
+        prompt, hour = input_tokens + self._unforeseen, int(time.time() // _HOUR)
+        listed = self._worst_case(prompt, output_tokens, hour, self._tiers) + self._fees(searches)
+        return max(listed * self._markup, (prompt + output_tokens) * self._least_per_token)
+
+    def _listed_cost(self, usage: Usage, at: float) -> float:
+        return _price(self._price_list(at, usage.service_tier), usage) + self._fees(usage.searches)
+
+    def _fees(self, searches: int) -> float:
+        return self._request_fee + searches * self._search_fee
 
     def _worst_case(
         self, prompt: int, completion: int, hour: int, tiers: frozenset[str | None]
@@ -102,13 +134,22 @@ def pricing_for(card: ModelCard) -> Pricing | None:
     return None if model is None else Pricing(card, model)
 
 
-def require_pricing(card: ModelCard) -> Pricing:
-    if pricing := pricing_for(card):
-        return pricing
-    raise CardError(
-        f"No price is known for {card.name}, so a budget cannot be held. Add [prices] with input "
-        "and output to its card (0 for a local model), or switch the budget off."
-    )
+def require_pricing(card: ModelCard, web_search: WebSearch | None = None) -> None:
+    """Raise `CardError` unless every request of the card has a worst case."""
+    model = _priced_by_card(card) or listed_model(card)
+    if model is None:
+        raise CardError(
+            f"No price is known for {card.name}, so a budget cannot be held. Add [prices] with "
+            "input and output to its card (0 for a local model), or switch the budget off."
+        )
+    variants = [variant.when for variant in model.price_variants or ()]
+    refuse(f"Under a budget, the card for {card.name}", list(fee_problems(card, variants)))
+    if web_search and card.api == "gemini" and not web_search.allow_unbounded:
+        raise CardError(
+            f"Gemini takes no limit on its searches, so the budget is not a hard cap for "
+            f"{card.name} with web search. Accept that with --allow-unbounded-search "
+            "(in Python, WebSearch(allow_unbounded=True))."
+        )
 
 
 def _priced_by_card(card: ModelCard) -> "ModelInfo | None":
@@ -122,14 +163,14 @@ def _priced_by_card(card: ModelCard) -> "ModelInfo | None":
 
 
 def listed_model(card: ModelCard) -> "ModelInfo | None":
-    """A known host has its own prices. Any other is taken for a proxy of the API's maker."""
+    """A known host has its own prices. Any other is taken for a proxy of the card's vendor."""
     from genai_prices.data_snapshot import get_snapshot
 
     snapshot = get_snapshot()
     try:
         provider = snapshot.find_provider(None, None, base_url(card))
     except LookupError:
-        provider = snapshot.find_provider(None, _MAKERS[card.api], None)
+        provider = snapshot.find_provider(None, home_of(card).price_list, None)
     model_id = card.model_id.lower().removeprefix("models/")
     model = provider.find_model(model_id, all_providers=snapshot.providers)
     # A listed model whose prices are blank is not known to be free.
@@ -138,7 +179,7 @@ def listed_model(card: ModelCard) -> "ModelInfo | None":
 
 def list_prices(card: ModelCard) -> Prices | None:
     """Today's rates for a short request, as the card gives them or genai-prices lists them."""
-    if card.prices or (pricing := pricing_for(card)) is None:
+    if card.prices or (pricing := pricing_for(evolve(card, request_fee_usd=None))) is None:
         return card.prices
     now = time.time()
 

@@ -8,6 +8,9 @@ from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
+from contracts._cards.vendors import VENDORS
+from contracts._errors import CardError
+
 Rule = tuple[Callable[[Any], bool], str]
 
 # The adapters own these fields. A card that set one could change the conversation, or make a
@@ -20,12 +23,12 @@ _RESERVED_FIELDS = """
 """
 
 
-def _spelling_free(name: str) -> str:
+def spelling_free(name: str) -> str:
     """Gemini takes both ``maxOutputTokens`` and ``max_output_tokens``."""
     return name.replace("_", "").lower()
 
 
-_RESERVED = {_spelling_free(name) for name in _RESERVED_FIELDS.split()}
+_RESERVED = {spelling_free(name) for name in _RESERVED_FIELDS.split()}
 
 
 def _is_line(value: Any) -> bool:
@@ -68,6 +71,12 @@ _SWITCH: Rule = (lambda value: isinstance(value, bool), "true or false, without 
 _TABLE: Rule = (lambda value: isinstance(value, Mapping), "a table")
 _PRICE: Rule = (_is_number, "a number of US dollars per million tokens, 0 or more")
 
+_VARIABLE = _matching(
+    r"[A-Z_][A-Z0-9_]*", "the name of an environment variable, in capitals, not the key itself"
+)
+# The connection sets these, and another value would garble the request.
+_FRAMING_HEADERS = ("host", "content-length", "content-type", "transfer-encoding", "connection")
+
 _CARD_RULES: dict[str, Rule] = {
     "name": _LINE,
     "api": _one_of("responses", "chat", "messages", "gemini"),
@@ -77,9 +86,7 @@ _CARD_RULES: dict[str, Rule] = {
     "output_ceiling": _TOKENS,
     "timeout_seconds": (lambda value: _is_number(value) and value > 0, "a number above 0"),
     "base_url": (is_base_url, BASE_URL_FORM),
-    "key_variable": _matching(
-        r"[A-Z_][A-Z0-9_]*", "the name of an environment variable, in capitals, not the key itself"
-    ),
+    "key_variable": _VARIABLE,
     "system": (lambda value: isinstance(value, str) and bool(value.strip()), "some text"),
     "extra": _TABLE,
     "prices": _TABLE,
@@ -87,9 +94,18 @@ _CARD_RULES: dict[str, Rule] = {
     "caching": _SWITCH,
     "max_tokens_field": _one_of("max_completion_tokens", "max_tokens"),
     "api_version": _matching(r"v\d\w*", 'a version such as "v1beta"'),
+    "vendor": _one_of(*VENDORS),
+    "headers": _TABLE,
+    "json_mode": _SWITCH,
+    "reasoning_allowance": (
+        lambda value: type(value) is int and 0 <= value <= 10_000_000,
+        "a whole number of tokens from 0 to 10000000",
+    ),
+    "request_fee_usd": (_is_number, "a number of US dollars, 0 or more"),
 }
 _PRICE_RULES = dict.fromkeys(("input", "output", "cache_read", "cache_write"), _PRICE)
-_MAY_HOLD_A_KEY = ("base_url", "key_variable")
+_ALSO_ON_THE_WIRE = ("vendor", "headers", "json_mode")
+_MAY_HOLD_A_KEY = ("base_url", "key_variable", "headers")
 
 
 def card_problems(fields: Mapping[str, Any]) -> Iterator[str]:
@@ -99,11 +115,37 @@ def card_problems(fields: Mapping[str, Any]) -> Iterator[str]:
     if _is_token_count(budget) and _is_token_count(ceiling) and ceiling < budget:
         yield f"output_ceiling: {ceiling} is below output_budget, {budget}"
     if isinstance(prices := fields.get("prices"), Mapping):
-        yield from _table_problems(
-            prices, _PRICE_RULES, required=("input", "output"), prefix="prices."
-        )
+        yield from price_problems(prices)
     if isinstance(extra := fields.get("extra"), Mapping):
         yield from _extra_problems(extra, "extra.")
+    if isinstance(headers := fields.get("headers"), Mapping):
+        yield from _header_problems(headers)
+    if fields.get("json_mode") is True:
+        if fields.get("api") == "messages":
+            yield "json_mode: the Messages API has none"
+        elif fields.get("contract") != "json":
+            yield 'json_mode: it needs contract = "json"'
+
+
+def price_problems(prices: Mapping[str, Any]) -> Iterator[str]:
+    return _table_problems(prices, _PRICE_RULES, required=("input", "output"), prefix="prices.")
+
+
+def refuse(subject: str, problems: list[str]) -> None:
+    if problems:
+        raise CardError("\n  ".join([f"{subject} cannot be used:", *problems]))
+
+
+def _header_problems(headers: Mapping[str, Any]) -> Iterator[str]:
+    for name, variable in headers.items():
+        if name in _CARD_RULES:
+            yield f"headers.{name}: {_advice_on_unknown(name, ())}"
+        elif not re.fullmatch(r"[A-Za-z0-9_-]+", str(name)):
+            yield f"headers: {name!r:.60} is no header's name"
+        elif str(name).lower() in _FRAMING_HEADERS:
+            yield f"headers.{name}: the connection sets this header, so a card cannot"
+        elif not _VARIABLE[0](variable):
+            yield f"headers.{name}: expected {_VARIABLE[1]}"
 
 
 def _table_problems(
@@ -133,11 +175,12 @@ def _advice_on_unknown(name: str, known: Collection[str]) -> str:
 
 def _extra_problems(extra: Mapping[str, Any], prefix: str) -> Iterator[str]:
     for name, value in extra.items():
-        if name in _CARD_RULES:
+        # A field that is on the wire as well as on the card has to stay possible in [extra].
+        if name in _CARD_RULES and name not in _ALSO_ON_THE_WIRE:
             yield f"{prefix}{name}: {_advice_on_unknown(name, ())}"
-        elif _spelling_free(name) in _RESERVED:
+        elif spelling_free(name) in _RESERVED:
             yield f"{prefix}{name}: the conversation sets this request field, so a card cannot"
-        elif _spelling_free(name) == "generationconfig" and isinstance(value, Mapping):
+        elif spelling_free(name) == "generationconfig" and isinstance(value, Mapping):
             yield from _extra_problems(value, f"{prefix}{name}.")
         else:
             try:

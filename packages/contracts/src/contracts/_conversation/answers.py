@@ -24,10 +24,11 @@ _Entry = tuple[str, Value]
 
 @frozen
 class ParsedAnswer:
-    """The values found, and the explanations that end in ``value = X``."""
+    """The values found, the explanations that end in ``value = X``, and each entry's lines."""
 
     values: Mapping[str, float]
     explanations: Mapping[str, str]
+    lines: Mapping[str, Mapping[str, float]]
 
 
 def parse_answer(
@@ -45,7 +46,17 @@ def parse_answer(
         value = ending if written is None else _amount(written)
         if value is not None and (key not in binary_keys or value in (0, 1)):
             values[key] = value
-    return ParsedAnswer(values, explanations)
+    lines = {key: found for key in values if (found := _lines(first[key]))}
+    return ParsedAnswer(values, explanations, lines)
+
+
+def _lines(entry: Value) -> dict[str, float]:
+    given = entry.first("lines") if isinstance(entry, Object) else None
+    lines: dict[str, float] = {}
+    for name, written in given.members if isinstance(given, Object) else ():
+        if (amount := _amount(written)) is not None:
+            lines.setdefault(name, amount)
+    return lines
 
 
 def _entries(text: str, keys: Collection[str]) -> list[_Entry]:

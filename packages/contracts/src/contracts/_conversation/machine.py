@@ -5,13 +5,14 @@ send. It is a pure function of the replies and results that it was given, so fee
 brings it back to where a crashed run left off.
 
 A reply that is cut off below the ceiling is discarded, and the request is repeated at the ceiling.
+One that the server paused in a web search goes back as it is, to be continued.
 Any other reply spends a turn, and the first case that fits applies:
 
 1. It submits: read the answer. Calls beside it do not run.
 2. It calls tools when the answer is due: none runs.
 3. It calls tools: a calculation turn.
 4. Under the JSON contract, its text holds some of the answer: read it.
-5. Anything else: nudge.
+5. Anything else: nudge. If it searched the web, the turn counts toward the cap.
 
 Every call that enters the history is followed by its one result before any user text, and the
 history only grows, because providers reject anything else.
@@ -39,6 +40,8 @@ from contracts._conversation.tasks import SUBMIT, Limits, Task
 
 Ending = Literal["complete", "incomplete", "turn_limit", "truncated", "refused"]
 
+_MOST_CONTINUATIONS = 3
+
 
 @define
 class Turn:
@@ -47,6 +50,7 @@ class Turn:
     max_tokens: int
     reply: ModelReply
     discarded: bool = False
+    continued: bool = False
     # By the call's position in the reply: not every API gives its calls ids.
     results: dict[int, Mapping[str, Any]] = field(factory=dict)
 
@@ -56,7 +60,7 @@ class Conversation:
         self._card, self._task, self._limits = card, task, limits
         self._tools = tuple(Function(t.name, t.description, t.parameters) for t in task.tools)
         self._max_tokens = card.output_budget
-        self._turns_spent = 0
+        self._turns_spent = self._search_turns = self._continuations = 0
         opening = f"{task.prompt}\n\n{task.notice}" if task.notice else task.prompt
         self.history: list[HistoryEntry] = [UserText(opening)]
         self.turns: list[Turn] = []
@@ -68,7 +72,7 @@ class Conversation:
 
     @property
     def cap_hit(self) -> bool:
-        return self.tool_turns >= self._limits.calculation_turns
+        return self.tool_turns + self._search_turns >= self._limits.calculation_turns
 
     def request(self) -> TurnRequest:
         by_tool = self._card.contract == "tool"
@@ -76,15 +80,19 @@ class Conversation:
         if by_tool:
             opening = (*self._tools, wording.submit_function(self._task.questions))
             functions = (*self._tools, wording.submit_function(self.answers.outstanding))
+        # In JSON mode a server either refuses tools or silently keeps the model from calling them.
+        json_only = self._card.json_mode and self._answer_is_due and not self._task.web_search
         return TurnRequest(
             index=self._turns_spent,
             kind=self._kind,
             history=tuple(self.history),
-            functions=functions,
+            functions=() if json_only else functions,
             opening_functions=opening,
             must_call=by_tool,
             forced=SUBMIT if by_tool and self._answer_is_due else None,
             max_tokens=self._max_tokens,
+            json_only=json_only,
+            web_search=self._task.web_search,
         )
 
     def receive(self, reply: ModelReply) -> None:
@@ -96,13 +104,19 @@ class Conversation:
             turn.discarded = True
             self._max_tokens = self._retry_budget()
             return
-        self._turns_spent += 1
         self._max_tokens = self._card.output_budget
+        if reply.finish == "paused" and not reply.calls and self._continuations < _MOST_CONTINUATIONS:
+            turn.continued = True
+            self._continuations += 1
+            self.history.append(reply)
+            return
+        self._turns_spent += 1
+        self._continuations = 0
         if reply.finish == "length":
             self._keep_what_is_complete(reply)
         elif reply.finish == "content_filter":
             self.status = "refused"
-        elif reply.finish == "malformed_call" or not (reply.calls or reply.text.strip()):
+        elif reply.finish == "malformed_call" or _is_empty(reply):
             self._nudge()
         else:
             self.history.append(reply)
@@ -127,26 +141,34 @@ class Conversation:
     def submits(self, call: ToolCall) -> bool:
         return self._card.contract == "tool" and call.name == SUBMIT
 
+    def answer_texts(self, reply: ModelReply) -> list[str]:
+        """The parts of a reply in which the contract looks for an answer."""
+        if self._card.contract == "json":
+            return [reply.text]
+        return [call.arguments for call in reply.calls if self.submits(call)]
+
     @property
     def _kind(self) -> TurnKind:
         if self.repair_rounds:
             return "repair"
-        forced_from_the_start = self._card.contract == "tool" and not self._tools
+        forced_from_the_start = self._card.contract == "tool" and not self._has_means
         return "forced_answer" if self.cap_hit or forced_from_the_start else "open"
 
     @property
     def _answer_is_due(self) -> bool:
         repairing_by_tool = self._card.contract == "tool" and self.repair_rounds > 0
-        return self.cap_hit or repairing_by_tool or not self._tools
+        return self.cap_hit or repairing_by_tool or not self._has_means
+
+    @property
+    def _has_means(self) -> bool:
+        return bool(self._tools or self._task.web_search)
 
     def _retry_budget(self) -> int:
         return self._card.output_ceiling
 
     def _keep_what_is_complete(self, reply: ModelReply) -> None:
-        if self._card.contract == "json":
-            self.answers.read(reply.text)
-        for call in filter(self.submits, reply.calls):
-            self.answers.read(call.arguments)
+        for text in self.answer_texts(reply):
+            self.answers.read(text)
         self.status = "truncated"
 
     def _act_on(self, turn: Turn) -> None:
@@ -162,6 +184,7 @@ class Conversation:
         elif self._card.contract == "json" and self.answers.read(turn.reply.text):
             self._judge_answers()
         else:
+            self._search_turns += bool(turn.reply.searches)
             self._nudge()
 
     def _take_submission(self, turn: Turn) -> None:
@@ -216,3 +239,7 @@ class Conversation:
     def _check_turn_limit(self) -> None:
         if not self.status and not self.pending and self._turns_spent >= self._limits.turns:
             self.status = "turn_limit"
+
+
+def _is_empty(reply: ModelReply) -> bool:
+    return not (reply.calls or reply.text.strip() or reply.searches)

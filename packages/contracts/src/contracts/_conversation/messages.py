@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-Finish = Literal["stop", "length", "content_filter", "malformed_call"]
+from contracts._conversation.tasks import WebSearch
+
+Finish = Literal["stop", "length", "content_filter", "malformed_call", "paused"]
 TurnKind = Literal["open", "forced_answer", "repair"]
 
 
@@ -22,6 +24,11 @@ class Usage:
     service_tier: str | None = None
     # The provider gave no usable counts, so these are the most that they can have been.
     estimated: bool = False
+    searches: int = 0
+    # What the server itself says that the request cost.
+    stated_usd: float | None = None
+    # Input beyond the most that was foreseen, as when a gateway adds a prompt of its own.
+    unforeseen: int = 0
 
 
 @frozen
@@ -31,12 +38,44 @@ class ToolCall:
     arguments: str
 
 
+@frozen
+class Source:
+    url: str
+    title: str = ""
+
+
+@frozen
+class Search:
+    """One use of the provider's web search. Opening a page has a source and no query."""
+
+    queries: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+
 @frozen(kw_only=True)
 class ModelReply:
+    """What a model said, in no provider's dialect.
+
+    Attributes
+    ----------
+    finish, provider_finish
+        How it ended, and the server's own word for that.
+    text, reasoning
+        Its text, and apart from that any reasoning that the server had left in it.
+    calls
+        Each has an ``id``, a ``name`` and its ``arguments`` as the model wrote them.
+    model
+        The model that the server says answered.
+    usage
+        Its ``prompt`` and ``completion`` tokens, among other counts.
+    """
+
     finish: Finish = "stop"
     provider_finish: str | None = None
     text: str = ""
+    reasoning: str = ""
     calls: tuple[ToolCall, ...] = ()
+    searches: tuple[Search, ...] = ()
     response_id: str | None = None
     model: str | None = None
     usage: Usage | None = None
@@ -60,6 +99,8 @@ HistoryEntry = UserText | ModelReply | CallResult
 
 @frozen
 class Function:
+    """A function as a model is told of it. `parameters` is a JSON Schema."""
+
     name: str
     description: str
     parameters: Mapping[str, Any]
@@ -76,3 +117,5 @@ class TurnRequest:
     must_call: bool
     forced: str | None
     max_tokens: int
+    json_only: bool = False
+    web_search: WebSearch | None = None

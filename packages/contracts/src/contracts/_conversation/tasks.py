@@ -46,13 +46,49 @@ class Tool:
             )
 
 
+def _domains(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+@frozen(kw_only=True)
+class WebSearch:
+    """Lets the model use its provider's own web search, on Responses, Messages and Gemini.
+
+    Attributes
+    ----------
+    blocked_domains
+        Left out of the results, with their subdomains. Gemini cannot block any.
+    max_searches
+        For one request. Gemini takes no limit, so there it only sets what is reserved.
+    allow_unbounded
+        Run under a budget even where searches have no limit, so that the cap is not hard.
+    """
+
+    blocked_domains: tuple[str, ...] = field(default=(), converter=_domains)
+    max_searches: int = 5
+    allow_unbounded: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if type(self.max_searches) is not int or self.max_searches < 1:
+            raise ContractsError("WebSearch.max_searches must be a whole number, at least 1.")
+
+
+def _lines(given: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    return tuple(dict(given).items())
+
+
 @frozen
 class Question:
-    """One output to answer: a number, or 0 or 1 if it is binary."""
+    """One output to answer: a number, or 0 or 1 if it is binary.
+
+    `lines` names and describes figures that the answer may give beside its value, as its
+    ``"lines": {name: number}``. They are kept, but never required or asked for again.
+    """
 
     key: str
     binary: bool = False
     description: str = ""
+    lines: tuple[tuple[str, str], ...] = field(default=(), converter=_lines)
 
 
 def _questions(given: Iterable[Question]) -> tuple[Question, ...]:
@@ -72,6 +108,7 @@ class Task:
     questions: tuple[Question, ...] = field(converter=_questions)
     tools: tuple[Tool, ...] = field(default=(), converter=_tools)
     notice: str = ""
+    web_search: WebSearch | None = None
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.id, str):

@@ -31,6 +31,9 @@ def _entry_schema(question: Question) -> dict[str, Any]:
     # No enum for binary values: Gemini refuses a forced call whose schema has many.
     value = {"type": "integer", "description": "0 or 1"} if question.binary else {"type": "number"}
     entry = _closed_object({"value": value, "explanation": {"type": "string"}})
+    if question.lines:
+        lines = {name: {"type": "number", "description": what} for name, what in question.lines}
+        entry["properties"]["lines"] = {"type": "object", "properties": lines}
     return {**entry, "description": question.description} if question.description else entry
 
 

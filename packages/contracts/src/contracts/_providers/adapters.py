@@ -1,11 +1,12 @@
 """One adapter for each wire format. An adapter translates and decides nothing."""
 
-from contracts._cards.card import Api, ModelCard
-from contracts._providers.chat import ChatAdapter
-from contracts._providers.common import Adapter
-from contracts._providers.gemini import GeminiAdapter
-from contracts._providers.messages import MessagesAdapter
-from contracts._providers.responses import ResponsesAdapter
+from contracts._cards.card import ModelCard
+from contracts._cards.vendors import Api
+from contracts._providers.formats.chat import ChatAdapter
+from contracts._providers.formats.adapter import Adapter
+from contracts._providers.formats.gemini import GeminiAdapter
+from contracts._providers.formats.messages import MessagesAdapter
+from contracts._providers.formats.responses import ResponsesAdapter
 
 _ADAPTERS: dict[Api, type[Adapter]] = {
     "responses": ResponsesAdapter,

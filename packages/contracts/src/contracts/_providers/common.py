@@ -1,63 +1,20 @@
-"""What the adapters share.
-
-They write and read JSON themselves and use the SDKs to carry it. So a reply goes back to its
-provider exactly as it came, a request's size is known before it is sent, and no time goes into
-building the SDKs' models.
-"""
+"""Reading and writing the JSON of a server that may put anything anywhere."""
 
 import json
-from abc import ABC, abstractmethod
+import math
 from collections.abc import Mapping
 from typing import Any
-
-from contracts._cards.card import ModelCard
-from contracts._conversation.messages import ModelReply, TurnRequest, Usage
 
 Json = dict[str, Any]
 
 
-class FailureInReply(Exception):
-    """An error that came with status 200."""
-
-    def __init__(self, error: Any, usage: Usage | None = None, *, begun: bool = False) -> None:
-        self.error, self.usage = error, usage
-        # Output had begun, so it may be billed although no usage came.
-        self.begun = begun
-
-
-class Adapter(ABC):
-    def __init__(self, card: ModelCard) -> None:
-        self.card = card
-
-    @abstractmethod
-    def body(self, request: TurnRequest) -> Json: ...
-
-    @abstractmethod
-    def reply(self, body: Json) -> ModelReply:
-        """A body of another shape raises whatever its first missing part raises."""
-
-    def encode(self, request: TurnRequest) -> bytes:
-        return json.dumps(self.body(request), separators=(",", ":"), default=dict).encode()
-
-    def decode(self, raw: bytes, max_tokens: int) -> ModelReply:
-        return self.reply(load_response(raw))
-
-    def unseen_tokens(self, request: TurnRequest) -> int:
-        """The most input tokens that the request's bytes do not show: reasoning sent back."""
-        replies = (entry for entry in request.history if isinstance(entry, ModelReply))
-        return sum(reply.usage.completion for reply in replies if reply.usage)
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
 
 
 def load(raw: bytes | str) -> Any:
-    """NaN is read as null, since it could not be sent back or stored."""
-    return json.loads(raw, parse_constant=lambda _: None)
-
-
-def load_response(raw: bytes) -> Json:
-    body: Json = load(raw)
-    if body.get("error") and "output" not in body:
-        raise FailureInReply(body["error"])
-    return body
+    """NaN and infinity are read as null, since they could not be sent back or stored."""
+    return json.loads(raw, parse_constant=lambda _: None, parse_float=_finite)
 
 
 def as_text(value: Any) -> str:
@@ -65,6 +22,15 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def as_bytes(value: Any) -> bytes:
+    """JSON that any server takes. A model can write half of a character, which strict ones refuse."""
+    text = json.dumps(value, separators=(",", ":"), default=dict)
+    if "\\ud" in text:
+        halves = json.dumps(value, ensure_ascii=False, default=dict).encode("utf-16", "surrogatepass")
+        text = json.dumps(json.loads(halves.decode("utf-16", "replace")), separators=(",", ":"))
+    return text.encode()
 
 
 def optional_text(value: Any) -> str | None:
@@ -75,32 +41,26 @@ def without_nulls(item: Mapping[str, Any]) -> Json:
     return {name: value for name, value in item.items() if value is not None}
 
 
-def count(table: Any, *path: str) -> int:
-    """The token count at that path; 0 if it is absent, null or no count."""
+def dig(table: Any, *path: str) -> Any:
     for name in path:
         table = table.get(name) if isinstance(table, dict) else None
-    return int(table) if type(table) in (int, float) and 0 <= table < 2**53 else 0
+    return table
 
 
-def believable(usage: Usage, *, has_output: bool) -> Usage | None:
-    """Counts that cannot be right are no counts: they would be priced too low."""
-    cached = usage.cache_read + usage.cache_write
-    if not usage.prompt or cached > usage.prompt or (has_output and not usage.completion):
-        return None
-    return usage if usage.cache_write_for_an_hour <= usage.cache_write else None
+def objects(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def openai_usage(body: Json, prompt: str, completion: str, *, has_output: bool) -> Usage | None:
-    counts = body.get("usage")
-    usage = Usage(
-        prompt=count(counts, prompt),
-        # Some compatible servers count reasoning in the total alone.
-        completion=max(
-            count(counts, completion), count(counts, "total_tokens") - count(counts, prompt)
-        ),
-        reasoning=count(counts, f"{completion}_details", "reasoning_tokens"),
-        cache_read=count(counts, f"{prompt}_details", "cached_tokens"),
-        cache_write=count(counts, f"{prompt}_details", "cache_write_tokens"),
-        service_tier=optional_text(body.get("service_tier")),
-    )
-    return believable(usage, has_output=has_output)
+def texts(value: Any) -> tuple[str, ...]:
+    """The strings of a list, or the one string."""
+    return tuple(filter(None, map(optional_text, value if isinstance(value, list) else [value])))
+
+
+def amount(table: Any, *path: str) -> float:
+    """The number at that path; 0 if it is absent, null or no amount."""
+    found = dig(table, *path)
+    return found if type(found) in (int, float) and 0 <= found < 2**53 else 0
+
+
+def count(table: Any, *path: str) -> int:
+    return int(amount(table, *path))

@@ -1,18 +1,24 @@
-"""Carrying exact bytes through the official SDKs: once, with no retry and no redirect.
+"""Carrying exact bytes to a server: once, with no retry and no redirect.
 
-Each request in flight has a client to itself, with one connection. A shared pool inspects every
-connection at every request, which at high concurrency costs more than the request does.
+OpenAI's and Anthropic's SDKs do the carrying. Google's has no call that takes bytes, so a Gemini
+request is posted directly. Each request in flight has a client to itself, with one connection: a
+shared pool inspects every connection at every request, which at high concurrency costs more than
+the request does.
 """
 
+import socket
 import ssl
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from typing import Any, cast
+from urllib.parse import quote
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
+from attrs import frozen
 
 from contracts._cards.card import ModelCard
+from contracts._cards.vendors import MAKERS
 from contracts._errors import ContractsError
 
 _Post = Callable[[bytes], Awaitable[httpx2.Response]]
@@ -22,6 +28,13 @@ _TIMEOUT = httpx2.Timeout(None, connect=20)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _OPENAI_PATHS = {"responses": "/responses", "chat": "/chat/completions"}
+# Routers drop a connection that is silent for some minutes, as it is while a model reasons
+# (openai/openai-python#3269). macOS calls the idle time TCP_KEEPALIVE.
+_KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
+    (socket.IPPROTO_TCP, getattr(socket, name), value)
+    for name, value in {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60}.items()
+    if hasattr(socket, name)
+]
 
 
 class TransportFailure(Exception):
@@ -30,44 +43,116 @@ class TransportFailure(Exception):
         self.never_sent = isinstance(cause, _NEVER_SENT)
 
 
-class Connections:
-    def __init__(self, card: ModelCard, key: str, base_url: str) -> None:
-        self._card, self._key, self._base_url = card, key, base_url
-        self._clients: list[httpx2.AsyncClient] = []
-        self._idle: list[_Post] = [self._connect()]
+class ReplyTooLarge(httpx2.ReadError):
+    pass
 
-    def take(self) -> _Post:
+
+class _Transport(httpx2.AsyncHTTPTransport):
+    """Has the last word on a request's headers."""
+
+    headers: Mapping[str, str]
+    replaces_headers: bool
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if self.replaces_headers:
+            framing = ("content-length", "anthropic-version")
+            kept = {name: request.headers[name] for name in framing if name in request.headers}
+            request.headers = httpx2.Headers({"host": request.url.netloc.decode(), **kept})
+        request.headers.update(self.headers)
+        return await super().handle_async_request(request)
+
+
+class _Client(httpx2.AsyncClient):
+    """Stops reading a reply that is larger than any true one."""
+
+    most_bytes: int
+
+    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
+        response = await super().send(request, stream=True)
+        body = bytearray()
+        try:
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > self.most_bytes:
+                    raise ReplyTooLarge(f"it passed the limit of {self.most_bytes:,} bytes")
+        finally:
+            await response.aclose()
+        # The body is decoded by now.
+        response.headers.pop("content-encoding", None)
+        return httpx2.Response(
+            response.status_code, headers=response.headers, content=bytes(body), request=request
+        )
+
+
+@frozen
+class _Connection:
+    http: _Client
+    post: _Post
+
+
+class Connections:
+    def __init__(
+        self, card: ModelCard, key: str, base_url: str, headers: Mapping[str, str]
+    ) -> None:
+        self._card, self._key, self._base_url = card, key, base_url
+        # The SDKs add headers from OPENAI_ORG_ID, ANTHROPIC_CUSTOM_HEADERS and the like. Those are
+        # meant for the maker's own server; any other gets only what the card names.
+        self._is_foreign = bool(card.base_url) or card.vendor not in (None, MAKERS[card.api])
+        self._headers = httpx2.Headers(self._own_headers())
+        self._headers.update(headers)
+        self._proxy = _proxy_for(base_url)
+        self._clients: list[_Client] = []
+        self._idle = [self._connect()]
+
+    def take(self) -> _Connection:
         """A client for one `post`. Making one can take a while, so it precedes the deadline."""
         return self._idle.pop() if self._idle else self._connect()
 
-    async def post(self, client: _Post, body: bytes) -> httpx2.Response:
+    async def post(self, connection: _Connection, body: bytes, most_bytes: int) -> httpx2.Response:
+        connection.http.most_bytes = most_bytes
         try:
-            return await client(body)
+            return await connection.post(body)
         except (httpx2.HTTPError, ssl.SSLError) as error:
             raise TransportFailure(error) from None
         finally:
-            self._idle.append(client)
+            self._idle.append(connection)
 
     async def close(self) -> None:
         self._idle.clear()
         while self._clients:
             await self._clients.pop().aclose()
 
-    def _connect(self) -> _Post:
-        kind = _VerbatimClient if self._card.api == "gemini" else httpx2.AsyncClient
-        # A proxy in the environment cannot reach a server on this machine.
-        remote = httpx2.URL(self._base_url).host not in _THIS_MACHINE
+    def _own_headers(self) -> dict[str, str]:
+        plain = {
+            "content-type": "application/json",
+            "accept": "application/json",
+            "user-agent": "policybench-contracts",
+        }
+        if self._card.api == "gemini":
+            return {**plain, "x-goog-api-key": self._key}
+        return {**plain, "authorization": f"Bearer {self._key}"} if self._is_foreign else {}
+
+    def _connect(self) -> _Connection:
         try:
-            http = kind(verify=_tls(), timeout=_TIMEOUT, follow_redirects=False, trust_env=remote)
+            transport = _Transport(verify=_tls(), proxy=self._proxy, socket_options=_KEEPALIVE)
         except (ImportError, ValueError, httpx2.InvalidURL):
             # The cause is left out, since a proxy's address can hold a password.
             raise ContractsError(
                 "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Give an http:// "
                 "address; a SOCKS proxy needs the socksio package."
             ) from None
+        transport.headers, transport.replaces_headers = self._headers, self._is_foreign
+        http = _Client(transport=transport, timeout=_TIMEOUT, trust_env=False)
         self._clients.append(http)
-        if isinstance(http, _VerbatimClient):
-            return self._through_google(http)
+        return _Connection(http, self._through(http))
+
+    def _through(self, http: _Client) -> _Post:
+        card = self._card
+        if card.api == "gemini":
+            is_whole = card.model_id.startswith(("models/", "tunedModels/"))
+            model = quote(card.model_id if is_whole else f"models/{card.model_id}")
+            url = f"{self._base_url}/{card.api_version}/{model}:generateContent"
+            return lambda body: http.post(url, content=body)
         settings: dict[str, Any] = {
             "api_key": self._key,
             "base_url": self._base_url,
@@ -75,41 +160,13 @@ class Connections:
             "timeout": _TIMEOUT,
             "http_client": http,
         }
-        if self._card.api == "messages":
+        if card.api == "messages":
             import anthropic
 
             return _raw_post(anthropic, anthropic.AsyncAnthropic(**settings), "/v1/messages")
         import openai
 
-        return _raw_post(openai, openai.AsyncOpenAI(**settings), _OPENAI_PATHS[self._card.api])
-
-    def _through_google(self, http: "_VerbatimClient") -> _Post:
-        from google import genai
-        from google.genai import types
-
-        options = types.HttpOptions(
-            base_url=self._base_url,
-            api_version=self._card.api_version,
-            httpx_async_client=http,
-            # Without these the SDK loads the certificate store three more times.
-            client_args={"verify": _tls(), "trust_env": False},
-            async_client_args={"verify": _tls(), "ssl": _tls()},
-        )
-        client = genai.Client(api_key=self._key, vertexai=False, http_options=options)
-        config = types.GenerateContentConfig(
-            automatic_continuation=False,
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        )
-
-        async def post(body: bytes) -> httpx2.Response:
-            http.body = body
-            with suppress(_Answered):
-                await client.aio.models.generate_content(
-                    model=self._card.model_id, contents="-", config=config
-                )
-            return http.response
-
-        return post
+        return _raw_post(openai, openai.AsyncOpenAI(**settings), _OPENAI_PATHS[card.api])
 
 
 def _raw_post(sdk: Any, client: Any, path: str) -> _Post:
@@ -127,24 +184,13 @@ def _raw_post(sdk: Any, client: Any, path: str) -> _Post:
     return post
 
 
-class _Answered(Exception):
-    """Leaves Google's SDK as soon as the response is in, before it parses or follows anything."""
-
-
-class _VerbatimClient(httpx2.AsyncClient):
-    """Google's SDK has no public call that takes bytes.
-
-    It builds the address and headers for a placeholder, and the real body goes in here.
-    """
-
-    body: bytes
-    response: httpx2.Response
-
-    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        del request.headers["content-length"]
-        real = self.build_request("POST", request.url, headers=request.headers, content=self.body)
-        self.response = await super().send(real)
-        raise _Answered
+def _proxy_for(base_url: str) -> str | None:
+    """A transport of our own does not read the environment. No proxy can reach this machine."""
+    url = httpx2.URL(base_url)
+    if url.host in _THIS_MACHINE or proxy_bypass(url.netloc.decode()):
+        return None
+    proxy = getproxies().get(url.scheme) or getproxies().get("all")
+    return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
 
 @cache

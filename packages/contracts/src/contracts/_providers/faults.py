@@ -2,66 +2,46 @@
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
-from typing import Any, Literal
+from typing import Any, Self
 
 from attrs import frozen
 
 from contracts._conversation.tasks import Limits
-
-FaultKind = Literal[
-    "rate_limit",
-    "unavailable",
-    "lost",
-    "refused",
-    "context_overflow",
-    "expired",
-    "rejected",
-    "bad_key",
-    "no_credit",
-    "unknown_model",
-    "cannot_chain",
-]
+from contracts._providers.common import as_text, dig, load, objects, texts
+from contracts._providers.signs import SIGNS, Meaning
+from contracts._providers.signs import FaultKind as FaultKind
 
 LONGEST_WAIT_SECONDS = 900
+# A server's own words come first. What follows may quote the request, and so say anything.
+_WORDS_READ = 600
+# A gateway that fails sooner than this is taken never to have reached the model.
+_SECONDS_TO_REACH_A_MODEL = 10
+_PASSED_ON_WAIT = ("error", "metadata", "headers", "Retry-After")
 
 _STOPS: dict[FaultKind, str] = {
     "bad_key": "The provider refused the key.",
     "no_credit": "The account is out of credit or quota.",
+    "account_blocked": "The provider has blocked the account.",
     "unknown_model": "The provider does not know this model, or the base URL is wrong.",
     "cannot_chain": "The server cannot chain responses: use a card with store = false.",
-}
-
-# Searched for in the whole error, codes and prose alike, because every provider and compatible
-# server puts its reason in a different field. The first match wins.
-_NO_CREDIT = (
-    r"insufficient_quota|credit_balance_exhausted|usage_limit_exceeded|spend_limit_"
-    r"|billing_error|billing_hard_limit|pup_limited_disabled"
-)
-_SIGNS_IN_A_429 = re.compile(rf"{_NO_CREDIT}|quota_?id\W+[\w-]*perday")
-_SIGNS: dict[FaultKind, str] = {
-    "expired": r"previous_response_not_found|previous response with id .* not found",
-    "cannot_chain": r"previous_response_id|zero data retention",
-    "bad_key": r"api_key_invalid|api key not valid|api key expired|invalid_api_key",
-    "no_credit": rf"{_NO_CREDIT}|credit balance|usage limits?\b|failed_precondition",
-    "unknown_model": r"model_not_found",
-    "context_overflow": (
-        r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
-        r"|exceeds? (the )?(available )?context|input token count.* exceeds"
-    ),
-    "refused": (
-        r"invalid_prompt|\w_policy\b|policy_violation|content[_ ]filter|prohibited_content"
-    ),
+    "card_too_large": "The request is too large for this server.",
 }
 _KINDS_BY_STATUS: dict[int, FaultKind] = {
     401: "bad_key",
     402: "no_credit",
     403: "bad_key",
-    408: "unavailable",
+    404: "unknown_model",
+    409: "unavailable",
+    429: "rate_limit",
+    # Groq's flex tier has no room.
+    498: "unavailable",
+    # A gateway stopped waiting, and the model behind it may go on and be billed.
+    **dict.fromkeys((408, 499, 504, 520, 522, 524, 598, 599), "lost"),
 }
 
 
@@ -72,6 +52,7 @@ class RequestFault:
     kind: FaultKind
     message: str
     retry_after: float | None = None
+    unreadable: bool = False
 
     @property
     def stop(self) -> str | None:
@@ -79,37 +60,72 @@ class RequestFault:
         return f"{_STOPS[self.kind]} {self.message}" if self.kind in _STOPS else None
 
 
-def classify(status: int, error: Any) -> FaultKind:
-    """`error` is the body's error object or, failing that, its text."""
-    text = str(error).lower()
-    if status == 429:
-        return "no_credit" if _SIGNS_IN_A_429.search(text) else "rate_limit"
-    if status >= 500:
-        return "unavailable"
+@frozen
+class Complaint:
+    """An error's status, codes and words, from wherever its server puts them."""
+
+    status: int
+    codes: tuple[str, ...]
+    words: str
+    # What is matched but not shown: the parameter and the quotas that it names.
+    names: str
+
+    @classmethod
+    def of(cls, status: int, body: Any) -> Self:
+        layers = list(_layers(body))
+        codes = [code for layer in layers for code in _codes(layer)]
+        if status == 200:
+            # An error within a reply carries the status that it would have had.
+            status = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), 200)
+        said = (layer.get(name) for layer in layers for name in ("message", "error", "detail"))
+        words = " ".join(dict.fromkeys(text for each in said for text in texts(each)))
+        quotas = (q.get("quotaId") for layer in layers for q in objects(layer.get("violations")))
+        names = texts([*(layer.get("param") for layer in layers), *quotas])
+        return cls(status, tuple(codes), words or as_text(body), " ".join(names))
+
+    def __str__(self) -> str:
+        named = [code for code in self.codes if not re.fullmatch(r"\d{3}", code)]
+        return " ".join([f"HTTP {self.status}", *named[:1]]) + f": {self.words}"
+
+
+def _layers(error: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """The objects that can hold a reason, the most particular first."""
+    if isinstance(error, str) and depth:
+        # A router quotes the error of the server behind it.
+        with suppress(ValueError, RecursionError):
+            error = load(error)
+    for layer in objects(error if isinstance(error, list) else [error]) if depth < 6 else ():
+        for name in ("error", "details", "detail", "metadata", "innererror"):
+            yield from _layers(layer.get(name), depth + 1)
+        if raw := layer.get("raw"):
+            yield from list(_layers(raw, depth + 1)) or [{"message": raw}]
+        yield layer
+
+
+def _codes(layer: Mapping[str, Any]) -> Iterator[str]:
+    for name in ("error_code", "reason", "error_type", "code", "status", "type"):
+        if type(code := layer.get(name)) in (str, int) and code not in ("", "error", "failed"):
+            yield str(code)
+
+
+def classify(complaint: Complaint, seconds: float = 0.0) -> Meaning:
+    """`seconds` is how long the server took to say so."""
+    status, codes = complaint.status, {code.lower() for code in complaint.codes}
+    words = f"{complaint.words[:_WORDS_READ]} | {complaint.names}"
+    if sign := next((sign for sign in SIGNS if sign.fits(status, codes, words)), None):
+        return sign.meaning
     if status in _KINDS_BY_STATUS:
         return _KINDS_BY_STATUS[status]
-    if isinstance(error, dict):
-        # The name of a refused parameter, such as "cache_policy", is no reason.
-        reasons = {k: v for k, v in error.items() if k != "param" or v == "previous_response_id"}
-        text = re.sub(r"parameter:? \S+", "", str(reasons).lower())
-    for kind, signs in _SIGNS.items():
-        if re.search(signs, text):
-            return kind
-    if status == 200:
-        return _classify_failure_in_a_reply(text)
-    return "unknown_model" if status == 404 else "rejected"
-
-
-def _classify_failure_in_a_reply(text: str) -> FaultKind:
-    if re.search(r"rate.limit|slow_down|'code': 429", text):
-        return "rate_limit"
-    return "rejected" if re.search(r"invalid_|'code': 4\d\d", text) else "unavailable"
+    if status >= 500:
+        return "lost" if status in (502, 503) and seconds > _SECONDS_TO_REACH_A_MODEL else "unavailable"
+    is_invalid = any(code.startswith("invalid_") for code in codes)
+    return "unavailable" if status == 200 and not is_invalid else "rejected"
 
 
 def retry_after(headers: Mapping[str, str], error: Any) -> float | None:
     """The seconds that the provider asks for: in a header or, as Gemini does, in the error."""
     delay = re.search(r"retry_?delay\W+([\d.]+)s", str(error).lower())
-    named = headers.get("retry-after", "")
+    named = headers.get("retry-after") or str(dig(error, *_PASSED_ON_WAIT) or "")
     for text, unit in ((headers.get("retry-after-ms"), 0.001), (named, 1), (delay and delay[1], 1)):
         if text and re.fullmatch(r"\d+(\.\d+)?", text.strip()):
             return float(text) * unit

@@ -5,7 +5,8 @@ from typing import Self
 from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import input_bound
+from contracts._cards.prices import require_pricing
+from contracts._conversation.messages import ModelReply
 from contracts._providers.faults import RequestFault
 from contracts._providers.sending import Outgoing, Sender
 
@@ -24,6 +25,12 @@ class Exchange:
         Why no later request can succeed: a bad key, no credit, an unknown model.
     cost_usd
         What to count as spent; None if the model has no price.
+    reply
+        What the model said, where the response is recognised as its doing. A malformed call is a
+        reply even where the server reports it as an error.
+    fault
+        Otherwise what kind of failure it was: ``refused`` for a content filter, ``unreadable`` for
+        a body that is no reply, or ``rate_limit``, ``unavailable``, ``lost``, ``rejected`` and so on.
     estimated
         The request may have been billed and no usage came, so the cost is its worst case.
     """
@@ -34,6 +41,8 @@ class Exchange:
     stop: str | None
     cost_usd: float | None
     estimated: bool
+    reply: ModelReply | None = field(default=None, repr=False, hash=False)
+    fault: str | None = None
 
 
 class Provider:
@@ -61,8 +70,12 @@ class Provider:
         """The most that a request which names no stored response can cost; None with no price."""
         return self._sender.worst_case(self._outgoing(body, max_output_tokens))
 
+    def require_priced(self) -> None:
+        """Raise `CardError` if the model has no price, or its card turns on an unpriced fee."""
+        require_pricing(self._card)
+
     def reveals_key(self, data: bytes) -> bool:
-        """Whether the bytes hold the key, and so must not be stored or shown."""
+        """Whether the bytes hold the key or a header's value, and so must not be stored or shown."""
         return self._sender.without_key(data) != data
 
     async def send(self, body: bytes, max_output_tokens: int | None = None) -> Exchange:
@@ -80,7 +93,9 @@ class Provider:
             stop=fault.stop if fault else None,
             cost_usd=delivery.cost_usd,
             estimated=delivery.estimated,
+            reply=delivery.outcome if isinstance(delivery.outcome, ModelReply) else None,
+            fault=("unreadable" if fault.unreadable else fault.kind) if fault else None,
         )
 
     def _outgoing(self, body: bytes, max_output_tokens: int | None) -> Outgoing:
-        return Outgoing(body, input_bound(body), max_output_tokens or self._card.output_budget)
+        return Outgoing.alone(body, max_output_tokens or self._card.output_budget, self._card)

@@ -1,21 +1,23 @@
-"""One request to a model's provider: what came back, and what it cost."""
+"""One request to a model's provider: what came back, whose doing it was, and what it cost."""
 
 import asyncio
 import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
-from contracts._cards.access import NO_KEY, api_key, base_url
+from contracts._cards.access import NO_KEY, api_key, base_url, header_values
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import input_bound, pricing_for
-from contracts._conversation.messages import ModelReply, TurnRequest, Usage
+from contracts._cards.prices import pricing_for
+from contracts._conversation.messages import ModelReply, Usage
 from contracts._providers.adapters import adapter_for
-from contracts._providers.common import Adapter, FailureInReply, load
-from contracts._providers.faults import RequestFault, classify, retry_after
+from contracts._providers.common import load
+from contracts._providers.faults import Complaint, RequestFault, classify, retry_after
+from contracts._providers.formats.adapter import FailureInReply, not_the_models
+from contracts._providers.outgoing import Outgoing as Outgoing
 
 if TYPE_CHECKING:
     from contracts._providers.connections import Connections
@@ -23,28 +25,22 @@ if TYPE_CHECKING:
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 # Anything shorter is a placeholder for a local server, and could be part of an honest reply.
 _SHORTEST_SECRET = 8
+# These say who is asking or for which feature. Any other header's value is kept as secret as a key.
+_PUBLIC_HEADERS = ("http-referer", "x-title", "x-openrouter-title", "user-agent", "anthropic-beta")
 _LONGEST_MESSAGE = 500
+# A reply may have this many bytes: room for search results, and for each token as a stream's event.
+_REPLY_BYTES, _REPLY_BYTES_PER_TOKEN = 4_000_000, 200
 
+_PASSING = ("rate_limit", "unavailable")
 
-@frozen
-class Outgoing:
-    """A request's bytes, and the most tokens that it can be billed for."""
-
-    body: bytes
-    input_tokens: int
-    output_tokens: int
-
-    @classmethod
-    def of(cls, request: TurnRequest, adapter: Adapter) -> Self:
-        body = adapter.encode(request)
-        return cls(body, input_bound(body, adapter.unseen_tokens(request)), request.max_tokens)
+_Outcome = ModelReply | RequestFault
 
 
 @frozen
 class Delivery:
     status: int | None
     raw: bytes | None
-    outcome: ModelReply | RequestFault
+    outcome: _Outcome
     cost_usd: float | None
     estimated: bool
 
@@ -54,6 +50,15 @@ class Sender:
 
     def __init__(self, card: ModelCard) -> None:
         self._card, self._key, self.base_url = card, api_key(card), base_url(card)
+        self._headers = header_values(card)
+        private = (v for name, v in self._headers.items() if name.lower() not in _PUBLIC_HEADERS)
+        self._secrets = [
+            spelling.encode()
+            for value in (self._key, *private)
+            for secret in (value, value.removeprefix("Bearer "))
+            if secret != NO_KEY and len(secret) >= _SHORTEST_SECRET
+            for spelling in dict.fromkeys((secret, secret.replace("/", r"\/")))
+        ]
         self.adapter = adapter_for(card)
         self.pricing = pricing_for(card)
         self._connections: Connections | None = None
@@ -62,7 +67,7 @@ class Sender:
         from contracts._providers.connections import Connections
 
         if self._connections is None:
-            self._connections = Connections(self._card, self._key, self.base_url)
+            self._connections = Connections(self._card, self._key, self.base_url, self._headers)
         return self._connections
 
     async def close(self) -> None:
@@ -73,36 +78,55 @@ class Sender:
     def worst_case(self, outgoing: Outgoing) -> float | None:
         if self.pricing is None:
             return None
-        return self.pricing.worst_case(outgoing.input_tokens, outgoing.output_tokens)
+        tokens = outgoing.input_tokens, outgoing.output_tokens
+        return self.pricing.worst_case(*tokens, outgoing.searches)
+
+    def learn(self, usage: Usage | None) -> None:
+        """Raise later worst cases to what a reply shows, be it of this start or an earlier one."""
+        if self.pricing and usage:
+            self.pricing.learn(usage, time.time())
 
     async def deliver(self, outgoing: Outgoing) -> Delivery:
         sent_at, worst_case = time.time(), self.worst_case(outgoing)
-        status, raw, outcome, usage = await self._post(outgoing.body, outgoing.output_tokens)
-        estimated = usage is None and (isinstance(outcome, ModelReply) or outcome.kind == "lost")
-        if isinstance(outcome, ModelReply) and estimated:
-            most = Usage(
-                prompt=outgoing.input_tokens, completion=outgoing.output_tokens, estimated=True
+        status, raw, outcome, usage = await self._post(outgoing)
+        reply = outcome if isinstance(outcome, ModelReply) else None
+        stated = usage.stated_usd if usage else None
+        is_lost = isinstance(outcome, RequestFault) and outcome.kind == "lost"
+        if usage and outgoing.could_have_used(usage, reply):
+            unforeseen = max(0, usage.prompt - outgoing.input_tokens)
+            usage = evolve(usage, unforeseen=unforeseen) if unforeseen else usage
+            cost = self.pricing.cost(usage, sent_at) if self.pricing else None
+        elif reply or is_lost or stated:
+            most = outgoing.input_tokens, outgoing.output_tokens
+            searches = usage.searches if usage else 0
+            usage = Usage(
+                prompt=most[0], completion=most[1], searches=searches, stated_usd=stated, estimated=True
             )
-            outcome = evolve(outcome, usage=most)
-        if estimated or self.pricing is None:
-            cost = worst_case
+            cost = None if worst_case is None else max(worst_case, stated or 0.0)
         else:
-            cost = self.pricing.cost(usage, sent_at) if usage else 0.0
-        return Delivery(status, raw, outcome, cost, estimated)
+            return Delivery(status, raw, outcome, 0.0 if self.pricing else None, estimated=False)
+        self.learn(usage)
+        if reply and reply.usage is not usage:
+            outcome = evolve(reply, usage=usage)
+        return Delivery(status, raw, outcome, cost, usage.estimated)
 
     async def _post(
-        self, body: bytes, output_tokens: int
-    ) -> tuple[int | None, bytes | None, ModelReply | RequestFault, Usage | None]:
+        self, outgoing: Outgoing
+    ) -> tuple[int | None, bytes | None, _Outcome, Usage | None]:
         from contracts._providers.connections import TransportFailure
 
-        seconds = self._card.timeout_seconds * max(1, output_tokens / self._card.output_budget)
         connections = self.connect()
-        client = connections.take()
+        client, began = connections.take(), time.monotonic()
+        most_bytes = _REPLY_BYTES + _REPLY_BYTES_PER_TOKEN * outgoing.output_tokens
         try:
-            async with asyncio.timeout(seconds):
-                response = await connections.post(client, body)
+            async with asyncio.timeout(outgoing.timeout_seconds):
+                response = await connections.post(client, outgoing.body, most_bytes)
         except TimeoutError:
-            return None, None, RequestFault("lost", f"No reply within {seconds:g} s."), None
+            message = (
+                f"No reply within {outgoing.timeout_seconds:g} s. The timeout ended the request, "
+                "not the model: timeout_seconds on the card sets it."
+            )
+            return None, None, RequestFault("lost", message), None
         except TransportFailure as failure:
             if failure.never_sent:
                 fault = RequestFault("unavailable", f"No connection to {self.base_url}: {failure}")
@@ -110,42 +134,54 @@ class Sender:
                 fault = RequestFault("lost", f"The connection was lost: {failure}")
             return None, None, evolve(fault, message=self.fit_to_show(fault.message)), None
         status, raw = response.status_code, response.content
-        return (
-            status,
-            raw,
-            *self._read(status, response.headers, self.without_key(raw), output_tokens),
-        )
+        seconds = time.monotonic() - began
+        read = self._read(status, response.headers, self.without_key(raw), outgoing, seconds)
+        return status, raw, *read
 
     def _read(
-        self, status: int, headers: Mapping[str, str], raw: bytes, max_tokens: int
-    ) -> tuple[ModelReply | RequestFault, Usage | None]:
+        self, status: int, headers: Mapping[str, str], raw: bytes, outgoing: Outgoing, seconds: float
+    ) -> tuple[_Outcome, Usage | None]:
         if not 200 <= status < 300:
-            return self._fault(status, headers, _error_in(raw)), None
+            return self._judge(status, headers, _error_in(raw), outgoing, seconds), None
         try:
-            reply = self.adapter.decode(raw, max_tokens)
+            reply = self.adapter.decode(raw, outgoing.max_tokens)
+            if reply.finish == "paused" and reply.usage and not outgoing.searches:
+                not_the_models("pause_turn", "The server paused a reply with no search.", reply.usage)
         except FailureInReply as failure:
-            fault = self._fault(200, headers, failure.error)
-            may_be_billed = failure.begun and fault.kind in ("rate_limit", "unavailable")
-            return (evolve(fault, kind="lost") if may_be_billed else fault), failure.usage
+            outcome = self._judge(200, headers, failure.error, outgoing, seconds)
+            usage = failure.usage
+            is_passing = isinstance(outcome, RequestFault) and outcome.kind in _PASSING
+            may_be_billed = failure.begun or bool(usage and (usage.prompt or usage.completion))
+            if is_passing and may_be_billed and not (usage and outgoing.could_have_used(usage, None)):
+                outcome = evolve(outcome, kind="lost")
+            return outcome, usage
         except _WRONG_SHAPE:
             start = self.fit_to_show(raw[:2000].decode(errors="replace"))[:120]
-            return RequestFault("lost", f"HTTP {status} with an unreadable body: {start}"), None
+            message = f"HTTP {status} with an unreadable body: {start}"
+            return RequestFault("lost", message, unreadable=True), None
         return reply, reply.usage
 
-    def _fault(self, status: int, headers: Mapping[str, str], error: Any) -> RequestFault:
-        label, words = f"HTTP {status}", error
-        if isinstance(error, dict):
-            codes = (error.get(name) for name in ("code", "status", "type"))
-            label += next((f" {code}" for code in codes if code and isinstance(code, str)), "")
-            words = error.get("message", "")
-        message = self.fit_to_show(f"{label}: {words}")
-        return RequestFault(classify(status, error), message, retry_after(headers, error))
+    def _judge(
+        self, status: int, headers: Mapping[str, str], error: Any, outgoing: Outgoing, seconds: float
+    ) -> _Outcome:
+        complaint = Complaint.of(status, error)
+        meaning, message = classify(complaint, seconds), self.fit_to_show(str(complaint))
+        if meaning == "malformed_call" or meaning == "length":
+            return ModelReply(finish=meaning, provider_finish=message)
+        is_the_cards = meaning == "context_overflow" and not outgoing.follows_the_model
+        if is_the_cards or meaning == "card_too_large":
+            advice = (
+                f"Lower {outgoing.limit_field} (now {outgoing.max_tokens:,}), or give the server a "
+                "larger window, then start again."
+            )
+            return RequestFault("card_too_large", f"{advice} {message}")
+        if meaning == "lost":
+            message += " (The server's side gave up on the request, not the model.)"
+        return RequestFault(meaning, message, retry_after(headers, error))
 
     def without_key(self, data: bytes) -> bytes:
-        if self._key == NO_KEY or len(self._key) < _SHORTEST_SECRET:
-            return data
-        for spelling in (self._key, self._key.replace("/", r"\/")):
-            data = data.replace(spelling.encode(), b"[key]")
+        for secret in self._secrets:
+            data = data.replace(secret, b"[key]")
         return data
 
     def fit_to_show(self, text: str) -> str:
@@ -157,8 +193,6 @@ class Sender:
 
 
 def _error_in(raw: bytes) -> Any:
-    with suppress(*_WRONG_SHAPE):
-        body = load(raw)
-        body = body[0] if isinstance(body, list) else body
-        return body.get("error") or (body if "message" in body else str(body))
+    with suppress(ValueError, RecursionError):
+        return load(raw)
     return raw[:10_000].decode(errors="replace")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import evolve, frozen
 
-from contracts._cards.card import Api
+from contracts._cards.vendors import Api
 from contracts.simulation._dialect import Json, new_id
 from contracts.simulation._http import Response, json_response
 from contracts.simulation._messages import event

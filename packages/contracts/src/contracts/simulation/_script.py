@@ -6,7 +6,8 @@ from typing import Any
 
 from attrs import field, frozen
 
-from contracts._cards.card import Api, Prices
+from contracts._cards.card import Prices
+from contracts._cards.vendors import Api
 
 
 @frozen

@@ -9,7 +9,8 @@ from urllib.parse import unquote
 
 from attrs import evolve
 
-from contracts._cards.card import Api, ModelCard
+from contracts._cards.card import ModelCard
+from contracts._cards.vendors import Api
 from contracts.simulation._chat import Chat
 from contracts.simulation._dialect import Dialect, Received, Rejection, require
 from contracts.simulation._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from contracts._providers.common import FailureInReply, Json, load, without_nulls
+from contracts._providers.common import Json, load, without_nulls
+from contracts._providers.formats.adapter import FailureInReply
 
 _GROWING_FIELDS = ("text", "thinking", "signature", "partial_json")
 

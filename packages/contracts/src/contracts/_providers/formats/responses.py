@@ -1,0 +1,213 @@
+"""OpenAI Responses, chained to the stored response or, with ``store = false``, replayed whole."""
+
+from collections.abc import Iterable
+
+from attrs import evolve
+
+from contracts._conversation.messages import (
+    CallResult,
+    Finish,
+    Function,
+    HistoryEntry,
+    ModelReply,
+    Search,
+    Source,
+    ToolCall,
+    TurnRequest,
+    Usage,
+    UserText,
+)
+from contracts._conversation.tasks import WebSearch
+from contracts._providers.common import (
+    Json,
+    as_text,
+    dig,
+    objects,
+    optional_text,
+    texts,
+    without_nulls,
+)
+from contracts._providers.formats.adapter import (
+    Adapter,
+    FailureInReply,
+    RequestSettings,
+    declared,
+    openai_single_fields,
+    openai_usage,
+    recognised,
+    sendable,
+)
+
+_History = tuple[HistoryEntry, ...]
+_SOURCES = "web_search_call.action.sources"
+
+
+class ResponsesAdapter(Adapter):
+    def body(self, request: TurnRequest) -> Json:
+        link, news = self._split_at_link(request.history)
+        body: Json = {
+            **self.card.extra,
+            "model": self.card.model_id,
+            "input": [i for entry in (news if link else sendable(news)) for i in _items(entry)],
+            "max_output_tokens": request.max_tokens,
+            "store": self.card.store,
+        }
+        if link:
+            body["previous_response_id"] = link.response_id
+        # Neither instructions nor tools are inherited along a chain.
+        if self.card.system:
+            body["instructions"] = self.card.system
+        # Without `strict`, the model fills every optional argument with 0, "" or false.
+        tools = [_tool(function, strict=False) for function in request.functions]
+        if search := request.web_search:
+            tools.append(_search_tool(search))
+            body["max_tool_calls"] = search.max_searches
+            body["include"] = list(dict.fromkeys([*body.get("include", ()), _SOURCES]))
+        if tools:
+            body["tools"] = tools
+            body["tool_choice"] = "required" if request.must_call else "auto"
+        if request.forced:
+            body["tool_choice"] = {"type": "function", "name": request.forced}
+        if request.json_only:
+            body["text"] = {**body.get("text", {}), "format": {"type": "json_object"}}
+        return body
+
+    def single_body(
+        self, prompt: str, system: str | None, function: Function, settings: RequestSettings
+    ) -> Json:
+        effort = settings.reasoning_effort
+        return {
+            **openai_single_fields(self.card, settings),
+            **without_nulls({"instructions": system, "reasoning": effort and {"effort": effort}}),
+            "input": [{"role": "user", "content": prompt}],
+            "tools": [_tool(function, strict=settings.strict)],
+            "max_output_tokens": settings.max_output_tokens,
+        }
+
+    def unseen_tokens(self, request: TurnRequest) -> int:
+        link, _ = self._split_at_link(request.history)
+        if link is None or link.usage is None:
+            return super().unseen_tokens(request)
+        return link.usage.prompt + link.usage.completion
+
+    def _split_at_link(self, history: _History) -> tuple[ModelReply | None, _History]:
+        """The stored response to chain to, if there is one, and what the server has not seen."""
+        if self.card.store:
+            for position, entry in reversed(list(enumerate(history))):
+                if isinstance(entry, ModelReply) and entry.response_id:
+                    return entry, history[position + 1 :]
+        return None, history
+
+    def usage(self, body: Json) -> Usage:
+        # The price list does not say which actions are free, so each one counts as a search.
+        searches = len(_of_type(objects(body.get("output")), "web_search_call"))
+        return evolve(openai_usage(body, "input_tokens", "output_tokens"), searches=searches)
+
+    def reply(self, body: Json, usage: Usage, max_tokens: int) -> ModelReply:
+        if body.get("status") == "failed":
+            raise FailureInReply({"code": "server_error"}, usage)
+        items = [without_nulls(item) for item in body["output"]]
+        calls = tuple(
+            ToolCall(
+                str(item.get("call_id", "")),
+                str(item.get("name", "")),
+                as_text(item.get("arguments", "{}")),
+            )
+            for item in _of_type(items, "function_call")
+        )
+        messages = _of_type(items, "message")
+        reason, finish = _ending(body, usage, max_tokens)
+        if _of_type(_parts(messages), "refusal"):
+            finish = "content_filter"
+        elif finish == "stop" and not all(call.id and call.name for call in calls):
+            finish = "malformed_call"
+        # Commentary before a final answer can hold a draft of it.
+        final = [each for each in messages if each.get("phase") != "commentary"] or messages
+        return ModelReply(
+            finish=finish,
+            provider_finish=reason,
+            text=_text(final),
+            reasoning=_text(each for each in messages if each not in final),
+            calls=calls,
+            searches=_searches(items),
+            response_id=optional_text(body.get("id")),
+            model=optional_text(body.get("model")),
+            usage=usage,
+            replay=_replayable(items),
+        )
+
+
+def _ending(body: Json, usage: Usage, max_tokens: int) -> tuple[str, Finish]:
+    status = str(body.get("status") or "completed")
+    reason = optional_text(dig(body, "incomplete_details", "reason"))
+    # llama.cpp calls a reply completed even when it ran into the limit.
+    never_says = status == "completed" and "incomplete_details" not in body
+    if not reason and (never_says or status == "incomplete") and usage.completion >= max_tokens:
+        reason = "max_output_tokens"
+    return reason or status, recognised(reason or status, usage, is_whole=False)
+
+
+def _of_type(items: Iterable[Json], kind: str) -> list[Json]:
+    return [item for item in items if item.get("type") == kind]
+
+
+def _parts(messages: Iterable[Json]) -> list[Json]:
+    return [part for message in messages for part in message.get("content", ())]
+
+
+def _text(messages: Iterable[Json]) -> str:
+    said = (part for part in _parts(messages) if part["type"] != "reasoning_text")
+    return "".join(part.get("text") or part.get("refusal") or "" for part in said)
+
+
+def _searches(items: list[Json]) -> tuple[Search, ...]:
+    searches = []
+    for item in _of_type(items, "web_search_call"):
+        action = item.get("action")
+        queries = texts(dig(action, "queries")) or texts(dig(action, "query"))
+        pages = [action, *objects(dig(action, "sources")), *objects(item.get("results"))]
+        searches.append(Search(queries, _sources(pages)))
+    # A server that ignores `include` still names the pages that the answer cites.
+    cited = [
+        note
+        for part in _parts(_of_type(items, "message"))
+        for note in objects(part.get("annotations"))
+    ]
+    known = {source.url for search in searches for source in search.sources}
+    others = tuple(source for source in _sources(cited) if source.url not in known)
+    return (*searches, Search((), others)) if others else tuple(searches)
+
+
+def _sources(pages: Iterable[object]) -> tuple[Source, ...]:
+    titles = {url: str(dig(page, "title") or "") for page in pages for url in texts(dig(page, "url"))}
+    return tuple(Source(*each) for each in titles.items())
+
+
+def _tool(function: Function, *, strict: bool) -> Json:
+    return {"type": "function", **declared(function), "strict": strict}
+
+
+def _search_tool(search: WebSearch) -> Json:
+    # The SDK's type lists only allowed_domains; PolicyBench has run with blocked_domains.
+    blocked = {"filters": {"blocked_domains": list(search.blocked_domains)}}
+    return {"type": "web_search", **(blocked if search.blocked_domains else {})}
+
+
+def _replayable(items: list[Json]) -> list[Json]:
+    """The server refuses a reasoning item that has a status, or that nothing follows."""
+    while items and items[-1]["type"] == "reasoning":
+        items.pop()
+    for item in _of_type(items, "reasoning"):
+        item.pop("status", None)
+    return items
+
+
+def _items(entry: HistoryEntry) -> list[Json]:
+    match entry:
+        case UserText(text):
+            return [{"role": "user", "content": text}]
+        case CallResult(call, result):
+            return [{"type": "function_call_output", "call_id": call.id, "output": as_text(result)}]
+        case ModelReply():
+            calls = ({"call_id": c.id, "name": c.name, "arguments": c.arguments} for c in entry.calls)
+            return [i | next(calls) if i["type"] == "function_call" else i for i in entry.replay]

@@ -1,0 +1,109 @@
+"""A request's bytes and its bounds: what it can be billed for, and what its usage can be."""
+
+from typing import Self
+
+from attrs import frozen
+
+from contracts._cards.card import ModelCard
+from contracts._cards.prices import input_bound, input_with_searches
+from contracts._conversation.messages import (
+    CallResult,
+    HistoryEntry,
+    ModelReply,
+    TurnRequest,
+    Usage,
+    UserText,
+)
+from contracts._providers.common import as_bytes, as_text
+from contracts._providers.formats.adapter import Adapter
+
+# No tokenizer comes near this on real text, so a count below it cannot be true.
+_MOST_CHARACTERS_PER_TOKEN = 100
+# A gateway can add a prompt of its own and a server can overrun the limit, but not by this much.
+_MOST_UNFORESEEN_TOKENS = 500_000
+_SEARCH_TIMEOUT_SECONDS = 900
+
+
+@frozen(kw_only=True)
+class Outgoing:
+    body: bytes
+    # The most that can be billed.
+    input_tokens: int
+    output_tokens: int
+    searches: int = 0
+    # The output limit in the body.
+    max_tokens: int
+    least_input_tokens: int
+    timeout_seconds: float
+    # What to lower if the request does not fit, and whether the model's own words could be why.
+    limit_field: str
+    follows_the_model: bool = False
+
+    @classmethod
+    def of(cls, request: TurnRequest, adapter: Adapter) -> Self:
+        card, body = adapter.card, adapter.encode(request)
+        searches = request.web_search.max_searches if request.web_search else 0
+        most = input_bound(body, adapter.unseen_tokens(request))
+        output = request.max_tokens + card.reasoning_allowance
+        seconds = _timeout(card, request.max_tokens)
+        if searches:
+            most = input_with_searches(min(most, _from_usage(request) or most), output, searches)
+            seconds = max(seconds, _SEARCH_TIMEOUT_SECONDS)
+        at_ceiling = request.max_tokens > card.output_budget
+        has_spoken = any(isinstance(entry, ModelReply) for entry in request.history)
+        ours = sum(len(entry.text) for entry in request.history if isinstance(entry, UserText))
+        return cls(
+            body=body,
+            input_tokens=most,
+            output_tokens=output,
+            searches=searches,
+            max_tokens=request.max_tokens,
+            least_input_tokens=ours // _MOST_CHARACTERS_PER_TOKEN,
+            timeout_seconds=seconds,
+            limit_field="output_ceiling" if at_ceiling else "output_budget",
+            # The same history has just fitted beside the ordinary budget.
+            follows_the_model=has_spoken and not at_ceiling,
+        )
+
+    @classmethod
+    def alone(cls, body: bytes, max_tokens: int, card: ModelCard) -> Self:
+        return cls(
+            body=body,
+            input_tokens=input_bound(body),
+            output_tokens=max_tokens + card.reasoning_allowance,
+            max_tokens=max_tokens,
+            least_input_tokens=len(body) // _MOST_CHARACTERS_PER_TOKEN,
+            timeout_seconds=_timeout(card, max_tokens),
+            limit_field="the output limit",
+        )
+
+    def could_have_used(self, usage: Usage, reply: ModelReply | None) -> bool:
+        """Counts that cannot be right are no counts: most would be priced too low."""
+        written = len(reply.text + reply.reasoning) if reply else 0
+        written += sum(len(call.arguments) for call in reply.calls) if reply else 0
+        has_output = bool(written or (reply and reply.finish == "length"))
+        least_output = max(has_output, written // _MOST_CHARACTERS_PER_TOKEN)
+        return (
+            max(1, self.least_input_tokens) <= usage.prompt
+            and least_output <= usage.completion
+            and usage.prompt <= self.input_tokens + _MOST_UNFORESEEN_TOKENS * (1 + usage.searches)
+            and usage.completion <= self.output_tokens + _MOST_UNFORESEEN_TOKENS
+            and usage.cache_read + usage.cache_write <= usage.prompt
+            and usage.cache_write_for_an_hour <= usage.cache_write
+        )
+
+
+def _timeout(card: ModelCard, max_tokens: int) -> float:
+    return card.timeout_seconds * max(1, max_tokens / card.output_budget)
+
+
+def _from_usage(request: TurnRequest) -> int | None:
+    """A bound from the last reply's counts. Search results go back encrypted, in far more bytes."""
+    since: list[HistoryEntry] = []
+    for entry in reversed(request.history):
+        if isinstance(entry, ModelReply):
+            news = [as_text(e.result) if isinstance(e, CallResult) else repr(e) for e in since]
+            known = entry.usage
+            return known and input_bound(as_bytes(news), known.prompt + known.completion)
+        since.append(entry)
+    return None
