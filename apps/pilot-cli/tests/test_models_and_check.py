@@ -28,7 +28,7 @@ def test_models_lists_the_builtin_cards_with_prices(pilot):
     row = r"claude-opus-5\.5 +messages +json +16384 +4 +0\.2 +5 +20"
     assert re.search(row, pilot("models").out)
     cards = {card["name"]: card for card in json.loads(pilot("models", "--json").out)}
-    assert list(cards) == ["gpt-6-sol", "gpt-5.6-sol", "claude-opus-5.5", "gemini-4-argon"]
+    assert list(cards)[:4] == ["gpt-6-sol", "gpt-5.6-sol", "claude-opus-5.5", "gemini-4-argon"]
     prices = {"input": 4, "cache_read": 0.2, "cache_write": 5, "output": 20}
     assert cards["claude-opus-5.5"]["prices"] == prices
 

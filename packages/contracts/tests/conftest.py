@@ -2,7 +2,15 @@ import os
 
 import pytest
 
-_PROVIDER_PREFIXES = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_")
+_PROVIDER_PREFIXES = (
+    "OPENAI_",
+    "ANTHROPIC_",
+    "GEMINI_",
+    "GOOGLE_",
+    "XAI_",
+    "DEEPSEEK_",
+    "OPENROUTER_",
+)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -48,7 +48,7 @@ def load(tmp_path):
 
 
 def test_builtin_cards():
-    """They are the pilot's four models, as its script set them."""
+    """The first are the pilot's four models, as its script set them."""
     assert [
         (
             c.name,
@@ -59,7 +59,7 @@ def test_builtin_cards():
             c.output_ceiling,
             c.timeout_seconds,
         )
-        for c in builtin_cards()
+        for c in builtin_cards()[:4]
     ] == [
         ("gpt-6-sol", "gpt-6-sol", "responses", "tool", 16_384, 128_000, 300),
         ("gpt-5.6-sol", "gpt-5.6-sol", "responses", "tool", 16_384, 128_000, 300),

@@ -48,11 +48,10 @@ def assert_the_bill_is_exact(played, card):
 
 @forms(
     ["stop"],
-    chat=["absent"],
+    chat=["malformed", "function_call_filter: MALFORMED_FUNCTION_CALL"],
     messages=["malformed"],
     gemini=words(
-        "absent MALFORMED_FUNCTION_CALL UNEXPECTED_TOOL_CALL MALFORMED_RESPONSE "
-        "TOO_MANY_TOOL_CALLS MISSING_THOUGHT_SIGNATURE A_REASON_OF_NEXT_YEAR"
+        "MALFORMED_FUNCTION_CALL UNEXPECTED_TOOL_CALL MALFORMED_RESPONSE TOO_MANY_TOOL_CALLS"
     ),
 )
 def test_an_empty_reply_or_malformed_call(card, form):
@@ -73,7 +72,7 @@ def test_no_call_of_a_malformed_reply_runs(card):
 
 @forms(
     ["length"],
-    responses=["max_messages", "steered", "reasoning_deadline_exceeded"],
+    chat=["model_length"],
     messages=["model_context_window_exceeded"],
     gemini=["CONTINUATION"],
 )
@@ -90,7 +89,8 @@ def test_cut_off_at_the_ceiling_too(card, form):
 
 @forms(
     ["refusal", "blocked"],
-    gemini=words("SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII LANGUAGE OTHER ESCALATION"),
+    gemini=words("SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII LANGUAGE ESCALATION"),
+    chat=["sensitive"],
 )
 def test_a_refusal_as_a_reply(card, form):
     """It is billed, and stands."""
@@ -128,10 +128,7 @@ def test_too_long_for_the_window(card, form):
 
 
 @forms(
-    [
-        Fault(kind)
-        for kind in words("rate_limit overloaded server_error gateway_timeout bad_gateway failed")
-    ],
+    [Fault(kind) for kind in words("rate_limit overloaded server_error bad_gateway failed")],
     responses=[Fault("rate_limit", code="slow_down"), Fault("failed", code="rate_limit_exceeded")],
     chat=[Fault(status=200, body={"error": {"code": 502, "message": "Upstream failed"}})],
 )
@@ -158,7 +155,7 @@ def test_no_connection(card):
     assert record["totals"]["failed_requests"] == 3 and url in record["error"]
 
 
-@forms([Fault(kind) for kind in words("drop garbage cut empty")])
+@forms([Fault(kind) for kind in words("drop garbage cut empty gateway_timeout")])
 def test_a_lost_reply(card, form):
     """It counts at its worst case, marked unsettled, and is tried again."""
     played = play(card, [form, answer(card)])
@@ -176,7 +173,7 @@ def test_a_timeout(card):
     played = play(card, lambda request: Fault("hang"), limits=evolve(NO_WAITING, tries=2))
     assert played.status == "provider_error"
     assert [each["unsettled"] for each in played.record["failed_requests"]] == [True, True]
-    assert "within 0.05 s" in played.record["error"]
+    assert "within 0.05 s" in played.record["error"] and "timeout_seconds" in played.record["error"]
 
 
 def test_the_timeout_grows_with_the_output_limit():

@@ -154,7 +154,7 @@ def test_gemini_without_candidates(finish, status):
     script = [Reply(finish=finish, input_tokens=77), answer(GEMINI), answer(GEMINI)]
     played = play(GEMINI, script, [make_task("one"), make_task("two")], workers=1)
     assert [each.status for each in played.result.transcripts] == [status, "complete"]
-    assert played.record["turns"][0]["prompt_tokens"] == 77
+    assert played.result.spent_usd == pytest.approx(billed(played.server, GEMINI))
 
 
 def test_malformed_calls_are_retried_billed_and_reported():

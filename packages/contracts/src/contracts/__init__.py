@@ -3,14 +3,14 @@
 from contracts._cards.card import ModelCard, Prices, vendor_of
 from contracts._cards.catalogue import builtin_cards, find_models, is_same_model
 from contracts._cards.loading import load_card
-from contracts._conversation.messages import Function, ModelReply
-from contracts._providers.formats.adapter import RequestSettings
-from contracts._providers.single_request import Departure, SingleRequest, single_request
 from contracts._cards.prices import list_prices
 from contracts._check import CardCheck, check_card
+from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
 from contracts._errors import CardError, ContractsError, RunStopped
+from contracts._providers.formats.adapter import RequestSettings
 from contracts._providers.provider import Exchange, Provider
+from contracts._providers.single_request import Departure, SingleRequest, single_request
 from contracts._run.cell import Cell, RunResult
 from contracts._run.journal.reading import JournalContents, read_journal
 from contracts._run.journal.transcript import Transcript
@@ -19,43 +19,42 @@ from contracts._run.running import StudyResult, check_ready, run_study, run_task
 from contracts._run.throttle import Rate
 
 __all__ = [
-    "vendor_of",
-    "find_models",
-    "is_same_model",
-    "Function",
-    "ModelReply",
-    "RequestSettings",
-    "Departure",
-    "SingleRequest",
-    "single_request",
-    "WebSearch",
-
     "CardCheck",
     "CardError",
     "Cell",
     "ContractsError",
+    "Departure",
     "Exchange",
+    "Function",
     "JournalContents",
     "Limits",
     "ModelCard",
+    "ModelReply",
     "Preview",
     "Prices",
     "Provider",
     "Question",
     "Rate",
+    "RequestSettings",
     "RunResult",
     "RunStopped",
+    "SingleRequest",
     "StudyResult",
     "Task",
     "Tool",
     "Transcript",
+    "WebSearch",
     "builtin_cards",
     "check_card",
     "check_ready",
+    "find_models",
+    "is_same_model",
     "list_prices",
     "load_card",
     "preview",
     "read_journal",
     "run_study",
     "run_tasks",
+    "single_request",
+    "vendor_of",
 ]

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 from contracts._cards.card import ModelCard
+from contracts._cards.catalogue import is_same_model
 from contracts._conversation.tasks import SUBMIT, Limits, Question, Task, Tool
 from contracts._errors import RunStopped
 from contracts._run.running import run_tasks
@@ -83,17 +84,19 @@ async def check_card(card: ModelCard, *, budget_usd: float | None = 1.0) -> Card
     ticket, code = (1000 + secrets.randbelow(9000) for _ in range(2))
     task = _task(card, ticket, code)
     result = await run_tasks(card, [task], budget_usd=budget_usd, reserve_usd=0, limits=_LIMITS)
-    if result.stopped:
+    record = result.transcripts[0].to_record() if result.transcripts else None
+    # A lost request counts at its worst case, and can leave the budget no room for a second try.
+    was_lost = record and record["failed_requests"] and result.needed_budget_usd
+    if record is None or (result.stopped and not was_lost):
         raise RunStopped(result.stopped)
-    record = result.transcripts[0].to_record()
     outcomes = {
-        "requests": _requests(record),
+        "requests": _requests(card, record),
         "tool calls": _tool_calls(record),
         "forcing": _forcing(card, record),
         "answer": _answer(record),
         "chaining": _chaining(card, record, {"ticket": ticket, "code": code}),
         "caching": _caching(card, record),
-        "usage": _usage(record, task),
+        "usage": _usage(card, record, task),
     }
     findings = tuple(CheckFinding(subject, *outcome) for subject, outcome in outcomes.items())
     return CardCheck(findings=findings, cost_usd=result.spent_usd)
@@ -118,17 +121,23 @@ def _task(card: ModelCard, ticket: int, code: int) -> Task:
 
 
 def _was_cut_short(record: _Record) -> bool:
-    return record["status"] in ("provider_error", "harness_error") or bool(record["error"])
+    return record["status"] in ("provider_error", "harness_error", "budget_stop") or bool(
+        record["error"]
+    )
 
 
-def _requests(record: _Record) -> _Outcome:
+def _requests(card: ModelCard, record: _Record) -> _Outcome:
     if _was_cut_short(record):
         error = record["error"] or record["status"]
+        if record["status"] == "budget_stop":
+            error = record["failed_requests"][-1]["error"]
         advice = [advice for sign, advice in _ADVICE.items() if sign in error]
         return "failed", " ".join([error, *advice[:1]])
     retried = [failure["error"] for failure in record["failed_requests"]]
     served_by = record["turns"][0]["response_model"] or "a model that gave no name"
     answered = f"{len(record['turns'])} answered by {served_by}"
+    if record["turns"][0]["response_model"] and not is_same_model(card.model_id, served_by):
+        answered += f", which is not the card's {card.model_id}"
     return "ok", f"{answered}, after: {retried[0]}" if retried else answered
 
 
@@ -138,6 +147,8 @@ def _tool_calls(record: _Record) -> _Outcome:
     calls = [call for turn in record["turns"] for call in turn.get("calls", ())]
     ran = [call for call in calls if "code" in (call["result"] or ())]
     if not ran:
+        if _was_cut_short(record):
+            return "untested", "The conversation did not reach its end."
         return "failed", "The model did not call the tool when told to."
     if '"locker"' not in ran[0]["arguments"]:
         return "failed", f"The call came without its argument: {ran[0]['arguments']:.80}"
@@ -199,21 +210,25 @@ def _caching(card: ModelCard, record: _Record) -> _Outcome:
     )
 
 
-def _usage(record: _Record, task: Task) -> _Outcome:
+def _usage(card: ModelCard, record: _Record, task: Task) -> _Outcome:
     if not record["turns"]:
         return "untested", "No reply came."
     for turn in record["turns"]:
         if turn["cost_estimated"]:
-            return "failed", "A reply had no usage. Each such reply is counted at its worst case."
+            return "failed", (
+                "A reply had no usage, or counts that cannot be true. Each such reply is counted "
+                "at its worst case."
+            )
         if turn["prompt_tokens"] < len(task.prompt) / _MOST_CHARACTERS_PER_TOKEN:
             return "failed", (
                 f"Only {turn['prompt_tokens']} input tokens were counted for a prompt of "
                 f"{len(task.prompt)} characters: the server drops input, or does not report it."
             )
-        if turn["completion_tokens"] > turn["completion_budget"]:
+        if turn["completion_tokens"] > turn["completion_budget"] + card.reasoning_allowance:
             return "failed", (
                 f"{turn['completion_tokens']} output tokens came under a limit of "
-                f"{turn['completion_budget']}, so a budget cannot be held. Check max_tokens_field."
+                f"{turn['completion_budget']}, so a budget cannot be held. Check "
+                "max_tokens_field and reasoning_allowance."
             )
     totals = record["totals"]
     return "ok", f"{totals['prompt_tokens']} tokens in, {totals['completion_tokens']} out."

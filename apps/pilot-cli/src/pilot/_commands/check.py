@@ -21,7 +21,7 @@ def check(
     Parameters
     ----------
     model
-        A built-in model's name, or the path of a TOML card.
+        A built-in name, vendor/model, or the path of a TOML card.
     budget_usd
         A hard cap. It has to hold a request's worst case, far more than the check usually costs.
     no_budget

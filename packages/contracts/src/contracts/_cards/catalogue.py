@@ -49,19 +49,19 @@ _BUILT_IN: dict[str, tuple[str, _Fields]] = {
     "deepseek-v4-pro-0813": ("openrouter/deepseek/deepseek-v4-pro-0813", _LONGEST),
     "deepseek-v4-flash-0731": ("openrouter/deepseek/deepseek-v4-flash-0731", _LONGEST),
     "kimi-k3": ("openrouter/moonshotai/kimi-k3", {**_NEVER_FORCED, **_LONG}),
-    "kimi-k2.6": ("openrouter/moonshotai/kimi-k2.6", {**_NEVER_FORCED, "timeout_seconds": 600}),
     # genai-prices does not list it. These are OpenRouter's prices of August 2026.
     "qwen3.8-max": (
         "openrouter/qwen/qwen3.8-max",
         {**_NEVER_FORCED, **_LONGEST, "prices": {"input": 2, "output": 6}},
     ),
-    "qwen-3.7-max": ("openrouter/qwen/qwen3.7-max", {**_NEVER_FORCED, "timeout_seconds": 600}),
     "glm-5.3": ("openrouter/z-ai/glm-5.3", {"timeout_seconds": 2400}),
-    "glm-5.2": ("openrouter/z-ai/glm-5.2", {"contract": "json"}),
+    # The board asks these for three outputs at a time. A whole household needs more room.
+    "kimi-k2.6": ("openrouter/moonshotai/kimi-k2.6", {**_NEVER_FORCED, **_LONG}),
+    "qwen-3.7-max": ("openrouter/qwen/qwen3.7-max", {**_NEVER_FORCED, **_LONG}),
+    "glm-5.2": ("openrouter/z-ai/glm-5.2", {"contract": "json", **_LONG}),
     "inkling": ("openrouter/thinkingmachines/inkling", _LONG),
     "muse-wonder": ("openrouter/meta/muse-wonder", _NEVER_FORCED),
     "muse-spark-1.3": ("openrouter/meta/muse-spark-1.3", _NEVER_FORCED),
-    "ox-alpha": ("openrouter/stealth/ox-alpha", {"timeout_seconds": 600}),
 }
 
 

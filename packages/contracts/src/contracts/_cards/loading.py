@@ -65,7 +65,10 @@ def _completed(written: dict[str, Any]) -> dict[str, Any]:
     if isinstance(vendor, str) and vendor in VENDORS and isinstance(model_id, str):
         fields = vendor_fields(vendor, model_id)
     fields |= written
-    budget, ceiling = fields.get("output_budget", DEFAULT_OUTPUT_BUDGET), fields.get("output_ceiling")
+    budget, ceiling = (
+        fields.get("output_budget", DEFAULT_OUTPUT_BUDGET),
+        fields.get("output_ceiling"),
+    )
     if "output_budget" not in written and type(ceiling) is int:
         fields["output_budget"] = max(16, min(ceiling, budget))
     return fields

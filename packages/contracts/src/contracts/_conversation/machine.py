@@ -40,7 +40,7 @@ from contracts._conversation.tasks import SUBMIT, Limits, Task
 
 Ending = Literal["complete", "incomplete", "turn_limit", "truncated", "refused"]
 
-_MOST_CONTINUATIONS = 3
+MOST_CONTINUATIONS = 3
 
 
 @define
@@ -74,6 +74,10 @@ class Conversation:
     def cap_hit(self) -> bool:
         return self.tool_turns + self._search_turns >= self._limits.calculation_turns
 
+    @property
+    def has_spoken(self) -> bool:
+        return any(isinstance(entry, ModelReply) for entry in self.history)
+
     def request(self) -> TurnRequest:
         by_tool = self._card.contract == "tool"
         functions = opening = self._tools
@@ -105,7 +109,11 @@ class Conversation:
             self._max_tokens = self._retry_budget()
             return
         self._max_tokens = self._card.output_budget
-        if reply.finish == "paused" and not reply.calls and self._continuations < _MOST_CONTINUATIONS:
+        if (
+            reply.finish == "paused"
+            and not reply.calls
+            and self._continuations < MOST_CONTINUATIONS
+        ):
             turn.continued = True
             self._continuations += 1
             self.history.append(reply)

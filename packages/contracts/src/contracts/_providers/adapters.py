@@ -2,8 +2,8 @@
 
 from contracts._cards.card import ModelCard
 from contracts._cards.vendors import Api
-from contracts._providers.formats.chat import ChatAdapter
 from contracts._providers.formats.adapter import Adapter
+from contracts._providers.formats.chat import ChatAdapter
 from contracts._providers.formats.gemini import GeminiAdapter
 from contracts._providers.formats.messages import MessagesAdapter
 from contracts._providers.formats.responses import ResponsesAdapter

@@ -25,10 +25,12 @@ def as_text(value: Any) -> str:
 
 
 def as_bytes(value: Any) -> bytes:
-    """JSON that any server takes. A model can write half of a character, which strict ones refuse."""
+    """JSON that any server takes. Strict ones refuse half a character, which a model can write."""
     text = json.dumps(value, separators=(",", ":"), default=dict)
     if "\\ud" in text:
-        halves = json.dumps(value, ensure_ascii=False, default=dict).encode("utf-16", "surrogatepass")
+        halves = json.dumps(value, ensure_ascii=False, default=dict).encode(
+            "utf-16", "surrogatepass"
+        )
         text = json.dumps(json.loads(halves.decode("utf-16", "replace")), separators=(",", ":"))
     return text.encode()
 

@@ -117,7 +117,11 @@ def classify(complaint: Complaint, seconds: float = 0.0) -> Meaning:
     if status in _KINDS_BY_STATUS:
         return _KINDS_BY_STATUS[status]
     if status >= 500:
-        return "lost" if status in (502, 503) and seconds > _SECONDS_TO_REACH_A_MODEL else "unavailable"
+        return (
+            "lost"
+            if status in (502, 503) and seconds > _SECONDS_TO_REACH_A_MODEL
+            else "unavailable"
+        )
     is_invalid = any(code.startswith("invalid_") for code in codes)
     return "unavailable" if status == 200 and not is_invalid else "rejected"
 

@@ -20,7 +20,7 @@ def why_not_the_models(
 ) -> str | None:
     """`last_failure` is the kind and the message of the attempt's last failed request."""
     if conversation.status is None and last_failure:
-        return _about_the_error(conversation, *last_failure)
+        return _about_the_error(*last_failure)
     replies = [turn.reply for turn in conversation.turns if not turn.discarded]
     if any(_holds_a_draft(conversation, reply) for reply in replies):
         return "A draft in the model's reasoning was read as its answer."
@@ -33,11 +33,7 @@ def why_not_the_models(
     return None
 
 
-def _about_the_error(conversation: Conversation, kind: str, message: str) -> str | None:
-    if kind == "context_overflow":
-        has_spoken = any(isinstance(entry, ModelReply) for entry in conversation.history)
-        if not has_spoken or conversation.turns[-1].discarded:
-            return f"The card asked for more than the server's window holds. {message}"
+def _about_the_error(kind: str, message: str) -> str | None:
     if kind in ("context_overflow", "refused") and (stored := _STORED_ERROR.fullmatch(message)):
         complaint = Complaint.of(int(stored[1]), {"code": stored[2], "message": stored[3]})
         if classify(complaint) != kind:

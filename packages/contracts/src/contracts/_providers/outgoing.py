@@ -15,6 +15,7 @@ from contracts._conversation.messages import (
     UserText,
 )
 from contracts._providers.common import as_bytes, as_text
+from contracts._providers.faults import RequestFault
 from contracts._providers.formats.adapter import Adapter
 
 # No tokenizer comes near this on real text, so a count below it cannot be true.
@@ -35,9 +36,8 @@ class Outgoing:
     max_tokens: int
     least_input_tokens: int
     timeout_seconds: float
-    # What to lower if the request does not fit, and whether the model's own words could be why.
+    # What a user lowers if that limit is too large for the server.
     limit_field: str
-    follows_the_model: bool = False
 
     @classmethod
     def of(cls, request: TurnRequest, adapter: Adapter) -> Self:
@@ -50,7 +50,6 @@ class Outgoing:
             most = input_with_searches(min(most, _from_usage(request) or most), output, searches)
             seconds = max(seconds, _SEARCH_TIMEOUT_SECONDS)
         at_ceiling = request.max_tokens > card.output_budget
-        has_spoken = any(isinstance(entry, ModelReply) for entry in request.history)
         ours = sum(len(entry.text) for entry in request.history if isinstance(entry, UserText))
         return cls(
             body=body,
@@ -61,8 +60,6 @@ class Outgoing:
             least_input_tokens=ours // _MOST_CHARACTERS_PER_TOKEN,
             timeout_seconds=seconds,
             limit_field="output_ceiling" if at_ceiling else "output_budget",
-            # The same history has just fitted beside the ordinary budget.
-            follows_the_model=has_spoken and not at_ceiling,
         )
 
     @classmethod
@@ -76,6 +73,10 @@ class Outgoing:
             timeout_seconds=_timeout(card, max_tokens),
             limit_field="the output limit",
         )
+
+    def too_large(self, message: str) -> RequestFault:
+        advice = f"Lower {self.limit_field} (now {self.max_tokens:,}), then start again."
+        return RequestFault("card_too_large", f"{advice} {message}")
 
     def could_have_used(self, usage: Usage, reply: ModelReply | None) -> bool:
         """Counts that cannot be right are no counts: most would be priced too low."""
@@ -104,6 +105,6 @@ def _from_usage(request: TurnRequest) -> int | None:
         if isinstance(entry, ModelReply):
             news = [as_text(e.result) if isinstance(e, CallResult) else repr(e) for e in since]
             known = entry.usage
-            return known and input_bound(as_bytes(news), known.prompt + known.completion)
+            return input_bound(as_bytes(news), known.prompt + known.completion) if known else None
         since.append(entry)
     return None

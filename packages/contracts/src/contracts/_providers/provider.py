@@ -22,7 +22,8 @@ class Exchange:
     error
         Why no whole response came.
     stop
-        Why no later request can succeed: a bad key, no credit, an unknown model.
+        Why no later request can succeed: a bad key, no credit, an unknown model, a request that
+        is too large for the server.
     cost_usd
         What to count as spent; None if the model has no price.
     reply
@@ -30,7 +31,7 @@ class Exchange:
         reply even where the server reports it as an error.
     fault
         Otherwise what kind of failure it was: ``refused`` for a content filter, ``unreadable`` for
-        a body that is no reply, or ``rate_limit``, ``unavailable``, ``lost``, ``rejected`` and so on.
+        a body that is no reply, or ``rate_limit``, ``unavailable``, ``lost`` and so on.
     estimated
         The request may have been billed and no usage came, so the cost is its worst case.
     """
@@ -75,7 +76,7 @@ class Provider:
         require_pricing(self._card)
 
     def reveals_key(self, data: bytes) -> bool:
-        """Whether the bytes hold the key or a header's value, and so must not be stored or shown."""
+        """Whether the bytes hold the key or a header's value, and so must not be kept or shown."""
         return self._sender.without_key(data) != data
 
     async def send(self, body: bytes, max_output_tokens: int | None = None) -> Exchange:
@@ -84,8 +85,12 @@ class Provider:
         `max_output_tokens` is the limit in the body, by default the card's output budget. It sets
         the timeout and the worst case. Requests may be sent concurrently.
         """
-        delivery = await self._sender.deliver(self._outgoing(body, max_output_tokens))
+        outgoing = self._outgoing(body, max_output_tokens)
+        delivery = await self._sender.deliver(outgoing)
         fault = delivery.outcome if isinstance(delivery.outcome, RequestFault) else None
+        # The model has said nothing yet, so an overflow is not its doing.
+        if fault and fault.kind == "context_overflow":
+            fault = outgoing.too_large(fault.message)
         return Exchange(
             status=delivery.status,
             body=delivery.raw,

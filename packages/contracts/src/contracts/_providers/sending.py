@@ -100,7 +100,11 @@ class Sender:
             most = outgoing.input_tokens, outgoing.output_tokens
             searches = usage.searches if usage else 0
             usage = Usage(
-                prompt=most[0], completion=most[1], searches=searches, stated_usd=stated, estimated=True
+                prompt=most[0],
+                completion=most[1],
+                searches=searches,
+                stated_usd=stated,
+                estimated=True,
             )
             cost = None if worst_case is None else max(worst_case, stated or 0.0)
         else:
@@ -139,20 +143,27 @@ class Sender:
         return status, raw, *read
 
     def _read(
-        self, status: int, headers: Mapping[str, str], raw: bytes, outgoing: Outgoing, seconds: float
+        self,
+        status: int,
+        headers: Mapping[str, str],
+        raw: bytes,
+        outgoing: Outgoing,
+        seconds: float,
     ) -> tuple[_Outcome, Usage | None]:
         if not 200 <= status < 300:
             return self._judge(status, headers, _error_in(raw), outgoing, seconds), None
         try:
             reply = self.adapter.decode(raw, outgoing.max_tokens)
             if reply.finish == "paused" and reply.usage and not outgoing.searches:
-                not_the_models("pause_turn", "The server paused a reply with no search.", reply.usage)
+                not_the_models(
+                    "pause_turn", "The server paused a reply with no search.", reply.usage
+                )
         except FailureInReply as failure:
             outcome = self._judge(200, headers, failure.error, outgoing, seconds)
             usage = failure.usage
-            is_passing = isinstance(outcome, RequestFault) and outcome.kind in _PASSING
             may_be_billed = failure.begun or bool(usage and (usage.prompt or usage.completion))
-            if is_passing and may_be_billed and not (usage and outgoing.could_have_used(usage, None)):
+            is_unsettled = may_be_billed and not (usage and outgoing.could_have_used(usage, None))
+            if is_unsettled and isinstance(outcome, RequestFault) and outcome.kind in _PASSING:
                 outcome = evolve(outcome, kind="lost")
             return outcome, usage
         except _WRONG_SHAPE:
@@ -162,19 +173,19 @@ class Sender:
         return reply, reply.usage
 
     def _judge(
-        self, status: int, headers: Mapping[str, str], error: Any, outgoing: Outgoing, seconds: float
+        self,
+        status: int,
+        headers: Mapping[str, str],
+        error: Any,
+        outgoing: Outgoing,
+        seconds: float,
     ) -> _Outcome:
         complaint = Complaint.of(status, error)
         meaning, message = classify(complaint, seconds), self.fit_to_show(str(complaint))
         if meaning == "malformed_call" or meaning == "length":
             return ModelReply(finish=meaning, provider_finish=message)
-        is_the_cards = meaning == "context_overflow" and not outgoing.follows_the_model
-        if is_the_cards or meaning == "card_too_large":
-            advice = (
-                f"Lower {outgoing.limit_field} (now {outgoing.max_tokens:,}), or give the server a "
-                "larger window, then start again."
-            )
-            return RequestFault("card_too_large", f"{advice} {message}")
+        if meaning == "card_too_large":
+            return outgoing.too_large(message)
         if meaning == "lost":
             message += " (The server's side gave up on the request, not the model.)"
         return RequestFault(meaning, message, retry_after(headers, error))

@@ -72,7 +72,9 @@ def _departures(body: Mapping[str, Any], extra: Mapping[str, Any], at: str) -> I
         elif isinstance(value, Mapping) and isinstance(body[name], Mapping):
             yield from _departures(body[name], value, f"{at}{name}.")
         elif value != body[name]:
-            yield Departure(setting=at + name, detail="the protocol's value is sent, not the card's")
+            yield Departure(
+                setting=at + name, detail="the protocol's value is sent, not the card's"
+            )
 
 
 def _merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:

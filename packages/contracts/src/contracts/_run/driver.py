@@ -155,7 +155,7 @@ class Driver:
             if fault.kind == "context_overflow" and (size := self._attempt.size_to_lower):
                 self._shared.stop_model(
                     f"The card asks for more than the model's window holds. Lower {size} "
-                    f"(now {outgoing.output_tokens:,}) on the card, then start again. "
+                    f"(now {outgoing.max_tokens:,}) on the card, then start again. "
                     f"{fault.message}"
                 )
                 return
@@ -242,7 +242,8 @@ class Driver:
             self._shared.stop_model(
                 f"The server billed {reply.usage.completion:,} output tokens where the limit was "
                 f"{limit:,}, so the budget cannot be held. If it speaks Chat Completions, try "
-                'max_tokens_field = "max_tokens" on the card.'
+                'max_tokens_field = "max_tokens" on the card; if its reasoning is outside the '
+                "limit, raise reasoning_allowance."
             )
 
     def _settle(self, event: Replied | Failed) -> None:

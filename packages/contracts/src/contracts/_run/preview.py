@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import Pricing, pricing_for
-from contracts._conversation.machine import Conversation
+from contracts._cards.prices import Pricing, input_bound, input_with_searches, pricing_for
+from contracts._conversation.machine import MOST_CONTINUATIONS, Conversation
 from contracts._conversation.messages import Usage
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
 from contracts._providers.adapters import adapter_for
@@ -19,12 +19,15 @@ _BYTES_PER_TOKEN = 4
 _LIKELY_CALCULATION_TURNS = 3
 _LIKELY_REPLY_TOKENS = 2_000
 _LIKELY_RESULT_TOKENS = 1_000
+_LIKELY_SEARCHES = 2
+_LIKELY_SEARCH_TOKENS = 10_000
 _LARGE_RESULT_TOKENS = 4_000
 
 _ASSUMPTION = (
     f"Likely: {_LIKELY_CALCULATION_TURNS} tool turns (none without tools) and an answer, "
     f"{_LIKELY_REPLY_TOKENS:,} tokens a reply, {_LIKELY_RESULT_TOKENS:,} a result, the history "
-    "read from the cache; a guess, not a measurement. "
+    f"read from the cache, and {_LIKELY_SEARCHES} web searches a turn where allowed; "
+    "a guess, not a measurement. "
     "Worst: every turn is used, is cut off and then fills the ceiling, nothing is cached, "
     f"each result has {_LARGE_RESULT_TOKENS:,} tokens, and no request is lost."
 )
@@ -60,12 +63,15 @@ def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_
     bodies = {task.id: first.body for task, first in firsts}
     if pricing is None:
         return Preview(bodies=bodies, likely_usd=None, worst_usd=None, reserve_usd=None)
-    dearest = max((first.input_tokens for _, first in firsts), default=0)
+    dearest = max(
+        (pricing.worst_case(o.input_tokens, o.output_tokens, o.searches) for _, o in firsts),
+        default=0.0,
+    )
     return Preview(
         bodies=bodies,
         likely_usd=sum(_likely(card, task, first, limits, pricing) for task, first in firsts),
         worst_usd=sum(_worst(card, task, first, limits, pricing) for task, first in firsts),
-        reserve_usd=REQUESTS_SET_ASIDE * pricing.worst_case(dearest, card.output_budget),
+        reserve_usd=REQUESTS_SET_ASIDE * dearest,
     )
 
 
@@ -77,7 +83,14 @@ def _likely(
     prompt, cached, cost = len(first.body) // _BYTES_PER_TOKEN, 0, 0.0
     for _ in range(min(tool_turns + 1, limits.turns)):
         written = prompt - cached if card.caching else 0
-        usage = Usage(prompt=prompt, completion=reply, cache_read=cached, cache_write=written)
+        searches = min(_LIKELY_SEARCHES, first.searches)
+        usage = Usage(
+            prompt=prompt + searches * _LIKELY_SEARCH_TOKENS,
+            completion=reply,
+            cache_read=cached,
+            cache_write=written,
+            searches=searches,
+        )
         cost += pricing.cost(usage, time.time())
         cached += written
         prompt += reply + _LIKELY_RESULT_TOKENS
@@ -85,10 +98,16 @@ def _likely(
 
 
 def _worst(card: ModelCard, task: Task, first: Outgoing, limits: Limits, pricing: Pricing) -> float:
-    prompt, cost = first.input_tokens, 0.0
+    prompt, cost = input_bound(first.body), 0.0
+    requests = 1 + MOST_CONTINUATIONS if first.searches else 1
     for turn in range(limits.turns):
         for output in {card.output_budget, card.output_ceiling}:
-            cost += pricing.worst_case(min(prompt, pricing.context_window or prompt), output)
+            most, fitting = (
+                output + card.reasoning_allowance,
+                min(prompt, pricing.context_window or prompt),
+            )
+            read = input_with_searches(fitting, most, first.searches)
+            cost += requests * pricing.worst_case(read, most, first.searches)
         prompt += card.output_ceiling
         if task.tools and turn < limits.calculation_turns:
             prompt += limits.calculations_per_turn * _LARGE_RESULT_TOKENS

@@ -11,11 +11,11 @@ from typing import Any
 
 from attrs import frozen
 
-from contracts._cards.access import api_key, base_url
+from contracts._cards.access import api_key, base_url, header_values
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import require_pricing
-from contracts._conversation.tasks import Limits, Task
-from contracts._errors import ContractsError
+from contracts._conversation.tasks import Limits, Task, WebSearch
+from contracts._errors import CardError, ContractsError
 from contracts._run.cell import DEFAULT_LIMITS, Cell, RunResult
 from contracts._run.journal.file import open_journal
 from contracts._run.journal.replay import Replay
@@ -46,13 +46,21 @@ class StudyResult:
     needed_budget_usd: float | None
 
 
-def check_ready(card: ModelCard, *, budget_usd: float | None) -> None:
-    """Raise what `run_tasks` would for a missing key or price, or a budget that is no amount."""
+def check_ready(
+    card: ModelCard, *, budget_usd: float | None, web_search: WebSearch | None = None
+) -> None:
+    """Raise what `run_tasks` would for a missing key or price, or a budget that cannot be held."""
     _check_amount("The budget", budget_usd)
     base_url(card)
     api_key(card)
+    header_values(card)
+    if web_search and card.api == "chat":
+        raise CardError(
+            f"{card.name} speaks Chat Completions, which has no web search. Only Responses, "
+            "Messages and Gemini have."
+        )
     if budget_usd is not None:
-        require_pricing(card)
+        require_pricing(card, web_search)
 
 
 def _check_amount(name: str, usd: float | None) -> None:
@@ -146,8 +154,9 @@ async def run_study(
     _check_amount("The spend elsewhere", spent_elsewhere_usd)
     for cell in cells:
         _check_amount("The reserve", cell.reserve_usd)
-    for card in dict.fromkeys(cell.card for cell in cells):
-        check_ready(card, budget_usd=budget_usd)
+    asked = ((cell.card, task.web_search) for cell in cells for task in cell.tasks)
+    for card, web_search in dict.fromkeys([*((cell.card, None) for cell in cells), *asked]):
+        check_ready(card, budget_usd=budget_usd, web_search=web_search)
     order = list(dict.fromkeys(task.id for cell in cells for task in cell.tasks))
     if seed is not None:
         # Each id has a place of its own, so that adding tasks does not reorder the others.

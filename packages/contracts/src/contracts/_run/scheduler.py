@@ -109,6 +109,9 @@ class Scheduler:
 
     def _shared_by_tasks_of(self, each: OpenCell, lane: _Lane) -> Shared:
         card, sender = each.cell.card, self._senders[each.cell.card]
+        for progress in each.replay.progress.values():
+            for event in (event for attempt in progress.attempts for event in attempt.replies):
+                sender.learn(event.reply.usage)
         return Shared(
             sender=sender,
             journal=each.journal,

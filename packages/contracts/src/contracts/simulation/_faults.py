@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from attrs import evolve, frozen
 
 from contracts._cards.vendors import Api
-from contracts.simulation._dialect import Json, new_id
+from contracts.simulation._dialects.common import Json, new_id
+from contracts.simulation._dialects.messages import event
+from contracts.simulation._dialects.responses import envelope
 from contracts.simulation._http import Response, json_response
-from contracts.simulation._messages import event
-from contracts.simulation._responses import envelope
+from contracts.simulation._other_servers import OTHER_SERVERS
 from contracts.simulation._script import Fault, Request
 
-LOST = ("hang", "drop", "garbage", "cut", "empty")
+LOST = ("hang", "drop", "garbage", "cut", "empty", "oversized", "gateway_timeout")
 _PAGE = b"<html><body><h1>Something went wrong</h1></body></html>"
 
 
@@ -131,8 +132,13 @@ def _google_error(error: ApiError, retry_after: float | None) -> Json:
 
 def refused(fault: Fault, request: Request) -> Response:
     """The response to a request that the model never worked on."""
+    if fault.kind in OTHER_SERVERS:
+        status, body = OTHER_SERVERS[fault.kind]
+        fault = evolve(
+            fault, kind="bad_request", status=fault.status or status, body=fault.body or body
+        )
     if fault.kind not in ERRORS[request.api]:
-        kinds = ", ".join([*ERRORS[request.api], *LOST])
+        kinds = ", ".join(dict.fromkeys([*ERRORS[request.api], *LOST, *OTHER_SERVERS]))
         raise ValueError(f"Unknown kind of fault {fault.kind!r}. The kinds are {kinds}.")
     error = ERRORS[request.api][fault.kind]
     error = ApiError(
@@ -163,7 +169,7 @@ def _in_its_form(fault: Fault, error: ApiError, request: Request) -> Response:
     return json_response(body, error.status)
 
 
-def lost(fault: Fault, whole: Response) -> Response:
+def lost(fault: Fault, request: Request, whole: Response) -> Response:
     """What reaches the client of a reply that was made, and billed, but not delivered."""
     whole = evolve(whole, delay=fault.delay)
     match fault.kind:
@@ -173,6 +179,10 @@ def lost(fault: Fault, whole: Response) -> Response:
             return evolve(whole, delivery="drop")
         case "garbage":
             return evolve(whole, body=_PAGE, content_type="text/html")
+        case "gateway_timeout":
+            return refused(fault, request)
+        case "oversized":
+            return evolve(whole, body=b" " * 50_000_000 + whole.body)
         case "empty":
             return evolve(whole, body=b"{}", content_type="application/json")
     end_of_content = whole.body.find(b"event: message_delta")

@@ -1,16 +1,18 @@
 """Counts tokens, keeps the prompt cache, and cuts a reply off at the output limit."""
 
 import hashlib
-from itertools import accumulate
+from itertools import accumulate, islice
+from urllib.parse import urlsplit
 
 from attrs import evolve
 
-from contracts.simulation._dialect import Received, canonical
+from contracts.simulation._dialects.common import Received, canonical
 from contracts.simulation._script import Bill, Call, Reply, Request, arguments_text
 from contracts.simulation._traits import traits
 
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_ENTRY = 3
+_TOKENS_PER_SEARCH = 5_000
 _SHORTEST_CACHED = {"responses": 1024, "chat": 1024, "messages": 512, "gemini": 1024}
 
 
@@ -33,14 +35,18 @@ def _reply_tokens(reply: Reply) -> int:
     return reply.reasoning_tokens + _tokens(reply.text) + calls
 
 
-def _output_limit(request: Request) -> int:
+def _output_limit(request: Request, reply: Reply) -> int:
+    if traits(request.model).reasons_beyond_limit:
+        return request.max_tokens + reply.reasoning_tokens
     pause = traits(request.model).continues_after if request.api == "gemini" else None
     return min(request.max_tokens, pause or request.max_tokens)
 
 
 def fit(reply: Reply, request: Request) -> Reply:
     """The part of the reply that the model had room to write."""
-    limit = _output_limit(request)
+    limit = _output_limit(request, reply)
+    if reply.searches:
+        reply = evolve(reply, searches=_allowed_searches(reply, request))
     if _reply_tokens(reply) <= limit:
         return reply
     reasoning = min(reply.reasoning_tokens, limit)
@@ -53,8 +59,18 @@ def fit(reply: Reply, request: Request) -> Reply:
         if room > 0:
             calls.append(Call(call.name, arguments_text(call)[:room]))
         room -= len(arguments_text(call))
-    finish = "length" if limit == request.max_tokens else "CONTINUATION"
+    finish = "length" if limit >= request.max_tokens else "CONTINUATION"
     return evolve(reply, text=text, calls=calls, finish=finish, reasoning_tokens=reasoning)
+
+
+def _allowed_searches(reply: Reply, request: Request) -> dict[str, list[str]]:
+    if not request.web_search:
+        raise ValueError("The reply searches the web, and the request offers no search.")
+    blocked = tuple(f".{domain}" for domain in request.blocked_domains)
+    return {
+        query: [url for url in urls if not f".{urlsplit(url).hostname}".endswith(blocked)]
+        for query, urls in islice(reply.searches.items(), request.max_searches)
+    }
 
 
 class Meter:
@@ -64,10 +80,11 @@ class Meter:
     def bill(self, request: Request, conversation: Received, reply: Reply) -> Bill:
         sizes = prefix_tokens(conversation)
         read, written = self._use_cache(request, conversation, sizes)
-        total = _given(reply.input_tokens, sizes[-1])
+        searches = len(reply.searches)
+        total = _given(reply.input_tokens, sizes[-1] + searches * _TOKENS_PER_SEARCH)
         read = min(_given(reply.cached_tokens, read), total)
         written = 0 if request.api == "gemini" else _given(reply.cache_write_tokens, written)
-        limit = _output_limit(request)
+        limit = _output_limit(request, reply)
         ran_out = reply.finish in ("length", "CONTINUATION")
         output = min(_given(reply.output_tokens, limit if ran_out else _reply_tokens(reply)), limit)
         return Bill(
@@ -77,6 +94,8 @@ class Meter:
             cache_write_tokens=min(written, total - read),
             output_tokens=output,
             reasoning_tokens=min(reply.reasoning_tokens, output),
+            searches=searches,
+            stated_usd=reply.cost_usd,
         )
 
     def _use_cache(

@@ -7,6 +7,7 @@ from typing import Any
 from attrs import field, frozen
 
 from contracts._cards.card import Prices
+from contracts._cards.fees import SEARCH_FEES
 from contracts._cards.vendors import Api
 
 
@@ -43,8 +44,16 @@ class Reply:
     ----------
     finish
         ``"stop"``, ``"length"`` (cut off), ``"refusal"``, ``"blocked"`` (by a safety filter),
-        ``"malformed"`` (a call that the server could not read) or ``"absent"`` (no candidate or
-        choice at all), each in the API's own form. Any other word is sent as the finish reason.
+        ``"malformed"`` (a call that the server could not read), ``"paused"`` (on Messages, before
+        its last search has run) or ``"absent"`` (no candidate or choice at all), each in the API's
+        own form. Any other word is sent as the finish reason.
+    searches
+        The web searches made, as each query with its results' addresses. The request has to offer
+        search. Blocked domains, and searches past the request's limit, are left out.
+    model
+        The model that the server names, by default the one asked for.
+    cost_usd
+        What is billed in place of the list price. The usage states it, as OpenRouter's does.
     reasoning_tokens
         Hidden output. It counts toward the limit.
     input_tokens, output_tokens, cached_tokens, cache_write_tokens
@@ -66,6 +75,9 @@ class Reply:
     cache_write_tokens: int | None = field(default=None, kw_only=True)
     reports_usage: bool = field(default=True, kw_only=True)
     delay: float = field(default=0, kw_only=True)
+    searches: Mapping[str, Sequence[str]] = field(factory=dict, kw_only=True, hash=False)
+    model: str | None = field(default=None, kw_only=True)
+    cost_usd: float | None = field(default=None, kw_only=True)
 
 
 @frozen
@@ -75,14 +87,21 @@ class Fault:
     Attributes
     ----------
     kind
-        Passing: ``rate_limit``, ``overloaded``, ``server_error``, ``gateway_timeout``,
+        Passing: ``rate_limit``, ``overloaded``, ``server_error``,
         ``bad_gateway`` (an HTML page), ``failed`` (an error under HTTP 200 where the API has
         one: a failed response, an error event in a stream).
         Fatal: ``bad_key`` (it echoes the key), ``forbidden``, ``unknown_model``, ``no_credit``,
         ``spend_limit``, ``payment_required``.
         For this request: ``context_overflow``, ``refusal``, ``bad_request``, ``redirect``.
         Lost, and billed at the whole output limit: ``hang``, ``drop`` (the connection closes),
-        ``garbage`` (HTML), ``cut`` (half a body or stream), ``empty`` (``{}``).
+        ``garbage`` (HTML), ``cut`` (half a body or stream), ``empty`` (``{}``),
+        ``oversized`` (50 MB), ``gateway_timeout`` (a 504).
+        As one server reports it, on any API: ``ollama_malformed_call``, ``groq_malformed_call``,
+        ``llama_cpp_malformed_call``, ``vllm_small_window``, ``deepseek_output_limit``,
+        ``unknown_argument``, ``deepseek_filter``, ``moonshot_filter``, ``xai_filter``,
+        ``openrouter_filter``, ``openrouter_credit_in_flight``, ``gemini_spending_cap``,
+        ``xai_bad_key``, ``xai_no_credit``, ``moonshot_no_credit``, ``groq_daily_limit``,
+        ``anthropic_on_hold``.
     code
         Replaces the provider's error code.
     retry_after
@@ -120,6 +139,8 @@ class Request:
         Every tool result so far, parsed where it is JSON.
     max_tokens
         The output limit.
+    web_search, max_searches, blocked_domains
+        Whether the provider's search is offered, and on what terms.
     """
 
     api: Api
@@ -138,6 +159,9 @@ class Request:
     forced: str | None = None
     results: tuple[Any, ...] = ()
     max_tokens: int = 0
+    web_search: bool = False
+    max_searches: int | None = None
+    blocked_domains: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -150,13 +174,17 @@ class Bill:
     cache_write_tokens: int
     output_tokens: int
     reasoning_tokens: int
+    searches: int = 0
+    stated_usd: float | None = None
 
     def cost_usd(self, prices: Prices) -> float:
-        """The charge at flat prices."""
+        """The charge at flat prices, with the fees for its searches."""
+        if self.stated_usd is not None:
+            return self.stated_usd
         uncached = self.input_tokens - self.cached_tokens - self.cache_write_tokens
         return (
             uncached * prices.input
             + self.cached_tokens * prices.cache_read
             + self.cache_write_tokens * prices.cache_write
             + self.output_tokens * prices.output
-        ) / 1_000_000
+        ) / 1_000_000 + self.searches * SEARCH_FEES[self.request.api]

@@ -9,16 +9,16 @@ from urllib.parse import unquote
 
 from attrs import evolve
 
-from contracts._cards.card import ModelCard
-from contracts._cards.vendors import Api
-from contracts.simulation._chat import Chat
-from contracts.simulation._dialect import Dialect, Received, Rejection, require
+from contracts._cards.card import ModelCard, vendor_of
+from contracts._cards.vendors import VENDORS, Api
+from contracts.simulation._dialects.chat import Chat
+from contracts.simulation._dialects.common import Dialect, Received, Rejection, require
+from contracts.simulation._dialects.gemini import Gemini
+from contracts.simulation._dialects.messages import Messages, stream_events
+from contracts.simulation._dialects.responses import Responses
 from contracts.simulation._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused
-from contracts.simulation._gemini import Gemini
 from contracts.simulation._http import HOST, Response, Server, json_response
-from contracts.simulation._messages import Messages, stream_events
 from contracts.simulation._meter import Meter, fit, prefix_tokens
-from contracts.simulation._responses import Responses
 from contracts.simulation._script import Bill, Fault, Reply, Request
 from contracts.simulation._traits import traits
 
@@ -28,6 +28,7 @@ _PATHS: dict[str, Api] = {
     "/v1/messages": "messages",
 }
 _GEMINI_PATH = re.compile(r"/v1(?:beta)?/models/(.+):generateContent")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _KEY = "stand-in-key"
 
 
@@ -100,19 +101,17 @@ class StandIn:
     @property
     def env(self) -> dict[str, str]:
         """Environment variables that aim the built-in cards and the SDKs here, with a fake key."""
-        return {
-            "OPENAI_BASE_URL": f"{self.url}/v1",
-            "ANTHROPIC_BASE_URL": self.url,
-            "GOOGLE_GEMINI_BASE_URL": self.url,
-            "OPENAI_API_KEY": _KEY,
-            "ANTHROPIC_API_KEY": _KEY,
-            "GEMINI_API_KEY": _KEY,
-        }
+        addresses = {v.base_url_variable: self._base_url(v.card["api"]) for v in VENDORS.values()}
+        return addresses | {vendor.key_variable: _KEY for vendor in VENDORS.values()}
 
     def card(self, card: ModelCard) -> ModelCard:
-        """The card aimed here. It reads no key or address from the environment."""
-        version = "/v1" if card.api in ("responses", "chat") else ""
-        return evolve(card, base_url=self.url + version, key_variable=None)
+        """The card aimed here. It keeps its vendor's prices, and needs no key or header."""
+        vendor = vendor_of(card) if vendor_of(card) in VENDORS else None
+        url = self._base_url(card.api)
+        return evolve(card, base_url=url, vendor=vendor, key_variable=None, headers={})
+
+    def _base_url(self, api: Api) -> str:
+        return self.url + ("/v1" if api in ("responses", "chat") else "")
 
     def forget_responses(self) -> None:
         """Let every stored response expire, so that chaining to one fails."""
@@ -127,6 +126,10 @@ class StandIn:
         request = None
         try:
             body = json.loads(raw, parse_constant=_refuse_constant)
+            halves = b"\\ud" in raw and _HALF_A_CHARACTER.search(
+                json.dumps(body, ensure_ascii=False)
+            )
+            require(not halves, "The body is not valid JSON: a surrogate has no pair.")
             model = gemini[1] if gemini else body["model"]
             request = Request(api=api, model=model, path=path, headers=headers, raw=raw, body=body)
             conversation = self._read(request)
@@ -170,7 +173,7 @@ class StandIn:
             if step.kind not in LOST:
                 return refused(step, request)
             dearest = Reply("This reply never arrives.", output_tokens=request.max_tokens)
-            return lost(step, self._answer(dearest, request, conversation))
+            return lost(step, request, self._answer(dearest, request, conversation))
         except BaseException as error:
             self._script_errors.append(error)
             failure = ApiError(400, f"The stand-in's script failed: {error!r}")
@@ -181,6 +184,10 @@ class StandIn:
         bill = self._meter.bill(request, conversation, reply)
         self.bills.append(bill)
         body = self._dialects[request.api].write(reply, bill)
+        if reply.model:
+            body["modelVersion" if request.api == "gemini" else "model"] = reply.model
+        if reply.cost_usd is not None and body.get("usage"):
+            body["usage"]["cost"] = reply.cost_usd
         if request.body.get("stream"):
             stream = b"".join(stream_events(body))
             return Response(200, stream, "text/event-stream", delay=reply.delay)
@@ -221,6 +228,9 @@ def _described(request: Request, conversation: Received) -> Request:
         forced=conversation.forced,
         results=tuple(map(_parsed, texts("tool"))),
         max_tokens=conversation.max_tokens or traits(request.model).output_limit,
+        web_search=conversation.search is not None,
+        max_searches=conversation.search.limit if conversation.search else None,
+        blocked_domains=conversation.search.blocked if conversation.search else (),
     )
 
 

@@ -119,6 +119,7 @@ def recognised(reason: str | None, usage: Usage, *, is_whole: bool, said: Any = 
         return finish
     gist = "The server ended the reply." if reason else "The reply came unfinished."
     not_the_models(reason or "no_finish_reason", optional_text(said) or gist, usage)
+    return None
 
 
 def not_the_models(code: str, message: str, usage: Usage) -> NoReturn:
@@ -187,7 +188,9 @@ def stated_cost(counts: Any) -> float | None:
     own_key = isinstance(counts, Mapping) and counts.get("is_byok") is True
     upstream = amount(counts, "cost_details", "upstream_inference_cost") if own_key else 0
     ticks = amount(counts, "cost_in_usd_ticks") / 1e10
-    return max(amount(counts, "cost") + upstream, ticks, amount(counts, "cost", "total_cost")) or None
+    return (
+        max(amount(counts, "cost") + upstream, ticks, amount(counts, "cost", "total_cost")) or None
+    )
 
 
 def openai_usage(body: Json, prompt: str, completion: str) -> Usage:

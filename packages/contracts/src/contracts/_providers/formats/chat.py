@@ -73,7 +73,9 @@ class ChatAdapter(Adapter):
         if wire_calls := [_completed(call) for call in message.pop("tool_calls", ()) or older]:
             message["tool_calls"] = wire_calls
         calls = tuple(
-            ToolCall(call["id"], str(call["function"].get("name", "")), call["function"]["arguments"])
+            ToolCall(
+                call["id"], str(call["function"].get("name", "")), call["function"]["arguments"]
+            )
             for call in wire_calls
         )
         text = _text(message.get("content", "")) or _text(message.get("refusal", ""))
@@ -143,7 +145,11 @@ def _message(entry: HistoryEntry) -> Json:
             return {"role": "tool", "tool_call_id": call.id, "content": as_text(result)}
         case ModelReply():
             calls = [
-                {**wire, "id": call.id, "function": {"name": call.name, "arguments": call.arguments}}
+                {
+                    **wire,
+                    "id": call.id,
+                    "function": {"name": call.name, "arguments": call.arguments},
+                }
                 for wire, call in zip(entry.replay.get("tool_calls", ()), entry.calls, strict=False)
             ]
             return {**entry.replay, "tool_calls": calls} if calls else dict(entry.replay)

@@ -122,7 +122,9 @@ class MessagesAdapter(Adapter):
         ]
         uses = [block for block in blocks if block["type"] == "tool_use"]
         calls = tuple(
-            ToolCall(str(use.get("id", "")), str(use.get("name", "")), as_text(use.get("input", {})))
+            ToolCall(
+                str(use.get("id", "")), str(use.get("name", "")), as_text(use.get("input", {}))
+            )
             for use in uses
         )
         draft, text = _texts_around_the_last_search(body["content"])

@@ -179,7 +179,9 @@ def _searches(items: list[Json]) -> tuple[Search, ...]:
 
 
 def _sources(pages: Iterable[object]) -> tuple[Source, ...]:
-    titles = {url: str(dig(page, "title") or "") for page in pages for url in texts(dig(page, "url"))}
+    titles = {
+        url: str(dig(page, "title") or "") for page in pages for url in texts(dig(page, "url"))
+    }
     return tuple(Source(*each) for each in titles.items())
 
 
@@ -209,5 +211,7 @@ def _items(entry: HistoryEntry) -> list[Json]:
         case CallResult(call, result):
             return [{"type": "function_call_output", "call_id": call.id, "output": as_text(result)}]
         case ModelReply():
-            calls = ({"call_id": c.id, "name": c.name, "arguments": c.arguments} for c in entry.calls)
+            calls = (
+                {"call_id": c.id, "name": c.name, "arguments": c.arguments} for c in entry.calls
+            )
             return [i | next(calls) if i["type"] == "function_call" else i for i in entry.replay]

@@ -25,6 +25,7 @@ def settings_of(card: ModelCard, limits: Limits) -> dict[str, Any]:
     return {
         **{name: getattr(card, name) for name in _OF_CARD},
         **{name: getattr(limits, name) for name in _OF_LIMITS},
+        "json_mode": card.json_mode,
         "extra": load(as_text(dict(card.extra))),
     }
 

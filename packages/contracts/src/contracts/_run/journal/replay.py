@@ -112,6 +112,7 @@ class Replay:
         progress.apply(event)
         if isinstance(event, Failed) and event.kind in ("context_overflow", "rejected"):
             self._too_large |= progress.attempts[-1].size_to_lower is not None
+        self._too_large |= isinstance(event, Failed) and event.kind == "card_too_large"
 
     def _begin(self, event: Begun) -> None:
         task = self._given.get(event.task)

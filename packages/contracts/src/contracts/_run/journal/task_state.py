@@ -69,7 +69,7 @@ class Attempt:
         turns = self.conversation.turns
         if turns and turns[-1].discarded:
             return "output_ceiling"
-        return None if turns else "output_budget"
+        return None if self.conversation.has_spoken else "output_budget"
 
     def apply(self, event: TaskEvent) -> None:
         self.wall_seconds += event.elapsed

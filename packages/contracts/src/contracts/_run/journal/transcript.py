@@ -51,6 +51,11 @@ class Transcript:
         """Whether the outcome is the model's own. If not, the next start takes the task up."""
         return self.status in STANDING
 
+    @property
+    def lines(self) -> Mapping[str, Mapping[str, float]]:
+        """By question key, those of its `lines` that the answer gave."""
+        return self._progress.attempts[-1].conversation.answers.lines
+
     def to_record(self) -> dict[str, Any]:
         """The whole record in PolicyBench's layout, ready for JSON, with the run's own fields."""
         card, task = self._progress.card, self._progress.task
@@ -75,6 +80,8 @@ class Transcript:
             "error": self.error,
             "predictions": {k: self.predictions.get(k) for k in keys} if self.predictions else None,
             "explanations": dict(self.explanations),
+            **({"lines": deepcopy(self.lines)} if any(q.lines for q in task.questions) else {}),
+            **({"searches": _searches(attempt)} if task.web_search else {}),
             "repair_disagreements": [asdict(each) for each in conversation.answers.disagreements],
             "tool_turns": conversation.tool_turns,
             "cap_hit": conversation.cap_hit,
@@ -161,12 +168,26 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
             "total_cost_usd": event.cost_usd,
             "cost_estimated": reply.usage is None or reply.usage.estimated,
         }
+        if reply.reasoning:
+            record["reasoning_content"] = reply.reasoning
+        if reply.usage and reply.usage.searches:
+            record["web_searches"] = reply.usage.searches
+        if turn.continued:
+            record["paused_and_continued"] = True
         if turn.discarded:
             record["truncated_and_retried"] = True
         else:
             record["calls"] = _calls(attempt, number)
         records.append(record)
     return records
+
+
+def _searches(attempt: Attempt) -> list[dict[str, Any]]:
+    return [
+        {"turn": turn.index, "queries": [*found.queries], "sources": [*map(asdict, found.sources)]}
+        for turn in attempt.conversation.turns
+        for found in turn.reply.searches
+    ]
 
 
 def _calls(attempt: Attempt, number: int) -> list[dict[str, Any]]:
@@ -194,8 +215,11 @@ def _totals(attempt: Attempt, turns: list[dict[str, Any]]) -> dict[str, Any]:
     ]
     errors = [str(result["error"]) for result in results if "error" in result]
     retries = sum("truncated_and_retried" in turn for turn in turns)
+    pauses = sum("paused_and_continued" in turn for turn in turns)
+    searches = sum(turn.get("web_searches", 0) for turn in turns)
     return {
-        "model_turns": len(turns) - retries,
+        **({"web_searches": searches, "continuations": pauses} if searches or pauses else {}),
+        "model_turns": len(turns) - retries - pauses,
         "truncation_retries": retries,
         "tool_calls": len(results),
         "tool_errors": len(errors),

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from contracts.simulation._dialect import Json, Rejection, canonical, require, require_tool_name
-from contracts.simulation._schemas import check_anthropic_strict
+from contracts.simulation._dialects.common import (
+    Json,
+    Rejection,
+    canonical,
+    require,
+    require_tool_name,
+)
+from contracts.simulation._dialects.schemas import check_anthropic_strict
 from contracts.simulation._traits import traits
 
 _MOST_BREAKPOINTS = 4
@@ -63,6 +69,17 @@ def is_forcing(body: Json) -> bool:
     return (body.get("tool_choice") or {}).get("type") in ("any", "tool")
 
 
+def is_search(tool: Json) -> bool:
+    return str(tool.get("type")).startswith("web_search_")
+
+
+def open_searches(body: Json) -> list[str]:
+    """The ids of the searches that were asked for and have not run."""
+    blocks = [block for _, turn in turns_of(body) for block in turn]
+    answered = {block.get("tool_use_id") for block in blocks}
+    return [b["id"] for b in blocks if b["type"] == "server_tool_use" and b["id"] not in answered]
+
+
 def thinks(body: Json, model: str) -> bool:
     return traits(model).always_thinks or _thinking_type(body) in ("enabled", "adaptive")
 
@@ -76,7 +93,7 @@ def _check_tools(body: Json, model: str) -> None:
     tools = body.get("tools") or ()
     for tool in tools:
         require_tool_name(tool["name"], "tools.name")
-        require("input_schema" in tool, "tools.input_schema: Field required")
+        require("input_schema" in tool or is_search(tool), "tools.input_schema: Field required")
         if tool.get("strict"):
             check_anthropic_strict(tool["name"], tool["input_schema"])
     choice = body.get("tool_choice")
@@ -103,7 +120,12 @@ def _check_thinking_settings(body: Json, model: str) -> None:
 def _check_blocks(body: Json) -> None:
     messages = body["messages"]
     require(messages, "messages: at least one message is required")
-    require(messages[-1]["role"] == "user", "This model does not support assistant prefill.")
+    last, waiting = messages[-1], open_searches(body)
+    has_text = any(block["type"] == "text" for block in blocks_of(last["content"]))
+    interrupts = waiting and last["role"] == "user" and has_text
+    require(not interrupts, f"server_tool_use was found without its result block: {waiting}")
+    is_paused = any(is_search(tool) for tool in body.get("tools") or ())
+    require(last["role"] == "user" or is_paused, "This model does not support assistant prefill.")
     for position, message in enumerate(messages):
         where = f"messages.{position}"
         require(message["role"] in ("user", "assistant"), f"{where}: unexpected role")
@@ -128,6 +150,9 @@ def _check_breakpoints(body: Json) -> None:
     found = sum(bool(holder.get("cache_control")) for holder in holders)
     message = f"At most {_MOST_BREAKPOINTS} blocks may have cache_control. Found {found}."
     require(found <= _MOST_BREAKPOINTS, message)
+    own, last = body.get("cache_control"), blocks[-1].get("cache_control")
+    clash = own and last and own.get("ttl", "5m") != last.get("ttl", "5m")
+    require(not clash, "cache_control: the last block already has a marker with another ttl.")
 
 
 def _check_pairing(turns: Sequence[tuple[str, list[Json]]]) -> None:

@@ -6,9 +6,22 @@ from itertools import groupby
 
 from attrs import evolve
 
-from contracts.simulation._dialect import Json, Passage, Received, new_id, require, text_of
-from contracts.simulation._openai import check_forced, check_sampling, read_functions
-from contracts.simulation._schemas import with_optionals_filled
+from contracts.simulation._dialects.common import (
+    Json,
+    Passage,
+    Received,
+    SearchOffer,
+    new_id,
+    require,
+    text_of,
+)
+from contracts.simulation._dialects.openai import (
+    check_forced,
+    check_replayed_call,
+    check_sampling,
+    read_functions,
+)
+from contracts.simulation._dialects.schemas import with_optionals_filled
 from contracts.simulation._script import (
     Bill,
     Call,
@@ -35,12 +48,15 @@ class Responses:
         limit = body.get("max_output_tokens")
         message = "Invalid 'max_output_tokens': the minimum is 16."
         require(limit is None or limit >= 16, message, param="max_output_tokens")
-        schemas = read_functions(body.get("tools") or ())
+        schemas = read_functions(_functions(body))
         choice = body.get("tool_choice", "auto")
         forced = choice["name"] if isinstance(choice, dict) else None
         check_forced(forced, schemas)
         self._check_chain(body)
         _check_input(_input(body))
+        for item in _input(body):
+            if item.get("type") == "function_call":
+                check_replayed_call(item, model)
         items = self._history(body)
         _check_pairing(items)
         entries = list(_entries(items))
@@ -52,6 +68,7 @@ class Responses:
             forced=forced,
             max_tokens=limit,
             cacheable=len(entries),
+            search=_search_offer(body),
         )
 
     def write(self, reply: Reply, bill: Bill) -> Json:
@@ -102,6 +119,19 @@ def envelope(request: Request, response_id: str) -> Json:
         "tool_choice": request.body.get("tool_choice", "auto"),
         "tools": request.body.get("tools", []),
     }
+
+
+def _functions(body: Json) -> list[Json]:
+    return [tool for tool in body.get("tools") or () if tool.get("type") != "web_search"]
+
+
+def _search_offer(body: Json) -> SearchOffer | None:
+    for tool in body.get("tools") or ():
+        if tool.get("type") == "web_search":
+            blocked = tuple(tool.get("filters", {}).get("blocked_domains", ()))
+            require(not any("/" in domain for domain in blocked), "Invalid domain.", param="tools")
+            return SearchOffer(body.get("max_tool_calls"), blocked)
+    return None
 
 
 def _effort(body: Json) -> str | None:
@@ -174,6 +204,16 @@ def _output(reply: Reply, request: Request) -> Iterator[Json]:
             "summary": [],
             "encrypted_content": new_id("gAAAA"),
         }
+    for query, urls in reply.searches.items():
+        action: Json = {"type": "search", "query": query, "queries": [query]}
+        if "web_search_call.action.sources" in request.body.get("include", ()):
+            action["sources"] = [{"type": "url", "url": url} for url in urls]
+        yield {
+            "type": "web_search_call",
+            "id": new_id("ws_"),
+            "status": "completed",
+            "action": action,
+        }
     status = "completed" if reply.finish in _COMPLETED else "incomplete"
     if reply.finish == "refusal":
         yield _message({"type": "refusal", "refusal": reply.text or "I can't help."}, status)
@@ -203,7 +243,7 @@ def _message(part: Json, status: str) -> Json:
 
 def _as_decoded(call: Call, request: Request) -> Call:
     """A tool that does not say ``strict`` is made strict, and its optional fields are filled."""
-    for tool in request.body.get("tools") or ():
+    for tool in _functions(request.body):
         if tool["name"] == call.name and tool.get("strict") is None and arguments_object(call):
             schema = tool.get("parameters", {})
             return Call(call.name, with_optionals_filled(arguments_object(call), schema))

@@ -6,17 +6,19 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
-from contracts.simulation._dialect import (
+from contracts.simulation._dialects.common import (
     Json,
     Passage,
     Received,
+    SearchOffer,
     canonical,
     new_id,
     require,
     text_of,
 )
-from contracts.simulation._schemas import check_gemini_forcing, check_gemini_parameters
+from contracts.simulation._dialects.schemas import check_gemini_forcing, check_gemini_parameters
 from contracts.simulation._script import Bill, Reply, arguments_object
 from contracts.simulation._traits import traits
 
@@ -42,6 +44,11 @@ class Gemini:
         _check_thinking(_get(body, "generationConfig", "thinkingConfig") or {}, model)
         schemas = dict(_declarations(body))
         required, forced = _read_tool_config(body, schemas)
+        searches = any(_get(tool, "googleSearch") is not None for tool in body.get("tools") or ())
+        message = (
+            "Enable include_server_side_tool_invocations to use built-in tools with functions."
+        )
+        require(not (searches and schemas) or _shows_invocations(body), message)
         entries = [entry for content in contents for entry in _entries(content)]
         return Received(
             system=text_of(_get(body, "systemInstruction", "parts")) or None,
@@ -52,6 +59,7 @@ class Gemini:
             max_tokens=_get(body, "generationConfig", "maxOutputTokens"),
             cacheable=len(entries),
             silent_mistake=mistake,
+            search=SearchOffer() if searches else None,
         )
 
     def write(self, reply: Reply, bill: Bill) -> Json:
@@ -65,6 +73,10 @@ class Gemini:
         candidate: Json = {"index": 0, "finishReason": _REASONS.get(reply.finish, reply.finish)}
         if reply.finish not in ("refusal", "malformed"):
             parts = list(_parts(reply, bill.request.model))
+            if _shows_invocations(bill.request.body):
+                parts = [*_invocations(reply), *parts]
+            if reply.searches and not reply.calls:
+                candidate["groundingMetadata"] = _grounding(reply)
             candidate["content"] = {"role": "model", "parts": parts} if parts else {"role": "model"}
         if reply.finish == "CONTINUATION":
             candidate["continuationToken"] = new_id("")
@@ -180,6 +192,24 @@ def _unwrapped(response: Json) -> Json:
     """A result without the ``output`` or ``error`` that Gemini's convention puts around it."""
     inner = response.get("output", response.get("error"))
     return inner if len(response) == 1 and isinstance(inner, dict) else response
+
+
+def _shows_invocations(body: Json) -> bool:
+    return bool(_get(body, "toolConfig", "includeServerSideToolInvocations"))
+
+
+def _invocations(reply: Reply) -> Iterator[Json]:
+    """A search beside functions shows its queries and none of its results."""
+    if reply.searches:
+        named = {"id": new_id(""), "toolType": "GOOGLE_SEARCH_WEB"}
+        yield {"toolCall": {**named, "args": {"queries": list(reply.searches)}}}
+        yield {"toolResponse": {**named, "response": {"search_suggestions": "<div></div>"}}}
+
+
+def _grounding(reply: Reply) -> Json:
+    urls = [url for found in reply.searches.values() for url in found]
+    chunks = [{"web": {"uri": url, "title": urlsplit(url).hostname}} for url in urls]
+    return {"webSearchQueries": list(reply.searches), "groundingChunks": chunks}
 
 
 def _parts(reply: Reply, model: str) -> Iterator[Json]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from contracts.simulation._dialect import Json, require
+from contracts.simulation._dialects.common import Json, require
 
 _ZEROS = {"number": 0, "integer": 0, "string": "", "boolean": False, "array": [], "object": {}}
 _NOT_IN_OPENAI_STRICT = {"allOf", "not", "if"}

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from contracts.simulation._dialect import Json, require, require_tool_name
-from contracts.simulation._schemas import check_openai_strict
+from contracts.simulation._dialects.common import Json, require, require_tool_name
+from contracts.simulation._dialects.schemas import check_openai_strict
+from contracts.simulation._script import Call, arguments_object
 from contracts.simulation._traits import traits
 
 
@@ -28,3 +29,11 @@ def check_sampling(body: Json, model: str, effort: str | None) -> None:
         for name in ("temperature", "top_p"):
             message = f"Unsupported parameter: '{name}' with this model."
             require(name not in body, message, param=name, code="unsupported_parameter")
+
+
+def check_replayed_call(call: Json, model: str) -> None:
+    """vLLM and llama.cpp parse the arguments of every earlier call, and OpenAI checks its name."""
+    require_tool_name(call["name"], "messages")
+    if not traits(model).openai_reasoner:
+        is_object = call["arguments"] == "{}" or arguments_object(Call("", call["arguments"]))
+        require(is_object, "Expecting value: the arguments of an earlier call are no JSON object.")

@@ -46,8 +46,16 @@ class Passage:
     hidden_tokens: int = 0
 
 
+@frozen
+class SearchOffer:
+    limit: int | None = None
+    blocked: tuple[str, ...] = ()
+
+
 @frozen(kw_only=True)
 class Received:
+    """A request as the server understands it, with any stored conversation behind it."""
+
     system: str | None
     entries: Sequence[Passage]
     schemas: Mapping[str, Any]
@@ -58,6 +66,7 @@ class Received:
     cacheable: int | None
     # A mistake that the server answers with an empty reply, not with an error.
     silent_mistake: str | None = None
+    search: SearchOffer | None = None
 
 
 class Dialect(Protocol):

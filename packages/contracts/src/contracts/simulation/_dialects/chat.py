@@ -3,8 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from contracts.simulation._dialect import Json, Passage, Received, new_id, require, text_of
-from contracts.simulation._openai import check_forced, check_sampling, read_functions
+from contracts.simulation._dialects.common import Json, Passage, Received, new_id, require, text_of
+from contracts.simulation._dialects.openai import (
+    check_forced,
+    check_replayed_call,
+    check_sampling,
+    read_functions,
+)
 from contracts.simulation._script import Bill, Reply, arguments_text
 from contracts.simulation._traits import traits
 
@@ -26,6 +31,10 @@ class Chat:
         _check_model(body, model, required=required)
         messages = body["messages"]
         _check_messages(messages, traits(model).replays_on_chat)
+        for call in (call for message in messages for call in message.get("tool_calls") or ()):
+            check_replayed_call(call["function"], model)
+        in_json_mode = body.get("response_format") == {"type": "json_object"}
+        require(not (in_json_mode and tools), "json mode cannot be combined with tool calling")
         system = [text_of(m["content"]) for m in messages if m["role"] in _SYSTEM_ROLES]
         entries = [_entry(m) for m in messages if m["role"] not in _SYSTEM_ROLES]
         return Received(
@@ -122,13 +131,14 @@ def _message(reply: Reply, bill: Bill) -> Json:
 
 
 def _usage(bill: Bill) -> Json:
+    apart = bill.reasoning_tokens if traits(bill.request.model).reasons_beyond_limit else 0
     return {
         "prompt_tokens": bill.input_tokens,
         "prompt_tokens_details": {
             "cached_tokens": bill.cached_tokens,
             "cache_write_tokens": bill.cache_write_tokens,
         },
-        "completion_tokens": bill.output_tokens,
+        "completion_tokens": bill.output_tokens - apart,
         "completion_tokens_details": {"reasoning_tokens": bill.reasoning_tokens},
         "total_tokens": bill.input_tokens + bill.output_tokens,
     }

@@ -1,13 +1,22 @@
 """Anthropic Messages, whole and streamed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from contracts.simulation._dialect import Json, Passage, Received, new_id, text_of
-from contracts.simulation._messages_rules import (
+from contracts.simulation._dialects.common import (
+    Json,
+    Passage,
+    Received,
+    SearchOffer,
+    new_id,
+    text_of,
+)
+from contracts.simulation._dialects.messages_rules import (
     blocks_of,
     check_request,
     is_forcing,
+    is_search,
+    open_searches,
     signatures,
     thinks,
     turns_of,
@@ -19,6 +28,7 @@ _REASONS = {
     "absent": "end_turn",
     "length": "max_tokens",
     "blocked": "refusal",
+    "paused": "pause_turn",
     "malformed": "schema_enforcement_failed",
 }
 _DELTA_CHARACTERS = 64
@@ -33,10 +43,16 @@ class Messages:
         breakpoints += [n for n, (_, marked) in enumerate(marked_entries, start=1) if marked]
         if body.get("cache_control"):
             breakpoints.append(len(marked_entries))
+        tools = body.get("tools") or ()
+        offers = (
+            SearchOffer(tool.get("max_uses"), tuple(tool.get("blocked_domains", ())))
+            for tool in filter(is_search, tools)
+        )
         return Received(
             system=text_of(body.get("system")) or None,
             entries=[entry for entry, _ in marked_entries],
-            schemas={tool["name"]: tool["input_schema"] for tool in body.get("tools") or ()},
+            schemas={tool["name"]: tool["input_schema"] for tool in tools if not is_search(tool)},
+            search=next(offers, None),
             required=is_forcing(body),
             forced=(body.get("tool_choice") or {}).get("name"),
             max_tokens=body["max_tokens"],
@@ -80,6 +96,18 @@ def _content(reply: Reply, request: Request) -> Iterator[Json]:
     says_something = reply.text or reply.calls
     if reply.reasoning_tokens or (says_something and thinks(request.body, request.model)):
         yield {"type": "thinking", "thinking": "", "signature": signatures(request.body)[-1]}
+    for waiting in open_searches(request.body):
+        yield _results(waiting, ())
+    for number, (query, urls) in enumerate(reply.searches.items(), start=1):
+        use = new_id("srvtoolu_")
+        yield {
+            "type": "server_tool_use",
+            "id": use,
+            "name": "web_search",
+            "input": {"query": query},
+        }
+        if reply.finish != "paused" or number < len(reply.searches):
+            yield _results(use, urls)
     if reply.text:
         yield {"type": "text", "text": reply.text}
     for call in reply.calls:
@@ -87,8 +115,23 @@ def _content(reply: Reply, request: Request) -> Iterator[Json]:
         yield {"type": "tool_use", "id": new_id("toolu_"), "name": call.name, "input": arguments}
 
 
+def _results(use: str, urls: Sequence[str]) -> Json:
+    pages = [
+        {
+            "type": "web_search_result",
+            "url": url,
+            "title": "A page",
+            "encrypted_content": new_id(""),
+        }
+        for url in urls
+    ]
+    return {"type": "web_search_tool_result", "tool_use_id": use, "content": pages}
+
+
 def _usage(bill: Bill) -> Json:
+    searches = {"web_search_requests": bill.searches, "web_fetch_requests": 0}
     return {
+        **({"server_tool_use": searches} if bill.request.web_search else {}),
         "input_tokens": bill.input_tokens - bill.cached_tokens - bill.cache_write_tokens,
         "cache_read_input_tokens": bill.cached_tokens,
         "cache_creation_input_tokens": bill.cache_write_tokens,
@@ -123,6 +166,8 @@ def _in_pieces(block: Json) -> tuple[Json, list[Json]]:
     if block["type"] == "thinking":
         signature = {"type": "signature_delta", "signature": block["signature"]}
         return block | {"signature": ""}, [signature]
+    if block["type"] == "web_search_tool_result":
+        return block, []
     if block["type"] == "text":
         blank, kind, field, whole = block | {"text": ""}, "text_delta", "text", block["text"]
     else:
