@@ -144,9 +144,10 @@ def test_a_reply_in_words_is_nudged(card_file, counted):
 
 
 def test_a_prompt_past_the_window(card_file, counted):
-    """It is the model's limit, not the provider's fault, and costs nothing."""
+    """The model has said nothing, so the run stops with the field to lower, at no cost."""
     result = converse(load_card(card_file), evolve(SHORT, prompt="word " * WINDOW))
-    assert (result.transcripts[0].status, result.spent_usd) == ("context_overflow", 0)
+    assert (result.transcripts[0].status, result.spent_usd) == ("provider_error", 0)
+    assert "Lower output_budget" in result.stopped
     assert counted() == (0, 0)
 
 

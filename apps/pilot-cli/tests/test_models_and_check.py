@@ -76,3 +76,11 @@ def test_a_check_that_cannot_start(pilot, model, gist):
     result = pilot("check", "--model", model)
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
     assert gist in result.err
+
+
+def test_models_searches_every_vendor(pilot):
+    """Each row names a model as --model takes it, and none is claimed to have been tried."""
+    shown = pilot("models", "kimi-k3", "grok-4").out
+    assert re.search(r"^ *kimi-k3 +chat +json +49152", shown, re.MULTILINE)
+    assert "xai/grok-4.5" in shown and "None has been tried on its real provider" in shown
+    assert "Unknown model" in pilot("models", "no-such-model").err

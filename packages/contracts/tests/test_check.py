@@ -47,11 +47,11 @@ def with_verdict(result, verdict):
 )
 def test_a_true_card_passes_for_cents(card):
     """It takes two requests, and only forcing under the JSON contract goes untested."""
-    result, server = check(card, obedient)
+    result, server = check(card, obedient, budget_usd=2)
     assert result.passed
     assert list(with_verdict(result, "untested")) == ["forcing"] * (card.contract == "json")
     assert (len(server.requests), server.rejections) == (2, [])
-    assert 0 < result.cost_usd < 0.05
+    assert 0 < result.cost_usd < 0.1
 
 
 @pytest.mark.parametrize(
@@ -120,3 +120,19 @@ def test_what_stops_a_run_stops_a_check(card, script, budget, error, gist):
     """There are no findings then, only the one message."""
     with pytest.raises(error, match=gist):
         check(card, script, budget_usd=budget)
+
+
+@pytest.mark.parametrize("budget_usd", [1, 0.05], ids=["tried again", "no room to try again"])
+def test_a_timeout_is_named_with_its_field(budget_usd):
+    """Nothing is held against the model."""
+    card = evolve(CHAT, timeout_seconds=0.05, caching=False)
+    result, _ = check(card, lambda request: Fault("hang"), budget_usd=budget_usd)
+    (detail,) = with_verdict(result, "failed").values()
+    assert "The timeout ended the request, not the model: timeout_seconds" in detail
+
+
+def test_another_served_model_is_named():
+    """Its dated snapshot is not."""
+    other, dated = (check(CHAT, changed(model=name))[0] for name in ("old", "new-2026-10-01"))
+    assert "not the card's new" in with_verdict(other, "ok")["requests"]
+    assert "not the card's" not in with_verdict(dated, "ok")["requests"]

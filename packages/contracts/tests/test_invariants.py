@@ -1,4 +1,4 @@
-"""The six invariants, judged from what the server received, over scripted conversations."""
+"""The seven invariants, judged from what the server received, over scripted conversations."""
 
 import json
 from itertools import chain, pairwise, repeat
@@ -13,6 +13,9 @@ from contracts.simulation import Call, Fault, Reply, StandIn
 
 EXPIRED = Fault("bad_request", code="previous_response_not_found")
 PARTIAL = {"total": 3}
+DRAFT = outputs({"total": 99, "is_odd": 0})
+MALFORMED = Fault("ollama_malformed_call")
+SERVER_ENDING = "insufficient_system_resource"
 STEPS = {
     "calculate": lambda card: add(),
     "calculate four": lambda card: add(4),
@@ -33,6 +36,18 @@ STEPS = {
     "server error": lambda card: Fault("server_error"),
     "dropped": lambda card: Fault("drop"),
     "expired": lambda card: EXPIRED if card.api == "responses" else Fault("garbage"),
+    "answer after a draft": lambda card: (
+        Reply(f"<think>{DRAFT}</think>{outputs(ANSWERS)}")
+        if card.contract == "json"
+        else answer(card)
+    ),
+    "ended by the server": lambda card: saying(card, DRAFT, finish=SERVER_ENDING),
+    "malformed, as an error": lambda card: MALFORMED,
+    "gateway timeout": lambda card: Fault("gateway_timeout"),
+    "credit in flight": lambda card: Fault("openrouter_credit_in_flight"),
+    "dearer than listed": lambda card: add(cost_usd=None if card.api == "gemini" else 0.5),
+    "untrue usage": lambda card: add(input_tokens=0),
+    "rejected": lambda card: Fault("unknown_argument"),
     "refusal": lambda card: Reply("No.", finish="refusal"),
 }
 
@@ -67,7 +82,7 @@ plans = st.builds(
 )
 @given(plans)
 def test_the_invariants_hold(plan):
-    """Every scripted conversation keeps the six invariants on every API."""
+    """Every scripted conversation keeps the seven invariants on every API."""
     for api in ("responses", "chat", "messages", "gemini"):
         card, adder = card_for(api, plan), Adder()
         names = chain(["calculate"] * plan.calculations_first, plan.steps, repeat(plan.then_always))
@@ -79,13 +94,14 @@ def test_the_invariants_hold(plan):
 
         task = make_task(tools=[adder.tool] if plan.with_tool else [])
         with StandIn(script) as server:
-            result = start(server, card, [task], budget_usd=1000)
+            result = start(server, card, [task], budget_usd=1e6)
         record = result.transcripts[0].to_record()
         steps = [step for step, _ in played]
         check_requests(card, server.requests, steps)
         check_counts(server, steps, [ran for _, ran in played] + [len(adder.asked)], record)
         check_spend(card, server, result.spent_usd, record)
         check_contract(card, server.requests, record, plan.with_tool)
+        check_blame(steps, record)
         assert server.rejections == []
 
 
@@ -100,6 +116,10 @@ def card_for(api, plan):
 
 def is_kept(step):
     return isinstance(step, Reply) and step.finish == "stop" and bool(step.text or step.calls)
+
+
+def is_the_servers(step):
+    return step.finish == SERVER_ENDING if isinstance(step, Reply) else step is not MALFORMED
 
 
 def since_the_last_reply(request):
@@ -141,7 +161,9 @@ def check_requests(card, requests, steps):
             assert request.max_tokens == card.output_budget, "invariant 3: else at the budget"
         if step is EXPIRED:
             kept, cut_off = [], None
-        elif isinstance(step, Reply):
+        elif step is MALFORMED:
+            cut_off = None
+        elif step and not is_the_servers(step):
             cut_off = request if step.finish == "length" and not cut_off else None
             kept += [step] * is_kept(step)
 
@@ -155,15 +177,15 @@ def check_counts(server, steps, ran_before_each, record):
     assert all(totals["model_turns"] <= 13 for totals in attempts), "invariant 4: turns"
     turns = sum(totals["model_turns"] + totals["truncation_retries"] for totals in attempts)
     failed = sum(totals["failed_requests"] for totals in attempts)
-    assert failed == sum(isinstance(step, Fault) for step in steps), "invariant 4: failed tries"
+    assert failed == sum(map(is_the_servers, steps)), "invariant 4: failed tries"
     assert len(server.requests) == turns + failed, "invariant 4: every request is counted"
 
 
 def check_spend(card, server, spent, record):
     turns = sum(turn["total_cost_usd"] for turn in record["turns"])
-    unsettled = sum(each["cost_usd"] for each in record["failed_requests"] if each["unsettled"])
+    failed = sum(each["cost_usd"] for each in record["failed_requests"])
     abandoned = [each["totals"] for each in record["prior_attempts"]]
-    parts = turns + unsettled + sum(totals["cost_usd"] for totals in abandoned)
+    parts = turns + failed + sum(totals["cost_usd"] for totals in abandoned)
     assert spent == pytest.approx(parts), "invariant 5: the sum of the parts"
     attempts = [record["totals"], *abandoned]
     if any(totals["unsettled_cost_usd"] or totals["estimated_cost_usd"] for totals in attempts):
@@ -180,3 +202,11 @@ def check_contract(card, requests, record, with_tool):
     if record["status"] == "complete":
         assert record["predictions"] == ANSWERS, "invariant 6: every value"
         assert record["explanations"].keys() == ANSWERS.keys(), "invariant 6: every explanation"
+
+
+def check_blame(steps, record):
+    assert (record["predictions"] or {}).get("total") in (None, 3), "invariant 7: never a draft"
+    waits = record["status"] == "provider_error"
+    assert waits == is_the_servers(steps[-1]), (
+        "invariant 7: it waits if the server had the last word"
+    )

@@ -10,8 +10,18 @@ import pytest
 from attrs import evolve
 from talking import CHAT, NO_WAITING, Adder, add, billed, make_task, on_every_api
 
-from contracts import CardError, ContractsError, Provider, check_ready, preview, run_tasks
-from contracts.simulation import Fault, Reply, StandIn
+from contracts import (
+    CardError,
+    ContractsError,
+    Function,
+    Provider,
+    RequestSettings,
+    check_ready,
+    preview,
+    run_tasks,
+    single_request,
+)
+from contracts.simulation import Call, Fault, Reply, StandIn
 
 KEY = "sk-test/0123456789abcdef"
 
@@ -142,3 +152,29 @@ def test_an_unusable_proxy_is_named(monkeypatch):
     with pytest.raises(ContractsError, match="ALL_PROXY cannot be used") as raised:
         asyncio.run(Provider(evolve(CHAT, base_url="https://model.invalid/v1")).__aenter__())
     assert "secret" not in str(raised.value)
+
+
+@on_every_api
+def test_an_exchange_says_whose_doing_it_was(card):
+    """A single request is valid on each API, and nobody has to read a wire format again."""
+    function = Function("act", "Act.", {"type": "object", "properties": {}})
+    settings = RequestSettings(max_output_tokens=500)
+    request = single_request(card, "Go.", function=function, settings=settings, system="Be brief.")
+
+    async def exchange(server):
+        async with Provider(server.card(evolve(card, contract="json"))) as provider:
+            return [await provider.send(request.body, 500) for _ in script]
+
+    script = [
+        Reply("<think>Hm.</think>Done.", calls=[Call("act")]),
+        Fault("ollama_malformed_call"),
+        Reply("Do", finish="a_reason_of_next_year"),
+        *map(Fault, ("xai_filter", "garbage", "vllm_small_window")),
+    ]
+    with StandIn(script) as server:
+        said, malformed, *faults = asyncio.run(exchange(server))
+    assert (server.requests[0].system, server.requests[0].required) == ("Be brief.", False)
+    assert (said.reply.text, said.reply.calls[0].name, said.fault) == ("Done.", "act", None)
+    assert malformed.reply.finish == "malformed_call"
+    assert [e.fault for e in faults] == ["unavailable", "refused", "unreadable", "card_too_large"]
+    assert [bool(e.stop) for e in faults] == [False, False, False, True]

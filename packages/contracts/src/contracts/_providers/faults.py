@@ -21,6 +21,7 @@ LONGEST_WAIT_SECONDS = 900
 _WORDS_READ = 600
 # A gateway that fails sooner than this is taken never to have reached the model.
 _SECONDS_TO_REACH_A_MODEL = 10
+_UNSHOWN = ("param", "failed_generation")
 _PASSED_ON_WAIT = ("error", "metadata", "headers", "Retry-After")
 
 _STOPS: dict[FaultKind, str] = {
@@ -67,7 +68,7 @@ class Complaint:
     status: int
     codes: tuple[str, ...]
     words: str
-    # What is matched but not shown: the parameter and the quotas that it names.
+    # What is matched but not shown: the parameter and quotas named, and Groq's failed output.
     names: str
 
     @classmethod
@@ -80,12 +81,15 @@ class Complaint:
         said = (layer.get(name) for layer in layers for name in ("message", "error", "detail"))
         words = " ".join(dict.fromkeys(text for each in said for text in texts(each)))
         quotas = (q.get("quotaId") for layer in layers for q in objects(layer.get("violations")))
-        names = texts([*(layer.get("param") for layer in layers), *quotas])
+        names = texts([*(layer.get(name) for layer in layers for name in _UNSHOWN), *quotas])
         return cls(status, tuple(codes), words or as_text(body), " ".join(names))
 
     def __str__(self) -> str:
-        named = [code for code in self.codes if not re.fullmatch(r"\d{3}", code)]
-        return " ".join([f"HTTP {self.status}", *named[:1]]) + f": {self.words}"
+        named = [code for code in self.codes if not re.fullmatch(r"\d{3}", code)][:1]
+        label = " ".join(
+            [f"HTTP {self.status}", *(code for code in named if code not in self.words)]
+        )
+        return f"{label}: {self.words}"
 
 
 def _layers(error: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
@@ -111,7 +115,7 @@ def _codes(layer: Mapping[str, Any]) -> Iterator[str]:
 def classify(complaint: Complaint, seconds: float = 0.0) -> Meaning:
     """`seconds` is how long the server took to say so."""
     status, codes = complaint.status, {code.lower() for code in complaint.codes}
-    words = f"{complaint.words[:_WORDS_READ]} | {complaint.names}"
+    words = f"{complaint.words[:_WORDS_READ]} | {complaint.names[:_WORDS_READ]}"
     if sign := next((sign for sign in SIGNS if sign.fits(status, codes, words)), None):
         return sign.meaning
     if status in _KINDS_BY_STATUS:

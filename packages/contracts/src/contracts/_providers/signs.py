@@ -31,8 +31,8 @@ FaultKind = Literal[
 # An error can also be the server's way to report a reply that ended badly.
 Meaning = FaultKind | Literal["malformed_call", "length"]
 
-# From the SDKs' types and from the references of vLLM, Together (eos), Mistral (model_length) and
-# Z.ai (sensitive). Left out on purpose, as the server's doing: insufficient_system_resource
+# The SDKs' own words, and those of Together (eos), Mistral (model_length) and Z.ai
+# (sensitive). Left out on purpose, as the server's doing: insufficient_system_resource
 # (DeepSeek); abort (vLLM); network_error (Z.ai); OTHER and MISSING_THOUGHT_SIGNATURE (Gemini);
 # max_messages, steered and reasoning_deadline_exceeded (Responses).
 _ENDINGS: dict[Finish, str] = {
@@ -94,7 +94,7 @@ SIGNS = (
     Sign(
         "length",
         "Groq's JSON mode",
-        phrases=("max completion tokens reached before generating a valid document",),
+        phrases=("max.completion.tokens reached before generating a valid document",),
     ),
     Sign(
         "malformed_call",
@@ -184,7 +184,7 @@ SIGNS = (
     ),
     Sign(
         "no_credit",
-        "The error lists of Moonshot, DeepSeek, Groq, OpenRouter, Z.ai and Alibaba",
+        "Moonshot (platform.kimi.ai/docs/api/errors), DeepSeek, Groq, OpenRouter, Z.ai, Alibaba",
         "exceeded_current_quota_error blocked_api_access insufficient_balance budget_exceeded "
         "arrearage 1113",
         (
@@ -265,7 +265,7 @@ SIGNS = (
     Sign(
         "refused",
         "DeepSeek (deepseek-ai/DeepSeek-V2#30), xAI, OpenRouter (docs/errors), Alibaba and Z.ai",
-        "refusal data_inspection_failed 1301",
+        "refusal data_inspection_failed datainspectionfailed 1301",
         ("content exists risk", "content violates usage guidelines", "input was flagged"),
         _JUDGED,
     ),

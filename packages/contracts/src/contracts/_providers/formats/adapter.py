@@ -117,7 +117,7 @@ def recognised(reason: str | None, usage: Usage, *, is_whole: bool, said: Any = 
         return "stop"
     if finish := finish_of(reason or ""):
         return finish
-    gist = "The server ended the reply." if reason else "The reply came unfinished."
+    gist = f"The server ended the reply with {reason}." if reason else "The reply came unfinished."
     not_the_models(reason or "no_finish_reason", optional_text(said) or gist, usage)
     return None
 

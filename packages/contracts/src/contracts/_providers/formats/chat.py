@@ -80,6 +80,10 @@ class ChatAdapter(Adapter):
         )
         text = _text(message.get("content", "")) or _text(message.get("refusal", ""))
         reason, finish = _ending(choice, usage, text, calls)
+        # vLLM says "tool_calls" of a call that the limit cut off (vllm-project/vllm#47761).
+        is_full = usage.completion >= max_tokens + self.card.reasoning_allowance
+        if finish == "stop" and calls and is_full and not looks_whole(text, calls):
+            finish = "length"
         return ModelReply(
             finish="content_filter" if message.get("refusal") else finish,
             provider_finish=reason,
