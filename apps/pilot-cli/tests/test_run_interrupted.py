@@ -1,4 +1,4 @@
-"""A real `pilot run` process meets Ctrl-C and a disk that takes no more."""
+"""A real `pilot run` process meets signals, a closed pipe and a disk that takes no more."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from contracts.testing import StandIn
+from contracts.testing import Fault, StandIn
 
 
 def start(arguments, server, **options):
@@ -28,21 +28,27 @@ class HeldReplies:
         self.released.wait(60)
         return self.script(request)
 
-    def interrupt(self, process):
+    def interrupt(self, process, number=signal.SIGINT):
         assert self.asked.wait(60)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         assert "The same command goes on" in process.stderr.readline()
 
 
-def test_ctrl_c_keeps_the_reply_in_flight(pilot, run_arguments, right_answer, tmp_path):
-    """Nothing more is sent, and the next start pays for nothing twice."""
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_polite_signal_keeps_the_reply_in_flight(number, pilot, run_arguments, right_answer):
+    """Nothing more is sent, a repeated `kill` changes nothing, and nothing is paid for twice."""
     held = HeldReplies(right_answer)
     with StandIn(held) as server:
-        process = start(run_arguments(workers=1), server)
-        held.interrupt(process)
+        process = start(
+            run_arguments(workers=1),
+            server,
+            preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+        )
+        held.interrupt(process, number)
+        process.send_signal(signal.SIGTERM)
         held.released.set()
         out, err = process.communicate(timeout=60)
-        assert (process.returncode, len(server.requests)) == (130, 1)
+        assert (process.returncode, len(server.requests)) == (128 + number, 1)
         assert "1 of 4 households done" in out and "Traceback" not in err
         assert pilot(*run_arguments(), env=server.env).code == 0
     assert len(server.requests) == 4
@@ -68,6 +74,17 @@ def test_a_second_ctrl_c_gives_the_reply_up(
         assert pilot(*run_arguments(), env=server.env).code == 0
     record = json.loads((tmp_path / "run/households/h1.json").read_text())
     assert record["totals"]["unsettled_cost_usd"] > 0.1
+
+
+def test_a_closed_pipe_leaves_the_exit_status_alone(run_arguments, right_answer):
+    """As after `2>&1 | head -0`: the run does its work, and says that households remain."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    with StandIn(lambda r: Fault("no_credit") if server.bills else right_answer(r)) as server:
+        command = [sys.executable, "-m", "pilot", *run_arguments(workers=1)]
+        done = subprocess.run(command, env=os.environ | server.env, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert (done.returncode, len(server.requests)) == (3, 2)
 
 
 def test_a_full_disk_stops_the_sending(pilot, run_arguments, right_answer, tmp_path):

@@ -27,6 +27,7 @@ _COMMANDS = {
     "mcp": "Serve the calculator over MCP.",
 }
 _GROUPS = {
+    "study": "Run many models, arms and repeats under one budget.",
     "board": "Import, generate and check boards.",
     "boundary": "Run and verify matched-pair action experiments.",
 }

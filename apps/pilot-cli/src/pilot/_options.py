@@ -16,6 +16,13 @@ NoCache = Annotated[
     bool,
     Parameter(name="--no-cache", negative=(), help="Neither read nor write the engine's cache."),
 ]
+AllowUnboundedSearch = Annotated[
+    bool,
+    Parameter(
+        name="--allow-unbounded-search",
+        help="Search the web where the provider sets no limit, so that the budget is not hard.",
+    ),
+]
 AsJson = Annotated[bool, Parameter(name="--json", negative=(), help="Print JSON.")]
 OutDir = Annotated[Path, Parameter(name="--out-dir", help="The run's directory.")]
 Without = Annotated[

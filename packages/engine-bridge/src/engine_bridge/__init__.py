@@ -6,7 +6,7 @@ from engine_bridge._board.households import Household
 from engine_bridge._board.importing.copying import import_board
 from engine_bridge._board.oracle import Reproduction, reproduce
 from engine_bridge._board.outputs import Output
-from engine_bridge._board.prompts.stored import Prompt
+from engine_bridge._board.prompts.stored import Prompt, read_prompt_file
 from engine_bridge._board.storage.ancestors import Ancestor
 from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
@@ -53,6 +53,7 @@ __all__ = [
     "import_board",
     "measure_drift",
     "read_board",
+    "read_prompt_file",
     "reproduce",
     "upgrade_board",
     "write_sample_board",

@@ -9,20 +9,19 @@ from cyclopts import Parameter, validators
 from contracts import check_ready, load_card, read_journal
 from pilot._boards import SAMPLE, open_board, open_calculator
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
-from pilot._options import AsJson, NoCache, OutDir, ReformOption
+from pilot._options import AllowUnboundedSearch, AsJson, NoCache, OutDir, ReformOption
 from pilot._results.scoring import require_outside_boards
-from pilot._run.arms import ARMS
+from pilot._run.arm_file import load_arm, require_prompts
 from pilot._run.claim import require_same_run
 from pilot._run.directory import RunDirectory
 from pilot._run.dry_run import show_dry_run
-from pilot._run.plan import Plan, choose_households
+from pilot._run.plan import DEFAULT_BUDGET_USD, SAMPLE_COPY, Plan, choose_households
 from pilot._run.running import RunSummary, start_run
 from pilot._screens.figures import counted, plural
 from pilot._screens.run_progress import spent_of_budget
 from pilot._screens.terminal import print_json, say, warn
 from pilot._simulation import simulated
 
-_DEFAULT_BUDGET_USD = 50.0
 _AtLeastOne = Parameter(validator=validators.Number(gte=1))
 
 
@@ -40,6 +39,7 @@ def run(
     reserve_usd: float | None = None,
     reform: ReformOption = None,
     allow_drift: bool = False,
+    allow_unbounded_search: AllowUnboundedSearch = False,
     dry_run: bool = False,
     simulate: bool = False,
     no_cache: NoCache = False,
@@ -56,8 +56,8 @@ def run(
     model
         A name from `pilot models`, or the path of a TOML card.
     arm
-        `pe`: with the calculator. `none`: with no tool. `pe-hints`: with the calculator, its
-        hints and a search of its variables.
+        `pe` has the calculator and `none` has no tool. docs/studies.md describes the other built-in
+        arms, and how to write one as a TOML file, whose path goes here.
     scenarios
         Only these households.
     limit
@@ -80,9 +80,10 @@ def run(
     """
     directory = RunDirectory(out_dir)
     budget = _budget(directory, budget_usd, reserve_usd, no_budget=no_budget)
-    card = load_card(model)
-    if not (dry_run or simulate):
-        check_ready(card, budget_usd=budget)
+    card, chosen_arm = load_card(model), load_arm(arm)
+    if not dry_run:
+        search = chosen_arm.search(allow_unbounded=allow_unbounded_search)
+        check_ready(card, budget_usd=budget, web_search=search, needs_key=not simulate)
     require_outside_boards(out_dir / "households")
     opened = open_board(board, cache=not no_cache)
     # Scoring reads these, and a fault in them is cheaper to hear of now.
@@ -92,16 +93,17 @@ def run(
         board=opened,
         households=choose_households(opened, scenarios, limit),
         card=card,
-        arm=ARMS[arm],
+        arm=chosen_arm,
         budget_usd=budget,
         reserve_usd=reserve_usd,
         workers=workers,
         reform=reform,
         allow_drift=allow_drift,
+        allow_unbounded_search=allow_unbounded_search,
         simulated=simulate,
-        # Another engine would make another sample, so a run keeps the one that it was asked.
-        board_copy=out_dir / "sample-board" if board == SAMPLE else None,
+        board_copy=out_dir / SAMPLE_COPY if board == SAMPLE else None,
     )
+    require_prompts(plan.arm, plan.households)
     require_same_run(plan)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         if dry_run:
@@ -113,6 +115,8 @@ def run(
         print_json(attrs.asdict(summary))
     else:
         _print_summary(plan, summary)
+    for note in summary.notes:
+        warn(note)
     if summary.stopped:
         warn(summary.stopped)
     if summary.remaining or summary.stopped:
@@ -138,7 +142,7 @@ def _budget(
             "its cells. Go on with `pilot study run`, or give this cell its own --budget-usd."
         )
     last = read_journal(directory.journal).budget_usd if directory.has_journal else None
-    return _DEFAULT_BUDGET_USD if last is None else last
+    return DEFAULT_BUDGET_USD if last is None else last
 
 
 def _print_summary(plan: Plan, summary: RunSummary) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from diagnose import ChangedSide, ScoredRun, ScoreSummary
+from diagnose import ChangedSide, Run, ScoredRun, ScoreSummary
 from pilot._errors import UsageError
 from pilot._files import write_csv, write_json
 from pilot._results.opening import results_folder
@@ -56,7 +56,7 @@ def score_tables(run: ScoredRun) -> dict[str, Table]:
         "usage_by_household.csv": _usage(run),
     }
     if any(record.searches for record in run.run.records):
-        tables["searches.csv"] = _searches(run)
+        tables["searches.csv"] = searches_table(run.run)
     if rescored := run.summary.rescored:
         columns = tuple(attrs.fields_dict(ChangedSide))
         tables["changed_sides.csv"] = columns, map(attrs.astuple, rescored.changed_sides)
@@ -138,9 +138,9 @@ def _usage(run: ScoredRun) -> Table:
     return ("scenario_id", "status", "arm2_cap_hit", *usage[0]), rows
 
 
-def _searches(run: ScoredRun) -> Table:
+def searches_table(run: Run) -> Table:
     rows = []
-    for record in run.run.records:
+    for record in run.records:
         flagged = any(search.mentions_benchmark for search in record.searches)
         for search in record.searches:
             cells = [(query, "", "") for query in search.queries]

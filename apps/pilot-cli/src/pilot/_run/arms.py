@@ -9,12 +9,14 @@ from typing import Any, Literal
 
 import attrs
 
-from contracts import Limits, Question, RunStopped, Task, Tool
+from contracts import Limits, Question, RunStopped, Task, Tool, WebSearch
 from engine_bridge import Board, Calculator, EngineError, Guide, Household
 from pilot._screens.figures import plural
 
 CALCULATOR: str = Calculator.tool_definition["name"]
 FINDER: str = Guide.search_tool_definition["name"]
+# The references are published on these.
+_BLOCKED_DOMAINS = ("policybench.org", "github.com", "githubusercontent.com")
 
 _Serve = Callable[[str], Awaitable[Mapping[str, Any]]]
 
@@ -39,6 +41,7 @@ class Arm:
     label_ending: str = attrs.Factory(lambda self: f"+{self.name}", takes_self=True)
     tools: tuple[str, ...] = ()
     hints: bool = False
+    web_search: bool = False
     limits: Limits = attrs.Factory(Limits)
     instructions: str = ""
     prompts: Mapping[str, Mapping[str, str]] | None = attrs.field(default=None, hash=False)
@@ -51,6 +54,10 @@ class Arm:
     def explained_by(self) -> Literal["calculations", "working"]:
         """A miss is traced through the model's calls if it could make any, else its words."""
         return "calculations" if CALCULATOR in self.tools else "working"
+
+    def search(self, *, allow_unbounded: bool) -> WebSearch | None:
+        search = WebSearch(blocked_domains=_BLOCKED_DOMAINS, allow_unbounded=allow_unbounded)
+        return search if self.web_search else None
 
     def notice(self, engine_version: str) -> str:
         # A run can only go on under the words that it began with, so changing them strands runs.
@@ -66,6 +73,7 @@ class Arm:
             FINDER in self.tools
             and f"A second tool, {FINDER}, searches the engine's variables, and its calls count "
             "toward the same limits.",
+            self.web_search and "You may search the web before you give your answer.",
             self.instructions,
         ]
         return " ".join(sentence for sentence in sentences if sentence)
@@ -86,12 +94,19 @@ ARMS = {
         Arm(name="pe", label_ending="+pe-tool", tools=(CALCULATOR,)),
         Arm(name="none", label_ending=""),
         Arm(name="pe-hints", tools=(CALCULATOR, FINDER), hints=True),
+        Arm(name="web", web_search=True),
+        Arm(name="web+pe", label_ending="+web+pe-tool", tools=(CALCULATOR,), web_search=True),
     )
 }
 
 
 def build_tasks(
-    board: Board, households: Iterable[Household], contract: str, arm: Arm, calculator: Calculator
+    board: Board,
+    households: Iterable[Household],
+    contract: str,
+    arm: Arm,
+    calculator: Calculator,
+    web_search: WebSearch | None,
 ) -> list[Task]:
     tools, notice = _tools(arm, calculator), arm.notice(calculator.engine_version)
     return [
@@ -103,6 +118,7 @@ def build_tasks(
             questions=[Question(output.key, output.binary) for output in household.outputs],
             tools=tools,
             notice=notice,
+            web_search=web_search,
         )
         for household in households
     ]

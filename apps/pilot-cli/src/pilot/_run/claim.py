@@ -12,6 +12,7 @@ from contracts import Cell, JournalContents
 from pilot._errors import UsageError
 from pilot._run.plan import Plan
 from pilot._run.records import StoredFiles
+from pilot._run.study.directory import STUDY_FILE
 
 _ADVICE = "Give another --out-dir."
 
@@ -32,6 +33,8 @@ def require_same_run(plan: Plan) -> None:
     directory, path = plan.directory, plan.directory.path
     if path.exists() and not path.is_dir():
         raise UsageError(f"{path} is a file. {_ADVICE}")
+    if (path / STUDY_FILE).exists():
+        raise UsageError(f"{path} holds a study. {_ADVICE}")
     if manifest := directory.manifest():
         _require_same(plan, attrs.asdict(manifest) | {"board_identity": manifest.board.identity})
     if directory.record_paths() and not directory.has_journal:

@@ -8,7 +8,7 @@ import attrs
 from engine_bridge import Board
 from pilot._boards import open_board
 from pilot._errors import UsageError
-from pilot._run.manifest import Manifest, read_manifest
+from pilot._run.manifest import Manifest, read_stored
 
 
 @attrs.frozen
@@ -38,7 +38,7 @@ class RunDirectory:
 
     def manifests(self) -> list[Manifest]:
         """One for each start, oldest first."""
-        found = map(read_manifest, sorted(self.path.glob("manifest-*.json")))
+        found = (read_stored(path, Manifest) for path in sorted(self.path.glob("manifest-*.json")))
         return [manifest for manifest in found if manifest]
 
     def manifest(self) -> Manifest | None:

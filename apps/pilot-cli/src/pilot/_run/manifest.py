@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 import cattrs
@@ -10,6 +10,8 @@ import cattrs
 from pilot._errors import UsageError
 
 FORMAT = 1
+
+T = TypeVar("T")
 
 
 @attrs.frozen
@@ -46,8 +48,8 @@ class Manifest:
     study: str | None = None
 
 
-def read_manifest(path: Path) -> Manifest | None:
-    """The manifest in a file; None for one of PolicyBench's own, which carries no format.
+def read_stored(path: Path, kind: type[T]) -> T | None:
+    """The value in a file; None for a manifest of PolicyBench's own, which carries no format.
 
     It is None too for what a power cut leaves of a file that was not synced: less than all of it.
     """
@@ -63,7 +65,7 @@ def read_manifest(path: Path) -> Manifest | None:
                 f"{path} has format {content['format']}, and this pilot reads up to {FORMAT}. "
                 "Upgrade policybench-pilot."
             )
-        return cattrs.structure(content, Manifest)
+        return cattrs.structure(content, kind)
     except cattrs.BaseValidationError as error:
         raise UsageError(
             f"{path} is damaged: {'; '.join(cattrs.transform_error(error))}"

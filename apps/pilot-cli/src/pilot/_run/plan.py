@@ -14,9 +14,14 @@ import attrs
 from contracts import Cell, ModelCard
 from engine_bridge import Board, Calculator, Household
 from pilot._errors import UsageError
+from pilot._files import write_bytes
 from pilot._run.arms import Arm, build_tasks
 from pilot._run.directory import RunDirectory
 from pilot._run.manifest import BoardLocation, Manifest
+
+DEFAULT_BUDGET_USD = 50.0
+# Another engine would make another sample, so a run keeps the one that it was asked.
+SAMPLE_COPY = "sample-board"
 
 _DISTRIBUTIONS = (
     "policybench-pilot",
@@ -39,10 +44,11 @@ class Plan:
     card: ModelCard
     arm: Arm
     budget_usd: float | None
-    workers: int
+    workers: int = 8
     reserve_usd: float | None = None
     reform: str | None = None
     allow_drift: bool = False
+    allow_unbounded_search: bool = False
     simulated: bool = False
     # Where the board's files are to be kept, if its own folder will not last.
     board_copy: Path | None = None
@@ -65,9 +71,10 @@ class Plan:
 
     def cell(self, calculator: Calculator) -> Cell:
         card, arm = self.card, self.arm
+        search = arm.search(allow_unbounded=self.allow_unbounded_search)
         return Cell(
             card=card,
-            tasks=build_tasks(self.board, self.households, card.contract, arm, calculator),
+            tasks=build_tasks(self.board, self.households, card.contract, arm, calculator, search),
             journal=self.directory.journal,
             limits=arm.limits,
             reserve_usd=self.reserve_usd,
@@ -83,6 +90,11 @@ class Plan:
                 "arm_definition": arm.definition(),
             },
         )
+
+    def keep_board_copy(self) -> None:
+        if self.board_copy:
+            for file in self.board.path.iterdir():
+                write_bytes(self.board_copy / file.name, file.read_bytes())
 
     def manifest(self, cell: Cell, start: int) -> Manifest:
         conventions = json.dumps(self.board.conventions, sort_keys=True).encode()

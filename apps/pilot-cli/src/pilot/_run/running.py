@@ -6,10 +6,13 @@ from datetime import UTC, datetime
 
 import attrs
 
-from contracts import Cell, JournalContents, Rate, RunResult, Transcript, run_study
+from contracts import Cell, JournalContents, Rate, RunResult, Task, Transcript, run_study
+from diagnose import serving_note
 from engine_bridge import Calculator, measure_drift
 from pilot._boards import require_no_drift
-from pilot._files import write_bytes, write_json
+from pilot._files import write_json
+from pilot._results.opening import open_run
+from pilot._results.scoring import searches_table, write_table
 from pilot._run.claim import claim_directory, require_can_go_on, require_same_run
 from pilot._run.manifest import FORMAT
 from pilot._run.plan import Plan
@@ -34,7 +37,7 @@ class RunSummary:
     stopped: str | None
     interrupted: bool
     needed_budget_usd: float | None
-    served_models: dict[str, int]
+    notes: tuple[str, ...] = ()
     signal_status: int | None = None
 
 
@@ -46,12 +49,16 @@ class Start:
         self._cell = plan.cell(calculator)
         self.before: JournalContents = require_can_go_on(plan, self._cell)
         self._stamp: str | None = None
-        self._served: Counter[str] = Counter()
+        self._served: set[str] = set()
+
+    @property
+    def due(self) -> list[Task]:
+        standing = {each.task_id for each in self.before.transcripts if each.stands}
+        return [task for task in self._cell.tasks if task.id not in standing]
 
     @property
     def done_before(self) -> int:
-        standing = {each.task_id for each in self.before.transcripts if each.stands}
-        return sum(household.id in standing for household in self.plan.households)
+        return len(self.plan.households) - len(self.due)
 
     def cell(self, on_ended: Callable[[Plan, Transcript], None]) -> Cell:
         def keep(transcript: Transcript) -> None:
@@ -64,9 +71,7 @@ class Start:
 
     def _write_manifest(self, start: int) -> None:
         plan = self.plan
-        if plan.board_copy:
-            for file in plan.board.path.iterdir():
-                write_bytes(plan.board_copy / file.name, file.read_bytes())
+        plan.keep_board_copy()
         self._stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
         manifest = attrs.asdict(plan.manifest(self._cell, start))
         write_json(plan.directory.path / f"manifest-{self._stamp}.json", manifest)
@@ -85,11 +90,11 @@ class Start:
             stopped=result.stopped,
             interrupted=signal_status is not None,
             needed_budget_usd=result.needed_budget_usd,
-            served_models=dict(self._served.most_common()),
             signal_status=signal_status,
         )
         try:
             if self._stamp:
+                summary = attrs.evolve(summary, notes=self._look_back(result))
                 path = plan.directory.path / f"run-summary-{self._stamp}.json"
                 write_json(path, attrs.asdict(summary))
         except OSError:
@@ -97,6 +102,19 @@ class Start:
             if not summary.stopped:
                 raise
         return summary
+
+    def _look_back(self, result: RunResult) -> tuple[str, ...]:
+        """List the web searches, and say which model answered if it was not just the one asked."""
+        plan = self.plan
+        if not result.transcripts or not (
+            plan.arm.web_search or self._served - {plan.card.model_id}
+        ):
+            return ()
+        run = open_run(plan.directory)
+        if plan.arm.web_search:
+            path = plan.directory.path / "searches.csv"
+            write_table(path, *searches_table(run), simulated=plan.simulated)
+        return tuple(filter(None, [serving_note(run)]))
 
 
 def start_run(plan: Plan, calculator: Calculator) -> RunSummary:
@@ -127,7 +145,7 @@ def prepare(starts: Sequence[Start], calculator: Calculator) -> None:
     with_engine = [start for start in starts if start.plan.arm.uses_engine]
     if with_engine:
         _check_calculator(with_engine[0].plan, calculator)
-    if any(start.done_before < len(start.plan.households) for start in with_engine):
+    if any(start.due for start in with_engine):
         calculator.warm()
 
 

@@ -1,11 +1,11 @@
 """Scripted models behind the stand-in server, for the demo and for rehearsing a run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import attrs
 
-from contracts.simulation import StandIn
+from contracts.simulation import Reply, Request, StandIn
 from pilot._run.plan import Plan
 from pilot._simulation.model import SimulatedModel
 
@@ -13,5 +13,43 @@ from pilot._simulation.model import SimulatedModel
 @contextmanager
 def simulated(plan: Plan) -> Iterator[Plan]:
     """The plan, aimed at a scripted model on loopback."""
-    with StandIn(SimulatedModel(plan.board, plan.card)) as server:
-        yield attrs.evolve(plan, card=server.card(plan.card), simulated=True)
+    with simulated_together([plan]) as plans:
+        yield plans[0]
+
+
+@contextmanager
+def simulated_together(plans: Sequence[Plan]) -> Iterator[list[Plan]]:
+    """The plans, with one scripted model for each card."""
+    with ExitStack() as servers:
+        aimed = {}
+        for card in dict.fromkeys(plan.card for plan in plans):
+            own = [plan for plan in plans if plan.card == card]
+            aimed[card] = servers.enter_context(_serving(own)).card(card)
+        yield [attrs.evolve(plan, card=aimed[plan.card], simulated=True) for plan in plans]
+
+
+def _serving(plans: Sequence[Plan]) -> StandIn:
+    board, card = plans[0].board, plans[0].card
+    model = SimulatedModel(board, card)
+    # The scripted model knows a household by the board's prompt, and an arm may reword that.
+    known = {each.id: board.prompt(each, card.contract).text for each in board.households}
+    as_known = {text: text for text in known.values()} | {
+        plan.arm.prompts[each.id][card.contract]: known[each.id]
+        for plan in plans
+        if plan.arm.prompts
+        for each in plan.households
+    }
+
+    def script(request: Request) -> Reply:
+        # Nobody reads these, and a study's would fill the memory.
+        server.requests.clear()
+        server.bills.clear()
+        prompt = request.prompt
+        while prompt and prompt not in as_known:
+            prompt = prompt.rpartition("\n\n")[0]
+        notice = " ".join(request.prompt.removeprefix(prompt).split())
+        opening = "\n\n".join(filter(None, (as_known[prompt], notice)))
+        return model(attrs.evolve(request, prompt=opening))
+
+    server = StandIn(script)
+    return server

@@ -107,7 +107,7 @@ class Driver:
 
     async def _converse(self) -> None:
         self._last_event_at = time.monotonic()
-        if self._progress.digest != task_digest(self._progress.task):
+        if self._progress.digest != task_digest(self._progress.task) or self._attempt.is_void:
             self._begin()
         self._attempt.halt = None
         while self._attempt.status is None and not self._shared.stopping.is_set():

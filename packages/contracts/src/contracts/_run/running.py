@@ -47,13 +47,21 @@ class StudyResult:
 
 
 def check_ready(
-    card: ModelCard, *, budget_usd: float | None, web_search: WebSearch | None = None
+    card: ModelCard,
+    *,
+    budget_usd: float | None,
+    web_search: WebSearch | None = None,
+    needs_key: bool = True,
 ) -> None:
-    """Raise what `run_tasks` would for a missing key or price, or a budget that cannot be held."""
+    """Raise what `run_tasks` would for a missing key or price, or a budget that cannot be held.
+
+    With `needs_key` off, the environment's key, address and headers are not looked at.
+    """
     _check_amount("The budget", budget_usd)
-    base_url(card)
-    api_key(card)
-    header_values(card)
+    if needs_key:
+        base_url(card)
+        api_key(card)
+        header_values(card)
     if web_search and card.api == "chat":
         raise CardError(
             f"{card.name} speaks Chat Completions, which has no web search. Only Responses, "

@@ -40,10 +40,10 @@ def from_settings(settings: Mapping[str, Any], name: str | None) -> tuple[ModelC
 
 
 def describe(task: Task) -> dict[str, Any]:
-    """The task without its id and its tools' code. Fields at their defaults are left out."""
+    """What of the task reaches the provider. Fields at their defaults are left out."""
 
     def is_kept(field: "Attribute[Any]", value: Any) -> bool:
-        return field.name not in ("id", "run") and value != field.default
+        return field.name not in ("id", "run", "allow_unbounded") and value != field.default
 
     return asdict(task, filter=is_kept)
 

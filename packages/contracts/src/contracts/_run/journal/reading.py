@@ -75,7 +75,11 @@ def contents_of(replay: Replay, record_fields: Mapping[str, Any]) -> JournalCont
         transcripts=tuple(ended),
         unfinished=tuple(unfinished),
         unknown=tuple(sorted(replay.unknown)),
-        reopened={},
+        reopened={
+            name: progress.reopened
+            for name, progress in replay.progress.items()
+            if progress.reopened and not progress.stands
+        },
         spent_usd=replay.spent_usd,
         budget_usd=budgets[-1] if budgets else None,
         starts=len(replay.starts),

@@ -8,6 +8,7 @@ from contracts._conversation.tasks import Limits, Task
 from contracts._errors import ContractsError
 from contracts._run.journal.asked import from_description, from_settings, settings_of, task_digest
 from contracts._run.journal.events import (
+    EDITION,
     Begun,
     Event,
     Failed,
@@ -43,6 +44,7 @@ class Replay:
         # refused that a smaller output budget might let through.
         self._held: dict[str, Any] = {}
         self._too_large = False
+        self._judged_by_old_rules: set[str] = set()
         for event in _with_lost_requests(events):
             try:
                 self._start(event) if isinstance(event, Started) else self._apply(event)
@@ -52,6 +54,7 @@ class Replay:
                     f"The journal's lines for {whose} are missing, repeated or out of order. "
                     "Restore the file from a copy, or start in a new place."
                 ) from None
+        self._look_again()
 
     @property
     def spent_usd(self) -> float | None:
@@ -91,8 +94,15 @@ class Replay:
             )
 
     def _start(self, event: Started) -> None:
+        if event.edition == EDITION:
+            self._look_again()
         self.starts.append(event)
         self._card, self._limits = from_settings(event.settings, event.record_fields.get("model"))
+
+    def _look_again(self) -> None:
+        for name in self._judged_by_old_rules & self.progress.keys():
+            self.progress[name].look_again()
+        self._judged_by_old_rules.clear()
 
     def _apply(self, event: TaskEvent) -> None:
         settings = self.starts[-1].settings
@@ -110,6 +120,8 @@ class Replay:
         if progress.card is not self._card:
             progress.go_on_with(self._card, self._limits)
         progress.apply(event)
+        if self.starts[-1].edition < EDITION:
+            self._judged_by_old_rules.add(event.task)
         if isinstance(event, Failed) and event.kind in ("context_overflow", "rejected"):
             self._too_large |= progress.attempts[-1].size_to_lower is not None
         self._too_large |= isinstance(event, Failed) and event.kind == "card_too_large"

@@ -6,6 +6,7 @@ from typing import Any
 from contracts._cards.card import ModelCard
 from contracts._conversation.machine import Conversation
 from contracts._conversation.tasks import Limits, Task
+from contracts._providers.hindsight import why_not_the_models
 from contracts._run.journal.events import (
     Begun,
     Calculated,
@@ -43,9 +44,13 @@ class Attempt:
         self.halt: Halted | None = None
         self.wall_seconds = 0.0
         self.rejections_of_this_request = 0
+        # Its replies cannot be scored or built on, so the task has to begin again.
+        self.is_void = False
 
     @property
     def status(self) -> str | None:
+        if self.is_void:
+            return "provider_error"
         return self.conversation.status or (self.halt.status if self.halt else None)
 
     @property
@@ -106,6 +111,8 @@ class Progress:
         self.attempts: list[Attempt] = []
         # Of what the latest attempt was asked.
         self.digest: str | None = None
+        # Why an outcome that an earlier release laid to the model was not its doing.
+        self.reopened: str | None = None
 
     @property
     def stands(self) -> bool:
@@ -113,15 +120,29 @@ class Progress:
 
     @property
     def has_replies(self) -> bool:
-        return bool(self.attempts and self.attempts[-1].replies)
+        return bool(self.attempts and self.attempts[-1].replies and not self.attempts[-1].is_void)
 
     def go_on_with(self, card: ModelCard, limits: Limits) -> None:
         """Later turns are asked under a later start's card, which may have been corrected."""
         self.card, self.limits = card, limits
         if self.has_replies:
             self.attempts[-1].conversation.change_output_budget(card)
-        elif self.attempts:
+        elif self.attempts and not self.attempts[-1].is_void:
             self.attempts[-1].conversation = Conversation(card, self.task, limits)
+
+    def look_again(self) -> None:
+        """Judge an attempt of the first release by what is recognised now."""
+        attempt = self.attempts[-1]
+        failure = attempt.failures[-1] if attempt.failures and attempt.halt else None
+        if reason := why_not_the_models(attempt.conversation, None):
+            attempt.is_void = True
+        elif failure and failure.kind == "context_overflow" and attempt.size_to_lower:
+            reason = "The card asked for more than the model's window holds."
+        elif failure and self.stands:
+            reason = why_not_the_models(attempt.conversation, (failure.kind, failure.message))
+        if reason:
+            self.reopened = reason
+            attempt.halt = Halted(task=self.task.id, status="provider_error", error=reason)
 
     def apply(self, event: TaskEvent) -> None:
         if isinstance(event, Begun):

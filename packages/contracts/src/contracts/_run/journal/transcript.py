@@ -101,7 +101,7 @@ class Transcript:
             "prior_attempts": [
                 {
                     "status": each.status or "provider_error",
-                    "error": each.failures[-1].message if each.failures else None,
+                    "error": _why_abandoned(each),
                     "totals": _totals(each, _turns(each)),
                 }
                 for each in earlier
@@ -134,6 +134,12 @@ def _transcript(progress: Progress, status: str, error: str | None) -> Transcrip
         cost_usd=total_cost(map(_cost, progress.attempts)),
         progress=progress,
     )
+
+
+def _why_abandoned(attempt: Attempt) -> str | None:
+    if attempt.is_void and attempt.halt:
+        return attempt.halt.error
+    return attempt.failures[-1].message if attempt.failures else None
 
 
 def _sha256(text: str) -> str:

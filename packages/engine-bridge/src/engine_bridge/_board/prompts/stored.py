@@ -1,6 +1,7 @@
 """A board's own prompts, from `prompts.jsonl` or PolicyBench's `data.json`."""
 
 import io
+import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Literal
@@ -28,7 +29,7 @@ def read_prompts(folder: Path, ids: Collection[str]) -> Prompts:
     """Each household's prompt for each contract, or nothing if the board has no prompts."""
     if (folder / files.PROMPTS).exists():
         path = folder / files.PROMPTS
-        return _covering(path, _read_lines(path), ids)
+        return _covering(path, read_prompt_file(path), ids)
     paths = files.plain_and_packed(folder, files.DATA)
     found = [_read_data(path) for path in paths]
     if len(found) > 1 and found[0] != found[1]:
@@ -47,8 +48,9 @@ def _covering(path: Path, prompts: Prompts, ids: Collection[str]) -> Prompts:
     return {each: prompts[each] for each in ids}
 
 
-def _read_lines(path: Path) -> Prompts:
-    prompts = {}
+def read_prompt_file(file: str | os.PathLike[str]) -> dict[str, dict[str, str]]:
+    """A file in the layout of a board's `prompts.jsonl`, as `{scenario id: {contract: text}}`."""
+    path, prompts = Path(file), {}
     with files.opened(path) as stream, io.TextIOWrapper(stream, "utf-8-sig") as lines:
         for number, line in enumerate(lines, 1):
             if not line.strip():
