@@ -52,14 +52,20 @@ def write_csv(
     columns: Sequence[str],
     rows: Iterable[Sequence[object] | Mapping[str, object]],
 ) -> None:
-    """Write rows, in column order or keyed by column, so that no cell opens as a formula."""
+    write_text(path, csv_text(columns, rows))
+
+
+def csv_text(
+    columns: Sequence[str], rows: Iterable[Sequence[object] | Mapping[str, object]]
+) -> str:
+    """The rows, in column order or keyed by column, with no cell that opens as a formula."""
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(map(_inert, columns))
     for row in rows:
         cells = [row[column] for column in columns] if isinstance(row, Mapping) else row
         writer.writerow(map(_inert, cells))
-    write_text(path, buffer.getvalue())
+    return buffer.getvalue()
 
 
 def _inert(cell: object) -> object:
