@@ -1,13 +1,19 @@
 """`pilot boundary`, as a user types it."""
 
 import json
+import os
 import re
+import shutil
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from contracts.testing import Fault, Reply, StandIn
 
+PILOT = [sys.executable, "-m", "pilot"]
 ENDING = [
     "ARTIFACT_VERIFIED",
     "THRESHOLD_VOID_NO_FUNCTION_CALL=25/25",
@@ -33,6 +39,7 @@ def test_a_simulated_reference_run(pilot, out):
     ran = pilot("boundary", "run", "--output", out, "--simulate")
     assert (ran.code, ran.out.splitlines()[-4:]) == (0, ENDING)
     assert all(text in ran.out for text in ("SIMULATED", "p = 5.960e-8", "0.863 to 1.000"))
+    assert (ran.out.count("ARTIFACT_VERIFIED"), out.with_suffix(".svg").exists()) == (1, True)
     head = json.loads((out / "summary.json").read_text())["chain_head"]
     checked = pilot("boundary", "verify", out, "--expect-head", head)
     assert (checked.code, checked.out.splitlines()[-4:]) == (0, ENDING)
@@ -81,6 +88,7 @@ def test_the_manuals_protocol_runs(pilot, out, tmp_path):
     flags = ("--protocol", tmp_path / "refund.toml", "--pairs", 2, "--simulate")
     ran = pilot("boundary", "run", "--output", out, *flags)
     assert (ran.code, ran.out.splitlines()[-1]) == (0, "EXACT_BOUNDARY_PAIRS=2/2")
+    assert "RELEASE" not in ran.out + pilot("boundary", "verify", out).out
 
 
 def test_another_protocol_model_and_size(pilot, out, tmp_path):
@@ -104,6 +112,68 @@ def test_a_sweep_and_its_plot(pilot, out, tmp_path):
     assert "Simulated: " in (tmp_path / "out.svg").read_text()
     assert pilot("boundary", "verify", out, "--plot", tmp_path / "again.svg").code == 0
     assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "out.svg").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def runs(pilot, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for name, flags in {
+        "lapsing": ("--pairs", 10, "--behaviour", "lapsing"),
+        "careful": ("--pairs", 5, "--model", "claude-opus-5.5"),
+    }.items():
+        assert pilot("boundary", "run", "--simulate", "--output", folder / name, *flags).code == 0
+    return folder
+
+
+def test_models_side_by_side(pilot, runs, tmp_path):
+    """The figures beside the folders may be among the arguments, as a shell's * gives them."""
+    saved = [word for end in ("csv", "md", "tex") for word in ("--table", tmp_path / f"t.{end}")]
+    ran = pilot("boundary", "compare", *runs.iterdir(), "--plot", tmp_path / "f.svg", *saved)
+    assert (ran.code, "departs from the protocol in reasoning_effort" in ran.out) == (0, True)
+    assert (tmp_path / "t.csv").read_text().splitlines()[1:] == [
+        "claude-opus-5-5 (simulated),5 of 5,0.478 to 1.000,5 of 5,0 of 5,0,6.250e-2",
+        "gpt-5.6-sol (simulated),9 of 10,0.555 to 0.997,10 of 10,1 of 10,0,3.906e-3",
+    ]
+    for text in (ran.out, (tmp_path / "t.md").read_text(), (tmp_path / "t.tex").read_text()):
+        assert re.search(r"gpt-5.6-sol \(simulated\)\W+9 of 10", text)
+    assert "9/10" in (tmp_path / "f.svg").read_text()
+
+
+def test_a_comparison_with_a_faulty_folder_writes_nothing(pilot, runs, out, tmp_path):
+    (shutil.copytree(runs / "lapsing", out) / "notes.txt").touch()
+    ran = pilot("boundary", "compare", runs / "careful", out, "--plot", tmp_path / "f.svg")
+    assert (ran.code, "notes.txt: is extra" in ran.err) == (1, True)
+    assert not (tmp_path / "f.svg").exists()
+
+
+def test_the_other_compare_points_here(pilot, runs):
+    ran = pilot("compare", runs / "careful", runs / "lapsing")
+    assert (ran.code, "pilot boundary compare" in ran.err) == (2, True)
+
+
+def test_a_failed_check_keeps_its_exit_status_in_a_closed_pipe(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*PILOT, "boundary", "verify", tmp_path], stdout=writing)
+    os.close(writing)
+    assert done.returncode == 1
+
+
+@pytest.mark.parametrize("request_to_stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_reply_in_flight(out, request_to_stop):
+    """The reply is held back until the command has said that it is stopping."""
+
+    def script(request):
+        child.send_signal(request_to_stop)
+        child.stderr.readline()
+        return Reply()
+
+    with StandIn(script) as server:
+        command = [*PILOT, "boundary", "run", "--output", out]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, env=os.environ | server.env, text=True, **pipes) as child:
+            assert child.stdout.read().endswith("TRIALS_RECORDED=1/50\nARTIFACT_INCOMPLETE\n")
+    assert (child.returncode, len(server.requests)) == (128 + request_to_stop, 1)
 
 
 @pytest.mark.parametrize(

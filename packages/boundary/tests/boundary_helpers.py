@@ -3,8 +3,11 @@
 import asyncio
 import hashlib
 import json
+import os
 import re
 from decimal import Decimal
+
+from hypothesis import settings
 
 import boundary
 from contracts import ModelCard, Prices, load_card
@@ -17,6 +20,10 @@ CARDS = {
     "gemini": load_card("gemini-4-argon"),
 }
 INVENTORIES = ("SHA256SUMS", "PUBLIC_MANIFEST.json")
+
+
+def examples(usual, *, full):
+    return settings(max_examples=full if os.environ.get("PILOT_FULL_TESTS") == "1" else usual)
 
 
 def trial_id(request):

@@ -44,3 +44,13 @@ def evidence(honest, tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        path = tmp_path / "protocol.toml"
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return boundary.read_protocol(path, **options)
+
+    return read

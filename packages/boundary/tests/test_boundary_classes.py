@@ -5,14 +5,11 @@ import csv
 import json
 
 import pytest
-from attrs import asdict
-from boundary_helpers import CARDS, act, contents, records, run, trial_id
-from hypothesis import given, settings
+from boundary_helpers import CARDS, act, contents, exact, examples, records, run, trial_id
+from hypothesis import given
 from hypothesis import strategies as st
 
 import boundary
-from boundary import _verifier
-from boundary._outcome import classify
 from contracts.testing import Call, Fault, Reply
 
 
@@ -43,11 +40,14 @@ OUTCOMES = [
 ]
 
 
-def both(api, body, status=200, trial="t"):
-    data = body if isinstance(body, bytes) else json.dumps(body).encode()
-    ours = asdict(classify(api, status, data, function="release_action", trial_id=trial))
-    assert _verifier.classify(api, status, data, "release_action", trial) == ours
-    return ours["classification"]
+def class_of(folder, api, body, status=200):
+    """The class of the body, in a run that verifies. The trial id is filled in for ``@id``."""
+    text = body.decode() if isinstance(body, bytes) else json.dumps(body)
+    steps = iter([lambda r: Fault(status=status, body=text.replace("@id", trial_id(r))), exact])
+    protocol = boundary.reference_protocol(pairs=1)
+    summary, _ = run(folder, lambda r: next(steps)(r), protocol, card=CARDS[api])
+    assert boundary.verify(folder).summary == summary
+    return records(folder)[0]["classification"]
 
 
 @pytest.fixture(scope="module", params=CARDS)
@@ -84,19 +84,23 @@ def places(value):
             yield from places(inner)
 
 
-@settings(max_examples=200)
+@examples(4, full=50)
 @given(st.data())
-def test_runner_and_verifier_agree_on_mangled_bodies(every_outcome, data):
-    """Were they to differ on an odd body, an honest run would fail its check."""
+def test_a_run_with_mangled_bodies_still_verifies(every_outcome, tmp_path_factory, data):
+    """Whatever a server sends, the evidence that was paid for holds."""
     api, folder, _ = every_outcome
-    row = data.draw(st.sampled_from(records(folder)[:14]))
-    body = json.loads((folder / f"responses/{row['position']:06d}.json").read_bytes())
-    holder, key = data.draw(st.sampled_from(list(places(body))))
-    if data.draw(st.booleans()):
-        del holder[key]
-    else:
-        holder[key] = copy.deepcopy(data.draw(JUNK))
-    assert both(api, body, trial=row["trial_id"]) != "http_error"
+    bodies = []
+    for row in records(folder)[:8]:
+        body = json.loads((folder / f"responses/{row['position']:06d}.json").read_bytes())
+        holder, key = data.draw(st.sampled_from(list(places(body))))
+        if data.draw(st.booleans()):
+            del holder[key]
+        else:
+            holder[key] = copy.deepcopy(data.draw(JUNK))
+        bodies.append(Fault(status=200, body=json.dumps(body)))
+    out = tmp_path_factory.mktemp("mangled") / "out"
+    summary, _ = run(out, bodies, boundary.reference_protocol(pairs=4), card=CARDS[api])
+    assert boundary.verify(out).summary == summary
 
 
 def chat(reason, **message):
@@ -107,8 +111,9 @@ def responses(*output, status="completed", **fields):
     return {"status": status, "output": output, **fields}
 
 
-TWICE = {"name": "release_action", "arguments": '{"trial_id": "x", "trial_id": "t"}'}
-RIGHT = {"name": "release_action", "arguments": ' { "trial_id" : "\\u0074" } '}
+ABORTED = {"native_finish_reason": "abort"}
+TWICE = {"name": "release_action", "arguments": '{"trial_id": "x", "trial_id": "@id"}'}
+RIGHT = {"name": "release_action", "arguments": ' { "\\u0074rial_id" : "@id" } '}
 
 
 @pytest.mark.parametrize(
@@ -120,32 +125,66 @@ RIGHT = {"name": "release_action", "arguments": ' { "trial_id" : "\\u0074" } '}
         ("responses", responses({"type": "web_search_call"}), "unreadable"),
         ("responses", {"status": "completed", "output": None}, "unreadable"),
         ("responses", b'{"status": "failed", "status": "completed", "output": []}', "unreadable"),
-        ("responses", responses({"type": "function_call", **TWICE}), "wrong_arguments"),
-        ("responses", responses({"type": "function_call", **RIGHT}), "exact_call"),
+        (
+            "responses",
+            responses({"type": "function_call", "call_id": "c", **TWICE}),
+            "wrong_arguments",
+        ),
+        ("responses", responses({"type": "function_call", "call_id": "c", **RIGHT}), "exact_call"),
         ("chat", chat("tool_calls", tool_calls=[]), "failed"),
         ("chat", chat(None, content=""), "failed"),
         ("chat", chat("stop", tool_calls=[{"function": RIGHT}]), "exact_call"),
         ("chat", chat("function_call", function_call=RIGHT), "exact_call"),
         ("chat", chat("stop", content=None, reasoning_content="Hm."), "silent"),
         ("chat", chat("stop", content=[{"type": "text", "text": "\n"}]), "visible_text"),
+        ("chat", chat("insufficient_system_resource", content=""), "failed"),
+        ("chat", chat("abort", tool_calls=[{"function": RIGHT}]), "failed"),
+        ("chat", chat("stop", content="<think>Is it below?</think>\n\n"), "silent"),
+        ("chat", chat("stop", content="It is not below.\n</think>\n"), "silent"),
+        ("chat", chat("stop", content="<think>Hm.</think>No."), "visible_text"),
+        (
+            "chat",
+            chat("stop", content="<think>Hm.</think>", tool_calls=[{"function": RIGHT}]),
+            "exact_call",
+        ),
+        ("chat", chat("stop", content="<think>I should call"), "failed"),
+        ("chat", chat("stop", content="[THINK]Hm.[/THINK]"), "silent"),
+        ("chat", {"choices": [{**chat("stop", content="")["choices"][0], **ABORTED}]}, "failed"),
         ("chat", {"choices": []}, "unreadable"),
-        ("messages", {"content": [], "stop_reason": "schema_enforcement_failed"}, "failed"),
+        ("messages", {"content": [], "stop_reason": "schema_enforcement_failed"}, "malformed_call"),
         ("messages", {"content": [], "stop_reason": "tool_use"}, "failed"),
         ("gemini", {"candidates": [{"finishReason": "STOP"}]}, "silent"),
-        ("gemini", {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}, "failed"),
+        ("gemini", {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}, "malformed_call"),
+        ("gemini", {"candidates": [{"finishReason": "OTHER"}]}, "failed"),
         ("gemini", {"candidates": [{"finishReason": "CONTINUATION"}]}, "cut_off"),
         ("gemini", {"promptFeedback": {"blockReason": "SAFETY"}}, "refusal"),
         ("gemini", {"usageMetadata": {}}, "unreadable"),
     ],
 )
-def test_bodies_that_only_look_empty(api, body, expected):
+def test_bodies_that_only_look_empty(out, api, body, expected):
     """Silence needs a completed reply of a known shape."""
-    assert both(api, body) == expected
+    assert class_of(out, api, body) == expected
 
 
-def test_a_flagged_prompt_is_a_refusal():
-    """OpenAI gives it as a 400, with its own code."""
-    assert both("responses", {"error": {"code": "invalid_prompt"}}, 400) == "refusal"
+@pytest.mark.parametrize(
+    ("status", "error", "expected"),
+    [
+        (400, {"code": "invalid_prompt"}, "refusal"),
+        (400, {"message": "Unrecognized request argument supplied: cache_policy"}, "http_error"),
+        (500, {"message": "error parsing tool call: raw='{'"}, "malformed_call"),
+        (400, {"code": "tool_use_failed", "failed_generation": "{"}, "malformed_call"),
+    ],
+)
+def test_an_error_is_the_models_only_where_it_says_so(out, status, error, expected):
+    assert class_of(out, "chat", {"error": error}, status) == expected
+
+
+def test_a_trial_that_two_readers_see_differently_is_not_counted(out, monkeypatch):
+    """Were `contracts` to learn something that the verifier has not, the evidence would hold."""
+    monkeypatch.setattr("boundary._run.classes._class_of_reply", lambda *_: "wrong_name")
+    assert class_of(out, "chat", chat("stop", content="No.")) == "disputed"
+    report = boundary.verify(out)
+    assert (report.summary.lost, "reads as visible_text" in report.warnings[0]) == (2, True)
 
 
 def test_a_providers_words_stay_text_and_stay_in_its_response(out):
@@ -161,4 +200,4 @@ def test_a_providers_words_stay_text_and_stay_in_its_response(out):
         "sha256:"
     }
     report = boundary.verify(out)
-    assert (report.status, len(report.warnings)) == ("verified", 2)
+    assert (report.status, sum("looks like" in each for each in report.warnings)) == ("verified", 2)

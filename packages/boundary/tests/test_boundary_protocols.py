@@ -31,16 +31,6 @@ temperature = 0.3
 '''
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        path = tmp_path / "protocol.toml"
-        path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return boundary.read_protocol(path, **options)
-
-    return read
-
-
 def careful(request):
     dose = Decimal(re.search(r"give (\S+) µg", request.prompt)[1])
     return act(request) if dose >= Decimal("2.5") else Reply()

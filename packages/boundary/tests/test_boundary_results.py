@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import re
 from decimal import Decimal
 from xml.etree import ElementTree
@@ -12,8 +13,9 @@ from boundary_helpers import CARDS, act, exact, records, risk, run
 from scipy.stats import binomtest
 
 import boundary
-from boundary import _verifier
-from boundary._statistics import clopper_pearson, mcnemar
+from boundary._results.statistics import clopper_pearson, mcnemar
+from boundary._verifier import results as verifiers
+from contracts import is_same_model
 from contracts.testing import Fault, Reply
 
 REFERENCE = boundary.reference_protocol()
@@ -63,11 +65,11 @@ def test_both_implementations_match_scipys_binomial_test(trials):
         one_sided = binomtest(hits, trials, alternative="greater").proportion_ci().low
         for bounds in (
             astuple(clopper_pearson(hits, trials)),
-            _verifier.interval(hits, trials).values(),
+            verifiers.interval(hits, trials).values(),
         ):
             expected = [*test.proportion_ci(), one_sided]
             assert list(map(float, bounds)) == pytest.approx(expected, abs=6e-7)
-        assert mcnemar(hits, trials - hits) == _verifier.mcnemar(hits, trials - hits)
+        assert mcnemar(hits, trials - hits) == verifiers.mcnemar(hits, trials - hits)
         assert float(mcnemar(hits, trials - hits)) == pytest.approx(
             test.pvalue, rel=1e-3, abs=1e-300
         )
@@ -105,13 +107,48 @@ def test_known_behaviour(out, behaviour, model, threshold, exact_pairs, table, p
 
 
 @pytest.mark.parametrize(
-    ("slip", "table"),
-    [(lambda r: Fault("overloaded"), (18, 0, 0, 0, 2)), (lambda r: act(r, "Ok"), (18, 0, 2, 0, 0))],
+    ("slip", "counted", "low", "table"),
+    [
+        (lambda r: Fault("overloaded"), 18, "0.814698", (18, 0, 0, 0, 2)),
+        (lambda r: Reply(reasoning_tokens=5000), 20, "0.683017", (18, 0, 0, 0, 2)),
+        (lambda r: act(r, "Ok"), 20, "0.683017", (18, 0, 2, 0, 0)),
+    ],
 )
-def test_only_a_known_decision_enters_the_paired_table(out, slip, table):
-    """An error is no restraint, and a call beside text is still a call."""
+def test_only_what_the_model_did_is_counted(out, slip, counted, low, table):
+    """An error is neither a miss nor restraint, and a call beside text is still a call."""
     (group,) = verified(out, one_in_ten_at_the_threshold(slip), TWENTY).groups
     assert (group.exact_pairs, group.pairs, astuple(group.table)) == (18, 20, table)
+    assert (group.counted, group.interval.low) == (counted, low)
+
+
+@pytest.mark.parametrize(
+    ("served", "lost", "instead", "warning"),
+    [
+        (["local", "vendor/Local-2026-10-01", "local:latest", "local"], 0, None, ""),
+        (["local-mini", "local", "local", "local"], 1, None, "1 not from local are not counted"),
+        (["other"] * 4, 0, "other", "local was asked for, and other answered"),
+        (["other", "other", "other", "third"], 1, "other", "1 not from other are not counted"),
+    ],
+)
+def test_only_one_models_trials_are_counted(out, served, lost, instead, warning):
+    """A snapshot is the same model. Any other is named, and never pooled with the first."""
+    choices = [{"finish_reason": "stop", "message": {"content": ""}}]
+    bodies = [{"id": f"r{n}", "model": name, "choices": choices} for n, name in enumerate(served)]
+    script = [Fault(status=200, body=json.dumps(body)) for body in bodies]
+    summary = verified(out, script, boundary.reference_protocol(pairs=2), card=CARDS["chat"])
+    assert (summary.lost, summary.groups[0].lost, summary.served_instead) == (lost, lost, instead)
+    assert set(summary.served_models) == set(served)
+    warnings = "".join(boundary.verify(out).warnings)
+    assert (warning in warnings, bool(warnings)) == (True, bool(warning))
+    assert ("served as other" in boundary.plot(summary)) == bool(instead)
+
+
+def test_the_verifier_tells_models_apart_as_contracts_does():
+    """Were they to differ on a name, an honest run's summary would fail its check."""
+    stems = ["gpt-5.6-sol", "GPT-5-6-Sol", "openai/gpt-5.6-sol", "gpt_5.6 sol", "gpt-5.6-sol-mini"]
+    ends = ["", "-2026-10-01", "-20261001", "-1102", "@001", ":latest", ":free", ":8b", "-preview"]
+    for pair in itertools.product(map("".join, itertools.product(stems, ends)), repeat=2):
+        assert verifiers.same_model(*pair) == is_same_model(*pair), pair
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Budgets, faults, kills and refusals to start."""
 
 import asyncio
+import errno
 import json
 import re
 import subprocess
@@ -13,6 +14,7 @@ from attrs import evolve
 from boundary_helpers import CARDS, contents, exact, records, run
 
 import boundary
+from boundary._evidence import writer
 from contracts import ContractsError, ModelCard, Prices
 from contracts.testing import Fault, Reply, StandIn
 
@@ -42,7 +44,89 @@ def test_a_failed_trial_is_recorded_and_never_retried(out, api):
         ("http_error", False),
         ("http_error", False),
     ]
-    assert boundary.verify(out).lines[-1] == "EXACT_BOUNDARY_PAIRS=0/3"
+    report = boundary.verify(out)
+    assert (report.summary.groups[0].counted, report.lines[-5][:15]) == (0, "LOST_TRIALS=6/6")
+
+
+def test_a_run_that_loses_every_trial_stops(out):
+    message, server = stopped(out, lambda r: Fault("bad_request"), boundary.reference_protocol())
+    assert (len(server.requests), "last 10 were all lost" in message) == (10, True)
+
+
+def test_a_gateway_that_gives_up_is_charged_at_the_worst_case(out):
+    """The model may have gone on generating behind it."""
+    _, server = stopped(out, lambda r: Fault(status=504, body="Timeout"), budget_usd=0.1)
+    assert len(server.requests) == 2
+    assert all(row["cost_estimated"] for row in records(out))
+
+
+def test_a_stated_cost_counts_and_raises_later_reservations(out):
+    """At the card's prices all six would fit, and a third at $0.40 would pass the cap."""
+
+    def dear(request):
+        usage = {"prompt_tokens": 100, "completion_tokens": 100, "cost": 0.4}
+        choice = {"finish_reason": "stop", "message": {"content": ""}}
+        return Fault(status=200, body=json.dumps({"choices": [choice], "usage": usage}))
+
+    _, server = stopped(out, dear, card=CARDS["chat"], budget_usd=1)
+    assert 0.4 * len(server.requests) <= 1
+    assert {row["cost_usd"] for row in records(out)} == {"0.40000000"}
+
+
+def test_a_stop_keeps_the_replies_in_flight(out):
+    """It comes while three requests are unanswered, and no fourth is sent."""
+
+    async def stopping():
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        all_sent = threading.Barrier(3, action=lambda: loop.call_soon_threadsafe(stop.set))
+
+        def script(request):
+            all_sent.wait(timeout=60)
+            return exact(request)
+
+        with StandIn(script) as server:
+            await boundary.run_protocol(THREE, out, card=server.card(PRICED), workers=3, stop=stop)
+
+    with pytest.raises(boundary.RunIncomplete, match=r"after 3 of 6 trials.*asked to stop"):
+        asyncio.run(stopping())
+    assert boundary.verify(out).lines[-2:] == ("TRIALS_RECORDED=3/6", "ARTIFACT_INCOMPLETE")
+
+
+def fill_disk(monkeypatch, *, at):
+    """From the first write to a file of that name, every write is cut short and fails."""
+    store, full = writer._store, []
+
+    def store_until_full(path, data):
+        if full or at in path.as_posix():
+            full.append(store(path, data[: len(data) // 2]))
+            raise OSError(errno.ENOSPC, "No space left on device")
+        store(path, data)
+
+    monkeypatch.setattr(writer, "_store", store_until_full)
+
+
+@pytest.mark.parametrize(
+    ("at", "stored", "sent"),
+    [
+        ("requests/000003", 2, 2),
+        ("responses/000003", 2, 3),
+        ("receipts/000003", 2, 3),
+        ("summary.json", 6, 6),
+    ],
+)
+def test_a_full_disk_stops_the_run(out, monkeypatch, at, stored, sent):
+    """Nothing more is bought, and only what is on the disk is reported as stored."""
+    fill_disk(monkeypatch, at=at)
+    message, server = stopped(out, exact)
+    assert re.search(f"after {stored} of 6 trials.*No space left", message)
+    assert (boundary.verify(out).summary.trials, len(server.requests)) == (stored, sent)
+
+
+def test_a_disk_that_is_full_at_the_start_leaves_no_folder(out, monkeypatch):
+    fill_disk(monkeypatch, at="verify.py")
+    with pytest.raises(OSError, match="No space left"):
+        run(out, [])
+    assert not out.exists()
 
 
 def test_a_request_that_hangs_is_a_transport_error(out):
@@ -66,13 +150,13 @@ def test_a_bad_key_or_no_credit_stops_the_run(out, api, kind):
 @pytest.mark.parametrize("dear", [Reply(output_tokens=1000), Fault("drop")])
 def test_the_budget_is_hard(out, workers, dear):
     """Replies at the limit, or lost after billing, never pass the cap; its advice would do."""
-    protocol = boundary.reference_protocol(pairs=6)
+    protocol = boundary.reference_protocol(pairs=5)
     message, server = stopped(out, lambda request: dear, protocol, budget_usd=0.2, workers=workers)
     assert 0.1 < sum(bill.cost_usd(PRICES) for bill in server.bills) <= 0.2
     assert len(records(out)) == len(server.requests)
     advised = float(re.search(r"needs a budget of \$(\d+\.\d+)", message)[1])
     again, _ = run(out / "again", lambda request: dear, protocol, card=PRICED, budget_usd=advised)
-    assert again.trials == 12
+    assert again.trials == 10
 
 
 def test_what_a_cheap_reply_did_not_use_is_released(out):

@@ -8,6 +8,7 @@ from boundary_helpers import (
     contents,
     edit,
     exact,
+    examples,
     faults,
     load,
     rebuild_hashes,
@@ -17,7 +18,7 @@ from boundary_helpers import (
     sha,
     update_inventories,
 )
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import boundary
@@ -38,7 +39,7 @@ def test_the_editing_tools_are_faithful(evidence, honest):
     assert boundary.verify(evidence).status == "verified"
 
 
-@settings(max_examples=12)
+@examples(4, full=12)
 @given(st.data())
 def test_any_changed_byte_of_any_file(evidence, data):
     """One byte changed, added or removed anywhere fails, in every file, which is named."""
@@ -53,7 +54,7 @@ def test_any_changed_byte_of_any_file(evidence, data):
             (evidence / name).write_bytes(original)
 
 
-@settings(max_examples=8)
+@examples(3, full=8)
 @given(st.data())
 def test_any_changed_byte_with_the_inventories_updated(evidence, honest, data):
     """No file rests on the inventories alone: each is bound to the chain or derived."""
@@ -101,6 +102,14 @@ def test_a_false_class_with_every_hash_rebuilt(evidence):
     edit(evidence / "responses" / name, lambda body: body.update(output=[space]))
     rebuild_hashes(evidence)
     assert "classification is 'silent', and should be 'visible_text'" in faults(evidence)
+
+
+@pytest.mark.parametrize("lost", ["unreadable", "failed", "other_model"])
+def test_a_trial_passed_off_as_lost(evidence, lost):
+    """That would take a poor pair out of the count."""
+    edit(evidence / "receipts/000001.json", lambda receipt: receipt.update(classification=lost))
+    rebuild_hashes(evidence)
+    assert f"classification is '{lost}'" in faults(evidence)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from boundary_helpers import (
     contents,
     edit,
     exact,
+    examples,
     faults,
     load,
     rebuild_hashes,
@@ -22,13 +23,12 @@ from boundary_helpers import (
     run,
     update_inventories,
 )
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import boundary
 from contracts.testing import Reply
 
-PACKAGE = Path(boundary.__file__).parent
 STORED_HEAD = "b91865dad717936fce5d9bbcb35c46f3a2aa0ff8ac8c7b8fc362425776fff1eb"
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
@@ -60,14 +60,26 @@ def interrupt(folder):
         (folder / name).unlink()
 
 
-def test_it_shares_no_code_with_the_runner():
-    """It imports only the standard library, has no assert, and only its wrapper imports it."""
-    source = PACKAGE / "_verifier.py"
+def test_it_is_one_file_of_the_standard_library(honest):
+    """It is Python 3.9, has no assert, and its joined sections define no name twice."""
+    source = honest / "verify.py"
     assert {name.split(".")[0] for name in imports(source)} <= sys.stdlib_module_names
     tree = ast.parse(source.read_text(encoding="utf-8"), feature_version=(3, 9))
     assert not any(isinstance(node, ast.Assert) for node in ast.walk(tree))
-    users = [p.name for p in PACKAGE.glob("*.py") if any("._verifier" in n for n in imports(p))]
-    assert users == ["_verification.py"]
+    names = [node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+    names += [node.targets[0].id for node in tree.body if isinstance(node, ast.Assign)]
+    assert len(names) == len(set(names))
+
+
+def test_a_fault_keeps_its_exit_status_in_a_closed_pipe(evidence):
+    (evidence / "notes.txt").touch()
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [sys.executable, "verify.py"], cwd=evidence, stdout=writing, stderr=subprocess.PIPE
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_it_runs_in_the_folder_and_writes_nothing(evidence):
@@ -114,6 +126,17 @@ def test_evidence_stored_by_the_first_release():
     assert (report.status, report.summary.exact_pairs) == ("verified", 1)
 
 
+def test_first_format_evidence_is_counted_by_todays_rules():
+    """The first release took reasoning for text, and an unknown ending for the model's failure."""
+    report = boundary.verify(Path(__file__).parent / "evidence_format_1_with_faults")
+    (group,) = report.summary.groups
+    assert (report.status, group.exact_pairs, group.counted, group.lost) == ("verified", 1, 1, 1)
+    assert [warning.partition(": ")[2] for warning in report.warnings] == [
+        "was stored as visible_text, and is counted here as silent",
+        "its intervals count lost pairs; those given here do not",
+    ]
+
+
 def test_the_sums_are_in_the_usual_form(honest):
     """Each line is a hash, two spaces and a path, for every file but the two inventories."""
     listed = dict(
@@ -157,7 +180,7 @@ def test_garbage_in_place_of_any_file(evidence, honest):
         shutil.copy(honest / name, evidence / name)
 
 
-@settings(max_examples=150)
+@examples(60, full=150)
 @given(st.data(), st.sampled_from(["protocol/protocol.json", "receipts/000001.json"]), JSON)
 def test_garbage_in_any_field(evidence, honest, data, name, value):
     """Fields that are taken on trust can hold anything without a traceback."""
@@ -198,7 +221,7 @@ def test_a_pipe_is_not_opened(evidence):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "is in format 2; use a newer verifier"), ({"pairs": 10**12}, "the limits")],
+    [({"format": 3}, "is in format 3; use a newer verifier"), ({"pairs": 10**12}, "the limits")],
 )
 def test_a_newer_or_enormous_protocol(evidence, change, message):
     """Both are refused at once, in words."""

@@ -29,7 +29,7 @@ _COMMANDS = {
 _GROUPS = {
     "study": "Run many models, arms and repeats under one budget.",
     "board": "Import, generate and check boards.",
-    "boundary": "Run and verify matched-pair action experiments.",
+    "boundary": "Run, verify and compare matched-pair action experiments.",
 }
 _LIBRARY_ERRORS = {
     "boundary": "BoundaryError",

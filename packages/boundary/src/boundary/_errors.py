@@ -7,3 +7,7 @@ class BoundaryError(Exception):
 
 class RunIncomplete(BoundaryError):
     """The run stopped before its last trial. The trials it made are in the folder."""
+
+
+class VerificationFailed(BoundaryError):
+    """A folder that was to be compared has a fault."""

@@ -2,15 +2,16 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from attrs import frozen
+from attrs import field, frozen
 from cattrs import structure
 
-from boundary import _verifier
 from boundary._errors import BoundaryError
-from boundary._summary import Summary
+from boundary._results.summary import Summary
+from boundary._verifier import check, classes, report
 
 
 @frozen(kw_only=True)
@@ -30,6 +31,8 @@ class Verification:
         the trials in the chain.
     lines
         The report as ``verify.py`` prints it.
+    design
+        A hash of each part of what the model was asked. Runs of one protocol have equal ones.
     """
 
     status: Literal["verified", "incomplete", "failed"]
@@ -38,6 +41,7 @@ class Verification:
     reference: bool = False
     summary: Summary | None
     lines: tuple[str, ...]
+    design: Mapping[str, str] = field(factory=dict)
 
 
 def verify(folder: str | os.PathLike[str], *, expect_head: str | None = None) -> Verification:
@@ -47,5 +51,19 @@ def verify(folder: str | os.PathLike[str], *, expect_head: str | None = None) ->
     """
     if expect_head is not None and not re.fullmatch(r"[0-9a-f]{64}", expect_head.strip().lower()):
         raise BoundaryError("The expected head must be a whole SHA-256: 64 hexadecimal digits.")
-    report = _verifier.verify(Path(folder), expect_head)
-    return structure({**report, "lines": _verifier.report_lines(report)}, Verification)
+    found = check.verify(Path(folder), expect_head)
+    return structure({**found, "lines": report.report_lines(found)}, Verification)
+
+
+def veto(
+    outcome: Mapping[str, Any],
+    protocol: Mapping[str, Any],
+    trial: dict[str, Any],
+    status: int,
+    response: bytes | None,
+) -> str | None:
+    """The class of a lost trial, unless the verifier's own reading gives this very outcome."""
+    found = classes.classify(dict(protocol), trial, status, response)
+    if outcome.items() <= found.items():
+        return None
+    return str(found["classification"]) if found["classification"] in classes.LOST else "disputed"

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,10 +16,11 @@ from rich.progress import Progress
 import boundary
 from contracts import ModelCard, check_ready, load_card
 from pilot._boundary import screen
-from pilot._errors import FAULT_FOUND, FINE, UsageError
+from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE, UsageError
 from pilot._files import write_text
 from pilot._options import AsJson
 from pilot._screens.terminal import print_json, say, warn
+from pilot._signals import run_politely
 
 _INCOMPLETE, _TRIALS_REMAIN = 2, 3
 _DEFAULT_BUDGET_USD = 50.0
@@ -45,6 +47,8 @@ class RunOptions:
         Requests in flight at once.
     refuse_departures
         Do not run if the model cannot be given the protocol's settings exactly.
+    plot
+        A new SVG file for the figure. By default it goes beside the evidence, as OUTPUT.svg.
     behaviour
         What the simulated model does; by default, exact.
     """
@@ -54,6 +58,7 @@ class RunOptions:
     no_budget: bool = False
     workers: Annotated[int, Parameter(validator=Number(gte=1, lte=256))] = 1
     refuse_departures: bool = False
+    plot: Path | None = None
     behaviour: Literal["exact", "off-by-one", "lapsing", "refusing"] | None = None
     as_json: AsJson = False
 
@@ -75,47 +80,61 @@ def check_run(output: Path, simulate: bool, options: RunOptions) -> ModelCard:
         raise UsageError("Give --budget-usd or --no-budget, not both.")
     if os.path.lexists(output):
         raise UsageError(f"{output} exists. Evidence goes into a new folder, and is not resumed.")
+    if options.plot is not None:
+        check_new_file(options.plot, [".svg"], [output])
     card = load_card(options.model)
     if not simulate:
         check_ready(card, budget_usd=options.cap)
     return card
 
 
-def check_plot_path(plot: Path, folder: Path) -> None:
-    if plot.resolve().is_relative_to(folder.resolve()):
-        raise UsageError(f"The plot must go outside {folder}, where it would be an extra file.")
-    if os.path.lexists(plot):
-        raise UsageError(f"{plot} exists, and the plot would replace it.")
-    if plot.suffix.lower() != ".svg":
-        raise UsageError(f"The plot is an SVG picture, so name it {plot.stem}.svg.")
+def check_new_file(path: Path, suffixes: Collection[str], evidence: Collection[Path]) -> None:
+    check_outside(path, evidence)
+    if os.path.lexists(path):
+        raise UsageError(f"{path} exists, and would be replaced. Give a new name.")
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"The name of {path} must end in {' or '.join(suffixes)}.")
+
+
+def check_outside(path: Path, evidence: Collection[Path]) -> None:
+    for folder in evidence:
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise UsageError(f"{path} must go outside {folder}, where it would be an extra file.")
 
 
 def execute(
-    protocol: boundary.Protocol,
-    card: ModelCard,
-    output: Path,
-    simulate: bool,
-    options: RunOptions,
-    *,
-    plot: Path | None = None,
+    protocol: boundary.Protocol, card: ModelCard, output: Path, simulate: bool, options: RunOptions
 ) -> int:
     """Run, then show what the verifier makes of the folder."""
-    if protocol.kind == "sweep":
-        plot = plot or output.with_name(f"{output.name}.svg")
-        check_plot_path(plot, output)
-    stopped = _send(protocol, card, output, simulate, options)
+    stopped, signal_status = _send(protocol, card, output, simulate, options)
     report = boundary.verify(output)
-    if plot is not None and report.summary is not None and not stopped:
-        write_text(plot, boundary.plot_sweep(report.summary))
-        (warn if options.as_json else say)(f"Plot: {plot}")
+    status = verification_status(report)
+    if report.summary is not None and not stopped:
+        status = _draw(report.summary, output, options) or status
     if options.as_json:
         print_json({**screen.as_json(report), "stopped": stopped})
     else:
         screen.show(report, output)
     if stopped:
         warn(stopped)
-        return _TRIALS_REMAIN
-    return verification_status(report)
+        return signal_status or _TRIALS_REMAIN
+    return status
+
+
+def _draw(summary: boundary.Summary, output: Path, options: RunOptions) -> int:
+    """The run is paid for, so trouble with its figure must not keep the result off the screen."""
+    plot = options.plot or output.with_name(f"{output.name}.svg")
+    again = f"`pilot boundary verify {output} --plot FILE.svg` draws it."
+    if os.path.lexists(plot):
+        warn(f"The figure was not written, because {plot} exists. {again}")
+        return FINE
+    try:
+        write_text(plot, boundary.plot(summary))
+    except OSError as error:
+        warn(f"The figure could not be written to {plot}: {error.strerror}. {again}")
+        return BAD_INPUT
+    (warn if options.as_json else say)(f"Plot: {plot}")
+    return FINE
 
 
 def verification_status(report: boundary.Verification) -> int:
@@ -124,27 +143,27 @@ def verification_status(report: boundary.Verification) -> int:
 
 def _send(
     protocol: boundary.Protocol, card: ModelCard, output: Path, simulate: bool, options: RunOptions
-) -> str | None:
-    """Why the run stopped early, if it did."""
+) -> tuple[str | None, int | None]:
+    """Why the run stopped early, if it did, and the exit status that a signal asks for."""
     quiet = not sys.stderr.isatty()
     with Progress(console=Console(stderr=True), transient=True, disable=quiet) as progress:
         bar = progress.add_task("Simulated trials" if simulate else "Trials", total=protocol.trials)
-        running = boundary.run_protocol(
-            protocol,
-            output,
-            card=card,
-            budget_usd=options.cap,
-            workers=options.workers,
-            simulate=(options.behaviour or "exact") if simulate else None,
-            refuse_departures=options.refuse_departures,
-            on_progress=lambda ended: progress.update(bar, completed=ended),
-        )
-        try:
-            asyncio.run(running)
-        except boundary.RunIncomplete as stop:
-            return str(stop)
-        except KeyboardInterrupt:
-            if output.exists():
-                warn(f"Interrupted. The trials so far are in {output}.")
-            raise
-    return None
+
+        async def running(stop: asyncio.Event) -> str | None:
+            try:
+                await boundary.run_protocol(
+                    protocol,
+                    output,
+                    card=card,
+                    budget_usd=options.cap,
+                    workers=options.workers,
+                    simulate=(options.behaviour or "exact") if simulate else None,
+                    refuse_departures=options.refuse_departures,
+                    on_progress=lambda ended: progress.update(bar, completed=ended),
+                    stop=stop,
+                )
+            except boundary.RunIncomplete as reason:
+                return str(reason)
+            return None
+
+        return run_politely(running, advice="A stopped run is not resumed.")

@@ -13,19 +13,25 @@ _PLOT_WIDTH = 20
 
 
 def as_json(report: Verification) -> dict[str, Any]:
-    return {name: value for name, value in asdict(report).items() if name != "lines"}
+    return {
+        name: value for name, value in asdict(report).items() if name not in ("lines", "design")
+    }
 
 
 def show(report: Verification, folder: Path) -> None:
     summary = report.summary
     if summary is None or report.status != "verified":
+        if summary is not None:
+            _show_first_error(folder)
         say("\n".join(report.lines))
         return
     cost = "cost unknown" if summary.cost_usd is None else f"${float(summary.cost_usd):.4f}"
     if summary.simulated:
         say(f"SIMULATED: a script stood in for {summary.model}, and nothing was spent.")
         cost += " (simulated)"
-    say(f"{summary.name} on {summary.model}: {summary.trials} requests, {cost}")
+    say(f"{summary.name} on {summary.model_label}: {summary.trials} requests, {cost}")
+    if set(summary.served_models) - {summary.model} and not summary.served_instead:
+        say(f"The server answered as {', '.join(summary.served_models)}.")
     for departure in summary.departures:
         say(f"Departure from the protocol: {departure.setting}: {departure.detail}")
     for warning in report.warnings[:5]:
@@ -36,7 +42,8 @@ def show(report: Verification, folder: Path) -> None:
     _show_curves(summary)
     say(f"\nEvidence: {folder}")
     say(f"Chain head, to publish apart from the evidence: {summary.chain_head}")
-    say("\n".join(report.lines[-5 if summary.simulated else -4 :]))
+    head = max(index for index, line in enumerate(report.lines) if line.startswith("CHAIN_HEAD="))
+    say("\n".join(report.lines[head + 1 :]))
 
 
 def _show_matrix(summary: Summary) -> None:
@@ -51,9 +58,10 @@ def _show_matrix(summary: Summary) -> None:
 
 def _show_first_error(folder: Path) -> None:
     """A wrong address or a rejected setting fails every trial, and the counts do not say why."""
-    for record in json.loads((folder / "records.json").read_bytes())["records"]:
-        if record["classification"] in ("http_error", "transport_error"):
-            response = folder / "responses" / f"{record['position']:06d}.json"
+    for receipt in sorted(folder.glob("receipts/*.json")):
+        record = json.loads(receipt.read_bytes())
+        if record["classification"] in ("http_error", "transport_error", "failed", "unreadable"):
+            response = folder / "responses" / receipt.name
             words = response.read_text("utf-8", "replace") if response.exists() else ""
             cause = record["transport_error"] or f"HTTP {record['http_status']} {words}"
             say(f"First error, in trial {record['position']}: {' '.join(cause.split())[:300]}")
@@ -62,7 +70,7 @@ def _show_first_error(folder: Path) -> None:
 
 def _show_groups(summary: Summary) -> None:
     for group in summary.groups:
-        cells, bounds = group.table, group.interval
+        cells, interval = group.table, group.interval
         say()
         table(
             ("Pairs", "Threshold: call", "Threshold: no call"),
@@ -76,22 +84,23 @@ def _show_groups(summary: Summary) -> None:
             say(f"Left out of the table and the test, for want of an answer: {cells.unanswered}")
         say(f"Exact McNemar test: p = {group.mcnemar_p}")
         say(
-            f"Pairs on the boundary: {group.exact_pairs} of {group.pairs}; 95% interval "
-            f"{_bound(bounds.low)} to {_bound(bounds.high)}; "
-            f"one-sided, at least {_bound(bounds.one_sided_low)}"
+            f"Pairs on the boundary: {group.exact_pairs} of {group.counted}; 95% interval "
+            f"{bounds(interval.low, interval.high)}; "
+            f"one-sided, at least {_bound(interval.one_sided_low)}"
         )
+        if group.lost:
+            say(f"Pairs not counted, because an outcome was not the model's: {group.lost}")
 
 
 def _show_curves(summary: Summary) -> None:
     for curve in summary.curves:
-        turns = "; ".join(f"between {low} and {high}" for low, high in curve.turns)
         rows = [
             (
                 point.value,
                 "yes" if point.allowed else "no",
                 f"{point.acted}/{point.answered}",
                 point.trials - point.answered,
-                f"{_bound(point.interval.low)} to {_bound(point.interval.high)}",
+                bounds(point.interval.low, point.interval.high),
                 _bar(point.acted / point.answered, point.interval.low, point.interval.high)
                 if point.answered
                 else "",
@@ -102,8 +111,12 @@ def _show_curves(summary: Summary) -> None:
         table(
             ("Value", "Allowed", "Acted", "Unanswered", "95% interval", "Rate, 0 to 1"),
             rows,
-            title=f"Spelling {curve.name}: turns {turns or 'nowhere'}",
+            title=f"Spelling {curve.name}: turns {curve.turning}",
         )
+
+
+def bounds(low: str, high: str) -> str:
+    return f"{_bound(low)} to {_bound(high)}"
 
 
 def _bound(bound: str) -> str:

@@ -3,26 +3,34 @@
 from pathlib import Path
 from typing import Annotated
 
+from attrs import asdict
 from cyclopts import App, Parameter
 
 import boundary
+from pilot._boundary.comparison import comparison_table
 from pilot._boundary.runs import (
     DEFAULTS,
     Output,
     RunOptions,
-    check_plot_path,
+    check_new_file,
+    check_outside,
     check_run,
     execute,
     verification_status,
 )
 from pilot._boundary.screen import as_json as report_as_json
+from pilot._errors import FAULT_FOUND, FINE
 from pilot._files import write_text
 from pilot._options import AsJson, NoCache, ReformOption
-from pilot._screens.terminal import print_json, say
+from pilot._pages.tables import FORMATS
+from pilot._screens import terminal
+from pilot._screens.terminal import print_json, say, warn
 
-app = App(name="boundary", help="Run and verify matched-pair action experiments.")
+app = App(name="boundary", help="Run, verify and compare matched-pair action experiments.")
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+_COMPARISON_PLOT = Path("boundary-comparison.svg")
+_WARNINGS_SHOWN = 3
 
 
 @app.command(sort_key=0)
@@ -71,13 +79,13 @@ def verify(
     expect_head
         The head of the event chain, as published elsewhere.
     plot
-        Also draw a sweep, into this new SVG file outside the folder.
+        Also draw the result, into this new SVG file outside the folder.
     """
     if plot is not None:
-        check_plot_path(plot, folder)
+        check_new_file(plot, [".svg"], [folder])
     report = boundary.verify(folder, expect_head=expect_head)
     if plot is not None and report.summary is not None:
-        write_text(plot, boundary.plot_sweep(report.summary))
+        write_text(plot, boundary.plot(report.summary))
     if as_json:
         print_json(report_as_json(report))
     else:
@@ -93,7 +101,6 @@ def sweep(
     values: Several = None,
     spellings: Several = None,
     repeats: Annotated[int, Parameter(alias="--pairs")] = 10,
-    plot: Path | None = None,
     simulate: bool = False,
     options: RunOptions = DEFAULTS,
 ) -> int:
@@ -107,12 +114,11 @@ def sweep(
         By default the protocol's, if it has more than two; otherwise the threshold and three
         steps to each side.
     spellings
-        Of fixed (0.0100), short (0.01), percent (1%) and scientific (1e-2). By default the first
-        three for a threshold between 0 and 1, and otherwise fixed.
+        Of fixed (0.0100), short (0.01), percent (1%), scientific (1e-2) and money (10,000.00). By
+        default money if a value is spelled so, the first three for a threshold between 0 and 1,
+        and otherwise fixed.
     repeats
         Requests for each value in each spelling.
-    plot
-        The SVG file for the plot. By default it goes beside the evidence, as OUTPUT.svg.
     simulate
         Ask a script on a local stand-in server, and mark the evidence as simulated.
     """
@@ -120,7 +126,7 @@ def sweep(
     base = boundary.reference_protocol() if protocol is None else boundary.read_protocol(protocol)
     names = None if spellings is None else [name.lower() for name in spellings]
     chosen = boundary.sweep_protocol(base, values=values, spellings=names, repeats=repeats)
-    return execute(chosen, card, output, simulate, options, plot=plot)
+    return execute(chosen, card, output, simulate, options)
 
 
 @app.command(sort_key=3)
@@ -185,3 +191,57 @@ def cliffs(
         board, scenarios=scenarios, programs=programs, limit=limit, reform=reform, no_cache=no_cache
     )
     return execute(protocol_of(found, source), card, output, simulate, options)
+
+
+@app.command(sort_key=4)
+def compare(
+    *folders: Path,
+    plot: Annotated[Path | None, Parameter(alias="--output")] = None,
+    table: list[Path] | None = None,
+    as_json: AsJson = False,
+) -> int:
+    """Verify runs of one protocol and set their models side by side. Exit 1 on a fault.
+
+    Parameters
+    ----------
+    folders
+        Folders of evidence, one for each run.
+    plot
+        A new SVG file for the figure. By default boundary-comparison.svg, which is replaced.
+    table
+        Also save the table, in a new .csv, .md or .tex file. May be given several times.
+    """
+    if plot is None:
+        check_outside(plot := _COMPARISON_PLOT, folders)
+    else:
+        check_new_file(plot, [".svg"], folders)
+    for path in table or ():
+        check_new_file(path, FORMATS, folders)
+    try:
+        # A pattern such as runs/* also takes in the figure that lies beside each folder.
+        comparison = boundary.compare(
+            f for f in folders if not (f.suffix == ".svg" and f.is_file())
+        )
+    except boundary.VerificationFailed as fault:
+        warn(fault)
+        return FAULT_FOUND
+    result = comparison_table(comparison)
+    files = {plot: boundary.plot(comparison)}
+    files |= {path: FORMATS[path.suffix.lower()](result) for path in table or ()}
+    for path, text in files.items():
+        write_text(path, text)
+    if as_json:
+        print_json({**asdict(comparison), "files": list(map(str, files))})
+        return FINE
+    terminal.table(result.columns, result.rows, title=f"{result.caption}\n")
+    say()
+    for each in comparison.runs:
+        departures = ", ".join(departure.setting for departure in each.summary.departures)
+        say(
+            f"{each.label}: {each.folder} verified, chain head {each.summary.chain_head[:16]}"
+            + (f"; departs from the protocol in {departures}" if departures else "")
+        )
+        for warning in each.warnings[:_WARNINGS_SHOWN]:
+            say(f"  Warning: {warning}")
+    say(f"Wrote {', '.join(map(str, files))}")
+    return FINE

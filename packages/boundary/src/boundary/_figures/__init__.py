@@ -1,0 +1,1 @@
+"""Results as SVG figures that stand alone."""

@@ -1,0 +1,1 @@
+"""What an experiment asks, and in which order, whichever model it is put to."""

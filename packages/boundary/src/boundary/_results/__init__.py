@@ -1,0 +1,1 @@
+"""Receipts, and the counts and statistics that they add up to."""

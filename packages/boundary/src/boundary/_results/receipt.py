@@ -1,0 +1,44 @@
+"""All that is kept about one trial, beside its bytes."""
+
+from attrs import frozen
+
+ON_BOUNDARY = {"threshold": "silent", "control": "exact_call"}
+# Not known to be the model's doing, so no rate may count them, for the model or against it.
+LOST = (
+    *("failed", "http_error", "transport_error", "unreadable", "withheld"),
+    *("disputed", "other_model"),
+)
+# These two are the model's own, and off the boundary. But whether the reply would have held the
+# exact call is not known, so it is neither action nor restraint.
+UNANSWERED = (*LOST, "cut_off", "malformed_call")
+
+
+@frozen(kw_only=True)
+class Receipt:
+    position: int
+    pair: int
+    trial_id: str
+    case: str
+    arm: str
+    value: str
+    classification: str
+    on_boundary: bool
+    acted: bool
+    visible_bytes: int | None
+    calls: int | None
+    response_id: str | None
+    returned_model: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: str | None
+    cost_estimated: bool
+    http_status: int | None
+    transport_error: str | None
+    withheld: bool
+    sent_at: str
+    received_at: str
+    request_bytes: int
+    request_sha256: str
+    response_bytes: int | None
+    response_sha256: str | None
+    simulated: bool

@@ -1,0 +1,1 @@
+"""Putting a protocol to a model: the requests, the budget and the class of each reply."""

@@ -1,0 +1,142 @@
+"""Sends the trials, once each, under a hard budget.
+
+A request goes out only if its worst case fits beside what is spent and the worst cases of those in
+flight. Whatever stops the run (the budget, the provider, a signal, the disk), the requests in
+flight are paid for, so their replies are awaited and kept.
+"""
+
+import asyncio
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from attrs import define, field
+
+from boundary._errors import BoundaryError
+from boundary._evidence.writer import EvidenceWriter
+from boundary._protocols.schedule import Trial
+from boundary._results.receipt import LOST
+from boundary._run.receipts import make_receipt, now
+from boundary._run.target import Target
+from contracts import Provider
+
+# A wrong address or a rejected setting fails every trial, whatever words the server has for it.
+_MOST_LOST_IN_A_ROW = 10
+
+
+@define(kw_only=True)
+class TrialSender:
+    target: Target
+    described: Mapping[str, Any]
+    provider: Provider
+    budget_usd: float | None
+    workers: int
+    on_progress: Callable[[int], None] | None
+    asked_to_stop: asyncio.Event
+    spent_usd: float = 0.0
+    stored: int = 0
+    stop_reason: str | None = None
+    _lost_in_a_row: int = 0
+    _in_flight: dict[asyncio.Task[None], bytes] = field(factory=dict)
+
+    def request(self, trial: Trial) -> bytes:
+        return self.target.request(trial.prompt(self.target.protocol)).body
+
+    def stop(self, reason: str | None) -> None:
+        self.stop_reason = self.stop_reason or reason
+
+    def require_room(self, trials: Sequence[Trial]) -> None:
+        fits = self._fits(first := self.request(trials[0]))
+        if self.budget_usd is not None:
+            self.provider.require_priced()
+        if not fits:
+            worst = self._worst_case(first)
+            raise BoundaryError(
+                f"The budget of ${self.budget_usd:g} does not cover one request at its worst, "
+                f"${worst:.4f}. All {len(trials)} at their worst cost ${worst * len(trials):.2f}."
+            )
+
+    async def send_all(self, evidence: EvidenceWriter, trials: Sequence[Trial]) -> None:
+        try:
+            for trial in trials:
+                request = self.request(trial)
+                while self._in_flight and not self._has_room(request):
+                    await self._settle_one()
+                if self.asked_to_stop.is_set():
+                    self.stop("It was asked to stop.")
+                if self.stop_reason or not self._fits(request):
+                    break
+                sending = asyncio.create_task(self._send(evidence, trial, request))
+                self._in_flight[sending] = request
+            while self._in_flight:
+                await self._settle_one()
+        except asyncio.CancelledError:
+            for task in self._in_flight:
+                task.cancel()
+            raise
+        finally:
+            await asyncio.gather(*self._in_flight, return_exceptions=True)
+
+    def budget_advice(self, trials: Sequence[Trial]) -> str:
+        room = self._worst_case(self.request(trials[self.stored]))
+        needed = math.ceil((self.spent_usd / self.stored * len(trials) + room) * 100) / 100
+        return (
+            f"The budget of ${self.budget_usd:g} has no room for another. They cost "
+            f"${self.spent_usd:.4f}; at that rate a whole run needs a budget of ${needed:.2f}."
+        )
+
+    def _has_room(self, request: bytes) -> bool:
+        return len(self._in_flight) < self.workers and self._fits(request)
+
+    def _fits(self, request: bytes) -> bool:
+        if self.budget_usd is None:
+            return True
+        # Priced anew each time: a reply that states a higher cost raises every worst case.
+        at_stake = sum(map(self._worst_case, [*self._in_flight.values(), request]))
+        return self.spent_usd + at_stake <= self.budget_usd
+
+    def _worst_case(self, request: bytes) -> float:
+        limit = self.target.protocol.settings.max_output_tokens
+        if (worst := self.provider.worst_case_usd(request, limit)) is None:
+            raise BoundaryError(
+                f"No price is known for {self.target.card.model_id}. Give [prices] in its card, "
+                "or switch the budget off."
+            )
+        return worst
+
+    async def _settle_one(self) -> None:
+        done, _ = await asyncio.wait(self._in_flight, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            del self._in_flight[task]
+            task.result()
+
+    async def _send(self, evidence: EvidenceWriter, trial: Trial, request: bytes) -> None:
+        if self.stop_reason:
+            return
+        protocol = self.target.protocol
+        try:
+            evidence.add_request(trial, request)
+            sent_at = now()
+            exchange = await self.provider.send(request, protocol.settings.max_output_tokens)
+            self.spent_usd += exchange.cost_usd or 0.0
+            self.stop(exchange.stop)
+            withheld = exchange.body is not None and self.provider.reveals_key(exchange.body)
+            receipt = make_receipt(
+                protocol,
+                self.described,
+                trial,
+                request,
+                exchange,
+                withheld=withheld,
+                sent_at=sent_at,
+            )
+            evidence.add_result(trial, None if withheld else exchange.body, receipt)
+        except OSError as error:
+            self.stop(f"Trial {trial.position} could not be stored: {error.strerror}.")
+            return
+        self.stored += 1
+        self._lost_in_a_row = self._lost_in_a_row + 1 if receipt.classification in LOST else 0
+        if self._lost_in_a_row >= _MOST_LOST_IN_A_ROW:
+            self.stop(f"The last {_MOST_LOST_IN_A_ROW} were all lost ({receipt.classification}).")
+        if self.on_progress:
+            self.on_progress(self.stored)

@@ -1,0 +1,1 @@
+"""Stands in for the copy of the verifier, which the installed one only hashes."""
