@@ -12,10 +12,8 @@ from made_runs import (
     snap_result,
 )
 
-from diagnose import score_run
+from diagnose import RunError, read_diagnosis, score_run
 from engine_bridge import read_board
-from pilot._errors import UsageError
-from pilot._results.diagnosing import read_diagnosis
 
 POLICYBENCH_COLUMNS = (
     "scenario_id,state,variable,program,reference,arm1,arm1_hit,arm2,category,detail,tool_value,"
@@ -106,18 +104,19 @@ def test_a_damaged_record_is_named_and_skipped(pilot, run, content):
 
 def test_a_stored_diagnosis_goes_stale_with_its_records(pilot, run, board):
     """`--json` prints what is stored, which is used again only while the records are the same."""
-    assert read_diagnosis(score_run(run, read_board(board))) is None
     printed = json.loads(pilot("diagnose", "--out-dir", run, "--json").out)
-    assert read_diagnosis(score_run(run, read_board(board))) == printed
+    assert json.loads((run / "diagnosis.json").read_text()) == printed
+    stored = read_diagnosis(run / "diagnosis.json")
+    assert stored.holds_for(score_run(run, read_board(board)), ToyCalculator())
     (run / "households" / "h3.json").unlink()
-    assert read_diagnosis(score_run(run, read_board(board))) is None
+    assert not stored.holds_for(score_run(run, read_board(board)), ToyCalculator())
 
 
 def test_a_newer_format_is_refused(run, board):
     """The message says to upgrade."""
     (run / "diagnosis.json").write_text('{"format": 2}')
-    with pytest.raises(UsageError, match="Upgrade"):
-        read_diagnosis(score_run(run, read_board(board)))
+    with pytest.raises(RunError, match="Upgrade"):
+        read_diagnosis(run / "diagnosis.json")
 
 
 def test_a_simulated_run_says_so_and_text_stays_text(pilot, tmp_path, board):

@@ -4,14 +4,17 @@ import shutil
 import pytest
 from made_runs import ToyCalculator, calculation, make_board, make_record, make_run, snap_result
 
+from diagnose import diagnose_runs
+
 
 @pytest.fixture
 def opened(monkeypatch):
-    """One entry for each time that `pilot report` turns to the calculator."""
+    """One entry for each time that `pilot report` diagnoses."""
     calls = []
+    monkeypatch.setattr("pilot._commands.report.open_calculator", lambda *_, **__: ToyCalculator())
     monkeypatch.setattr(
-        "pilot._commands.report.open_calculator",
-        lambda board, **options: calls.append(options) or ToyCalculator(),
+        "pilot._results.diagnosing.diagnose_runs",
+        lambda *given, **options: calls.append(given) or diagnose_runs(*given, **options),
     )
     return calls
 

@@ -4,11 +4,29 @@ from diagnose._comparisons.comparison import Comparison, compare_runs
 from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss, Repeat
 from diagnose._comparisons.power import Power, SampleSize, estimate_power
-from diagnose._misses.categories import classify_miss
-from diagnose._misses.causes import rank_causes
-from diagnose._misses.diagnosis import diagnose_record
+from diagnose._diagnoses.diagnosed_run import (
+    DiagnosedRun,
+    DiagnosedRuns,
+    diagnose_run,
+    diagnose_runs,
+)
+from diagnose._diagnoses.summary import (
+    CauseRow,
+    DiagnosisSummary,
+    FidelityRow,
+    LuckCount,
+    MissRow,
+    read_diagnosis,
+)
+from diagnose._diagnoses.suspects import SuspectReference
+from diagnose._diagnoses.tables import diagnosis_tables
+from diagnose._differences.differences import Difference as InputDifference
+from diagnose._differences.side_by_side import Line as ComparedFact
+from diagnose._misses.categories import Miss, classify_miss
+from diagnose._misses.causes import Cause, rank_causes
+from diagnose._misses.diagnosis import Diagnosis, diagnose_record
 from diagnose._misses.unread import resolve_unread_output
-from diagnose._protocols import Evaluator, Household
+from diagnose._protocols import Deriving, Evaluator, Household
 from diagnose._records.record import (
     Attempt,
     Record,
@@ -21,7 +39,7 @@ from diagnose._records.record import (
     Turn,
     read_record,
 )
-from diagnose._repairs.attribution import REENTRY_PAIRS, attribute_miss
+from diagnose._repairs.attribution import REENTRY_PAIRS, Attribution, attribute_miss
 from diagnose._runs.board import Board
 from diagnose._runs.predictions import read_predictions
 from diagnose._runs.run import Run, read_run
@@ -37,21 +55,39 @@ from diagnose._scores.usage import Spread
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
 from diagnose._statistics.differences import Difference
 from diagnose._statistics.sample_size import detectable_difference
+from diagnose._working.figures import Figure, Marking
+from diagnose._working.reading.worksheets import worksheet_lines
 
 __all__ = [
     "REENTRY_PAIRS",
     "ArmEffect",
     "ArmSummary",
     "Attempt",
+    "Attribution",
     "Board",
     "Bootstrap",
+    "Cause",
+    "CauseRow",
     "ChangedSide",
+    "ComparedFact",
     "Comparison",
     "Contamination",
+    "Deriving",
+    "DiagnosedRun",
+    "DiagnosedRuns",
+    "Diagnosis",
+    "DiagnosisSummary",
     "Difference",
     "Entrant",
     "Evaluator",
+    "FidelityRow",
+    "Figure",
     "Household",
+    "InputDifference",
+    "LuckCount",
+    "Marking",
+    "Miss",
+    "MissRow",
     "Power",
     "ProgramSummary",
     "Record",
@@ -69,6 +105,7 @@ __all__ = [
     "Search",
     "Source",
     "Spread",
+    "SuspectReference",
     "ToolCall",
     "ToolUse",
     "Totals",
@@ -79,10 +116,14 @@ __all__ = [
     "compare_runs",
     "detectable_difference",
     "diagnose_record",
+    "diagnose_run",
+    "diagnose_runs",
+    "diagnosis_tables",
     "estimate_power",
     "hits",
     "paired_bootstrap",
     "rank_causes",
+    "read_diagnosis",
     "read_predictions",
     "read_record",
     "read_run",
@@ -91,4 +132,5 @@ __all__ = [
     "score_answers",
     "score_run",
     "serving_note",
+    "worksheet_lines",
 ]

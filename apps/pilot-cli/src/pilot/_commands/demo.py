@@ -7,7 +7,7 @@ from pilot._commands import boundary
 from pilot._commands.report import report
 from pilot._errors import UsageError
 from pilot._files import write_text
-from pilot._results.diagnosing import diagnose_run
+from pilot._results.diagnosing import write_diagnoses
 from pilot._results.opening import open_scored
 from pilot._results.scoring import write_score
 from pilot._run.arms import ARMS
@@ -68,10 +68,11 @@ def _pilot(folder: Path, board: Board, calculator: Calculator, model: str) -> Pa
     _heading(f"{model}, simulated")
     baseline = _run(folder, board, calculator, model, "none")
     directory = _run(folder, board, calculator, model, "pe")
-    summary = write_score(open_scored(directory, board, baseline=baseline.path))
+    scored = open_scored(directory, board, baseline=baseline.path)
+    summary = write_score(scored)
     print_score(summary)
     say()
-    diagnosis = diagnose_run(directory, board, calculator, baseline=baseline.path)
+    diagnosis = write_diagnoses([scored], calculator)
     show_diagnosis(diagnosis, limit=_MISSES_SHOWN)
     if model == _MODELS[-1]:
         say("\n" + "\n".join(summary.caveats))

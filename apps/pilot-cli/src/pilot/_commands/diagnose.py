@@ -1,13 +1,19 @@
 from pathlib import Path
+from typing import cast
 
+import attrs
+
+from engine_bridge import Board
 from pilot._boards import open_calculator
-from pilot._errors import FAULT_FOUND, FINE
-from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
-from pilot._results.diagnosing import diagnose_run
+from pilot._errors import UsageError
+from pilot._options import AsJson, BoardOption, Models, NoCache, OutDir, Predictions, ReformOption
+from pilot._results.diagnosing import warn_of_gaps, write_diagnoses
+from pilot._results.opening import open_scored, results_folder
+from pilot._results.predictions import open_models
 from pilot._results.scoring import last_baseline
 from pilot._run.directory import RunDirectory
 from pilot._screens.diagnosis import show_diagnosis
-from pilot._screens.terminal import print_json, say, warn
+from pilot._screens.terminal import print_json, say
 
 
 def diagnose(
@@ -15,11 +21,13 @@ def diagnose(
     *,
     board: BoardOption = None,
     baseline: Path | None = None,
+    predictions: Predictions = None,
+    models: Models = None,
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> int:
-    """Explain every miss of a run, and rank the causes by the score that they cost.
+    """Explain every miss of a run or a predictions file, and rank the causes by their cost.
 
     Parameters
     ----------
@@ -27,20 +35,23 @@ def diagnose(
         A run of the same model with `--arm none`, for the arm1 columns. By default, the one that
         the run was last scored with, or else the board's predictions.csv.
     """
-    directory = RunDirectory(out_dir)
-    opened = directory.board(board)
-    with open_calculator(opened, reform=directory.reform(reform), no_cache=no_cache) as calculator:
-        diagnosis = diagnose_run(
-            directory, opened, calculator, baseline=baseline or last_baseline(directory)
-        )
+    if baseline and predictions:
+        raise UsageError("--baseline goes with a run. To set models side by side: `pilot compare`.")
+    runs, together = open_models(out_dir, board, predictions, models), None
+    if runs:
+        folder = together = out_dir / results_folder(runs[0]).relative_to(runs[0].run.path)
+    else:
+        directory = RunDirectory(out_dir)
+        baseline, reform = baseline or last_baseline(directory), directory.reform(reform)
+        runs = [open_scored(directory, directory.board(board), baseline=baseline)]
+        folder = results_folder(runs[0])
+    with open_calculator(
+        cast(Board, runs[0].board), reform=reform, no_cache=no_cache
+    ) as calculator:
+        diagnosis = write_diagnoses(runs, calculator, together)
     if as_json:
-        print_json(diagnosis)
+        print_json(attrs.asdict(diagnosis))
     else:
         show_diagnosis(diagnosis)
-        say(
-            "Wrote misses.csv, situation_fidelity.csv, witnesses.jsonl and diagnosis.json "
-            f"in {out_dir}"
-        )
-    for message in diagnosis["damaged"]:
-        warn(f"skipped: {message}")
-    return FAULT_FOUND if diagnosis["damaged"] else FINE
+        say(f"Wrote diagnosis.json, misses.csv, witnesses.jsonl and three more tables in {folder}")
+    return warn_of_gaps(diagnosis, [message for run in runs for message in run.edited])

@@ -1,15 +1,16 @@
 from pathlib import Path
 
+import attrs
+
 from pilot._boards import open_calculator
-from pilot._errors import FAULT_FOUND, FINE
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
 from pilot._pages.report import write_report
-from pilot._results.diagnosing import diagnose_run, read_diagnosis
+from pilot._results.diagnosing import current_diagnoses, warn_of_gaps, write_diagnoses
 from pilot._results.opening import open_scored
 from pilot._results.scoring import last_baseline, write_score
 from pilot._run.directory import RunDirectory
 from pilot._screens.figures import plural
-from pilot._screens.terminal import print_json, say, warn
+from pilot._screens.terminal import print_json, say
 
 
 def report(
@@ -34,18 +35,14 @@ def report(
     baseline = baseline or last_baseline(directory)
     run = open_scored(directory, known_board, baseline=baseline)
     score = write_score(run)
-    # A reform is code that may have changed since, so no stored diagnosis answers for it.
-    diagnosis = None if reform or no_cache else read_diagnosis(run)
-    if diagnosis is None:
-        reform = directory.reform(reform)
-        with open_calculator(known_board, reform=reform, no_cache=no_cache) as calculator:
-            diagnosis = diagnose_run(directory, known_board, calculator, baseline=baseline)
-    path = write_report(run, score, diagnosis)
+    reform = directory.reform(reform)
+    with open_calculator(known_board, reform=reform, no_cache=no_cache) as calculator:
+        if no_cache:
+            write_diagnoses([run], calculator)
+        (diagnosis,) = current_diagnoses([run], calculator)
+    path = write_report(run, score, attrs.asdict(diagnosis))
 
-    damaged = dict.fromkeys([*run.damaged, *diagnosis["damaged"]])
-    for message in damaged:
-        warn(f"skipped: {message}")
-    misses = len(diagnosis["misses"])
+    misses = len(diagnosis.misses)
     if as_json:
         print_json(
             {
@@ -59,4 +56,4 @@ def report(
     else:
         mark = " (simulated)" if run.simulated else ""
         say(f"Wrote {path}: {run.label}{mark}, {score.coverage}, {plural(misses, 'miss')}.")
-    return FAULT_FOUND if damaged else FINE
+    return warn_of_gaps(diagnosis, run.edited)

@@ -1,178 +1,81 @@
-"""Diagnose a run, and keep the result in its directory."""
-
-from __future__ import annotations
+"""Diagnose runs, and keep the results in their directories."""
 
 import json
-import os
 import sys
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import attrs
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
-from diagnose import RecordError, ScoredRun, diagnose_record, rank_causes
-from engine_bridge import Board, Calculator
-from pilot._errors import UsageError
-from pilot._files import write_json
-from pilot._results.diagnosis_tables import write_tables
-from pilot._results.opening import open_scored, results_folder
-from pilot._results.scoring import require_outside_boards
-from pilot._run.directory import RunDirectory
+from diagnose import DiagnosisSummary, ScoredRun, diagnose_runs, diagnosis_tables, read_diagnosis
+from engine_bridge import Calculator
+from pilot._errors import FAULT_FOUND, FINE
+from pilot._files import write_json, write_text
+from pilot._results.opening import results_folder, warn_of_records
+from pilot._results.scoring import require_outside_boards, write_table
+from pilot._screens.terminal import warn
 
-if TYPE_CHECKING:
-    from diagnose._misses.categories import Miss
-    from diagnose._misses.diagnosis import Diagnosis
-    from diagnose._scores.scoring import ScoredRow
-
-FORMAT = 1
 _FILE = "diagnosis.json"
-_FROM_ATTRIBUTION = (
-    "minimal_repairs",
-    "search_complete",
-    "dollar_shares",
-    "shares_sampled",
-    "gap",
-    "witness",
-    "single_causes",
-    "all_differences_fix_it",
-    "necessary_inputs",
-    "mapping_kind",
-    "entered_as",
-    "entered_as_candidates",
-)
 
 
-def diagnose_run(
-    directory: RunDirectory, board: Board, calculator: Calculator, *, baseline: Path | None = None
-) -> dict[str, Any]:
-    """Write the diagnosis and its tables. Returns the content of `diagnosis.json`."""
-    require_outside_boards(directory.path / _FILE)
-    run = open_scored(directory, board, baseline=baseline)
-    diagnoses, damaged = _diagnose_all(run, board, calculator)
-    rows = {(row.scenario_id, row.variable): row for row in run.score.rows}
-    misses = [
-        _describe_miss(run, board, rows[found.scenario_id, miss.key], miss)
-        for found in diagnoses
-        for miss in found.misses
-    ]
-    content = {
-        "format": FORMAT,
-        "label": run.label,
-        "simulated": run.simulated,
-        "board_identity": board.identity,
-        "records_digest": run.run.digest,
-        "households": len(diagnoses),
-        "waiting": len(run.run.waiting),
-        "damaged": [*run.damaged, *damaged],
-        "categories": dict(Counter(miss["category"] for miss in misses).most_common()),
-        "causes": [
-            {
-                "cause": cause.name,
-                "label": cause.label,
-                "blame": cause.blame,
-                "score_cost": cause.score_cost,
-                "misses": len(cause.misses),
-                "households": len({scenario_id for scenario_id, _ in cause.misses}),
-                "miss_ids": [":".join(where) for where in cause.misses],
-            }
-            for cause in rank_causes(diagnoses, run.score)
-        ],
-        "luck": {
-            "answers": sum(len(found.lucky) for found in diagnoses),
-            "households": sum(bool(found.lucky) for found in diagnoses),
-        },
-        "misses": misses,
-        "fidelity": [_describe_fidelity(found) for found in diagnoses],
-    }
-    write_tables(results_folder(run), content, run)
-    write_json(results_folder(run) / _FILE, content)
-    return content
-
-
-def read_diagnosis(run: ScoredRun) -> dict[str, Any] | None:
-    """The stored diagnosis; None if there is none, or the records or board have since changed."""
-    path = results_folder(run) / _FILE
-    try:
-        content: dict[str, Any] = json.loads(path.read_bytes())
-        newer = content["format"] > FORMAT
-    except FileNotFoundError:
-        return None
-    except (ValueError, TypeError, KeyError) as error:
-        raise UsageError(f"{path} is damaged. `pilot diagnose` writes it again.") from error
-    if newer:
-        raise UsageError(
-            f"{path} has format {content['format']}, and this pilot reads up to {FORMAT}. "
-            "Upgrade policybench-pilot."
+def write_diagnoses(
+    runs: Sequence[ScoredRun], calculator: Calculator, together: Path | None = None
+) -> DiagnosisSummary:
+    """Each run's files in its own directory, and those of all the runs in `together`."""
+    for run in runs:
+        require_outside_boards(results_folder(run) / _FILE)
+    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    with bar:
+        task = bar.add_task("Diagnosing households", total=None)
+        found = diagnose_runs(
+            runs, calculator, progress=lambda done, of: bar.update(task, completed=done, total=of)
         )
-    stamp = (content.get("records_digest"), content.get("board_identity"))
-    return content if stamp == (run.run.digest, run.board.identity) else None
+    for each in found.runs:
+        _write(results_folder(each.scored), each.summary, [each.scored])
+    if together:
+        _write(together, found.summary, runs)
+    return found.summary
 
 
-def _diagnose_all(
-    run: ScoredRun, board: Board, calculator: Calculator
-) -> tuple[list[Diagnosis], list[str]]:
-    diagnoses, damaged = [], []
-    # The threads only wait on the engine's workers; there are enough to keep each one busy.
-    pool = ThreadPoolExecutor(max_workers=min(8, (os.cpu_count() or 1) + 1))
-    try:
-        pending = [
-            pool.submit(diagnose_record, record, board.household(record.scenario_id), calculator)
-            for record in run.records
-        ]
-        for future in track(
-            pending,
-            description="Diagnosing",
-            console=Console(stderr=True),
-            transient=True,
-            disable=not sys.stderr.isatty(),
-        ):
-            try:
-                diagnoses.append(future.result())
-            except RecordError as error:
-                damaged.append(str(error))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    return diagnoses, damaged
+def current_diagnoses(runs: Sequence[ScoredRun], calculator: Calculator) -> list[DiagnosisSummary]:
+    """Each run's stored diagnosis, made again if its records, board, engine or reform changed."""
+    stored = [_stored(run) for run in runs]
+    stale = [
+        run
+        for run, summary in zip(runs, stored, strict=True)
+        if not (summary and summary.holds_for(run, calculator))
+    ]
+    if stale:
+        write_diagnoses(stale, calculator)
+    return [
+        summary
+        if summary and not any(run is each for each in stale)
+        else read_diagnosis(_path(run))
+        for run, summary in zip(runs, stored, strict=True)
+    ]
 
 
-def _describe_miss(run: ScoredRun, board: Board, row: ScoredRow, miss: Miss) -> dict[str, Any]:
-    return {
-        "id": f"{row.scenario_id}:{miss.key}",
-        "scenario_id": row.scenario_id,
-        "state": board.household(row.scenario_id).state,
-        "variable": miss.key,
-        "program": row.program,
-        "binary": row.binary,
-        "reference": miss.reference,
-        "answer": miss.answer,
-        "tool_value": miss.tool_value,
-        "category": miss.category,
-        "blame": miss.blame,
-        "score_cost": row.weight / len(run.score.households),
-        "explanation": miss.explanation,
-        "detail": miss.detail,
-        "answering_call": miss.call,
-        "answering_call_role": miss.answering_call,
-        "submitted_matches": miss.submitted_matches,
-        "read_instead": miss.read_instead,
-        "holding_board_values": miss.holding_board_values,
-        "board_output_on_situation": miss.board_output_on_situation,
-        "ambiguous": miss.ambiguous,
-        **{name: getattr(miss.attribution, name, None) for name in _FROM_ATTRIBUTION},
-        "differences": [attrs.asdict(difference) for difference in miss.differences or ()],
-        "comparison": [attrs.asdict(line) for line in miss.comparison],
-    }
+def warn_of_gaps(diagnosis: DiagnosisSummary, edited: Sequence[str] = ()) -> int:
+    """Name each household that was not diagnosed, and return the exit status."""
+    for message in diagnosis.undiagnosed:
+        warn(f"not diagnosed: {message}. Run the command again.")
+    status = warn_of_records(diagnosis.damaged, edited)
+    return status or (FAULT_FOUND if diagnosis.undiagnosed else FINE)
 
 
-def _describe_fidelity(found: Diagnosis) -> dict[str, Any]:
-    return {
-        "scenario_id": found.scenario_id,
-        "compared": found.differences is not None,
-        "differences": [attrs.asdict(difference) for difference in found.differences or ()],
-        "misses": len(found.misses),
-        "lucky_outputs": list(found.lucky),
-    }
+def _path(run: ScoredRun) -> Path:
+    return results_folder(run) / _FILE
+
+
+def _stored(run: ScoredRun) -> DiagnosisSummary | None:
+    return read_diagnosis(_path(run)) if _path(run).exists() else None
+
+
+def _write(folder: Path, summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> None:
+    for name, (columns, rows) in diagnosis_tables(summary, runs).items():
+        write_table(folder / name, columns, rows, simulated=summary.simulated)
+    witnesses = (json.dumps(miss.witness) + "\n" for miss in summary.misses if miss.witness)
+    write_text(folder / "witnesses.jsonl", "".join(witnesses))
+    write_json(folder / _FILE, attrs.asdict(summary))

@@ -3,71 +3,105 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
-from pilot._screens.figures import answer, counted, dollars, plural
+from diagnose import DiagnosisSummary, MissRow, SuspectReference
+from pilot._screens.figures import answer, cost, counted, dollars, plural
 from pilot._screens.terminal import say, table
 
-SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing of any real model."
+_SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing of any real model."
 _WHOSE = {"model": "model", "board": "board", "both": "model and board", "engine": "engine"}
+# Without the calculator there are hundreds of misses, and the files hold them all.
+_MOST_MISSES, _MOST_CAUSES, _MOST_SUSPECTS = 40, 20, 10
+_EXAMPLES_OF_MANY = 5
 
 
-def show_diagnosis(diagnosis: Mapping[str, Any], limit: int | None = None) -> None:
-    """Print the misses, or only the `limit` dearest, and then the causes."""
-    misses, mark = diagnosis["misses"], " (simulated)" if diagnosis["simulated"] else ""
-    count = f"{plural(len(misses), 'miss')} in {plural(diagnosis['households'], 'household')}"
-    kinds = f": {counted(diagnosis['categories'])}" if misses else ""
-    say(f"{diagnosis['label']}{mark}: {count}{kinds}.")
-    dearest = sorted(misses, key=lambda miss: -miss["score_cost"])[:limit]
-    shown = {miss["id"] for miss in dearest}
+def show_diagnosis(diagnosis: DiagnosisSummary, limit: int | None = None) -> None:
+    """Print the misses, or only the `limit` dearest, and then the causes and the suspects."""
+    misses, mark = diagnosis.misses, " (simulated)" if diagnosis.simulated else ""
+    several = len(diagnosis.models) > 1
+    count = f"{plural(len(misses), 'miss')} in {plural(diagnosis.households, 'household')}"
+    say(
+        f"{diagnosis.label}{mark}: {count}{f': {counted(diagnosis.categories)}' if misses else ''}."
+    )
+    if diagnosis.findings:
+        say(f"Marked against the engine: {counted(diagnosis.findings)}.")
+    most = limit or (_EXAMPLES_OF_MANY if several else _MOST_MISSES)
+    dearest = sorted(misses, key=lambda miss: (miss.finding == "unexplained", -miss.score_cost))
+    shown = {miss.id for miss in dearest[:most]}
     for miss in misses:
-        if miss["id"] in shown:
-            _show_miss(miss)
+        if miss.id in shown:
+            _show_miss(miss, several)
     if len(shown) < len(misses):
         say(f"\n... and {len(misses) - len(shown):,} more in misses.csv.")
     if misses:
-        say()
-        table(
-            ("Points lost", "Cause", "Whose doing", "Misses", "Households"),
-            [
-                (
-                    f"{100 * cause['score_cost']:.2f}",
-                    cause["label"],
-                    _WHOSE[cause["blame"]],
-                    cause["misses"],
-                    cause["households"],
-                )
-                for cause in diagnosis["causes"][:limit]
-            ],
-            title=f"Causes, by the score that they cost{mark}",
+        _show_causes(diagnosis, limit or _MOST_CAUSES, mark, several)
+    if diagnosis.suspects:
+        _show_suspects(diagnosis.suspects, limit or _MOST_SUSPECTS)
+    say()
+    if any(household.compared for household in diagnosis.fidelity):
+        luck = diagnosis.luck
+        say(
+            f"Luck: {plural(luck.exposed_answers or 0, 'right answer')} came from "
+            f"{plural(luck.exposed_households or 0, 'household')} that the model entered wrongly, "
+            "in a way that could have moved the answer."
         )
-    luck = diagnosis["luck"]
-    say()
-    say(
-        f"Luck: {plural(luck['answers'], 'right answer')} came from "
-        f"{plural(luck['households'], 'household')} that the model entered wrongly."
-    )
-    if diagnosis["waiting"]:
-        say(f"Left out: {plural(diagnosis['waiting'], 'household')} waiting for another start.")
-    if diagnosis["simulated"]:
-        say(SIMULATED)
+    if diagnosis.absent_rows:
+        say(f"Not diagnosed: {plural(diagnosis.absent_rows, 'output')} with no row in the file.")
+    if diagnosis.waiting:
+        say(f"Left out: {plural(diagnosis.waiting, 'household')} waiting for another start.")
+    if diagnosis.simulated:
+        say(_SIMULATED)
 
 
-def _show_miss(miss: Mapping[str, Any]) -> None:
-    key, binary = miss["variable"], miss["binary"]
+def _show_miss(miss: MissRow, several: bool) -> None:
     say()
-    say(f"{miss['scenario_id']} ({miss['state']}) {key}")
-    given, reference = answer(miss["answer"], binary), answer(miss["reference"], binary)
-    _say_indented(f"{given}, against a reference of {reference}: {miss['category']}")
-    _say_indented(miss["explanation"])
-    if miss["ambiguous"]:
-        _say_indented(f"The verdict is {miss['detail']}.")
-    shares = {n: s for n, s in (miss["dollar_shares"] or {}).items() if abs(s) >= 0.005}
-    if len(shares) > 1 and not binary:
+    say(f"{miss.scenario_id} ({miss.state}) {miss.variable}{f', {miss.model}' * several}")
+    given, reference = answer(miss.answer, miss.binary), answer(miss.reference, miss.binary)
+    verdict = ", ".join(filter(None, [miss.category, miss.finding]))
+    _say_indented(f"{given}, against a reference of {reference}: {verdict}")
+    _say_indented(miss.explanation)
+    if miss.ambiguous:
+        _say_indented(f"The verdict is {miss.detail}.")
+    if miss.chance is not None:
+        also = f" Other slips that fit: {len(miss.others or ())}." * bool(miss.others)
+        _say_indented(f"Chance of such a match by luck: {miss.chance:.1%}.{also}")
+    shares = {n: s for n, s in (miss.dollar_shares or {}).items() if abs(s) >= 0.005}
+    if len(shares) > 1 and not miss.binary:
         ranked = sorted(shares, key=lambda name: -abs(shares[name]))
         listed = ", ".join(f"{name} {dollars(shares[name])}" for name in ranked)
-        _say_indented(f"Shares of the gap{' (sampled)' * miss['shares_sampled']}: {listed}")
+        _say_indented(f"Shares of the gap{' (sampled)' * bool(miss.shares_sampled)}: {listed}")
+
+
+def _show_causes(diagnosis: DiagnosisSummary, most: int, mark: str, several: bool) -> None:
+    say()
+    table(
+        ("Points lost", "Cause", "Whose doing", "Misses", "Models" if several else "Households"),
+        [
+            (
+                cost(cause.score_cost),
+                cause.label,
+                _WHOSE[cause.blame],
+                cause.misses,
+                cause.models if several else cause.households,
+            )
+            for cause in diagnosis.causes[:most]
+        ],
+        title=f"Causes, by the score that they cost{' the average model' * several}{mark}",
+    )
+    if len(diagnosis.causes) > most:
+        say(f"... and {len(diagnosis.causes) - most:,} more in causes.csv.")
+
+
+def _show_suspects(suspects: Sequence[SuspectReference], most: int) -> None:
+    say()
+    table(
+        ("Household", "Output", "Why it is suspect"),
+        [(each.scenario_id, each.variable, each.reason) for each in suspects[:most]],
+        title="Suspect references (leads only: no score is changed)",
+    )
+    more = f"{len(suspects) - most:,} more, and " if len(suspects) > most else ""
+    say(f"suspect_references.csv has {more}each one's derivation.")
 
 
 def _say_indented(text: str) -> None:

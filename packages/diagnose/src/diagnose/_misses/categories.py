@@ -1,5 +1,6 @@
 """Which kind of miss it is, from the record alone."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -14,6 +15,10 @@ from diagnose._records.calculations import Calculation, calculations, last_to_co
 from diagnose._records.record import Record
 from diagnose._repairs.attribution import Attribution, Blame, output_of
 from diagnose._scores.hits import hits
+from diagnose._working.figures import Marking
+
+_MOST_MISTAKES = 3
+_LONGEST_MISTAKE = 300
 
 Category = Literal[
     "no_answer",
@@ -31,7 +36,9 @@ class Miss:
     """One answer that misses, and what is known of why. None means not applicable, or not yet.
 
     `call` is the index in `Record.calculations` of the call that is the evidence, and `situation`
-    is what the model entered in it. `diagnose_record` fills the fields from `attribution` on.
+    is what the model entered in it. `mistakes` says what made its calculations fail, if all did.
+    `diagnose_record` fills the fields from `attribution` on. `marking` is for an answer that was
+    worked out by hand, and `undiagnosed` is the cause where the engine could not be asked.
     """
 
     key: str
@@ -50,9 +57,12 @@ class Miss:
     holding_board_values: list[float | None] | None = None
     board_output_on_situation: float | None = None
     ambiguous: bool = False
+    mistakes: tuple[str, ...] = ()
     attribution: Attribution | None = None
     differences: tuple[Difference, ...] | None = None
     comparison: tuple[Line, ...] = attrs.field(default=(), repr=False)
+    marking: Marking | None = None
+    undiagnosed: str | None = None
 
 
 def classify_miss(record: Record, household: Household, key: str) -> Miss | None:
@@ -64,7 +74,7 @@ def classify(
     record: Record, household: Household, output: Output, calls: list[Calculation]
 ) -> Miss | None:
     answer, reference = record.predictions.get(output.key), household.references[output.key]
-    if hits(answer, reference, binary=output.binary):
+    if output.key in record.absent or hits(answer, reference, binary=output.binary):
         return None
 
     def miss(category: Category, explanation: str, **evidence: Any) -> Miss:
@@ -84,10 +94,11 @@ def classify(
     if record.explained_by == "working":
         return miss("answered_without_tool", f"The model answered {said} with no calculator.")
     if not calls:
-        failures = _failures(record)
-        return miss(
-            "tool_error_or_cap", f"The model answered {said}, but {failures}.", detail=failures
-        )
+        failures, mistakes = _failures(record), _mistakes(record)
+        why = f"The model answered {said}, but {failures}."
+        if mistakes:
+            why += f" The calculator said: {'; '.join(m.removesuffix('.') for m in mistakes)}."
+        return miss("tool_error_or_cap", why, detail=failures, mistakes=mistakes)
 
     call = last_to_compute(calls, output)
     if call is None:
@@ -135,3 +146,14 @@ def _failures(record: Record) -> str:
     kinds = sorted({str((call.result or {}).get("error", "no result")) for call in tried})
     count = "its one calculation" if len(tried) == 1 else f"all {len(tried)} of its calculations"
     return f"{count} failed ({', '.join(kinds)}){' and it reached the cap' * record.cap_hit}"
+
+
+def _mistakes(record: Record) -> tuple[str, ...]:
+    """What the calculator told the model. Those that it never mended come first."""
+    told = Counter[str]()
+    for call in reversed(record.calculations):
+        result = call.result or {}
+        problems = result.get("problems") or [result.get("message")]
+        texts = problems if isinstance(problems, list) else [problems]
+        told.update(list(dict.fromkeys(t[:_LONGEST_MISTAKE] for t in texts if isinstance(t, str))))
+    return tuple(text for text, _ in told.most_common(_MOST_MISTAKES))

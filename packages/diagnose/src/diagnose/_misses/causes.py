@@ -1,7 +1,7 @@
 """The causes across a run, ranked by the score that they cost."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
@@ -9,14 +9,16 @@ from diagnose._differences.differences import Difference
 from diagnose._misses.categories import Miss
 from diagnose._misses.diagnosis import Diagnosis
 from diagnose._repairs.attribution import Blame
+from diagnose._scores.hits import TOLERANCE_USD
 from diagnose._scores.scoring import Score
+from diagnose._working.figures import Marking
 
 _CATEGORIES = {
     "no_answer": "no answer was given",
     "tool_error_or_cap": "no calculation succeeded",
     "answer_differs_from_tool": "the answer is not what the calculator returned",
     "engine_differs_from_reference": "the engine does not give the reference",
-    "answered_without_tool": "answered with no calculator",
+    "answered_without_tool": "answered with no calculator, and unexplained",
     "wrong_input_mapping": "no wrong input was found",
 }
 _KINDS = {
@@ -34,13 +36,18 @@ _KINDS = {
 
 @attrs.frozen(kw_only=True)
 class Cause:
-    """`score_cost` is on the score's own scale, 0 to 1. `misses` holds (scenario id, output)."""
+    """`score_cost` is on the score's own scale, 0 to 1. `misses` holds (scenario id, output).
+
+    Across runs, `models` names those with this cause, `misses` has an entry for each one's miss,
+    and `score_cost` is the mean over all of the runs.
+    """
 
     name: str
     label: str
     blame: Blame
     score_cost: float
     misses: tuple[tuple[str, str], ...]
+    models: tuple[str, ...] = ()
 
 
 @attrs.frozen
@@ -55,7 +62,8 @@ class _Part:
 def rank_causes(diagnoses: Iterable[Diagnosis], score: Score) -> list[Cause]:
     """Causes, dearest first. Their costs sum to the score that the diagnosed misses lost.
 
-    A miss's cost is split equally among its repairs, and within each among its differences.
+    A miss's cost is split equally among its repairs, and within each among its differences. That
+    of a marked miss is split equally among the errors that move it, and any remainder.
     """
     households = len(score.households) or 1
     costs = {(row.scenario_id, row.variable): row.weight / households for row in score.rows}
@@ -75,12 +83,42 @@ def rank_causes(diagnoses: Iterable[Diagnosis], score: Score) -> list[Cause]:
         )
         for (name, blame), found in gathered.items()
     ]
-    return sorted(causes, key=lambda cause: (-cause.score_cost, -len(cause.misses), cause.name))
+    return sorted(causes, key=_dearest_first)
+
+
+def rank_across(causes: Sequence[tuple[str, Sequence[Cause]]]) -> list[Cause]:
+    """The causes of several runs together, from each one's label and its own causes."""
+    gathered: dict[tuple[str, Blame], list[tuple[str, Cause]]] = {}
+    for label, own in causes:
+        for cause in own:
+            gathered.setdefault((cause.name, cause.blame), []).append((label, cause))
+    together = [
+        attrs.evolve(
+            max((cause for _, cause in found), key=lambda cause: len(cause.misses)),
+            score_cost=math.fsum(cause.score_cost for _, cause in found) / len(causes),
+            misses=tuple(where for _, cause in found for where in cause.misses),
+            models=tuple(dict.fromkeys(label for label, _ in found)),
+        )
+        for found in gathered.values()
+    ]
+    return sorted(together, key=_dearest_first)
+
+
+def _dearest_first(cause: Cause) -> tuple[float, int, str]:
+    return -cause.score_cost, -len(cause.misses), cause.name
 
 
 def _parts(miss: Miss) -> Iterator[_Part]:
     why = miss.attribution
-    if why and why.causes and why.causes[0]:
+    if miss.undiagnosed:
+        yield _Part("undiagnosed", "engine", f"not diagnosed: {miss.undiagnosed}")
+    elif miss.marking and miss.marking.finding != "unexplained":
+        slips = _slips(miss.marking)
+        yield from (_Part(slip, miss.blame, slip, fraction=1 / len(slips)) for slip in slips)
+    elif miss.marking and miss.blame == "engine":
+        category = "engine_differs_from_reference"
+        yield _Part(category, miss.blame, _CATEGORIES[category])
+    elif why and why.causes and why.causes[0]:
         differences = {difference.name: difference for difference in why.differences}
         for repair in why.causes:
             for name in repair:
@@ -91,6 +129,13 @@ def _parts(miss: Miss) -> Iterator[_Part]:
         yield _Part(f"{miss.category}:{miss.key}", miss.blame, miss.key, how)
     else:
         yield _Part(miss.category, miss.blame, _CATEGORIES[miss.category])
+
+
+def _slips(marking: Marking) -> list[str]:
+    moving = [step for step in marking.steps if abs(step.effect or 0) >= TOLERANCE_USD]
+    if marking.finding == "reproduced":
+        return list(dict.fromkeys(step.cause for step in moving or marking.steps))
+    return [*dict.fromkeys(step.cause for step in moving), f"an error {marking.remainder_arises}"]
 
 
 def _input_part(difference: Difference, entered_as: str | None, fraction: float) -> _Part:

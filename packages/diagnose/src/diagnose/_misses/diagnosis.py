@@ -1,7 +1,8 @@
 """Diagnose a whole record: every miss, and how true the model's household was."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
 
 import attrs
 
@@ -10,30 +11,37 @@ from diagnose._differences.differences import Difference
 from diagnose._differences.side_by_side import side_by_side
 from diagnose._differences.situations import normal_form
 from diagnose._misses.categories import Miss, classify
+from diagnose._misses.engine_trouble import EngineTrouble, guarded
+from diagnose._misses.luck import Luck
 from diagnose._misses.sentences import amount
 from diagnose._misses.unread import resolve
 from diagnose._protocols import Evaluator, Household, Output
 from diagnose._records.calculations import Calculation, calculations, last_to_compute, main_call
-from diagnose._records.record import Record
+from diagnose._records.record import Record, RecordError
 from diagnose._repairs.attribution import attribute
 from diagnose._repairs.counterfactuals import Counterfactuals
 from diagnose._repairs.search import EXHAUSTIVE_LIMIT
 from diagnose._scores.hits import hits
+from diagnose._working.findings import HAND_WORKED, mark_misses
 
 _ENGINE_BACKED = ("wrong_input_mapping", "wrong_variable_or_period")
 
 
 @attrs.frozen(kw_only=True)
 class Diagnosis:
-    """`differences` are the main call's, and None if there is none.
+    """One record's misses. `differences` are the main call's, and None if there is none.
 
-    `lucky` names the right answers that were read from a household that the model got wrong.
+    `lucky` names the right answers that were read from a household that the model got wrong, and
+    `exposed` those of them that the difference could have moved. `undiagnosed` is the cause where
+    the engine could not be asked; the misses then hold only what the record shows.
     """
 
     scenario_id: str
     misses: tuple[Miss, ...]
     differences: tuple[Difference, ...] | None
     lucky: tuple[str, ...]
+    exposed: tuple[str, ...] = ()
+    undiagnosed: str | None = None
 
 
 def diagnose_record(
@@ -44,11 +52,84 @@ def diagnose_record(
     reentry_pairs: Iterable[tuple[str, str]] = (),
     exhaustive_limit: int = EXHAUSTIVE_LIMIT,
 ) -> Diagnosis:
-    """Classify, settle and attribute every miss of a record. Options are `attribute_miss`'s."""
+    """Classify, attribute and mark every miss of a record. Options are `attribute_miss`'s."""
+    (found,) = diagnose_household([record], household, evaluator, reentry_pairs, exhaustive_limit)
+    if isinstance(found, RecordError):
+        raise found
+    return found
+
+
+def diagnose_household(
+    records: Sequence[Record],
+    household: Household,
+    evaluator: Evaluator,
+    reentry_pairs: Iterable[tuple[str, str]] = (),
+    exhaustive_limit: int = EXHAUSTIVE_LIMIT,
+) -> list[Diagnosis | RecordError]:
+    """For each of several models' records of one household, which share its derivations."""
+    evaluator, pairs = guarded(evaluator), list(reentry_pairs)
+    luck = Luck(household, evaluator)
+    found: list[Diagnosis | RecordError] = []
+    for record in records:
+        try:
+            found.append(_attributed(record, household, evaluator, luck, pairs, exhaustive_limit))
+        except RecordError as error:
+            found.append(error)
+        except EngineTrouble as trouble:
+            found.append(_undiagnosed(record, household, str(trouble)))
+
+    worked = [
+        (index, miss)
+        for index, diagnosis in enumerate(found)
+        if isinstance(diagnosis, Diagnosis) and not diagnosis.undiagnosed
+        for miss in diagnosis.misses
+        if miss.category in HAND_WORKED
+    ]
+    try:
+        marked = mark_misses([(miss, records[i]) for i, miss in worked], household, evaluator)
+    except EngineTrouble as trouble:
+        marked = [_not_diagnosed(miss, str(trouble)) for _, miss in worked]
+    for (index, _), miss in zip(worked, marked, strict=True):
+        diagnosis = cast(Diagnosis, found[index])
+        misses = tuple(miss if own.key == miss.key else own for own in diagnosis.misses)
+        found[index] = attrs.evolve(diagnosis, misses=misses, undiagnosed=miss.undiagnosed)
+    return found
+
+
+def _undiagnosed(record: Record, household: Household, cause: str) -> Diagnosis:
+    calls = calculations(record, household)
+    scored = (output for output in household.outputs if output.key not in household.excluded)
+    misses = filter(None, (classify(record, household, output, calls) for output in scored))
+    return Diagnosis(
+        scenario_id=record.scenario_id,
+        misses=tuple(
+            _not_diagnosed(miss, cause)
+            if miss.category in (*_ENGINE_BACKED, *HAND_WORKED)
+            else miss
+            for miss in misses
+        ),
+        differences=None,
+        lucky=(),
+        undiagnosed=cause,
+    )
+
+
+def _not_diagnosed(miss: Miss, cause: str) -> Miss:
+    why = f"Not diagnosed: {cause}."
+    return attrs.evolve(miss, undiagnosed=cause, detail=f"not diagnosed: {cause}", explanation=why)
+
+
+def _attributed(
+    record: Record,
+    household: Household,
+    evaluator: Evaluator,
+    luck: Luck,
+    reentry_pairs: Sequence[tuple[str, str]],
+    exhaustive_limit: int,
+) -> Diagnosis:
     calls = calculations(record, household)
     by_index = {call.index: call for call in calls}
     outputs = {o.key: o for o in household.outputs if o.key not in household.excluded}
-    reentry_pairs = list(reentry_pairs)
 
     @functools.cache
     def compared(call: Calculation) -> Comparison:
@@ -77,21 +158,24 @@ def diagnose_record(
         lines = side_by_side(comparison.alignment, differences)
         return attrs.evolve(miss, differences=differences, comparison=lines)
 
-    def by_luck(output: Output) -> bool:
+    lucky = []
+    for output in outputs.values():
         call, reference = last_to_compute(calls, output), household.references[output.key]
-        return (
+        if (
             call is not None
             and hits(record.predictions.get(output.key), reference, binary=output.binary)
             and hits(call.read(output), reference, binary=output.binary)
             and not all(difference.hidden for difference in compared(call).differences)
-        )
+        ):
+            lucky.append((output, compared(call)))
 
     main = main_call(calls)
     return Diagnosis(
         scenario_id=record.scenario_id,
         misses=tuple(map(explained, misses)),
         differences=compared(main).differences if main else None,
-        lucky=tuple(key for key, output in outputs.items() if by_luck(output)),
+        lucky=tuple(output.key for output, _ in lucky),
+        exposed=luck.exposed(lucky),
     )
 
 

@@ -124,6 +124,7 @@ class Record:
     """What a model was asked about one household, what it did, and what it answered.
 
     `explained_by` is `calculations` where the model had the calculator, and otherwise `working`.
+    `lines` holds each output's worksheet, in an arm that asks for one.
     `absent` names the outputs for which a predictions file had no row. `model_assumed` is true of
     a record of PolicyBench's that names no model, and is taken for that of its first pilot.
     """
@@ -136,6 +137,7 @@ class Record:
     variables: tuple[str, ...] = ()
     predictions: Mapping[str, float | None] = attrs.Factory(dict)
     explanations: Mapping[str, str | None] = attrs.Factory(dict)
+    lines: Mapping[str, Mapping[str, float]] = attrs.Factory(dict)
     turns: tuple[Turn, ...] = ()
     messages: tuple[Any, ...] = attrs.field(default=(), repr=False)
     cap_hit: bool = False

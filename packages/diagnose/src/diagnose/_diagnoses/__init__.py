@@ -1,0 +1,1 @@
+"""Whole runs diagnosed: their causes, suspect references, and what is stored."""

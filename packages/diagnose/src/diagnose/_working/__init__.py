@@ -1,0 +1,1 @@
+"""Marking an answer that was worked out by hand, as a teacher does."""

@@ -1,0 +1,1 @@
+"""The figures that a model states, from its explanation or its worksheet."""
