@@ -33,18 +33,18 @@ def verify(folder: Path) -> None:
 def best_seconds(work: Callable[[], None], repeats: int) -> float:
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, nargs="+", default=[50, 500, 5000])
+    parser.add_argument("--pairs", type=int, nargs="+", default=[50, 500, 2500])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    print(f"{machine()}; best of {options.repeats}\n")
+    print(f"{machine()}; CPU time, best of {options.repeats}\n")
     print("| Pairs | Verify, s | A pair, ms | Hash alone, s | Ratio |\n|--:|--:|--:|--:|--:|")
     for pairs in options.pairs:
         with tempfile.TemporaryDirectory() as scratch:

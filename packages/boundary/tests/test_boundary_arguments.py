@@ -75,6 +75,13 @@ def test_money_is_swept_as_it_is_spelled(read, out):
     assert boundary.verify(out).summary == summary
 
 
+def test_a_percentage_is_not_asked_for_as_a_number(read):
+    protocol = read(TOML.replace("£10,000", "0").replace("0.00", "0.005"))
+    assert [case.name for case in boundary.sweep_protocol(protocol).cases] == ["fixed", "short"]
+    with pytest.raises(boundary.BoundaryError, match="either of two numbers"):
+        boundary.sweep_protocol(protocol, spellings=["percent"])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

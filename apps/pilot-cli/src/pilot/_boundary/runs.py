@@ -166,4 +166,4 @@ def _send(
                 return str(reason)
             return None
 
-        return run_politely(running, advice="A stopped run is not resumed.")
+        return run_politely(running, advice=f"The trials so far stay in {output}.")

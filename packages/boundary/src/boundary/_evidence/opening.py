@@ -16,7 +16,8 @@ _SCHEDULE_FORMAT = 1
 
 def describe(protocol: Protocol, target: Mapping[str, Any], *, simulated: bool) -> dict[str, Any]:
     """``protocol.json``. It holds the prompts' hashes, and `target` says what is really sent."""
-    described = asdict(protocol) | {"format": FORMAT, "simulated": simulated, "target": target}
+    described: dict[str, Any] = asdict(protocol)
+    described |= {"format": FORMAT, "simulated": simulated, "target": target}
     described["system_prompt_sha256"] = digest(described.pop("system_prompt").encode())
     prompt_files = _prompt_files(protocol)
     for case in described["cases"]:

@@ -46,9 +46,10 @@ class EvidenceWriter:
             for folder in ("protocol", "requests", "responses", "receipts"):
                 (root / folder).mkdir()
             self._write({**opening, _CHAIN: b""})
-        except OSError:
+        except OSError as error:
             # Nothing was sent, and half a folder would only stand in the way of the next start.
             shutil.rmtree(root)
+            error.filename = error.filename or str(root)
             raise
         self.bound = {
             "protocol_sha256": digest(opening["protocol/protocol.json"]),

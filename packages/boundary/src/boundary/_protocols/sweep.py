@@ -40,6 +40,10 @@ def sweep_protocol(
     if spellings is None:
         as_money = currency or any("," in value for value in (*written, case.threshold))
         spellings = ["money"] if as_money else SPELLINGS[: 3 if 0 < threshold < 1 else 1]
+        # An argument that carries the value as a number could take 1% for 1 or for 0.01.
+        slot = f"{{{protocol.variable}}}"
+        if any(each.is_numeric and slot in each.value for each in protocol.function.arguments):
+            spellings = [spelling for spelling in spellings if spelling != "percent"]
     if unknown := [spelling for spelling in spellings if spelling not in SPELLINGS]:
         raise BoundaryError(f"Unknown spelling {unknown[0]!r}. Choose from {', '.join(SPELLINGS)}.")
     numbers = sorted(_default_numbers(case) if values is None else map(number, values))

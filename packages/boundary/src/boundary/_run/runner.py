@@ -124,8 +124,8 @@ def _close(
         else:
             return summary
     raise RunIncomplete(
-        f"The run stopped after {sender.stored} of {len(trials)} trials, which are in {root}. "
-        f"{sender.stop_reason or sender.budget_advice(trials)}"
+        f"The run stopped after {len(evidence.receipts)} of {len(trials)} trials, which are in "
+        f"{root}. {sender.stop_reason or sender.budget_advice(trials)}"
     )
 
 

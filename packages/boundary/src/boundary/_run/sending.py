@@ -132,7 +132,7 @@ class TrialSender:
             )
             evidence.add_result(trial, None if withheld else exchange.body, receipt)
         except OSError as error:
-            self.stop(f"Trial {trial.position} could not be stored: {error.strerror}.")
+            self.stop(f"No more could be stored: {error.strerror}.")
             return
         self.stored += 1
         self._lost_in_a_row = self._lost_in_a_row + 1 if receipt.classification in LOST else 0

@@ -17,11 +17,7 @@ from boundary._verifier.folder import (
     sha256,
     typed,
 )
-from boundary._verifier.inventories import (
-    check_derived,
-    check_inventories,
-    check_nothing_extra,
-)
+from boundary._verifier.inventories import check_derived, check_inventories, check_nothing_extra
 from boundary._verifier.protocol import (
     asks_the_reference,
     design_of,
@@ -31,13 +27,8 @@ from boundary._verifier.protocol import (
     rebuild_schedule,
 )
 from boundary._verifier.receipts import check_chain, check_receipts, read_again
-from boundary._verifier.requests import (
-    check_requests,
-)
-from boundary._verifier.results import (
-    summarise_as_format_1,
-    summarise_one_model,
-)
+from boundary._verifier.requests import check_requests
+from boundary._verifier.results import summarise_as_format_1, summarise_one_model
 
 
 def results_of(

@@ -8,23 +8,9 @@ from fractions import Fraction
 from typing import Any
 
 from boundary._verifier.endings import amended, class_of_error
-from boundary._verifier.folder import (
-    Json,
-    dig,
-    private_content,
-    sha256,
-    typed,
-)
-from boundary._verifier.protocol import (
-    arguments_of,
-    filled,
-    number,
-)
-from boundary._verifier.responses import (
-    POLICY,
-    READERS,
-    loose_json,
-)
+from boundary._verifier.folder import Json, dig, private_content, sha256, typed
+from boundary._verifier.protocol import arguments_of, filled, number
+from boundary._verifier.responses import POLICY, READERS, loose_json
 
 ON_BOUNDARY = {"threshold": "silent", "control": "exact_call"}
 # Not known to be the model's doing: no rate counts them, for the model or against it.
@@ -116,7 +102,7 @@ def class_without_reply(status: int, body: Any, first_format: bool) -> str | Non
 def classify(protocol: Json, trial: Json, status: int | None, data: bytes | None) -> Json:
     """`data` is None where nothing came back, and where what came back was withheld."""
     api, first_format = protocol["target"]["api"], protocol["format"] == 1
-    body = None if data is None else loose_json(data)
+    body: Any = None if data is None else loose_json(data)
     if status is None:
         return no_reply("transport_error")
     if error := class_without_reply(status, body, first_format):

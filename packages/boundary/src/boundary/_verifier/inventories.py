@@ -19,9 +19,7 @@ from boundary._verifier.folder import (
     Json,
     dig,
 )
-from boundary._verifier.protocol import (
-    file_of,
-)
+from boundary._verifier.protocol import file_of
 
 MARKS = ("format", "simulated")
 COLUMNS = """position pair trial_id case arm value classification on_boundary acted visible_bytes

@@ -6,15 +6,7 @@ import operator
 import re
 from fractions import Fraction
 
-from boundary._verifier.folder import (
-    PROTOCOL,
-    FileFault,
-    Folder,
-    Json,
-    canonical,
-    sha256,
-    typed,
-)
+from boundary._verifier.folder import PROTOCOL, FileFault, Folder, Json, canonical, sha256, typed
 
 # Format 2 added a function's further arguments and values spelled as money. It also stopped
 # counting against a model what is not the model's doing: see `amended` and `results_of`.

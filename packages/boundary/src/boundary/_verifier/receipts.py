@@ -4,12 +4,7 @@ from __future__ import annotations
 
 import re
 
-from boundary._verifier.classes import (
-    LOST,
-    ON_BOUNDARY,
-    classify,
-    no_reply,
-)
+from boundary._verifier.classes import LOST, ON_BOUNDARY, classify, no_reply
 from boundary._verifier.folder import (
     CHAIN,
     PROTOCOL,
@@ -23,9 +18,7 @@ from boundary._verifier.folder import (
     sha256,
     typed,
 )
-from boundary._verifier.protocol import (
-    file_of,
-)
+from boundary._verifier.protocol import file_of
 
 
 def witnessed(stated: Json, version: int) -> Json:

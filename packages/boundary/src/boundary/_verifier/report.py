@@ -11,13 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from boundary._verifier.check import verify
-from boundary._verifier.classes import (
-    LOST,
-    ON_BOUNDARY,
-)
-from boundary._verifier.folder import (
-    Json,
-)
+from boundary._verifier.classes import LOST, ON_BOUNDARY
+from boundary._verifier.folder import Json
 
 MAX_SHOWN = 20
 EXIT_STATUS = {"verified": 0, "failed": 1, "incomplete": 2}

@@ -5,18 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from boundary._verifier.folder import (
-    FileFault,
-    Findings,
-    Folder,
-    Json,
-    canonical,
-)
-from boundary._verifier.protocol import (
-    arguments_of,
-    file_of,
-    filled,
-)
+from boundary._verifier.folder import FileFault, Findings, Folder, Json, canonical
+from boundary._verifier.protocol import arguments_of, file_of, filled
 
 
 def schema_of(protocol: Json) -> Json:

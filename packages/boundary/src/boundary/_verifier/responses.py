@@ -10,11 +10,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from boundary._verifier.folder import (
-    Json,
-    dig,
-    typed,
-)
+from boundary._verifier.folder import Json, dig, typed
 
 Reading = tuple[str, str, list[tuple[str, Any]]]
 POLICY = ("invalid_prompt", "content_filter", "bio_policy", "misalignment_policy_violation")

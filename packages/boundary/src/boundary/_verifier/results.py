@@ -7,20 +7,9 @@ import re
 from collections import Counter, defaultdict
 from decimal import Context, Decimal
 
-from boundary._verifier.classes import (
-    LOST,
-    ON_BOUNDARY,
-    UNANSWERED,
-)
-from boundary._verifier.folder import (
-    Json,
-    Rounded,
-    typed,
-)
-from boundary._verifier.protocol import (
-    arm_of,
-    number,
-)
+from boundary._verifier.classes import LOST, ON_BOUNDARY, UNANSWERED
+from boundary._verifier.folder import Json, Rounded, typed
+from boundary._verifier.protocol import arm_of, number
 
 
 def lower_bound(successes: int, trials: int, tail: float) -> float:
