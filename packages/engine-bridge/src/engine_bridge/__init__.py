@@ -15,7 +15,7 @@ from engine_bridge._calculator import Calculator
 from engine_bridge._cliffs.cliff import Cliff
 from engine_bridge._cliffs.search import find_cliffs
 from engine_bridge._derivations.derivation import Derivation
-from engine_bridge._derivations.outline import Line
+from engine_bridge._derivations.lines import Line
 from engine_bridge._derivations.steps import Parameter, Step, Threshold
 from engine_bridge._errors import ArgumentsError, BoardError, BridgeError, EngineError, Problem
 from engine_bridge._evaluation import Evaluation, NormalCall

@@ -217,7 +217,9 @@ class Calculator:
         names, what_ifs = _names(variables), list(what_ifs)
         (call,) = self._calls([situation], names, period)
         if isinstance(call, ArgumentsError):
-            return [Evaluation(error=f"Invalid situation: {call}") for _ in what_ifs]
+            return [
+                Evaluation(error=f"Invalid situation: {call}", kind="invalid") for _ in what_ifs
+            ]
         unknown = {n: f"unknown variable '{clip(n)}'" for n in names if not self.variable(n)}
         results = evaluate_what_ifs(call, what_ifs, self.catalogue(), self._errand, self._kept())
         for result in results:

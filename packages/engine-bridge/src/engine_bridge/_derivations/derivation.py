@@ -2,7 +2,8 @@
 
 import attrs
 
-from engine_bridge._derivations.outline import Line, as_text, outline
+from engine_bridge._derivations.lines import Line, as_text
+from engine_bridge._derivations.outline import outline
 from engine_bridge._derivations.steps import Step, Threshold
 
 

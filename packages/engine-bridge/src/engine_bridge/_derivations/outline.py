@@ -1,44 +1,35 @@
-"""A derivation as a tree that reads like a tax return.
+"""Chooses the lines of a derivation's tree, so that it reads like a tax return.
 
 Steps are opened in the order in which a reader would ask about them, until the screen is full:
-large amounts before small ones, and for a zero or a no, the test that came nearest to passing.
+large amounts before small ones. A zero or a no is followed all the way down the route that came
+nearest to giving something, and every other route gets just the test or the fact that ends it.
 """
 
 import heapq
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count
-from typing import Literal
 
 import attrs
 
-from engine_bridge._derivations.steps import Parameter, Step, Threshold
-from engine_bridge._derivations.wording import MONEY, capitalized, figure
+from engine_bridge._derivations.lines import (
+    Line,
+    own_values,
+    parameter_line,
+    step_line,
+    total,
+    value_of,
+)
+from engine_bridge._derivations.steps import Step, Threshold
+from engine_bridge._derivations.wording import MONEY, SHARE, figure
 
-_SCREEN = 36
-_MOST_ALTERNATIVES = 4
-_MOST_PARAMETERS = 4
+_SCREEN = 32
+_FARTHEST = 9
+_MOST_ROUTES = 5
+_MOST_PARAMETERS = 5
+_MOST_TESTS = 2
 _MOST_NAMED = 6
-_WIDEST_LABEL = 68
-_WIDEST_CITATION = 48
-_WIDTH = 120
-
-
-@attrs.frozen(kw_only=True)
-class Line:
-    """One line of the tree. A test and a remark are sentences, in `label`, and have no value."""
-
-    kind: Literal["step", "parameter", "test", "remark"]
-    depth: int
-    label: str
-    value: str = ""
-    #: Such as `given`, `assumed`, `convention`, or each person's share.
-    notes: tuple[str, ...] = ()
-    #: The step's key or the parameter's path.
-    name: str | None = None
-    citation: str | None = None
-    url: str | None = None
 
 
 @attrs.define(eq=False)
@@ -47,7 +38,6 @@ class _Branch:
     chain: list[Step]
     depth: int
     lowers: bool = False
-    repeated: bool = False
     own_lines: list[Line] = attrs.field(factory=list)
     children: list["_Branch"] = attrs.field(factory=list)
 
@@ -66,7 +56,12 @@ class _Tree:
         self, steps: Sequence[Step], tests: Sequence[Threshold], member: str | None, *, whole: bool
     ) -> None:
         self._steps = {step.key: step for step in steps}
-        self._result, self._tests, self._member, self._whole = steps[-1], tests, member, whole
+        self._result, self._member, self._whole = steps[-1], member, whole
+        self._tests: dict[str, list[Threshold]] = {}
+        for test in tests:
+            self._tests.setdefault(test.step, []).append(test)
+        self._is_absent = cache(self._find_absent)
+        self._has_money_test = cache(self._find_money_test)
 
     def grow(self, deepest: float, room: float) -> _Branch:
         root, order = _Branch(self._chain(self._result), 0), count()
@@ -77,98 +72,46 @@ class _Tree:
             if step.key in opened or branch.depth >= deepest:
                 continue
             own, below = list(self._own_lines(step, branch.depth + 1)), self._below(step)
-            if len(own) + len(below) > room and branch is not root:
+            children = [
+                _Branch(
+                    self._chain(each),
+                    branch.depth + 1,
+                    each.key in step.lowering and step.unit == MONEY,
+                )
+                for each in below
+            ]
+            costs = [1.0 if self._whole else self._cost(step, each, below) for each in below]
+            for child, further in zip(children, costs, strict=True):
+                if further == math.inf and step.lacking and child.chain[0].lacking:
+                    child.own_lines = self._ending(child.chain[-1], child.depth + 1)
+            size = len(own) + sum(1 + len(child.own_lines) for child in children)
+            if size > room and branch is not root:
                 continue
-            room -= len(own) + len(below)
+            room -= size
             opened.add(step.key)
-            branch.own_lines = own
-            for rank, each in enumerate(below):
-                child = _Branch(self._chain(each), branch.depth + 1, each.key in step.lowering)
-                branch.children.append(child)
-                further = 1.0 if self._whole else self._cost(step, each, rank, below)
-                if further < math.inf:
+            branch.own_lines, branch.children = own, children
+            for child, further in zip(children, costs, strict=True):
+                if self._whole or cost + further < _FARTHEST:
                     heapq.heappush(waiting, (cost + further, next(order), child))
         return root
 
-    def _cost(self, parent: Step, step: Step, rank: int, siblings: list[Step]) -> float:
-        if self._is_nothing(step):
-            return 0.1 if rank == 0 and self._is_nothing(parent) else 2.5 + rank
-        if self._is_yes(step):
-            return 0.5 if self._is_yes(parent) else math.inf
-        if not isinstance(self._values(step)[0], float) or step.unit not in (MONEY, "/1"):
-            return math.inf
-        largest = max(self._size(each) for each in siblings if each.unit == step.unit)
-        return 1 + 2 * (1 - math.sqrt(self._size(step) / largest)) if largest else 1
-
-    def _chain(self, step: Step) -> list[Step]:
-        chain = [step]
-        while len(below := self._below(chain[-1])) == 1 and below[0] not in chain:
-            last, total = chain[-1], self._total(below[0])
-            same = math.isclose(total, self._total(last), abs_tol=0.005) and total == total
-            if not same or any(self._own_lines(last, 0)) or self._is_nothing(last):
-                break
-            chain.append(below[0])
-        return chain
-
-    def _below(self, step: Step) -> list[Step]:
-        below = [self._steps[key] for key in step.bearing]
-        if self._is_nothing(step):
-            if step.unit == MONEY and not self._has_a_reason(step, set()):
-                return []
-            reasons = [
-                each for each in below if each.unit != MONEY or self._has_a_reason(each, set())
-            ]
-            return below if self._whole else reasons[:_MOST_ALTERNATIVES]
-        if self._whole or self._is_yes(step):
-            return below
-        # Who is the head, or that the state is this one, is no news beside an amount.
-        return [each for each in below if not isinstance(self._values(each)[0], bool)]
-
-    def _has_a_reason(self, step: Step, seen: set[str]) -> bool:
-        """False for a zero that is only a sum of amounts that nobody has."""
-        if step.unit != MONEY or not self._is_nothing(step):
-            return True
-        seen.add(step.key)
-        below = (self._steps[key] for key in step.bearing if key not in seen)
-        return any(self._has_a_reason(each, seen) for each in below)
-
-    def _own_lines(self, step: Step, depth: int) -> Iterator[Line]:
-        tests = [test for test in self._tests if test.step == step.key]
-        for test in tests if self._whole else tests[:2]:
-            yield Line(kind="test", depth=depth, label=test.sentence)
-        limits = {test.against for test in tests}
-        used = [each for each in step.parameters if each.bears or each.path in limits]
-        yield from _parameter_lines(used, depth, whole=self._whole)
-
     def lines(self, branch: _Branch, shown: set[str]) -> Iterator[Line]:
-        step, last = branch.chain[0], branch.chain[-1]
-        notes = list(self._shares(last if len(step.values) == 1 else step))
-        if last.source != "computed":
-            notes.append(
-                last.source if last.label == step.label else f"{last.source} as {last.label}"
-            )
-        year = "" if step.key == step.variable else f" in {step.period}"
-        yield Line(
-            kind="step",
-            depth=branch.depth,
-            label=(
-                "less " + step.label
-                if branch.lowers and step.unit == MONEY
-                else capitalized(step.label)
-            )
-            + year,
-            value=self._value(step),
-            notes=tuple(notes),
-            name=last.key if last.source == "assumed" else step.key,
-        )
-        shown.add(last.key)
+        step = branch.chain[0]
+        is_said = step.key in shown and step.unit is None and not step.lacking
+        if branch.children or branch.own_lines or not is_said:
+            yield step_line(branch.chain, self._member, branch.depth, lowers=branch.lowers)
+        shown.add(step.key)
         yield from (line for line in branch.own_lines if line.kind == "test")
-        for child in branch.children:
+        for child in (
+            branch.children if step.lacking else sorted(branch.children, key=_as_on_a_form)
+        ):
             yield from self.lines(child, shown)
         yield from (line for line in branch.own_lines if line.kind != "test")
 
     def remarks(self, shown: set[str | None]) -> Iterator[Line]:
         """Conventions and assumptions that bear on the result from beneath the lines shown."""
+        if self._result.lacking and self._result.source == "computed" and not self._result.bearing:
+            yield Line(kind="remark", depth=0, label="None of its parts applies in this state.")
         live = {key for step in self._steps.values() for key in step.bearing} | {self._result.key}
         steps = [step for step in self._steps.values() if step.key in live]
         conventions = [
@@ -178,105 +121,139 @@ class _Tree:
             if each.convention and each.bears and each.path not in shown
         ]
         assumed = [
-            f"{step.label} ({self._value(step)})"
+            f"{step.label} ({value_of(step, self._member)})"
             for step in steps
-            if step.source == "assumed" and step.key not in shown and not self._is_nothing(step)
+            if step.source == "assumed" and step.key not in shown and not step.lacking
         ]
-        for opening, names in (("Also set by conventions", conventions), ("Also assumed", assumed)):
-            if names := list(dict.fromkeys(names)):
-                more = f"; and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-                yield Line(
-                    kind="remark",
-                    depth=0,
-                    label=f"{opening}: {'; '.join(names[:_MOST_NAMED])}{more}.",
-                )
+        for opening, found in (("Also set by conventions", conventions), ("Also assumed", assumed)):
+            names = list(dict.fromkeys(found))
+            if len(names) > _MOST_NAMED and not self._whole:
+                names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
+            if names:
+                yield Line(kind="remark", depth=0, label=f"{opening}: {'; '.join(names)}.")
 
-    def _shares(self, step: Step) -> Iterator[str]:
-        values = {name: value for name, value in step.values.items() if value}
-        if len(self._values(step)) > 1 and step.unit == MONEY and values:
-            if len(values) == 1:
-                yield next(iter(values))
-            else:
-                yield ", ".join(f"{name} {figure(value, MONEY)}" for name, value in values.items())
-        if step.monthly and step.unit == MONEY and not self._is_nothing(step):
-            chosen = [step.months[name] for name in self._members(step)]
-            months = [figure(math.fsum(month), MONEY) for month in zip(*chosen, strict=True)]
-            yield f"{' then '.join(dict.fromkeys(months))} a month"
+    def _cost(self, parent: Step, step: Step, siblings: list[Step]) -> float:
+        if step.lacking:
+            is_nearest = parent.lacking and step.key == parent.bearing[0]
+            return 0.1 if is_nearest else math.inf
+        if self._is_yes(step):
+            if self._has_money_test(step.key):
+                return 0.5 if self._is_yes(parent) else 1.5
+            return 2 if self._is_yes(self._result) else math.inf
+        if step.unit not in (MONEY, SHARE):
+            return math.inf
+        sizes = [abs(self._total(each)) for each in siblings if each.unit == step.unit]
+        share = abs(self._total(step)) / max(sizes) if 0 < max(sizes) < math.inf else 1
+        # The sums behind a test matter less than those behind an amount.
+        return (2.5 if parent.key in self._tests else 1) + 3 * (1 - math.sqrt(share))
 
-    def _value(self, step: Step) -> str:
-        if step.unit == MONEY:
-            return figure(self._total(step), MONEY)
-        months = (month for name in self._members(step) for month in step.months.get(name, ()))
-        if (
-            len(self._members(step)) == 1
-            and step.monthly
-            and not isinstance(self._values(step)[0], float)
-        ):
-            return " then ".join(dict.fromkeys(figure(month, step.unit) for month in months))
-        values = [figure(value, step.unit) for value in self._values(step)]
-        return values[0] if len(set(values)) == 1 else ", ".join(values)
+    def _chain(self, step: Step) -> list[Step]:
+        chain = [step]
+        while (below := self._below(last := chain[-1])) and not any(self._own_lines(last, 0)):
+            (only, *others), is_choice = below, self._is_yes(last)
+            if others or is_choice != self._is_yes(only):
+                break
+            if not math.isclose(self._total(only), self._total(last), abs_tol=0.005):
+                break
+            is_a_reason = len(last.bearing) > 1 or only.unit != MONEY or self._is_absent(only.key)
+            if last.lacking and is_a_reason:
+                break
+            chain.append(only)
+        return chain
 
-    def _members(self, step: Step) -> list[str]:
-        return (
-            [self._member]
-            if self._member in step.values and step.entity == "person" and self._member
-            else list(step.values)
+    def _below(self, step: Step) -> list[Step]:
+        below = [self._steps[key] for key in step.bearing]
+        if self._is_absent(step.key):
+            return self._stated_zero(step)
+        if self._whole:
+            return below
+        # A test's sentence has already said what was given.
+        stated = {test.compared for test in self._tests.get(step.key, ())[:_MOST_TESTS]}
+        below = [each for each in below if each.key not in stated or each.source != "given"]
+        if step.lacking:
+            first = step.bearing[:1]
+            reasons = [each for each in below if each.key in first or not self._is_absent(each.key)]
+            return reasons[:_MOST_ROUTES]
+        if self._is_yes(step) and self._is_yes(self._result):
+            return below
+        return [each for each in below if self._is_news(each) and not self._is_twin(each, step)]
+
+    def _is_twin(self, step: Step, parent: Step) -> bool:
+        """Whether it only hands on the amount of another of its parent's readings."""
+        others = (self._steps[key] for key in step.bearing if key in parent.bearing)
+        return any(self._total(o) == self._total(step) == self._total(parent) for o in others)
+
+    def _stated_zero(self, step: Step) -> list[Step]:
+        """The input that the nearest route of an absent amount ends in, if the situation gives it."""
+        last = step
+        while last.bearing:
+            last = self._steps[last.bearing[0]]
+        is_worth_a_line = last.source == "given" or step is self._result
+        return [last] if last is not step and is_worth_a_line else []
+
+    def _is_news(self, step: Step) -> bool:
+        """Who is the head, or that a share is the whole, is no news beside an amount."""
+        values = own_values(step, self._member).values()
+        if isinstance(next(iter(values)), bool):
+            return not step.lacking and self._has_money_test(step.key)
+        return step.unit != SHARE or set(values) != {1}
+
+    def _ending(self, step: Step, depth: int) -> list[Line]:
+        """The test or the fact at the end of a step's nearest route."""
+        last = step
+        while last.lacking and last.bearing:
+            for test in self._tests.get(last.key, ()):
+                if test.compared == last.bearing[0]:
+                    return [Line(kind="test", depth=depth, label=test.sentence)]
+            below = self._below(last)
+            if not below or (
+                last is not step and not below[0].lacking and below[0].source == "given"
+            ):
+                break
+            last = below[0]
+        return [] if last is step else [step_line([last], self._member, depth, lowers=False)]
+
+    def _own_lines(self, step: Step, depth: int) -> Iterator[Line]:
+        tests = self._tests.get(step.key, [])[: None if self._whole else _MOST_TESTS]
+        for test in tests:
+            yield Line(kind="test", depth=depth, label=test.sentence)
+        limits = {test.against for test in tests}
+        used = [each for each in step.parameters if each.bears or each.path in limits]
+        if not self._whole:
+            # A bare number in a schedule only says which of its lines applies.
+            used = [
+                p for p in used if p.unit in (MONEY, SHARE) or "[" not in p.path or p.path in limits
+            ]
+        shown = (
+            used if self._whole or len(used) <= _MOST_PARAMETERS + 1 else used[:_MOST_PARAMETERS]
         )
+        yield from (parameter_line(each, depth) for each in shown)
+        if len(shown) < len(used):
+            yield Line(kind="remark", depth=depth, label=f"§ and {len(used) - len(shown)} more")
 
-    def _values(self, step: Step) -> list[object]:
-        return [step.values[name] for name in self._members(step)]
+    def _find_absent(self, key: str) -> bool:
+        """Whether it is zero only because it gathers amounts that nobody here has."""
+        step = self._steps[key]
+        if not step.lacking or step.unit != MONEY or key in self._tests:
+            return False
+        needs = (self._steps[need] for need in step.needs)
+        is_sum = not any(need.unit and self._total(need) for need in needs)
+        return is_sum and all(map(self._is_absent, step.bearing))
+
+    def _find_money_test(self, key: str) -> bool:
+        tests = self._tests.get(key, ())
+        if any(self._steps[test.compared].unit in (MONEY, SHARE) for test in tests):
+            return True
+        below = (self._steps[each] for each in self._steps[key].bearing)
+        return any(self._is_yes(each) and self._has_money_test(each.key) for each in below)
 
     def _total(self, step: Step) -> float:
-        values = self._values(step)
-        return math.fsum(v if isinstance(v, int | float) else math.nan for v in values)
-
-    def _size(self, step: Step) -> float:
-        return abs(self._total(step))
-
-    def _is_nothing(self, step: Step) -> bool:
-        months = [month for name in self._members(step) for month in step.months.get(name, ())]
-        return all(value in (0, "NONE") for value in (*self._values(step), *months))
+        return total(step, self._member)
 
     def _is_yes(self, step: Step) -> bool:
-        is_choice = isinstance(self._values(step)[0], bool | str)
-        return is_choice and not self._is_nothing(step)
+        return isinstance(next(iter(step.values.values())), bool | str) and not step.lacking
 
 
-def _parameter_lines(used: list[Parameter], depth: int, *, whole: bool) -> Iterator[Line]:
-    shown = used if whole or len(used) <= _MOST_PARAMETERS else used[:_MOST_PARAMETERS]
-    for each in shown:
-        yield Line(
-            kind="parameter",
-            depth=depth,
-            label=capitalized(each.label),
-            value=figure(each.value, each.unit),
-            notes=("convention",) if each.convention else (),
-            name=each.path,
-            citation=each.citation,
-            url=each.url,
-        )
-    if len(shown) < len(used):
-        yield Line(kind="remark", depth=depth, label=f"§ and {len(used) - len(shown)} more")
-
-
-def as_text(lines: Sequence[Line]) -> str:
-    labels = [
-        "  " * line.depth + ("§ " if line.kind == "parameter" else "") + line.label
-        for line in lines
-    ]
-    columns = [(label, line) for label, line in zip(labels, lines, strict=True) if line.value]
-    left = min(_WIDEST_LABEL, max(len(label) for label, _ in columns))
-    right = max(len(line.value) for _, line in columns if len(line.value) < 16 or line is lines[0])
-    text = []
-    for label, line in zip(labels, lines, strict=True):
-        if not line.value:
-            text += textwrap.wrap(label, _WIDTH, subsequent_indent="  " * (line.depth + 1))
-            continue
-        citation = (
-            [textwrap.shorten(line.citation, _WIDEST_CITATION, placeholder="…")]
-            if line.citation
-            else []
-        )
-        notes = "; ".join([*line.notes, *citation])
-        text.append(f"{label} {line.value:>{max(0, left + right - len(label))}}  {notes}".rstrip())
-    return "\n".join(text)
+def _as_on_a_form(branch: _Branch) -> tuple[bool, bool]:
+    """Amounts, then what is taken off them, then the facts that chose the rule."""
+    return branch.chain[0].unit is None, branch.lowers

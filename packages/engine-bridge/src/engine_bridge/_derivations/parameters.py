@@ -11,6 +11,7 @@ from engine_bridge._derivations.steps import Parameter
 from engine_bridge._what_ifs import laws
 
 _EARLIER_YEARS = 3
+_YEAR = re.compile(r"(?<![0-9§])(?<!§ )20[0-9]{2}(?![0-9])")
 # More lines than this with one value are a table by county or the like.
 _MOST_ALIKE = 120
 
@@ -33,7 +34,7 @@ def parameters_read(
         for path, leaf, value in _lines(node, folder, date, read, facts):
             plain = system.before_conventions.get(path)
             then = {past: leaf(f"{past}-01-01") for past in range(year - _EARLIER_YEARS, year)}
-            citation, url = _reference(leaf)
+            citation, url = _reference(leaf, year)
             yield Parameter(
                 path=path,
                 table=_table(leaf).name,
@@ -96,12 +97,15 @@ def _label(leaf: Any, path: str) -> str:
     return ", ".join([label, *words]).replace("_", " ")
 
 
-def _reference(leaf: Any) -> tuple[str | None, str | None]:
-    given = _inherited(leaf, "reference")
-    first = given[0] if isinstance(given, list) else given
-    if isinstance(first, dict):
-        title, url = first.get("title"), first.get("href")
-        return title and " ".join(str(title).split()), url and str(url)
-    return (
-        (None, None) if first is None else (str(first), str(first) if "://" in str(first) else None)
-    )
+def _reference(leaf: Any, year: int) -> tuple[str | None, str | None]:
+    """The year's own source, or else the law itself, or else the latest form or notice."""
+    given = _inherited(leaf, "reference") or []
+    found = []
+    for each in given if isinstance(given, list) else [given]:
+        title, url = (
+            (each.get("title"), each.get("href")) if isinstance(each, dict) else (each, each)
+        )
+        title = " ".join(str(title or url).split())
+        named = max(map(int, _YEAR.findall(title)), default=year - 0.5)
+        found.append((abs(year - named), title, str(url) if "://" in str(url) else None))
+    return min(found, key=lambda each: each[0])[1:] if found else (None, None)

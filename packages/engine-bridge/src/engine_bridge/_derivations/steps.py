@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import attrs
 
+Relation = Literal["at most", "under", "at least", "over"]
+
 
 @attrs.frozen(kw_only=True)
 class Parameter:
@@ -51,6 +53,8 @@ class Step:
     bearing: tuple[str, ...]
     #: Those of `bearing` that lower it.
     lowering: tuple[str, ...]
+    #: Whether it bears on the result as a zero, a no, or a choice that does not qualify.
+    lacking: bool
     parameters: tuple[Parameter, ...]
 
 
@@ -64,7 +68,7 @@ class Threshold:
     member: str | None
     value: float
     #: How `value` must stand to `limit` for a yes, or for an amount other than zero.
-    relation: Literal["at most", "under", "at least", "over"]
+    relation: Relation
     limit: float
     #: The key of the step, or the path of the parameter, whose value is the limit.
     against: str | None

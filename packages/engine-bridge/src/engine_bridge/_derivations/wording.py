@@ -1,9 +1,18 @@
 """Values and tests in words."""
 
+from typing import Any
+
 from engine_bridge._derivations.steps import Step, Threshold
 
 MONEY = "currency-USD"
-_SHARE = "/1"
+SHARE = "/1"
+
+
+def unit_of(variable: Any) -> str | None:
+    """The engine gives some of its flags and counts a currency, which they do not have."""
+    if variable.value_type is not float and variable.unit == MONEY:
+        return None
+    return str(variable.unit) if variable.unit and variable.value_type in (float, int) else None
 
 
 def figure(value: object, unit: str | None) -> str:
@@ -13,7 +22,7 @@ def figure(value: object, unit: str | None) -> str:
         return str(value) if len(str(value)) == 2 else str(value).replace("_", " ").lower()
     if unit == MONEY:
         return f"{'-' if value <= -0.005 else ''}${abs(value):,.2f}".removesuffix(".00")
-    if unit == _SHARE:
+    if unit == SHARE:
         return f"{value * 100:,.5g}%"
     return f"{value:,.4f}".rstrip("0").rstrip(".")
 

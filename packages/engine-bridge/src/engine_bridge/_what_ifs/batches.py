@@ -43,7 +43,7 @@ def evaluate_what_ifs(
 
 
 def _invalid(problems: Sequence[object]) -> Evaluation:
-    return Evaluation(error=f"Invalid what-if: {'; '.join(map(str, problems))}")
+    return Evaluation(error=f"Invalid what-if: {'; '.join(map(str, problems))}", kind="invalid")
 
 
 def _evaluate_rows(

@@ -25,7 +25,9 @@ from engine_bridge._batching.sharing import MOVED
 from engine_bridge._batching.simulate import simulate
 from engine_bridge._engine.jobs import Simulated
 from engine_bridge._evaluation import NormalCall
+from engine_bridge._variables import Situation
 from engine_bridge._what_ifs import laws
+from engine_bridge._what_ifs.copies import multiply
 from engine_bridge._what_ifs.reading import ForcedStep, Law, Row
 from engine_bridge._what_ifs.watching import ParameterReads, choices, run_step
 
@@ -34,7 +36,7 @@ def simulate_rows(system: Any, call: NormalCall, rows: Sequence[Row]) -> Simulat
     if rows[0].law and all(row.law == rows[0].law for row in rows):
         system = laws.changed_system(system, laws.histories(system, rows[0].law))
         rows = [Row(row.steps) for row in rows]
-    plan = _Plan(system, rows)
+    plan = _Plan(system, call.situation, rows)
 
     def extend(kind: type) -> type:
         return type(kind.__name__, (kind, _Forcing), {"plan": plan})
@@ -59,8 +61,8 @@ class _Variant:
 class _Plan:
     """The what-ifs, by the step and by the parameter that they touch."""
 
-    def __init__(self, system: Any, rows: Sequence[Row]) -> None:
-        self.count = len(rows)
+    def __init__(self, system: Any, situation: Situation, rows: Sequence[Row]) -> None:
+        self.situation, self.count = situation, len(rows)
         self.tree = system.parameters
         self.forced: dict[str, list[tuple[int, ForcedStep]]] = defaultdict(list)
         under: dict[Law, list[int]] = defaultdict(list)
@@ -87,6 +89,10 @@ class _Forcing(Simulation):  # type: ignore[misc]
     plan: _Plan
     #: What a branch sets to ask its own question, such as the tax if itemizing.
     branch_choices: frozenset[str] = frozenset()
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments | {"situation": self.plan.situation})
+        multiply(self, self.plan.count)
 
     def set_input(self, variable_name: str, period: Any, value: Any) -> None:
         if getattr(self, "parent_branch", None) is not None:
