@@ -22,6 +22,7 @@ _COMMANDS = {
     "models": "List model cards and prices.",
     "check": "Try a model's card on its provider, for cents.",
     "oracle": "Check that the calculator gives a board's references.",
+    "why": "Show how the engine comes to a reference.",
     "calc": "Run calculator calls from a file.",
     "variables": "Search the engine's variables.",
     "mcp": "Serve the calculator over MCP.",

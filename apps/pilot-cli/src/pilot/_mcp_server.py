@@ -1,7 +1,9 @@
-"""The bridge's two tools as an MCP server. Importing this loads the optional SDK."""
+"""The MCP server and its three tools. Importing this loads the optional SDK."""
 
 import asyncio
 import json
+import re
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -9,9 +11,29 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from engine_bridge import BridgeError, Calculator, Guide
+from engine_bridge import ArgumentsError, BridgeError, Calculator, Guide
 
-_DEFINITIONS = (Calculator.tool_definition, Guide.search_tool_definition)
+_EXPLAIN: dict[str, Any] = {
+    "name": "explain_variable",
+    "description": (
+        "Show how PolicyEngine US comes to one variable's value for a household's year: a tree of "
+        "steps with their values, the parameters with their citations, the tests that decide a "
+        "zero or a no, and the inputs that the engine assumed."
+    ),
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "situation": Calculator.tool_definition["parameters"]["properties"]["situation"],
+            "variable": {"type": "string", "description": "A policyengine-us variable."},
+            "person": {"type": "string", "description": "For a person's variable, whose."},
+            "period": {"type": "string", "description": "YYYY. Default: the year asked about."},
+            "depth": {"type": "integer", "description": "Levels to show. Default: one screen."},
+        },
+        "required": ["situation", "variable"],
+    },
+}
+_MOST_PROBLEMS = 20
+_DEFINITIONS = (Calculator.tool_definition, Guide.search_tool_definition, _EXPLAIN)
 
 
 async def serve(calculator: Calculator, *, hints: bool) -> None:
@@ -32,6 +54,10 @@ def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
     async def run(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if name == Guide.search_tool_definition["name"]:
             return await asyncio.to_thread(guide.find_variables, arguments)
+        if name == _EXPLAIN["name"]:
+            return await asyncio.to_thread(
+                _explain, calculator, guide if hints else None, arguments
+            )
         if name != Calculator.tool_definition["name"]:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
         return await (guide if hints else calculator).acall(arguments)
@@ -43,7 +69,9 @@ def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
         _context: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            result = await run(params.name, params.arguments or {})
+            result = await run(params.name, _decoded(params.arguments or {}))
+        except ArgumentsError as error:
+            result = {"error": "validation", "problems": list(error.problems[:_MOST_PROBLEMS])}
         except BridgeError as error:
             result = {"error": "engine", "message": str(error)}
         return types.CallToolResult(
@@ -62,6 +90,39 @@ def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _decoded(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Some clients send a list as JSON text. The calculator itself reads objects sent so."""
+    names = arguments.get("variables")
+    if isinstance(names, str) and names.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return arguments | {"variables": json.loads(names)}
+    return arguments
+
+
+def _explain(
+    calculator: Calculator, guide: Guide | None, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    variable, person, depth = (arguments.get(name) for name in ("variable", "person", "depth"))
+    problems = []
+    if not isinstance(variable, str):
+        problems.append("variable: the name of one variable is required")
+    if not isinstance(person, str | None):
+        problems.append("person: expected a name")
+    if depth is not None and not re.fullmatch("[0-9]{1,3}", str(depth)):
+        problems.append("depth: expected a whole number from 0 to 999")
+    if "what_if" in arguments:
+        problems.append("what_if: not an argument of this tool")
+    if problems:
+        raise ArgumentsError(problems)
+    asked = arguments | {"variables": [variable]}
+    call = calculator.normalize(asked)
+    if not call.period.isdigit():
+        raise ArgumentsError(["period: a derivation is for a whole year, as YYYY"])
+    derivation = calculator.why(call.situation, str(variable), person, year=int(call.period))
+    result = {"text": derivation.text(None if depth is None else int(depth))}
+    return result if guide is None else {**result, "hints": guide.hints(asked)}
 
 
 def _tool(definition: dict[str, Any]) -> types.Tool:

@@ -24,12 +24,13 @@ from engine_bridge._engine.loading import split_reform
 from engine_bridge._engine.processes import CAN_FORK, Engine
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._evaluation import Evaluation, NormalCall
-from engine_bridge._tool.arguments import normal_call, read_period
+from engine_bridge._tool.arguments import normal_call, read_period, what_if_in
 from engine_bridge._tool.definition import TOOL_DEFINITION, refusal, tool_result
 from engine_bridge._tool.normal_form import normal_situation
 from engine_bridge._tool.problems import Problems, clip
 from engine_bridge._variables import Catalogue, VariableInfo
 from engine_bridge._what_ifs.batches import evaluate_what_ifs
+from engine_bridge._what_ifs.calls import tool_results
 
 T = TypeVar("T")
 _MOST_DEFAULT_WORKERS = 4
@@ -221,20 +222,25 @@ class Calculator:
                 Evaluation(error=f"Invalid situation: {call}", kind="invalid") for _ in what_ifs
             ]
         unknown = {n: f"unknown variable '{clip(n)}'" for n in names if not self.variable(n)}
-        results = evaluate_what_ifs(call, what_ifs, self.catalogue(), self._errand, self._kept())
+        results = self._what_ifs(call, what_ifs)
         for result in results:
             result.errors.update({} if result.error else unknown)
         return results
 
     def why(
-        self, situation: Mapping[str, Any], variable: str, person: str | None = None
+        self,
+        situation: Mapping[str, Any],
+        variable: str,
+        person: str | None = None,
+        *,
+        year: int | None = None,
     ) -> Derivation:
         """How the engine comes to the variable's value for the year, or to one person's.
 
         Raises `ArgumentsError` for an invalid situation, variable or person, and `EngineError`
         if the variable cannot be calculated.
         """
-        (found,) = self._derive(situation, [(variable, person)])
+        (found,) = self._derive(situation, [(variable, person)], year)
         if isinstance(found, str):
             raise EngineError(f"{variable} could not be calculated: {found}")
         return found
@@ -254,11 +260,17 @@ class Calculator:
         return self.call_many([arguments])[0]
 
     def call_many(self, calls: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
-        """The tool's result for each call, in order."""
-        return self._tool_results(*self._start(calls))
+        """The tool's result for each call, in order. A call may also hold a `what_if`."""
+        marked = [(call, what_if_in(call) is not None) for call in calls]
+        plain = iter(self._tool_results(*self._start(c for c, forced in marked if not forced)))
+        asked = [call for call, forced in marked if forced]
+        others = iter(tool_results(asked, self.year, self.catalogue(), self._what_ifs))
+        return [next(others if forced else plain) for _, forced in marked]
 
     async def acall(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """`call` without blocking the event loop. Concurrent calls are gathered into batches."""
+        if what_if_in(arguments) is not None:
+            return await asyncio.to_thread(self.call, arguments)
         loop = asyncio.get_running_loop()
         calls, request = await loop.run_in_executor(self._front, self._start, [arguments])
         for future in request.futures:
@@ -287,10 +299,16 @@ class Calculator:
             for call in calls
         ]
 
+    def _what_ifs(self, call: NormalCall, what_ifs: Sequence[object]) -> list[Evaluation]:
+        return evaluate_what_ifs(call, what_ifs, self.catalogue(), self._errand, self._kept())
+
     def _derive(
-        self, situation: Mapping[str, Any], results: Sequence[tuple[str, str | None]]
+        self,
+        situation: Mapping[str, Any],
+        results: Sequence[tuple[str, str | None]],
+        year: int | None = None,
     ) -> list[Derivation | str]:
-        (call,) = self._calls([situation], (), None)
+        (call,) = self._calls([situation], (), year)
         if isinstance(call, ArgumentsError):
             raise call
         return derivations(call, results, self.catalogue(), self._errand, self._kept())

@@ -26,7 +26,8 @@ def calc(
     """Run calculations as a model would, and print one tool result a line.
 
     Without a board it uses the plain engine and the year 2026. An invalid call gets the same
-    error result as a model would get, and the exit status is still 0.
+    error result as a model would get, and the exit status is still 0. A call may also hold a
+    `what_if`, as the witness of a diagnosis does.
 
     Parameters
     ----------

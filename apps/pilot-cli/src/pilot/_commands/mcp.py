@@ -15,7 +15,7 @@ def mcp(
     no_hints: bool = False,
     no_cache: NoCache = False,
 ) -> int:
-    """Serve calculate_household and find_variables over MCP, on standard input and output.
+    """Serve calculate_household, explain_variable and find_variables over MCP, on stdio.
 
     With a board, the engine takes its year and conventions. Without one: the plain engine, 2026.
 

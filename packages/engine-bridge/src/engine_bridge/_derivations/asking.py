@@ -19,6 +19,8 @@ def derivations(
     call: NormalCall, results: Sequence[Result], catalogue: Catalogue, start: Errands, kept: Kept
 ) -> list[Derivation | str]:
     problems, people = Problems(), call.situation[PEOPLE]
+    if "-" in call.period:
+        problems.add("year", "a derivation is for a whole year", "period")
     for variable, person in results:
         if variable not in catalogue:
             problems.unknown("variable", "variable", variable, catalogue)

@@ -1,5 +1,8 @@
 """Why the engine gives the value that it gives."""
 
+import json
+from typing import Any
+
 import attrs
 
 from engine_bridge._derivations.lines import Line, as_text
@@ -27,3 +30,16 @@ class Derivation:
     def text(self, depth: int | None = None) -> str:
         """`lines`, laid out in columns."""
         return as_text(self.lines(depth))
+
+    def to_json(self, depth: int | None = None) -> dict[str, Any]:
+        """`lines`, `tests`, and the `steps` that bear on the result. Infinity is null."""
+        live = {self.steps[-1].key, *(key for step in self.steps for key in step.bearing)}
+        content = {
+            "member": self.member,
+            "state": self.state,
+            "lines": [attrs.asdict(line) for line in self.lines(depth)],
+            "tests": [attrs.asdict(test) for test in self.tests],
+            "steps": [attrs.asdict(step) for step in self.steps if step.key in live],
+        }
+        plain: dict[str, Any] = json.loads(json.dumps(content), parse_constant=lambda _: None)
+        return plain

@@ -184,7 +184,7 @@ class _Tree:
         return any(self._total(o) == self._total(step) == self._total(parent) for o in others)
 
     def _stated_zero(self, step: Step) -> list[Step]:
-        """The input that the nearest route of an absent amount ends in, if the situation gives it."""
+        """The input at the end of an absent amount's nearest route, if the situation gives it."""
         last = step
         while last.bearing:
             last = self._steps[last.bearing[0]]

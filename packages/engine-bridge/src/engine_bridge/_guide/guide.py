@@ -16,6 +16,7 @@ from engine_bridge._guide.finder import SEARCH_TOOL_DEFINITION, Finder, read_sea
 from engine_bridge._guide.misreadings.case import Case, Misreading, read_case
 from engine_bridge._guide.misreadings.review import Review, in_inputs, mended, review
 from engine_bridge._guide.overrides import find_overrides
+from engine_bridge._tool.arguments import what_if_in
 from engine_bridge._tool.definition import refusal
 from engine_bridge._variables import Situation
 
@@ -51,7 +52,13 @@ class Guide:
         """`call` for each, in order, with the engine asked in batches."""
         results: list[dict[str, Any]] = []
         valid: list[tuple[int, Case, list[Misreading]]] = []
+        # A what-if is someone's exact calculation, to be run as it was written.
+        exact: dict[int, str | Mapping[str, Any]] = {}
         for arguments in calls:
+            if what_if_in(arguments) is not None:
+                exact[len(results)] = arguments
+                results.append({})
+                continue
             try:
                 case, notes = mended(
                     read_case(arguments, self._calculator.year, self._calculator.catalogue())
@@ -63,6 +70,8 @@ class Guide:
             else:
                 valid.append((len(results), case, notes))
                 results.append({})
+        for place, result in zip(exact, self._calculator.call_many(exact.values()), strict=True):
+            results[place] = result
         reviews = self._review([case for _, case, _ in valid])
         for (place, case, notes), each in zip(valid, reviews, strict=True):
             results[place] = self._annotated(each.result, case, each, notes)

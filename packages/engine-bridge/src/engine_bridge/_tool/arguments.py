@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from engine_bridge._errors import ArgumentsError
@@ -130,3 +131,16 @@ def as_written(arguments: str | Mapping[str, Any]) -> dict[str, Any]:
     given: dict[str, Any] = json.loads(_as_text(arguments))
     situation = given["situation"]
     return given | {"situation": json.loads(situation) if isinstance(situation, str) else situation}
+
+
+def what_if_in(arguments: str | Mapping[str, Any]) -> Any:
+    """The call's what-if, or None if it has none or cannot be read at all."""
+    try:
+        text = _as_text(arguments)
+        given = _decode("arguments", text, Problems()) if '"what_if"' in text else None
+    except ArgumentsError:
+        return None
+    what_if = given.get("what_if") if isinstance(given, dict) else None
+    with suppress(ArgumentsError):
+        return _decode("what_if", what_if, Problems()) if isinstance(what_if, str) else what_if
+    return what_if
