@@ -113,3 +113,32 @@ def test_a_hostile_label_stays_text(run, pilot):
     page = (first / "comparison.html").read_text()
     assert "<img" not in page
     assert "&lt;img" in page
+
+
+def test_a_short_run_can_be_left_out_as_the_note_says(run, pilot):
+    runs = [run("a"), run("b", {"h1"}, model="b"), run("c", ids=IDS[:1], model="c")]
+    assert f"--without {runs[2]}" in pilot("compare", *runs).out
+    for name in (runs[2], "c", "c+pe-tool"):
+        found = json.loads(pilot("compare", *runs, "--json", "--without", name).out)
+        assert (found["households"], len(found["entrants"])) == (4, 2)
+
+
+def test_many_labels_print_a_ranking_and_not_every_pair(run, pilot):
+    out = pilot("compare", *(run(f"r{n}", model=f"m{n}") for n in range(20))).out
+    assert out.startswith("On 4 households, m0+pe-tool scores 100.0, the highest, but cannot be")
+    assert len(out.splitlines()) < 35
+
+
+def test_boundary_evidence_is_pointed_to_its_own_command(tmp_path, run, pilot):
+    (tmp_path / "evidence/protocol").mkdir(parents=True)
+    (tmp_path / "evidence/protocol/protocol.json").write_text("{}")
+    assert "pilot boundary compare" in pilot("compare", tmp_path / "evidence", run("a")).err
+
+
+def test_power_gives_households_repeats_and_cost(run, pilot):
+    """The difference is in points on the command line, and a share of 1 in JSON."""
+    runs = [run("plain", {"h1", "h2"}, arm="none"), run("tool")]
+    found = json.loads(pilot("power", *runs, "--difference", 10, "--json").out)
+    assert (found["difference"], found["sizes"][0]["households"]) == (0.1, 71)
+    assert "$35.50" in pilot("power", *runs, "--difference", 10).out
+    assert "in points" in pilot("power", *runs, "--difference", "nan").err

@@ -11,7 +11,9 @@ from diagnose import diagnose_runs
 def opened(monkeypatch):
     """One entry for each time that `pilot report` diagnoses."""
     calls = []
-    monkeypatch.setattr("pilot._commands.report.open_calculator", lambda *_, **__: ToyCalculator())
+    monkeypatch.setattr(
+        "pilot._results.reporting.open_calculator", lambda *_, **__: ToyCalculator()
+    )
     monkeypatch.setattr(
         "pilot._results.diagnosing.diagnose_runs",
         lambda *given, **options: calls.append(given) or diagnose_runs(*given, **options),

@@ -35,7 +35,7 @@ def compare(
         raise UsageError("Give at least two runs' directories. For one, use `pilot score`.")
     comparison = compare_directories(runs, common_board(runs, board), control, without or ())
     output = output or directories[0] / "comparison.html"
-    write_page(output, "comparison.html", comparison=comparison)
+    write_page(output, "comparison.html", comparison=comparison, findings=None)
     if as_json:
         print_json({**attrs.asdict(comparison), "page": str(output)})
     else:

@@ -1,14 +1,12 @@
 from pathlib import Path
 
-import attrs
-
-from pilot._boards import open_calculator
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
-from pilot._pages.report import write_report
-from pilot._results.diagnosing import current_diagnoses, warn_of_gaps, write_diagnoses
-from pilot._results.opening import open_scored
-from pilot._results.scoring import last_baseline, write_score
+from pilot._results.opening import common_board, open_scored, runs_within, warn_of_records
+from pilot._results.predictions import open_models, write_model_scores
+from pilot._results.reporting import compare_reported, report_runs, write_findings
+from pilot._results.scoring import last_baseline
 from pilot._run.directory import RunDirectory
+from pilot._screens.comparison import show_findings
 from pilot._screens.figures import plural
 from pilot._screens.terminal import print_json, say
 
@@ -30,30 +28,31 @@ def report(
         A run of the same model with `--arm none`. By default, the one last given to `pilot score`,
         or else the model's rows in the board's predictions.csv.
     """
-    directory = RunDirectory(out_dir)
-    known_board = directory.board(board)
-    baseline = baseline or last_baseline(directory)
-    run = open_scored(directory, known_board, baseline=baseline)
-    score = write_score(run)
-    reform = directory.reform(reform)
-    with open_calculator(known_board, reform=reform, no_cache=no_cache) as calculator:
-        if no_cache:
-            write_diagnoses([run], calculator)
-        (diagnosis,) = current_diagnoses([run], calculator)
-    path = write_report(run, score, attrs.asdict(diagnosis))
+    if many := open_models(out_dir, board):
+        opened = common_board(runs_within(out_dir), board)
+        folder, _ = write_model_scores(out_dir, many)
+        reported = report_runs(many, opened, reform=reform, no_cache=no_cache)
+        comparison = compare_reported(reported, opened, "none")
+        findings = write_findings(folder, out_dir.resolve().name, comparison, reported)
+        print_json(findings.as_json()) if as_json else show_findings(findings)
+        return findings.warn_of_gaps()
 
-    misses = len(diagnosis.misses)
+    directory = RunDirectory(out_dir)
+    opened = directory.board(board)
+    run = open_scored(directory, opened, baseline=baseline or last_baseline(directory))
+    (written,) = report_runs([run], opened, reform=reform, no_cache=no_cache)
     if as_json:
         print_json(
             {
-                "path": str(path),
+                "path": str(written.report),
                 "label": run.label,
                 "simulated": run.simulated,
-                "households": score.households,
-                "misses": misses,
+                "households": run.summary.households,
+                "misses": written.misses,
             }
         )
     else:
-        mark = " (simulated)" if run.simulated else ""
-        say(f"Wrote {path}: {run.label}{mark}, {score.coverage}, {plural(misses, 'miss')}.")
-    return warn_of_gaps(diagnosis, run.edited)
+        mark = " (simulated)" * run.simulated + ", rescored" * run.rescored
+        misses = plural(written.misses, "miss")
+        say(f"Wrote {written.report}: {run.label}{mark}, {run.summary.coverage}, {misses}.")
+    return warn_of_records(written.damaged, run.edited, written.undiagnosed)

@@ -9,8 +9,9 @@ from cyclopts import App, Parameter
 
 from pilot._boards import open_calculator
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
-from pilot._options import AllowUnboundedSearch, AsJson, NoCache, ReformOption
+from pilot._options import AllowUnboundedSearch, AsJson, BoardOption, NoCache, ReformOption, Without
 from pilot._results.scoring import require_outside_boards
+from pilot._results.study import report_study
 from pilot._run.claim import claim_directory
 from pilot._run.running import prepare
 from pilot._run.settings import Problems
@@ -19,6 +20,7 @@ from pilot._run.study.directory import find_study
 from pilot._run.study.dry_run import look_ahead
 from pilot._run.study.file import read_study_file
 from pilot._run.study.running import start_study
+from pilot._screens.comparison import show_findings
 from pilot._screens.study_run import show_study_ahead, show_study_summary, warnings_of
 from pilot._screens.terminal import print_json, warn
 from pilot._simulation import simulated_together
@@ -100,3 +102,28 @@ def run(
     if summary.remaining or summary.stopped:
         return summary.signal_status or HOUSEHOLDS_REMAIN
     return FINE
+
+
+@app.command
+def report(
+    directory: Path,
+    /,
+    *,
+    board: BoardOption = None,
+    without: Without = None,
+    reform: ReformOption = None,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Say what a study found, and write its report.html and one for each cell.
+
+    It sends nothing to any model, and loads the engine only for misses not yet diagnosed.
+
+    Parameters
+    ----------
+    directory
+        The `--out-dir` of `pilot study run`.
+    """
+    findings = report_study(directory, board, without or (), reform, no_cache)
+    print_json(findings.as_json()) if as_json else show_findings(findings)
+    return findings.warn_of_gaps()

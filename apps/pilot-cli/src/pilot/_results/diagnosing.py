@@ -11,11 +11,9 @@ from rich.progress import Progress
 
 from diagnose import DiagnosisSummary, ScoredRun, diagnose_runs, diagnosis_tables, read_diagnosis
 from engine_bridge import Calculator
-from pilot._errors import FAULT_FOUND, FINE
 from pilot._files import write_json, write_text
 from pilot._results.opening import results_folder, warn_of_records
 from pilot._results.scoring import require_outside_boards, write_table
-from pilot._screens.terminal import warn
 
 _FILE = "diagnosis.json"
 
@@ -59,10 +57,7 @@ def current_diagnoses(runs: Sequence[ScoredRun], calculator: Calculator) -> list
 
 def warn_of_gaps(diagnosis: DiagnosisSummary, edited: Sequence[str] = ()) -> int:
     """Name each household that was not diagnosed, and return the exit status."""
-    for message in diagnosis.undiagnosed:
-        warn(f"not diagnosed: {message}. Run the command again.")
-    status = warn_of_records(diagnosis.damaged, edited)
-    return status or (FAULT_FOUND if diagnosis.undiagnosed else FINE)
+    return warn_of_records(diagnosis.damaged, edited, diagnosis.undiagnosed)
 
 
 def _path(run: ScoredRun) -> Path:

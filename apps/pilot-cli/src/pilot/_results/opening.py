@@ -1,6 +1,6 @@
 """From the directories on a command line to the runs that they hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -10,7 +10,7 @@ from engine_bridge import Board
 from pilot._boards import open_board
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._run.directory import RunDirectory
-from pilot._run.records import true_records
+from pilot._run.records import TrueRecords, true_records
 from pilot._screens.terminal import warn
 
 
@@ -18,7 +18,10 @@ def open_run(directory: RunDirectory) -> Run:
     """The run as its journal tells it, where it has one."""
     if not directory.has_journal:
         return read_run(directory.path)
-    true = true_records(directory)
+    return run_from_journal(directory, true_records(directory))
+
+
+def run_from_journal(directory: RunDirectory, true: TrueRecords) -> Run:
     run = read_run(directory.path, records=true.records)
     return attrs.evolve(run, edited=tuple(true.differing.values()), reopened=true.reopened)
 
@@ -81,25 +84,35 @@ def compare_directories(
 
 def _all_but(directories: Sequence[RunDirectory], without: Sequence[str]) -> Iterator[Run]:
     """One at a time, since the conversations of a whole study do not fit in memory."""
-    used = set()
+    used: set[str] = set()
     for directory in directories:
-        run = open_run(directory)
-        names = {
-            name
-            for name in without
-            if name in (run.label, run.model, run.arm) or Path(name).resolve() == run.path.resolve()
-        }
+        # By its path alone, so that a run which cannot be read can still be left out.
+        if not (names := is_named(without, directory.path)):
+            run = open_run(directory)
+            if not (names := is_named(without, run.path, run.label, run.model, run.arm)):
+                yield run
         used |= names
-        if not names:
-            yield run
+    require_used(without, used)
+
+
+def is_named(without: Sequence[str], path: Path, *names: str) -> set[str]:
+    """Those of `--without` that mean the run in `path`, which also goes by `names`."""
+    return {each for each in without if each in names or Path(each).resolve() == path.resolve()}
+
+
+def require_used(without: Sequence[str], used: Collection[str]) -> None:
     if unused := [name for name in without if name not in used]:
         raise UsageError(f"--without {unused[0]} is no run's directory, label, model or arm.")
 
 
-def warn_of_records(damaged: Sequence[str], edited: Sequence[str]) -> int:
-    """Name each record that was not scored as it stands, and return the exit status."""
+def warn_of_records(
+    damaged: Sequence[str], edited: Sequence[str], undiagnosed: Sequence[str] = ()
+) -> int:
+    """Name each record that was not taken as it stands, and return the exit status."""
     for message in damaged:
         warn(f"skipped: {message}")
     for message in edited:
         warn(f"warning: {message}")
-    return FAULT_FOUND if damaged or edited else FINE
+    for message in undiagnosed:
+        warn(f"not diagnosed: {message}. Run the command again.")
+    return FAULT_FOUND if damaged or edited or undiagnosed else FINE

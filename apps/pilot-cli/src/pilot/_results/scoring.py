@@ -1,17 +1,18 @@
 """The files that `pilot score` leaves in a run's directory."""
 
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import attrs
+from attrs.validators import instance_of
 
 from diagnose import ChangedSide, Run, ScoredRun, ScoreSummary
 from pilot._errors import UsageError
 from pilot._files import write_csv, write_json
 from pilot._results.opening import results_folder
 from pilot._run.directory import RunDirectory
-from pilot._run.manifest import FORMAT
+from pilot._run.manifest import read_stored
 
 _TRANSITIONS = ("hit->hit", "hit->miss", "miss->hit", "miss->miss")
 _SCORE_FILE = "score.json"
@@ -36,6 +37,11 @@ _PROGRAM_COLUMNS = (
 )
 
 Table = tuple[Sequence[str], Iterable[Sequence[object]]]
+
+
+@attrs.frozen
+class _StoredScore:
+    baseline_path: Any = attrs.field(default=None, validator=instance_of(str | None))
 
 
 def write_score(run: ScoredRun) -> ScoreSummary:
@@ -81,20 +87,8 @@ def require_outside_boards(path: Path) -> None:
 def last_baseline(directory: RunDirectory) -> Path | None:
     """The `--baseline` that the run was last scored with, if any."""
     path = directory.path / _SCORE_FILE
-    try:
-        stored = json.loads(path.read_bytes())
-        newer = stored.get("format", FORMAT) > FORMAT
-        relative = stored.get("baseline_path")
-        baseline = directory.path / relative if relative else None
-    except FileNotFoundError:
-        return None
-    except (ValueError, TypeError, AttributeError) as error:
-        raise UsageError(f"{path} is damaged. `pilot score` writes it again.") from error
-    if newer:
-        raise UsageError(
-            f"{path} has format {stored['format']}, and this pilot reads up to {FORMAT}. "
-            "Upgrade policybench-pilot."
-        )
+    stored = read_stored(path, _StoredScore) if path.is_file() else None
+    baseline = directory.path / stored.baseline_path if stored and stored.baseline_path else None
     if baseline and not baseline.is_dir():
         raise UsageError(
             f"{directory.path} was scored against {baseline}, which is no longer there. "

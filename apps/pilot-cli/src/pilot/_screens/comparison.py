@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from diagnose import Comparison, Difference, Entrant
-from pilot._screens.figures import answer, chance, gain, interval, plural, points, spend
+from pilot._results.reporting import Findings
+from pilot._screens.figures import answer, chance, cost, gain, interval, plural, points, spend
 from pilot._screens.terminal import say, table
 
 # With more labels than this, the pairs and the repeats would bury the ranking. The page has them.
@@ -13,7 +14,7 @@ _CAVEATS_SHOWN = 15
 
 
 def show_comparison(comparison: Comparison) -> None:
-    show_findings(comparison)
+    _print_ranking(comparison)
     if len(comparison.entrants) <= _FEW:
         for entrant in comparison.entrants:
             if entrant.spread:
@@ -21,7 +22,39 @@ def show_comparison(comparison: Comparison) -> None:
     show_caveats(comparison.caveats)
 
 
-def show_findings(comparison: Comparison) -> None:
+def show_findings(findings: Findings) -> None:
+    comparison = findings.comparison
+    _print_ranking(comparison)
+    entrants = {entrant.label: entrant for entrant in comparison.entrants}
+    if comparison.frontier:
+        say()
+        table(
+            ("", "Score", "Cost a household"),
+            [
+                (each.label, points(each.weighted_exact), spend(each.cost_per_household_usd))
+                for each in map(entrants.__getitem__, comparison.frontier)
+            ],
+            title="Score against cost: nothing cheaper scores as high as these",
+        )
+    if findings.causes:
+        say()
+        table(
+            ("Points lost", "Arm", "Cause", "Models", "Misses"),
+            [
+                (cost(cause.score_cost), cause.arm, cause.label, cause.models, cause.misses)
+                for cause in findings.causes[:_MISSES_SHOWN]
+            ],
+            title="The dearest causes across models, in points lost by a run of the arm",
+        )
+    if findings.suspects:
+        say(f"\n{plural(len(findings.suspects), 'reference')} may be at fault: see the reports.")
+    show_caveats(comparison.caveats)
+    if comparison.spent_usd is not None:
+        say(f"Spent{' (simulated)' * comparison.simulated}: {spend(comparison.spent_usd)}.")
+    say(f"Wrote {findings.path}, which links to {plural(len(findings.runs), 'report')}.")
+
+
+def _print_ranking(comparison: Comparison) -> None:
     say(comparison.conclusion)
     say()
     table(
@@ -37,8 +70,7 @@ def show_findings(comparison: Comparison) -> None:
             )
             for entrant in comparison.entrants
         ],
-        title=f"On the {comparison.coverage} that every run has. "
-        "Those that cannot be told apart share a rank.",
+        title=f"Ranking on {comparison.coverage}. Those that cannot be told apart share a rank",
     )
     if comparison.comparisons:
         _print_differences("Each arm against the control", comparison.comparisons)

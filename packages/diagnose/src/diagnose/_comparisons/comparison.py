@@ -16,7 +16,7 @@ from diagnose._runs.run import Run, RunOrPath, run_on
 from diagnose._scores import caveats
 from diagnose._scores.usage import known_total, recorded_spend
 from diagnose._statistics.differences import Difference, corrected, paired_difference
-from diagnose._statistics.significance import shared_ranks
+from diagnose._statistics.significance import SAME, shared_ranks
 from diagnose._wording import listed, plural
 
 FORMAT = 1
@@ -28,6 +28,7 @@ class Comparison:
 
     `comparisons` holds each arm against the control arm of the same model. Each of the two lists
     is corrected as a family of its own. `spent_usd` is what the runs cost, on all their households.
+    `frontier` has the labels, cheapest first, that nothing cheaper scores as high as.
     """
 
     format: int = FORMAT
@@ -39,6 +40,7 @@ class Comparison:
     spent_usd: float | None
     entrants: tuple[Entrant, ...]
     comparisons: tuple[ArmEffect, ...]
+    frontier: tuple[str, ...]
     differences: tuple[Difference, ...] = attrs.field(repr=False)
     damaged_records: tuple[str, ...]
     edited_records: tuple[str, ...]
@@ -80,6 +82,7 @@ def compare_runs(runs: Iterable[RunOrPath], board: Board, *, control: str = "non
         spent_usd=known_total(map(recorded_spend, found)),
         entrants=tuple(entrants),
         comparisons=effects,
+        frontier=_frontier(entrants),
         differences=differences,
         damaged_records=tuple(message for run in found for message in run.damaged),
         edited_records=tuple(f"{run.path}: {message}" for run in found for message in run.edited),
@@ -95,7 +98,7 @@ def compare_runs(runs: Iterable[RunOrPath], board: Board, *, control: str = "non
 
 def read_side_by_side(sources: Iterable[RunOrPath], board: Board) -> tuple[list[Run], set[str]]:
     """The runs, and the households that stand in all of them."""
-    runs = [_without_conversations(run_on(board, source)) for source in sources]
+    runs = [run_on(board, source).without_conversations() for source in sources]
     if not runs:
         raise RunError("There are no runs to compare.")
     places = Counter((run.path.resolve(), run.label) for run in runs)
@@ -108,10 +111,13 @@ def read_side_by_side(sources: Iterable[RunOrPath], board: Board) -> tuple[list[
     return runs, shared
 
 
-def _without_conversations(run: Run) -> Run:
-    """The conversations of a study would fill the memory, and no comparison reads them."""
-    records = (attrs.evolve(r, turns=(), messages=(), explanations={}) for r in run.records)
-    return attrs.evolve(run, records=tuple(records))
+def _frontier(best_first: Sequence[Entrant]) -> tuple[str, ...]:
+    priced = [(cost, e) for e in best_first if (cost := e.cost_per_household_usd) is not None]
+    kept: list[Entrant] = []
+    for _, entrant in sorted(priced, key=lambda pair: pair[0]):
+        if not kept or entrant.weighted_exact > kept[-1].weighted_exact + SAME:
+            kept.append(entrant)
+    return tuple(entrant.label for entrant in kept)
 
 
 def _shortest(runs: Sequence[Run]) -> str:

@@ -156,10 +156,11 @@ class DiagnosisSummary:
 
 def read_diagnosis(path: str | os.PathLike[str]) -> DiagnosisSummary:
     """Read a diagnosis.json of this or any earlier release. Raises `RunError`."""
-    import cattrs
+    import cattrs.preconf.json
 
     try:
-        return cattrs.structure(load_json(Path(path)), DiagnosisSummary)
+        converter = cattrs.preconf.json.make_converter()
+        return converter.structure(load_json(Path(path)), DiagnosisSummary)
     except RecordError as error:
         raise RunError(str(error)) from error
     except cattrs.BaseValidationError as error:

@@ -15,11 +15,18 @@ _INCIDENTAL = {
     "store",
     "caching",
     "max_tokens_field",
+    "vendor",
+    "headers",
+    "reasoning_allowance",
+    "request_fee_usd",
 }
-_OF_THE_ARM = ("instructions", "prompts", "web_search")
+# An arm's definition repeats these from elsewhere in the manifest.
+_REPEATED = ("name", "label_ending", "tools", "turns")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # 2026-01-31, 20260131, 01-31, 0131 or 001, as vendors date or number their snapshots.
-_SNAPSHOT = re.compile(r"[-@](20\d\d-?\d\d-?\d\d|[01]\d-?[0-3]\d|00\d|latest)$")
+_SNAPSHOT = re.compile(r"[-@](20\d\d-?\d\d-?\d\d|[01]\d-?[0-3]\d|00\d)$")
+# An alias, or the way that a router chooses among its servers.
+_ALIAS = re.compile(r"[:-]latest$|:(free|nitro|floor)$")
 
 
 def conditions_of(manifest: Mapping[str, Any], served: Iterable[str]) -> dict[str, Any]:
@@ -33,7 +40,7 @@ def conditions_of(manifest: Mapping[str, Any], served: Iterable[str]) -> dict[st
     found = {
         **dict(_flat(card)),
         **(manifest.get("limits") or {}),
-        **{name: arm.get(name) for name in _OF_THE_ARM},
+        **{name: value for name, value in arm.items() if name not in _REPEATED},
         "tools": manifest.get("tools"),
         "engine": manifest.get("engine_fingerprint"),
         "prompt_source": manifest.get("prompt_source"),
@@ -49,7 +56,8 @@ def conditions_of(manifest: Mapping[str, Any], served: Iterable[str]) -> dict[st
 
 def undated(model: str) -> str:
     """A served model's name without its vendor or the date of its snapshot."""
-    return _SNAPSHOT.sub("", model.casefold().rpartition("/")[2]).replace(".", "-")
+    name = _ALIAS.sub("", model.casefold().rpartition("/")[2])
+    return _SNAPSHOT.sub("", name).replace(".", "-")
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

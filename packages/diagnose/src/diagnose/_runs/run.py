@@ -94,6 +94,11 @@ class Run:
             *(a.totals for r in self.records for a in r.prior_attempts),
         )
 
+    def without_conversations(self) -> "Run":
+        """All that a comparison needs. The conversations of a whole study would fill the memory."""
+        records = (attrs.evolve(r, turns=(), messages=(), explanations={}) for r in self.records)
+        return attrs.evolve(self, records=tuple(records))
+
 
 RunOrPath = Run | str | os.PathLike[str]
 

@@ -1,0 +1,113 @@
+"""`pilot study report` on a study that the stand-in answered, diagnosed on a toy engine."""
+
+import json
+import shutil
+
+import pytest
+from made_runs import REFERENCES, ToyCalculator, make_board
+
+from contracts.testing import Call, Reply, StandIn
+
+STUDY = """
+name = "care"
+board = "board"
+models = ["gpt-6-sol", "gemini-4-argon"]
+arms = ["none", "careful"]
+repeats = 2
+budget_usd = 50
+
+[arm.careful]
+base = "none"
+instructions = "Take care."
+"""
+
+
+def answer(request):
+    """Only Sol without the instruction gets SNAP wrong."""
+    careless = request.model == "gpt-6-sol" and "Take care" not in request.prompt
+    values = REFERENCES | ({"snap": 0} if careless else {})
+    outputs = {key: {"value": v, "explanation": f"So. value = {v}"} for key, v in values.items()}
+    if "submit_outputs" in request.tools:
+        return Reply(calls=[Call("submit_outputs", {"outputs": outputs})])
+    return Reply(json.dumps({"outputs": outputs}))
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, pilot):
+    root = tmp_path_factory.mktemp("study")
+    make_board(root / "board", ids=[f"h{n}" for n in range(8)])
+    (root / "study.toml").write_text(STUDY)
+    with StandIn(answer) as server:
+        done = pilot("study", "run", root / "study.toml", "--out-dir", root / "out", env=server.env)
+    assert done.code == 0, done.err
+    return root
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy") / "out"
+
+
+@pytest.fixture(autouse=True)
+def engines(monkeypatch):
+    opened = []
+    monkeypatch.setattr(
+        "pilot._results.reporting.open_calculator",
+        lambda *_, **__: opened.append(1) or ToyCalculator(),
+    )
+    return opened
+
+
+def test_the_report_says_what_the_study_found(pilot, study, engines):
+    """One engine serves all the cells of a report."""
+    result = pilot("study", "report", study, "--json")
+    found = json.loads(result.out)
+    keys = ("model", "arm", "control", "difference", "p", "p_holm")
+    assert [tuple(each[key] for key in keys) for each in found["comparisons"]] == [
+        ("gemini-4-argon", "careful", "none", 0, 1, 1),
+        ("gpt-6-sol", "careful", "none", 0.5, 2 / 256, 4 / 256),
+    ]
+    stored = json.loads((study / "study.json").read_text())
+    assert found["spent_usd"] == pytest.approx(stored["spent_usd"])
+    (cause,) = found["causes"]
+    assert [cause[key] for key in ("arm", "models", "misses", "score_cost")] == [
+        "none",
+        1,
+        16,
+        0.25,
+    ]
+    page = (study / "report.html").read_text()
+    assert len(found["runs"]) == 8
+    assert all((study / run["report"]).is_file() and run["report"] in page for run in found["runs"])
+
+    out = pilot("study", "report", study).out
+    assert out.startswith("On 8 households, against arm none, arm careful raises the score of 1 of")
+    assert (result.code, engines) == (0, [1, 1])
+
+
+def test_cells_that_are_missing_or_left_out_are_not_scored(pilot, study):
+    """What was spent on a cell counts even where it is left out."""
+    spent = json.loads(pilot("study", "report", study, "--json").out)["spent_usd"]
+    found = json.loads(pilot("study", "report", study, "--without", "gpt-6-sol", "--json").out)
+    assert ({e["model"] for e in found["entrants"]}, found["spent_usd"]) == (
+        {"gemini-4-argon"},
+        spent,
+    )
+    assert (
+        "--without nobody is no run's" in pilot("study", "report", study, "--without", "nobody").err
+    )
+    shutil.rmtree(study / "cells/gpt-6-sol/none/1")
+    assert "journal.jsonl is missing" in pilot("study", "report", study).err
+
+
+def test_an_edited_record_is_named_and_changes_no_figure(pilot, study):
+    path = study / "cells/gpt-6-sol/none/1/households/h0.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"predictions": REFERENCES}))
+    for command in (("study", "report"), ("compare",)):
+        result = pilot(*command, study, "--json")
+        assert json.loads(result.out)["comparisons"][1]["difference"] == 0.5
+        assert (result.code, "h0.json differs from the journal" in result.err) == (1, True)
+
+
+def test_score_points_a_study_to_its_own_command(pilot, study):
+    assert "pilot study report" in pilot("score", study).err
