@@ -10,13 +10,19 @@ from typing import Any, Literal
 import attrs
 
 from contracts import Limits, Question, RunStopped, Task, Tool, WebSearch
-from engine_bridge import Board, Calculator, EngineError, Guide, Household
+from diagnose import worksheet_lines
+from engine_bridge import Board, Calculator, EngineError, Guide, Household, Output
 from pilot._screens.figures import plural
 
 CALCULATOR: str = Calculator.tool_definition["name"]
 FINDER: str = Guide.search_tool_definition["name"]
 # The references are published on these.
 _BLOCKED_DOMAINS = ("policybench.org", "github.com", "githubusercontent.com")
+WORKSHEET_NOTICE = (
+    "Show your working on a worksheet: beside the value and explanation of an amount, give "
+    '"lines", an object of named numbers. Lines are totals for the household, and for the year '
+    "unless they say otherwise. They are not scored; leave out any that you did not work out."
+)
 
 _Serve = Callable[[str], Awaitable[Mapping[str, Any]]]
 
@@ -31,6 +37,8 @@ class Arm:
         What follows the model's name in a run's label.
     hints
         Whether the calculator's results warn of inputs that probably do not do what was meant.
+    worksheet
+        Whether each amount's answer may hold the lines of a short worksheet.
     instructions
         Words that end the notice.
     prompts
@@ -42,6 +50,7 @@ class Arm:
     tools: tuple[str, ...] = ()
     hints: bool = False
     web_search: bool = False
+    worksheet: bool = False
     limits: Limits = attrs.Factory(Limits)
     instructions: str = ""
     prompts: Mapping[str, Mapping[str, str]] | None = attrs.field(default=None, hash=False)
@@ -74,6 +83,7 @@ class Arm:
             and f"A second tool, {FINDER}, searches the engine's variables, and its calls count "
             "toward the same limits.",
             self.web_search and "You may search the web before you give your answer.",
+            self.worksheet and WORKSHEET_NOTICE,
             self.instructions,
         ]
         return " ".join(sentence for sentence in sentences if sentence)
@@ -94,6 +104,7 @@ ARMS = {
         Arm(name="pe", label_ending="+pe-tool", tools=(CALCULATOR,)),
         Arm(name="none", label_ending=""),
         Arm(name="pe-hints", tools=(CALCULATOR, FINDER), hints=True),
+        Arm(name="worksheet", worksheet=True),
         Arm(name="web", web_search=True),
         Arm(name="web+pe", label_ending="+web+pe-tool", tools=(CALCULATOR,), web_search=True),
     )
@@ -115,13 +126,31 @@ def build_tasks(
             prompt=arm.prompts[household.id][contract]
             if arm.prompts
             else board.prompt(household, contract).text,
-            questions=[Question(output.key, output.binary) for output in household.outputs],
+            questions=[_question(output, arm) for output in household.outputs],
             tools=tools,
-            notice=notice,
+            # With no function to submit to, there is no schema that names the lines.
+            notice=notice + _list_lines(household) * (arm.worksheet and contract == "json"),
             web_search=web_search,
         )
         for household in households
     ]
+
+
+def _question(output: Output, arm: Arm) -> Question:
+    return Question(
+        output.key, output.binary, lines=worksheet_lines(output) if arm.worksheet else {}
+    )
+
+
+def _list_lines(household: Household) -> str:
+    sheets = {output.key: worksheet_lines(output) for output in household.outputs}
+    listed = (
+        f"\n- {key}: " + "; ".join(f"{name} ({what})" for name, what in lines.items())
+        for key, lines in sheets.items()
+        if lines
+    )
+    shape = '{"value": number, "explanation": text, "lines": {name: number}}'
+    return f" Such an answer is {shape}. The lines are:{''.join(listed)}"
 
 
 def _tools(arm: Arm, calculator: Calculator) -> list[Tool]:

@@ -11,6 +11,8 @@ from typing import Any
 from contracts import ModelCard
 from contracts.simulation import Call, Reply, Request
 from engine_bridge import Board, Calculator, Household, Output
+from pilot._run.arms import WORKSHEET_NOTICE
+from pilot._simulation.by_hand import Working, work_by_hand
 from pilot._simulation.mistakes import Mistake, deal_mistakes
 
 _CALCULATOR = Calculator.tool_definition["name"]
@@ -34,7 +36,7 @@ class SimulatedModel:
         chance = random.Random(f"{self._name} {household.id}")
         if _CALCULATOR not in request.tools and not request.results:
             guesses = _guesses(household, chance, remembers=_REMEMBERS_AN_AMOUNT)
-            return _answer(request, guesses, "Simulated guess")
+            return _answer(request, guesses, "Simulated guess", work_by_hand(household, chance))
 
         mistake = self._mistakes.get(household.id, Mistake())
         results = next((each["results"] for each in request.results if "results" in each), None)
@@ -103,11 +105,21 @@ def _guesses(household: Household, chance: random.Random, *, remembers: float) -
     return {key: round(value) for key, value in guesses.items()}
 
 
-def _answer(request: Request, values: Mapping[str, float], source: str) -> Reply:
-    outputs = {
+def _answer(
+    request: Request,
+    values: Mapping[str, float],
+    source: str,
+    workings: Mapping[str, Working] | None = None,
+) -> Reply:
+    outputs: dict[str, dict[str, Any]] = {
         key: {"value": value, "explanation": f"{source}. value = {value}"}
         for key, value in values.items()
     }
+    for key, working in (workings or {}).items():
+        words = f"Simulated working. {working.words}. value = {working.value}"
+        outputs[key] = {"value": working.value, "explanation": words}
+        if WORKSHEET_NOTICE in request.prompt:
+            outputs[key]["lines"] = dict(working.lines)
     if _SUBMIT in request.tools:
         return Reply(calls=[Call(_SUBMIT, {"outputs": outputs})])
     return Reply(json.dumps({"outputs": outputs}))

@@ -31,7 +31,7 @@ UNKNOWN_MODEL = "unknown model"
 FIRST_MODEL = "gemini-4-argon"
 # The first release's records leave it to the reader to know these things of its arms.
 _LABEL_ENDINGS = {"none": "", "pe": "+pe-tool"}
-_EXPLAINED_BY = {"none": "working"}
+_EXPLAINED_BY = {"none": "working", "worksheet": "working"}
 
 
 class RecordError(Exception):

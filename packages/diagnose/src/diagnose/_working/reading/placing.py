@@ -142,7 +142,8 @@ def _member(statement: Statement, text: Text, path: Path, variable: str) -> str 
             raise _InDoubt
         return None
     owner = named or (None if context.whole else _last_person(statement, text))
-    sizes = {**step.values, None: total(step.values) or 0.0}
+    sizes: dict[str | None, float] = {None: total(step.values) or 0.0}
+    sizes.update(step.values.items())
     value = statement.number.value
     nearest = min(sizes.values(), key=lambda size: _times_off(value, size))
     if named or sizes.get(owner) == nearest:

@@ -1,0 +1,140 @@
+"""A simulated model's working without the calculator, with the slips that real models make.
+
+It knows a plain federal return for 2026 and no more. Where that, done rightly, does not give the
+reference, it has no working to show. So a rehearsal needs no engine, on any board.
+"""
+
+import random
+from collections.abc import Callable, Mapping
+
+import attrs
+
+from diagnose import hits
+from engine_bridge import Household
+
+_RATES = (0.10, 0.12, 0.22, 0.24, 0.32)
+# By filing status, from Revenue Procedure 2025-32.
+_BRACKETS = {
+    "single": (12_400, 50_400, 105_700, 201_775, 256_225),
+    "head of household": (17_700, 67_450, 105_700, 201_750, 256_200),
+    "joint": (24_800, 100_800, 211_400, 403_550, 512_450),
+}
+_STANDARD = {"single": 16_100, "head of household": 24_150, "joint": 32_200}
+_REMEMBERED_STANDARD = {"single": 15_000, "head of household": 22_500, "joint": 30_000}
+_TAXED_IN_FULL = (
+    "employment_income",
+    "self_employment_income",
+    "taxable_interest_income",
+    "taxable_private_pension_income",
+    "taxable_ira_distributions",
+    "unemployment_compensation",
+    "qualified_dividend_income",
+)
+_SLIPS_IN = 0.7
+
+
+@attrs.frozen
+class Working:
+    value: float
+    words: str
+    lines: Mapping[str, float]
+
+
+class _Facts:
+    def __init__(self, household: Household) -> None:
+        people = household.situation["people"]
+        self.people = [
+            {name: next(iter(dated.values())) for name, dated in facts.items()}
+            for facts in people.values()
+        ]
+        self.children = sum(person.get("age", 0) < 17 for person in self.people)
+        self.aged = sum(person.get("age", 0) >= 65 for person in self.people)
+        unmarried = "head of household" if self.children else "single"
+        self.status = "joint" if "spouse" in people else unmarried
+
+    def total(self, *names: str) -> float:
+        return sum(person.get(name, 0) for person in self.people for name in names)
+
+
+def _federal_tax(facts: _Facts, _reference: float, slip: str) -> Working:
+    joint, profit = facts.status == "joint", facts.total("self_employment_income")
+    deferred = 0 if slip == "deferrals" else facts.total("traditional_401k_contributions_desired")
+    half_tax = profit * 0.9235 * 0.153 / 2
+    income = facts.total(*_TAXED_IN_FULL) - deferred - half_tax
+    benefits = facts.total("social_security_retirement")
+    over = [
+        max(0, income + benefits / 2 - base) for base in ((32e3, 44e3) if joint else (25e3, 34e3))
+    ]
+    taxed = min(0.85 * benefits, min(benefits, over[0] - over[1]) / 2 + 0.85 * over[1])
+    agi = round(income + taxed)
+    standard = (_REMEMBERED_STANDARD if slip == "standard" else _STANDARD)[facts.status]
+    standard += facts.aged * (1_650 if joint else 2_050)
+    senior = 0 if slip == "new_deductions" else 6_000 * facts.aged
+    dividends = facts.total("qualified_dividend_income")
+    business = 0.2 * max(0, min(profit - half_tax, agi - standard - senior - dividends))
+    others = round(senior + (0 if slip == "new_deductions" else business))
+    taxable = max(0, agi - standard - others)
+    ordinary, tops = max(0, taxable - dividends), _BRACKETS[facts.status]
+    tax = sum(
+        rate * max(0, min(ordinary, top) - bottom)
+        for rate, bottom, top in zip(_RATES, (0, *tops), tops, strict=False)
+    )
+    credit = facts.children * (2_000 if slip == "child_credit" else 2_200)
+    less = " - ".join(f"${amount:,}" for amount in (agi, standard, others) if amount)
+    words = (
+        f"Filing status: {facts.status}. AGI = ${agi:,}. The standard deduction is ${standard:,}. "
+        f"Taxable income = {less} = ${taxable:,}. The brackets give ${tax:,.0f}"
+    ) + f", less a child tax credit of ${credit:,}" * bool(credit)
+    lines = {
+        "adjusted_gross_income": agi,
+        "standard_deduction": standard,
+        "taxable_income": taxable,
+        "income_tax_before_credits": round(tax),
+        "non_refundable_credits": round(min(tax, credit)),
+    }
+    return Working(round(max(0, tax - credit)), words, lines)
+
+
+def _payroll_tax(facts: _Facts, reference: float, slip: str) -> Working:
+    wages = [person.get("employment_income", 0) for person in facts.people]
+    # It takes for the state's contribution whatever is left, where that is about the size of one.
+    state = reference - sum(wages) * 0.0765
+    state = round(state, 2) if 1 < state < sum(wages) * 0.02 and sum(wages) < 184_500 else 0
+    if slip == "state":
+        state = 0
+    base = sum(wages) - (
+        facts.total("traditional_401k_contributions_desired") if slip == "deferrals" else 0
+    )
+    pension, health = round(base * 0.062, 2), round(base * 0.0145, 2)
+    words = (
+        f"Total Social Security tax = 6.2% x ${base:,.0f} = ${pension:,.2f}. Total Medicare tax = "
+        f"1.45% x ${base:,.0f} = ${health:,.2f}. State payroll tax = ${state:,.2f}"
+    )
+    lines = {
+        "employee_social_security_tax": pension,
+        "employee_medicare_tax": health,
+        "employee_state_payroll_tax": state,
+    }
+    return Working(round(pension + health + state, 2), words, lines)
+
+
+_METHODS: dict[str, tuple[Callable[[_Facts, float, str], Working], tuple[str, ...]]] = {
+    "federal_income_tax_before_refundable_credits": (
+        _federal_tax,
+        # The standard deduction is there twice, as the commonest slip of real models.
+        ("standard", "standard", "new_deductions", "child_credit", "deferrals"),
+    ),
+    "payroll_tax": (_payroll_tax, ("state", "deferrals")),
+}
+
+
+def work_by_hand(household: Household, chance: random.Random) -> dict[str, Working]:
+    """By output, for those that it knows how to work out here."""
+    facts, found = _Facts(household), {}
+    for key, (method, slips) in _METHODS.items():
+        reference = household.references.get(key)
+        if reference and hits((right := method(facts, reference, "")).value, reference):
+            slipped = (method(facts, reference, slip) for slip in slips)
+            wrong = [working for working in slipped if not hits(working.value, reference)]
+            found[key] = chance.choice(wrong) if wrong and chance.random() < _SLIPS_IN else right
+    return found
