@@ -18,6 +18,7 @@ def test_each_card_can_run_under_a_budget(tmp_path, monkeypatch):
     """It loads, has a price, and needs no key but the one that the page names."""
     monkeypatch.setenv("ACME_API_KEY", "fake")
     monkeypatch.setenv("OPENAI_API_KEY", "fake")
+    monkeypatch.setenv("ACME_TEAM", "fake")
     names = []
     for text in blocks("toml"):
         (tmp_path / "card.toml").write_text(text)

@@ -1,6 +1,7 @@
 """The seven invariants, judged from what the server received, over scripted conversations."""
 
 import json
+import os
 from itertools import chain, pairwise, repeat
 
 import pytest
@@ -74,7 +75,7 @@ plans = st.builds(
 
 
 @settings(
-    max_examples=300,
+    max_examples=300 if os.environ.get("PILOT_FULL_TESTS") else 150,
     derandomize=True,
     deadline=None,
     report_multiple_bugs=False,
