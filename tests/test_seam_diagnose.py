@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import engine_bridge
-from diagnose import attribute_miss, hits
+from diagnose import attribute_miss, diagnose_record, hits, read_record
 from engine_bridge import Calculator, read_board
 
 README = Path(__file__).parents[1] / "packages" / "diagnose" / "README.md"
@@ -123,3 +123,28 @@ def test_one_mistake_is_the_only_difference(board, calculator, mistake, key, dif
     found = attribute_miss(situation, household, key, calculator)
     assert [d.name for d in found.differences if not d.hidden] == [difference]
     assert (found.minimal_repairs, found.search_complete) == ([[difference]], True)
+
+
+def test_a_miss_names_what_the_engine_misread(board, calculator):
+    """Wages keyed by month miss in arm `pe`. The short ZIP code is harmless, and goes unsaid."""
+    household = board.household("sample_01")
+    situation = copy.deepcopy(household.situation)
+    monthly = {f"2026-{month:02}": 63_400 / 12 for month in range(1, 13)}
+    situation["people"]["head"]["employment_income"] = monthly
+    situation["households"]["household"]["zip_code"] = "8500"
+    arguments = json.dumps({"situation": situation, "variables": ["spm_unit_payroll_tax"]})
+    result = calculator.call(arguments)
+    (answer,) = result["results"]["spm_unit_payroll_tax"]["values"].values()
+    call = {"name": "calculate_household", "arguments": arguments, "result": result}
+    record = {
+        "scenario_id": household.id,
+        "model": "m",
+        "status": "complete",
+        "variables": list(household.references),
+        "predictions": {**household.references, "payroll_tax": answer},
+        "turns": [{"index": 0, "calls": [call]}],
+    }
+    (miss,) = diagnose_record(read_record(record), household, calculator).misses
+    (misreading,) = miss.misreadings
+    assert "employment_income of head is yearly" in misreading
+    assert miss.explanation.endswith(misreading)

@@ -1,7 +1,7 @@
 """What diagnosis needs from a board and an engine. `engine_bridge` satisfies all of it as it is.
 
-An evaluator needs only `evaluate`. Each of `Tracing`, `Describing`, `Normalizing` and `Deriving` is
-optional, and is used where the evaluator has its methods.
+An evaluator needs only `evaluate`. Each of `Tracing`, `Describing`, `Normalizing`, `Reviewing` and
+`Deriving` is optional, and is used where the evaluator has its methods.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -72,6 +72,14 @@ class Normalizing(Protocol):
 
     def normalize(self, arguments: str, /) -> NormalCall:
         """Raises `ValueError` for arguments that the calculator refuses."""
+
+
+@runtime_checkable
+class Reviewing(Protocol):
+    """Knows where the engine reads a call otherwise than it was meant."""
+
+    def misreadings(self, arguments: str, variables: Sequence[str], /) -> Sequence[str]:
+        """Sentences on those inputs or groups. Raises `ValueError` for refused arguments."""
 
 
 class Parameter(Protocol):

@@ -24,6 +24,8 @@ from engine_bridge._engine.loading import split_reform
 from engine_bridge._engine.processes import CAN_FORK, Engine
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._evaluation import Evaluation, NormalCall
+from engine_bridge._guide.misreadings.case import read_case
+from engine_bridge._guide.misreadings.review import concerning
 from engine_bridge._tool.arguments import normal_call, read_period, what_if_in
 from engine_bridge._tool.definition import TOOL_DEFINITION, refusal, tool_result
 from engine_bridge._tool.normal_form import normal_situation
@@ -254,6 +256,16 @@ class Calculator:
     def normalize(self, arguments: str | Mapping[str, Any]) -> NormalCall:
         """The tool's arguments in normal form. Raises `ArgumentsError` if they are invalid."""
         return normal_call(arguments, self.year, self.catalogue())
+
+    def misreadings(
+        self, arguments: str | Mapping[str, Any], variables: Iterable[str]
+    ) -> list[str]:
+        """A sentence for each way in which the engine misreads these inputs or groups of a call.
+
+        Raises `ArgumentsError` if the arguments are invalid.
+        """
+        case = read_case(arguments, self.year, self.catalogue())
+        return concerning(case, _names(variables), self.call_many, self.year)
 
     def call(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """The tool's result for a model's arguments, whatever they hold."""

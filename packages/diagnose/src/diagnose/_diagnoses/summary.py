@@ -44,6 +44,7 @@ class MissRow:
     detail: str = ""
     undiagnosed: str | None = None
     mistakes: tuple[str, ...] = ()
+    misreadings: tuple[str, ...] = ()
     answering_call: int | None = None
     answering_call_role: str | None = None
     submitted_matches: list[str] | None = None

@@ -60,6 +60,7 @@ class Miss:
     mistakes: tuple[str, ...] = ()
     attribution: Attribution | None = None
     differences: tuple[Difference, ...] | None = None
+    misreadings: tuple[str, ...] = ()
     comparison: tuple[Line, ...] = attrs.field(default=(), repr=False)
     marking: Marking | None = None
     undiagnosed: str | None = None

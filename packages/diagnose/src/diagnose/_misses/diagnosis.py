@@ -13,6 +13,7 @@ from diagnose._differences.situations import normal_form
 from diagnose._misses.categories import Miss, classify
 from diagnose._misses.engine_trouble import EngineTrouble, guarded
 from diagnose._misses.luck import Luck
+from diagnose._misses.misreadings import with_misreadings
 from diagnose._misses.sentences import amount
 from diagnose._misses.unread import resolve
 from diagnose._protocols import Evaluator, Household, Output
@@ -148,13 +149,15 @@ def _attributed(
     def explained(miss: Miss) -> Miss:
         if miss.call is None:
             return miss
-        comparison = compared(by_index[miss.call])
+        call = by_index[miss.call]
+        comparison = compared(call)
         differences = comparison.differences
         if miss.category == "wrong_input_mapping":
             space, output = counterfactuals(miss.call), outputs[miss.key]
             why = attribute(space, output, miss.reference, reentry_pairs, exhaustive_limit)
             miss = attrs.evolve(miss, attribution=why, explanation=why.explanation, blame=why.blame)
             miss, differences = _note_another_engine(miss, why.value, output), why.differences
+            miss = with_misreadings(miss, call.arguments, evaluator)
         lines = side_by_side(comparison.alignment, differences)
         return attrs.evolve(miss, differences=differences, comparison=lines)
 

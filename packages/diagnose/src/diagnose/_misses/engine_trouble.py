@@ -17,7 +17,7 @@ _CAUSES = {
     "machine": "the machine ran out of memory or disk",
 }
 _EVALUATING = ("evaluate", "what_if")
-_METHODS = (*_EVALUATING, "derive", "reads", "variable", "normalize")
+_METHODS = (*_EVALUATING, "derive", "reads", "variable", "normalize", "misreadings")
 
 
 class EngineTrouble(Exception):
