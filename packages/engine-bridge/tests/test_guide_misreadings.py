@@ -171,12 +171,14 @@ HINTED = {
         "takes c for a dependent",
     ),
     "everyone married": (
-        call({"a": adult(70), "b": adult(68), "c": adult(9)}, "ssi"),
+        call(
+            {"a": adult(70), "b": adult(68), "c": adult(9, social_security_survivors=9000)}, "ssi"
+        ),
         "marital_units",
         "ssi of a would be",
     ),
     "unknown county": (placed("age", county_fips="39999"), "county_fips", "ADAMS_COUNTY_OH"),
-    "county of another state": (placed("age", county_fips="17031"), "county", "COOK_COUNTY_IL"),
+    "county of another state": (placed("age", county_fips="17031"), "state_code", "COOK_COUNTY_IL"),
     "two counties": (
         placed("county", county="LUCAS_COUNTY_OH", county_fips="39049"),
         "county",
@@ -301,13 +303,6 @@ def test_concurrent_calls_give_what_a_batch_gives(guide, results):
     assert found == guide.call_many(calls)
     assert (first, last) == (results["a family"], results["age by month"])
     assert refused["error"] == "validation"
-
-
-def test_variables_may_come_as_json_text(guide, results):
-    """Some MCP clients send every list and object so."""
-    arguments = SOUND["a family"]
-    texts = {key: json.dumps(arguments[key]) for key in ("situation", "variables")}
-    assert guide.call(texts) == results["a family"]
 
 
 def test_a_renamed_input_is_offered_its_successor(calculator):

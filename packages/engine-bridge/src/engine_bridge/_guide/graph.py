@@ -1,4 +1,4 @@
-"""Which variables read which, as the engine records it for one situation alone."""
+"""Which variables read which, traced for one situation alone."""
 
 import json
 from collections import defaultdict
@@ -16,17 +16,30 @@ def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -
     """The graph of calculating each (variable, period), as JSON. Runs in a worker."""
     from policyengine_us import Simulation
 
-    simulation = Simulation(tax_benefit_system=system, situation=situation)
-    finished = []
-    with simulation.record_dependencies() as recorder:
-        for variable, period in asked:
-            # A variable that fails stays out of the graph, and must not take the others with it.
-            with suppress(ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-                simulation.calculate(variable, period)
-                finished.append(variable)
     graph: dict[str, set[str]] = defaultdict(set)
-    for key, record in recorder.record().keys.items():
-        graph[key.variable].update(read.variable for read in record.reads)
+    open_now: list[str] = []
+
+    # The engine's own recorder also follows every parameter, and takes many times as long.
+    def noting(calculate: Callable[..., Any]) -> Callable[..., Any]:
+        def noted(self: Any, variable_name: str, *args: Any, **kwargs: Any) -> Any:
+            if open_now and open_now[-1] != variable_name:
+                graph[open_now[-1]].add(variable_name)
+            open_now.append(variable_name)
+            try:
+                return calculate(self, variable_name, *args, **kwargs)
+            finally:
+                open_now.pop()
+
+        return noted
+
+    traced = type("Traced", (Simulation,), {"calculate": noting(Simulation.calculate)})
+    simulation = traced(tax_benefit_system=system, situation=situation)
+    finished = []
+    for variable, period in asked:
+        # A variable that fails stays out of the graph, and must not take the others with it.
+        with suppress(ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            simulation.calculate(variable, period)
+            finished.append(variable)
     failed = {variable for variable, _ in asked} - set(finished)
     names = (graph.keys() | finished) - failed
     return json.dumps({name: sorted(graph[name]) for name in sorted(names)}).encode()

@@ -14,6 +14,7 @@ from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._guide import graph
 from engine_bridge._guide.finder import SEARCH_TOOL_DEFINITION, Finder, read_search
 from engine_bridge._guide.misreadings.case import Case, Misreading, read_case
+from engine_bridge._guide.misreadings.places import STATE_INPUTS
 from engine_bridge._guide.misreadings.review import Review, in_inputs, mended, review
 from engine_bridge._guide.overrides import find_overrides
 from engine_bridge._tool.arguments import what_if_in
@@ -21,7 +22,7 @@ from engine_bridge._tool.definition import refusal
 from engine_bridge._variables import Situation
 
 # Raise this when a change alters what the index or a graph holds, since both are cached.
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 _MOST_WAITING = 64
 
 log = logging.getLogger("engine_bridge")
@@ -147,10 +148,11 @@ class Guide:
 
 
 def _hints(found: Iterable[Misreading]) -> list[dict[str, str]]:
-    """One hint a variable, with each thing said once."""
+    """One hint a variable, with each thing said once. The ways to give a state count as one."""
     grouped: dict[str, list[Misreading]] = {}
     for each in found:
-        grouped.setdefault(each.variable, []).append(each)
+        variable = "state_code" if each.variable in STATE_INPUTS else each.variable
+        grouped.setdefault(variable, []).append(each)
     hints = []
     for variable, own in grouped.items():
         parts = [*(each.what for each in own), *(each.advice for each in own if each.advice)]

@@ -26,10 +26,7 @@ _NOT_ARGUMENTS = ("axes", "periods", "reform", "year")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
-def normal_call(
-    arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue, *, list_text: bool = False
-) -> NormalCall:
-    """`list_text` lets `variables` be a list written as JSON text, as some clients send it."""
+def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue) -> NormalCall:
     problems = Problems()
     given = _decode("arguments", _as_text(arguments), problems)
     if not isinstance(given, dict):
@@ -38,10 +35,7 @@ def normal_call(
         if given.get(name) is not None:
             problems.add(name, "not an argument; the arguments are situation, variables and period")
     period = read_period(given.get("period"), year, problems)
-    names = given.get("variables")
-    if list_text and isinstance(names, str) and names.lstrip().startswith("["):
-        names = _decode("variables", names, problems)
-    variables = _variables(names, catalogue, problems)
+    variables = _variables(given.get("variables"), catalogue, problems)
     situation = given.get("situation")
     try:
         if situation is None:

@@ -137,7 +137,7 @@ class Case:
 
 def read_case(arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue) -> Case:
     """Raises `ArgumentsError` if the arguments are invalid."""
-    call = normal_call(arguments, year, catalogue, list_text=True)
+    call = normal_call(arguments, year, catalogue)
     return Case(call, as_written(arguments)["situation"], catalogue)
 
 

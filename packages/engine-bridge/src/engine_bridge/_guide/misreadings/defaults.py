@@ -31,13 +31,11 @@ class _Companion:
     """Inputs that go with a fact, and values that show whether they matter.
 
     The fact holds where one of `facts` has one of the values `only`, or else any but its default.
-    A `common` one is left out by so many true households that only a narrow call hears of it.
     """
 
     facts: tuple[str, ...]
     inputs: Mapping[str, Value]
     only: tuple[str, ...] = ()
-    common: bool = False
 
 
 _CREDIT = "american_opportunity_credit"
@@ -57,24 +55,25 @@ _COMPANIONS = (
             f"has_{_CREDIT}_institution_ein": True,
         },
     ),
-    _Companion(("social_security_disability",), {"is_disabled": True}, common=True),
+    _Companion(("social_security_disability",), {"is_disabled": True}),
     _Companion(
         ("social_security_disability",),
         {"months_receiving_social_security_disability": 24},
-        common=True,
     ),
-    _Companion(("is_disabled",), {"meets_ssi_disability_criteria": True}, common=True),
+    _Companion(("is_disabled",), {"meets_ssi_disability_criteria": True}),
 )
 # Setting the first of a pair settles the second.
 _SETTLED_BY = {"immigration_status_str": "immigration_status"}
 
 
 def left_unset(case: Case, *, narrow: bool) -> Iterator[Misreading]:
+    """A companion that defaults to zero or false is tried only in a `narrow` call."""
     yield from _ages(case)
     yield from _hours(case)
     yield from _wages(case)
     for companion in _COMPANIONS:
-        if narrow or not companion.common:
+        defaults = [case.catalogue[n].default for n in companion.inputs if n in case.catalogue]
+        if narrow or any(defaults):
             yield from _companion(case, companion)
 
 

@@ -131,7 +131,7 @@ def _given_county(case: Case, home: str, state: str, county: str) -> Iterator[Mi
     code = case.given(home, "county_fips")
     if not county.endswith(f"_{state}"):
         what = f"The engine puts {shown(home)} in {state}, though its county is {county}."
-        yield Misreading("county", what, "Set state_code to match.", about=STATE_INPUTS)
+        yield Misreading("state_code", what, "Make them agree.", about=STATE_INPUTS + COUNTY_INPUTS)
     elif code and case.given(home, "county"):
         # Naming the county switches its formula off, so only a trial shows what the code says.
         trial = case.trial(f"By the code {shown(code)} alone", {})

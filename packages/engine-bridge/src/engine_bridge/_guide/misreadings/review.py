@@ -23,8 +23,9 @@ Result = Mapping[str, Any]
 #: The tool's result for each call's arguments.
 Calculate = Callable[[Sequence[Mapping[str, Any]]], Sequence[Result]]
 
-# A call for more variables than this surveys a household. Some defaults, such as the county, touch
-# one of so many in a large share of true households, and a hint that is always there goes unread.
+# A call for more variables than this surveys a household, as a board does. A board's households
+# give no county and mean zero or false by what they leave out, so there such hints would be both
+# frequent and misleading.
 _NARROW = 5
 _MOST_CHANGES = 2
 _MOST_TRIALS = 40
