@@ -177,3 +177,29 @@ def test_nothing_is_written_into_a_board(pilot, tmp_path, inside):
         assert result.code == 2
         assert "inside the board" in result.err
     assert len(list(board.iterdir())) == 2
+
+
+def test_upgrade(pilot, edited_sample, tmp_path):
+    """The screen and the JSON give the one reference that moved, and what was dropped."""
+    flags = ("--drop", "takes_up_dc_ptc", "--out-dir")
+    shown = pilot("board", "upgrade", edited_sample, *flags, tmp_path / "a")
+    assert "1 of those are scored" in shown.out
+    assert ["snap", "AZ", "sample_01", "2.00", "0.00", "yes"] in map(
+        str.split, shown.out.split("\n")
+    )
+    assert "Dropped takes_up_dc_ptc." in shown.out
+    found = json.loads(
+        pilot("board", "upgrade", edited_sample, *flags, tmp_path / "b", "--json").out
+    )
+    assert [(each["variable"], each["new"]) for each in found["changes"]] == [("snap", 0)]
+    assert found["parent"] == read_board(edited_sample).identity
+
+
+@pytest.mark.parametrize("renames", [["a"], ["a="], ["a=b", "a=c"]], ids=" ".join)
+def test_upgrade_refuses_a_malformed_rename(pilot, tmp_path, renames):
+    """Before any work, and naming the flag."""
+    flags = [word for each in renames for word in ("--rename", each)]
+    old, new = small_board(tmp_path / "old"), tmp_path / "new"
+    result = pilot("board", "upgrade", old, "--out-dir", new, *flags)
+    assert (result.code, new.exists()) == (2, False)
+    assert "--rename" in result.err

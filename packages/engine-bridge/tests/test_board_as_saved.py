@@ -231,3 +231,10 @@ def test_infinity_in_any_spelling(tmp_path, typed, meant):
     span = "2026-01-01.2026-12-31"
     board = read_board(make_board(tmp_path, {"conventions.json": {"gov.x": {span: typed}}}))
     assert board.conventions["gov.x"][span] == meant
+
+
+def test_a_trailing_separator_after_an_explanation_that_starts_with_a_figure(tmp_path):
+    """Words after the figure show that it is not the rest of a split number."""
+    text = "model,scenario_id,variable,prediction,explanation\nm,b_family,snap,12,30% of income,\n"
+    board = read_board(make_board(tmp_path, {"predictions.csv": text}))
+    assert board.predictions("m") == {"b_family": {"snap": 12}}

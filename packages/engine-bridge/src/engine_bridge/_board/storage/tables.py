@@ -15,6 +15,7 @@ from engine_bridge._errors import BoardError
 _SEPARATORS = ",;\t|"
 _MAX_ROWS_ABOVE_HEADER = 50
 _MAX_LINE = 16 * MEGABYTE
+_TAIL = re.compile(r"[0-9][0-9.eE+-]*[\s$)]*")
 # A spreadsheet runs a cell that starts like this, unless an apostrophe stands before it.
 _FORMULA = re.compile(r"'*\s*[=+@-](?![0-9]+\.?[0-9]*$)")
 
@@ -134,11 +135,11 @@ def _check_width(row: Row, cells: Sequence[str], width: int, last_wanted: int) -
     """Refuse a row that an unquoted `1,200.50` may have split: its value would be read as 1.
 
     An empty surplus cell proves nothing, because the split may have pushed an empty last column
-    out. It passes only where no digits follow the last wanted cell.
+    out. It passes only where the cell after the last wanted one is not the rest of a number.
     """
     if len(cells) <= width:
         return
-    if any(cells[width:]) or (row.separator == "," and cells[last_wanted + 1][:1].isdigit()):
+    if any(cells[width:]) or (row.separator == "," and _TAIL.fullmatch(cells[last_wanted + 1])):
         raise BoardError(
             f"{row.where}: {len(cells)} cells under a header of {width}; "
             f"put quotation marks around a value that contains {row.separator!r}"
