@@ -23,7 +23,7 @@ def tool_results(
     alike: dict[str, list[tuple[int, NormalCall, object]]] = defaultdict(list)
     for place, arguments in enumerate(calls):
         try:
-            call, problems = normal_call(arguments, year, catalogue, list_text=True), Problems()
+            call, problems = normal_call(arguments, year, catalogue), Problems()
             what_if = what_if_in(arguments)
             read_what_if(what_if, call, catalogue, problems)
             if problems.found:

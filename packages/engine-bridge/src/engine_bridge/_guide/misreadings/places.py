@@ -144,7 +144,7 @@ def _given_county(case: Case, home: str, state: str, county: str) -> Iterator[Mi
             "Set county_fips instead.",
             trials=(case.trial(f"With county_fips {other}", {home: {"county_fips": other}}),),
         )
-    if (name := _CITY_WAGES.get(county)) in case.catalogue:
+    if (name := _CITY_WAGES.get(county, "")) in case.catalogue:
         members = case.units("household")[home]
         wages = {each: {name: case.given(each, "employment_income") or 0} for each in members}
         if all(case.given(each, name) is None for each in members):
