@@ -61,7 +61,7 @@ def calculator(board):
 
 def test_the_readme_example_prints_what_it_shows(calculator, tmp_path, monkeypatch, capsys):
     """The example on the real engine runs as it is written."""
-    blocks = r"```python\n(.*?)```\s*```text\n(.*?)```"
+    blocks = r"```python\n([^`]*)```\s*```text\n([^`]*)```"
     code, shown = re.findall(blocks, README.read_text(encoding="utf-8"), re.DOTALL)[1]
     monkeypatch.chdir(tmp_path)
     # Lends the example this module's calculator, which saves loading a second engine.

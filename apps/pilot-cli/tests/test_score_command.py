@@ -270,3 +270,23 @@ def test_the_published_misses_are_the_only_ones(tmp_path, shared, scored):
         (miss["scenario_id"], miss["variable"]) for miss in expected
     }
     assert (score["households"], score["board_households"]) == (4, 100)
+
+
+def test_searches_are_listed_and_the_score_is_given_without_contaminated_households(
+    tmp_path, board, pilot
+):
+    found = {"queries": ["=snap limits"], "sources": [{"url": "https://a.example/policybench"}]}
+    records = [
+        make_record("h1", searches=[found]),
+        make_record("h2", {"snap": 0}, searches=[{"queries": ["snap limits"]}]),
+    ]
+    run = make_run(tmp_path / "run", records, board=board, arm="web")
+    out = pilot("score", run).out
+    assert "75.0" in out
+    assert "mention the benchmark in 1 household (h1). Without them it scores 50.0" in out
+    rows = read_csv(run / "searches.csv")
+    assert [(row["query"], row["source"], row["contaminated"]) for row in rows] == [
+        ("'=snap limits", "", "True"),
+        ("", "https://a.example/policybench", "True"),
+        ("snap limits", "", "False"),
+    ]

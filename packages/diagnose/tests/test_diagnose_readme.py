@@ -9,8 +9,8 @@ README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_toy_example_prints_what_it_shows(capsys):
-    """The README's first example runs with nothing but this package."""
-    code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", README, re.DOTALL).groups()
+    """The README's toy example runs with nothing but this package."""
+    code, shown = re.search(r"```python\n([^`]*)```\s*```text\n([^`]*)```", README).groups()
     exec(code, {})
     assert capsys.readouterr().out == shown
 

@@ -53,7 +53,7 @@ from diagnose._scores.summary import ArmSummary, ProgramSummary, ScoreSummary
 from diagnose._scores.tool_use import ToolUse
 from diagnose._scores.usage import Spread
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
-from diagnose._statistics.differences import Difference
+from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.sample_size import detectable_difference
 from diagnose._working.figures import Figure, Marking
 from diagnose._working.reading.worksheets import worksheet_lines
@@ -77,7 +77,6 @@ __all__ = [
     "DiagnosedRuns",
     "Diagnosis",
     "DiagnosisSummary",
-    "Difference",
     "Entrant",
     "Evaluator",
     "FidelityRow",
@@ -99,6 +98,7 @@ __all__ = [
     "RunError",
     "SampleSize",
     "Score",
+    "ScoreDifference",
     "ScoreSummary",
     "ScoredRow",
     "ScoredRun",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from diagnose import Comparison, Difference, Entrant
+from diagnose import Comparison, Entrant, ScoreDifference
 from pilot._results.reporting import Findings
 from pilot._screens.figures import answer, chance, cost, gain, interval, plural, points, spend
 from pilot._screens.terminal import say, table
@@ -91,7 +91,7 @@ def show_caveats(caveats: Sequence[str]) -> None:
         say(f"{hidden:,} more notes on single runs are in the page and in --json.")
 
 
-def _print_differences(title: str, differences: Sequence[Difference]) -> None:
+def _print_differences(title: str, differences: Sequence[ScoreDifference]) -> None:
     say()
     table(
         ("", "Against", "Points", "95% interval", "p", "p (Holm)", "Better", "Worse"),

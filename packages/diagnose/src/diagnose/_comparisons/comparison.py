@@ -15,7 +15,7 @@ from diagnose._runs.board import Board
 from diagnose._runs.run import Run, RunOrPath, run_on
 from diagnose._scores import caveats
 from diagnose._scores.usage import known_total, recorded_spend
-from diagnose._statistics.differences import Difference, corrected, paired_difference
+from diagnose._statistics.differences import ScoreDifference, corrected, paired_difference
 from diagnose._statistics.significance import SAME, shared_ranks
 from diagnose._wording import listed, plural
 
@@ -41,7 +41,7 @@ class Comparison:
     entrants: tuple[Entrant, ...]
     comparisons: tuple[ArmEffect, ...]
     frontier: tuple[str, ...]
-    differences: tuple[Difference, ...] = attrs.field(repr=False)
+    differences: tuple[ScoreDifference, ...] = attrs.field(repr=False)
     damaged_records: tuple[str, ...]
     edited_records: tuple[str, ...]
     caveats: tuple[str, ...]
@@ -158,7 +158,7 @@ def _of_the_pairing(
         yield "Where a label has repeats, each household's score is its mean over them."
 
 
-def _of_the_tests(shown: Sequence[Difference]) -> Iterator[str]:
+def _of_the_tests(shown: Sequence[ScoreDifference]) -> Iterator[str]:
     if any(each.significant and each.interval[0] <= 0 <= each.interval[1] for each in shown):
         yield (
             "An interval allows for rare large losses that these households did not show, so it "

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant
-from diagnose._statistics.differences import Difference
+from diagnose._statistics.differences import ScoreDifference
 from diagnose._wording import listed, plural, points
 
 
 def conclude(
     entrants: Sequence[Entrant],
-    differences: Sequence[Difference],
+    differences: Sequence[ScoreDifference],
     effects: Sequence[ArmEffect],
     households: int,
 ) -> str:
@@ -43,7 +43,7 @@ def _of_an_arm(effects: Sequence[ArmEffect]) -> str:
     return f"arm {effects[0].arm} {' and '.join(findings) or nothing}"
 
 
-def _of_the_ranking(entrants: Sequence[Entrant], differences: Sequence[Difference]) -> str:
+def _of_the_ranking(entrants: Sequence[Entrant], differences: Sequence[ScoreDifference]) -> str:
     best = entrants[0]
     leads = f"{best.label} scores {points(best.weighted_exact)}"
     if len(entrants) == 1:

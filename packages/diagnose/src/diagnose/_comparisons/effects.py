@@ -7,11 +7,11 @@ import attrs
 from diagnose._comparisons.labels import differing_conditions
 from diagnose._records.record import UNKNOWN_MODEL
 from diagnose._runs.run import Run
-from diagnose._statistics.differences import Difference, corrected, paired_difference
+from diagnose._statistics.differences import ScoreDifference, corrected, paired_difference
 
 
 @attrs.frozen(kw_only=True)
-class ArmEffect(Difference):
+class ArmEffect(ScoreDifference):
     """What a model scores in `arm`, minus what it scores in the arm `control`."""
 
     model: str

@@ -80,6 +80,8 @@ class ToolCall:
 
 @attrs.frozen(kw_only=True)
 class Turn:
+    """One reply of the model. `response_model` is the name that the server gave for it."""
+
     index: int = 0
     kind: str = "open"
     finish_reason: str | None = None
@@ -115,6 +117,8 @@ class Totals:
 
 @attrs.frozen(kw_only=True)
 class Attempt:
+    """An earlier conversation about the same household, which was paid for and abandoned."""
+
     status: str | None = None
     totals: Totals = Totals()
 

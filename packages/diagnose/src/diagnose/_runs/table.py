@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from diagnose._records.record import RunError
+from diagnose._wording import plural
 
 MAX_MEGABYTES = 4_000
 # PolicyBench keeps a whole reply in one cell, far past the csv module's own limit.
@@ -45,9 +46,10 @@ def read_table(
                 if not "".join(cells).strip() or _names(cells[: len(header)]) == header:
                     continue
                 if _misshapen(cells, len(header), max(places[name] for name in needed)):
+                    advice = f" A value with {separator!r} in it needs quotation marks."
                     raise RunError(
-                        f"{path}, row {number}: {len(cells)} cells under a header of "
-                        f"{len(header)}. A value with {separator!r} in it needs quotation marks."
+                        f"{path}, row {number}: {plural(len(cells), 'cell')} under a header of "
+                        f"{len(header)}.{advice * (len(cells) > len(header))}"
                     )
                 found = {name: cells[at].strip() for name, at in places.items() if at < len(cells)}
                 yield number, found, separator

@@ -15,7 +15,7 @@ from diagnose._scores.searches import Contamination, contamination_of
 from diagnose._scores.tool_use import ToolUse, summarize_tool_use
 from diagnose._scores.usage import Spread, recorded_spend, summarize_usage
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
-from diagnose._statistics.differences import Difference, paired_difference
+from diagnose._statistics.differences import ScoreDifference, paired_difference
 from diagnose._statistics.intervals import bounded_interval
 
 FORMAT = 1
@@ -83,7 +83,7 @@ class ScoreSummary:
     misses_by_outcome: Mapping[str, int]
     transitions: Mapping[str, int]
     household_bootstrap: Bootstrap
-    difference: Difference | None
+    difference: ScoreDifference | None
     rescored: Rescoring | None
     contamination: Contamination | None
     programs: tuple[ProgramSummary, ...]
@@ -179,7 +179,7 @@ def _bootstrap(run: ScoredRun) -> Bootstrap:
     return paired_bootstrap(paired, baseline=run.baseline_score.households)
 
 
-def _difference(run: ScoredRun) -> Difference | None:
+def _difference(run: ScoredRun) -> ScoreDifference | None:
     if run.baseline_score is None:
         return None
     before = run.baseline_score.households

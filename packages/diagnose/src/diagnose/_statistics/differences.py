@@ -11,7 +11,7 @@ from diagnose._statistics.significance import LEVEL, SAME, holm, sign_flip_p
 
 
 @attrs.frozen(kw_only=True)
-class Difference:
+class ScoreDifference:
     """The score of `label` minus that of `against`, from -1 to 1, paired by household.
 
     `interval` is its 95% interval and `p` the sign-flip test's. `p_holm` is `p` corrected for the
@@ -32,15 +32,15 @@ class Difference:
         return self.p_holm <= LEVEL
 
 
-_Difference = TypeVar("_Difference", bound=Difference)
+_Kind = TypeVar("_Kind", bound=ScoreDifference)
 
 
 def paired_difference(
     label: str, scores: Mapping[str, float], against: str, others: Mapping[str, float]
-) -> Difference:
+) -> ScoreDifference:
     gains = [scores[id] - others[id] for id in sorted(others)]
     p = sign_flip_p(gains)
-    return Difference(
+    return ScoreDifference(
         label=label,
         against=against,
         difference=fmean(gains),
@@ -52,6 +52,6 @@ def paired_difference(
     )
 
 
-def corrected(family: Sequence[_Difference]) -> tuple[_Difference, ...]:
+def corrected(family: Sequence[_Kind]) -> tuple[_Kind, ...]:
     adjusted = holm([each.p for each in family])
     return tuple(attrs.evolve(each, p_holm=p) for each, p in zip(family, adjusted, strict=True))
