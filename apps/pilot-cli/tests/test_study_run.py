@@ -236,10 +236,10 @@ def test_the_web_arm_lists_its_searches_and_pays_for_them(pilot, study, right_an
     blocked = {r.api: set(r.blocked_domains) for r in server.requests if r.web_search}
     published = {"policybench.org", "github.com", "githubusercontent.com"}
     assert blocked == {"responses": published, "messages": published, "gemini": set()}
-    for cell in (tmp_path / "out/cells").glob("*/web/1"):
-        query, source = read_csv(cell / "searches.csv")
+    for model in keys["models"]:
+        query, *_ = read_csv(tmp_path / f"out/cells/{model}/web/1/searches.csv")
         assert (query["query"], query["contaminated"]) == ("policybench snap", "True")
-        assert source["source"]
+    assert "https://a.test/x" in (tmp_path / "out/cells/gpt-6-sol/web/1/searches.csv").read_text()
 
 
 def test_another_model_that_answered_is_named(pilot, study, right_answer):

@@ -44,7 +44,7 @@ class Shared:
     throttle: Throttle
     reserve_usd: float | None
     spent_usd: float | None
-    on_spend: Callable[[], None]
+    on_spend: Callable[[], object]
     stop_model: Callable[[str], None]
     stop_all: Callable[[str], None]
     stopping: asyncio.Event = field(factory=asyncio.Event)
