@@ -72,6 +72,7 @@ def test_the_boards_slow_and_unforceable_models():
         2400,
     ]
     assert {cards[n].contract for n in ("claude-sonnet-5.5", "kimi-k3", "muse-wonder")} == {"json"}
+    assert load_card("openrouter/anthropic/claude-opus-5.5").contract == "json"
     assert all(list_prices(card).output > 0 for card in cards.values())
 
 

@@ -10,7 +10,6 @@ from talking import (
     CHAT,
     MESSAGES,
     RESPONSES,
-    STATELESS,
     add,
     answer,
     billed,
@@ -29,6 +28,7 @@ from contracts._providers.reasoning import split_reasoning
 from contracts.simulation import Call, Fault, Reply, StandIn
 
 DRAFT, FINAL = outputs({"total": 99, "is_odd": 0}), outputs(ANSWERS)
+VLLM = evolve(CHAT, api="responses", base_url="http://127.0.0.1:9/v1")
 GROQ_CUT_OFF = "max completion tokens reached before generating a valid document"
 TEMPLATES = [
     "<think>{}</think>\n\n{}",
@@ -252,6 +252,11 @@ def error(message, **fields):
         (413, error("Request too large for model x", code="rate_limit_exceeded"), "card_too_large"),
         (500, {"error": "XML syntax error on line 7: prompt is too long"}, "malformed_call"),
         (400, error("No", failed_generation=GROQ_CUT_OFF, code="json_validate_failed"), "length"),
+        (
+            400,
+            error("1 validation error for list[function-wrap[f()]] Invalid JSON"),
+            "malformed_call",
+        ),
         (400, [error("API key not valid.", status="INVALID_ARGUMENT")], "bad_key"),
         (400, error("Model Not Exist"), "unknown_model"),
         (429, error("Rate limit exceeded: free-models-per-day"), "no_credit"),
@@ -274,7 +279,7 @@ def test_a_gateway_that_fails_late_may_have_reached_the_model():
     assert [classify(complaint, seconds) for seconds in (0.1, 60)] == ["unavailable", "lost"]
 
 
-@pytest.mark.parametrize("card", [CHAT, evolve(STATELESS, model_id="qwen", prices=CHAT.prices)])
+@pytest.mark.parametrize("card", [CHAT, evolve(VLLM, store=False), VLLM])
 @pytest.mark.parametrize("arguments", ['{"a": ', "[1]", "", '{"a": NaN}', '{"a": "\\ud83d"}'])
 def test_broken_arguments_go_back_as_an_object(card, arguments):
     """vLLM would refuse every later request. The record keeps what the model wrote."""

@@ -84,8 +84,11 @@ def vendor_fields(vendor: str, model: str) -> _Fields:
         own_vendor, _, own_id = address.partition("/")
         if own_vendor == vendor and (model_id == own_id or name == known):
             return fields | {"name": known, "model_id": own_id, **particular}
-    # A model through a router is another condition than the same model from its maker.
-    return fields | {"name": f"{vendor}/{name}" if "/" in name else name}
+    if "/" not in name:
+        return fields | {"name": name}
+    # Through a router a model is another condition, but it has the same needs.
+    _, needs = _BUILT_IN.get(name.rpartition("/")[2], ("", {}))
+    return fields | {"name": f"{vendor}/{name}", **needs}
 
 
 def find_models(words: str = "") -> dict[str, ModelCard]:

@@ -42,7 +42,7 @@ _ENDINGS: dict[Finish, str] = {
     """,
     "content_filter": """
         content_filter refusal sensitive safety recitation blocklist prohibited_content spii
-        language escalation model_armor jailbreak
+        language escalation model_armor jailbreak guardrail_intervened
     """,
     "malformed_call": """
         malformed_function_call malformed_response unexpected_tool_call too_many_tool_calls
@@ -121,7 +121,21 @@ SIGNS = (
             "the model produced output that does not match the expected",
         ),
     ),
-    Sign("malformed_call", "Gemini behind OpenRouter", "malformed_function_call"),
+    Sign(
+        "malformed_call",
+        "vLLM, under a required call (vllm-project/vllm#27921) and with gpt-oss",
+        phrases=(
+            r"validation errors? for list\[function(definition)?",
+            r"unexpected token \d+ while expecting start token",
+            "unexpected tokens remaining in message header",
+        ),
+    ),
+    Sign(
+        "malformed_call",
+        "Gemini behind OpenRouter, Bedrock and Cerebras",
+        "malformed_function_call",
+        ("model produced invalid sequence", "failed to generate tool.calls?"),
+    ),
     Sign(
         "expired",
         "OpenAI Responses: bigduu/Bamboo-agent#513",
@@ -232,7 +246,7 @@ SIGNS = (
     ),
     Sign(
         "context_overflow",
-        "xAI, Groq, Moonshot (platform.kimi.ai/docs/api/errors), Bedrock and MiniMax",
+        "xAI, Groq, Moonshot (platform.kimi.ai/docs/api/errors), Bedrock, MiniMax, LM Studio",
         phrases=(
             r"maximum prompt length is \d+",
             "reduce the length of the messages",
@@ -240,6 +254,8 @@ SIGNS = (
             "input token length too long",
             "input is too long",
             "context window exceeds limit",
+            "greater than the context length",
+            "exceeds the maximum allowed input length",
         ),
         statuses=_JUDGED,
     ),
@@ -266,7 +282,12 @@ SIGNS = (
         "refused",
         "DeepSeek (deepseek-ai/DeepSeek-V2#30), xAI, OpenRouter (docs/errors), Alibaba and Z.ai",
         "refusal data_inspection_failed datainspectionfailed 1301",
-        ("content exists risk", "content violates usage guidelines", "input was flagged"),
+        (
+            "content exists risk",
+            "content violates usage guidelines",
+            "input was flagged",
+            "may contain inappropriate content",
+        ),
         _JUDGED,
     ),
     Sign(

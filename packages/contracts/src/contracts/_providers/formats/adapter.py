@@ -156,10 +156,10 @@ def _mended(call: ToolCall, ids: set[str]) -> ToolCall:
     call_id = call.id if call.id and call.id not in ids else f"call{len(ids):05}"
     ids.add(call_id)
     name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64]
-    return ToolCall(call_id, name, call.arguments if _is_object(call.arguments) else "{}")
+    return ToolCall(call_id, name, call.arguments if is_object(call.arguments) else "{}")
 
 
-def _is_object(text: str) -> bool:
+def is_object(text: str) -> bool:
     try:
         value = json.loads(text)
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
+from contracts._cards.card import vendor_of
 from contracts._conversation.messages import (
     CallResult,
     Finish,
@@ -32,6 +33,7 @@ from contracts._providers.formats.adapter import (
     FailureInReply,
     RequestSettings,
     declared,
+    is_object,
     openai_single_fields,
     openai_usage,
     recognised,
@@ -48,7 +50,7 @@ class ResponsesAdapter(Adapter):
         body: Json = {
             **self.card.extra,
             "model": self.card.model_id,
-            "input": [i for entry in (news if link else sendable(news)) for i in _items(entry)],
+            "input": [i for entry in sendable(news) for i in _items(entry)],
             "max_output_tokens": request.max_tokens,
             "store": self.card.store,
         }
@@ -94,9 +96,14 @@ class ResponsesAdapter(Adapter):
         """The stored response to chain to, if there is one, and what the server has not seen."""
         if self.card.store:
             for position, entry in reversed(list(enumerate(history))):
-                if isinstance(entry, ModelReply) and entry.response_id:
+                if isinstance(entry, ModelReply) and self._can_chain_to(entry):
                     return entry, history[position + 1 :]
         return None, history
+
+    def _can_chain_to(self, reply: ModelReply) -> bool:
+        """Other servers trip over broken arguments that they stored, so those go back mended."""
+        is_sound = all(is_object(call.arguments) for call in reply.calls)
+        return bool(reply.response_id) and (is_sound or vendor_of(self.card) == "openai")
 
     def usage(self, body: Json) -> Usage:
         # The price list does not say which actions are free, so each one counts as a search.

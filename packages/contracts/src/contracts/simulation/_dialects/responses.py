@@ -54,10 +54,11 @@ class Responses:
         check_forced(forced, schemas)
         self._check_chain(body)
         _check_input(_input(body))
-        for item in _input(body):
+        items = self._history(body)
+        # OpenAI does not read again what it has stored.
+        for item in _input(body) if traits(model).openai_reasoner else items:
             if item.get("type") == "function_call":
                 check_replayed_call(item, model)
-        items = self._history(body)
         _check_pairing(items)
         entries = list(_entries(items))
         return Received(
