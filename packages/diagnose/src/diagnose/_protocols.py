@@ -106,8 +106,12 @@ class Parameter(Protocol):
         """Whether the board's conventions set it."""
 
     @property
+    def bears(self) -> bool:
+        """Whether a little more or less would change the step here."""
+
+    @property
     def earlier(self) -> Mapping[int, float]:
-        """Its value in each of the last few years in which it had another."""
+        """The last few other values that it had, each under the last year that began with it."""
 
 
 class Step(Protocol):

@@ -1,6 +1,5 @@
 """When a calculation gives an answer, and how often it would give one that nobody gave."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Iterable
 
@@ -8,10 +7,11 @@ from diagnose._scores.hits import FLOAT_SLACK, TOLERANCE_USD
 
 #: A hypothesis with a greater chance is no finding.
 GREATEST_CHANCE = 0.05
+_GREATEST_IF_ONLY_NEAR = 0.01
 # An answer of 3,000 may well be exact, so it stands for less than every amount from 2,500 to 3,500.
 _WIDEST_SHARE = 0.005
 _NEAREST, _FARTHEST = 0.03, 0.30
-_DECOYS_A_SIDE = 400
+_FARTHEST_IN_GAP = 0.75
 
 
 def grain(answer: float) -> float:
@@ -29,15 +29,45 @@ def gives(result: float, answer: float) -> bool:
     return abs(result - answer) <= leeway(answer) + FLOAT_SLACK
 
 
-def chance(results: Iterable[float], answer: float, within: float) -> float:
-    """The share of decoys that lie `within` of one of the results of a search.
+def chance(results: Iterable[float], answer: float, result: float, start: float) -> float:
+    """How often a search with these results comes as near to a decoy as `result` is to the answer.
 
-    The decoys are amounts from 3% to 30% to either side of the answer. They are not rounded as it
-    is: a round answer would have only a few such neighbours, and has a wider `within` instead.
+    Decoys lie to either side of the answer. One set is 3% to 30% of the answer away. The other is
+    spread by the answer's distance from `start`, the result without any slip, because the results
+    of small slips crowd there. The worse of the two counts.
     """
-    ordered = [*sorted(results), math.inf]
-    stride = (_FARTHEST - _NEAREST) / _DECOYS_A_SIDE
-    moves = (_NEAREST + stride * (n + 0.5) for n in range(_DECOYS_A_SIDE))
-    decoys = [answer * (1 + side * move) for move in moves for side in (1, -1)]
-    matched = sum(ordered[bisect_left(ordered, each - within)] <= each + within for each in decoys)
-    return matched / len(decoys)
+    within = max(abs(result - answer), _exactly(answer))
+    ordered = sorted(each for each in results if abs(each - answer) > within)
+    shares = []
+    for scale, farthest in ((answer, _FARTHEST), (answer - start, _FARTHEST_IN_GAP)):
+        near, far = abs(scale) * _NEAREST, abs(scale) * farthest
+        # The match itself is one more sign of how thickly results lie here.
+        covered = 2 * within + sum(
+            _covered(ordered, within, *sorted((answer + side * near, answer + side * far)))
+            for side in (1, -1)
+        )
+        shares.append(min(1.0, covered / (2 * (far - near))) if far else 1.0)
+    return max(shares)
+
+
+def is_finding(luck: float, result: float, answer: float) -> bool:
+    """A slip that was really made usually gives the answer to its last digit. One that only comes
+    within a dollar has to be much less likely by luck."""
+    is_exact = abs(result - answer) <= _exactly(answer)
+    return luck <= (GREATEST_CHANCE if is_exact else _GREATEST_IF_ONLY_NEAR)
+
+
+def _exactly(answer: float) -> float:
+    """Half of the answer's last place, and what the engine's single precision adds."""
+    return min(grain(answer) / 2, leeway(answer)) + 0.005 + abs(answer) * 1e-6
+
+
+def _covered(ordered: list[float], within: float, low: float, high: float) -> float:
+    """The length of the amounts from `low` to `high` that lie `within` of a result."""
+    length = 0.0
+    for result in ordered[bisect_left(ordered, low - within) :]:
+        if result - within >= high or low >= high:
+            break
+        length += max(0.0, min(result + within, high) - max(result - within, low))
+        low = max(low, result + within)
+    return length

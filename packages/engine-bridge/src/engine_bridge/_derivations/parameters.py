@@ -10,7 +10,8 @@ import numpy as np
 from engine_bridge._derivations.steps import Parameter
 from engine_bridge._what_ifs import laws
 
-_EARLIER_YEARS = 3
+_EARLIER_VALUES = 3
+_EARLIER_YEARS = 10
 _YEAR = re.compile(r"(?<![0-9§])(?<!§ )20[0-9]{2}(?![0-9])")
 # More lines than this with one value are a table by county or the like.
 _MOST_ALIKE = 120
@@ -33,7 +34,6 @@ def parameters_read(
             continue
         for path, leaf, value in _lines(node, folder, date, read, facts):
             plain = system.before_conventions.get(path)
-            then = {past: leaf(f"{past}-01-01") for past in range(year - _EARLIER_YEARS, year)}
             citation, url = _reference(leaf, year)
             yield Parameter(
                 path=path,
@@ -45,7 +45,7 @@ def parameters_read(
                 url=url,
                 convention=plain is not None,
                 bears=bears is not None and bears(path, leaf, value),
-                earlier={past: v for past, v in then.items() if _is_number(v) and v != value},
+                earlier=_earlier(leaf, value, year),
             )
 
 
@@ -65,6 +65,17 @@ def _lines(
         fits = [len(facts.intersection(line[0][len(folder) :].split("."))) for line in alike]
         best = [line for line, fit in zip(alike, fits, strict=True) if fit == max(fits)]
         found += best if len(best) <= _MOST_ALIKE else []
+    return found
+
+
+def _earlier(leaf: Any, value: float, year: int) -> dict[int, float]:
+    found: dict[int, float] = {}
+    for past in range(year - 1, year - 1 - _EARLIER_YEARS, -1):
+        then = leaf._get_at_instant(f"{past}-01-01")
+        if _is_number(then) and then not in (value, *found.values()):
+            found[past] = then
+            if len(found) == _EARLIER_VALUES:
+                break
     return found
 
 

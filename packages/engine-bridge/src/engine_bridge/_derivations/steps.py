@@ -23,7 +23,7 @@ class Parameter:
     convention: bool
     #: Whether a tenth more or less would change the step here.
     bears: bool
-    #: Its value on the first day of each of the last few years in which it had another.
+    #: The last few other values that it had, each under the last year that began with it.
     earlier: dict[int, float]
 
 

@@ -1,0 +1,73 @@
+"""Time 1,000 what-ifs in one call against one Simulation for each.
+
+    python benchmarks/what_ifs.py [--count 1000] [--baseline-sample 12]
+
+The what-ifs force computed amounts on the way to a real household's outputs. The baseline gives
+the same amount as an input to a Simulation of its own, on the same loaded engine. It is timed on a
+sample, whose values must agree. docs/what-ifs.md gives the figure.
+"""
+
+import argparse
+import copy
+import random
+import time
+from typing import Any
+
+from _shared import machine, real_board
+
+from engine_bridge import Calculator, Household, read_board
+
+VARIABLES = ["income_tax", "state_income_tax", "employee_payroll_tax", "snap"]
+GROUPS = {"tax_unit": "tax_units", "spm_unit": "spm_units"}
+
+
+def draw(calculator: Calculator, household: Household, count: int) -> list[dict[str, Any]]:
+    derivations = calculator.derive(household.situation, [(name, None) for name in VARIABLES])
+    every = [step for derivation in derivations if derivation for step in derivation.steps]
+    steps = {
+        step.variable: sum(step.values.values())
+        for step in every
+        if step.bearing and step.unit == "currency-USD" and step.entity in GROUPS
+    }
+    rng = random.Random(0)
+    names = rng.choices(sorted(name for name, value in steps.items() if value), k=count)
+    return [{"variable": n, "value": round(steps[n] * rng.uniform(0.5, 1.5))} for n in names]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--baseline-sample", type=int, default=12)
+    options = parser.parse_args()
+    board = read_board(real_board())
+    household = next(
+        each
+        for each in board.households
+        if len(each.situation["people"]) == 4 and each.references["state_refundable_credits"]
+    )
+    # One worker, so that both are timed on one core.
+    with Calculator.for_board(board, cache=False, workers=1) as calculator:
+        steps = draw(calculator, household, options.count)
+        began = time.perf_counter()
+        found = calculator.what_if(household.situation, [{"steps": [s]} for s in steps], VARIABLES)
+        together, began, agreeing = time.perf_counter() - began, time.perf_counter(), 0
+        for step, evaluation in zip(steps[: options.baseline_sample], found, strict=False):
+            situation, variable = copy.deepcopy(household.situation), step["variable"]
+            (unit,) = situation[GROUPS[calculator.catalogue()[variable].entity]].values()
+            unit[variable] = step["value"]
+            (alone,) = calculator.evaluate([situation], VARIABLES)
+            agreeing += all(
+                abs(value - evaluation.values[name][member]) < 0.01
+                for name in VARIABLES
+                for member, value in alone.values[name].items()
+            )
+        each = (time.perf_counter() - began) / options.baseline_sample
+    forced = len({step["variable"] for step in steps})
+    print(f"{machine()}; {household.id}, {forced} different steps")
+    print(f"{options.count:,} what-ifs in one call: {together:.1f} s")
+    print(f"One Simulation each: {each:.2f} s, on {options.baseline_sample}; {agreeing} agree")
+    print(f"{each * options.count / together:.0f} times as fast")
+
+
+if __name__ == "__main__":
+    main()

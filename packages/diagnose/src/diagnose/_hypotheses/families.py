@@ -1,0 +1,200 @@
+"""The general families of slips, each applied to whatever steps an output has."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from diagnose._hypotheses.slips import Slip, Working, is_money, kind_of, spoken
+from diagnose._hypotheses.support import Text
+from diagnose._misses.sentences import amount as dollars
+from diagnose._protocols import Parameter, Step
+
+_FILING_STATUSES = ("SINGLE", "JOINT", "HEAD_OF_HOUSEHOLD", "SEPARATE")
+_LARGEST_COUNT = 12
+# A number is tried as a step's value only if it is within this factor of the engine's.
+_NEAR = 1.5
+_MOST_NUMBERS_TRIED = 24
+
+
+def earlier_years(working: Working, year: int) -> Iterator[Slip]:
+    """Each table of the law at an earlier year's values, and then all of them together."""
+    dated: dict[int, dict[str, list[tuple[Step, Parameter]]]] = defaultdict(dict)
+    for step in (*working.live, working.result):
+        for parameter in step.parameters:
+            for past in parameter.earlier:
+                dated[past].setdefault(parameter.table, []).append((step, parameter))
+    for past, tables in sorted(dated.items(), reverse=True):
+        when = "last year's" if past == year - 1 else f"the {past}"
+        for table, read in tables.items():
+            first = next((each for _, each in read if each.bears), read[0][1])
+            name, then = spoken(first.label.split(", ")[0]), first.earlier[past]
+            is_one = len({each.path for _, each in read if each.bears}) == 1
+            values = f" ({_figure(then, first)} in place of {_figure(first.value, first)})"
+            yield Slip(
+                family="earlier_year",
+                cause=f"{when} {name}",
+                deed=f"the {past} {name}{values if is_one else ''}",
+                variable=table,
+                label=first.label,
+                claimed=then,
+                engine=first.value,
+                parameters=({"path": table, "year": past},),
+                enters=frozenset(step.key for step, _ in read),
+                shown_by="amount",
+            )
+    for past, tables in sorted(dated.items(), reverse=True):
+        if len(tables) > 1 and past >= year - 2:
+            yield Slip(
+                family="earlier_year",
+                cause=f"the amounts of {past} throughout",
+                deed=f"every rate and limit at its {past} value",
+                variable="gov",
+                label=f"the law of {past}",
+                claimed=None,
+                engine=None,
+                parameters=tuple({"path": table, "year": past} for table in tables),
+                enters=frozenset(step.key for read in tables.values() for step, _ in read),
+            )
+
+
+def steps_left_out(working: Working) -> Iterator[Slip]:
+    """An amount left out, and a test passed or failed against the facts."""
+    for step in working.amounts:
+        name, value = spoken(step.label), working.total(step)
+        yield Slip(
+            family="step_left_out",
+            cause=f"{name} left out",
+            deed=f"the {name} of {dollars(value)} left out",
+            variable=step.variable,
+            label=step.label,
+            claimed=0.0,
+            engine=value,
+            steps=(working.forcing(step, 0),),
+            enters=frozenset({step.key}),
+            shown_by="out",
+        )
+    for step in working.live:
+        if step.source == "computed" and kind_of(step) is bool and not step.variable.isupper():
+            held = bool(working.total(step))
+            was, taken = ("yes", "no") if held else ("no", "yes")
+            yield Slip(
+                family="step_left_out",
+                cause=f'"{step.label}" taken as {taken}',
+                deed=f'"{step.label}" taken as {taken}',
+                variable=step.variable,
+                label=step.label,
+                claimed=taken,
+                engine=was,
+                steps=(working.forcing(step, not held),),
+                enters=frozenset({step.key}),
+                shown_by="out" if held else "in",
+            )
+
+
+def other_filing_statuses(working: Working) -> Iterator[Slip]:
+    step = working.by_key.get("filing_status")
+    if step is None:
+        return
+    for status in (each for each in _FILING_STATUSES if each not in step.values.values()):
+        name = status.replace("_", " ").lower()
+        yield Slip(
+            family="filing_status",
+            cause="another filing status",
+            deed=f'the filing status "{name}"',
+            variable=step.variable,
+            label="filing status",
+            claimed=name,
+            engine=str(next(iter(step.values.values()))).replace("_", " ").lower(),
+            steps=(working.forcing(step, status),),
+            enters=frozenset({step.key}),
+            shown_by="name",
+        )
+
+
+def miscounts(working: Working) -> Iterator[Slip]:
+    """One person more or fewer in a count, such as the children who qualify."""
+    for step in working.live:
+        if step.source != "computed" or kind_of(step) is not int or step.entity == "person":
+            continue
+        count, name = int(working.total(step)), spoken(step.label)
+        for other in (count + 1, count - 1):
+            if 0 <= other <= _LARGEST_COUNT and len(step.values) == 1:
+                yield Slip(
+                    family="miscount",
+                    cause=f"{name} miscounted",
+                    deed=f"{other} in place of {count} for the {name}",
+                    variable=step.variable,
+                    label=step.label,
+                    claimed=str(other),
+                    engine=str(count),
+                    steps=(working.forcing(step, other),),
+                    enters=frozenset({step.key}),
+                )
+
+
+def without_conventions(working: Working) -> Iterator[Slip]:
+    steps = (*working.live, working.result)
+    readers = {step.key for step in steps if any(each.convention for each in step.parameters)}
+    if readers:
+        yield Slip(
+            family="conventions",
+            cause="a convention of the board that its prompt does not state",
+            deed="none of the board's conventions",
+            variable="gov",
+            label="the board's conventions",
+            claimed=None,
+            engine=None,
+            parameters=({"path": "gov", "conventions": False},),
+            enters=frozenset(readers),
+        )
+
+
+def stated_numbers(
+    working: Working, text: Text, known: Collection[float], settled: Collection[str]
+) -> list[Slip]:
+    """The explanation's amounts as the values of the steps that they are nearest to.
+
+    `known` are amounts that are no error: the answer itself, and those that the household lists.
+    """
+    right = [*known, *(working.total(step) for step in working.live if is_money(step))]
+    numbers = {
+        value: quote
+        for value, quote in text.amounts.items()
+        if not any(abs(value * times - each) <= times for each in right for times in (1, 12))
+    }
+    result = working.total(working.result)
+    tries = []
+    for step in working.amounts:
+        engine = working.total(step)
+        # Forcing the result to a number shows nothing about how it was reached.
+        if step.key in settled or engine < 0 or abs(engine - result) < 1:
+            continue
+        for value, quote in numbers.items():
+            for claimed in (value, value * 12) if step.monthly else (value,):
+                if 1 / _NEAR <= claimed / engine <= _NEAR:
+                    tries.append((abs(math.log(claimed / engine)), claimed, step, quote))
+    return [
+        Slip(
+            family="stated_number",
+            cause=f"another {spoken(step.label)}",
+            deed=(
+                f"the {dollars(claimed)}{'' if claimed in numbers else ' a year'} of its "
+                f"explanation as the {spoken(step.label)}, where the engine has "
+                f"{dollars(working.total(step))}"
+            ),
+            variable=step.variable,
+            label=step.label,
+            claimed=claimed,
+            engine=working.total(step),
+            steps=(working.forcing(step, claimed),),
+            enters=frozenset({step.key}),
+            quote=quote,
+        )
+        for _, claimed, step, quote in sorted(tries, key=lambda t: t[0])[:_MOST_NUMBERS_TRIED]
+    ]
+
+
+def _figure(value: float, parameter: Parameter) -> str:
+    if parameter.unit == "/1":
+        return f"{value * 100:.4g}%"
+    return dollars(value) if (parameter.unit or "").startswith("currency") else f"{value:,.6g}"
