@@ -11,8 +11,10 @@ from typing import Any
 import attrs
 
 from diagnose._differences.situations import GROUPS, PEOPLE, normal_form
+from diagnose._hypotheses.conventions import ConventionEffect, convention_effects
 from diagnose._hypotheses.hypothesis import Answer, Hypothesis
 from diagnose._hypotheses.matching import gives
+from diagnose._hypotheses.search import try_hypotheses
 from diagnose._misses.categories import Miss
 from diagnose._misses.sentences import amount, listed
 from diagnose._protocols import Derivation, Deriving, Evaluator, Household, Output, Situation
@@ -27,7 +29,6 @@ from diagnose._working.reading.explanations import read_explanation
 from diagnose._working.reading.vocabulary import Vocabulary, state_of
 from diagnose._working.reading.worksheets import read_worksheet
 
-ConventionEffect = Any
 HAND_WORKED = ("answered_without_tool", "answer_differs_from_tool")
 
 
@@ -133,7 +134,7 @@ def _mark(
             )
         )
     marks = mark(sheets, true, evaluator, dict(_listed_amounts(true)))
-    conventions: dict[str, ConventionEffect] = {}
+    conventions = convention_effects(household, evaluator, derivations)
     cases = [
         _Case(miss, sheet, marked, conventions.get(miss.key))
         for (miss, _), sheet, marked in zip(worked, sheets, marks, strict=True)
@@ -142,7 +143,7 @@ def _mark(
         i for i, case in enumerate(cases) if not (case.is_reproduced or case.is_the_boards)
     ]
     answers = [_as_answer(cases[index]) for index in open_cases]
-    found = [() for _ in answers]
+    found = try_hypotheses(household, evaluator, derivations, answers)
     fitting = dict(zip(open_cases, found, strict=True))
     return [
         _explained(case, fitting.get(i, ()), true, household.year) for i, case in enumerate(cases)
