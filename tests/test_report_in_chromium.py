@@ -73,7 +73,7 @@ def run(tmp_path_factory, pilot):
     repeat = make_run(folder / "repeat", records[::2], board=board, simulated=True)
     other = make_run(folder / "other", [make_record(id) for id in IDS], board=board, model=HOSTILE)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pilot._results.reporting.open_calculator", lambda *_, **__: ToyCalculator())
+        patch.setattr("pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator())
         assert pilot("report", "--out-dir", run).code == 0
     assert pilot("compare", run, repeat, other).code == 0
     return run

@@ -50,7 +50,7 @@ def test_all_models_are_scored_at_once_and_absent_rows_counted(score, tmp_path):
 
 def test_the_other_commands_then_work_on_the_folder(score, pilot, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "pilot._results.reporting.open_calculator", lambda *_, **__: ToyCalculator()
+        "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()
     )
     out = tmp_path / "out"
     first = score("--json").out

@@ -12,7 +12,7 @@ def opened(monkeypatch):
     """One entry for each time that `pilot report` diagnoses."""
     calls = []
     monkeypatch.setattr(
-        "pilot._results.reporting.open_calculator", lambda *_, **__: ToyCalculator()
+        "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()
     )
     monkeypatch.setattr(
         "pilot._results.diagnosing.diagnose_runs",

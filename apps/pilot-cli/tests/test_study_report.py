@@ -52,7 +52,7 @@ def study(finished, tmp_path):
 def engines(monkeypatch):
     opened = []
     monkeypatch.setattr(
-        "pilot._results.reporting.open_calculator",
+        "pilot._results.diagnosing.open_calculator",
         lambda *_, **__: opened.append(1) or ToyCalculator(),
     )
     return opened

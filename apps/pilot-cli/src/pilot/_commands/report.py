@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
+from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.opening import common_board, open_scored, runs_within, warn_of_records
 from pilot._results.predictions import open_models, write_model_scores
 from pilot._results.reporting import compare_reported, report_runs, write_findings
@@ -31,7 +32,8 @@ def report(
     if many := open_models(out_dir, board):
         opened = common_board(runs_within(out_dir), board)
         folder, _ = write_model_scores(out_dir, many)
-        reported = report_runs(many, opened, reform=reform, no_cache=no_cache)
+        with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
+            reported = report_runs(many, diagnoser)
         comparison = compare_reported(reported, opened, "none")
         findings = write_findings(folder, out_dir.resolve().name, comparison, reported)
         print_json(findings.as_json()) if as_json else show_findings(findings)
@@ -40,7 +42,8 @@ def report(
     directory = RunDirectory(out_dir)
     opened = directory.board(board)
     run = open_scored(directory, opened, baseline=baseline or last_baseline(directory))
-    (written,) = report_runs([run], opened, reform=reform, no_cache=no_cache)
+    with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
+        (written,) = report_runs([run], diagnoser)
     if as_json:
         print_json(
             {

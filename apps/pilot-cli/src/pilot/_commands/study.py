@@ -10,8 +10,9 @@ from cyclopts import App, Parameter
 from pilot._boards import open_calculator
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
 from pilot._options import AllowUnboundedSearch, AsJson, BoardOption, NoCache, ReformOption, Without
+from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.scoring import require_outside_boards
-from pilot._results.study import report_study
+from pilot._results.study import report_study, study_board
 from pilot._run.claim import claim_directory
 from pilot._run.running import prepare
 from pilot._run.settings import Problems
@@ -124,6 +125,8 @@ def report(
     directory
         The `--out-dir` of `pilot study run`.
     """
-    findings = report_study(directory, board, without or (), reform, no_cache)
+    opened = study_board(directory, board)
+    with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
+        findings = report_study(directory, opened, diagnoser, without or ())
     print_json(findings.as_json()) if as_json else show_findings(findings)
     return findings.warn_of_gaps()

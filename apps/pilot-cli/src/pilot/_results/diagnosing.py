@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import attrs
@@ -10,12 +11,41 @@ from rich.console import Console
 from rich.progress import Progress
 
 from diagnose import DiagnosisSummary, ScoredRun, diagnose_runs, diagnosis_tables, read_diagnosis
-from engine_bridge import Calculator
+from engine_bridge import Board, Calculator
+from pilot._boards import open_calculator
 from pilot._files import write_json, write_text
 from pilot._results.opening import results_folder, warn_of_records
 from pilot._results.scoring import require_outside_boards, write_table
+from pilot._run.directory import RunDirectory
 
 _FILE = "diagnosis.json"
+
+Diagnoser = Callable[[Sequence[ScoredRun]], Sequence[DiagnosisSummary]]
+
+
+@contextmanager
+def engine_diagnoser(
+    board: Board, *, reform: str | None = None, no_cache: bool = False
+) -> Iterator[Diagnoser]:
+    """Gives runs' current diagnoses, on one engine that loads only for a stale one."""
+    with open_calculator(board, reform=reform, no_cache=no_cache) as calculator:
+
+        def diagnose(runs: Sequence[ScoredRun]) -> Sequence[DiagnosisSummary]:
+            for run in runs:
+                RunDirectory(run.run.path).reform(reform)
+            if no_cache:
+                write_diagnoses(runs, calculator)
+            return current_diagnoses(runs, calculator)
+
+        yield diagnose
+
+
+def stored_diagnoser(runs: Sequence[ScoredRun]) -> Sequence[DiagnosisSummary]:
+    """Takes each run's diagnosis.json at its word, and writes its tables again from it."""
+    summaries = [read_diagnosis(_path(run)) for run in runs]
+    for run, summary in zip(runs, summaries, strict=True):
+        _write(results_folder(run), summary, [run])
+    return summaries
 
 
 def write_diagnoses(

@@ -19,13 +19,11 @@ from diagnose import (
     compare_runs,
 )
 from engine_bridge import Board
-from pilot._boards import open_calculator
 from pilot._pages.rendering import write_page
 from pilot._pages.report import write_report
-from pilot._results.diagnosing import current_diagnoses, write_diagnoses
+from pilot._results.diagnosing import Diagnoser
 from pilot._results.opening import warn_of_records
 from pilot._results.scoring import write_score
-from pilot._run.directory import RunDirectory
 
 
 @attrs.frozen(kw_only=True)
@@ -86,29 +84,20 @@ class Findings:
         return warn_of_records(compared.damaged_records, compared.edited_records, self.undiagnosed)
 
 
-def report_runs(
-    runs: Iterable[ScoredRun], board: Board, *, reform: str | None, no_cache: bool
-) -> list[ReportedRun]:
-    """Write each run's score and report, on one engine that loads only for a stale diagnosis."""
-    reported, by_hand = [], []
-    with open_calculator(board, reform=reform, no_cache=no_cache) as calculator:
-
-        def report(together: Sequence[ScoredRun]) -> Iterable[ReportedRun]:
-            if no_cache:
-                write_diagnoses(together, calculator)
-            return map(_report, together, current_diagnoses(together, calculator))
-
-        for run in runs:
-            RunDirectory(run.run.path).reform(reform)
-            write_score(run)
-            # Runs without the calculator share each household's derivation, so they wait for each
-            # other. The rest share little, and their conversations are too long to hold at once.
-            if run.run.has_calculator:
-                reported += report([run])
-            else:
-                by_hand.append(run)
-        if by_hand:
-            reported += report(by_hand)
+def report_runs(runs: Iterable[ScoredRun], diagnoser: Diagnoser) -> list[ReportedRun]:
+    """Write each run's score and report."""
+    reported: list[ReportedRun] = []
+    by_hand = []
+    for run in runs:
+        write_score(run)
+        # Runs without the calculator share each household's derivation, so they wait for each
+        # other. The rest share little, and their conversations are too long to hold at once.
+        if run.run.has_calculator:
+            reported += map(_report, [run], diagnoser([run]))
+        else:
+            by_hand.append(run)
+    if by_hand:
+        reported += map(_report, by_hand, diagnoser(by_hand))
     return sorted(reported, key=lambda each: each.run.path)
 
 

@@ -8,6 +8,7 @@ import attrs
 from diagnose import Run, ScoredRun, score_run
 from engine_bridge import Board
 from pilot._errors import UsageError
+from pilot._results.diagnosing import Diagnoser
 from pilot._results.opening import common_board, is_named, require_used, run_from_journal
 from pilot._results.reporting import Findings, compare_reported, report_runs, write_findings
 from pilot._run.directory import RunDirectory
@@ -18,20 +19,20 @@ from pilot._screens.figures import plural
 _NAMED = 3
 
 
-def report_study(
-    folder: Path,
-    given_board: str | None,
-    without: Sequence[str],
-    reform: str | None,
-    no_cache: bool,
-) -> Findings:
-    study = read_study(folder)
-    begun = [each for cell in study.cells if (each := RunDirectory(folder / cell.path)).has_journal]
+def study_board(folder: Path, given: str | None) -> Board:
+    cells = read_study(folder).cells
+    begun = [each for cell in cells if (each := RunDirectory(folder / cell.path)).has_journal]
     if not begun:
         raise UsageError(f"No cell of {folder} has begun. `pilot study run` goes on with it.")
-    board = common_board(begun, given_board)
+    return common_board(begun, given)
+
+
+def report_study(
+    folder: Path, board: Board, diagnoser: Diagnoser, without: Sequence[str] = ()
+) -> Findings:
+    study = read_study(folder)
     cells = _Cells(folder, study, board, without)
-    reported = report_runs(cells.scored(), board, reform=reform, no_cache=no_cache)
+    reported = report_runs(cells.scored(), diagnoser)
     if not reported:
         raise UsageError(f"No cell of {folder} has a household to score.")
     comparison = compare_reported(reported, board, study.control)
@@ -94,7 +95,7 @@ class _Cells:
             return None
         # After a crash study.json is behind the journals, and so are the records.
         true = true_records(directory)
-        self.spent.append(true.spent_usd)
+        self.spent.append(true.journal.spent_usd)
         run = run_from_journal(directory, true) if true.records else None
         return run if run and run.standing else None
 

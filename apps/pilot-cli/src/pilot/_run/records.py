@@ -31,7 +31,7 @@ class TrueRecords:
     records: Mapping[str, Json]
     differing: Mapping[str, str]
     reopened: Mapping[str, str]
-    spent_usd: float | None
+    journal: JournalContents
 
 
 def true_records(directory: RunDirectory) -> TrueRecords:
@@ -62,7 +62,7 @@ def true_records(directory: RunDirectory) -> TrueRecords:
         for name in journal.unknown
     }
     return TrueRecords(
-        records=records, differing=differing, reopened=journal.reopened, spent_usd=journal.spent_usd
+        records=records, differing=differing, reopened=journal.reopened, journal=journal
     )
 
 

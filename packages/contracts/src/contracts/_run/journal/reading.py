@@ -31,8 +31,10 @@ class JournalContents:
         Over all starts and tasks; None if the model has no price.
     budget_usd
         That of the last start that had one.
-    starts
-        How many times the run was started.
+    start_times
+        When the run was started, each time, in seconds since 1970.
+    settings
+        The fields of the last start's card and limits that shape a reply.
     record_fields
         Those of the last start, with the model's name.
     """
@@ -43,8 +45,13 @@ class JournalContents:
     reopened: Mapping[str, str] = field(hash=False)
     spent_usd: float | None
     budget_usd: float | None
-    starts: int
+    start_times: tuple[float, ...]
+    settings: Mapping[str, Any] = field(hash=False)
     record_fields: Mapping[str, Any] = field(hash=False)
+
+    @property
+    def starts(self) -> int:
+        return len(self.start_times)
 
 
 def read_journal(
@@ -82,6 +89,7 @@ def contents_of(replay: Replay, record_fields: Mapping[str, Any]) -> JournalCont
         },
         spent_usd=replay.spent_usd,
         budget_usd=budgets[-1] if budgets else None,
-        starts=len(replay.starts),
+        start_times=tuple(start.time for start in replay.starts),
+        settings=replay.starts[-1].settings if replay.starts else {},
         record_fields=stored,
     )
