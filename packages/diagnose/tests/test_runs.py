@@ -3,8 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 from toy_runs import REFERENCES, board, edit, write_run
+from toy_world import alone, call, household, taxing
 
-from diagnose import RunError, read_run, score, score_run, serving_note
+from diagnose import RunError, diagnose_record, read_run, score, score_run, serving_note
 
 
 def write_journal(run, *, asked=True):
@@ -90,9 +91,14 @@ def test_another_served_model_is_named_and_a_snapshot_only_noted(tmp_path, first
 
 def test_a_run_is_rescored_on_an_upgraded_board(tmp_path):
     """The answers that changed sides are listed. A board that is no descendant is refused."""
-    parent = SimpleNamespace(references={f"h{n:02}": REFERENCES for n in range(4)})
+    parent = SimpleNamespace(
+        identity="board",
+        references={f"h{n:02}": REFERENCES for n in range(4)},
+        renamed={},
+        dropped=(),
+    )
     moved = REFERENCES | {"tax": 0.0}
-    child = board(identity="child", references=moved, ancestor={"board": parent}.get)
+    child = board(identity="child", references=moved, ancestors=[parent])
     run = write_run(tmp_path, {0, 1, 2})
     summary = score_run(run, child).summary
     assert summary.summary[0].weighted_exact == 0.8125
@@ -101,7 +107,7 @@ def test_a_run_is_rescored_on_an_upgraded_board(tmp_path):
     ]
     assert "3 answers became right and 1 became wrong" in summary.caveats[0]
     with pytest.raises(RunError, match="not run on this board"):
-        score_run(run, board(identity="stranger", ancestor={}.get))
+        score_run(run, board(identity="stranger", ancestors=[]))
 
 
 @pytest.mark.parametrize(
@@ -118,3 +124,18 @@ def test_the_score_is_given_without_contaminated_households(tmp_path, search, fl
     edit(run, "h03", searches=[search])
     found = score_run(run, board()).summary.contamination
     assert (found.households, found.score_without) == ((("h03",), 0.5) if flagged else ((), 0.625))
+
+
+def test_a_call_is_read_under_the_names_of_the_upgraded_board(tmp_path):
+    """Wages were renamed twice since the run and tips dropped, so only the age is a mistake."""
+    steps = [("parent", {"pay": "earnings"}, ()), ("board", {"wages": "pay"}, ("tips",))]
+    ancestors = [
+        SimpleNamespace(identity=identity, renamed=renamed, dropped=dropped, references={})
+        for identity, renamed, dropped in steps
+    ]
+    calls = [call(alone(age=9, wages=70, tips=5), {"tax": 79})]
+    run = write_run(tmp_path, size=1, predictions={"tax": 79}, turns=[{"calls": calls}])
+    (record,) = score_run(run, board(identity="child", ancestors=ancestors)).records
+    engine = taxing(lambda total: total("earnings") + total("age"))
+    found = diagnose_record(record, household(alone(age=30, earnings=70), {"tax": 100}), engine)
+    assert [difference.name for difference in found.differences] == ["head.age"]

@@ -76,7 +76,7 @@ class Calculation:
             except ValueError:
                 # Another calculator accepted it; evaluating it will tell whether this one can.
                 return self.situation
-            return normal_form(given, self._household.year)
+            return _renamed(normal_form(given, self._household.year), self._record.renames)
         return self.situation
 
 
@@ -85,7 +85,7 @@ def calculations(record: Record, household: Household) -> list[Calculation]:
     for index, call in enumerate(record.calculations):
         if call.successful:
             try:
-                situation, returned = _read(call, household.year)
+                situation, returned = _read(call, household.year, record.renames)
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
                 raise RecordError(
                     f"The record of {record.scenario_id} is damaged: calculation {index + 1} "
@@ -108,18 +108,38 @@ def last_to_compute(among: list[Calculation], output: Output) -> Calculation | N
     return next((found for found in reversed(among) if found.computed(output)), None)
 
 
-def _read(call: ToolCall, year: int) -> tuple[Situation, tuple[Returned, ...]]:
+def _read(
+    call: ToolCall, year: int, renames: Mapping[str, str | None]
+) -> tuple[Situation, tuple[Returned, ...]]:
     arguments = json.loads(call.arguments)
     given, period = arguments["situation"], str(arguments.get("period") or year)
     situation = normal_form(json.loads(given) if isinstance(given, str) else given, period)
     if not situation["people"]:
         raise ValueError("its situation has no people")
     returned = tuple(
-        Returned(variable, item.get("entity"), str(item.get("period", period)), _flat(item))
+        Returned(
+            renames.get(variable) or variable,
+            item.get("entity"),
+            str(item.get("period", period)),
+            _flat(item),
+        )
         for variable, item in (call.result or {})["results"].items()
         if "values" in item
     )
-    return situation, returned
+    return _renamed(situation, renames), returned
+
+
+def _renamed(situation: Situation, renames: Mapping[str, str | None]) -> Situation:
+    """Else an input that was right on the earlier engine would be blamed as left out."""
+    if not renames:
+        return situation
+    return {
+        table: {
+            member: {now: given for old, given in inputs.items() if (now := renames.get(old, old))}
+            for member, inputs in members.items()
+        }
+        for table, members in situation.items()
+    }
 
 
 def _flat(item: Mapping[str, Any]) -> dict[str, Any]:

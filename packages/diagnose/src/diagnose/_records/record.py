@@ -131,6 +131,7 @@ class Record:
     `lines` holds each output's worksheet, in an arm that asks for one.
     `absent` names the outputs for which a predictions file had no row. `model_assumed` is true of
     a record of PolicyBench's that names no model, and is taken for that of its first pilot.
+    `renames` is set by rescoring: what the variables in its calls are called on the upgraded board.
     """
 
     scenario_id: str
@@ -157,6 +158,7 @@ class Record:
     searches: tuple[Search, ...] = ()
     absent: tuple[str, ...] = ()
     model_assumed: bool = False
+    renames: Mapping[str, str | None] = attrs.Factory(dict)
 
     @property
     def label(self) -> str:

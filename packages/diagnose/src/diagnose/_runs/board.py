@@ -1,6 +1,7 @@
 """What scoring needs from a board. `engine_bridge.Board` satisfies it as it is."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import dropwhile
 from typing import Protocol, runtime_checkable
 
 # {scenario id: {output: value, or None for no answer}}
@@ -55,18 +56,45 @@ class Answered(Protocol):
 
 
 class Ancestor(Protocol):
+    """An earlier board, and the engine's names that changed in the upgrade from it."""
+
+    @property
+    def identity(self) -> str: ...
+
     @property
     def references(self) -> Mapping[str, Mapping[str, float]]: ...
+
+    @property
+    def renamed(self) -> Mapping[str, str]: ...
+
+    @property
+    def dropped(self) -> Collection[str]: ...
 
 
 @runtime_checkable
 class Upgraded(Protocol):
     """A board that knows those it was made from: the same questions, with earlier references."""
 
-    def ancestor(self, identity: str, /) -> Ancestor | None: ...
+    @property
+    def ancestors(self) -> Sequence[Ancestor]:
+        """Its parent first."""
 
 
 def ancestor_of(board: Board, identity: str | None) -> Ancestor | None:
-    if identity in (None, board.identity) or not isinstance(board, Upgraded):
-        return None
-    return board.ancestor(str(identity))
+    return next(iter(_steps_since(board, identity)), None)
+
+
+def renames_since(board: Board, identity: str | None) -> dict[str, str | None]:
+    """What each of an earlier engine's variables is called on this board; None if it is gone."""
+    renames: dict[str, str | None] = {}
+    for step in _steps_since(board, identity):
+        changed = {**step.renamed, **dict.fromkeys(step.dropped)}
+        renames = changed | {old: now and changed.get(now, now) for old, now in renames.items()}
+    return renames
+
+
+def _steps_since(board: Board, identity: str | None) -> list[Ancestor]:
+    """The ancestor of this identity, and then each later one."""
+    if identity == board.identity or not isinstance(board, Upgraded):
+        return []
+    return list(dropwhile(lambda each: each.identity != identity, reversed(board.ancestors)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from diagnose._records.record import Record, RunError
-from diagnose._runs.board import Answered, Answers, Board, ancestor_of
+from diagnose._runs.board import Answered, Answers, Board, ancestor_of, renames_since
 from diagnose._runs.run import Run, RunOrPath, run_on
 from diagnose._scores.scoring import Score, ScoredRow, score_answers
 from diagnose._scores.usage import usage_by_household
@@ -100,6 +100,8 @@ def score_run(
     if not records:
         statuses = ", ".join(sorted({record.status for record in run.records}))
         raise RunError(f"{run.path} has no household to score, only: {statuses}.")
+    if renames := renames_since(board, run.board_identity):
+        records = tuple(attrs.evolve(record, renames=renames) for record in records)
     answers = {record.scenario_id: record.predictions for record in records}
     score = score_answers(answers, board)
     if not score.households:
