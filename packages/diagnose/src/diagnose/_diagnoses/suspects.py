@@ -97,7 +97,9 @@ def _suspect(rows: dict[str, ScoredRow], marking: Marking | None) -> SuspectRefe
         labels = listed(list(dict.fromkeys(marking.conventions.values())))
         reasons["convention"] = f"It rests on the board's own value for {labels}."
     if marking and marking.assumed:
-        reasons["assumed_input"] = f"It rests on assuming {listed(list(marking.assumed.values()))}."
+        reasons["assumed_input"] = (
+            f"It rests on assuming that {listed(list(marking.assumed.values()))}."
+        )
     if not reasons:
         return None
     return SuspectReference(

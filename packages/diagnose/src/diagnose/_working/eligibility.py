@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from diagnose._protocols import Threshold
-from diagnose._working.figures import MONTHS, Claim, Figure
+from diagnose._working.figures import MONTHS, Figure
+from diagnose._working.marking import Sheet
 from diagnose._working.path import Path
 from diagnose._working.reading.phrasing import word_set
 from diagnose._working.reading.tokens import MOST_CHARACTERS, quoted, tokens_of
@@ -15,18 +16,26 @@ _LIMITING = word_set(
     "cutoff maximum than"
 )
 _REACH = 6
+# Small numbers are in every explanation, as counts and the numbers of its steps.
+_LEAST_TELLING = 10
 # Limits are whole percents, and a model's own share is mostly rounded to one.
 _ROUNDING = 0.01
 
 
-def deciding_test(path: Path, claims: Sequence[Claim], *, met: bool) -> Threshold | None:
-    """For a no, the failed test that is nearest to passing. For a yes, every test was passed: the
-    one that the model gives a figure for, or else the one on income."""
-    tests = [test for test in path.derivation.tests if test.passed == met]
-    if met:
-        stated = {claim.variable for claim in claims}
-        tests.sort(key=lambda t: (not stated & {t.compared, t.against}, not _is_of_means(t, path)))
-    return next(iter(tests), None)
+def deciding_test(sheet: Sheet, *, met: bool) -> Threshold | None:
+    """A no may fail several tests, and a yes passes them all. The one that decides is the one
+    that the model speaks of; or else, for a no, the nearest to passing, and for a yes, income."""
+    tests = [test for test in sheet.path.derivation.tests if test.passed == met]
+    stated = {claim.variable for claim in sheet.claims}
+    tokens = tokens_of(sheet.explanation[-MOST_CHARACTERS:])
+    numbers = {round(token.value, 2) for token in tokens if token.value > _LEAST_TELLING}
+    numbers |= {round(token.value, 2) for token in tokens if token.kind == "rate"}
+
+    def unlikeliness(test: Threshold) -> tuple[bool, bool]:
+        spoken_of = stated & {test.compared, test.against} or round(test.limit, 2) in numbers
+        return not spoken_of, met and not _is_of_means(test, sheet.path)
+
+    return min(tests, key=unlikeliness, default=None)
 
 
 def sides_stated(test: Threshold, path: Path, explanation: str) -> list[Figure]:

@@ -5,12 +5,12 @@ wrong figures, and only on steps that no figure speaks for, so that no finding c
 working.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 
-from diagnose._differences.situations import GROUPS, PEOPLE, normal_form
+from diagnose._differences.situations import normal_form
 from diagnose._hypotheses.conventions import ConventionEffect, convention_effects
 from diagnose._hypotheses.hypothesis import Answer, Hypothesis
 from diagnose._hypotheses.matching import gives
@@ -21,9 +21,10 @@ from diagnose._protocols import Derivation, Deriving, Evaluator, Household, Outp
 from diagnose._records.record import Record
 from diagnose._scores.hits import TOLERANCE_USD, hits
 from diagnose._working import sentences
+from diagnose._working.assumptions import assumptions, in_words, want_assumptions
 from diagnose._working.eligibility import deciding_test, describe_sides, sides_stated
 from diagnose._working.figures import Figure, Finding, Marking
-from diagnose._working.marking import Line, Marked, Sheet, mark
+from diagnose._working.marking import Line, Marked, Round, Sheet, mark
 from diagnose._working.path import Path
 from diagnose._working.reading.explanations import read_explanation
 from diagnose._working.reading.vocabulary import Vocabulary, state_of
@@ -38,6 +39,7 @@ class _Case:
     sheet: Sheet
     marked: Marked
     convention: ConventionEffect | None
+    assumed: Mapping[str, str]
 
     @property
     def is_the_boards(self) -> bool:
@@ -133,10 +135,14 @@ def _mark(
                 explanation=explanation,
             )
         )
-    marks = mark(sheets, true, evaluator, dict(_listed_amounts(true)))
+    what_ifs = Round()
+    for key, vocabulary in vocabularies.items():
+        want_assumptions(vocabulary.path, outputs[key], what_ifs)
+    marks = mark(sheets, true, evaluator, what_ifs)
+    assumed = {key: assumptions(v.path, outputs[key], what_ifs) for key, v in vocabularies.items()}
     conventions = convention_effects(household, evaluator, derivations)
     cases = [
-        _Case(miss, sheet, marked, conventions.get(miss.key))
+        _Case(miss, sheet, marked, conventions.get(miss.key), assumed[miss.key])
         for (miss, _), sheet, marked in zip(worked, sheets, marks, strict=True)
     ]
     open_cases = [
@@ -148,19 +154,6 @@ def _mark(
     return [
         _explained(case, fitting.get(i, ()), true, household.year) for i, case in enumerate(cases)
     ]
-
-
-def _listed_amounts(situation: Situation) -> Iterator[tuple[float, str]]:
-    for table in (*GROUPS, PEOPLE):
-        totals: dict[str, float] = {}
-        for facts in situation[table].values():
-            for variable, dated in facts.items():
-                for value in dated.values() if isinstance(dated, Mapping) else ():
-                    if isinstance(value, int | float):
-                        name = variable.replace("_", " ")
-                        totals[name] = totals.get(name, 0) + abs(value)
-                        yield round(abs(value)), name
-        yield from ((round(value), name) for name, value in totals.items())
 
 
 def _as_answer(case: _Case) -> Answer:
@@ -202,12 +195,12 @@ def _explained(case: _Case, hypotheses: Sequence[Hypothesis], true: Situation, y
         last = _last_figures(case)
         finding, words = "located" if last else "unexplained", _about_working(case, last, gap)
 
-    test = (
-        deciding_test(sheet.path, sheet.claims, met=bool(miss.reference))
-        if sheet.output.binary
-        else None
-    )
+    test = deciding_test(sheet, met=bool(miss.reference)) if sheet.output.binary else None
+    assumed = dict(case.assumed)
     if test:
+        # The prompt calls it zero, but only by not listing it.
+        if (side := sheet.path.steps.get(test.compared)) and side.source == "assumed":
+            assumed[side.variable] = in_words(side)
         shares = sides_stated(test, sheet.path, sheet.explanation)
         words = [test.sentence, describe_sides(test, shares, figures), *words]
         figures += shares
@@ -224,6 +217,7 @@ def _explained(case: _Case, hypotheses: Sequence[Hypothesis], true: Situation, y
         chance=hypotheses[0].chance if hypotheses else None,
         others=tuple(hypothesis.sentence for hypothesis in hypotheses[1:]),
         conventions=dict(case.convention.paths) if case.convention else {},
+        assumed=assumed,
         why=sheet.path.why,
         test=test.sentence if test else None,
         remainder_arises=sentences.after(last, sheet) if last else None,

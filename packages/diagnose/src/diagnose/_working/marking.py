@@ -18,7 +18,7 @@ from diagnose._scores.hits import FLOAT_SLACK, TOLERANCE_USD
 from diagnose._working.figures import Claim, Figure
 from diagnose._working.path import Path, total
 from diagnose._working.reading.vocabulary import Vocabulary
-from diagnose._working.reasons import Reason, likely_reasons, parts_of
+from diagnose._working.reasons import Reason, likely_reasons, listed_amounts, parts_of
 
 Forced = Sequence[Mapping[str, Any]]
 
@@ -80,7 +80,7 @@ class Marked:
         return [line for line in self.lines if line.effect is not None]
 
 
-class _Round:
+class Round:
     """What-ifs that are gathered, asked at once, and then looked up."""
 
     def __init__(self) -> None:
@@ -103,10 +103,10 @@ class _Round:
 
 
 def mark(
-    sheets: Sequence[Sheet], situation: Situation, evaluator: Deriving, amounts: Mapping[float, str]
+    sheets: Sequence[Sheet], situation: Situation, evaluator: Deriving, second: Round
 ) -> list[Marked]:
-    """`amounts` takes each amount that the household lists to its name."""
-    first, second = _Round(), _Round()
+    """The caller may have put what-ifs of its own into the `second` round."""
+    first, amounts = Round(), dict(listed_amounts(situation))
     forerunners = [_forerunners(sheet) for sheet in sheets]
     for sheet, earlier in zip(sheets, forerunners, strict=True):
         for claim, forced in earlier.items():
@@ -151,8 +151,8 @@ _Judged = list[tuple[Line, Forced, Collection[Reason]]]
 def _judge(
     sheet: Sheet,
     forerunners: Mapping[Claim, Forced],
-    first: _Round,
-    second: _Round,
+    first: Round,
+    second: Round,
     amounts: Mapping[float, str],
 ) -> _Judged:
     path, wrong = sheet.path, list[Mapping[str, Any]]()
@@ -175,7 +175,7 @@ def _judge(
     return judged
 
 
-def _weigh(sheet: Sheet, judged: _Judged, second: _Round) -> Marked:
+def _weigh(sheet: Sheet, judged: _Judged, second: Round) -> Marked:
     path, output, wrong = sheet.path, sheet.output, list[Mapping[str, Any]]()
     result = output.read(path.values, output.person) or 0.0
     for line, forced, reasons in judged:

@@ -11,7 +11,8 @@ from typing import Any
 
 import attrs
 
-from diagnose._protocols import Values
+from diagnose._differences.situations import GROUPS, PEOPLE
+from diagnose._protocols import Situation, Values
 from diagnose._scores.hits import hits
 from diagnose._working.figures import MONTHS, Claim
 from diagnose._working.path import Path, is_money, total
@@ -31,6 +32,20 @@ class Reason:
     cause: str
     remark: str
     check: Sequence[Mapping[str, Any]] = ()
+
+
+def listed_amounts(situation: Situation) -> Iterator[tuple[float, str]]:
+    """Each amount of a household, for one member and for all together, with its name."""
+    for table in (*GROUPS, PEOPLE):
+        totals: dict[str, float] = {}
+        for facts in situation[table].values():
+            for variable, dated in facts.items():
+                for value in dated.values() if isinstance(dated, Mapping) else ():
+                    if isinstance(value, int | float):
+                        name = variable.replace("_", " ")
+                        totals[name] = totals.get(name, 0) + abs(value)
+                        yield round(abs(value)), name
+        yield from ((round(value), name) for name, value in totals.items())
 
 
 def parts_of(claim: Claim, claims: Sequence[Claim], path: Path) -> list[str]:
