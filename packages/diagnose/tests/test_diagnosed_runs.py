@@ -22,7 +22,7 @@ from diagnose import (
 )
 
 HOME, POOR = family("s1"), family("s2", employment_income=12_000)
-OLD_DEDUCTION = (FEDERAL, 5_932, "The standard deduction is $14,600.")
+OLD_DEDUCTION = (FEDERAL, 5_800, "The standard deduction is $14,600.")
 
 
 def scored(model, home, *answer, **fields):

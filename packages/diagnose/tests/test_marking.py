@@ -188,6 +188,13 @@ def test_worksheet_lines_are_the_same_for_all_and_find_the_state_s_own_step():
     assert miss.marking.finding == "reproduced"
 
 
+def test_a_line_that_restates_the_answer_is_wrong_but_reproduces_nothing():
+    lines = {"taxable_income": 49_600, "income_tax_before_credits": 6_012.34}
+    marking = missed(HOME, FEDERAL, 6_012.34, arm="worksheet", lines={FEDERAL: lines}).marking
+    assert [step.variable for step in marking.steps] == ["income_tax_before_credits"]
+    assert (marking.finding, marking.remainder) == ("located", 0)
+
+
 def test_a_household_s_total_is_shared_among_its_earners():
     home = family(spouse={"employment_income": 20_000})
     lines = {"employee_social_security_tax": 5_000, "employee_medicare_tax": 1_232.5}

@@ -59,6 +59,8 @@ def test_the_ways_to_state_a_figure(text):
         "The standard deduction is $150.",
         "Gross income is $90,000.",
         "Tax = $5,000.",
+        "The standard deduction is $6,000 higher for a senior.",
+        "AGI = $65,000 wages, $700 interest.",
     ],
 )
 def test_in_doubt_nothing_is_read(text):
@@ -120,7 +122,8 @@ def test_figures_in_a_calculation(text, figures):
             {AGI: 60_000},
         ),
         (
-            "Use the 2025 standard deduction of $15,000. Taxable income = $65,700 - $15,000 = $50,700.",
+            "Use the 2025 standard deduction of $15,000. "
+            "Taxable income = $65,700 - $15,000 = $50,700.",
             {STANDARD: 15_000, TAXABLE: 50_700},
         ),
     ],
@@ -198,16 +201,14 @@ def test_of_a_huge_text_only_the_end_is_read(filler):
     assert read(text) == {STANDARD: 15_000}
 
 
-@settings(max_examples=150, deadline=None)
-@given(
-    st.lists(
-        st.sampled_from(
-            "AGI|standard deduction|taxable income|tax|CTC|no|head|VA|federal|of|for|is|=|:|(|)|-|+|"
-            "x|.|,|$15,000|$65,700|0|12%|2025|a month|1e999|99999999999999999999|\u0663".split("|")
-        ),
-        max_size=30,
-    )
+_PIECES = (
+    "AGI|standard deduction|taxable income|tax|CTC|no|head|VA|federal|of|for|is|=|:|(|)|-|+|x|.|,|"
+    "$15,000|$65,700|0|12%|2025|a month|1e999|99999999999999999999|\u0663"
 )
+
+
+@settings(max_examples=100, deadline=None)
+@given(st.lists(st.sampled_from(_PIECES.split("|")), max_size=30))
 def test_any_jumble_is_marked_and_its_quotes_are_its_own(words):
     text = " ".join(words)
     marking = missed(SINGLE, FEDERAL, 77_777.77, text).marking

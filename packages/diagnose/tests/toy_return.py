@@ -82,7 +82,7 @@ class _Run:
         self.laws[self.stack[-1]].append(path)
         value, earlier, plain = LAW[path]
         for change in self.what_if.get("parameters", ()):
-            if change.get("path", path) == path:
+            if change["path"] in (path, "gov"):
                 value = change.get("value", earlier.get(change.get("year"), value))
                 value = plain or value if change.get("conventions") is False else value
         return value

@@ -194,6 +194,12 @@ def _explained(case: _Case, hypotheses: Sequence[Hypothesis], true: Situation, y
     else:
         last = _last_figures(case)
         finding, words = "located" if last else "unexplained", _about_working(case, last, gap)
+        if line := case.marked.restating:
+            steps, what_if = (
+                [*steps, line.figure],
+                {"steps": [*what_if["steps"], line.claim.forced]},
+            )
+            words.append(sentences.restated(line, sheet))
 
     test = deciding_test(sheet, met=bool(miss.reference)) if sheet.output.binary else None
     assumed = dict(case.assumed)

@@ -70,10 +70,12 @@ class Line:
 
 @attrs.frozen
 class Marked:
-    """`result` is the output with every line in `forced` forced."""
+    """`result` is the output with every line in `forced` forced. `restating` is a wrong line of a
+    worksheet that only restates the answer, with the effect that it would have after those."""
 
     lines: Sequence[Line]
     result: float
+    restating: Line | None = None
 
     @property
     def forced(self) -> list[Line]:
@@ -172,12 +174,19 @@ def _judge(
                 if reason.check:
                     second.want([*forced, *reason.check], [claim.variable])
         judged.append((line, forced, reasons))
+    if restating := _restating(sheet, judged):
+        second.want([*wrong, restating.claim.forced], sheet.output.variables[:1])
     return judged
+
+
+def _restating(sheet: Sheet, judged: _Judged) -> Line | None:
+    lines = (line for line, _, _ in judged if line.wrong and line.claim.source == "worksheet")
+    return next((line for line in lines if _restates_answer(line.claim, sheet)), None)
 
 
 def _weigh(sheet: Sheet, judged: _Judged, second: Round) -> Marked:
     path, output, wrong = sheet.path, sheet.output, list[Mapping[str, Any]]()
-    result = output.read(path.values, output.person) or 0.0
+    result, lines = output.read(path.values, output.person) or 0.0, [n for n, _, _ in judged]
     for line, forced, reasons in judged:
         claim = line.claim
         if not line.wrong or _restates_answer(claim, sheet):
@@ -185,7 +194,7 @@ def _weigh(sheet: Sheet, judged: _Judged, second: Round) -> Marked:
         wrong.append(claim.forced)
         after = output.read(second[wrong], output.person)
         if after is None:
-            break
+            return Marked(lines, result)
         line.effect, result = round(round(after, 2) - round(result, 2), 2), after
         for reason in reasons:
             values = second[[*forced, *reason.check]] if reason.check else {}
@@ -193,4 +202,9 @@ def _weigh(sheet: Sheet, judged: _Judged, second: Round) -> Marked:
             if not reason.check or (checked is not None and not is_wrong(claim, checked, path)):
                 line.reason = reason
                 break
-    return Marked([line for line, _, _ in judged], result)
+    if restating := _restating(sheet, judged):
+        after = output.read(second[[*wrong, restating.claim.forced]], output.person)
+        restating = (
+            None if after is None else attrs.evolve(restating, effect=round(after - result, 2))
+        )
+    return Marked(lines, result, restating)

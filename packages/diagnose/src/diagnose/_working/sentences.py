@@ -74,6 +74,13 @@ def right_so_far(last: Sequence[Line], gap: float, sheet: Sheet) -> str:
     )
 
 
+def restated(line: Line, sheet: Sheet) -> str:
+    return (
+        f"Its line for {_name(line)} has {_money(line, line.claim.value)} where the engine has "
+        f"{_money(line, line.engine, sheet)}, which only restates the answer."
+    )
+
+
 def after(last: Sequence[Line], sheet: Sheet) -> str:
     if _is_running_total(last, sheet):
         return f"after {listed(list(dict.fromkeys(line.claim.label for line in last)))}"

@@ -77,6 +77,7 @@ FOLLOWERS = (
 #: End an amount that stands alone, whatever sums they go on to.
 REMARKS = word_set("after before using based")
 COMPARING = word_set("is are was exceeds falls does < >")
+DIFFERING = word_set("above below over higher lower more larger smaller greater short too apiece")
 AFTER_NO = word_set(". , ; ) ( or and apply applies applicable is are because since as due")
 
 #: Turn a name into another thing: a limit, a part, or an earlier stage.

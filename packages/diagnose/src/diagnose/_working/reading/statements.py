@@ -142,7 +142,10 @@ def _value_before(text: Text, mention: Mention, lead: int, context: Context) -> 
     number = text[at]
     if number.text == "no" and at == lead and following.text in say.AFTER_NO:
         number = attrs.evolve(number, kind="money")
-    if number.kind != "money" or following.text in ("=", ":") or following.kind == "money":
+    # An "=" after the name gives it another value, unless it ends a sum that this is a term of.
+    closes_a_sum = following.text == "=" and text[at - 1].text in say.OPERATORS
+    takes_another = following.text in ("=", ":") or following.kind == "money"
+    if number.kind != "money" or (takes_another and not closes_a_sum):
         return None
     # In "a $2,200 child tax credit for each child", and in a range, it is no one's total.
     ahead = text.words(mention.after, mention.after + 2 * (following.kind == "word"))
@@ -216,8 +219,12 @@ def _stands_alone(text: Text, at: int, mention: Mention, context: Context, *, he
     index = text.past_period(at + 1, context)
     following = text[index]
     if following.kind == "word" and following.text not in say.FOLLOWERS:
-        again = text.mentions.get(index + text.note(index, Context()))
-        return again is not None and again.words == mention.words
+        if named := text.mentions.get(index + text.note(index, Context())):
+            return named.words == mention.words
+        in_a_list = any(
+            text[n].text in (",", "and") and text.is_value(n + 1) for n in range(index, index + 4)
+        )
+        return not (headed or in_a_list or following.text in say.OF_ANOTHER_THING | say.DIFFERING)
     # After a heading, "$56,400 is under the threshold" begins a sentence of its own.
     if headed and following.text in say.COMPARING:
         return False
