@@ -96,3 +96,26 @@ def test_evidence_verifies_by_its_own_verifier_and_by_todays(pilot, stored):
     assert (own.returncode, today.code) == (0, 0), own.stdout + today.err
     assert "EXACT_BOUNDARY_PAIRS=1/1" in own.stdout
     assert "EXACT_BOUNDARY_PAIRS=1/1" in today.out
+
+
+def test_a_run_can_be_published_and_replayed(pilot, stored):
+    """A tool result changed in the journal and the record alike is found only by a replay."""
+    run, paper = stored / "finished", stored / "paper"
+    assert pilot("publish", run, "--output", paper).code == 0
+    assert (paper / "baseline/journal.jsonl").exists()
+    assert not any(b"/opt/study" in p.read_bytes() for p in paper.rglob("*") if p.is_file())
+    result = pilot("verify", paper, "--replay", "--json")
+    found = json.loads(result.out)
+    assert (result.code, found["problems"], found["simulated"]) == (0, [], True)
+    witnesses = len((paper / "witnesses.jsonl").read_text().splitlines())
+    calls = (paper / "journal.jsonl").read_text().count('"event":"calculated"')
+    assert found["replayed"] == {"calculation": calls, "witness": witnesses, "reference": 88}
+
+    lines = (run / "journal.jsonl").read_text().splitlines(keepends=True)
+    place = next(n for n, line in enumerate(lines) if '"calculated"' in line and ":0.0}" in line)
+    lines[place] = lines[place].replace(":0.0}", ":7.0}", 1)
+    (run / "journal.jsonl").write_text("".join(lines))
+    assert pilot("publish", run, "--output", stored / "forged").code == 0
+    assert pilot("verify", stored / "forged").code == 0
+    result = pilot("verify", stored / "forged", "--replay")
+    assert (result.code, "a result that the engine does not give" in result.out) == (1, True)

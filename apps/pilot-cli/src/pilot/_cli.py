@@ -17,6 +17,8 @@ _COMMANDS = {
     "report": "Write a run's report as one page.",
     "compare": "Rank runs, and test the differences between them.",
     "power": "Say how many households and repeats a study needs.",
+    "publish": "Write a run or a study as a folder that anyone can check.",
+    "verify": "Check a published folder against its journal.",
     "show": "Print one conversation.",
     "export": "Write a run as PolicyBench's predictions.csv rows.",
     "models": "List model cards and prices.",

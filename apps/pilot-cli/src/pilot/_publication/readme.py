@@ -1,0 +1,157 @@
+"""A publication's README, with a methods paragraph drawn from its manifests and journals."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import attrs
+
+from engine_bridge import Board
+from pilot._errors import UsageError
+from pilot._publication.layout import About
+from pilot._run.directory import RunDirectory
+from pilot._run.manifest import Manifest
+from pilot._run.records import TrueRecords
+from pilot._screens.figures import plural, spend
+
+CANNOT_PROVE = (
+    "It cannot prove that a provider wrote the replies: nobody signs them, so an author could "
+    "have written the journal, or have left other runs unpublished."
+)
+_MARKUP = re.compile(r"[\\`*\[\]<>&|!#]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.")
+_VERSIONS = ("policybench-pilot", "policyengine-us", "policyengine-core", "genai-prices")
+
+
+@attrs.frozen(kw_only=True)
+class Conduct:
+    """How one run was held."""
+
+    path: Path
+    manifest: Manifest
+    served: frozenset[str]
+    start_times: tuple[float, ...]
+    records: int
+    spent_usd: float | None
+
+
+@attrs.frozen(kw_only=True)
+class Outcome:
+    title: str
+    finding: str
+    coverage: str
+    spent_usd: float | None
+    caveats: tuple[str, ...]
+    report: Path
+
+
+def conduct_of(run: RunDirectory, true: TrueRecords) -> Conduct:
+    manifest = run.manifest()
+    if manifest is None:
+        raise UsageError(f"{run.path} has no manifest-*.json, so how it was run is not known.")
+    turns = (turn for record in true.records.values() for turn in record["turns"])
+    return Conduct(
+        path=run.path,
+        manifest=manifest,
+        served=frozenset(filter(None, (turn["response_model"] for turn in turns))),
+        start_times=true.journal.start_times,
+        records=len(true.records),
+        spent_usd=true.journal.spent_usd,
+    )
+
+
+def readme(about: About, board: Board, conducts: Sequence[Conduct], outcome: Outcome) -> str:
+    simulated = any(each.manifest.simulated for each in conducts)
+    concealed = (
+        f" Keys and local paths were replaced by `[key]` and `[path]` in "
+        f"{plural(about.concealed, 'place')}."
+    )
+    parts = [
+        f"# {_inert(outcome.title)}{' (simulated)' * simulated}",
+        "**Simulated: scripts gave these answers, and they say nothing of any real model.**"
+        * simulated,
+        f"{_inert(outcome.finding)} [The report]({outcome.report.as_posix()}) explains each miss.",
+        "## Methods",
+        _inert(_methods(about, board, conducts, outcome)),
+        "## Caveats" * bool(outcome.caveats),
+        "\n".join(f"- {_inert(caveat)}" for caveat in outcome.caveats),
+        "## Checking this folder",
+        "```console\n$ pilot verify . --expect DIGEST\n$ pilot verify . --replay\n```",
+        "`pilot` is the command of the PolicyBench pilot. The digest is the SHA-256 of "
+        "`SHA256SUMS`; take it from the paper that cites this folder. The first command checks "
+        "every file against it, rebuilds the records from `journal.jsonl`, and rebuilds the "
+        "scores and pages from the records. The second also runs the references, the model's "
+        f"calculations and the witnesses on the engine again. {CANNOT_PROVE}"
+        + concealed
+        * bool(about.concealed),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: Outcome) -> str:
+    manifests = [each.manifest for each in conducts]
+    times = [time for each in conducts for time in each.start_times]
+    first, last = (f"{datetime.fromtimestamp(end(times), UTC):%Y-%m-%d}" for end in (min, max))
+    versions = _listed(
+        f"{name} {each.versions[name]}"
+        for name in _VERSIONS
+        for each in manifests
+        if name in each.versions
+    )
+    references = (
+        f"policyengine-us {board.engine_version}" if board.engine_version else "PolicyEngine"
+    )
+    return (
+        f"We asked {_listed(_model(each, conducts) for each in manifests)} for the "
+        f"{board.year} taxes and benefits of {outcome.coverage} on board {board.identity[:12]}, "
+        f"whose references come from {references}. "
+        f"The {plural(len(conducts), 'run')} started "
+        f"{f'on {first}' if first == last else f'between {first} and {last}'} (UTC). "
+        f"{' '.join(dict.fromkeys(map(_arm, manifests)))} "
+        "An amount is right within $1 of its reference, and a yes or no when it equals it; the "
+        "score weights the outputs by program and averages over households. "
+        f"The software was {versions}, and the misses were explained on policyengine-us "
+        f"{about.engine_version}. The cost at list prices was {spend(outcome.spent_usd)}"
+        f"{', simulated and not spent' * any(each.simulated for each in manifests)}."
+    )
+
+
+def _model(manifest: Manifest, conducts: Sequence[Conduct]) -> str:
+    own = [each for each in conducts if each.manifest.model == manifest.model]
+    served = _listed(sorted({name for each in own for name in each.served}))
+    card = manifest.card
+    settings = [
+        f"served as {served}" if served else "which the server did not name",
+        f"{card.get('api')} API",
+        f"{card.get('contract')} contract",
+        f"{card.get('output_budget')} output tokens a reply",
+        *(f"{name} {value}" for name, value in (card.get("extra") or {}).items()),
+    ]
+    return f"{manifest.model} ({'; '.join(settings)})"
+
+
+def _arm(manifest: Manifest) -> str:
+    limits, definition = manifest.limits, manifest.arm_definition
+    tools = _listed(tool["name"] for tool in manifest.tools)
+    clauses = [
+        f"had {tools} for up to {plural(limits.get('calculation_turns', 0), 'turn')} of "
+        f"{plural(limits.get('calculations_per_turn', 0), 'call')}"
+        if tools
+        else "had no calculator",
+        "could search the web" * bool(definition.get("web_search")),
+        "filled in a worksheet" * bool(definition.get("worksheet")),
+        "got the arm's own prompts" * bool(definition.get("prompts")),
+        f'was told "{definition.get("instructions")}"' * bool(definition.get("instructions")),
+        f"had {plural(limits.get('repair_rounds', 0), 'round')} to supply missing answers",
+    ]
+    return f"In arm {manifest.arm} the model {_listed(filter(None, clauses))}."
+
+
+def _listed(parts: Iterable[str]) -> str:
+    *most, last = dict.fromkeys(parts) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _inert(text: str) -> str:
+    """Names and instructions come from users and servers, and must not act as Markdown."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,127 @@
+"""Run a publication's references, calculations and witnesses on the engine again."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from diagnose import MissRow, hits, read_diagnosis
+from engine_bridge import Board, Calculator, Guide, measure_drift, read_board
+from pilot._boards import open_calculator
+from pilot._publication.layout import BOARD, diagnoses_in, runs_in
+from pilot._results.opening import open_run
+from pilot._run.directory import RunDirectory
+
+# These say how the machine or the conversation stood, and nothing of the calculation.
+_NOT_THE_ENGINES = ("not_run", "timeout", "unknown_function")
+
+
+@attrs.define
+class Replay:
+    """`left_out` has a sentence for each part that needs another engine than the installed one."""
+
+    done: Counter[str] = attrs.Factory(Counter)
+    problems: list[str] = attrs.Factory(list)
+    left_out: list[str] = attrs.Factory(list)
+
+
+def replay(folder: Path, reform: str | None) -> Replay:
+    board, runs, found = read_board(folder / BOARD), runs_in(folder), Replay()
+    for run in runs:
+        run.reform(reform)
+    # A cached result is somebody's earlier word, which is what a replay sets out not to take.
+    with open_calculator(board, reform=reform, no_cache=True) as calculator:
+        asked = set()
+        for run in runs:
+            asked |= _calculations(run, folder, calculator, found)
+            for path in diagnoses_in(run):
+                _witnesses(path, folder, board, calculator, found)
+        if board.engine_version not in (None, calculator.engine_version):
+            found.left_out.append(f"The references need policyengine-us {board.engine_version}.")
+            return found
+        households = [each for each in board.households if each.id in asked]
+        drift = measure_drift(board, calculator, households, reform=reform)
+    found.done["reference"] = len(drift.scored)
+    found.problems += [
+        f"{BOARD}/reference_outputs.csv has {each.reference} for {each.key} of "
+        f"{each.scenario_id}, and the engine gives {each.value}."
+        for each in drift.mismatches
+    ]
+    return found
+
+
+def _calculations(
+    run: RunDirectory, folder: Path, calculator: Calculator, found: Replay
+) -> set[str]:
+    """Returns the households that the run asked about."""
+    manifest = run.manifest()
+    records = open_run(run).records if run.record_paths() else ()
+    calls = [
+        (record.scenario_id, call.arguments, call.result)
+        for record in records
+        for call in record.calculations
+        if call.result and call.result.get("error") not in _NOT_THE_ENGINES
+    ]
+    if calls and manifest and manifest.engine_fingerprint != calculator.fingerprint:
+        version = manifest.versions.get("policyengine-us")
+        found.left_out.append(
+            f"The calculations of {manifest.label} need policyengine-us {version} with "
+            f"policyengine-core {manifest.versions.get('policyengine-core')}, and the run's reform."
+        )
+    elif calls:
+        hints = manifest and manifest.arm_definition.get("hints")
+        tool = Guide(calculator) if hints else calculator
+        again = tool.call_many(arguments for _, arguments, _ in calls)
+        found.done["calculation"] += len(calls)
+        found.problems += dict.fromkeys(
+            f"{run.record_path(name).relative_to(folder).as_posix()} holds a result that the "
+            "engine does not give."
+            for (name, _, stored), result in zip(calls, again, strict=True)
+            if not _same(stored.get("results"), result.get("results"))
+        )
+    return {record.scenario_id for record in records}
+
+
+def _witnesses(
+    path: Path, folder: Path, board: Board, calculator: Calculator, found: Replay
+) -> None:
+    diagnosis, name = read_diagnosis(path), path.relative_to(folder).as_posix()
+    witnessed = [(miss, miss.witness) for miss in diagnosis.misses if miss.witness]
+    if witnessed and diagnosis.engine_fingerprint != calculator.fingerprint:
+        found.left_out.append(f"The witnesses need the engine that {name} was made on.")
+        return
+    results = calculator.call_many(witness for _, witness in witnessed)
+    found.done["witness"] += len(results)
+    found.problems += [
+        f"{name}: the witness for {miss.variable} of {miss.scenario_id} does not give what it "
+        "is said to."
+        for (miss, _), result in zip(witnessed, results, strict=True)
+        if not _bears_out(miss, result.get("results") or {}, board)
+    ]
+
+
+def _bears_out(miss: MissRow, results: Mapping[str, Any], board: Board) -> bool:
+    """A repaired household gives the reference; a what-if gives the answer less the remainder."""
+    outputs = board.household(miss.scenario_id).outputs
+    output = next(each for each in outputs if each.key == miss.variable)
+    values = {variable: result["values"] for variable, result in results.items()}
+    people: Sequence[str | None] = [output.person]
+    if miss.steps:
+        wanted = miss.reference + math.fsum(step.effect or 0 for step in miss.steps)
+    else:
+        wanted = miss.reference
+        # The household is under the model's own names, and the diagnosis does not say who is who.
+        people = [*values.get(output.variables[0], ())] if output.person else [None]
+    return any(hits(output.read(values, who), wanted, binary=output.binary) for who in people)
+
+
+def _same(stored: object, again: object) -> bool:
+    if isinstance(stored, dict) and isinstance(again, dict):
+        return stored.keys() == again.keys() and all(_same(stored[k], again[k]) for k in stored)
+    if isinstance(stored, float) and isinstance(again, float):
+        # The engine works in 32 bits, whose last digit differs between processors.
+        return math.isclose(stored, again, rel_tol=1e-6, abs_tol=0.011)
+    return stored == again
