@@ -42,7 +42,9 @@ TERMS = (
         "above_the_line_deductions",
         loose="above the line deductions, adjustments to income",
     ),
-    Term("adjusted gross income", "adjusted_gross_income agi"),
+    Term(
+        "adjusted gross income", "adjusted_gross_income agi base_income total_income", "base income"
+    ),
     Term(
         "taxable Social Security",
         "tax_unit_taxable_social_security",
