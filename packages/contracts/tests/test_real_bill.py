@@ -1,10 +1,14 @@
 """The cap holds against what the provider really bills, and a server gets only what is its own."""
 
+import asyncio
+import gzip
+import json
 import socket
 
 import pytest
 from attrs import evolve
 from talking import (
+    ANSWERS,
     CHAT,
     MESSAGES,
     RESPONSES,
@@ -14,12 +18,14 @@ from talking import (
     make_task,
     on,
     on_every_api,
+    outputs,
     play,
     start,
 )
 
-from contracts import CardError, ModelCard, Prices, check_ready, load_card, preview
+from contracts import CardError, ModelCard, Prices, check_ready, load_card, preview, run_tasks
 from contracts.simulation import Fault, StandIn
+from contracts.simulation._http import Response, Server
 
 LONG = make_task(prompt="Add 1 and 2. " * 400)
 FREE = evolve(CHAT, prices=Prices(input=0, output=0))
@@ -203,3 +209,18 @@ def test_connections_are_kept_alive(card, monkeypatch):
     )
     play(card, [answer(card)])
     assert (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1) in options
+
+
+def test_a_compressed_reply_is_read():
+    """Real providers compress, which the stand-in does not."""
+    body = {"choices": [{"finish_reason": "stop", "message": {"content": outputs(ANSWERS)}}]}
+    packed = Response(
+        200, gzip.compress(json.dumps(body).encode()), headers={"content-encoding": "gzip"}
+    )
+    server = Server(lambda *_: packed)
+    try:
+        card = evolve(CHAT, contract="json", base_url=f"http://127.0.0.1:{server.port}")
+        result = asyncio.run(run_tasks(card, [make_task()], budget_usd=1))
+    finally:
+        server.close()
+    assert result.transcripts[0].predictions == ANSWERS

@@ -75,7 +75,14 @@ _VARIABLE = _matching(
     r"[A-Z_][A-Z0-9_]*", "the name of an environment variable, in capitals, not the key itself"
 )
 # The connection sets these, and another value would garble the request.
-_FRAMING_HEADERS = ("host", "content-length", "content-type", "transfer-encoding", "connection")
+_FRAMING_HEADERS = (
+    "host",
+    "content-length",
+    "content-type",
+    "transfer-encoding",
+    "connection",
+    "anthropic-version",
+)
 
 _CARD_RULES: dict[str, Rule] = {
     "name": _LINE,

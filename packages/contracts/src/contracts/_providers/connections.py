@@ -27,6 +27,7 @@ _Post = Callable[[bytes], Awaitable[httpx2.Response]]
 _TIMEOUT = httpx2.Timeout(None, connect=20)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+_FRAMING = (b"host", b"content-length", b"anthropic-version")
 _OPENAI_PATHS = {"responses": "/responses", "chat": "/chat/completions"}
 # Routers drop a connection that is silent for some minutes, as it is while a model reasons
 # (openai/openai-python#3269). macOS calls the idle time TCP_KEEPALIVE.
@@ -47,28 +48,27 @@ class ReplyTooLarge(httpx2.ReadError):
     pass
 
 
-class _Transport(httpx2.AsyncHTTPTransport):
-    """Has the last word on a request's headers."""
-
-    headers: Mapping[str, str]
-    replaces_headers: bool
-
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        if self.replaces_headers:
-            framing = ("content-length", "anthropic-version")
-            kept = {name: request.headers[name] for name in framing if name in request.headers}
-            request.headers = httpx2.Headers({"host": request.url.netloc.decode(), **kept})
-        request.headers.update(self.headers)
-        return await super().handle_async_request(request)
-
-
 class _Client(httpx2.AsyncClient):
-    """Stops reading a reply that is larger than any true one."""
+    """Hands a request straight to its transport, so that nothing is followed or remembered.
+
+    It has the last word on the headers, and stops reading a reply larger than any true one.
+    """
 
     most_bytes: int
 
+    def __init__(
+        self, transport: httpx2.AsyncHTTPTransport, headers: Mapping[str, str], *, only: bool
+    ) -> None:
+        super().__init__(transport=transport, timeout=_TIMEOUT, trust_env=False)
+        self._carrier, self._ours, self._only_ours = transport, httpx2.Headers(headers), only
+
     async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        response = await super().send(request, stream=True)
+        if self._only_ours:
+            framing = [pair for pair in request.headers.raw if pair[0].lower() in _FRAMING]
+            request.headers = httpx2.Headers([*framing, *self._ours.raw], "ascii")
+        else:
+            request.headers.update(self._ours)
+        response = await self._carrier.handle_async_request(request)
         body = bytearray()
         try:
             async for chunk in response.aiter_bytes():
@@ -77,10 +77,11 @@ class _Client(httpx2.AsyncClient):
                     raise ReplyTooLarge(f"it passed the limit of {self.most_bytes:,} bytes")
         finally:
             await response.aclose()
-        # The body is decoded by now.
-        response.headers.pop("content-encoding", None)
+        waits = [
+            pair for pair in response.headers.raw if pair[0].lower().startswith(b"retry-after")
+        ]
         return httpx2.Response(
-            response.status_code, headers=response.headers, content=bytes(body), request=request
+            response.status_code, headers=waits, content=bytes(body), request=request
         )
 
 
@@ -98,8 +99,7 @@ class Connections:
         # The SDKs add headers from OPENAI_ORG_ID, ANTHROPIC_CUSTOM_HEADERS and the like. Those are
         # meant for the maker's own server; any other gets only what the card names.
         self._is_foreign = bool(card.base_url) or card.vendor not in (None, MAKERS[card.api])
-        self._headers = httpx2.Headers(self._own_headers())
-        self._headers.update(headers)
+        self._headers = self._own_headers() | {name.lower(): v for name, v in headers.items()}
         self._proxy = _proxy_for(base_url)
         self._clients: list[_Client] = []
         self._idle = [self._connect()]
@@ -134,15 +134,16 @@ class Connections:
 
     def _connect(self) -> _Connection:
         try:
-            transport = _Transport(verify=_tls(), proxy=self._proxy, socket_options=_KEEPALIVE)
+            transport = httpx2.AsyncHTTPTransport(
+                verify=_tls(), proxy=self._proxy, socket_options=_KEEPALIVE
+            )
         except (ImportError, ValueError, httpx2.InvalidURL):
             # The cause is left out, since a proxy's address can hold a password.
             raise ContractsError(
                 "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Give an http:// "
                 "address; a SOCKS proxy needs the socksio package."
             ) from None
-        transport.headers, transport.replaces_headers = self._headers, self._is_foreign
-        http = _Client(transport=transport, timeout=_TIMEOUT, trust_env=False)
+        http = _Client(transport, self._headers, only=self._is_foreign)
         self._clients.append(http)
         return _Connection(http, self._through(http))
 
