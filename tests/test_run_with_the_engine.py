@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -59,3 +60,15 @@ def test_only_the_hints_arm_is_helped(pilot, tmp_path, arm, helped):
     assert signs == (helped, helped, helped)
     label = json.loads(pilot("score", "--out-dir", tmp_path, "--json").out)["label"]
     assert label == ("gpt-6-sol+pe-hints" if helped else "gpt-6-sol+pe-tool")
+
+
+def test_the_example_study_runs_as_it_is(pilot, tmp_path):
+    """Its own arm tells the model of its two turns, and holds the model to them."""
+    example = Path(__file__).parents[1] / "examples" / "does-the-tool-help.toml"
+    result = pilot("study", "run", example, "--out-dir", tmp_path, "--simulate", "--json")
+    assert (result.code, json.loads(result.out)["conversations"]) == (0, 72), result.err
+    for arm, turns in (("pe", 8), ("two-turns", 2)):
+        paths = tmp_path.glob(f"cells/*/{arm}/1/households/*.json")
+        records = [json.loads(path.read_text()) for path in paths]
+        assert all(f"up to {turns} turns" in each["messages"][0]["content"] for each in records)
+        assert 0 < max(each["tool_turns"] for each in records) <= turns

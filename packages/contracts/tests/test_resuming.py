@@ -144,6 +144,27 @@ def test_a_failed_tool_is_run_again_without_a_new_request(journal):
         assert start(server, CHAT, journal=journal).transcripts[0].predictions == ANSWERS
 
 
+def test_a_tool_that_dies_with_the_run_is_not_the_models_error(journal):
+    """A scheduler signals every process of a job at once, the tool's too."""
+
+    async def interrupted(card):
+        stop = asyncio.Event()
+
+        async def killed(arguments):
+            stop.set()
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)
+            return {"error": "crash"}
+
+        task = make_task(tool=evolve(Adder().tool, run=killed))
+        return await run_tasks(card, [task], budget_usd=5, journal=journal, stop=stop)
+
+    with StandIn([add(), answer(CHAT)]) as server:
+        assert asyncio.run(interrupted(server.card(CHAT))).remaining == ("one",)
+        start(server, CHAT, journal=journal)
+    assert server.requests[-1].results == ({"sum": 3},)
+
+
 def test_an_expired_response_starts_the_task_again(journal):
     """What the abandoned attempt cost stays spent."""
     with StandIn([add(), Fault("no_credit"), add(), answer(RESPONSES)]) as server:

@@ -143,6 +143,9 @@ class Driver:
             result = load(self._shared.sender.without_key(json.dumps(dict(given)).encode()))
         except Exception as error:
             return error
+        if "error" in result and self._shared.stopping.is_set():
+            # The signal that stops the run may have killed the tool too. The next start asks again.
+            return None
         seconds = round(time.monotonic() - began, 3)
         self._record(Calculated(task=self._id, position=position, result=result, seconds=seconds))
         return None

@@ -4,12 +4,13 @@ import hashlib
 import json
 from collections.abc import Mapping
 from functools import cache
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from attrs import Attribute, asdict
 
 from contracts._cards.card import ModelCard
-from contracts._conversation.tasks import Limits, Task, Tool
+from contracts._conversation.tasks import Limits, Question, Task, Tool
 from contracts._errors import ContractsError
 from contracts._providers.common import as_text, load
 
@@ -68,15 +69,9 @@ async def _never_run(_: str) -> Mapping[str, Any]:
 
 def task_digest(task: Task) -> str:
     """Stored journals hold this hash, so a field added since counts only where it is set."""
-    described = describe(task)
-    asked: list[Any] = [
-        task.prompt,
-        task.notice,
-        [[each.key, each.binary, each.description] for each in task.questions],
-        [[tool.name, tool.description, tool.parameters] for tool in task.tools],
-    ]
-    if described.keys() - {"prompt", "notice", "questions", "tools"} or any(
-        question.keys() - {"key", "binary", "description"} for question in described["questions"]
-    ):
-        asked.append(described)
+    questions = [(each.key, each.binary, each.description) for each in task.questions]
+    tools = [(tool.name, tool.description, tool.parameters) for tool in task.tools]
+    asked: list[Any] = [task.prompt, task.notice, questions, tools]
+    if task != Task(task.id, task.prompt, starmap(Question, questions), task.tools, task.notice):
+        asked.append(describe(task))
     return hashlib.sha256(json.dumps(asked, sort_keys=True, default=dict).encode()).hexdigest()

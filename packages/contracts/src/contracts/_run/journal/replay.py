@@ -105,7 +105,8 @@ class Replay:
         self._judged_by_old_rules.clear()
 
     def _apply(self, event: TaskEvent) -> None:
-        settings = self.starts[-1].settings
+        # The first release had no JSON mode.
+        settings = {"json_mode": False} | self.starts[-1].settings
         if isinstance(event, Begun):
             self._begin(event)
         if isinstance(event, Replied | Failed):
