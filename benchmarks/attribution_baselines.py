@@ -28,3 +28,8 @@ def ddmin(names: Sequence[str], repairs: Repairs) -> set[Names]:
         else:
             break
     return {frozenset(current)}
+
+
+def inputs_only(names: Sequence[str], repairs: Repairs) -> set[Names]:
+    """Leave-one-out by a method that compares inputs, and not who is there or in which unit."""
+    return single_then_leave_one_out([name for name in names if "." in name], repairs)

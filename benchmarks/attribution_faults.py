@@ -34,8 +34,8 @@ COUNTERPARTS = {
     "home_mortgage_interest": "mortgage_interest",
 }
 LEFT_TO_THE_ENGINE = ("is_tax_unit_head", "is_tax_unit_spouse", "takes_up_", "would_file_")
-KINDS = ("dropped", "moved", "rescaled", "wrong person", "cancelling", "redundant", "structural")
-MOST_EDITS = 8
+PLAIN = ("dropped", "moved", "rescaled", "wrong_person", "invented")
+MOST_EDITS = 6
 
 
 @attrs.frozen
@@ -53,7 +53,6 @@ class Edit:
 @attrs.frozen
 class Planted:
     household: Household
-    kinds: tuple[str, ...]
     edits: tuple[Edit, ...]
     # The board's names to the model's, in the model's order.
     people: dict[str, str]
@@ -116,19 +115,16 @@ def renamed(situation: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     return result
 
 
-def draw(household: Household, rng: random.Random, count: int) -> Planted:
-    """`count` faults that touch different places."""
-    planter, kinds, edits = Planter(household, rng), [], []
-    while len(kinds) < count:
-        kind = rng.choice(KINDS)
-        new = getattr(planter, kind.replace(" ", "_"))()
-        room = MOST_EDITS - (count - len(kinds) - 1)
-        if new and len(edits + new) <= room and compatible(edits + new):
-            kinds.append(kind)
-            edits += new
+def draw(household: Household, rng: random.Random, first: Sequence[Edit], count: int) -> Planted:
+    """The `first` edits, and up to `count` plain faults that touch other places."""
+    planter, edits = Planter(household, rng), list(first)
+    for _ in range(10 * count):
+        new = getattr(planter, rng.choice(PLAIN))()
+        if count and new and len(edits + new) <= MOST_EDITS and compatible(edits + new):
+            edits, count = edits + new, count - 1
     order = rng.sample([*planter.people, "extra1"], len(planter.people) + 1)
     names = {person: f"person_{number}" for number, person in enumerate(order)}
-    return Planted(household, tuple(kinds), tuple(edits), names)
+    return Planted(household, tuple(edits), names)
 
 
 def compatible(edits: Sequence[Edit]) -> bool:
@@ -177,6 +173,13 @@ class Planter:
             new = COUNTERPARTS.get(old) or self.rng.choice([v for v in INCOMES if v != old])
             return [Edit(f"{who}.{old}"), self.shift(who, new, self.facts[who, old])]
         return []
+
+    def invented(self) -> list[Edit]:
+        return [self.shift("head", self.rng.choice(INCOMES), self.rng.randrange(500, 9_000))]
+
+    def surpluses(self, amounts: Sequence[float]) -> list[Edit]:
+        variables = self.rng.sample(ALIKE, len(amounts))
+        return [self.shift("head", v, round(by)) for v, by in zip(variables, amounts, strict=True)]
 
     def wrong_person(self) -> list[Edit]:
         if len(self.people) > 1:
