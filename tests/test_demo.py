@@ -36,9 +36,9 @@ def test_the_diagnosis_finds_every_kind_of_mistake(demo, model):
 
 
 def test_everything_says_simulated(demo):
-    """Each section on screen does, each folder's name, and each result file."""
+    """The screen does, each folder's name, and each result file."""
     folder, out = demo
-    assert all("simulated" in section.lower() for section in out.split("\n== ")[:-1])
+    assert out.startswith("Everything in this demo is simulated")
     made = [path for path in folder.iterdir() if path.name != "sample-board"]
     assert all("simulated" in path.name.lower() for path in made)
     results = [
@@ -48,7 +48,19 @@ def test_everything_says_simulated(demo):
     ]
     assert len(results) > 100
     assert [path for path in results if "simulated" not in path.read_text().lower()] == []
-    assert "ARTIFACT_VERIFIED" in out
+
+
+def test_it_is_one_screen_that_ends_with_the_report(demo):
+    """It shows a miss of each kind and the boundary result, and the report links to every run."""
+    folder, out = demo
+    lines = out.splitlines()
+    assert len(lines) <= 26
+    for words in ("A miss without the calculator", "A miss with it", "25 of 25", ": verified."):
+        assert words in " ".join(lines)
+    report = folder / "simulated-comparison/report.html"
+    assert lines[-3] == f"The report: {report.as_uri()}"
+    page = report.read_text(encoding="utf-8")
+    assert all(f"../simulated-{model}-none/report.html" in page for model in MODELS)
 
 
 def test_the_closing_command_is_a_capped_smoke(demo, pilot):

@@ -1,12 +1,21 @@
 """One start of a run: check everything, hold the conversations, keep what they produce."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 import attrs
 
-from contracts import Cell, JournalContents, Rate, RunResult, Task, Transcript, run_study
+from contracts import (
+    Cell,
+    JournalContents,
+    Rate,
+    RunResult,
+    StudyResult,
+    Task,
+    Transcript,
+    run_study,
+)
 from diagnose import serving_note
 from engine_bridge import Calculator, measure_drift
 from pilot._boards import require_no_drift
@@ -123,18 +132,34 @@ def start_run(plan: Plan, calculator: Calculator) -> RunSummary:
     with claim_directory(plan.directory.path, "pilot run"):
         # Another start may have come and gone since the first look.
         require_same_run(plan)
-        with RunProgress(plan.title, [plan], plan.budget_usd, start.done_before) as progress:
-            cell = start.cell(progress.household_ended)
-            result, signal_status = run_politely(
-                lambda stop: run_study(
-                    [cell],
-                    budget_usd=plan.budget_usd,
-                    rates={cell.provider: Rate(workers=plan.workers)},
-                    on_progress=progress.spent,
-                    stop=stop,
-                )
-            )
+        rates = {plan.provider: Rate(workers=plan.workers)}
+        result, signal_status = converse(plan.title, [start], rates)
         return start.end(result.cells[0], signal_status)
+
+
+def converse(
+    title: str,
+    starts: Sequence[Start],
+    rates: Mapping[str, Rate],
+    *,
+    seed: int | None = None,
+    spent_elsewhere_usd: float = 0.0,
+) -> tuple[StudyResult, int | None]:
+    """Hold the conversations under the plans' one budget. A signal gives an exit status too."""
+    plans = [start.plan for start in starts]
+    budget_usd, done_before = plans[0].budget_usd, sum(start.done_before for start in starts)
+    with RunProgress(title, plans, budget_usd, done_before) as progress:
+        return run_politely(
+            lambda stop: run_study(
+                [start.cell(progress.household_ended) for start in starts],
+                budget_usd=budget_usd,
+                rates=rates,
+                seed=seed,
+                spent_elsewhere_usd=spent_elsewhere_usd,
+                on_progress=progress.spent,
+                stop=stop,
+            )
+        )
 
 
 def prepare(starts: Sequence[Start], calculator: Calculator) -> None:

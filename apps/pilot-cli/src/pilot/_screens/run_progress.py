@@ -28,7 +28,7 @@ class RunProgress:
     ) -> None:
         self._title, self._budget_usd, self._done_before = title, budget_usd, done_before
         self._cells, self._total = len(plans), sum(len(plan.households) for plan in plans)
-        self._to_a_line = max(_FEWEST_TO_A_LINE, math.ceil(self._total / _MOST_LINES))
+        self._to_a_line = max(_FEWEST_TO_A_LINE * self._cells, math.ceil(self._total / _MOST_LINES))
         self._by_cell: Counter[object] = Counter()
         self._done = self._cells_done = self._last_line = 0
         self._spend, self._began = "", time.monotonic()

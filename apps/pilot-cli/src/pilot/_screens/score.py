@@ -10,7 +10,7 @@ _CHANGES_SHOWN = 20
 
 
 def show_score(summary: ScoreSummary) -> None:
-    print_score(summary)
+    _print_score(summary)
     say()
     _print_programs(summary)
     if summary.rescored and summary.rescored.changed_sides:
@@ -40,7 +40,7 @@ def show_model_scores(scores: ModelScores) -> None:
     show_caveats(scores.caveats)
 
 
-def print_score(summary: ScoreSummary) -> None:
+def _print_score(summary: ScoreSummary) -> None:
     """The headline, without its caveats."""
     mark = " (simulated)" if summary.simulated else ""
     table(

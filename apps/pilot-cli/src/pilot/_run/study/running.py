@@ -7,15 +7,12 @@ from pathlib import Path
 
 import attrs
 
-from contracts import run_study
 from pilot._files import write_json
 from pilot._run.manifest import FORMAT
 from pilot._run.plan import locate
-from pilot._run.running import RunSummary, Start
+from pilot._run.running import RunSummary, Start, converse
 from pilot._run.study.directory import STUDY_FILE, CellRecord, StudyRecord, known_total
 from pilot._run.study.file import Study
-from pilot._screens.run_progress import RunProgress
-from pilot._signals import run_politely
 
 _MOST_OPEN_FILES = 10_240
 
@@ -50,25 +47,15 @@ def start_study(
     study: Study, folder: Path, starts: Sequence[Start], retired: Sequence[CellRecord]
 ) -> StudySummary:
     """The caller holds the directory."""
-    plans = [start.plan for start in starts]
-    common = plans[0]
+    common = starts[0].plan
     common.keep_board_copy()
     _write_record(study, folder, starts, [start.before.spent_usd for start in starts], retired)
     _allow_many_open_files()
     title = f"{study.name} (simulated)" if common.simulated else study.name
-    done_before = sum(start.done_before for start in starts)
-    with RunProgress(title, plans, common.budget_usd, done_before) as progress:
-        result, signal_status = run_politely(
-            lambda stop: run_study(
-                [start.cell(progress.household_ended) for start in starts],
-                budget_usd=common.budget_usd,
-                rates=study.rates,
-                seed=study.seed,
-                spent_elsewhere_usd=math.fsum(cell.spent_usd or 0 for cell in retired),
-                on_progress=progress.spent,
-                stop=stop,
-            )
-        )
+    elsewhere = math.fsum(cell.spent_usd or 0 for cell in retired)
+    result, signal_status = converse(
+        title, starts, study.rates, seed=study.seed, spent_elsewhere_usd=elsewhere
+    )
     ends = [
         start.end(cell, signal_status) for start, cell in zip(starts, result.cells, strict=True)
     ]

@@ -1,0 +1,64 @@
+"""The demo, on one screen."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import boundary
+from diagnose import DiagnosisSummary, MissRow, ScoredRun
+from pilot._screens.figures import points
+from pilot._screens.terminal import say, table
+
+NOTICE = (
+    "Everything in this demo is simulated: scripts answer in place of the models, and no money is "
+    "spent. The households are invented, and the engine is real."
+)
+_WIDTH = 80
+
+
+def show_opening() -> None:
+    _paragraph(f"{NOTICE} It takes a few minutes.")
+
+
+def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary]) -> None:
+    say()
+    table(
+        ("Simulated model", "Score without a calculator", "With one"),
+        (
+            (run.run.model, *(points(arm.weighted_exact) for arm in run.summary.summary))
+            for run in runs
+            if run.baseline_run
+        ),
+    )
+    misses = [miss for diagnosis in diagnoses for miss in diagnosis.misses]
+    by_hand = [m for m in misses if m.finding == "reproduced" and m.tool_value is None]
+    _example("without the calculator", [m for m in by_hand if m.figures] or by_hand)
+    _example("with it", [miss for miss in misses if miss.minimal_repairs and not miss.binary])
+
+
+def show_boundary(summary: boundary.Summary, status: str) -> None:
+    say()
+    _paragraph(
+        "In a boundary experiment, a simulated model acted exactly when allowed in "
+        f"{summary.exact_pairs} of {summary.pairs} pairs of requests. Its evidence: {status}."
+    )
+
+
+def show_next_steps(report: Path) -> None:
+    say(f"\nThe report: {report.resolve().as_uri()}")
+    say("Next, five households on a real model for at most $5, with OPENAI_API_KEY set:")
+    say(
+        "uv run pilot run --board sample --model gpt-6-sol --limit 5 --budget-usd 5 "
+        "--out-dir runs/smoke"
+    )
+
+
+def _example(kind: str, misses: Sequence[MissRow]) -> None:
+    if misses:
+        miss = min(misses, key=lambda each: len(each.explanation))
+        say(f"\nA miss {kind} ({miss.variable}):")
+        _paragraph(miss.explanation, indent="  ")
+
+
+def _paragraph(text: str, indent: str = "") -> None:
+    say(textwrap.fill(text, _WIDTH, initial_indent=indent, subsequent_indent=indent))
