@@ -31,6 +31,10 @@ def read(text, key=FEDERAL, home=SINGLE):
         "The standard deduction ($15,000) is the larger.",
         "Standard deduction (single, 2026): $14,000 + $1,000 = $15,000",
         "standard_deduction=15000",
+        "| Standard deduction | $15,000 |",
+        "Standard deduction: -$15,000.",
+        "Standard deduction is $15,000, not $14,600.",
+        "The FY2025 standard deduction of $15,000 will do. That leaves 65,700 - 15,000.",
         "Standard deduction \u2248 $15,000 (in 2024 it was $14,600).",
     ],
 )
@@ -59,6 +63,9 @@ def test_the_ways_to_state_a_figure(text):
         "The standard deduction is $150.",
         "Gross income is $90,000.",
         "Tax = $5,000.",
+        "The EITC and the CTC total $2,900.",
+        "Take 12% on $38,000 of taxable income.",
+        "The pension ($30,000 taxable) counts.",
         "The standard deduction is $6,000 higher for a senior.",
         "AGI = $65,000 wages, $700 interest.",
     ],
@@ -92,6 +99,13 @@ def test_in_doubt_nothing_is_read(text):
             {"income_tax_before_credits": 5_900, "ctc": 2_000},
         ),
         ("No child tax credit applies.", {"ctc": 0}),
+        ("The CTC is fully phased out.", {"ctc": 0}),
+        ("They do not qualify for the CTC.", {"ctc": 0}),
+        (
+            "AGI of $65,700 (all income) less $15,000 = $50,700 taxable",
+            {AGI: 65_700, TAXABLE: 50_700},
+        ),
+        ("Taxable income is $65,700 minus $15,000, or $50,700.", {TAXABLE: 50_700}),
         ("CTC = $2,000. No nonrefundable credits apply beyond it.", {"ctc": 2_000}),
         ("Gross income is $64,000. AGI is $64,000.", {"irs_gross_income": 64_000, AGI: 64_000}),
     ],
@@ -107,6 +121,7 @@ def test_figures_in_a_calculation(text, figures):
             "Standard deduction is $14,600. Wait: the standard deduction is $15,000.",
             {STANDARD: 15_000},
         ),
+        ("CTC = $2,000. Of that, $900 tax - $900 CTC = $0.", {"ctc": 2_000}),
         ("The standard deduction is $14,600. Actually, it is $15,000.", {}),
         (
             "Standard deduction = $15,000. Or perhaps the standard deduction is $15,400. "

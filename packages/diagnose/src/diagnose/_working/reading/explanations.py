@@ -66,6 +66,9 @@ def _standing(readings: Sequence[Reading], later: Sequence[Reading], text: Text)
     firm = [r for r in likely if r.statement.context.firm]
     # "No credits for education" does not take back an amount that was worked out.
     firm = [r for r in firm if r.statement.number.text != "no"] or firm
+    firm = [r for r in firm if not r.statement.in_passing] or firm
+    # An earlier year's amount is the model's own if it is taken off something as it stands.
+    firm = firm or [r for r in likely if not r.statement.context.idle and _is_subtracted(r, text)]
     candidates = [r for r in used or firm if r.trust != "loose"] or used or firm
     if not candidates:
         return None
@@ -94,6 +97,12 @@ def _is_replaced(reading: Reading, later: Sequence[Reading]) -> bool:
         if each.statement.at > reading.statement.at
         for operand in each.statement.operands - stated
     )
+
+
+def _is_subtracted(reading: Reading, text: Text) -> bool:
+    places = text.places.get(reading.statement.number.value, ())
+    later = (at for at in places if at > reading.statement.at)
+    return any("-" in (text[at - 1].text, text[at + 1].text) for at in later)
 
 
 def _is_operand(statement: Statement, text: Text, before: Collection[str] | None = None) -> bool:

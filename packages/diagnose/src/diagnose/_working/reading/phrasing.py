@@ -16,8 +16,9 @@ MODIFIERS = WHOLE | word_set(
     "monthly annual yearly annualized estimated projected approximate assumed expected final "
     "resulting revised corrected correct new updated applicable allowed allowable full single "
     "mfj mfs hoh qss married filing jointly filer filers status employee side amount taxpayer "
-    "indexed inflation tcja obbba then therefore thus now also"
+    "fy one indexed inflation tcja obbba then therefore thus now also"
 )
+COUNTS = word_set("one two three four five six")
 HEAD_OF_HOUSEHOLD = ("head", "of", "household")
 NOT_PEOPLE = frozenset({HEAD_OF_HOUSEHOLD, ("child", "tax", "credit")})
 PEOPLE_WORDS = word_set(
@@ -78,6 +79,13 @@ FOLLOWERS = (
 REMARKS = word_set("after before using based")
 COMPARING = word_set("is are was exceeds falls does < >")
 DIFFERING = word_set("above below over higher lower more larger smaller greater short too apiece")
+#: Say that a step is zero, before its name or after it.
+DENIED_BEFORE = frozenset(
+    {("no",), ("ineligible", "for"), ("not", "eligible", "for"), ("not", "qualify", "for")}
+)
+DENIED_AFTER = frozenset(
+    {("is", "fully", "phased", "out"), ("fully", "phased", "out"), ("does", "not", "apply")}
+)
 AFTER_NO = word_set(". , ; ) ( or and apply applies applicable is are because since as due")
 
 #: Turn a name into another thing: a limit, a part, or an earlier stage.

@@ -43,7 +43,7 @@ def place(statement: Statement, text: Text, source: str, vocabulary: Vocabulary)
             return None
         readings = [_reading(claim, statement, meaning.trust, vocabulary.path) for claim in claims]
         reading = next((each for each in readings if each.agrees), readings[0])
-        if meaning.trust == "bare" and reading.surprising:
+        if meaning.trust == "bare" and (reading.surprising or statement.number.text == "no"):
             continue
         # Where a name may be the state's or the federal one, only its value can tell.
         if meaning.trust != "loose" or reading.agrees or vocabulary.home != STATE:
@@ -152,7 +152,7 @@ def _member(statement: Statement, text: Text, path: Path, variable: str) -> str 
 
 
 def _last_person(statement: Statement, text: Text) -> str | None:
-    for index in range(statement.at, max(statement.at - _OWNER_REACH, -1), -1):
+    for index in range(statement.first, max(statement.first - _OWNER_REACH, -1), -1):
         if text[index].text in ("total", "combined", "both"):
             return None
         if found := text.person_at(index):

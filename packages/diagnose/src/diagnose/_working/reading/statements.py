@@ -27,18 +27,21 @@ _Role = Literal["subject", "operand", "share"]
 
 @attrs.frozen(kw_only=True)
 class Statement:
-    """`at` is the value's place among the tokens, and `start` and `end` those of its words in the
-    text. `rival` is the other number that may be meant in "AGI $50,000 - $3,000 = $47,000", and
-    `operands` those that the value was worked from."""
+    """`first` and `at` are the places of its name and its value among the tokens, and `start` and
+    `end` those of its words in the text. `rival` is the other number that may be meant in
+    "AGI $50,000 - $3,000 = $47,000", and `operands` those that the value was worked from."""
 
     name: Words
     context: Context
     number: Token
+    first: int
     at: int
     start: int
     end: int
     rival: Token | None = None
     operands: frozenset[float] = frozenset()
+    #: Whether it is only the label of a term in a sum, which may be a part of the step.
+    in_passing: bool = False
 
 
 def statements(text: Text) -> Iterator[Statement]:
@@ -48,11 +51,11 @@ def statements(text: Text) -> Iterator[Statement]:
         before = _value_before(text, mention, lead, attrs.evolve(context))
         after = _value_after(text, mention, lead, _role(text, mention, lead, named), context)
         found = before if before and (not after or text[lead].kind == "money") else after
-        if found:
+        if found := found or _denial(text, mention, lead, context):
             opening = (text[index].text for index in text.sentence_before(mention.first))
             sequel = text.words(found.at + 1, found.at + _CORRECTION_REACH)
             if say.SUPPOSING.intersection(opening) or say.CORRECTING.intersection(sequel):
-                found.context.firm = False
+                found.context.idle = True
             yield found
 
 
@@ -78,6 +81,9 @@ def _role(text: Text, mention: Mention, lead: int, named: bool) -> _Role | None:
         return "subject" if say.AT_A_RATE.intersection(mention.words) else None
     if token.text in ("of", "*") and (before.kind in ("rate", "count") or before.text == "half"):
         return "share"
+    # What follows "the EITC and the CTC" is the value of both.
+    if token.text == "and" and lead in text.ends_of_mentions:
+        return None
     opens_line = before.text in (".", ":", ";") or text[lead - 2].text == "step"
     if token.text in say.OPERATORS and opens_line:
         return "subject"
@@ -89,14 +95,10 @@ def _role(text: Text, mention: Mention, lead: int, named: bool) -> _Role | None:
 def _value_after(
     text: Text, mention: Mention, lead: int, role: _Role | None, context: Context
 ) -> Statement | None:
-    start = link = _past_qualifiers(text, mention, context) if role else None
-    if start is None or link is None:
+    link = _past_qualifiers(text, mention, context) if role else None
+    if link is None:
         return None
-    while text[start].text in say.LINKS or text[start].text in say.HEDGES:
-        start += 1
-    links = set(text.words(link, start)) - say.HEDGES
-    if not links and text[start].text == "(":
-        start, links = text.past_hedges(start + 1), {"("}
+    start, links = _past_links(text, link, lead)
     beside = links <= {"of", "(", "at"}
     changed = links != {"to"} or text[lead].text in say.CHANGES
     if not changed or (role == "operand" and not beside) or (role == "share" and links != {"of"}):
@@ -112,8 +114,13 @@ def _value_after(
             at = start if goes_on_in_words(text, start) else None
         else:
             rival = text[start]
-    if at is None or not _stands_alone(text, at, mention, context, headed=":" in links):
+    if at is None:
         return None
+    if not _stands_alone(text, at, mention, context, headed=":" in links):
+        # In "AGI of $65,000 less $15,000 = $50,000 taxable income" the result has its own name.
+        if at == start or text[start].kind != "money" or at + 1 not in text.mentions:
+            return None
+        at, rival = start, None
     after = text.past_period(at + 1)
     if "(" in links and text[after].text not in (")", ",", "for"):
         return None
@@ -121,6 +128,7 @@ def _value_after(
         name=mention.words,
         context=context,
         number=text[at],
+        first=mention.first,
         at=at,
         start=text[lead + 1].start,
         end=text[after - ("(" not in links or text[after].text != ")")].end,
@@ -129,19 +137,36 @@ def _value_after(
     )
 
 
+def _past_links(text: Text, link: int, lead: int) -> tuple[int, set[str]]:
+    """Where the value begins, and the words that tie it to the name."""
+    start = link
+    while text[start].text in say.LINKS or text[start].text in say.HEDGES:
+        start += 1
+    links = set(text.words(link, start)) - say.HEDGES
+    if not links and text[start].text == "(":
+        return text.past_hedges(start + 1), {"("}
+    # In a list of lines, a dash is a link or the sign of a deduction.
+    if text[start].text == "-" and {text[lead].text, text[start + 2].text} <= {".", ":"}:
+        return start + 1, {":"}
+    return start, links
+
+
 def _value_before(text: Text, mention: Mention, lead: int, context: Context) -> Statement | None:
     following, at, end = text[mention.after], lead, text[mention.after - 1].end
     if following.kind == "word" and following.text not in say.FOLLOWERS:
         return None
     if text[lead].text == "(" and following.text in (")", "for"):
         at, end = lead - 1, text[(text.past_aside(lead) or mention.after) - 1].end
-    elif text[lead].text in ("in", "of", "for") and text[lead - 2].text not in ("first", "on"):
-        at = lead - 1
+    elif text[lead].text in ("in", "of", "for"):
+        # "10% on $11,925 of taxable income" is one bracket's part of it.
+        in_a_bracket = text[lead - 3].kind == "rate" and mention.words[-1] == "income"
+        at = lead - (not in_a_bracket)
     if text[at].text in say.PERIODS and text[at - 1].text in ("/", "per", "a"):
         at, context.per = at - 2, say.PERIODS[text[at].text]
     number = text[at]
-    if number.text == "no" and at == lead and following.text in say.AFTER_NO:
-        number = attrs.evolve(number, kind="money")
+    # "$20,000 taxable" is as often a part of a pension as the end of a sum.
+    if mention.words == ("taxable",) and text[at - 1].text != "=":
+        return None
     # An "=" after the name gives it another value, unless it ends a sum that this is a term of.
     closes_a_sum = following.text == "=" and text[at - 1].text in say.OPERATORS
     takes_another = following.text in ("=", ":") or following.kind == "money"
@@ -153,7 +178,37 @@ def _value_before(text: Text, mention: Mention, lead: int, context: Context) -> 
     if say.OF_ANOTHER_THING.intersection(ahead) or text[at - 1].text in say.BOUNDS or in_a_range:
         return None
     return Statement(
-        name=mention.words, context=context, number=number, at=at, start=number.start, end=end
+        name=mention.words,
+        context=context,
+        number=number,
+        first=mention.first,
+        at=at,
+        in_passing=closes_a_sum,
+        start=number.start,
+        end=end,
+    )
+
+
+def _denial(text: Text, mention: Mention, lead: int, context: Context) -> Statement | None:
+    first, after = mention.first, mention.after
+    if text[after].text in say.AFTER_NO:
+        opening = (
+            lead - n for n in range(3) if text.words(lead - n, lead + 1) in say.DENIED_BEFORE
+        )
+        first = next(opening, first)
+    if text[lead].kind == "sign" or text[lead].text in say.OPENERS:
+        after += next((n for n in (3, 4) if text.words(after, after + n) in say.DENIED_AFTER), 0)
+    if (first, after) == (mention.first, mention.after):
+        return None
+    zero = Token("money", "no", text[first].start, text[after - 1].end)
+    return Statement(
+        name=mention.words,
+        context=context,
+        number=zero,
+        first=mention.first,
+        at=mention.first,
+        start=zero.start,
+        end=zero.end,
     )
 
 

@@ -104,7 +104,7 @@ TERMS = (
         "taxable_income adjusted_taxable_income total_taxable_income taxable_income_consolidated "
         "part_b_taxable_income",
         "net taxable income",
-        loose="taxable",
+        bare="taxable",
     ),
     TAX_BEFORE_CREDITS,
     Term(
@@ -129,7 +129,8 @@ TERMS = (
     Term(
         "refundable child tax credit",
         "refundable_ctc",
-        "actc, additional child tax credit, additional ctc, refundable portion of ctc, "
+        "actc, refundable ctc, additional child tax credit, additional ctc, "
+        "refundable portion of ctc, "
         "refundable portion of the ctc, refundable portion of the child tax credit",
     ),
     Term(
@@ -182,7 +183,8 @@ TERMS = (
     Term(
         "wages subject to payroll tax",
         "payroll_tax_gross_wages",
-        "fica wages, taxable wages, wages subject to fica, payroll taxable wages",
+        "fica wages, fica taxable wages, "
+        "taxable wages, wages subject to fica, payroll taxable wages",
     ),
     Term(
         "state payroll tax",

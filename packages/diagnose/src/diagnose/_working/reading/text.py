@@ -15,14 +15,19 @@ _LONGEST_ASIDE = 60
 
 @attrs.define
 class Context:
-    """What the words round a name say of it. A statement that is not `firm` is of another year,
-    or supposed, or taken back."""
+    """What the words round a name say of it. A statement is `idle` if it is only supposed, or is
+    taken back."""
 
     scope: str | None = None
     person: str | None = None
     whole: bool = False
     per: str | None = None
-    firm: bool = True
+    other_year: bool = False
+    idle: bool = False
+
+    @property
+    def firm(self) -> bool:
+        return not (self.other_year or self.idle)
 
 
 @attrs.frozen
@@ -42,6 +47,7 @@ class Text:
         self._words = tuple(token.text for token in tokens)
         self.people = frozenset(people.values())
         self.mentions = {mention.first: mention for mention in self._find_mentions()}
+        self.ends_of_mentions = {mention.after for mention in self.mentions.values()}
         #: Where each amount occurs.
         self.places: dict[float, list[int]] = {}
         for index, token in enumerate(tokens):
@@ -74,6 +80,8 @@ class Text:
         token = self[index]
         if self.words(index, index + 3) == say.HEAD_OF_HOUSEHOLD:
             return len(say.HEAD_OF_HOUSEHOLD)
+        if token.text in say.COUNTS and self[index + 1].text in say.PEOPLE_WORDS:
+            return 2
         if scope := self.scope_at(index):
             context.scope = context.scope or scope[0]
             return scope[1]
@@ -83,7 +91,7 @@ class Text:
             context.person = person[0]
             return person[1]
         if token.kind == "year":
-            context.firm &= token.value == self._year
+            context.other_year |= token.value != self._year
         context.whole |= token.text in say.WHOLE
         context.per = say.PERIODS.get(token.text, context.per)
         return int(token.kind == "year" or token.text in say.MODIFIERS)
@@ -138,7 +146,9 @@ def result_of(text: Text, index: int, *, may_open_with_words: bool) -> int | Non
     while index < limit:
         index = text.past_hedges(index)
         end, operators, worded = _side(text, index, limit)
-        goes_on = text[end].text == "="
+        # "$65,000 less $15,000, or $50,000"
+        in_other_words = bool(operators) and text.words(end, end + 2) == (",", "or")
+        goes_on, end = text[end].text == "=" or in_other_words, end + in_other_words
         if text[index].kind == "money" and not operators:
             # What follows "$50,000 wages =" belongs to the wages.
             if worded or not goes_on:

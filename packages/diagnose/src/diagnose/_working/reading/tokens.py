@@ -11,7 +11,7 @@ Kind = Literal["word", "money", "count", "year", "rate", "sign"]
 _TOKEN = re.compile(
     r"""
       (?P<label>4(?:0[13]|57)\ ?\(?[kb]\b\)? | \d{2}\+(?!\ ?[$\d]) | \d{1,2}(?:st|nd|rd|th)\b
-        | (?:approx|vs|est|std|incl|e\.g|i\.e)\. | w-2)
+        | (?:approx|vs|est|std|incl|e\.g|i\.e)\. | w-2 | fy(?=\d))
     | (?P<dollar>\$\ ?)? (?P<whole>\d{1,3}(?:,\d{3}){1,4}(?!\d) | \d++) (?:\.(?P<part>\d++))?
       (?P<scale>k\b | \ ?% | \ (?:percent|million|thousand)\b)?
     | (?P<word>(?:non-)?[a-z][a-z0-9]*+) (?:['\u2019]s\b)? (?:[-_\u2011](?=[a-z]))?
@@ -33,6 +33,7 @@ _SIGNS = {
     "\u2026": ".",
     "?": ".",
     "!": ".",
+    "|": ":",
     "\n": ".",
     "[": "(",
     "]": ")",

@@ -32,8 +32,8 @@ Trust = Literal["plain", "loose", "bare", "if_reduced"]
 _FILING_VARIANT = re.compile(r"_(joint|indiv|indv)$")
 # Without one of these, a label is mostly an input under another name, such as "dividend income".
 _LINE_WORDS = word_set(
-    "credit credits deduction deductions exemption exemptions subtraction subtractions additions "
-    "exclusion allowance allotment rebate tax contribution disregard"
+    "ctc eitc credit credits deduction deductions exemption exemptions subtraction subtractions "
+    "additions exclusion allowance allotment rebate tax contribution disregard"
 )
 _words = functools.cache(words_of)
 
