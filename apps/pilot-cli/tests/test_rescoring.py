@@ -19,7 +19,7 @@ def child(tmp_path, parent, monkeypatch):
     moved = dict.fromkeys(IDS, REFERENCES) | {"h1": REFERENCES | {"snap": 1500.0}}
     monkeypatch.setattr("engine_bridge._board.upgrading.upgrade._calculate", lambda *_: moved)
     monkeypatch.setattr(
-        "pilot._results.reporting.open_calculator", lambda *_, **__: ToyCalculator()
+        "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()
     )
     return upgrade_board(parent, tmp_path / "child").board.path
 

@@ -7,6 +7,7 @@ import pytest
 from made_runs import REFERENCES, ToyCalculator, make_board
 
 from contracts.testing import Call, Reply, StandIn
+from pilot._run.records import true_records
 
 STUDY = """
 name = "care"
@@ -111,3 +112,19 @@ def test_an_edited_record_is_named_and_changes_no_figure(pilot, study):
 
 def test_score_points_a_study_to_its_own_command(pilot, study):
     assert "pilot study report" in pilot("score", study).err
+
+
+def test_only_a_cell_that_changed_since_its_run_is_replayed(pilot, study, monkeypatch):
+    """An edited cost is not among the things that the journal's last line repeats."""
+    replayed = []
+    monkeypatch.setattr(
+        "pilot._results.opening.true_records",
+        lambda directory: replayed.append(directory.path) or true_records(directory),
+    )
+    before = json.loads(pilot("compare", study, "--json").out)
+    cell = study / "cells/gpt-6-sol/careful/2"
+    path = cell / "households/h0.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"totals": {"cost_usd": 0}}))
+    after = json.loads(pilot("compare", study, "--json").out)
+    assert (replayed, len(after["edited_records"])) == ([cell], 1)
+    assert after["entrants"] == before["entrants"]

@@ -42,8 +42,9 @@ def diagnose(
         folder = together = out_dir / results_folder(runs[0]).relative_to(runs[0].run.path)
     else:
         directory = RunDirectory(out_dir)
-        baseline, reform = baseline or last_baseline(directory), directory.reform(reform)
-        runs = [open_scored(directory, directory.board(board), baseline=baseline)]
+        opened, reform = directory.board(board), directory.reform(reform)
+        baseline = baseline or last_baseline(directory, opened)
+        runs = [open_scored(directory, opened, baseline=baseline)]
         folder = results_folder(runs[0])
     with open_calculator(
         cast(Board, runs[0].board), reform=reform, no_cache=no_cache

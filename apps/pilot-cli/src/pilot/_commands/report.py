@@ -41,7 +41,7 @@ def report(
 
     directory = RunDirectory(out_dir)
     opened = directory.board(board)
-    run = open_scored(directory, opened, baseline=baseline or last_baseline(directory))
+    run = open_scored(directory, opened, baseline=baseline or last_baseline(directory, opened))
     with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
         (written,) = report_runs([run], diagnoser)
     if as_json:

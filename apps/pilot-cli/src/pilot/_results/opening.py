@@ -10,20 +10,31 @@ from engine_bridge import Board
 from pilot._boards import open_board
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._run.directory import RunDirectory
-from pilot._run.records import TrueRecords, true_records
+from pilot._run.records import true_records
+from pilot._run.seal import unbroken_seal
 from pilot._screens.terminal import warn
 
 
 def open_run(directory: RunDirectory) -> Run:
     """The run as its journal tells it, where it has one."""
+    run, _ = open_with_spend(directory)
+    if run is None:
+        raise UsageError(f"{directory.path} holds no records: no household has ended yet.")
+    return run
+
+
+def open_with_spend(directory: RunDirectory) -> tuple[Run | None, float | None]:
+    """The run, None if no household has ended yet; and all that its journal says was spent."""
     if not directory.has_journal:
-        return read_run(directory.path)
-    return run_from_journal(directory, true_records(directory))
-
-
-def run_from_journal(directory: RunDirectory, true: TrueRecords) -> Run:
+        return read_run(directory.path), None
+    if directory.record_paths() and (seal := unbroken_seal(directory)):
+        return attrs.evolve(read_run(directory.path), unchecked=()), seal.spent_usd
+    true = true_records(directory)
+    if not true.records:
+        return None, true.journal.spent_usd
     run = read_run(directory.path, records=true.records)
-    return attrs.evolve(run, edited=tuple(true.differing.values()), reopened=true.reopened)
+    run = attrs.evolve(run, edited=tuple(true.differing.values()), reopened=true.reopened)
+    return run, true.journal.spent_usd
 
 
 def open_scored(
@@ -40,7 +51,11 @@ def open_scored(
 def results_folder(scored: ScoredRun) -> Path:
     """Where results are written. Those on an upgraded board never replace the run's own."""
     own = scored.run.path
-    return own / "rescored" / scored.board.identity[:12] if scored.rescored else own
+    return rescored_folder(own, scored.board.identity) if scored.rescored else own
+
+
+def rescored_folder(folder: Path, board_identity: str) -> Path:
+    return folder / "rescored" / board_identity[:12]
 
 
 def runs_within(folder: Path) -> list[RunDirectory]:

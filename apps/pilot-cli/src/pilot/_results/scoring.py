@@ -8,9 +8,10 @@ import attrs
 from attrs.validators import instance_of
 
 from diagnose import ChangedSide, Run, ScoredRun, ScoreSummary
+from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._files import write_csv, write_json
-from pilot._results.opening import results_folder
+from pilot._results.opening import rescored_folder, results_folder
 from pilot._run.directory import RunDirectory
 from pilot._run.manifest import read_stored
 
@@ -84,9 +85,10 @@ def require_outside_boards(path: Path) -> None:
             raise UsageError(f"{path} is inside the board {folder}, where nothing is ever written.")
 
 
-def last_baseline(directory: RunDirectory) -> Path | None:
+def last_baseline(directory: RunDirectory, board: Board) -> Path | None:
     """The `--baseline` that the run was last scored with, if any."""
-    path = directory.path / _SCORE_FILE
+    path = rescored_folder(directory.path, board.identity) / _SCORE_FILE
+    path = path if path.is_file() else directory.path / _SCORE_FILE
     stored = read_stored(path, _StoredScore) if path.is_file() else None
     baseline = directory.path / stored.baseline_path if stored and stored.baseline_path else None
     if baseline and not baseline.is_dir():

@@ -9,10 +9,15 @@ from diagnose import Run, ScoredRun, score_run
 from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._results.diagnosing import Diagnoser
-from pilot._results.opening import common_board, is_named, require_used, run_from_journal
+from pilot._results.opening import (
+    common_board,
+    is_named,
+    open_with_spend,
+    require_used,
+    rescored_folder,
+)
 from pilot._results.reporting import Findings, compare_reported, report_runs, write_findings
 from pilot._run.directory import RunDirectory
-from pilot._run.records import true_records
 from pilot._run.study.directory import CellRecord, StudyRecord, known_total, read_study
 from pilot._screens.figures import plural
 
@@ -39,7 +44,7 @@ def report_study(
     notes = (*cells.notes({each.run.arm for each in reported}), *comparison.caveats)
     comparison = attrs.evolve(comparison, spent_usd=known_total(cells.spent), caveats=notes)
     if board.identity != study.board.identity:
-        folder = folder / "rescored" / board.identity[:12]
+        folder = rescored_folder(folder, board.identity)
     return write_findings(folder, study.name, comparison, reported)
 
 
@@ -94,9 +99,8 @@ class _Cells:
                 raise UsageError(f"{directory.journal} is missing. Put it back from a copy.")
             return None
         # After a crash study.json is behind the journals, and so are the records.
-        true = true_records(directory)
-        self.spent.append(true.journal.spent_usd)
-        run = run_from_journal(directory, true) if true.records else None
+        run, spent = open_with_spend(directory)
+        self.spent.append(spent)
         return run if run and run.standing else None
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
 import attrs
 
@@ -25,6 +26,7 @@ from pilot._results.scoring import searches_table, write_table
 from pilot._run.claim import claim_directory, require_can_go_on, require_same_run
 from pilot._run.manifest import FORMAT
 from pilot._run.plan import Plan
+from pilot._run.seal import file_hash, files_hash
 from pilot._screens.run_progress import RunProgress
 from pilot._screens.terminal import warn
 from pilot._signals import run_politely
@@ -48,6 +50,7 @@ class RunSummary:
     needed_budget_usd: float | None
     notes: tuple[str, ...] = ()
     signal_status: int | None = None
+    files_sha256: str | None = None
 
 
 class Start:
@@ -59,6 +62,7 @@ class Start:
         self.before: JournalContents = require_can_go_on(plan, self._cell)
         self._stamp: str | None = None
         self._served: set[str] = set()
+        self._written: dict[Path, str] = {}
 
     @property
     def due(self) -> list[Task]:
@@ -72,7 +76,9 @@ class Start:
     def cell(self, on_ended: Callable[[Plan, Transcript], None]) -> Cell:
         def keep(transcript: Transcript) -> None:
             record = transcript.to_record()
-            write_json(self.plan.directory.record_path(transcript.task_id), record)
+            path = self.plan.directory.record_path(transcript.task_id)
+            write_json(path, record)
+            self._written[path] = file_hash(path)
             self._served.update({turn["response_model"] for turn in record["turns"]} - {None})
             on_ended(self.plan, transcript)
 
@@ -103,7 +109,8 @@ class Start:
         )
         try:
             if self._stamp:
-                summary = attrs.evolve(summary, notes=self._look_back(result))
+                seal = files_hash(plan.directory, self._written)
+                summary = attrs.evolve(summary, notes=self._look_back(result), files_sha256=seal)
                 path = plan.directory.path / f"run-summary-{self._stamp}.json"
                 write_json(path, attrs.asdict(summary))
         except OSError:

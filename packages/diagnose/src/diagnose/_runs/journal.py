@@ -44,21 +44,28 @@ def check_records(journal: Path, records: Mapping[str, Record]) -> Checked:
         )
     true, edited = dict(records), []
     for id, outcome in outcomes.items():
-        if outcome is None:
+        if outcome is None or not (changed := _changed(records.get(id), outcome)):
             continue
-        told = read_record({"scenario_id": id, **outcome})
-        fields = {name: getattr(told, name) for name in _FROM_THE_JOURNAL}
-        if id not in records:
-            sibling = next(iter(records.values()))
-            true[id] = attrs.evolve(told, **{name: getattr(sibling, name) for name in _WHOSE})
-            edited.append(f"The record of {id} is missing. The journal's answers are scored.")
-        elif changed := [n for n in fields if _given(getattr(records[id], n)) != _given(fields[n])]:
-            true[id] = attrs.evolve(records[id], **fields)
+        told = read_record({**outcome, "scenario_id": id})
+        if id in records:
+            true[id] = attrs.evolve(records[id], **{name: getattr(told, name) for name in changed})
             edited.append(
                 f"The record of {id} differs from the journal in its {listed(changed)}. "
                 "The journal's are scored."
             )
+        else:
+            sibling = next(iter(records.values()))
+            true[id] = attrs.evolve(told, **{name: getattr(sibling, name) for name in _WHOSE})
+            edited.append(f"The record of {id} is missing. The journal's answers are scored.")
     return Checked(tuple(true.values()), tuple(edited), tuple(unended))
+
+
+def _changed(record: Record | None, outcome: Mapping[str, Any]) -> list[str]:
+    return [
+        name
+        for name in _FROM_THE_JOURNAL
+        if record is None or _given(getattr(record, name)) != _given(outcome.get(name) or {})
+    ]
 
 
 def _given(field: object) -> object:
