@@ -128,6 +128,7 @@ class Record:
     """What a model was asked about one household, what it did, and what it answered.
 
     `explained_by` is `calculations` where the model had the calculator, and otherwise `working`.
+    `tools` names those that it was offered, where the record says.
     `lines` holds each output's worksheet, in an arm that asks for one.
     `absent` names the outputs for which a predictions file had no row. `model_assumed` is true of
     a record of PolicyBench's that names no model, and is taken for that of its first pilot.
@@ -152,9 +153,8 @@ class Record:
     simulated: bool = False
     prompt_source: str | None = None
     given_label: str | None = None
-    explained_by: str = attrs.Factory(
-        lambda self: _EXPLAINED_BY.get(self.arm, "calculations"), takes_self=True
-    )
+    tools: tuple[str, ...] | None = None
+    explained_by: str = attrs.Factory(lambda self: _explained_by(self), takes_self=True)
     searches: tuple[Search, ...] = ()
     absent: tuple[str, ...] = ()
     model_assumed: bool = False
@@ -184,6 +184,12 @@ class Record:
     def calculations(self) -> tuple[ToolCall, ...]:
         """The calls of the calculator, in order, failed ones included."""
         return tuple(call for call in self.calls if call.name == CALCULATOR)
+
+
+def _explained_by(record: Record) -> str:
+    if record.tools is None:
+        return _EXPLAINED_BY.get(record.arm, "calculations")
+    return "calculations" if CALCULATOR in record.tools else "working"
 
 
 def read_record(
