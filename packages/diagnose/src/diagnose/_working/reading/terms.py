@@ -120,7 +120,7 @@ TERMS = (
         "non_refundable_credits",
         "nonrefundable tax credits",
     ),
-    Term("child tax credit", "ctc", "child credit, child tax credits"),
+    Term("child tax credit", "ctc", "ctc, child credit, child tax credits"),
     Term(
         "nonrefundable child tax credit",
         "non_refundable_ctc",
@@ -136,7 +136,7 @@ TERMS = (
     Term(
         "earned income credit",
         "eitc refundable_eitc",
-        "eic, earned income tax credit",
+        "eitc, eic, earned income tax credit",
     ),
     Term(
         "maximum earned income credit",
@@ -147,7 +147,7 @@ TERMS = (
     Term(
         "child and dependent care credit",
         "cdcc",
-        "cdctc, dependent care credit, child care credit",
+        "cdcc, cdctc, dependent care credit, child care credit",
     ),
     Term("saver's credit", "savers_credit", "retirement savings credit"),
     Term(

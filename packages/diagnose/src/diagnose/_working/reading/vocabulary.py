@@ -187,7 +187,5 @@ class Vocabulary:
             for title in titles:
                 if words[: len(title)] == title:
                     words = words[len(title) :]
-            if words in (("eitc",), ("ctc",), ("cdcc",)) or (
-                len(words) > 1 and _LINE_WORDS.intersection(words)
-            ):
+            if len(words) > 1 and _LINE_WORDS.intersection(words):
                 yield words
