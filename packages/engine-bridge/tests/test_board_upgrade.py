@@ -255,3 +255,14 @@ def test_the_board_of_may_upgrades_to_todays_references(shared, tmp_path):
         assert {key: found[key] for key in each.references} == pytest.approx(
             each.references, abs=0.02
         )
+
+
+def test_policybenchs_own_upgrade(real_board, calculator, tmp_path):
+    """The scored references that move are the four that PolicyBench found."""
+    if calculator.engine_version != "2.60.0":
+        pytest.skip("needs policyengine-us 2.60.0")
+    changes = upgrade_board(real_board.path, tmp_path / "new").changes
+    assert {(c.scenario_id, c.key, c.old, c.new) for c in changes if c.scored} == {
+        ("scenario_031", "snap", 0, 288),
+        *((f"scenario_{n}", "free_school_meals_eligible", 0, 1) for n in ("028", "117", "123")),
+    }
