@@ -85,10 +85,11 @@ def require_outside_boards(path: Path) -> None:
             raise UsageError(f"{path} is inside the board {folder}, where nothing is ever written.")
 
 
-def last_baseline(directory: RunDirectory, board: Board) -> Path | None:
-    """The `--baseline` that the run was last scored with, if any."""
-    path = rescored_folder(directory.path, board.identity) / _SCORE_FILE
-    path = path if path.is_file() else directory.path / _SCORE_FILE
+def last_baseline(directory: RunDirectory, board: Board | None = None) -> Path | None:
+    """The `--baseline` that the run was last scored with, on `board` if it was rescored there."""
+    path = directory.path / _SCORE_FILE
+    if board and (there := rescored_folder(directory.path, board.identity) / _SCORE_FILE).is_file():
+        path = there
     stored = read_stored(path, _StoredScore) if path.is_file() else None
     baseline = directory.path / stored.baseline_path if stored and stored.baseline_path else None
     if baseline and not baseline.is_dir():
