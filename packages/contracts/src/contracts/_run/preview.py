@@ -26,11 +26,11 @@ _LARGE_RESULT_TOKENS = 4_000
 _ASSUMPTION = (
     f"Likely: {_LIKELY_CALCULATION_TURNS} tool turns (none without tools) and an answer, "
     f"{_LIKELY_REPLY_TOKENS:,} tokens a reply, {_LIKELY_RESULT_TOKENS:,} a result, the history "
-    f"read from the cache, and {_LIKELY_SEARCHES} web searches a turn where allowed; "
-    "a guess, not a measurement. "
+    "read from the cache; a guess, not a measurement. "
     "Worst: every turn is used, is cut off and then fills the ceiling, nothing is cached, "
     f"each result has {_LARGE_RESULT_TOKENS:,} tokens, and no request is lost."
 )
+_OF_SEARCHES = f" The likely cost includes {_LIKELY_SEARCHES} web searches a turn."
 
 
 @frozen(kw_only=True)
@@ -72,6 +72,7 @@ def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_
         likely_usd=sum(_likely(card, task, first, limits, pricing) for task, first in firsts),
         worst_usd=sum(_worst(card, task, first, limits, pricing) for task, first in firsts),
         reserve_usd=REQUESTS_SET_ASIDE * dearest,
+        assumption=_ASSUMPTION + _OF_SEARCHES * any(first.searches for _, first in firsts),
     )
 
 
