@@ -30,6 +30,8 @@ def _isolated_environment(tmp_path_factory):
             patch.setenv(name, "http://127.0.0.1:9")
         cache = os.environ.get("PILOT_TEST_CACHE_DIR") or tmp_path_factory.mktemp("cache")
         patch.setenv("PILOT_CACHE_DIR", str(cache))
+        # Otherwise what a command prints would depend on how busy the machine is.
+        patch.setattr("pilot._screens.engine_progress.LONGEST_SILENCE_SECONDS", float("inf"))
         yield
 
 

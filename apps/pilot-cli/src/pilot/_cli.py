@@ -7,6 +7,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from pilot._errors import BAD_INPUT, FINE, INTERRUPTED, UsageError
+from pilot._screens.engine_progress import engine_progress
 from pilot._screens.terminal import outlive_readers, warn
 
 _COMMANDS = {
@@ -59,7 +60,8 @@ def build_app() -> App:
 def main(arguments: Sequence[str] | None = None) -> int:
     outlive_readers()
     try:
-        status = build_app()(arguments, exit_on_error=False, print_error=False)
+        with engine_progress():
+            status = build_app()(arguments, exit_on_error=False, print_error=False)
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:

@@ -7,6 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from types import MappingProxyType
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
@@ -312,7 +313,8 @@ class Calculator:
         ]
 
     def _what_ifs(self, call: NormalCall, what_ifs: Sequence[object]) -> list[Evaluation]:
-        return evaluate_what_ifs(call, what_ifs, self.catalogue(), self._errand, self._kept())
+        start = self._errands("Calculating what-ifs")
+        return evaluate_what_ifs(call, what_ifs, self.catalogue(), start, self._kept())
 
     def _derive(
         self,
@@ -323,7 +325,7 @@ class Calculator:
         (call,) = self._calls([situation], (), year)
         if isinstance(call, ArgumentsError):
             raise call
-        return derivations(call, results, self.catalogue(), self._errand, self._kept())
+        return derivations(call, results, self.catalogue(), self._errands("Deriving"), self._kept())
 
     def _calls(
         self, situations: Iterable[Mapping[str, Any]], names: Sequence[str], period: object
@@ -355,8 +357,8 @@ class Calculator:
     def _kept(self) -> Kept:
         return Kept(self._store, self._key("kept"))
 
-    def _errand(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        return self._scheduler.run(function, *arguments, timeout=self._timeout * _ERRAND_TIMEOUTS)
+    def _errands(self, doing: str) -> Callable[..., Future[Any]]:
+        return partial(self._scheduler.run, timeout=self._timeout * _ERRAND_TIMEOUTS, doing=doing)
 
     def _in_engine(
         self, function: Callable[..., T] | str, *arguments: Any, timeout: float | None = None

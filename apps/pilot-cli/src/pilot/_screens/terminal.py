@@ -5,8 +5,12 @@ import io
 import json
 import os
 import re
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from rich import box
@@ -52,14 +56,45 @@ def plain(text: object) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], str(text))
 
 
+class _Screen:
+    lock = threading.RLock()
+    status_width = 0
+    last_output = 0.0
+
+
+def status(text: str) -> None:
+    """Put a passing line on the terminal, in place of the last. Any other output erases it."""
+    text = plain(text)[: shutil.get_terminal_size().columns - 1]
+    with _Screen.lock:
+        if width := max(len(text), _Screen.status_width):
+            print(text.ljust(width), end="\r", file=sys.stderr, flush=True)
+        _Screen.status_width = len(text)
+
+
+def seconds_silent() -> float:
+    return time.monotonic() - _Screen.last_output
+
+
+@contextmanager
+def _output() -> Iterator[None]:
+    with _Screen.lock:
+        if _Screen.status_width:
+            status("")
+        _Screen.last_output = time.monotonic()
+        yield
+
+
+@_output()
 def say(text: object = "") -> None:
     print(plain(text), flush=True)
 
 
+@_output()
 def warn(text: object) -> None:
     print(plain(text), file=sys.stderr, flush=True)
 
 
+@_output()
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False), flush=True)
 
@@ -72,4 +107,5 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: st
         grid.add_column(Text(plain(column)), overflow="fold")
     for row in rows:
         grid.add_row(*(Text("" if cell is None else plain(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(grid)
+    with _output():
+        Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(grid)

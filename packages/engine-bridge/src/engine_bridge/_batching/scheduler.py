@@ -56,12 +56,20 @@ class Scheduler:
             self._wake()
             for task in tasks:
                 self._waiting.setdefault(task.sharing.key, []).append(task)
+        self._engine.progress.follow("Calculating", [task.future for task in tasks])
 
-    def run(self, function: Job, *arguments: Any, timeout: float | None = None) -> Future[Any]:
+    def run(
+        self,
+        function: Job,
+        *arguments: Any,
+        timeout: float | None = None,
+        doing: str = "Reading the engine's rules",
+    ) -> Future[Any]:
         errand = _Errand(function, arguments, timeout, Future())
         with self._changed:
             self._wake()
             self._ready.append(errand)
+        self._engine.progress.follow(doing, [errand.future])
         return errand.future
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from engine_bridge._batching.formulas import is_the_engines, reachable, referents
-from engine_bridge._engine.snapshot import history
+from engine_bridge._engine.packing import history
 
 _LAW = (
     *("adds", "subtracts", "defined_for", "default_value", "definition_period", "quantity_type"),
@@ -66,11 +66,16 @@ def law_digest(system: Any) -> str:
     for parameter in sorted(parameters, key=lambda parameter: str(parameter.name)):
         values = [(fields["instant_str"], fields["value"]) for fields in history(parameter)]
         content.update(repr((parameter.name, values)).encode())
+    for definition in definitions(system):
+        content.update(definition)
+    return content.hexdigest()
+
+
+def definitions(system: Any) -> Iterator[bytes]:
     for name, variable in sorted(system.variables.items()):
         fields = [getattr(variable, field, None) for field in _LAW]
         formulas = [(start, list(_source(f))) for start, f in variable.formulas.items()]
-        content.update(repr((name, variable.entity.key, fields, formulas)).encode())
-    return content.hexdigest()
+        yield repr((name, variable.entity.key, fields, formulas)).encode()
 
 
 def _source(formula: FunctionType) -> Iterator[object]:

@@ -20,6 +20,8 @@ from engine_bridge._engine.jobs import receive, receive_bytes, send
 from engine_bridge._engine.loading import load_system
 from engine_bridge._errors import EngineError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def main() -> NoReturn:
     incoming = os.fdopen(os.dup(0), "rb")
@@ -75,6 +77,9 @@ def _work(system: Any, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:
 
     try:
         threading.Thread(target=listen, daemon=True).start()
+        # Formulas leave cycles behind. The loaded engine is frozen, so collecting them is quick.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1000)
+        gc.enable()
         _reply(outgoing, os.getpid())
         while True:
             job = jobs.get()

@@ -22,6 +22,7 @@ class Setup:
     conventions: Mapping[str, Any]
     reform: str | None
     cache: Path | None
+    snapshot: bool = True
 
 
 @attrs.frozen(kw_only=True)

@@ -1,13 +1,13 @@
 """Loads the engine and applies conventions and a reform. Runs only in the engine's process."""
 
 import sys
-from collections.abc import Mapping
 from importlib import import_module, util
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 from engine_bridge._cache.store import Store
+from engine_bridge._engine.conventions import apply_conventions
 from engine_bridge._engine.jobs import Setup
 from engine_bridge._engine.snapshot import import_system
 from engine_bridge._errors import EngineError
@@ -24,38 +24,19 @@ def split_reform(reform: str) -> tuple[Path, str]:
 
 
 def load_system(setup: Setup) -> Any:
-    system = import_system(Store(setup.cache) if setup.cache else None)
-    # Each parameter's dated values as the engine has them, for what-ifs to put back.
+    store = Store(setup.cache) if setup.cache and setup.snapshot else None
+    system, is_packed = import_system(store)
+    # Each parameter that a convention changes, as the engine has it, for what-ifs to put back.
     system.before_conventions = {}
     # Changing the one shared system takes a moment; `Simulation(reform=...)` builds a new one.
     if setup.conventions:
-        _apply_conventions(system, setup.conventions)
+        apply_conventions(system, setup.conventions, store if is_packed else None)
     if setup.reform:
         apply_reform(system, setup.reform)
     if setup.conventions or setup.reform:
         _settle(system)
     import_module("engine_bridge._batching.simulate")
     return system
-
-
-def _apply_conventions(system: Any, conventions: Mapping[str, Any]) -> None:
-    from policyengine_core.reforms import Reform
-
-    for path, dated in conventions.items():
-        try:
-            values = {period: _number(value) for period, value in dated.items()}
-            system.before_conventions[path] = list(system.parameters.get_child(path).values_list)
-            Reform.from_dict({path: values}).apply(system)
-        except Exception as error:
-            raise EngineError(
-                f"the convention {path} does not fit this engine ({error})",
-                kind="convention",
-                path=path,
-            ) from error
-
-
-def _number(value: Any) -> Any:
-    return float(value) if value in ("inf", "-inf") else value
 
 
 def apply_reform(system: Any, reform: str) -> None:

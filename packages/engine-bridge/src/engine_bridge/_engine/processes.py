@@ -1,5 +1,6 @@
 """The calculator's side of the engine's processes (`host` is the other)."""
 
+import logging
 import os
 import signal
 import socket
@@ -11,8 +12,13 @@ from copy import copy
 from pathlib import Path
 from typing import IO, Any
 
+import attrs
+
+from engine_bridge._cache.identity import version
 from engine_bridge._engine.jobs import Job, Setup, receive, send
+from engine_bridge._engine.snapshot import SnapshotError
 from engine_bridge._errors import EngineError
+from engine_bridge._progress import Progress
 
 # macOS's system libraries start threads of their own, and Windows has no fork.
 CAN_FORK = sys.platform == "linux"
@@ -26,6 +32,8 @@ _ONE_THREAD = {
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
 _NEGLIGIBLE_SECONDS = 0.05
+
+log = logging.getLogger("engine_bridge")
 
 
 def closed_error() -> EngineError:
@@ -123,6 +131,8 @@ class _Host:
             failure = EngineError("its process ended while loading, as when memory runs out")
         if failure is not None:
             self.stop()
+            if isinstance(failure, SnapshotError):
+                raise failure
             kind = failure.kind if failure.kind in ("convention", "reform") else "start"
             raise EngineError(
                 f"The engine could not start: {failure}", kind=kind, path=failure.path
@@ -157,6 +167,7 @@ class Engine:
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
+        self.progress = Progress()
         self._forks = CAN_FORK
         self._hosts: list[_Host] = []
         self._failure: EngineError | None = None
@@ -184,7 +195,12 @@ class Engine:
             host = _Host(forks=self._forks)
             self._hosts.append(host)
         try:
-            host.load(self._setup)
+            with self.progress.loading(f"Loading policyengine-us {version('policyengine-us')}"):
+                host.load(self._setup)
+        except SnapshotError as error:
+            log.warning("The engine starts slowly, without its snapshot: %s.", error)
+            self._setup = attrs.evolve(self._setup, snapshot=False)
+            return self._load()
         except EngineError as error:
             self._failure = self._failure or error
             raise copy(self._failure) from None

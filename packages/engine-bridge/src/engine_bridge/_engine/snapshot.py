@@ -1,28 +1,33 @@
-"""Imports the engine from a snapshot of its processed parameters, where there is one.
+"""Imports the engine from a snapshot of what its first import worked out.
 
-Most of a plain import goes to reading parameter files and extending their series, and to compiling
-variable files, with the same result every time. The first start keeps that result. Later ones
-hand it to the engine's own constructor and skip the steps that made it. A parameter's history
-stays packed until something reads it, which few are.
+Most of a plain import goes to reading parameter files and extending their series, to compiling and
+inspecting variable files, and to validating a table of poverty thresholds, with the same result
+every time. The first start keeps those results. Later ones hand them to the engine's own
+constructor and skip the steps that made them.
 
-This reaches into the engine, so it is used only with the versions for which the tests prove the
-system identical. Any other version is imported plainly.
+This reaches into the engine, and a later release may build itself otherwise. So the first start
+also keeps a hash of the system that it got, and the first start from the snapshot must arrive at
+the same one. If it does not, or fails, that installation is imported plainly from then on.
 """
 
+import hashlib
 import io
 import marshal
 import pickle
 import sys
-from contextlib import ExitStack
-from functools import cached_property
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from importlib import import_module, util
+from types import MappingProxyType
 from typing import Any
-from unittest.mock import patch
 
-from engine_bridge._cache.identity import digest, engine_identity, installation
+from engine_bridge._cache.identity import digest, installation
 from engine_bridge._cache.store import Store
+from engine_bridge._engine import describe, packing
+from engine_bridge._errors import EngineError
 
-PROVEN = ["2.41.0", "3.49.22"]
+# Raise this when a change alters what a snapshot holds.
+_FORMAT = 2
 _STEPS = (
     "set_irs_uprating_parameter",
     "homogenize_parameter_structures",
@@ -34,26 +39,72 @@ _STEPS = (
 )
 _SYSTEM = "policyengine_us.system"
 _CORE = "policyengine_core.taxbenefitsystems.tax_benefit_system"
+_FORECASTS = "spm_calculator.rolling_forecast"
+# Core's own caches, of compiled files by their hash and of its verdict on each formula's code.
+_CORE_CACHES = (
+    (_CORE, "_variable_file_code"),
+    ("policyengine_core.variables.formula_randomness", "_cache"),
+)
+_DATES_TRIED = ("2018-01-01", "2025-12-31", "2026-01-01")
+_FAITHFUL = b"faithful"
 
 
-def import_system(store: Store | None) -> Any:
-    if store is None or engine_identity() != PROVEN:
-        return import_module(_SYSTEM).system
+class SnapshotError(EngineError):
+    """The snapshot does not suit this engine, and the process that tried it is spoiled."""
+
+
+def snapshot_key() -> str:
     # Parameters and compiled code record the paths of their files.
-    key = digest("snapshot", installation(), sys.version, util.find_spec("policyengine_us").origin)  # type: ignore[union-attr]
-    if snapshot := store.get([key]).get(key):
-        return _restore(snapshot)
-    system = import_module(_SYSTEM).system
-    store.put({key: _take(system)})
-    return system
+    origin = util.find_spec("policyengine_us").origin  # type: ignore[union-attr]
+    return digest("snapshot", _FORMAT, installation(), sys.version, origin)
 
 
-def history(parameter: Any) -> list[dict[str, Any]]:
-    """The fields of each of a parameter's dated values, leaving a packed parameter packed."""
-    if "values_list" in vars(parameter):
-        return [vars(value) for value in parameter.values_list]
-    fields: list[dict[str, Any]] = pickle.loads(parameter._packed)
-    return fields
+def import_system(store: Store | None) -> tuple[Any, bool]:
+    """The engine's system, and whether it came from the snapshot."""
+    if store is None:
+        return import_module(_SYSTEM).system, False
+    key = snapshot_key()
+    verdict_key = f"verdict {key}"
+    kept = store.get([key, verdict_key])
+    verdict = kept.get(verdict_key)
+    if verdict not in (None, _FAITHFUL):
+        raise SnapshotError(verdict.decode())
+    if key not in kept:
+        system = import_module(_SYSTEM).system
+        try:
+            store.put({key: _take(system)})
+        except Exception as error:
+            store.put({verdict_key: f"it could not be taken ({error!r})".encode()})
+        return system, False
+    try:
+        system, expected = _restore(kept.pop(key))
+    except MemoryError:
+        raise
+    except Exception as error:
+        verdict = f"the engine does not start from it ({error!r})".encode()
+    else:
+        if verdict == _FAITHFUL:
+            return system, True
+        verdict = _FAITHFUL if _summary(system) == expected else b"it gives another system"
+    store.put({verdict_key: verdict})
+    if verdict != _FAITHFUL:
+        raise SnapshotError(verdict.decode())
+    return system, True
+
+
+def _summary(system: Any) -> str:
+    content = hashlib.sha256()
+    for number, node in enumerate(system.parameters.get_descendants()):
+        content.update(repr((node.name, node.metadata)).encode())
+        if hasattr(node, "update"):
+            dates, values = packing.dates_and_values(node)
+            content.update("".join(dates).encode() + values)
+            # A packed parameter is looked up by our code, which must agree with core's.
+            if number % 20 == 0:
+                content.update(repr([node(date) for date in _DATES_TRIED]).encode())
+    for definition in describe.definitions(system):
+        content.update(definition)
+    return content.hexdigest()
 
 
 def _take(system: Any) -> bytes:
@@ -61,46 +112,62 @@ def _take(system: Any) -> bytes:
 
     class Packer(pickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
+            if type(value) is MappingProxyType:
+                return _read_only, (dict(value),)
             if type(value) is not Parameter:
                 return NotImplemented
-            state = {**vars(value), "_packed": pickle.dumps(history(value))}
+            state = {**vars(value), "_packed": packing.pack(value)}
             del state["values_list"]
             return object.__new__, (Parameter,), state
 
+    caches = [getattr(sys.modules.get(module), name, {}) for module, name in _CORE_CACHES]
+    forecast = getattr(getattr(system, "spm_forecast_provider", None), "forecast", None)
     snapshot = io.BytesIO()
-    compiled = marshal.dumps(import_module(_CORE)._variable_file_code)
-    Packer(snapshot).dump((system.parameters, compiled))
+    Packer(snapshot).dump((system.parameters, marshal.dumps(caches), forecast, _summary(system)))
     return snapshot.getvalue()
 
 
-def _restore(snapshot: bytes) -> Any:
-    from policyengine_core.parameters import Parameter, ParameterAtInstant
+def _restore(snapshot: bytes) -> tuple[Any, str]:
+    from unittest.mock import patch
 
-    def unpack(parameter: Any) -> list[Any]:
-        values = []
-        for fields in history(parameter):
-            values.append(object.__new__(ParameterAtInstant))
-            values[-1].__dict__ = fields
-        return values
+    from policyengine_core.parameters import ParameterNode
 
-    Parameter.values_list = cached_property(unpack)
-    Parameter.values_list.__set_name__(Parameter, "values_list")
-    parameters, compiled = pickle.loads(snapshot)
-    core = import_module(_CORE)
-    # Core checks each file's hash before it uses the code.
-    core._variable_file_code.update(marshal.loads(compiled))
+    packing.allow_packed_parameters()
+    parameters, caches, forecast, summary = pickle.loads(snapshot)
+    del snapshot
+    for (module, name), content in zip(_CORE_CACHES, marshal.loads(caches), strict=True):
+        if content:
+            getattr(import_module(module), name).update(content)
+    add_child = ParameterNode.add_child
+
+    def add_unless_there(node: Any, name: str, child: Any) -> None:
+        # The constructor adds some parameters itself, and the snapshot has them already.
+        if name not in node.children:
+            add_child(node, name, child)
 
     with ExitStack() as patches:
 
         def load_parameters(system: Any, _folder: Any) -> None:
             system.parameters = parameters
+            patches.enter_context(patch.object(ParameterNode, "add_child", add_unless_there))
             for step in _STEPS:
-                patches.enter_context(patch.object(sys.modules[_SYSTEM], step, _unchanged))
+                with suppress(AttributeError):
+                    patches.enter_context(patch.object(sys.modules[_SYSTEM], step, _unchanged))
 
-        patches.enter_context(
-            patch.object(core.TaxBenefitSystem, "load_parameters", load_parameters)
-        )
-        return import_module(_SYSTEM).system
+        system_class = import_module(_CORE).TaxBenefitSystem
+        patches.enter_context(patch.object(system_class, "load_parameters", load_parameters))
+        if forecast is not None:
+            forecasts: Any = import_module(_FORECASTS)
+            forecasts.load_forecast = _by_default(forecast, forecasts.load_forecast)
+        return import_module(_SYSTEM).system, summary
+
+
+def _by_default(result: Any, function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *given, **named: function(*given, **named) if given or named else result
+
+
+def _read_only(mapping: dict[Any, Any]) -> Any:
+    return MappingProxyType(mapping)
 
 
 def _unchanged(parameters: Any, *_args: Any, **_kwargs: Any) -> Any:

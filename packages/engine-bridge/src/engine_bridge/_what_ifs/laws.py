@@ -78,11 +78,11 @@ def _histories(system: Any, change: LawChange) -> Histories:
             raise LookupError(f"{clip(change.path)} has no value in {change.year}")
         return found
     if change.value is None:
-        plain: Histories = system.before_conventions
+        plain = system.before_conventions
         if change.path in plain:
-            return {change.path: plain[change.path]}
+            return {change.path: plain[change.path].values_list}
         below = (f"{change.path}.", f"{change.path}[")
-        return {path: past for path, past in plain.items() if path.startswith(below)}
+        return {path: plain[path].values_list for path in plain if path.startswith(below)}
     if not is_leaf(node):
         some = ", ".join(
             path for _, (path, _) in zip(range(3), leaves(node, change.path), strict=False)

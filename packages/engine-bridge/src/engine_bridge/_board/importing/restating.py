@@ -10,8 +10,9 @@ import attrs
 
 from engine_bridge._board.storage.provenance import Conventions
 from engine_bridge._calculator import Calculator
-from engine_bridge._engine.loading import _apply_conventions, apply_reform, split_reform
-from engine_bridge._engine.snapshot import history
+from engine_bridge._engine.conventions import apply_conventions
+from engine_bridge._engine.loading import apply_reform, split_reform
+from engine_bridge._engine.packing import history
 from engine_bridge._errors import BoardError
 
 Timeline = Sequence[tuple[str, Any]]
@@ -49,7 +50,7 @@ def compare(
 ) -> tuple[Conventions, list[str]]:
     """Apply the reform. Return the values that changed, and whatever else it did."""
     before = _read_law(system)
-    _apply_conventions(system, conventions)
+    apply_conventions(system, conventions)
     apply_reform(system, reform)
     after = _read_law(system)
     beyond = [
