@@ -7,10 +7,11 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
+from engine_bridge._batching.findings import Findings
 from engine_bridge._batching.request import Request
 from engine_bridge._batching.scheduler import Scheduler
 from engine_bridge._cache import identity
@@ -350,9 +351,15 @@ class Calculator:
         results = Results(self._store, self._key("results"))
         return Request(valid, self.catalogue(), results, self._scheduler, reads=reads)
 
+    @cached_property
+    def _differences(self) -> set[str]:
+        return set(Findings(self._store, self._setup.reform).differences().values())
+
     def _key(self, name: str) -> str:
         self._scope = self._scope or identity.digest(identity.installation(), self.fingerprint)
-        return f"{name} {self._scope}"
+        # Results from before a difference was found may be wrong.
+        differences = sorted(self._differences | self._scheduler.warnings)
+        return f"{name} {self._scope}" + (identity.digest(differences) if differences else "")
 
     def _kept(self) -> Kept:
         return Kept(self._store, self._key("kept"))

@@ -1,12 +1,12 @@
 """Cuts calls that may share a Simulation into batches, and deals a batch's values back out."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import Future
 
 import attrs
 
-from engine_bridge._batching.sharing import Sharing, moved
+from engine_bridge._batching.sharing import Sharing, input_periods, moved
 from engine_bridge._engine.jobs import Simulated
 from engine_bridge._evaluation import Evaluation, NormalCall, Outcome
 from engine_bridge._variables import PEOPLE, PLURALS, Catalogue, Situation
@@ -44,12 +44,12 @@ def divide(batch: list[Task]) -> list[list[Task]]:
     return _evenly(batch, _WAYS)
 
 
-def simulation_arguments(batch: list[Task]) -> tuple[list[Situation], list[str], str]:
-    situations = [
-        moved(task.call.situation, task.sharing.moves if len(batch) > 1 else ()) for task in batch
-    ]
+def simulation_arguments(
+    batch: list[Task],
+) -> tuple[list[Situation], list[str], str, list[tuple[str, ...]]]:
+    situations = [task.call.situation for task in batch]
     variables = dict.fromkeys(name for task in batch for name in task.call.variables)
-    return situations, list(variables), batch[0].call.period
+    return situations, list(variables), batch[0].call.period, [t.sharing.moves for t in batch]
 
 
 def outcomes(
@@ -61,14 +61,30 @@ def outcomes(
     for task in batch:
         variables = task.call.variables
         if not simulated.solitary.isdisjoint(variables):
-            alone.append([task])
+            alone.append(task)
         elif len(batch) > 1 and (simulated.error or simulated.errors.keys() & variables):
             doubtful.append(task)
         else:
             done.append((task, Outcome(_own_rows(task, simulated, first_rows), simulated.reads)))
         for plural, rows in task.call.situation.items():
             first_rows[plural] += len(rows)
-    return done, [*divide(doubtful), *alone]
+    return done, [*divide(doubtful), *_apart(alone, simulated.binding)]
+
+
+def _apart(tasks: list[Task], binding: frozenset[str]) -> list[list[Task]]:
+    """Smaller batches for tasks that met a formula which they could not share."""
+
+    def inputs(task: Task) -> frozenset[str]:
+        return binding.intersection(input_periods(moved(task.call.situation, task.sharing.moves)))
+
+    # Most such formulas are one state's, and the other states can still share.
+    for key in (inputs, lambda task: _state(task.call.situation)):
+        groups = defaultdict(list)
+        for task in tasks:
+            groups[key(task)].append(task)
+        if len(groups) > 1:
+            return list(groups.values())
+    return [[task] for task in tasks]
 
 
 def _own_rows(task: Task, simulated: Simulated, first_rows: Counter[str]) -> Evaluation:

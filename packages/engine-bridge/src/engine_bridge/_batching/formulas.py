@@ -1,12 +1,17 @@
 """Reads a formula's code to tell whether it may look beyond its own rows (see `sharing`).
 
-A formula is suspect if it, or a helper that it calls, touches the Simulation or uses an operation
-that spans rows. The suspects in the files named here were read, and found to give each situation
-its own value. Any other is taken to be unsafe, whether it is a known one, new in a later engine,
-or brought by a reform.
+A function is suspect if it touches the Simulation or uses an operation that spans rows. It is
+known by a hash of its source and of the helpers that it calls, so whatever has been established
+about it lapses when a release changes either. A formula that calls no suspect is shared. One that
+describes a population, or comes from a reform, never is. Any other suspect has either been read
+and cleared (`clearances`), or is on trial (`checks`).
 """
 
 import dis
+import hashlib
+import inspect
+import linecache
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -16,93 +21,86 @@ from typing import Any
 
 import attrs
 
+from engine_bridge._batching.clearances import CLEARED
+
 _ENGINE = {"policyengine_us", "policyengine_core", "spm_calculator"}
 _LIBRARIES = ("policyengine_core", "numpy", "pandas", "microdf")
+_STATISTICS = {
+    *("average", "mean", "median", "MicroSeries", "nanmean", "percentile", "quantile", "random"),
+    *("std", "var"),
+}
 _ACROSS_ROWS = {
-    *("arange", "argmax", "argmin", "argsort", "average", "bincount", "cumsum", "groupby", "mean"),
-    *("median", "MicroSeries", "percentile", "quantile", "random", "roll", "sort", "std", "unique"),
+    *("arange", "argmax", "argmin", "argsort", "bincount", "count_nonzero", "cumsum", "groupby"),
+    *("roll", "sort", "unique", *_STATISTICS),
 }
-_CLEARED = {
-    # They calculate in a branch with a choice overridden for every row.
-    "de_income_tax_if_claiming_non_refundable_eitc",
-    "de_income_tax_if_claiming_refundable_eitc",
-    "id_income_tax_if_receiving_aged_or_disabled_credit",
-    "id_income_tax_if_receiving_aged_or_disabled_deduction",
-    "mo_tanf_if_non_parent_caretaker_excluded",
-    "mo_tanf_if_non_parent_caretaker_included",
-    "period_branch",
-    "tax_liability_if_itemizing",
-    "tax_liability_if_not_itemizing",
-    "tax_unit_itemizes",
-    "va_income_tax_if_claiming_non_refundable_eitc",
-    "va_income_tax_if_claiming_refundable_eitc",
-    # They ask which binding inputs were set, on which a batch agrees.
-    "_head_or_spouse_candidates",
-    "_ira_supplied_contributions",
-    "foreign_earned_income",
-    "has_tin",
-    "id_health_insurance_premiums_medical_deduction",
-    "id_itemized_deductions",
-    "is_receiving_unemployment_compensation",
-    "itemized_medical_expenses_applied_exclusion",
-    "medicare_irmaa_magi_two_years_prior",
-    "section_911",
-    # They take from the Simulation only what is the same for any situation.
-    "county",
-    "gross_medicare_part_b_premium",
-    "is_ssi_aged_blind_disabled",
-    "policyengine_adapter",
-    "spm",
-    "spm_unit_allocated_housing_subsidy",
-    "spm_unit_allocated_tenant_payment",
-    # They number rows only to find a member of the same unit, or a line of a table.
-    "_medicaid_parents",
-    "_non_filer_household",
-    "_parent_links",
-    "_ssi_spouses",
-    "county_helpers",
-    "fl_sr_max_daily_rate",
-    "hud_fair_market_rent",
-    "income_limits",
-    "mo_tanf_is_parent_of_dependent_child",
-    "ss_aime",
-    "ssi_resources_deemed_from_ineligible_parent",
-    "tx_ccs_payment_rate",
-    # It joins on identifiers, and a situation that sets one runs alone.
-    "_claiming_tax_unit",
-    # They return zero unless the Simulation has a baseline to compare with, and ours have none.
-    "behavioral_response_measurements",
-    "capital_gains_responses",
-    "labor_supply_behavioral_response",
-    # Their unsafe paths are caught as they are taken.
-    "al_federal_income_tax_deduction",
-    "medicaid_enrolled_for_ssi_state_supplement",
-    "ny_ctc_pre_2024",
-    "ny_ctc_pre_2024_eligible",
-    "ny_eitc",
-}
+# A unit's `sum` and `max` keep to its members. Only the source tells those from NumPy's.
+_TOTALS = {"sum", "max", "min", "prod", "amax", "amin", "nansum", "nanmax", "nanmin"}
+_OVER_ALL_ROWS = re.compile(
+    r"\.(sum|max|min|prod)\(\s*\)|\b(np|numpy)\.(nan|a)?(sum|max|min|prod)\((?!.*axis)"
+)
+# These are about a population, or depend on what has been calculated before, in ways that a trial
+# on a few situations could miss. Refusing by name costs only speed if it is wrong.
+_NEVER_SHARED = re.compile(
+    r"^(cliff|marginal_tax_rate|medicaid_slcsp_state|state_aggregate|tob)|_tax_revenue$|_decile$"
+)
 
 
 @attrs.frozen
 class Reading:
     shareable: bool
+    #: The hashes of the suspects that it calls and that nobody has cleared.
+    on_trial: frozenset[str]
     #: Names that the formula may look up in the Simulation without calculating them.
     mentions: frozenset[str]
 
 
 @cache
 def read_formula(formula: FunctionType) -> Reading:
+    if not is_the_engines(formula):
+        return Reading(False, frozenset(), _mentions(formula))
+    unread = [each for each in suspects(formula) if source_hash(each) not in CLEARED]
+    return Reading(
+        shareable=not any(map(_describes_a_population, unread)),
+        on_trial=frozenset(map(source_hash, unread)),
+        mentions=_mentions(formula),
+    )
+
+
+def suspects(formula: FunctionType) -> list[FunctionType]:
+    return [function for function in reachable(formula) if _is_suspect(function)]
+
+
+@cache
+def source_hash(function: FunctionType) -> str:
+    """The same on every machine and version of Python, and whatever the comments say."""
+    content = hashlib.sha256()
+    for each in reachable(function):
+        lines = (line.rstrip() for line in _source(each).splitlines())
+        content.update(repr([n for n in lines if n and not n.lstrip().startswith("#")]).encode())
+    return content.hexdigest()[:16]
+
+
+def _source(function: FunctionType) -> str:
+    try:
+        return inspect.getsource(function.__code__)
+    except OSError:
+        code = function.__code__
+        return f"{code.co_code.hex()} {code.co_names}"
+
+
+def _describes_a_population(function: FunctionType) -> bool:
+    return bool(
+        _NEVER_SHARED.search(PurePath(function.__code__.co_filename).stem)
+        or _STATISTICS & _names(function)
+        or any(text.endswith("_weight") for text in _strings(function))
+    )
+
+
+def _mentions(formula: FunctionType) -> frozenset[str]:
     functions = reachable(formula)
-    suspects = [function for function in functions if _is_suspect(function)]
-    shareable = is_the_engines(formula) and all(_module(each) in _CLEARED for each in suspects)
-    peeks = any(_touches_simulation(function) for function in suspects)
-    mentions = (name for function in functions for name in _strings(function)) if peeks else ()
-    return Reading(shareable, frozenset(mentions))
-
-
-def _module(function: FunctionType) -> str:
-    file = PurePath(function.__code__.co_filename)
-    return file.parent.name if file.stem == "__init__" else file.stem
+    if not any(map(_touches_simulation, functions)):
+        return frozenset()
+    return frozenset(name for function in functions for name in _strings(function))
 
 
 def is_the_engines(function: FunctionType) -> bool:
@@ -126,7 +124,7 @@ def reachable(formula: FunctionType) -> list[FunctionType]:
 @cache
 def referents(function: FunctionType) -> list[Any]:
     """The globals, enclosed values and default arguments that a function uses."""
-    names = sorted({name for code in codes(function.__code__) for name in code.co_names})
+    names = sorted(_names(function))
     return [
         *(function.__globals__[name] for name in names if name in function.__globals__),
         *(cell.cell_contents for cell in function.__closure__ or ()),
@@ -141,11 +139,21 @@ def codes(code: CodeType) -> Iterator[CodeType]:
             yield from codes(constant)
 
 
+def _names(function: FunctionType) -> set[str]:
+    return {name for code in codes(function.__code__) for name in code.co_names}
+
+
 @cache
 def _is_suspect(function: FunctionType) -> bool:
-    return _touches_simulation(function) or any(
-        not _ACROSS_ROWS.isdisjoint(code.co_names) for code in codes(function.__code__)
-    )
+    names = _names(function)
+    if names & _ACROSS_ROWS or _touches_simulation(function):
+        return True
+    if not names & _TOTALS:
+        return False
+    code = function.__code__
+    last = max(line or 0 for inner in codes(code) for _, _, line in inner.co_lines())
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last]
+    return any(_OVER_ALL_ROWS.search(line.partition("#")[0]) for line in lines)
 
 
 @cache

@@ -8,6 +8,7 @@ call is blamed only for what it does alone, twice, the second time on a fresh wo
 the call's only if a control calculation then succeeds; otherwise it is the machine's.
 """
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Hashable, Sequence
@@ -24,6 +25,8 @@ from engine_bridge._evaluation import Evaluation, Outcome
 
 _CONTROL = ([{"people": {"adult": {"age": {"2026": 40}}}}], ["income_tax"], "2026")
 _CONTROL_SECONDS = 60
+
+log = logging.getLogger("engine_bridge")
 
 
 @attrs.frozen
@@ -50,6 +53,8 @@ class Scheduler:
         self._threads: list[threading.Thread] = []
         self._busy = 0
         self._closed = False
+        #: Why less is shared than usual, as far as this calculator has been told.
+        self.warnings: set[str] = set()
 
     def submit(self, tasks: Sequence[Task]) -> None:
         with self._changed:
@@ -127,7 +132,9 @@ class Scheduler:
         """Does the work, and returns a worker that is fit for more, if there is one."""
         try:
             if isinstance(work, _Errand):
-                work.future.set_result(worker.run(work.function, work.arguments, work.timeout))
+                result = worker.run(work.function, work.arguments, work.timeout)
+                self._heed(result)
+                work.future.set_result(result)
             else:
                 self._settle(work, worker.run(SIMULATE, simulation_arguments(work), self._timeout))
         except EngineError as failure:
@@ -159,7 +166,15 @@ class Scheduler:
         self._blame(work, failure)
         return worker
 
+    def _heed(self, result: object) -> None:
+        with self._changed:
+            for warning in result.warnings if isinstance(result, Simulated) else ():
+                if warning not in self.warnings:
+                    self.warnings.add(warning)
+                    log.warning("%s", warning)
+
     def _settle(self, batch: list[Task], simulated: Simulated) -> None:
+        self._heed(simulated)
         done, again = outcomes(batch, simulated)
         self._retry(again)
         for task, outcome in done:

@@ -3,7 +3,8 @@
 A Simulation costs about the same for one household as for hundreds, but it was built to model one
 population, and its households can change each other's results. The right value is always the one
 that a situation gives alone. The rule below comes from the source of policyengine-us 2.41.0 and
-policyengine-core 3.49.22. There are two ways for a neighbour to leak.
+policyengine-core 3.49.22, and `checks` tests it on whichever engine is installed. There are two
+ways for a neighbour to leak.
 
 **Through inputs.** `SimulationBuilder` keeps one array for each variable and period. Whoever sets
 a value creates the array, and everyone else holds the variable's default there *as an input*.
@@ -20,9 +21,9 @@ Every other input is *binding*: situations share only if they set the same bindi
 the same periods, whatever the values. They must also agree on the first year that has any input,
 which `earliest_input_year` reads off the whole Simulation.
 
-`policyengine_us.Simulation` moves five computed inputs, whole arrays at a time, to plain ones
+`policyengine_us.Simulation` moves some computed inputs, whole arrays at a time, to plain ones
 (`MOVED`). Making the same move first, situation by situation, frees them. Where that cannot be
-done, the target binds along with the source, since the move would overwrite it. The sixth move,
+done, the target binds along with the source, since the move would overwrite it. One more move,
 `state_code_str` to `state_code`, is between two computed variables, and both bind by (1).
 
 A situation runs alone if it sets an identifier, because Medicaid's households are joined on those
@@ -32,12 +33,13 @@ across the whole Simulation, or a Form 2555 amount, because formulas ask whether
 `if mask.any()` shortcuts only skip work that the mask would discard, and core refuses random
 draws. The exceptions rank or average the population (deciles, Medicaid's cost per enrollee), or
 reach into the Simulation (marginal rates). Whether one is needed shows only while calculating,
-so a shared Simulation stops at any formula that may do so and has not been read and cleared
-(`formulas`), and whoever asked for that variable runs alone. It also stops when a cleared formula
-takes a path whose result depends on what has been calculated so far, since neighbours change
-that. Two formulas that every batch needs are answered for each row's own situation instead:
-`person_id` counts from the situation's first person, and SSI's spouse test, which asks whether
-the Simulation has just one marital unit, is told the situation's number (`simulate`).
+so a shared Simulation stops at any formula that `formulas` does not allow, and whoever asked for
+that variable runs alone. It also stops when a formula takes a path whose result depends on what
+has been calculated so far, since neighbours change that, or asks whether an input was set that
+only some of the batch set. Two formulas that every batch needs are answered for each row's own
+situation instead: `person_id` counts from the situation's first person, and SSI's spouse test,
+which asks whether the Simulation has just one marital unit, is told the situation's number
+(`simulations`).
 
 An error in a shared Simulation proves nothing about any one member. The batch is divided until
 the error belongs to a situation that ran alone (`scheduler`).
@@ -63,6 +65,11 @@ MOVED = {
     "sstb_self_employment_income": "sstb_self_employment_income_before_lsr",
     "weekly_hours_worked": "weekly_hours_worked_before_lsr",
     "long_term_capital_gains": "long_term_capital_gains_before_response",
+    # Only releases that have the target make these moves.
+    **{
+        f"social_security_{benefit}": f"social_security_{benefit}_reported"
+        for benefit in ("retirement", "disability", "survivors", "dependents")
+    },
 }
 _FORM_2555 = ("foreign_earned_income_exclusion", "foreign_housing_")
 
@@ -110,6 +117,17 @@ def needs_solitude(name: str) -> bool:
     return name.endswith("_id") or name.startswith(_FORM_2555)
 
 
+def traits(situation: Situation, period: str) -> set[str]:
+    """What the situation has that the rule treats apart, and that `checks` therefore tries."""
+    dates = {when for given in input_periods(situation).values() for when in given}
+    return {
+        "a call for a month" if "-" in period else "a call for a year",
+        *(f"several {plural}" for plural, rows in situation.items() if len(rows) > 1),
+        *("an input for a month" for when in dates if "-" in when),
+        *("an input for another year" for when in dates if when[:4] != period[:4]),
+    }
+
+
 def input_periods(situation: Situation) -> dict[str, tuple[str, ...]]:
     """Each variable that is set, and its periods in the order in which the engine meets them."""
     periods: dict[str, dict[str, object]] = {}
@@ -130,6 +148,8 @@ def _is_free(variable: VariableInfo, dates: tuple[str, ...], period: str) -> boo
 
 
 def moved(situation: Situation, moves: tuple[str, ...]) -> Situation:
+    if not moves:
+        return situation
     people = {
         person: {MOVED[name] if name in moves else name: value for name, value in facts.items()}
         for person, facts in situation[PEOPLE].items()

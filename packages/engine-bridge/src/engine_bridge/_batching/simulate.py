@@ -1,15 +1,18 @@
 """One Simulation of one or more situations. Runs only in the engine's processes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import accumulate
 from typing import Any
 
+import attrs
 import numpy as np
 from policyengine_core.enums import EnumArray
-from policyengine_us import Simulation
 
-from engine_bridge._batching.formulas import read_formula
-from engine_bridge._batching.sharing import MOVED, input_periods
-from engine_bridge._engine.jobs import Simulated
+from engine_bridge._batching.checks import Question, find_differences
+from engine_bridge._batching.findings import EVERYTHING, Findings
+from engine_bridge._batching.sharing import MOVED, input_periods, moved, traits
+from engine_bridge._batching.simulations import NeedsSolitude, Recording, Shared
+from engine_bridge._engine.jobs import Simulated, renew_time_limit
 from engine_bridge._variables import MEMBERS, PEOPLE, PLURALS, Situation, Value
 
 _LONGEST_MESSAGE = 500
@@ -17,65 +20,8 @@ _WRITTEN_AS = {target: source for source, target in MOVED.items()} | {
     "state_code": "state_code_str"
 }
 
-
-class _NeedsSolitude(BaseException):
-    """Not an Exception, because the engine catches those and carries on."""
-
-
-class _Recording(Simulation):  # type: ignore[misc]
-    """The engine's own Simulation, noting what it reads. Its branches share the note."""
-
-    reads: set[str]
-
-    def _calculate(self, variable_name: str, period: Any = None) -> Any:
-        self.reads.add(variable_name)
-        return super()._calculate(variable_name, period)
-
-    def _run_formula(self, variable: Any, population: Any, period: Any) -> Any:
-        if formula := variable.get_formula(period):
-            self.reads.update(read_formula(formula).mentions)
-        return super()._run_formula(variable, population, period)
-
-
-class _Shared(_Recording):
-    """Keeps formulas from seeing other situations, as `sharing` explains."""
-
-    person_ids: Any = None
-    marital_unit_counts: Any = None
-
-    def separate(self, situations: Sequence[Situation]) -> None:
-        sizes = [len(situation[PEOPLE]) for situation in situations]
-        self.person_ids = np.concatenate([np.arange(size) for size in sizes])
-        self.marital_unit_counts = np.repeat([len(s["marital_units"]) for s in situations], sizes)
-        self._count_own_marital_units()
-
-    def _count_own_marital_units(self) -> None:
-        projector = self.persons.marital_unit
-        projector.count = self.marital_unit_counts
-        self.persons.marital_unit = projector
-
-    def clone(self, *args: Any, **kwargs: Any) -> Any:
-        branch = super().clone(*args, **kwargs)
-        branch._count_own_marital_units()
-        return branch
-
-    def _run_formula(self, variable: Any, population: Any, period: Any) -> Any:
-        formula = variable.get_formula(period)
-        if variable.name == "person_id" and formula.__module__.endswith("_person_id"):
-            return self.person_ids
-        if variable.requires_computation_after or (formula and not read_formula(formula).shareable):
-            raise _NeedsSolitude
-        return super()._run_formula(variable, population, period)
-
-    def get_array(self, variable_name: str, period: Any) -> Any:
-        # A dependent is calculated from the head and spouse, so their formulas can only ever
-        # find it here as an input.
-        if variable_name not in (*self.input_variables, "is_tax_unit_dependent"):
-            raise _NeedsSolitude
-        return super().get_array(variable_name, period)
-
-    def delete_arrays(self, *args: Any, **kwargs: Any) -> None:
-        raise _NeedsSolitude
+#: Puts a subclass in the place of a Simulation's class, for the situations at these places.
+Extension = Callable[[type, Sequence[int]], type]
 
 
 def simulate(
@@ -83,33 +29,112 @@ def simulate(
     situations: Sequence[Situation],
     variables: Sequence[str],
     period: str,
-    extend: Callable[[type], type] = lambda kind: kind,
+    moves: Sequence[tuple[str, ...]] = (),
+    *,
+    extend: Extension | None = None,
 ) -> Simulated:
-    """`extend` may put a subclass in the place of the Simulation's class."""
-    shared = len(situations) > 1
+    """`moves` names, for each situation, the inputs to move before it joins the others."""
+    findings: Findings = system.findings
+    differences = findings.differences() if len(situations) > 1 else {}
+    if EVERYTHING in differences:
+        return Simulated(solitary=frozenset(variables), warnings=(differences[EVERYTHING],))
+    batch = _Batch(system, situations, moves or [()] * len(situations), extend, differences)
     try:
-        kind = extend(_Shared if shared else _Recording)
-        simulation = kind(tax_benefit_system=system, situation=_merged(situations))
+        run = batch.run(range(len(situations)))
     except (MemoryError, OSError):
         raise
     except Exception as error:
-        return Simulated(error=_message(error), reads=frozenset(_set_in(situations)))
-    simulation.reads = set()
-    if shared:
-        simulation.separate(situations)
-    columns, errors, solitary = {}, {}, set()
+        set_in = frozenset(name for each in situations for name in input_periods(each))
+        return Simulated(error=_message(error), reads=set_in)
+    simulated = _calculate(run, variables, period)
+    reads = _as_written(run.simulation.reads & system.variables.keys(), situations, period)
+    if len(situations) > 1 and simulated.columns:
+        asked = [(name, period) for name in simulated.columns]
+        if found := _check(batch, run, asked, findings):
+            return Simulated(solitary=frozenset(variables), warnings=found)
+    warnings = tuple(differences.values()) if simulated.solitary else ()
+    return attrs.evolve(simulated, reads=reads, warnings=warnings)
+
+
+@attrs.frozen
+class _Batch:
+    system: Any
+    situations: Sequence[Situation]
+    moves: Sequence[tuple[str, ...]]
+    extend: Extension | None
+    refused: Collection[str]
+
+    def run(self, places: Sequence[int]) -> "_Run":
+        """A new Simulation of the situations at these places. One alone is left as it was given."""
+        renew_time_limit()
+        shared = len(places) > 1
+        chosen = [moved(self.situations[n], self.moves[n] if shared else ()) for n in places]
+        kind: type = Shared if shared else Recording
+        kind = self.extend(kind, places) if self.extend else kind
+        simulation = kind(tax_benefit_system=self.system, situation=_merged(chosen))
+        simulation.reads = set()
+        if shared:
+            simulation.separate(chosen, self.refused)
+        return _Run(simulation, chosen)
+
+
+@attrs.frozen
+class _Run:
+    simulation: Any
+    situations: Sequence[Situation]
+
+    def column(self, name: str, period: str) -> list[Value]:
+        array = self.simulation.calculate(name, period)
+        values = array.decode_to_str() if isinstance(array, EnumArray) else np.asarray(array)
+        return [each if isinstance(each, int | float) else str(each) for each in values.tolist()]
+
+    def answers(self, question: Question) -> list[list[Value]] | None:
+        try:
+            column = self.column(*question)
+        except (MemoryError, OSError):
+            raise
+        except (NeedsSolitude, Exception):
+            return None
+        plural = self.simulation.tax_benefit_system.variables[question[0]].entity.plural
+        sizes = [len(situation[plural]) for situation in self.situations]
+        return [column[end - n : end] for n, end in zip(sizes, accumulate(sizes), strict=True)]
+
+
+def _calculate(run: _Run, variables: Sequence[str], period: str) -> Simulated:
+    columns, errors, solitary, binding = {}, {}, set(), set[str]()
     for name in variables:
         try:
-            columns[name] = _column(simulation.calculate(name, period))
-        except _NeedsSolitude:
+            columns[name] = run.column(name, period)
+        except NeedsSolitude as need:
             solitary.add(name)
+            binding |= need.binding
         except (MemoryError, OSError):
             # The machine's trouble, which must not be cached as the situation's.
             raise
         except Exception as error:
             errors[name] = _message(error)
-    reads = _as_written(simulation.reads & system.variables.keys(), situations, period)
-    return Simulated(columns=columns, errors=errors, solitary=frozenset(solitary), reads=reads)
+    return Simulated(
+        columns=columns, errors=errors, solitary=frozenset(solitary), binding=frozenset(binding)
+    )
+
+
+def _check(batch: _Batch, run: _Run, asked: list[Question], findings: Findings) -> tuple[str, ...]:
+    """A warning for each difference between the shared Simulation and plain ones."""
+    period = asked[0][1]
+    on_trial = {key: list(callers.items()) for key, callers in run.simulation.on_trial.items()}
+    if batch.extend:
+        # What-ifs ask for ever new steps, and their variables are checked in ordinary batches.
+        kinds = [{"what-ifs": list[Question]()}] * len(batch.situations)
+    else:
+        kinds = [
+            {trait: [] for trait in traits(situation, period)}
+            | {f"{source} moved": [(source, period)] for source in moves}
+            for situation, moves in zip(batch.situations, batch.moves, strict=True)
+        ]
+    found = find_differences(
+        run, batch.run, findings, asked, kinds, on_trial, each_variable=not batch.extend
+    )
+    return findings.add_differences(found)
 
 
 def _merged(situations: Sequence[Situation]) -> Situation:
@@ -124,15 +149,6 @@ def _merged(situations: Sequence[Situation]) -> Situation:
                     facts = {**facts, MEMBERS: [ids[member] for member in facts[MEMBERS]]}
                 rows[str(len(rows))] = facts
     return merged
-
-
-def _column(array: Any) -> list[Value]:
-    values = array.decode_to_str() if isinstance(array, EnumArray) else np.asarray(array)
-    return [value if isinstance(value, int | float) else str(value) for value in values.tolist()]
-
-
-def _set_in(situations: Sequence[Situation]) -> set[str]:
-    return {name for situation in situations for name in input_periods(situation)}
 
 
 def _as_written(reads: set[str], situations: Sequence[Situation], period: str) -> frozenset[str]:

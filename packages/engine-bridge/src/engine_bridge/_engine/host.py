@@ -16,7 +16,7 @@ import threading
 import warnings
 from typing import IO, Any, NoReturn
 
-from engine_bridge._engine.jobs import receive, receive_bytes, send
+from engine_bridge._engine.jobs import receive, receive_bytes, replies, send
 from engine_bridge._engine.loading import load_system
 from engine_bridge._errors import EngineError
 
@@ -80,6 +80,7 @@ def _work(system: Any, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:
         # Formulas leave cycles behind. The loaded engine is frozen, so collecting them is quick.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1000)
         gc.enable()
+        replies.set(outgoing)
         _reply(outgoing, os.getpid())
         while True:
             job = jobs.get()

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -13,6 +14,7 @@ from engine_bridge._variables import Value
 #: given as "module:function", since the calculator's process must never import that.
 Job: TypeAlias = Callable[..., Any] | str
 SIMULATE = "engine_bridge._batching.simulate:simulate"
+RENEWAL = "renewal"
 
 
 @attrs.frozen(kw_only=True)
@@ -22,6 +24,8 @@ class Setup:
     conventions: Mapping[str, Any]
     reform: str | None
     cache: Path | None
+    #: The folder for `Findings`, which a calculator needs even if it has no cache.
+    findings: Path | None = None
     snapshot: bool = True
 
 
@@ -33,9 +37,23 @@ class Simulated:
     errors: dict[str, str] = attrs.field(factory=dict)
     #: Variables that cannot be calculated in company.
     solitary: frozenset[str] = frozenset()
+    #: Inputs such that they might be, among situations that agree on which of them are set.
+    binding: frozenset[str] = frozenset()
     #: Why the Simulation could not be built.
     error: str | None = None
     reads: frozenset[str] = frozenset()
+    #: Why less is shared than usual.
+    warnings: tuple[str, ...] = ()
+
+
+#: The channel on which this process answers, if it is a worker.
+replies: ContextVar[IO[bytes]] = ContextVar("replies")
+
+
+def renew_time_limit() -> None:
+    """Says that a job begins another Simulation: the limit is for each, not for all together."""
+    if channel := replies.get(None):
+        send(channel, RENEWAL)
 
 
 def send(stream: IO[bytes], message: object) -> None:

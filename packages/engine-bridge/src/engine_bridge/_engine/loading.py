@@ -6,6 +6,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+from engine_bridge._batching.findings import Findings
 from engine_bridge._cache.store import Store
 from engine_bridge._engine.conventions import apply_conventions
 from engine_bridge._engine.jobs import Setup
@@ -35,6 +36,7 @@ def load_system(setup: Setup) -> Any:
         apply_reform(system, setup.reform)
     if setup.conventions or setup.reform:
         _settle(system)
+    system.findings = Findings(Store(setup.findings), setup.reform)
     import_module("engine_bridge._batching.simulate")
     return system
 

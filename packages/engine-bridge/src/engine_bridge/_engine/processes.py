@@ -7,15 +7,17 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import attrs
 
 from engine_bridge._cache.identity import version
-from engine_bridge._engine.jobs import Job, Setup, receive, send
+from engine_bridge._engine.jobs import RENEWAL, Job, Setup, receive, send
 from engine_bridge._engine.snapshot import SnapshotError
 from engine_bridge._errors import EngineError
 from engine_bridge._progress import Progress
@@ -54,21 +56,31 @@ class Worker:
 
         After an `EngineError` of any kind but "engine", the worker is of no more use.
         """
-        finished = threading.Event()
-        if timeout is not None:
-            threading.Thread(target=self._watch, args=(finished, timeout), daemon=True).start()
         try:
-            send(self._outgoing, (function, arguments))
-            result, failure = receive(self._incoming)
+            with self._limited(timeout):
+                send(self._outgoing, (function, arguments))
+                reply = receive(self._incoming)
+            while reply == RENEWAL:
+                with self._limited(timeout):
+                    reply = receive(self._incoming)
+            result, failure = reply
         except (EOFError, OSError):
             failure = EngineError("the engine's process crashed", kind="crash")
-        finally:
-            finished.set()
         if self._timed_out:
             raise EngineError(f"it took more than {timeout:g} s", kind="timeout")
         if failure is not None:
             raise failure
         return result
+
+    @contextmanager
+    def _limited(self, timeout: float | None) -> Iterator[None]:
+        finished = threading.Event()
+        if timeout is not None:
+            threading.Thread(target=self._watch, args=(finished, timeout), daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
 
     def _watch(self, finished: threading.Event, timeout: float) -> None:
         """Ends the worker when its time is up. Waiting for a core is a busy machine's fault, and
@@ -166,7 +178,9 @@ class Engine:
     """Hands out workers, loading the engine when the first is wanted."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+        self._scratch = None if setup.cache else TemporaryDirectory(ignore_cleanup_errors=True)
+        folder = Path(self._scratch.name) if self._scratch else setup.cache
+        self._setup = attrs.evolve(setup, findings=folder)
         self.progress = Progress()
         self._forks = CAN_FORK
         self._hosts: list[_Host] = []
@@ -211,3 +225,5 @@ class Engine:
             self._failure = closed_error()
         for host in self._hosts:
             host.stop()
+        if self._scratch:
+            self._scratch.cleanup()

@@ -36,9 +36,9 @@ def simulate_rows(system: Any, call: NormalCall, rows: Sequence[Row]) -> Simulat
     if rows[0].law and all(row.law == rows[0].law for row in rows):
         system = laws.changed_system(system, laws.histories(system, rows[0].law))
         rows = [Row(row.steps) for row in rows]
-    plan = _Plan(system, call.situation, rows)
 
-    def extend(kind: type) -> type:
+    def extend(kind: type, places: Sequence[int]) -> type:
+        plan = _Plan(system, call.situation, [rows[place] for place in places])
         return type(kind.__name__, (kind, _Forcing), {"plan": plan})
 
     situations = [call.situation] * len(rows)

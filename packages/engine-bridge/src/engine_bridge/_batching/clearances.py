@@ -1,0 +1,1 @@
+CLEARED: dict[str, str] = {}
