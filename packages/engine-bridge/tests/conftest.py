@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import pytest
+from troubled_engine import REFORM
 
 from engine_bridge import Calculator, read_board
+from engine_bridge._batching import scheduler
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -15,6 +17,12 @@ def cache_dir(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PILOT_CACHE_DIR", str(folder))
         yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def full_size():
+    """Whether a long search is to take its full size, and not its small default one."""
+    return os.environ.get("PILOT_FULL_TESTS") == "1"
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +41,29 @@ def calculator(cache_dir):
     """The plain engine, in 2026."""
     with Calculator() as calculator:
         yield calculator
+
+
+@pytest.fixture(scope="session")
+def troubled(cache_dir, tmp_path_factory):
+    """The engine with faulty formulas, which their folder's name passes off as its own."""
+    path = tmp_path_factory.mktemp("policyengine_us", numbered=False) / "troubled.py"
+    path.write_text(REFORM)
+    with Calculator(reform=f"{path}:reform", workers=1) as calculator:
+        yield calculator
+
+
+@pytest.fixture
+def settled_sizes(monkeypatch):
+    """For each situation calculated, how many were in the Simulation that gave its values."""
+    sizes, outcomes = [], scheduler.outcomes
+
+    def note(batch, simulated):
+        done, again = outcomes(batch, simulated)
+        sizes.extend([len(batch)] * len(done))
+        return done, again
+
+    monkeypatch.setattr(scheduler, "outcomes", note)
+    return sizes
 
 
 @pytest.fixture(scope="session")

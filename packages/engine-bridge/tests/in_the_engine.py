@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from engine_bridge._batching.formulas import source_hash, suspects
+
 
 def alone(system, situation, variables, period):
     """The definition of right: the engine's own Simulation of this one situation."""
@@ -29,6 +31,16 @@ def is_restored(system):
 
 def parameter_metadata(system):
     return {str(each.name): repr(each.metadata) for each in system.parameters.get_descendants()}
+
+
+def values_with_and_without_conventions(system, path, days):
+    both = system.parameters.get_child(path), system.before_conventions[path]
+    return [[parameter(day) for day in days] for parameter in both]
+
+
+def suspects_in_use(system):
+    formulas = (f for variable in system.variables.values() for f in variable.formulas.values())
+    return {source_hash(suspect) for formula in formulas for suspect in suspects(formula)}
 
 
 def lineage(_system):

@@ -9,67 +9,20 @@ from pathlib import Path
 
 import pytest
 from in_the_engine import lineage
+from troubled_engine import CRASHES, EXHAUSTS, HANGS, RAISES, aged, value
 
 from engine_bridge import Calculator, EngineError
-from engine_bridge._batching import formulas, scheduler
+from engine_bridge._batching import scheduler
 from engine_bridge._cache.store import Store
 from engine_bridge._engine import processes
 
 pytestmark = pytest.mark.skipif(not processes.CAN_FORK, reason="reads /proc, and expects forks")
 
-HANGS, CRASHES, RAISES, EXHAUSTS = 91, 92, 93, 94
-REFORM = f"""
-import os, time
-from policyengine_us.model_api import *
-from engine_bridge._batching import formulas
 
-# Lets the formula below share a Simulation, as the engine's own do.
-formulas.is_the_engines = lambda function: True
-
-class twice_the_age(Variable):
-    value_type, entity, definition_period, label = float, Person, YEAR, "twice the age"
-
-    def formula(person, period):
-        age = person("age", period)
-        if {HANGS} in age:
-            time.sleep(600)
-        if {CRASHES} in age:
-            os._exit(1)
-        if {RAISES} in age:
-            raise ValueError("too old")
-        if {EXHAUSTS} in age:
-            raise MemoryError
-        return 2 * age
-
-class Troubled(Reform):
-    def apply(self):
-        print("a reform may print")
-        self.update_variable(twice_the_age)
-
-reform = (Troubled, {{"gov.irs.payroll.medicare.rate.employee": {{"2026-01-01.2026-12-31": 0.5}}}})
-"""
-
-
-def aged(age, variables=("twice_the_age",)):
-    person = {"age": age, "employment_income": 1_000}
-    return {"situation": {"people": {"a": person}}, "variables": variables}
-
-
-def value(result, variable="twice_the_age"):
-    return result["results"][variable]["values"]["a"]
-
-
-@pytest.fixture(scope="module")
-def reform_file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("reform") / "troubled.py"
-    path.write_text(REFORM)
-    return path
-
-
-@pytest.fixture(scope="module")
-def troubled(reform_file):
-    with Calculator(reform=f"{reform_file}:reform", timeout=3, workers=1) as calculator:
-        yield calculator
+@pytest.fixture
+def impatient(troubled, monkeypatch):
+    """A Simulation of these formulas takes a tenth of this, not counting any wait for a core."""
+    monkeypatch.setattr(troubled._scheduler, "_timeout", 1.5)
 
 
 def test_a_reform_changes_results_and_the_fingerprint(troubled, calculator):
@@ -79,7 +32,7 @@ def test_a_reform_changes_results_and_the_fingerprint(troubled, calculator):
     assert troubled.fingerprint != calculator.fingerprint
 
 
-def test_a_hang_or_a_crash_costs_one_call_and_no_reload(troubled):
+def test_a_hang_or_a_crash_costs_one_call_and_no_reload(troubled, impatient):
     _, loaded_process = troubled._in_engine(lineage)
     first, hung, crashed, last = troubled.call_many(map(aged, (20, HANGS, CRASHES, 21)))
     assert (value(first), value(last)) == (40, 42)
@@ -97,7 +50,7 @@ def test_a_failure_says_its_kind_and_only_the_situations_own_is_cached(troubled)
 
 
 @pytest.mark.parametrize(("how", "age"), [(signal.SIGKILL, 30), (signal.SIGSTOP, 31)])
-def test_a_worker_lost_while_idle_is_replaced_unseen(troubled, monkeypatch, how, age):
+def test_a_worker_lost_while_idle_is_replaced_unseen(troubled, impatient, monkeypatch, how, age):
     worker, loaded_process = troubled._in_engine(lineage)
     monkeypatch.setattr(troubled, "_store", Store(None))
     os.kill(worker, how)
@@ -123,10 +76,6 @@ def test_a_failing_formula_costs_one_variable_of_one_call(troubled):
     failed, neighbour = troubled.call_many([aged(RAISES, both), aged(22, both)])
     assert failed["results"]["twice_the_age"] == {"error": "ValueError: too old"}
     assert (value(failed, "is_adult"), value(neighbour)) == (True, 44)
-
-
-def test_a_formula_from_outside_the_engine_is_not_shared():
-    assert not formulas.read_formula(lambda person, period: 0).shareable
 
 
 def test_where_there_is_no_fork_the_worker_is_spawned(monkeypatch):

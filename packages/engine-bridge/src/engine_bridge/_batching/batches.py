@@ -14,8 +14,8 @@ from engine_bridge._variables import PEOPLE, PLURALS, Catalogue, Situation
 # The engine takes quadratic time to build a situation. At this size that costs about as much as
 # another Simulation would.
 _MOST_PEOPLE = 1200
-# Below this, a second worker would only repeat the same formulas on fewer rows.
-_WORTH_TWO_WORKERS = 128
+# With fewer situations than this each, a second worker only repeats the formulas on fewer rows.
+_WORTH_TWO_WORKERS = 256
 # A failing batch is divided this many ways: a hang then holds up its neighbours for few timeouts,
 # and a variable that fails for everyone wastes few Simulations.
 _WAYS = 8

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import pickle
 from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
@@ -9,7 +10,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from engine_bridge._batching.formulas import is_the_engines, reachable, referents
-from engine_bridge._engine.packing import history
+from engine_bridge._engine.packing import dates_and_values
 
 _LAW = (
     *("adds", "subtracts", "defined_for", "default_value", "definition_period", "quantity_type"),
@@ -64,7 +65,8 @@ def law_digest(system: Any) -> str:
     content = hashlib.sha256()
     parameters = [p for p in system.parameters.get_descendants() if hasattr(p, "update")]
     for parameter in sorted(parameters, key=lambda parameter: str(parameter.name)):
-        values = [(fields["instant_str"], fields["value"]) for fields in history(parameter)]
+        dates, pickled = dates_and_values(parameter)
+        values = list(zip(dates, pickle.loads(pickled), strict=True))
         content.update(repr((parameter.name, values)).encode())
     for definition in definitions(system):
         content.update(definition)

@@ -145,7 +145,7 @@ class _Host:
             self.stop()
             if isinstance(failure, SnapshotError):
                 raise failure
-            kind = failure.kind if failure.kind in ("convention", "reform") else "start"
+            kind: Any = failure.kind if failure.kind in ("convention", "reform") else "start"
             raise EngineError(
                 f"The engine could not start: {failure}", kind=kind, path=failure.path
             )
