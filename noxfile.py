@@ -30,6 +30,7 @@ MEMBERS = {
     "pilot": "apps/pilot-cli",
 }
 DISTRIBUTIONS = [f"policybench-{name}" for name in MEMBERS]
+ENGINES = ["2.41.0", "2.60.0", "newest"]
 
 
 def sync(session: nox.Session, *selection: str) -> None:
@@ -116,6 +117,22 @@ def install(session: nox.Session, source: str) -> None:
             session.install("--upgrade", "--reinstall", *wanted)
             session.run("uv", "pip", "show", "policyengine-us")
             session.run("pilot", "demo", env={"PILOT_CACHE_DIR": str(Path(outside, "cache"))})
+
+
+@nox.session(default=False)
+@nox.parametrize("release", ENGINES, ids=ENGINES)
+def engines(session: nox.Session, release: str) -> None:
+    """The tests of batching and of the snapshot, at full size, on a release of the engine."""
+    engine = "policyengine-us" if release == "newest" else f"policyengine-us=={release}"
+    bridge = ROOT / MEMBERS["engine-bridge"]
+    # Outside the checkout, uv does not see the workspace's pins.
+    with tempfile.TemporaryDirectory() as outside, session.chdir(outside):
+        fresh = ("--upgrade", "--no-sources", "--reinstall-package=policybench-engine-bridge")
+        session.install(*fresh, str(bridge), engine, "pytest", "pytest-socket")
+        session.run("uv", "pip", "show", "policyengine-us")
+    session.chdir(bridge)
+    session.env["PILOT_FULL_TESTS"] = "1"
+    pytest(session, "tests/test_batching.py", "tests/test_snapshot.py")
 
 
 @nox.session(default=False)

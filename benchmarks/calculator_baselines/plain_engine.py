@@ -28,13 +28,17 @@ def simulate(situation: dict, variables: list[str], period: str) -> dict[str, li
     return {name: simulation.calculate(name, period).tolist() for name in variables}
 
 
+def timed(function, *arguments) -> tuple:
+    """The seconds by the clock and of CPU, and the result."""
+    start, cpu = time.perf_counter(), time.process_time()
+    result = function(*arguments)
+    return (time.perf_counter() - start, time.process_time() - cpu), result
+
+
 if __name__ == "__main__":
     job = json.load(sys.stdin)
-    start = time.perf_counter()
-    load(job["conventions"])
-    measured = {"import": {"seconds": time.perf_counter() - start}}
+    measured = {"import": timed(load, job["conventions"])[0]}
     for group, situations in job["groups"].items():
-        start = time.perf_counter()
-        values = [simulate(each, job["variables"], job["period"]) for each in situations]
-        measured[group] = {"seconds": time.perf_counter() - start, "values": values}
+        runs = [timed(simulate, each, job["variables"], job["period"]) for each in situations]
+        measured[group] = list(zip(*runs, strict=True))
     print(json.dumps(measured))
