@@ -98,22 +98,23 @@ class Shared(Recording):
 
     def get_holder(self, variable_name: str) -> Any:
         if variable_name in self.uneven:
-            self.refuse_uneven(sys._getframe(1), variable_name)
+            self.refuse_uneven(sys._getframe(1))
         return super().get_holder(variable_name)
 
-    def refuse_uneven(self, frame: FrameType | None, name: str | None = None) -> None:
+    def refuse_uneven(self, frame: FrameType | None) -> None:
         """Stops a formula that asks whether an input was set, where the situations differ in that.
 
         The engine's helpers for this search all the inputs, so the name asked about shows only
-        among their variables and constants. What core itself asks is covered by `sharing`'s rule.
+        among their arguments and constants. What core itself asks is covered by `sharing`'s rule.
         """
         asking = []
         while self.uneven and frame and "policyengine_us" in frame.f_code.co_filename:
             asking.append(frame)
             frame = frame.f_back
         if asking and frame and frame.f_code.co_name == "_run_formula":
-            local = [value for each in asking for value in each.f_locals.values()]
-            values = [name] if name else [*local, *asking[0].f_code.co_consts]
+            values = [*asking[0].f_code.co_consts]
+            for each in asking:
+                values += map(each.f_locals.get, each.f_code.co_varnames[: each.f_code.co_argcount])
             if asked := self.uneven & {value for value in values if isinstance(value, str)}:
                 raise NeedsSolitude(*asked)
 

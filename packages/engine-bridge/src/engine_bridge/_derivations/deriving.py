@@ -52,7 +52,8 @@ class _Trace:
     ) -> None:
         self._system, self._situation, self._year = simulation.tax_benefit_system, situation, year
         self._state = str(simulation.calculate("state_code_str", str(year))[0])
-        given = {MOVED.get(name, name) for name in input_periods(situation)}
+        moves = {name: to for name, to in MOVED.items() if to in self._system.variables}
+        given = {moves.get(name, name) for name in input_periods(situation)}
         self._reasons = Reasons(simulation, self._state, given, results)
         runs = (run for runs in self._reasons.runs.values() for run in runs)
         chosen = (name for run in runs if choices(run.variable) for name in _plain(run.values))
