@@ -1,6 +1,6 @@
 """The calculator beside one Simulation a call, on the real board. Linux only.
 
-    python benchmarks/calculator.py [--ten-thousand] [--library] [--sample N]
+    python benchmarks/calculator.py [--households N...] [--library] [--sample N]
 
 docs/performance.md gives the method and the figures.
 """
@@ -192,11 +192,10 @@ def command_rows(board: Board, plain: dict[str, Plain], scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Benchmark the calculator.")
-    parser.add_argument("--ten-thousand", action="store_true", help="also 10,000 households")
+    parser.add_argument("--households", type=int, nargs="*", default=[1_000], help="sizes to try")
     parser.add_argument("--library", action="store_true", help="leave out the commands")
     parser.add_argument("--sample", type=int, help="time the baseline on about N of each group")
     options = parser.parse_args()
-    sizes = [1_000, 10_000] if options.ten_thousand else [1_000]
     print(f"{machine()}, policyengine-us {version('policyengine-us')}", flush=True)
     board = read_board(real_board())
     groups = {
@@ -206,7 +205,7 @@ def main() -> None:
     plain = plain_loop(board, groups, options.sample)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["PILOT_CACHE_DIR"] = f"{scratch}/library-cache"
-        library_rows(board, groups, plain, sizes)
+        library_rows(board, groups, plain, options.households)
         if not options.library:
             os.environ["PILOT_CACHE_DIR"] = f"{scratch}/command-cache"
             command_rows(board, plain, Path(scratch))

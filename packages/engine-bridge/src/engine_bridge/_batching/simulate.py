@@ -41,6 +41,8 @@ def simulate(
     batch = _Batch(system, situations, moves or [()] * len(situations), extend, differences)
     try:
         run = batch.run(range(len(situations)))
+    except NeedsSolitude:
+        return Simulated(solitary=frozenset(variables))
     except (MemoryError, OSError):
         raise
     except Exception as error:

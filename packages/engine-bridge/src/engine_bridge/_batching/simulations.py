@@ -1,5 +1,6 @@
 """The engine's Simulation, for one situation and for several. Runs only in its processes."""
 
+import linecache
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -12,6 +13,8 @@ from policyengine_us import Simulation
 from engine_bridge._batching.formulas import read_formula
 from engine_bridge._batching.sharing import input_periods
 from engine_bridge._variables import PEOPLE, Situation
+
+_KNOWN = ("policyengine_core", "engine_bridge")
 
 
 class NeedsSolitude(BaseException):
@@ -104,15 +107,16 @@ class Shared(Recording):
     def refuse_uneven(self, frame: FrameType | None) -> None:
         """Stops a formula that asks whether an input was set, where the situations differ in that.
 
-        The engine's helpers for this search all the inputs, so the name asked about shows only
-        among their arguments and constants. What core itself asks is covered by `sharing`'s rule.
+        The engine's helpers for this search all the inputs, so the name asked about shows only in
+        their arguments, or in the line that asks. What core asks is covered by `sharing`'s rule.
         """
         asking = []
-        while self.uneven and frame and "policyengine_us" in frame.f_code.co_filename:
+        while self.uneven and frame and not frame.f_globals.get("__name__", "").startswith(_KNOWN):
             asking.append(frame)
             frame = frame.f_back
         if asking and frame and frame.f_code.co_name == "_run_formula":
-            values = [*asking[0].f_code.co_consts]
+            line = linecache.getline(asking[0].f_code.co_filename, asking[0].f_lineno)
+            values: list[object] = line.replace("'", '"').split('"')
             for each in asking:
                 values += map(each.f_locals.get, each.f_code.co_varnames[: each.f_code.co_argcount])
             if asked := self.uneven & {value for value in values if isinstance(value, str)}:
