@@ -81,11 +81,10 @@ def source_hash(function: FunctionType) -> str:
 
 
 def _source(function: FunctionType) -> str:
-    try:
-        return inspect.getsource(function.__code__)
-    except OSError:
-        code = function.__code__
-        return f"{code.co_code.hex()} {code.co_names}"
+    # `inspect.getsource` would search the engine's thousands of modules each time.
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    return "".join(inspect.getblock(lines)) or f"{code.co_code.hex()} {code.co_names}"
 
 
 def _describes_a_population(function: FunctionType) -> bool:
