@@ -24,6 +24,13 @@ def alone(system, situation, variables, period):
     }
 
 
+def naively(system, situations, variables, period):
+    """One Simulation of all the situations, with no regard to the rule."""
+    from engine_bridge._batching.simulate import _merged
+
+    return alone(system, _merged(situations), variables, period)
+
+
 def is_restored(system):
     """Whether the parameters came from the snapshot."""
     return any("_packed" in vars(each) for each in system.parameters.get_descendants())

@@ -69,6 +69,7 @@ TWISTS = {
     "one month": _on_unit("spm_units", "snap", {f"{YEAR}-03": 77}),
     "the target of a move": _on_person("employment_income_before_lsr", 12_345),
     "moved gains": _on_person("long_term_capital_gains", 70_000),
+    "a benefit that some releases move": _on_person("social_security_retirement", 16_000),
     "a default that is not zero": _on_person("weekly_hours_worked_before_lsr", 12),
     "a flag that is true by default": _on_unit("tax_units", "takes_up_eitc", False),
     "an identifier": _on_person("person_id", 7),

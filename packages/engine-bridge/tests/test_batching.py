@@ -7,11 +7,10 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from in_the_engine import alone
+from in_the_engine import alone, naively
 from mixed_situations import mixed, ordinary
 
-from engine_bridge._batching import request, scheduler
-from engine_bridge._batching.sharing import Sharing
+from engine_bridge._batching import scheduler
 from engine_bridge._board.households import true_situation
 from engine_bridge._board.outputs import possible_outputs
 from engine_bridge._board.synthetic.drawing import synthesize
@@ -33,7 +32,9 @@ def batch_sizes(calculator, monkeypatch):
         "simulation_arguments",
         lambda batch: sizes.append(len(batch)) or arguments(batch),
     )
-    return sizes
+    yield sizes
+    # The calculator's own checks would otherwise hide a leak, by calculating everything alone.
+    assert not calculator._scheduler.warnings
 
 
 def batched(calculator, situations, variables, period="2026"):
@@ -52,11 +53,14 @@ def one_by_one(calculator, situations, variables, period="2026"):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_mixed_situations_give_what_they_give_alone(calculator, batch_sizes, seed):
+def test_mixed_situations_give_what_they_give_alone(calculator, batch_sizes, seed, full_size):
+    """All are batched. The small form calculates one of each twist alone, and the full one both."""
     twists, situations = zip(*mixed(seed, each=2), strict=True)
     together = batched(calculator, situations, VARIABLES)
-    apart = one_by_one(calculator, situations, VARIABLES)
-    assert list(zip(twists, together, strict=True)) == list(zip(twists, apart, strict=True))
+    places = range(len(twists)) if full_size else {t: n for n, t in enumerate(twists)}.values()
+    apart = one_by_one(calculator, [situations[n] for n in places], VARIABLES)
+    for place, right in zip(places, apart, strict=True):
+        assert together[place] == right, twists[place]
     assert sum(size for size in batch_sizes if size > 1) > len(situations) / 2
 
 
@@ -70,17 +74,15 @@ def test_a_month_or_another_year_gives_what_it_gives_alone(calculator, batch_siz
     assert max(batch_sizes) > 1
 
 
-def test_without_the_rule_a_neighbour_changes_the_result(calculator, batch_sizes, monkeypatch):
+def test_without_the_rule_a_neighbour_changes_the_result(calculator, batch_sizes):
     """The comparison above can fail."""
     worker = {"people": {"a": {"age": 40, "employment_income": 60_000}}}
     overriding = worker | {"tax_units": {"t": {"members": ["a"], "adjusted_gross_income": 1}}}
-    right = batched(calculator, [worker, overriding], ["adjusted_gross_income"])
-    monkeypatch.setattr(request, "sharing", lambda _call, _catalogue: Sharing("everyone"))
-    naive = batched(calculator, [worker, overriding], ["adjusted_gross_income"])
-    assert (right[0], naive[0]) == (
-        {"adjusted_gross_income": [60_000]},
-        {"adjusted_gross_income": [0]},
-    )
+    situations, variables = [worker, overriding], ["adjusted_gross_income"]
+    calls = [calculator.normalize({"situation": s, "variables": variables}) for s in situations]
+    naive = calculator._in_engine(naively, [call.situation for call in calls], variables, "2026")
+    assert naive == {"adjusted_gross_income": [0, 1]}
+    assert batched(calculator, situations, variables)[0] == {"adjusted_gross_income": [60_000]}
 
 
 @pytest.mark.parametrize("variable", ["household_income_decile", "person_id"])
