@@ -43,6 +43,12 @@ def test_hints_are_added_only_when_asked_for(pilot):
     assert [hint["variable"] for hint in json.loads(hinted)["hints"]] == ["state_code"]
 
 
+def test_a_witness_runs_with_its_what_if(pilot):
+    what_if = {"steps": [{"variable": "employment_income", "value": 2_000}]}
+    witness = json.dumps(json.loads(wage(1_000)) | {"what_if": what_if})
+    assert taxes(pilot("calc", "-", stdin=f"{witness}\n{wage(1_000)}").out) == [29, 14.5]
+
+
 def test_a_file_that_cannot_be_read_is_one_message(pilot, tmp_path):
     (tmp_path / "wide").write_bytes(wage(1).encode("utf-16"))
     for name, cause in (("wide", "is not UTF-8"), ("missing", "missing")):

@@ -38,7 +38,7 @@ def stuck_engine(tmp_path):
     return ["--reform", f"{reform}:reform"]
 
 
-def test_both_tools_answer_and_mistakes_are_tool_errors():
+def test_the_tools_answer_and_mistakes_are_tool_errors():
     """Results come as text and as structure, with hints; a bad call leaves the server serving."""
 
     async def conversation(client):
@@ -49,21 +49,27 @@ def test_both_tools_answer_and_mistakes_are_tool_errors():
             client.call_tool("calculate_household", NO_STATE),
             client.call_tool("find_variables", {"query": "food stamps"}),
             client.call_tool("find_variables"),
+            client.call_tool("explain_variable", NO_STATE | {"variable": "employee_medicare_tax"}),
+            client.call_tool("explain_variable", NO_STATE | {"variable": "snap", "depth": "all"}),
         )
 
     replies = session(conversation)
-    refused, calculated, found, empty = (reply.structured_content for reply in replies)
-    assert [reply.is_error for reply in replies] == [True, False, False, True]
+    refused, calculated, found, empty, explained, unfit = (
+        reply.structured_content for reply in replies
+    )
+    assert [reply.is_error for reply in replies] == [True, False, False, True, False, True]
     assert all(json.loads(reply.content[0].text) == reply.structured_content for reply in replies)
-    assert refused["error"] == empty["error"] == "validation"
+    assert refused["error"] == empty["error"] == unfit["error"] == "validation"
     assert calculated["results"]["employee_medicare_tax"]["values"] == {"ann": 145.0}
     assert [hint["variable"] for hint in calculated["hints"]] == ["state_code"]
     assert found["variables"][0]["name"] == "snap"
+    assert "$145" in explained["text"] and "1.45%" in explained["text"]
 
 
-def test_hints_can_be_left_out():
+def test_hints_can_be_left_out_and_a_list_can_come_as_json_text():
     """The result is then that of arm `pe`."""
-    reply = session(lambda client: client.call_tool("calculate_household", NO_STATE), "--no-hints")
+    call = NO_STATE | {"variables": json.dumps(NO_STATE["variables"])}
+    reply = session(lambda client: client.call_tool("calculate_household", call), "--no-hints")
     assert list(reply.structured_content) == ["results"]
 
 
@@ -82,6 +88,7 @@ def test_the_handshake_does_not_wait_for_the_engine(stuck_engine, mode):
     assert {tool.name: tool.input_schema["required"] for tool in tools} == {
         "calculate_household": ["situation", "variables"],
         "find_variables": ["query"],
+        "explain_variable": ["situation", "variable"],
     }
 
 

@@ -69,6 +69,7 @@ class ToyReturn:
                 label=name.replace("_", " "),
                 entity="tax_unit",
                 monthly=False,
+                about=None,
                 unit=USD if is_money else None,
                 values={"you": float(values[name]) if is_money else values[name]},
                 source="computed" if name in FORMULAS else "given",

@@ -162,6 +162,10 @@ class Step(Protocol):
         """Those of `needs` that decide it here. Empty if it does not itself bear on the result."""
 
     @property
+    def about(self) -> str | None:
+        """The person whose value alone bears on the result, if it is not everyone's."""
+
+    @property
     def parameters(self) -> Sequence[Parameter]: ...
 
 

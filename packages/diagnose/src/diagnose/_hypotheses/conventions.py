@@ -28,7 +28,7 @@ def convention_effects(
     outputs = {output.key: output for output in household.outputs}
     read: dict[str, dict[str, str]] = {}
     for key, derivation in derivations.items():
-        working = Working(derivation, outputs[key].person)
+        working = Working(derivation)
         parameters = (each for step in (*working.live, working.result) for each in step.parameters)
         if labels := {each.path: each.label for each in parameters if each.convention}:
             read[key] = labels

@@ -2,6 +2,7 @@
 counted where it does."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import attrs
 
@@ -70,7 +71,7 @@ def amount_slips(working: Working, listed: list[Listed]) -> Iterator[Slip]:
 def _not_counted(step: Step, working: Working) -> Iterator[Slip]:
     holders = [member for member, value in step.values.items() if value]
     name = spoken(step.label)
-    for member in [None, *holders] if len(holders) > 1 and working.person is None else [None]:
+    for member in [None, *holders] if len(holders) > 1 and step.about is None else [None]:
         value = step.values[member] if member else working.total(step)
         yield Slip(
             family="listed_amount",
@@ -102,8 +103,9 @@ def _incomes(working: Working, counted: list[Step]) -> list[Step]:
 
 def _counted(listed: Listed, sign: int, income: Step, working: Working) -> Iterator[Slip]:
     before = working.total(income)
+    tries: list[tuple[float, tuple[dict[str, Any], ...]]]
     tries = [(listed.total, (working.forcing(income, max(0, before + sign * listed.total)),))]
-    if income.entity == "person" and working.person is None:
+    if income.entity == "person" and income.about is None:
         # Each person's own, which can take off no more than that person has.
         own = {name: value for name, value in listed.values.items() if income.values.get(name)}
         forced = {

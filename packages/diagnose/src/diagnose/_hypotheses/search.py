@@ -47,7 +47,7 @@ def try_hypotheses(
     describe = evaluator.variable if isinstance(evaluator, Describing) else lambda _: None
     listed = listed_amounts(household, describe)
     outputs = {answer.output.key: answer.output for answer in answers}
-    workings = {key: Working(derivations[key], output.person) for key, output in outputs.items()}
+    workings = {key: Working(derivations[key]) for key in outputs}
     usual = {key: _usual(working, listed, household.year) for key, working in workings.items()}
     searches = [_plan(a, workings[a.output.key], usual[a.output.key], listed) for a in answers]
     # Models share every slip that does not come from their own words.

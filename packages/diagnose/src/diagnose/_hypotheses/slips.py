@@ -41,11 +41,11 @@ class Slip:
 
 
 class Working:
-    """A derivation, as it concerns one output."""
+    """What bears on one output."""
 
-    def __init__(self, derivation: Derivation, person: str | None) -> None:
+    def __init__(self, derivation: Derivation) -> None:
         self.by_key = {step.key: step for step in derivation.steps}
-        self.result, self.person = derivation.steps[-1], person
+        self.result = derivation.steps[-1]
         live = {key for step in derivation.steps for key in step.bearing}
         #: What bears on the result, in the order of the calculation, without the result itself.
         self.live = [step for step in derivation.steps[:-1] if step.key in live]
@@ -57,13 +57,11 @@ class Working:
         return [step for step in computed if self.total(step) and not self._hands_on(step)]
 
     def total(self, step: Step) -> float:
-        if self.person is not None and step.entity == "person":
-            return float(step.values[self.person])
-        return float(sum(step.values.values()))
+        return float(step.values[step.about] if step.about else sum(step.values.values()))
 
     def forcing(self, step: Step, value: object, member: str | None = None) -> dict[str, Any]:
-        """The step at this value, for the member, or else for whomever the output concerns."""
-        member = member or (self.person if step.entity == "person" else None)
+        """The step at this value, for the member, or else for whomever it is about."""
+        member = member or step.about
         where = {"member": member} if member else {}
         when = {} if step.key == step.variable else {"period": step.period}
         return {"variable": step.variable, "value": value, **where, **when}

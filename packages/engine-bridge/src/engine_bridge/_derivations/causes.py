@@ -1,6 +1,7 @@
 """Which of a step's readings decide it. Used only in the engine's processes."""
 
 from collections.abc import Iterator
+from itertools import combinations, islice
 
 import attrs
 import numpy as np
@@ -11,6 +12,7 @@ from engine_bridge._what_ifs.watching import choices
 
 # A choice with more is a state or a county.
 _MOST_CHOICES = 24
+_MOST_PAIRS = 45
 _AN_AMOUNT = 1000
 
 
@@ -29,7 +31,7 @@ class Causes:
 def find_causes(probe: Probe, among: list[Node]) -> Causes:
     gate = tuple(node for node in among if node == probe.gate)
     if probe.usual is None:
-        return Causes((gate,) if gate else ())
+        return Causes((gate,) if gate and probe.is_barred else ())
     readings = _Readings(probe, [node for node in among if node not in gate])
     if probe.nothing:
         return readings.why_nothing()
@@ -87,7 +89,7 @@ class _Readings:
         amounts = [node for node in self._empty if probe.reading(node).dtype.kind == "f"]
         counts = [node for node in self._empty if node not in (*amounts, *self._flags)]
         turns = [turn for node in (*self._figures, *counts) for turn in probe.turn(node, {})]
-        alone = [n for n in amounts if any(probe.moves({n: set_to(to)}) for to in FROM_ZERO)]
+        alone = [n for n in amounts if any(probe.raises({n: set_to(to)}) for to in FROM_ZERO)]
         alone += self._switches()
         routes: list[tuple[Node, ...]] = [(n,) for n in (*(turn.node for turn in turns), *alone)]
         wanted = self._wanted(tuple(alone), {})
@@ -98,8 +100,11 @@ class _Readings:
             turns += [t for n in joint if n in self._figures for t in probe.turn(n, joint)]
             wanted |= self._wanted(tuple(joint), joint)
         if not routes:
-            return Causes((tuple(self._empty),) if self._empty else (), stuck=True)
-        return Causes(tuple(routes), turns=tuple(turns), wanted=wanted)
+            # A test of figures that none of them passes is a rule of this place, not a dead one.
+            is_test = probe.usual.dtype == bool and self._figures and not self._empty
+            return Causes((tuple(self._empty),) if self._empty else (), stuck=not is_test)
+        lowering = tuple(turn.node for turn in turns if not turn.rising)
+        return Causes(tuple(routes), lowering, tuple(turns), wanted)
 
     def _sensitive(self, given: Alterations) -> dict[Node, bool]:
         """The figures of which a tenth moves the result, each with whether it lowers it."""
@@ -128,7 +133,8 @@ class _Readings:
         amounts = {node: set_to(_AN_AMOUNT) for node in self._empty if node not in failed}
         flags = dict.fromkeys(failed, set_to(True))
         yield from _fillings(amounts, failed)
-        yield dict.fromkeys(self._held, set_to(False))
+        for pair in islice(combinations(self._flags, 2), _MOST_PAIRS):
+            yield dict.fromkeys(pair, np.logical_not)
         for given in [each for each in ({**amounts, **flags}, amounts if flags else {}) if each]:
             yield from ({n: to for n, to in given.items() if n != node} for node in amounts)
         for given in ({**amounts, **flags}, amounts) if flags else (amounts,):

@@ -25,7 +25,7 @@ class Derivation:
 
     def lines(self, depth: int | None = None) -> tuple[Line, ...]:
         """The tree of what bears on the result: about one screen of it, or `depth` levels."""
-        return outline(self.steps, self.tests, self.member, depth)
+        return outline(self.steps, self.tests, depth)
 
     def text(self, depth: int | None = None) -> str:
         """`lines`, laid out in columns."""

@@ -16,7 +16,7 @@ from engine_bridge._derivations.probing import Concern, Turn
 from engine_bridge._derivations.reasons import Reasons
 from engine_bridge._derivations.steps import Relation, Step, Threshold
 from engine_bridge._derivations.tracing import Node, Run, TracedSimulation
-from engine_bridge._derivations.wording import sentence, unit_of
+from engine_bridge._derivations.wording import MONEY, sentence, unit_of
 from engine_bridge._variables import PEOPLE, PLURALS, Situation
 from engine_bridge._what_ifs.watching import choices
 
@@ -100,6 +100,7 @@ class _Trace:
             label = named.name.removesuffix("_str").replace("_", " ")
         read = (reasons.run(concern) if concern else runs[0]).parameters.found
         bears = reasons.probe(concern).moves_with if concern else None
+        place = concern.place if concern else None
         return Step(
             key=self._key(node),
             variable=node.variable,
@@ -107,7 +108,7 @@ class _Trace:
             entity=variable.entity.key,
             period=str(node.year or self._year),
             monthly=monthly,
-            unit=unit_of(variable),
+            unit=unit_of(variable, runs[0].values),
             values={
                 name: math.fsum(values) * 12 / len(values) if adds_up else values[-1]
                 for name, values in by_member.items()
@@ -118,6 +119,7 @@ class _Trace:
             bearing=tuple(self._key(c.node) for c in reasons.bearing(concern)) if concern else (),
             lowering=tuple(map(self._key, reasons.causes(concern).lowering)) if concern else (),
             lacking=concern is not None and reasons.probe(concern).nothing,
+            about=None if place is None else list(members)[place],
             parameters=tuple(parameters_read(self._system, read, self._year, self._facts, bears)),
         )
 
@@ -126,6 +128,9 @@ class _Trace:
         tests: list[Threshold] = []
         for turn in self._reasons.turns(concern):
             compared = steps[turn.node]
+            # An amount less all of itself is zero by subtraction, and fails no test.
+            if step.unit == MONEY and turn.limit == round(turn.value, 2):
+                continue
             # Where one step is held against another, each is the other's limit.
             if any(test.against == compared.key for test in tests):
                 continue
@@ -168,7 +173,8 @@ def _source(
     runs: list[Run], names: set[str], members: list[dict[str, Any]]
 ) -> Literal["computed", "given", "assumed"]:
     given = any(not names.isdisjoint(facts) for facts in members)
-    if any(run.computed for run in runs) or (runs[0].readings and not given):
+    is_idle = runs[0].readings and not given and not runs[0].variable.is_input_variable()
+    if is_idle or any(run.computed for run in runs):
         return "computed"
     return "given" if given else "assumed"
 

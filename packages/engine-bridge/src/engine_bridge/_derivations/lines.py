@@ -32,27 +32,25 @@ class Line:
     url: str | None = None
 
 
-def own_values(step: Step, member: str | None) -> dict[str, Any]:
-    """The values that concern the person whom the result is about."""
-    if member is not None and step.entity == "person":
-        return {member: step.values[member]}
-    return step.values
+def own_values(step: Step) -> dict[str, Any]:
+    """The values that bear on the result."""
+    return step.values if step.about is None else {step.about: step.values[step.about]}
 
 
-def total(step: Step, member: str | None) -> float:
-    values = own_values(step, member).values()
+def total(step: Step) -> float:
+    values = own_values(step).values()
     return math.fsum(each if isinstance(each, int | float) else math.nan for each in values)
 
 
-def step_line(chain: Sequence[Step], member: str | None, depth: int, *, lowers: bool) -> Line:
+def step_line(chain: Sequence[Step], depth: int, *, lowers: bool) -> Line:
     """One line for a step and those beneath it that only hand the same value on."""
     first, last = chain[0], chain[-1]
     named = first
     for step in chain if depth and not first.lacking else ():
         # The engine's longer names are for variants and stages that make no difference here.
         named = step if step.variable in named.variable else named
-    notes = list(_shares(last if len(first.values) == 1 else first, member))
-    notes += _months(next((step for step in chain if step.monthly), first), member)
+    notes = list(_shares(last if len(first.values) == 1 else first))
+    notes += _months(next((step for step in chain if step.monthly), first))
     is_same = named.label.lower() in last.label.lower()
     if last.source != "computed":
         notes.append(last.source if is_same else f"{last.source} as {last.label}")
@@ -63,7 +61,7 @@ def step_line(chain: Sequence[Step], member: str | None, depth: int, *, lowers: 
         kind="step",
         depth=depth,
         label=label if first.key == first.variable else f"{label} in {first.period}",
-        value=value_of(first, member),
+        value=value_of(first),
         notes=tuple(notes),
         name=last.key if last.source == "assumed" else named.key,
     )
@@ -82,10 +80,10 @@ def parameter_line(parameter: Parameter, depth: int) -> Line:
     )
 
 
-def value_of(step: Step, member: str | None) -> str:
-    values = own_values(step, member)
+def value_of(step: Step) -> str:
+    values = own_values(step)
     if step.unit == MONEY:
-        return figure(total(step, member), MONEY)
+        return figure(total(step), MONEY)
     if len(values) == 1 and step.monthly and not isinstance(next(iter(values.values())), float):
         months = step.months[next(iter(values))]
         return " then ".join(dict.fromkeys(figure(month, step.unit) for month in months))
@@ -114,8 +112,8 @@ def as_text(lines: Sequence[Line]) -> str:
     return "\n".join(text)
 
 
-def _shares(step: Step, member: str | None) -> Iterator[str]:
-    values = own_values(step, member)
+def _shares(step: Step) -> Iterator[str]:
+    values = own_values(step)
     held = {name: value for name, value in values.items() if value}
     if len(values) > 1 and step.unit == MONEY and len(held) == 1:
         yield next(iter(held))
@@ -123,9 +121,9 @@ def _shares(step: Step, member: str | None) -> Iterator[str]:
         yield ", ".join(f"{name} {figure(value, MONEY)}" for name, value in held.items())
 
 
-def _months(step: Step, member: str | None) -> Iterator[str]:
-    if step.monthly and step.unit == MONEY and total(step, member):
-        by_member = [step.months[name] for name in own_values(step, member)]
+def _months(step: Step) -> Iterator[str]:
+    if step.monthly and step.unit == MONEY and total(step):
+        by_member = [step.months[name] for name in own_values(step)]
         months = [figure(math.fsum(month), MONEY) for month in zip(*by_member, strict=True)]
-        if set(months) != {value_of(step, member)}:
+        if set(months) != {value_of(step)}:
             yield f"{' then '.join(dict.fromkeys(months))} a month"

@@ -26,7 +26,7 @@ from engine_bridge._derivations.wording import MONEY, SHARE, figure
 
 _SCREEN = 32
 _FARTHEST = 9
-_MOST_ROUTES = 5
+_MOST_ROUTES = 8
 _MOST_PARAMETERS = 5
 _MOST_TESTS = 2
 _MOST_NAMED = 6
@@ -43,20 +43,18 @@ class _Branch:
 
 
 def outline(
-    steps: Sequence[Step], tests: Sequence[Threshold], member: str | None, depth: int | None
+    steps: Sequence[Step], tests: Sequence[Threshold], depth: int | None
 ) -> tuple[Line, ...]:
-    tree = _Tree(steps, tests, member, whole=depth is not None)
+    tree = _Tree(steps, tests, whole=depth is not None)
     root = tree.grow(math.inf if depth is None else depth, _SCREEN if depth is None else math.inf)
     lines = list(tree.lines(root, set()))
     return (*lines, *tree.remarks({line.name for line in lines}))
 
 
 class _Tree:
-    def __init__(
-        self, steps: Sequence[Step], tests: Sequence[Threshold], member: str | None, *, whole: bool
-    ) -> None:
+    def __init__(self, steps: Sequence[Step], tests: Sequence[Threshold], *, whole: bool) -> None:
         self._steps = {step.key: step for step in steps}
-        self._result, self._member, self._whole = steps[-1], member, whole
+        self._result, self._whole = steps[-1], whole
         self._tests: dict[str, list[Threshold]] = {}
         for test in tests:
             self._tests.setdefault(test.step, []).append(test)
@@ -99,7 +97,7 @@ class _Tree:
         step = branch.chain[0]
         is_said = step.key in shown and step.unit is None and not step.lacking
         if branch.children or branch.own_lines or not is_said:
-            yield step_line(branch.chain, self._member, branch.depth, lowers=branch.lowers)
+            yield step_line(branch.chain, branch.depth, lowers=branch.lowers)
         shown.add(step.key)
         yield from (line for line in branch.own_lines if line.kind == "test")
         for child in (
@@ -110,7 +108,7 @@ class _Tree:
 
     def remarks(self, shown: set[str | None]) -> Iterator[Line]:
         """Conventions and assumptions that bear on the result from beneath the lines shown."""
-        if self._result.lacking and self._result.source == "computed" and not self._result.bearing:
+        if self._result.lacking and self._result.source == "computed" and not self._result.needs:
             yield Line(kind="remark", depth=0, label="None of its parts applies in this state.")
         live = {key for step in self._steps.values() for key in step.bearing} | {self._result.key}
         steps = [step for step in self._steps.values() if step.key in live]
@@ -121,7 +119,7 @@ class _Tree:
             if each.convention and each.bears and each.path not in shown
         ]
         assumed = [
-            f"{step.label} ({value_of(step, self._member)})"
+            f"{step.label} ({value_of(step)})"
             for step in steps
             if step.source == "assumed" and step.key not in shown and not step.lacking
         ]
@@ -168,8 +166,11 @@ class _Tree:
         if self._whole:
             return below
         # A test's sentence has already said what was given.
-        stated = {test.compared for test in self._tests.get(step.key, ())[:_MOST_TESTS]}
-        below = [each for each in below if each.key not in stated or each.source != "given"]
+        tests = self._tests.get(step.key, [])[:_MOST_TESTS]
+        stated = {t.compared for t in tests if self._steps[t.compared].source == "given"}
+        # That there is any of an amount at all needs no working.
+        stated |= {test.compared for test in tests if test.passed and not test.limit}
+        below = [each for each in below if each.key not in stated]
         if step.lacking:
             first = step.bearing[:1]
             reasons = [each for each in below if each.key in first or not self._is_absent(each.key)]
@@ -193,17 +194,17 @@ class _Tree:
 
     def _is_news(self, step: Step) -> bool:
         """Who is the head, or that a share is the whole, is no news beside an amount."""
-        values = own_values(step, self._member).values()
+        values = own_values(step).values()
         if isinstance(next(iter(values)), bool):
             return not step.lacking and self._has_money_test(step.key)
-        return step.unit != SHARE or set(values) != {1}
+        return step.unit != SHARE or set(values) != {1} or bool(step.parameters)
 
     def _ending(self, step: Step, depth: int) -> list[Line]:
         """The test or the fact at the end of a step's nearest route."""
         last = step
         while last.lacking and last.bearing:
             for test in self._tests.get(last.key, ()):
-                if test.compared == last.bearing[0]:
+                if test.compared == last.bearing[0] or self._steps[last.bearing[0]].unit:
                     return [Line(kind="test", depth=depth, label=test.sentence)]
             below = self._below(last)
             if not below or (
@@ -211,12 +212,16 @@ class _Tree:
             ):
                 break
             last = below[0]
-        return [] if last is step else [step_line([last], self._member, depth, lowers=False)]
+        return [] if last is step else [step_line([last], depth, lowers=False)]
 
     def _own_lines(self, step: Step, depth: int) -> Iterator[Line]:
         tests = self._tests.get(step.key, [])[: None if self._whole else _MOST_TESTS]
         for test in tests:
             yield Line(kind="test", depth=depth, label=test.sentence)
+        if step.lacking and not step.bearing and step.source == "computed" and step.unit is None:
+            yield Line(
+                kind="remark", depth=depth, label="No figure that it reads could change this."
+            )
         limits = {test.against for test in tests}
         used = [each for each in step.parameters if each.bears or each.path in limits]
         if not self._whole:
@@ -248,7 +253,7 @@ class _Tree:
         return any(self._is_yes(each) and self._has_money_test(each.key) for each in below)
 
     def _total(self, step: Step) -> float:
-        return total(step, self._member)
+        return total(step)
 
     def _is_yes(self, step: Step) -> bool:
         return isinstance(next(iter(step.values.values())), bool | str) and not step.lacking

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine_bridge._derivations.steps import Parameter
+from engine_bridge._states import STATE_NAMES
 from engine_bridge._what_ifs import laws
 
 _EARLIER_VALUES = 3
@@ -34,7 +35,7 @@ def parameters_read(
             continue
         for path, leaf, value in _lines(node, folder, date, read, facts):
             plain = system.before_conventions.get(path)
-            citation, url = _reference(leaf, year)
+            citation, url = _reference(leaf, path, year)
             yield Parameter(
                 path=path,
                 table=_table(leaf).name,
@@ -108,7 +109,7 @@ def _label(leaf: Any, path: str) -> str:
     return ", ".join([label, *words]).replace("_", " ")
 
 
-def _reference(leaf: Any, year: int) -> tuple[str | None, str | None]:
+def _reference(leaf: Any, path: str, year: int) -> tuple[str | None, str | None]:
     """The year's own source, or else the law itself, or else the latest form or notice."""
     given = _inherited(leaf, "reference") or []
     found = []
@@ -119,4 +120,7 @@ def _reference(leaf: Any, year: int) -> tuple[str | None, str | None]:
         title = " ".join(str(title or url).split())
         named = max(map(int, _YEAR.findall(title)), default=year - 0.5)
         found.append((abs(year - named), title, str(url) if "://" in str(url) else None))
+    if state := next((STATE_NAMES[part] for part in path.split(".") if part in STATE_NAMES), None):
+        # A table by state cites many states' sources, after the one for all of them.
+        found = [each for each in found if state in each[1]] or found[:1]
     return min(found, key=lambda each: each[0])[1:] if found else (None, None)

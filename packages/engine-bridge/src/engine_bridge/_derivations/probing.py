@@ -63,9 +63,11 @@ class Probe:
         gate = run.variable.defined_for
         #: The reading without which the engine does not calculate the step.
         self.gate = next((node for node in run.readings if node.variable == gate), None)
+        self.is_barred = False
         if self.gate:
             entity = run.variable.entity.key
             self._concerned &= simulation.calculate(gate, run.period, map_to=entity) > 0
+            self.is_barred = not self._concerned.any()
         #: None where no formula ran.
         self.usual: Any = self.result({}) if run.computed and self._concerned.any() else None
 
@@ -79,6 +81,9 @@ class Probe:
 
     def moves(self, alterations: Alterations, tree: Any = None) -> bool:
         return not np.array_equal(self.result(alterations, tree), self.usual)
+
+    def raises(self, alterations: Alterations) -> bool:
+        return bool((self.result(alterations) > self.usual).any())
 
     def gives_something(self, alterations: Alterations) -> bool:
         return not self._is_nothing(self.result(alterations))
@@ -128,7 +133,9 @@ class Probe:
             middle = (near + far) / 2
             near, far = (near, middle) if turned(middle) else (middle, far)
         limit = _roundest(near, far)
-        return Turn(node, place, value, limit, turned(limit), rising=beyond > value)
+        # Where the value stands at the limit, the step has plainly not turned there.
+        at_limit = abs(limit - value) > 2 * grain and turned(limit)
+        return Turn(node, place, value, limit, at_limit, rising=beyond > value)
 
     def _verdict(self, values: Any) -> Any:
         """A choice of which only some would do is a yes or a no."""

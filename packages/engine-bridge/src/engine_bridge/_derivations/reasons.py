@@ -40,10 +40,12 @@ class Reasons:
 
     def live(self, root: Concern) -> dict[Node, Concern]:
         """The result and all that bears on it, the most decisive first."""
-        found, waiting = {}, [root]
+        found: dict[Node, Concern] = {}
+        waiting = [root]
         while waiting:
             concern = waiting.pop()
-            if concern.node not in found:
+            known = found.get(concern.node)
+            if known is None or self._says_more(concern, known):
                 found[concern.node] = concern
                 waiting.extend(reversed(self.bearing(concern)))
         return found
@@ -58,10 +60,17 @@ class Reasons:
     def turns(self, concern: Concern) -> list[Turn]:
         """A test's turns, nearest first, without those of a limit that is itself a step."""
         turns = sorted(self.causes(concern).turns, key=self._gap)
-        own = [turn for turn in turns if self._rests_on_money(self._below(concern, turn.node))]
+        own = [t for t in turns if self._rests_on_money(self._below(concern, t.node), set())]
         limits = [t for t in turns if own and t not in own and self._unit(t.node) in _MEASURES]
         bearing = {each.node for each in self.bearing(concern)}
         return [turn for turn in turns if turn not in limits and turn.node in bearing]
+
+    def _says_more(self, concern: Concern, known: Concern) -> bool:
+        """A choice that decides a test says more than the same choice as a mere fact, and
+        everyone's amounts say more than one person's."""
+        if concern.wanted or known.wanted:
+            return not known.wanted
+        return concern.place is None and known.place is not None and bool(self._unit(known.node))
 
     def _needs(self, node: Node) -> list[Node]:
         read = dict.fromkeys(each for run in self.runs[node] for each in run.readings)
@@ -90,11 +99,14 @@ class Reasons:
     def _below(self, concern: Concern, node: Node) -> Concern:
         place = concern.place if self.runs[node][0].variable.entity.is_person else None
         below = Concern(node, place, self.causes(concern).wanted.get(node))
-        if below.wanted and self.causes(below).stuck:
+        if below.wanted and self.probe(below).nothing and self._is_unreachable(below):
             # What keeps it from the choice that is wanted is whatever makes it the one that it is.
             values = np.asarray(self.run(below).values).tolist()
             return Concern(node, place, frozenset(values if place is None else [values[place]]))
         return below
+
+    def _is_unreachable(self, concern: Concern) -> bool:
+        return self.causes(concern).stuck or not self.causes(concern).routes
 
     def _distance(self, concern: Concern) -> float:
         """How far a step that gives nothing is from giving something."""
@@ -119,17 +131,18 @@ class Reasons:
         is_money = self._unit(turn.node) in _MEASURES and turn.value and turn.limit
         return gap if is_money else gap + _NOT_MONEY
 
-    def _rests_on_money(self, concern: Concern, seen: frozenset[Node] = frozenset()) -> bool:
+    def _rests_on_money(self, concern: Concern, seen: set[Node]) -> bool:
         """Whether it is worked out from the household's own amounts, as a limit is not."""
         run = self.run(concern)
         if np.asarray(run.values).dtype.kind != "f" or concern.node in seen:
             return False
         if not run.computed:
             return bool(run.variable.unit == MONEY)
-        return any(self._rests_on_money(c, seen | {concern.node}) for c in self.bearing(concern))
+        seen.add(concern.node)
+        return any(self._rests_on_money(each, seen) for each in self.bearing(concern))
 
     def _unit(self, node: Node) -> str | None:
-        return unit_of(self.runs[node][0].variable)
+        return unit_of(self.runs[node][0].variable, self.runs[node][0].values)
 
 
 def _is_elsewhere(runs: list[Run], state: str) -> bool:

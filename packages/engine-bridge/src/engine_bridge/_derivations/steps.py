@@ -55,6 +55,8 @@ class Step:
     lowering: tuple[str, ...]
     #: Whether it bears on the result as a zero, a no, or a choice that does not qualify.
     lacking: bool
+    #: The person whose value alone bears on the result, if it is not everyone's.
+    about: str | None
     parameters: tuple[Parameter, ...]
 
 

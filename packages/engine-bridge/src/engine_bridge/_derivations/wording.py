@@ -6,10 +6,13 @@ from engine_bridge._derivations.steps import Step, Threshold
 
 MONEY = "currency-USD"
 SHARE = "/1"
+_RATES = ("_rate", "_ratio", "_fraction", "_percent", "_percentage")
 
 
-def unit_of(variable: Any) -> str | None:
-    """The engine gives some of its flags and counts a currency, which they do not have."""
+def unit_of(variable: Any, values: Any) -> str | None:
+    """The engine gives some of its flags, counts and rates a currency, which they do not have."""
+    if variable.unit == MONEY and variable.name.endswith(_RATES) and 0 < values.max() <= 1:
+        return SHARE
     if variable.value_type is not float and variable.unit == MONEY:
         return None
     return str(variable.unit) if variable.unit and variable.value_type in (float, int) else None

@@ -14,7 +14,7 @@ from engine_bridge._evaluation import Evaluation, NormalCall
 from engine_bridge._tool.problems import Problems
 from engine_bridge._variables import PEOPLE, PLURALS, Catalogue
 from engine_bridge._what_ifs.laws import inspect_changes
-from engine_bridge._what_ifs.reading import Law, Row, read_what_if
+from engine_bridge._what_ifs.reading import Law, LawChange, Row, read_what_if
 
 # A Simulation keeps every step of every person until it ends.
 _MOST_PEOPLE = 8000
@@ -50,7 +50,10 @@ def _evaluate_rows(
     start: Errands, call: NormalCall, rows: Sequence[Row], catalogue: Catalogue
 ) -> list[Evaluation]:
     changes = {change for row in rows for change in row.law}
-    unfit, whole = start(inspect_changes, changes).result() if changes else ({}, set())
+    unfit: dict[LawChange, str] = {}
+    whole: set[LawChange] = set()
+    if changes:
+        unfit, whole = start(inspect_changes, changes).result()
     results: dict[Row, Evaluation] = {}
     groups: dict[Law, list[Row]] = defaultdict(list)
     for row in dict.fromkeys(rows):

@@ -1,0 +1,118 @@
+"""A derivation shows what decides a result, on the real engine."""
+
+import json
+
+import pytest
+
+from engine_bridge import ArgumentsError
+
+FAMILY = {
+    "people": {
+        "ann": {"age": 40, "employment_income": 70_000},
+        "cy": {"age": 9},
+    },
+    "households": {"home": {"members": ["ann", "cy"], "state_code": "NC"}},
+}
+RETIRED = {
+    "people": {
+        "dot": {"age": 70, "social_security_retirement": 9_000, "bank_account_assets": 5_000}
+    },
+    "households": {"home": {"members": ["dot"], "state_code": "TX"}},
+}
+
+
+def derive(calculator, situation, *names):
+    results = [(name, None) if isinstance(name, str) else name for name in names]
+    found = calculator.derive(situation, results)
+    return {variable: each for (variable, _), each in zip(results, found, strict=True)}
+
+
+@pytest.fixture(scope="module")
+def family(calculator):
+    amounts = ("income_tax_before_refundable_credits", "state_income_tax", "free_school_meals")
+    return derive(calculator, FAMILY, *amounts, "snap", ("is_medicaid_eligible", "ann"))
+
+
+@pytest.fixture(scope="module")
+def retired(calculator):
+    return derive(calculator, RETIRED, "ssi", "snap", "employee_payroll_tax", "state_income_tax")
+
+
+def by_name(derivation, depth=None):
+    return {line.name: line for line in derivation.lines(depth)}
+
+
+def test_a_tax_reads_like_a_return(family):
+    lines = by_name(family["income_tax_before_refundable_credits"])
+    assert lines["taxable_income"].value == "$45,850"
+    standard = lines["gov.irs.deductions.standard.amount.HEAD_OF_HOUSEHOLD"]
+    assert (standard.kind, standard.value) == ("parameter", "$24,150")
+    assert standard.citation and standard.url.startswith("http")
+    assert "given" in " ".join(lines["adjusted_gross_income"].notes)
+    assert not [line for line in lines.values() if line.kind == "step" and line.value == "$0"]
+
+
+def test_steps_come_after_what_they_need_and_end_in_the_engines_value(calculator, family):
+    (plain,) = calculator.evaluate([FAMILY], family)
+    for variable, derivation in family.items():
+        seen = set()
+        for step in derivation.steps:
+            assert seen >= set(step.needs) >= set(step.bearing)
+            seen.add(step.key)
+        assert derivation.steps[-1].values == pytest.approx(plain.values[variable], abs=0.01)
+
+
+def test_other_states_are_left_out(family, retired):
+    names = {step.variable[:3] for step in family["state_income_tax"].steps}
+    assert "nc_" in names
+    assert names.isdisjoint({"ca_", "ny_", "va_"})
+    assert "None of its parts applies" in retired["state_income_tax"].text()
+
+
+def test_every_tree_fits_one_screen_and_depth_gives_the_rest(family, retired):
+    for derivation in (*family.values(), *retired.values()):
+        assert len(derivation.lines()) <= 36
+        assert max(line.depth for line in derivation.lines(depth=2)) <= 2
+    assert len(retired["snap"].lines(depth=30)) > len(retired["snap"].lines())
+
+
+def test_a_zero_shows_the_failed_test_with_both_sides(retired):
+    test = retired["ssi"].tests[0]
+    assert (test.value, test.relation, test.limit, test.passed) == (5_000, "at most", 2_000, False)
+    assert test.against == "gov.ssa.ssi.eligibility.resources.limit.individual"
+    assert "is $5,000, and would have to be at most $2,000." in retired["ssi"].text()
+
+
+def test_a_limit_is_found_even_where_no_step_or_parameter_holds_it(family):
+    gross = next(t for t in family["snap"].tests if t.step == "meets_snap_gross_income_test")
+    assert (gross.value, gross.monthly) == (pytest.approx(70_000 / 12, abs=0.01), True)
+    assert gross.limit == pytest.approx(1.3 * 21_150 / 12, abs=1)
+
+
+def test_a_no_that_turns_on_a_choice_shows_the_test_behind_the_choice(family):
+    medicaid, meals = family["is_medicaid_eligible"].tests[0], family["free_school_meals"].tests[0]
+    assert (medicaid.member, medicaid.limit) == ("ann", pytest.approx(1.38, abs=0.001))
+    assert (meals.compared, meals.limit) == ("school_meal_fpg_ratio", 1.85)
+
+
+def test_months_are_one_line_and_assumed_inputs_are_marked(retired):
+    lines = retired["snap"].lines()
+    assert lines[0].notes[0].endswith("a month")
+    sources = {step.key: step.source for step in retired["snap"].steps}
+    assert sources["social_security_retirement"] == "given"
+    assert sources["takes_up_snap_if_eligible"] == "assumed"
+    assert "Also assumed: " in lines[-1].label
+
+
+def test_a_derivation_is_plain_json(retired):
+    content = json.loads(json.dumps(retired["ssi"].to_json(), allow_nan=False))
+    assert content["steps"][-1]["variable"] == content["lines"][0]["name"] == "ssi"
+
+
+@pytest.mark.parametrize(
+    ("variable", "person", "cause"),
+    [("snapp", None, "did you mean snap"), ("snap", "ann", "spm_unit"), ("ssi", "al", "ann, cy")],
+)
+def test_a_bad_question_says_why(calculator, variable, person, cause):
+    with pytest.raises(ArgumentsError, match=cause):
+        calculator.why(FAMILY, variable, person)
