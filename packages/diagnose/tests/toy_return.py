@@ -170,6 +170,7 @@ def _step(run, variable):
         source="computed" if computed else "given" if given else "assumed",
         needs=list(run.needs[variable]),
         bearing=list(run.needs[variable]),
+        about=None,
         lowering=[],
         lacking=False,
         parameters=[

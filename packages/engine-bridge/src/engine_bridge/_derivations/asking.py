@@ -39,6 +39,6 @@ def derivations(
 
 
 def _derive(system: Any, call: NormalCall, results: Sequence[Result]) -> list[Derivation | str]:
-    from engine_bridge._derivations.deriving import derive
+    from engine_bridge._derivations.finding.deriving import derive
 
     return derive(system, call.situation, results, int(call.period))

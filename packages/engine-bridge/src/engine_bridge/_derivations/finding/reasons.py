@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from engine_bridge._derivations.causes import Causes, find_causes
-from engine_bridge._derivations.probing import Concern, Probe, Turn, is_nothing
-from engine_bridge._derivations.tracing import Node, Run, TracedSimulation
+from engine_bridge._derivations.finding.causes import Causes, find_causes
+from engine_bridge._derivations.finding.probing import Concern, Probe, Turn, is_nothing
+from engine_bridge._derivations.finding.tracing import Node, Run, TracedSimulation
 from engine_bridge._derivations.wording import MONEY, SHARE, unit_of
 
 _STATES_OWN = re.compile(r"gov\.(?:states|local)\.([a-z]{2})\.")

@@ -6,8 +6,8 @@ from itertools import combinations, islice
 import attrs
 import numpy as np
 
-from engine_bridge._derivations.probing import FROM_ZERO, Alter, Probe, Turn, set_to, times
-from engine_bridge._derivations.tracing import Alterations, Node
+from engine_bridge._derivations.finding.probing import FROM_ZERO, Alter, Probe, Turn, set_to, times
+from engine_bridge._derivations.finding.tracing import Alterations, Node
 from engine_bridge._what_ifs.watching import choices
 
 # A choice with more is a state or a county.

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from engine_bridge._derivations.tracing import Alterations, Node, Run, TracedSimulation
+from engine_bridge._derivations.finding.tracing import Alterations, Node, Run, TracedSimulation
 from engine_bridge._what_ifs import laws
 from engine_bridge._what_ifs.watching import choices
 
