@@ -12,6 +12,7 @@ from diagnose._hypotheses.search import try_hypotheses
 
 USD = "currency-USD"
 FACTS = {"wages": 61_234, "tips": 1_810, "health_premiums": 4_321, "bank_assets": 9_077}
+FACTS |= {"auto_loan_interest": 2_468}
 #: The board's value, the engine's own, and last year's.
 LAW = {"gov.deduction": (16_100, 16_400, 15_000), "gov.rate": (0.12, 0.12, 0.12)}
 LAW |= {"gov.limit": (10_000, 10_000, 10_000), "gov.credit": (733, 733.4, 733)}
@@ -21,7 +22,10 @@ FORMULAS = {
         ("filing_status", "gov.deduction"),
         lambda status, amount: amount * {"JOINT": 2, "HEAD_OF_HOUSEHOLD": 1.5}.get(status, 1),
     ),
-    "taxable_income": (("gross_income", "standard_deduction"), lambda a, b: max(0, a - b)),
+    "taxable_income": (
+        ("gross_income", "standard_deduction", "student_loan_interest"),
+        lambda income, deduction, interest: max(0, income - deduction - min(interest, 2_000)),
+    ),
     "meets_asset_test": (("bank_assets", "gov.limit"), lambda assets, most: assets <= most),
     "children": ((), lambda: 1),
     "grocery_credit": (("meets_asset_test", "children", "gov.credit"), lambda a, b, c: a * b * c),
@@ -42,9 +46,9 @@ class ToyReturn:
         law = {path: values[0] for path, values in LAW.items()}
         for change in what_if.get("parameters", ()):
             for path in (path for path in LAW if path.startswith(change["path"])):
-                law[path] = LAW[path][2 if "year" in change else 1]
+                law[path] = change.get("value", LAW[path][2 if "year" in change else 1])
         forced = {step["variable"]: step["value"] for step in what_if.get("steps", ())}
-        values = {**law, **FACTS, "filing_status": "SINGLE", **forced}
+        values = {**law, **FACTS, "filing_status": "SINGLE", "student_loan_interest": 0, **forced}
         for name, (needs, formula) in FORMULAS.items():
             values.setdefault(name, formula(*(values[need] for need in needs)))
         return values
@@ -86,7 +90,7 @@ def parameter(path):
         **dict.fromkeys(("path", "table"), path),
         label=path.removeprefix("gov."),
         value=value,
-        unit=USD,
+        unit=USD if value > 1 else "/1",
         bears=True,
         convention=own != value,
         earlier={2025: last} if last != value else {},
@@ -128,6 +132,7 @@ def causes(value, explanation="", key="tax", **more):
         (0.12 * 1_100, "last year's deduction"),
         (-0.12 * 8_050, "another filing status"),
         (-0.12 * 300, "a convention of the board that its prompt does not state"),
+        (-0.12 * 2_000, "auto loan interest taken for student loan interest"),
         (-733, "children miscounted"),
     ],
 )
@@ -156,6 +161,12 @@ def test_a_number_from_the_explanation_is_tried_as_a_step():
     answer = round(TAX + 0.12 * 1_550, 2)
     assert causes(answer) == []
     assert causes(answer, "I knock off $14,550 first.") == ["another standard deduction"]
+
+
+def test_a_percentage_from_the_explanation_is_tried_as_a_rate():
+    answer = round(46_944 * 0.105 - 733, 2)
+    assert causes(answer, "It is taxed at 15%.") == []
+    assert causes(answer, "It is taxed at 10.5%.") == ["another rate"]
 
 
 def test_a_slip_is_tried_on_top_of_wrong_figures_and_never_beneath_a_stated_one():

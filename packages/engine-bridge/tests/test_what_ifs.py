@@ -70,14 +70,14 @@ def simulations(calculator, monkeypatch):
     """How many what-ifs each Simulation held. The cache is off."""
     calculator.catalogue()
     monkeypatch.setattr(calculator, "_store", Store(None))
-    sizes, errand = [], calculator._errand
+    sizes, run = [], calculator._scheduler.run
 
-    def counting(function, *arguments):
+    def counting(function, *arguments, **options):
         if "simulate" in str(function):
             sizes.append(len(arguments[-1]))
-        return errand(function, *arguments)
+        return run(function, *arguments, **options)
 
-    monkeypatch.setattr(calculator, "_errand", counting)
+    monkeypatch.setattr(calculator._scheduler, "run", counting)
     return sizes
 
 

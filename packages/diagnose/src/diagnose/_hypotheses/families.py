@@ -1,19 +1,14 @@
 """The general families of slips, each applied to whatever steps an output has."""
 
-import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from diagnose._hypotheses.slips import Slip, Working, is_money, kind_of, spoken
-from diagnose._hypotheses.support import Text
+from diagnose._hypotheses.slips import Slip, Working, figure, kind_of, spoken
 from diagnose._misses.sentences import amount as dollars
 from diagnose._protocols import Parameter, Step
 
 _FILING_STATUSES = ("SINGLE", "JOINT", "HEAD_OF_HOUSEHOLD", "SEPARATE")
 _LARGEST_COUNT = 12
-# A number is tried as a step's value only if it is within this factor of the engine's.
-_NEAR = 1.5
-_MOST_NUMBERS_TRIED = 24
 
 
 def earlier_years(working: Working, year: int) -> Iterator[Slip]:
@@ -29,7 +24,7 @@ def earlier_years(working: Working, year: int) -> Iterator[Slip]:
             first = next((each for _, each in read if each.bears), read[0][1])
             name, then = spoken(first.label.split(", ")[0]), first.earlier[past]
             is_one = len({each.path for _, each in read if each.bears}) == 1
-            values = f" ({_figure(then, first)} in place of {_figure(first.value, first)})"
+            values = f" ({figure(then, first)} in place of {figure(first.value, first)})"
             yield Slip(
                 family="earlier_year",
                 cause=f"{when} {name}",
@@ -71,6 +66,7 @@ def steps_left_out(working: Working) -> Iterator[Slip]:
             engine=value,
             steps=(working.forcing(step, 0),),
             enters=frozenset({step.key}),
+            follows=frozenset(step.bearing),
             shown_by="out",
         )
     for step in working.live:
@@ -87,6 +83,7 @@ def steps_left_out(working: Working) -> Iterator[Slip]:
                 engine=was,
                 steps=(working.forcing(step, not held),),
                 enters=frozenset({step.key}),
+                follows=frozenset(step.bearing),
                 shown_by="out" if held else "in",
             )
 
@@ -147,54 +144,3 @@ def without_conventions(working: Working) -> Iterator[Slip]:
             parameters=({"path": "gov", "conventions": False},),
             enters=frozenset(readers),
         )
-
-
-def stated_numbers(
-    working: Working, text: Text, known: Collection[float], settled: Collection[str]
-) -> list[Slip]:
-    """The explanation's amounts as the values of the steps that they are nearest to.
-
-    `known` are amounts that are no error: the answer itself, and those that the household lists.
-    """
-    right = [*known, *(working.total(step) for step in working.live if is_money(step))]
-    numbers = {
-        value: quote
-        for value, quote in text.amounts.items()
-        if not any(abs(value * times - each) <= times for each in right for times in (1, 12))
-    }
-    result = working.total(working.result)
-    tries = []
-    for step in working.amounts:
-        engine = working.total(step)
-        # Forcing the result to a number shows nothing about how it was reached.
-        if step.key in settled or engine < 0 or abs(engine - result) < 1:
-            continue
-        for value, quote in numbers.items():
-            for claimed in (value, value * 12) if step.monthly else (value,):
-                if 1 / _NEAR <= claimed / engine <= _NEAR:
-                    tries.append((abs(math.log(claimed / engine)), claimed, step, quote))
-    return [
-        Slip(
-            family="stated_number",
-            cause=f"another {spoken(step.label)}",
-            deed=(
-                f"the {dollars(claimed)}{'' if claimed in numbers else ' a year'} of its "
-                f"explanation as the {spoken(step.label)}, where the engine has "
-                f"{dollars(working.total(step))}"
-            ),
-            variable=step.variable,
-            label=step.label,
-            claimed=claimed,
-            engine=working.total(step),
-            steps=(working.forcing(step, claimed),),
-            enters=frozenset({step.key}),
-            quote=quote,
-        )
-        for _, claimed, step, quote in sorted(tries, key=lambda t: t[0])[:_MOST_NUMBERS_TRIED]
-    ]
-
-
-def _figure(value: float, parameter: Parameter) -> str:
-    if parameter.unit == "/1":
-        return f"{value * 100:.4g}%"
-    return dollars(value) if (parameter.unit or "").startswith("currency") else f"{value:,.6g}"

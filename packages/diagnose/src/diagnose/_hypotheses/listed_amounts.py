@@ -16,6 +16,9 @@ _HOLDINGS = frozenset({"assets", "balance", "basis", "debt", "hourly", "value", 
 _OUTLAYS = frozenset(
     {"contributions", "donations", "expense", "expenses", "loan", "mortgage", "premiums", "taxes"}
 )
+_TELL_NOTHING = frozenset({"desired", "non", "other"})
+_LEAST_WORDS_SHARED = 2
+_MOST_ALIKE = 2
 _MAIN_INCOMES = 2
 # Below this share of an income, a step that follows from it is a tax or a credit, not an income.
 _LEAST_SHARE = 0.3
@@ -63,6 +66,7 @@ def amount_slips(working: Working, listed: list[Listed]) -> Iterator[Slip]:
         # The engine hands some inputs on under a longer name.
         is_counted = any(step.variable.startswith(each.variable) for step in counted)
         if not is_counted and words.isdisjoint(_HOLDINGS):
+            yield from _mistaken(each, working)
             for sign in (-1, 1) if words.isdisjoint(_OUTLAYS) else (-1,):
                 for income in incomes:
                     yield from _counted(each, sign, income, working)
@@ -82,6 +86,34 @@ def _not_counted(step: Step, working: Working) -> Iterator[Slip]:
             claimed=0.0,
             engine=value,
             steps=(working.forcing(step, 0, member),),
+            enters=frozenset({step.key}),
+        )
+
+
+def _mistaken(listed: Listed, working: Working) -> Iterator[Slip]:
+    """The amount taken for an input of a like name: tax-exempt interest for taxable, say."""
+    own = list(words_of(listed.variable))
+
+    def likeness(step: Step) -> float:
+        words = list(words_of(step.variable))
+        shared = set(words).intersection(own) - _TELL_NOTHING
+        is_alike = words[-1] == own[-1] and words != own and len(shared) >= _LEAST_WORDS_SHARED
+        return len(shared) / len({*words, *own}) if is_alike else 0
+
+    inputs = [s for s in working.by_key.values() if s.source != "computed" and is_money(s)]
+    for step in sorted(filter(likeness, inputs), key=likeness, reverse=True)[:_MOST_ALIKE]:
+        before, name = sum(step.values.values()), spoken(step.label)
+        parts = listed.values if listed.values.keys() <= step.values.keys() else {}
+        steps = [working.forcing(step, step.values[m] + value, m) for m, value in parts.items()]
+        yield Slip(
+            family="listed_amount",
+            cause=f"{listed.name} taken for {name}",
+            deed=f"the {dollars(listed.total)} of {listed.name} counted as {name}",
+            variable=step.variable,
+            label=step.label,
+            claimed=before + listed.total,
+            engine=before,
+            steps=tuple(steps or [working.forcing(step, before + listed.total)]),
             enters=frozenset({step.key}),
         )
 

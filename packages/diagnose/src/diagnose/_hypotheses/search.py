@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from diagnose._hypotheses import families
+from diagnose._hypotheses import families, stated_numbers
 from diagnose._hypotheses.hypothesis import Answer, Hypothesis
 from diagnose._hypotheses.listed_amounts import Listed, amount_slips, listed_amounts
 from diagnose._hypotheses.matching import chance, gives, is_finding
@@ -83,7 +83,8 @@ def _plan(answer: Answer, working: Working, usual: list[Slip], listed: list[List
         quotes = ((slip, text.showing(slip, result, known)) for slip in slips)
         slips = [attrs.evolve(slip, quote=quote) for slip, quote in quotes if quote]
     else:
-        slips += families.stated_numbers(working, text, known, answer.settled)
+        slips += stated_numbers.as_steps(working, text, known, answer.settled)
+        slips += stated_numbers.as_rates(working, text, answer.settled)
     return _Search(answer, slips)
 
 
@@ -108,8 +109,13 @@ def _findings(search: _Search, values: Mapping[str, Values]) -> tuple[Hypothesis
     results = {slip: result for slip in search.slips if (result := result_of(slip)) is not None}
     moved = {slip: result for slip, result in results.items() if abs(result - start) > 0.005}
     found: dict[str, Hypothesis] = {}
+    left_out: set[str] = set()
     for slip in sorted(moved, key=lambda slip: _rank(slip, moved[slip], answer.value)):
         if slip.cause in found or not fits(moved[slip]):
+            continue
+        is_repeated = not slip.follows.isdisjoint(left_out)
+        left_out |= slip.enters if slip.follows else set()
+        if is_repeated:
             continue
         luck = None
         if not _needs_support(answer):

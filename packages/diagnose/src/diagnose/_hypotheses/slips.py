@@ -1,12 +1,14 @@
 """A slip that a model might make, and the steps on which it could be made."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
 import attrs
 
-from diagnose._protocols import Derivation, Step
+from diagnose._misses.sentences import amount as dollars
+from diagnose._protocols import Derivation, Parameter, Step
 
 #: From the likeliest to the least likely, where several give the answer.
 FAMILIES = (
@@ -34,6 +36,8 @@ class Slip:
     parameters: tuple[Mapping[str, Any], ...] = ()
     #: The keys of the steps at which it enters the calculation.
     enters: frozenset[str] = frozenset()
+    #: The keys of the steps just before, at which the same slip would say more.
+    follows: frozenset[str] = frozenset()
     #: What an explanation would show of it: its `claimed` amount, or that a step is ruled "in"
     #: or "out", or a choice by "name". None if no words could tell it from another slip.
     shown_by: Literal["amount", "in", "out", "name"] | None = None
@@ -46,9 +50,9 @@ class Working:
     def __init__(self, derivation: Derivation) -> None:
         self.by_key = {step.key: step for step in derivation.steps}
         self.result = derivation.steps[-1]
-        live = {key for step in derivation.steps for key in step.bearing}
+        self._readers = Counter(key for step in derivation.steps for key in step.bearing)
         #: What bears on the result, in the order of the calculation, without the result itself.
-        self.live = [step for step in derivation.steps[:-1] if step.key in live]
+        self.live = [step for step in derivation.steps[:-1] if step.key in self._readers]
 
     @cached_property
     def amounts(self) -> list[Step]:
@@ -67,7 +71,8 @@ class Working:
         return {"variable": step.variable, "value": value, **where, **when}
 
     def _hands_on(self, step: Step) -> bool:
-        below = (self.by_key[key] for key in step.bearing)
+        # Where another step reads the same amount, as a cap does, the two do different work.
+        below = (self.by_key[key] for key in step.bearing if self._readers[key] == 1)
         own = self.total(step)
         return any(is_money(each) and abs(self.total(each) - own) < 0.005 for each in below)
 
@@ -85,6 +90,12 @@ def spoken(label: str) -> str:
     first, _, rest = label.partition(" ")
     is_name = not first[1:].islower() or rest[:1].isupper() or first in _NAMES
     return label if is_name else label[:1].lower() + label[1:]
+
+
+def figure(value: float, parameter: Parameter) -> str:
+    if parameter.unit == "/1":
+        return f"{value * 100:.4g}%"
+    return dollars(value) if (parameter.unit or "").startswith("currency") else f"{value:,.6g}"
 
 
 def words_of(variable: str) -> Iterator[str]:

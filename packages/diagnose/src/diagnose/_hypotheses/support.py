@@ -12,11 +12,12 @@ from diagnose._hypotheses.slips import Slip, words_of
 
 _LONGEST_TEXT = 20_000
 _LONGEST_QUOTE = 160
-_MOST_AMOUNTS = 80
+_MOST_NUMBERS = 80
 _CLAUSE_END = re.compile(r"[.;:](?=\s)|\n|,? (?:but|while|although|whereas|and so) ")
 _AMOUNT = re.compile(
     r"\$ ?([0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9})(\.[0-9]{1,2})?(?![0-9,]*[0-9k])"
 )
+_PERCENTAGE = re.compile(r"(?<![0-9.,])([0-9]{1,3})(\.[0-9]{1,4})? ?%")
 _WORD = re.compile(r"[a-z]+")
 _NEGATION = re.compile(r"\b(?:no|not|none|neither|nor|never|without|cannot)\b|n't")
 _FAILS = re.compile(r"\b(?:exceed|fail|ineligible|disqualif|too high|above the|over the)")
@@ -38,16 +39,13 @@ class Text:
 
     @cached_property
     def amounts(self) -> dict[float, str]:
-        """Each sum of money, with the words round its first mention."""
-        found: dict[float, str] = {}
-        for clause in self._clauses:
-            for match in _AMOUNT.finditer(clause):
-                value = float(match[1].replace(",", "") + (match[2] or ""))
-                if value and len(found) < _MOST_AMOUNTS:
-                    found.setdefault(
-                        value, clause[max(0, match.end() - _LONGEST_QUOTE) : match.end()]
-                    )
-        return found
+        """Each sum of money, with the words that lead up to its first mention."""
+        return self._numbers(_AMOUNT)
+
+    @cached_property
+    def shares(self) -> dict[float, str]:
+        """Likewise each percentage, as a share of one."""
+        return {round(n / 100, 8): quote for n, quote in self._numbers(_PERCENTAGE).items()}
 
     def showing(self, slip: Slip, result: str, known: Collection[float]) -> str:
         """The words that support the slip, or none. `known` amounts are no sign of any slip."""
@@ -58,6 +56,15 @@ class Text:
                     return quote
             return ""
         return next((c[:_LONGEST_QUOTE] for c in self._clauses if _says(c, slip, result)), "")
+
+    def _numbers(self, pattern: re.Pattern[str]) -> dict[float, str]:
+        found: dict[float, str] = {}
+        for clause in self._clauses:
+            for match in pattern.finditer(clause):
+                value, end = float(match[1].replace(",", "") + (match[2] or "")), match.end()
+                if value and len(found) < _MOST_NUMBERS:
+                    found.setdefault(value, clause[max(0, end - _LONGEST_QUOTE) : end])
+        return found
 
 
 def _says(clause: str, slip: Slip, result: str) -> bool:

@@ -108,10 +108,11 @@ class _Tree:
 
     def remarks(self, shown: set[str | None]) -> Iterator[Line]:
         """Conventions and assumptions that bear on the result from beneath the lines shown."""
-        if self._result.lacking and self._result.source == "computed" and not self._result.needs:
-            yield Line(kind="remark", depth=0, label="None of its parts applies in this state.")
         live = {key for step in self._steps.values() for key in step.bearing} | {self._result.key}
         steps = [step for step in self._steps.values() if step.key in live]
+        ends = (step for step in steps if not step.bearing)
+        if self._result.lacking and all(s.source == "computed" and not s.needs for s in ends):
+            yield Line(kind="remark", depth=0, label="None of its parts applies in this state.")
         conventions = [
             f"{each.label} ({figure(each.value, each.unit)})"
             for step in steps

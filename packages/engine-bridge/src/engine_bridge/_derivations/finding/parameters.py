@@ -103,7 +103,7 @@ def _table(leaf: Any) -> Any:
 def _label(leaf: Any, path: str) -> str:
     """The label of the parameter's table, and its line there."""
     top = _table(leaf)
-    label = str(top.metadata.get("label") or top.name.rpartition(".")[2].replace("_", " "))
+    label = str(top.metadata.get("label") or " ".join(top.name.split(".")[-2:]))
     line = re.sub(r"\[(\d+)\]", lambda at: f".bracket {int(at[1]) + 1}", path[len(top.name) :])
     words = [part if len(part) == 2 else part.lower() for part in line.split(".") if part]
     return ", ".join([label, *words]).replace("_", " ")
