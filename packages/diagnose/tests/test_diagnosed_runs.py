@@ -19,6 +19,7 @@ from diagnose import (
     diagnosis_tables,
     read_diagnosis,
     score_run,
+    shared_suspects,
 )
 
 HOME, POOR = family("s1"), family("s2", employment_income=12_000)
@@ -71,6 +72,16 @@ def test_a_reference_is_suspect_where_different_makers_agree():
     (suspect,) = suspects(HOME, FEDERAL, {"gpt-6": 4_444, "x/claude-5": 4_444.4, "grok-4": 4_000})
     assert (suspect.grounds, suspect.agreed_value) == (("agreement",), 4_444)
     assert (suspect.agreeing, suspect.why) == (("gpt-6", "x/claude-5"), f"why {FEDERAL}")
+
+
+def test_runs_that_were_diagnosed_apart_have_the_same_suspects():
+    """A right answer in another arm hides none of them."""
+    runs = [scored(model, POOR, "snap", 1_234.56) for model in ("gpt-6", "claude-5")]
+    together = diagnose_runs(runs, ToyReturn()).suspects
+    assert together[0].grounds == ("agreement", "convention", "assumed_input")
+    runs.append(scored("gpt-6", POOR, "snap", POOR.references["snap"], arm="worksheet"))
+    apart = [(run, diagnose_run(run, ToyReturn()).summary) for run in runs]
+    assert tuple(shared_suspects(apart)) == together
 
 
 @pytest.mark.parametrize(("key", "wrong"), [(FEDERAL, 0), (MEDICAID, 1)])

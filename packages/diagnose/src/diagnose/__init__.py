@@ -18,7 +18,7 @@ from diagnose._diagnoses.summary import (
     MissRow,
     read_diagnosis,
 )
-from diagnose._diagnoses.suspects import SuspectReference
+from diagnose._diagnoses.suspects import SuspectReference, shared_suspects
 from diagnose._diagnoses.tables import diagnosis_tables
 from diagnose._differences.differences import Difference as InputDifference
 from diagnose._differences.side_by_side import Line as ComparedFact
@@ -132,5 +132,6 @@ __all__ = [
     "score_answers",
     "score_run",
     "serving_note",
+    "shared_suspects",
     "worksheet_lines",
 ]

@@ -4,7 +4,7 @@ import attrs
 
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Without
-from pilot._pages.rendering import write_page
+from pilot._pages.comparison import write_comparison
 from pilot._results.opening import common_board, compare_directories, find_runs, warn_of_records
 from pilot._screens.comparison import show_comparison
 from pilot._screens.terminal import print_json, say
@@ -35,7 +35,7 @@ def compare(
         raise UsageError("Give at least two runs' directories. For one, use `pilot score`.")
     comparison = compare_directories(runs, common_board(runs, board), control, without or ())
     output = output or directories[0] / "comparison.html"
-    write_page(output, "comparison.html", comparison=comparison, findings=None)
+    write_comparison(output, comparison)
     if as_json:
         print_json({**attrs.asdict(comparison), "page": str(output)})
     else:

@@ -1,9 +1,10 @@
 """Pages that are one file each, and in which every value stays text."""
 
 import base64
+import functools
 import hashlib
-import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
@@ -11,49 +12,63 @@ import jinja2
 from markupsafe import Markup
 
 from pilot._files import write_text
+from pilot._pages import cells
+from pilot._pages.drawings import LINE, MARGIN, Heading, Scatter, row_figure
+from pilot._pages.exhibits import Exhibit
 from pilot._results.scoring import require_outside_boards
 from pilot._screens import figures
 from pilot._screens.terminal import plain
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_PROGRAM_NAMES = {
-    "federal_income_tax_before_refundable_credits": "Federal income tax",
-    "state_income_tax_before_refundable_credits": "State income tax",
-    "self_employment_tax": "Self-employment tax",
-    "reduced_price_school_meals_eligible": "Reduced-price meals",
-    "person_chip_eligible": "CHIP",
-    "person_wic_eligible": "WIC",
-    "person_head_start_eligible": "Head Start",
-    "person_early_head_start_eligible": "Early Head Start",
-    "snap": "SNAP",
-    "ssi": "SSI",
-    "tanf": "TANF",
-}
+_NOT_XML = re.compile("[\ufffe\uffff]")
 
 
 @attrs.frozen
-class Axis:
-    """A plot's range in points, which ends on round numbers."""
+class SavedFile:
+    """A file that travels inside the page. `kind` is what its button says."""
 
-    low: int
-    high: int
+    kind: str
+    name: str
+    content: str
 
-    @classmethod
-    def around(cls, shares: Iterable[float | None]) -> "Axis":
-        values = [round(100 * share, 6) for share in shares if share is not None]
-        high = 10 * math.ceil(max(values) / 10)
-        low = 10 * math.floor(min(values) / 10)
-        return cls(low, high) if low < high else cls(low - 10, high) if low else cls(0, 10)
-
-    def at(self, share: float) -> str:
-        return f"{100 * (100 * share - self.low) / (self.high - self.low):.2f}%"
+    @property
+    def encoded(self) -> str:
+        return base64.b64encode(self.content.encode()).decode()
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
     require_outside_boards(path)
+    write_text(path, _environment().get_template(template).render(**values))
+
+
+def _saved_files(shown: Exhibit | Scatter) -> Iterator[SavedFile]:
+    exhibit = shown.exhibit if isinstance(shown, Scatter) else shown
+    name = exhibit.name + "-simulated" * exhibit.basis.simulated
+    if isinstance(shown, Scatter):
+        heading = Heading.of(exhibit, shown.width)
+        yield _figure(name, "scatter.svg", exhibit=exhibit, figure=shown, heading=heading)
+    elif axis := exhibit.axis:
+        figure = row_figure(exhibit, axis)
+        yield _figure(name, "rows.svg", exhibit=exhibit, figure=figure, heading=figure.heading)
+    yield SavedFile("CSV", f"{name}.csv", exhibit.for_spreadsheets().csv())
+    if exhibit.is_main:
+        table = exhibit.for_reading()
+        yield SavedFile("Markdown", f"{name}.md", table.markdown())
+        yield SavedFile("LaTeX", f"{name}.tex", table.latex())
+
+
+def _figure(name: str, template: str, **values: object) -> SavedFile:
+    drawn = _environment().get_template(f"figures/{template}").render(**values)
+    return SavedFile("SVG", f"{name}.svg", _NOT_XML.sub("\N{REPLACEMENT CHARACTER}", drawn))
+
+
+# A study writes a hundred pages, and compiling the templates takes longer than filling them.
+@functools.cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
+        auto_reload=False,
         undefined=jinja2.StrictUndefined,
         finalize=_visible,
         trim_blocks=True,
@@ -61,37 +76,32 @@ def write_page(path: Path, template: str, **values: object) -> None:
     )
     environment.filters.update(
         answer=figures.answer,
+        chance=figures.chance,
         cost=figures.cost,
-        counted=figures.counted,
-        dollars=figures.dollars,
         gain=figures.gain,
         interval=figures.interval,
         plural=figures.plural,
         points=figures.points,
         spend=figures.spend,
+        percent="{:.2%}".format,
         thousands="{:,}".format,
-        program=_program_name,
-        words=_words,
+        household_anchor=cells.household_anchor,
+        miss_anchor=cells.miss_anchor,
+        token=cells.token,
+        words=cells.in_words,
+        saved_files=_saved_files,
     )
-    script = (_TEMPLATES / "misses.js").read_text(encoding="utf-8")
-    page = environment.get_template(template).render(
-        axis_around=Axis.around,
+    sources = sorted(_TEMPLATES.glob("scripts/*.js"))
+    script = "".join(source.read_text(encoding="utf-8") for source in sources)
+    environment.globals.update(
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        **values,
+        LINE=LINE,
+        MARGIN=MARGIN,
     )
-    write_text(path, page)
+    return environment
 
 
 def _visible(value: object) -> object:
     """Escaping stops markup, but not the invisible characters that reorder or hide text."""
     return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _program_name(program: str) -> str:
-    bare = program.removeprefix("person_").removesuffix("_eligible")
-    return _PROGRAM_NAMES.get(program) or _words(bare)
-
-
-def _words(name: str) -> str:
-    return name[:1].upper() + name[1:].replace("_", " ")

@@ -5,83 +5,40 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import attrs
 
 from diagnose import (
-    CauseRow,
     Comparison,
     DiagnosisSummary,
     Run,
     ScoredRun,
-    SuspectReference,
     compare_runs,
+    shared_suspects,
 )
 from engine_bridge import Board
-from pilot._pages.rendering import write_page
-from pilot._pages.report import write_report
+from pilot._pages.comparison import write_comparison
+from pilot._pages.report.page import write_report
 from pilot._results.diagnosing import Diagnoser
-from pilot._results.opening import warn_of_records
+from pilot._results.findings import Findings, RunLink, SharedCause
 from pilot._results.scoring import write_score
 
 
 @attrs.frozen(kw_only=True)
 class ReportedRun:
-    """`run` is without its conversations."""
+    """`scored` is without its conversations and its baseline."""
 
-    run: Run
+    scored: ScoredRun
+    diagnosis: DiagnosisSummary
     weighted_exact: float
     misses: int
-    causes: tuple[CauseRow, ...]
-    suspects: tuple[SuspectReference, ...]
     damaged: tuple[str, ...]
     undiagnosed: tuple[str, ...]
     report: Path
 
-
-@attrs.frozen(kw_only=True)
-class SharedCause:
-    """`score_cost` is its mean over the runs of `arm`, from 0 to 1."""
-
-    arm: str
-    label: str
-    blame: str
-    models: int
-    misses: int
-    score_cost: float
-
-
-@attrs.frozen(kw_only=True)
-class RunLink:
-    """`report` is seen from the page that links to it."""
-
-    label: str
-    directory: str
-    weighted_exact: float
-    misses: int
-    report: str
-
-
-@attrs.frozen(kw_only=True)
-class Findings:
-    """What a study or a predictions file found. `causes` are dearest first; `path` is its page."""
-
-    name: str
-    comparison: Comparison
-    causes: tuple[SharedCause, ...]
-    suspects: tuple[SuspectReference, ...]
-    undiagnosed: tuple[str, ...]
-    runs: tuple[RunLink, ...]
-    path: str
-
-    def as_json(self) -> dict[str, Any]:
-        content = attrs.asdict(self)
-        return {**content.pop("comparison"), **content}
-
-    def warn_of_gaps(self) -> int:
-        compared = self.comparison
-        return warn_of_records(compared.damaged_records, compared.edited_records, self.undiagnosed)
+    @property
+    def run(self) -> Run:
+        return self.scored.run
 
 
 def report_runs(runs: Iterable[ScoredRun], diagnoser: Diagnoser) -> list[ReportedRun]:
@@ -111,12 +68,11 @@ def write_findings(
     folder: Path, name: str, comparison: Comparison, reported: Sequence[ReportedRun]
 ) -> Findings:
     page = folder / "report.html"
-    suspects = {(s.scenario_id, s.variable): s for each in reported for s in each.suspects}
     findings = Findings(
         name=name,
         comparison=comparison,
         causes=_shared_causes(reported),
-        suspects=tuple(suspects[where] for where in sorted(suspects)),
+        suspects=tuple(shared_suspects([(each.scored, each.diagnosis) for each in reported])),
         undiagnosed=tuple(
             f"{each.run.path}: {gap}" for each in reported for gap in each.undiagnosed
         ),
@@ -132,20 +88,22 @@ def write_findings(
         ),
         path=str(page),
     )
-    write_page(page, "comparison.html", comparison=comparison, findings=findings)
+    write_comparison(page, comparison, findings)
     return findings
 
 
 def _report(run: ScoredRun, diagnosis: DiagnosisSummary) -> ReportedRun:
+    light = run.run.without_conversations()
     return ReportedRun(
-        run=run.run.without_conversations(),
+        scored=attrs.evolve(
+            run, run=light, records=light.standing, baseline_run=None, baseline_score=None
+        ),
+        diagnosis=diagnosis,
         weighted_exact=run.summary.summary[-1].weighted_exact,
         misses=len(diagnosis.misses),
-        causes=diagnosis.causes,
-        suspects=diagnosis.suspects,
         damaged=tuple(dict.fromkeys([*run.damaged, *diagnosis.damaged])),
         undiagnosed=diagnosis.undiagnosed,
-        report=write_report(run, run.summary, attrs.asdict(diagnosis)),
+        report=write_report(run, diagnosis),
     )
 
 
@@ -153,7 +111,7 @@ def _shared_causes(reported: Sequence[ReportedRun]) -> tuple[SharedCause, ...]:
     """Arm by arm: a slip by hand and a wrong input to the tool are not costs of one score."""
     found = defaultdict(list)
     for each in reported:
-        for cause in each.causes:
+        for cause in each.diagnosis.causes:
             found[each.run.arm, cause.cause, cause.blame].append((each.run.model, cause))
     causes = [
         SharedCause(

@@ -9,6 +9,7 @@ from diagnose import Run, ScoredRun, score_run
 from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._results.diagnosing import Diagnoser
+from pilot._results.findings import Findings
 from pilot._results.opening import (
     common_board,
     is_named,
@@ -16,7 +17,7 @@ from pilot._results.opening import (
     require_used,
     rescored_folder,
 )
-from pilot._results.reporting import Findings, compare_reported, report_runs, write_findings
+from pilot._results.reporting import compare_reported, report_runs, write_findings
 from pilot._run.directory import RunDirectory
 from pilot._run.study.directory import CellRecord, StudyRecord, known_total, read_study
 from pilot._screens.figures import plural

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from diagnose import Comparison, Entrant, ScoreDifference
-from pilot._results.reporting import Findings
+from pilot._results.findings import Findings
 from pilot._screens.figures import answer, chance, cost, gain, interval, plural, points, spend
 from pilot._screens.terminal import say, table
 

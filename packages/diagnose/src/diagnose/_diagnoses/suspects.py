@@ -2,8 +2,8 @@
 
 import re
 import statistics
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
 
 import attrs
 
@@ -13,6 +13,9 @@ from diagnose._scores.hits import hits
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.scoring import ScoredRow
 from diagnose._working.figures import Marking
+
+if TYPE_CHECKING:
+    from diagnose._diagnoses.summary import DiagnosisSummary
 
 Ground = Literal["agreement", "convention", "assumed_input"]
 
@@ -46,6 +49,7 @@ class SuspectReference:
 
     scenario_id: str
     variable: str
+    binary: bool = False
     reference: float
     grounds: tuple[Ground, ...]
     reason: str
@@ -64,21 +68,51 @@ def maker_of(model: str) -> str:
 
 def find_suspects(runs: Sequence[tuple[ScoredRun, Sequence[Diagnosis]]]) -> list[SuspectReference]:
     """Among the references that some model missed; those that most models agree against first."""
-    answers: dict[tuple[str, str], dict[str, ScoredRow]] = {}
-    markings: dict[tuple[str, str], Marking] = {}
-    for scored, households in runs:
+    markings = {
+        (household.scenario_id, miss.key): miss.marking
+        for _, households in runs
+        for household in households
+        for miss in household.misses
+        if miss.marking
+    }
+    return _suspects([scored for scored, _ in runs], markings)
+
+
+def shared_suspects(runs: Sequence[tuple[ScoredRun, "DiagnosisSummary"]]) -> list[SuspectReference]:
+    """The suspects across runs that were diagnosed apart, each given with its own summary."""
+    markings = {
+        (miss.scenario_id, miss.variable): Marking(
+            finding="unexplained",
+            gap=0.0,
+            remainder=0.0,
+            conventions=miss.conventions or {},
+            assumed=miss.assumed or {},
+            why=summary.why.get(f"{miss.scenario_id}:{miss.variable}", ""),
+        )
+        for _, summary in runs
+        for miss in summary.misses
+        if miss.finding
+    }
+    return _suspects([scored for scored, _ in runs], markings)
+
+
+def _suspects(
+    runs: Sequence[ScoredRun], markings: Mapping[tuple[str, str], Marking]
+) -> list[SuspectReference]:
+    """Arm by arm, or a model's answer with the tool would hide the one that it gave without."""
+    answers: dict[tuple[str, str, str], dict[str, ScoredRow]] = {}
+    for scored in runs:
         for row in scored.score.rows:
             if row.answer is not None:
-                answers.setdefault((row.scenario_id, row.variable), {})[scored.run.model] = row
-        for household in households:
-            for miss in household.misses:
-                if miss.marking:
-                    markings[household.scenario_id, miss.key] = miss.marking
-    found = (_suspect(rows, markings.get(where)) for where, rows in answers.items())
-    return sorted(
-        filter(None, found),
-        key=lambda s: (-len(s.agreeing), -s.missed, s.scenario_id, s.variable),
-    )
+                where = (scored.run.arm, row.scenario_id, row.variable)
+                answers.setdefault(where, {})[scored.run.model] = row
+    found = (_suspect(rows, markings.get(where[1:])) for where, rows in answers.items())
+    strongest: dict[tuple[str, str], SuspectReference] = {}
+    for each in sorted(
+        filter(None, found), key=lambda s: (-len(s.agreeing), -s.missed, s.scenario_id, s.variable)
+    ):
+        strongest.setdefault((each.scenario_id, each.variable), each)
+    return list(strongest.values())
 
 
 def _suspect(rows: dict[str, ScoredRow], marking: Marking | None) -> SuspectReference | None:
@@ -105,6 +139,7 @@ def _suspect(rows: dict[str, ScoredRow], marking: Marking | None) -> SuspectRefe
     return SuspectReference(
         scenario_id=row.scenario_id,
         variable=row.variable,
+        binary=row.binary,
         reference=row.reference,
         grounds=tuple(reasons),
         reason=" ".join(reasons.values()),

@@ -65,6 +65,7 @@ def sides_stated(test: Threshold, path: Path, explanation: str) -> list[Figure]:
                     wrong=abs(share - engine) > _ROUNDING,
                     source="explanation",
                     quote=quote,
+                    share=True,
                 )
             )
     return figures

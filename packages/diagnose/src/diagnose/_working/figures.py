@@ -37,7 +37,8 @@ class Figure:
     Amounts are for the year, even where the model gave one for a month (`monthly`), and for the
     whole household unless there is a `member`. `effect` is what a wrong figure does to the output;
     it is None for a right one, and for one that only restates the answer. `cause` names the slip
-    in words that are the same for every household and model.
+    in words that are the same for every household and model. A `share` is of the poverty line,
+    and not an amount.
     """
 
     variable: str
@@ -51,6 +52,7 @@ class Figure:
     monthly: bool = False
     effect: float | None = None
     cause: str = ""
+    share: bool = False
 
 
 @attrs.frozen(kw_only=True)
