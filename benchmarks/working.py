@@ -116,6 +116,12 @@ def answers() -> None:
             found = Counter(m.finding for m in amounts if half in ("all", half_of(m)))
             shares = (f"{f} {share(found[f], found.total())}" for f in ("reproduced", "located"))
             print(f"  {half}: {', '.join(shares)}")
+        located = [miss for miss in amounts if miss.finding == "located"]
+        rests = [abs(miss.remainder / miss.gap) for miss in located if miss.steps]
+        print(
+            f"  Located by wrong figures: {len(rests)}; remainder under half of the gap:", end=" "
+        )
+        print(sum(rest < 0.5 for rest in rests), flush=True)
 
 
 def figures(count: int, seed: int) -> None:

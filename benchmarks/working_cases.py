@@ -111,25 +111,33 @@ def _enter(situation: dict, step: Step, value: float, year: int) -> None:
 
 def write_predictions(path: Path, board: Board, models: int, households: int) -> int:
     """Misses that share as little as real ones could: each has figures and an answer of its own."""
-    rng, count = random.Random(0), 0
+    rng = random.Random(0)
+    rows = [
+        (model, household, output)
+        for household in board.households[:households]
+        for output in household.outputs
+        for model in range(models)
+        if output.key not in household.excluded
+    ]
+    keys = [rng.random() ** (1 / _odds(household, output)) for _, household, output in rows]
+    wrong = set(sorted(range(len(rows)), key=keys.__getitem__)[-_MISSES_A_HOUSEHOLD * households :])
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["model", "scenario_id", "variable", "prediction", "explanation"])
-        for household in board.households[:households]:
-            outputs = [o for o in household.outputs if o.key not in household.excluded]
-            rows = [(model, output) for model in range(models) for output in outputs]
-            # As on the real board, most misses are of amounts that are not zero.
-            odds = [30 if household.references[o.key] and not o.binary else 1 for _, o in rows]
-            keys = [rng.random() ** (1 / odd) for odd in odds]
-            wrong = set(sorted(range(len(rows)), key=keys.__getitem__)[-_MISSES_A_HOUSEHOLD:])
-            count += len(wrong)
-            for index, (model, output) in enumerate(rows):
-                value, words = household.references[output.key], ""
-                if index in wrong:
-                    value = _wrong(value, output, rng)
-                    words = " ".join(_working(household, rng)) + f" value = {value}"
-                writer.writerow([f"model-{model}", household.id, output.key, value, words])
-    return count
+        for index, (model, household, output) in enumerate(rows):
+            value, words = household.references[output.key], ""
+            if index in wrong:
+                value = _wrong(value, output, rng)
+                words = " ".join(_working(household, rng)) + f" value = {value}"
+            writer.writerow([f"model-{model}", household.id, output.key, value, words])
+    return len(wrong)
+
+
+def _odds(household: Household, output: Output) -> int:
+    """As among real misses: mostly amounts that are not zero, then Medicaid and Medicare."""
+    if output.binary:
+        return 20 if "_medica" in output.key else 1
+    return 300 if household.references[output.key] else 1
 
 
 def _wrong(reference: float, output: Output, rng: random.Random) -> float:

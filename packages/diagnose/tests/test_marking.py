@@ -54,9 +54,7 @@ def test_errors_that_cancel_are_both_found():
 def test_figures_that_fall_short_divide_the_gap():
     miss = missed(HOME, FEDERAL, 6_012.34, "Standard deduction $15,000; taxable income $50,700.")
     assert (miss.marking.finding, miss.marking.remainder) == ("located", pytest.approx(176.34))
-    assert (
-        "The other $176.34 to the model's $6,012.34 arises after taxable income" in miss.explanation
-    )
+    assert "$6,012.34 is $176.34 higher, and that arises after taxable income" in miss.explanation
     assert witnessed(miss) == pytest.approx(5_836)
 
 
@@ -128,7 +126,7 @@ def test_a_yes_or_no_names_its_test_and_the_model_s_side():
     assert "Income is 150% of the poverty line, and the limit is 138%." in miss.explanation
     (limit,) = miss.marking.figures
     assert (limit.claimed, limit.engine, limit.wrong) == (2, 1.38, True)
-    assert "at 200%" in miss.explanation
+    assert "the limit at 200%" in miss.explanation
 
     miss = missed(family(employment_income=24_000), MEDICAID, 1, "MAGI is $20,000, which is low.")
     assert (miss.marking.finding, witnessed(miss)) == ("reproduced", 1)

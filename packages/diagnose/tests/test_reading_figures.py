@@ -121,6 +121,11 @@ def test_figures_in_a_calculation(text, figures):
             "Standard deduction is $14,600. Wait: the standard deduction is $15,000.",
             {STANDARD: 15_000},
         ),
+        (
+            "Senior deduction = $4,000. AGI = $65,700. Standard deduction = $15,000. "
+            "Taxable income = $65,700 - $15,000 = $50,700.",
+            {AGI: 65_700, STANDARD: 15_000, TAXABLE: 50_700},
+        ),
         ("CTC = $2,000. Of that, $900 tax - $900 CTC = $0.", {"ctc": 2_000}),
         ("The standard deduction is $14,600. Actually, it is $15,000.", {}),
         (

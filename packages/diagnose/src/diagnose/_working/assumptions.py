@@ -11,8 +11,8 @@ from typing import Any
 from diagnose._differences.situations import show_value
 from diagnose._protocols import Output, Step
 from diagnose._scores.hits import hits
-from diagnose._working.marking import Round
 from diagnose._working.path import Path
+from diagnose._working.rounds import Round
 
 _STATED = re.compile(r"^takes_up_|^would_file_|_qualified$|_id$")
 _STATED_CHOICES = frozenset({"CITIZEN", "NONE", "UNSPECIFIED", "UNKNOWN"})

@@ -15,6 +15,8 @@ _LIMITING = word_set(
     "limit limits threshold thresholds below under above over exceeds exceed exceeding up within "
     "cutoff maximum than"
 )
+# Failing one of these closes only a side door into another program.
+_OTHER_PROGRAMS = ("snap", "tanf", "ssi")
 _REACH = 6
 # Small numbers are in every explanation, as counts and the numbers of its steps.
 _LEAST_TELLING = 10
@@ -23,18 +25,24 @@ _ROUNDING = 0.01
 
 
 def deciding_test(sheet: Sheet, *, met: bool) -> Threshold | None:
-    """A no may fail several tests, and a yes passes them all. The one that decides is the one
-    that the model speaks of; or else, for a no, the nearest to passing, and for a yes, income."""
-    tests = [test for test in sheet.path.derivation.tests if test.passed == met]
+    """A no may fail several tests, and a yes passes them all. Tests of the program's own come
+    first, then those of means, then one that the model speaks of, and then the nearest."""
+    path = sheet.path
     stated = {claim.variable for claim in sheet.claims}
     tokens = tokens_of(sheet.explanation[-MOST_CHARACTERS:])
-    numbers = {round(token.value, 2) for token in tokens if token.value > _LEAST_TELLING}
-    numbers |= {round(token.value, 2) for token in tokens if token.kind == "rate"}
+    shares = {round(token.value, 2) for token in tokens if token.kind == "rate"}
+    numbers = {token.value for token in tokens if token.value > _LEAST_TELLING}
 
-    def unlikeliness(test: Threshold) -> tuple[bool, bool]:
-        spoken_of = stated & {test.compared, test.against} or round(test.limit, 2) in numbers
-        return not spoken_of, met and not _is_of_means(test, sheet.path)
+    def unlikeliness(test: Threshold) -> tuple[bool, bool, bool]:
+        unit = path.steps[test.compared].unit or "" if test.compared in path.steps else ""
+        said = round(test.limit, 2) in (shares if unit == _SHARE else numbers)
+        return (
+            any(p in test.step and p not in path.result.variable for p in _OTHER_PROGRAMS),
+            not unit.startswith((_SHARE, "currency")),
+            not (said or stated & {test.compared, test.against}),
+        )
 
+    tests = (test for test in path.derivation.tests if test.passed == met)
     return min(tests, key=unlikeliness, default=None)
 
 
@@ -73,17 +81,12 @@ def sides_stated(test: Threshold, path: Path, explanation: str) -> list[Figure]:
 
 def describe_sides(test: Threshold, shares: Sequence[Figure], figures: Sequence[Figure]) -> str:
     """The model's figures for the two sides, as a sentence; nothing if it gives none."""
-    parts = [f"the {figure.label} at {figure.claimed:.0%}" for figure in shares]
+    parts = [f"the {f.label.split()[0]} at {f.claimed:.0%} of the poverty line" for f in shares]
     for figure in figures:
         if figure.variable in (test.compared, test.against) and isinstance(figure.claimed, float):
             value = figure.claimed / MONTHS if test.monthly else figure.claimed
             parts.append(f"{figure.label} at ${value:,.0f}{' a month' * test.monthly}")
     return f"The model put {' and '.join(parts)}." if parts else ""
-
-
-def _is_of_means(test: Threshold, path: Path) -> bool:
-    step = path.steps.get(test.compared)
-    return step is not None and (step.unit or "").startswith((_SHARE, "currency"))
 
 
 def _shares_of_poverty(text: str) -> Iterator[tuple[bool, float, str]]:

@@ -20,11 +20,13 @@ from diagnose._records.record import Record
 from diagnose._scores.hits import hits
 from diagnose._working.assumptions import assumptions, want_assumptions
 from diagnose._working.figures import Marking
-from diagnose._working.marking import Round, Sheet, mark
+from diagnose._working.marking import Sheet
 from diagnose._working.path import Path
 from diagnose._working.reading.explanations import read_explanation
 from diagnose._working.reading.vocabulary import Vocabulary, state_of
 from diagnose._working.reading.worksheets import read_worksheet
+from diagnose._working.reasons import listed_amounts
+from diagnose._working.rounds import Round
 from diagnose._working.verdicts import Case, explained
 
 HAND_WORKED = ("answered_without_tool", "answer_differs_from_tool")
@@ -100,36 +102,32 @@ def _mark(
                 explanation=explanation,
             )
         )
-    what_ifs = Round()
+    first, second = Round(evaluator, true), Round(evaluator, true)
+    for sheet in sheets:
+        sheet.prepare(first)
+    conventions = convention_effects(household, first.evaluator, derivations)
+    amounts = dict(listed_amounts(true))
+    for sheet in sheets:
+        sheet.judge(first, second, amounts)
     for key, vocabulary in vocabularies.items():
-        want_assumptions(vocabulary.path, outputs[key], what_ifs)
-    marks = mark(sheets, true, evaluator, what_ifs)
-    assumed = {key: assumptions(v.path, outputs[key], what_ifs) for key, v in vocabularies.items()}
-    conventions = convention_effects(household, evaluator, derivations)
-    cases = [
-        Case(miss, sheet, marked, conventions.get(miss.key), assumed[miss.key])
-        for (miss, _), sheet, marked in zip(worked, sheets, marks, strict=True)
-    ]
-    open_cases = [
-        i for i, case in enumerate(cases) if not (case.is_reproduced or case.is_the_boards)
-    ]
-    answers = [_as_answer(cases[index]) for index in open_cases]
-    found = try_hypotheses(household, evaluator, derivations, answers)
-    fitting = dict(zip(open_cases, found, strict=True))
-    return [
-        explained(case, fitting.get(i, ()), true, household.year) for i, case in enumerate(cases)
-    ]
+        want_assumptions(vocabulary.path, outputs[key], second)
+    found = try_hypotheses(household, second.evaluator, derivations, list(map(_as_answer, sheets)))
+    assumed = {key: assumptions(v.path, outputs[key], second) for key, v in vocabularies.items()}
+    for sheet in sheets:
+        sheet.weigh(second)
+    cases = (
+        Case(miss, sheet, conventions.get(miss.key), assumed[miss.key], hypotheses)
+        for (miss, _), sheet, hypotheses in zip(worked, sheets, found, strict=True)
+    )
+    return [explained(case, true, household.year) for case in cases]
 
 
-def _as_answer(case: Case) -> Answer:
-    sheet, path = case.sheet, case.sheet.path
-    stated = [line for line in case.marked.lines if not line.wrong or line.effect is not None]
+def _as_answer(sheet: Sheet) -> Answer:
+    stated = [line.claim.variable for line in sheet.lines if not line.restates]
     return Answer(
         sheet.output,
         sheet.answer,
         sheet.explanation,
-        forced=tuple(line.claim.forced for line in case.marked.forced),
-        settled=frozenset(line.claim.variable for line in stated).union(
-            *(path.beneath(line.claim.variable) for line in stated)
-        ),
+        forced=tuple(line.claim.forced for line in sheet.errors),
+        settled=frozenset(stated).union(*map(sheet.path.beneath, stated)),
     )

@@ -1,52 +1,42 @@
 """Mark figures with errors carried forward.
 
-A figure is wrong if it is not what the engine gives with the model's earlier figures forced. A
-question to the engine costs about the same for one what-if as for hundreds, so all of a
-household's sheets are marked together, in two rounds. The first forces each figure's forerunners,
+A figure is wrong if it is not what the engine gives with the model's earlier figures forced. All of
+a household's sheets are marked together, in two rounds. The first forces each figure's forerunners,
 right or wrong, and tells which are wrong. The second forces only the wrong ones, one more at a
 time, so that the effects add up and the last what-if holds nothing but the errors.
 """
 
-import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import attrs
 
-from diagnose._protocols import Deriving, Output, Situation, Values
+from diagnose._protocols import Output
 from diagnose._scores.hits import FLOAT_SLACK, TOLERANCE_USD
 from diagnose._working.figures import Claim, Figure
 from diagnose._working.path import Path, total
-from diagnose._working.reading.vocabulary import Vocabulary
-from diagnose._working.reasons import Reason, likely_reasons, listed_amounts, parts_of
-
-Forced = Sequence[Mapping[str, Any]]
-
-
-@attrs.frozen(kw_only=True)
-class Sheet:
-    """One answer, and the figures that came with it."""
-
-    output: Output
-    vocabulary: Vocabulary
-    answer: float
-    claims: Sequence[Claim]
-    explanation: str = ""
-
-    @property
-    def path(self) -> Path:
-        return self.vocabulary.path
+from diagnose._working.reading.vocabulary import Vocabulary, in_any_state
+from diagnose._working.reasons import Reason, likely_reasons, parts_of
+from diagnose._working.rounds import Forced, Round
 
 
-@attrs.define
+@attrs.define(eq=False)
 class Line:
-    """A figure as it is marked. `effect` stays None for one that is never forced."""
+    """A figure as it is marked. `earlier` holds the figures before it that may change its step.
+
+    One that `restates` the answer is never forced: that would give any answer, and show nothing.
+    """
 
     claim: Claim
-    engine: float
-    wrong: bool
+    earlier: Forced
+    restates: bool
+    engine: float = 0.0
+    wrong: bool = False
     effect: float | None = None
-    reason: Reason | None = None
+    reasons: Sequence[Reason] = ()
+
+    @property
+    def moves_output(self) -> bool:
+        return abs(self.effect or 0) >= TOLERANCE_USD
 
     @property
     def figure(self) -> Figure:
@@ -64,147 +54,96 @@ class Line:
             member=claim.member,
             monthly=claim.monthly,
             effect=self.effect,
-            cause=(self.reason.cause if self.reason else cause) if self.wrong else "",
+            cause=in_any_state(self.reasons[0].cause if self.reasons else cause) * self.wrong,
         )
 
 
-@attrs.frozen
-class Marked:
-    """`result` is the output with every line in `forced` forced. `restating` is a wrong line of a
-    worksheet that only restates the answer, with the effect that it would have after those."""
+@attrs.define(kw_only=True)
+class Sheet:
+    """One answer and its figures. Call `prepare`, `judge` and `weigh`, each on all sheets in turn.
 
-    lines: Sequence[Line]
-    result: float
-    restating: Line | None = None
+    Then `result` is the output with the `errors` forced.
+    """
+
+    output: Output
+    vocabulary: Vocabulary
+    answer: float
+    claims: Sequence[Claim]
+    explanation: str = ""
+    lines: list[Line] = attrs.Factory(list)
+    result: float = 0.0
 
     @property
-    def forced(self) -> list[Line]:
-        return [line for line in self.lines if line.effect is not None]
+    def path(self) -> Path:
+        return self.vocabulary.path
 
+    @property
+    def errors(self) -> list[Line]:
+        return [line for line in self.lines if line.wrong and not line.restates]
 
-class Round:
-    """What-ifs that are gathered, asked at once, and then looked up."""
+    @property
+    def restating(self) -> list[Line]:
+        """A wrong line of a worksheet that only restates the answer, if there is one."""
+        lines = (n for n in self.lines if n.wrong and n.restates and n.claim.source == "worksheet")
+        return list(lines)[:1]
 
-    def __init__(self) -> None:
-        self._wanted: dict[str, Forced] = {}
-        self._variables: set[str] = set()
-        self._values: dict[str, Values] = {}
+    def prepare(self, first: Round) -> None:
+        path, moving = self.path, list[Claim]()
+        for claim in self.claims:
+            beneath = path.beneath(claim.variable)
+            earlier = [other.forced for other in moving if other.variable in beneath]
+            near = abs(claim.value - self.answer) <= max(claim.rounding, TOLERANCE_USD)
+            restates = near and not self.output.binary and path.equals_result(claim.variable)
+            error = abs(claim.value - path.value(claim.variable, claim.member))
+            self.lines.append(Line(claim, earlier, restates))
+            if earlier:
+                first.want(earlier, [claim.variable, *parts_of(claim, self.claims, path)])
+            if (earlier or error > TOLERANCE_USD) and not restates:
+                moving.append(claim)
 
-    def want(self, forced: Forced, variables: Iterable[str]) -> None:
-        self._wanted[json.dumps(forced)] = forced
-        self._variables.update(variables)
+    def judge(self, first: Round, second: Round, amounts: Mapping[float, str]) -> None:
+        """`amounts` takes each amount that the household lists to its name."""
+        for line in list(self.lines):
+            claim, values = line.claim, first[line.earlier] if line.earlier else self.path.values
+            engine = total(values.get(claim.variable), claim.member)
+            if engine is None:
+                self.lines.remove(line)
+                continue
+            line.engine, line.wrong = engine, self._is_wrong(claim, engine)
+            if line.wrong:
+                line.reasons = likely_reasons(
+                    claim, engine, self.claims, self.vocabulary, values, amounts
+                )
+            for reason in (reason for reason in line.reasons if reason.check):
+                second.want([*line.earlier, *reason.check], [claim.variable])
+        for _, forced in self._one_more_at_a_time():
+            second.want(forced, self.output.variables[:1])
 
-    def ask(self, evaluator: Deriving, situation: Situation) -> None:
-        if self._wanted:
-            what_ifs = [{"steps": list(forced)} for forced in self._wanted.values()]
-            found = evaluator.what_if(situation, what_ifs, sorted(self._variables))
-            self._values = {key: e.values for key, e in zip(self._wanted, found, strict=True)}
-
-    def __getitem__(self, forced: Forced) -> Values:
-        return self._values[json.dumps(forced)]
-
-
-def mark(
-    sheets: Sequence[Sheet], situation: Situation, evaluator: Deriving, second: Round
-) -> list[Marked]:
-    """The caller may have put what-ifs of its own into the `second` round."""
-    first, amounts = Round(), dict(listed_amounts(situation))
-    forerunners = [_forerunners(sheet) for sheet in sheets]
-    for sheet, earlier in zip(sheets, forerunners, strict=True):
-        for claim, forced in earlier.items():
-            if forced:
-                first.want(forced, [claim.variable, *parts_of(claim, sheet.claims, sheet.path)])
-    first.ask(evaluator, situation)
-
-    judged = [
-        _judge(sheet, earlier, first, second, amounts)
-        for sheet, earlier in zip(sheets, forerunners, strict=True)
-    ]
-    second.ask(evaluator, situation)
-    return [_weigh(sheet, lines, second) for sheet, lines in zip(sheets, judged, strict=True)]
-
-
-def is_wrong(claim: Claim, engine: float, path: Path) -> bool:
-    return abs(claim.value - engine) > max(claim.rounding, path.slack(claim.variable)) + FLOAT_SLACK
-
-
-def _restates_answer(claim: Claim, sheet: Sheet) -> bool:
-    """Forcing such a figure would give any answer at all, and show nothing."""
-    near = abs(claim.value - sheet.answer) <= max(claim.rounding, TOLERANCE_USD)
-    return near and not sheet.output.binary and sheet.path.equals_result(claim.variable)
-
-
-def _forerunners(sheet: Sheet) -> dict[Claim, Forced]:
-    """For each figure, those before it that may change its step."""
-    path, moving = sheet.path, list[Claim]()
-    found: dict[Claim, Forced] = {}
-    for claim in sheet.claims:
-        beneath = path.beneath(claim.variable)
-        found[claim] = [other.forced for other in moving if other.variable in beneath]
-        error = abs(claim.value - path.value(claim.variable, claim.member))
-        if (found[claim] or error > TOLERANCE_USD) and not _restates_answer(claim, sheet):
-            moving.append(claim)
-    return found
-
-
-_Judged = list[tuple[Line, Forced, Collection[Reason]]]
-
-
-def _judge(
-    sheet: Sheet,
-    forerunners: Mapping[Claim, Forced],
-    first: Round,
-    second: Round,
-    amounts: Mapping[float, str],
-) -> _Judged:
-    path, wrong = sheet.path, list[Mapping[str, Any]]()
-    judged: _Judged = []
-    for claim, forced in forerunners.items():
-        values = first[forced] if forced else path.values
-        engine = total(values.get(claim.variable), claim.member)
-        if engine is None:
-            continue
-        line = Line(claim, engine, is_wrong(claim, engine, path))
-        reasons: list[Reason] = []
-        if line.wrong and not _restates_answer(claim, sheet):
-            wrong.append(claim.forced)
-            second.want(list(wrong), sheet.output.variables[:1])
-            reasons = likely_reasons(claim, engine, sheet.claims, sheet.vocabulary, values, amounts)
-            for reason in reasons:
-                if reason.check:
-                    second.want([*forced, *reason.check], [claim.variable])
-        judged.append((line, forced, reasons))
-    if restating := _restating(sheet, judged):
-        second.want([*wrong, restating.claim.forced], sheet.output.variables[:1])
-    return judged
-
-
-def _restating(sheet: Sheet, judged: _Judged) -> Line | None:
-    lines = (line for line, _, _ in judged if line.wrong and line.claim.source == "worksheet")
-    return next((line for line in lines if _restates_answer(line.claim, sheet)), None)
-
-
-def _weigh(sheet: Sheet, judged: _Judged, second: Round) -> Marked:
-    path, output, wrong = sheet.path, sheet.output, list[Mapping[str, Any]]()
-    result, lines = output.read(path.values, output.person) or 0.0, [n for n, _, _ in judged]
-    for line, forced, reasons in judged:
-        claim = line.claim
-        if not line.wrong or _restates_answer(claim, sheet):
-            continue
-        wrong.append(claim.forced)
-        after = output.read(second[wrong], output.person)
-        if after is None:
-            return Marked(lines, result)
-        line.effect, result = round(round(after, 2) - round(result, 2), 2), after
-        for reason in reasons:
-            values = second[[*forced, *reason.check]] if reason.check else {}
-            checked = total(values.get(claim.variable), claim.member)
-            if not reason.check or (checked is not None and not is_wrong(claim, checked, path)):
-                line.reason = reason
+    def weigh(self, second: Round) -> None:
+        output = self.output
+        before = self.result = output.read(self.path.values, output.person) or 0.0
+        for line, forced in self._one_more_at_a_time():
+            after = output.read(second[forced], output.person)
+            if after is None:
+                # The engine cannot calculate with this figure, so the marking ends before it.
+                del self.lines[self.lines.index(line) :]
                 break
-    if restating := _restating(sheet, judged):
-        after = output.read(second[[*wrong, restating.claim.forced]], output.person)
-        restating = (
-            None if after is None else attrs.evolve(restating, effect=round(after - result, 2))
-        )
-    return Marked(lines, result, restating)
+            line.effect, before = round(round(after, 2) - round(before, 2), 2), after
+            self.result = self.result if line.restates else after
+        for line in self.lines:
+            line.reasons = [each for each in line.reasons if self._holds(each, line, second)]
+
+    def _one_more_at_a_time(self) -> list[tuple[Line, Forced]]:
+        lines = [*self.errors, *self.restating]
+        return [(line, [n.claim.forced for n in lines[:end]]) for end, line in enumerate(lines, 1)]
+
+    def _holds(self, reason: Reason, line: Line, second: Round) -> bool:
+        if not reason.check:
+            return True
+        values = second[[*line.earlier, *reason.check]]
+        checked = total(values.get(line.claim.variable), line.claim.member)
+        return checked is not None and not self._is_wrong(line.claim, checked)
+
+    def _is_wrong(self, claim: Claim, engine: float) -> bool:
+        leeway = max(claim.rounding, self.path.slack(claim.variable))
+        return abs(claim.value - engine) > leeway + FLOAT_SLACK

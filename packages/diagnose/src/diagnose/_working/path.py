@@ -59,10 +59,6 @@ class Path:
     def equals_result(self, variable: str) -> bool:
         return hits(self.value(variable), total(self.result.values) or 0.0)
 
-    def restates_input(self, variable: str, member: str | None = None) -> bool:
-        """Whether the step's value is one that the household lists."""
-        return self.lists(self.value(variable, member))
-
     def lists(self, value: float) -> bool:
         """Whether the household lists this amount, for one person or for all together."""
         return any(

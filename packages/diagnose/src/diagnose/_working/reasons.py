@@ -94,18 +94,19 @@ def _left_out(
 ) -> Iterator[Reason]:
     path = vocabulary.path
     error, slack = abs(claim.value - engine), max(claim.rounding, path.slack(claim.variable))
-    # Of a total and its only part, the part says more.
-    named = {round(value): part for part, value in parts.items() if path.steps[part].parameters}
-    named = {round(value): part for part, value in parts.items()} | named
-    for size in (1, 2):
-        for chosen in itertools.combinations(named.values(), size):
-            if abs(abs(math.fsum(parts[part] for part in chosen)) - error) <= slack:
-                labels = " and ".join(vocabulary.label(part) for part in chosen)
-                yield Reason(
-                    f"{labels} left out",
-                    f"as if the {labels} were left out",
-                    [{"variable": part, "value": 0.0} for part in chosen],
-                )
+    # One amount passes through several steps. A usual name says most, and a person's least.
+    ranked = sorted(
+        parts, key=lambda p: (not vocabulary.is_usual(p), path.steps[p].entity == "person")
+    )
+    distinct = {round(parts[part]): part for part in reversed(ranked)}.values()
+    for chosen in (*zip(ranked), *itertools.combinations(sorted(distinct), 2)):
+        if abs(abs(math.fsum(parts[part] for part in chosen)) - error) <= slack:
+            labels = " and ".join(vocabulary.label(part) for part in chosen)
+            yield Reason(
+                f"{labels} left out",
+                f"as if the {labels} were left out",
+                [{"variable": part, "value": 0.0} for part in chosen],
+            )
 
 
 def _listed_amount(

@@ -1,14 +1,17 @@
 """A marked answer in the words of a tax preparer."""
 
+import re
 from collections.abc import Sequence
 
 from diagnose._misses.sentences import amount, listed
+from diagnose._protocols import Threshold
 from diagnose._scores.hits import hits
 from diagnose._working.figures import MONTHS
 from diagnose._working.marking import Line, Sheet
 from diagnose._working.reading.phrasing import word_set
 
-_MOST_ERRORS = 4
+_MOST_ERRORS = 5
+_RUNNING_TOTAL = re.compile("(income|Security tax|Medicare tax|payroll tax|before credits)$")
 _COUNTABLE = word_set(
     "deduction credit allotment contribution allowance exemption rate standard guideline "
     "subtraction exclusion rebate"
@@ -16,62 +19,72 @@ _COUNTABLE = word_set(
 
 
 def errors(lines: Sequence[Line], sheet: Sheet) -> str:
-    """A sentence for each wrong figure that moves the output."""
+    """A sentence for each of these wrong figures, or for those with the greatest effects."""
+    greatest = sorted(lines, key=lambda line: -abs(line.effect or 0))[:_MOST_ERRORS]
     sentences = []
-    for index, line in enumerate(lines[:_MOST_ERRORS]):
-        claim = line.claim
+    for line in (line for line in lines if line in greatest):
+        claim, remark = line.claim, f", {line.reasons[0].remark}" if line.reasons else ""
         carried = not hits(line.engine, sheet.path.value(claim.variable, claim.member))
         engine = "its own earlier figures give" if carried else "the engine has"
         used = f"used {_figure(line, claim.value)}" if claim.value else f"had no {_name(line)}"
-        remark = f", {line.reason.remark}" if line.reason else ""
         right = f" where {engine} {_money(line, line.engine, sheet)}"
-        sentences.append(
-            f"{'It also' if index else 'The model'} {used}"
-            + (
-                right + remark
-                if remark.startswith(", as if") or not remark
-                else f"{remark},{right}"
-            )
-            + "."
-        )
-    if more := len(lines[_MOST_ERRORS:]):
-        sentences.append(f"It has {more} more wrong figure{'s' * (more > 1)}.")
+        rest = f"{remark},{right}" if remark.startswith(", the") else right + remark
+        sentences.append(f"{'It also' if sentences else 'The model'} {used}{rest}.")
+    if more := len(lines) - len(greatest):
+        sentences.append(f"It has {more} smaller error{'s' * (more > 1)}.")
     return " ".join(sentences)
 
 
-def gives_answer(count: int, result: float, sheet: Sheet) -> str:
-    said = amount(sheet.answer, binary=sheet.output.binary)
+def gives_answer(count: int, sheet: Sheet) -> str:
+    opening = _with(count, " alone" * (len(sheet.errors) == 1))
     if sheet.output.binary:
-        return f"{_with(count, ' alone')}, the engine too says {'yes' if sheet.answer else 'no'}."
-    near = "" if hits(result, sheet.answer) else f"{amount(result)}, which rounds to "
-    return f"{_with(count, ' alone')}, the engine gives {near}the model's {said}."
+        return f"{opening}, the engine too says {_verdict(sheet.answer)}."
+    near = "" if hits(sheet.result, sheet.answer) else f"{amount(sheet.result)}, which rounds to "
+    return f"{opening}, the engine gives {near}the model's {amount(sheet.answer)}."
 
 
-def falls_short(count: int, result: float, sheet: Sheet, last: Sequence[Line]) -> str:
+def falls_short(count: int, sheet: Sheet, arises: str) -> str:
     if sheet.output.binary:
         return f"{_with(count)}, the engine's answer stays the same."
+    rest = sheet.answer - sheet.result
     return (
-        f"{_with(count)}, the engine gives {amount(result)}. The other "
-        f"{amount(abs(sheet.answer - result))} to the model's {amount(sheet.answer)} arises "
-        f"{after(last, sheet)}."
+        f"{_with(count)}, the engine gives {amount(sheet.result)}. The model's "
+        f"{amount(sheet.answer)} is {amount(abs(rest))} {'higher' if rest > 0 else 'lower'}, and "
+        f"that arises {arises}."
     )
 
 
-def right_so_far(last: Sequence[Line], gap: float, sheet: Sheet) -> str:
-    figures = listed([f"{_name(line)} ({_money(line, line.claim.value)})" for line in last])
-    far = _is_running_total(last, sheet)
-    right = (
-        f"The working is right as far as {figures}."
-        if far
-        else f"The model has the right {figures}."
-    )
+def right_so_far(lines: Sequence[Line], sheet: Sheet) -> str:
+    totals = _last_totals(lines, sheet)
+    values: dict[str, list[str]] = {}
+    for line in totals or lines:
+        whose = f" for {line.claim.member}" if line.claim.member else ""
+        values.setdefault(line.claim.label, []).append(_money(line, line.claim.value) + whose)
+    figures = listed([f"{label} ({', '.join(own)})" for label, own in values.items()])
+    right = f"The working is right as far as {figures}."
+    right = right if totals else f"The model has the right {figures}."
     if sheet.output.binary:
         return right
-    way = "high" if gap > 0 else "low"
+    gap = sheet.answer - sheet.result
     return (
-        f"{right} Its answer of {amount(sheet.answer)} is {amount(abs(gap))} too {way}, and that "
-        f"arises {'in what follows' if far else 'in another step'}."
+        f"{right} Its answer of {amount(sheet.answer)} is {amount(abs(gap))} too "
+        f"{'high' if gap > 0 else 'low'}, and that arises {'later' if totals else 'elsewhere'}."
     )
+
+
+def nothing_found(sheet: Sheet) -> str:
+    if sheet.output.binary:
+        return ""
+    if sheet.answer and sheet.answer in (round(sheet.result, -places) for places in (1, 2)):
+        return "That may be only the reference, rounded."
+    return "No figure of its own locates the error, and no usual slip gives that answer."
+
+
+def yes_or_no(answer: float, reference: float, test: Threshold | None) -> str:
+    said = f"The model said {_verdict(answer)}, and the engine says {_verdict(reference)}."
+    if test is None:
+        return said
+    return f"{said} {'A test that is met' if reference else 'The test that fails'}: {test.sentence}"
 
 
 def restated(line: Line, sheet: Sheet) -> str:
@@ -81,15 +94,23 @@ def restated(line: Line, sheet: Sheet) -> str:
     )
 
 
-def after(last: Sequence[Line], sheet: Sheet) -> str:
-    if _is_running_total(last, sheet):
-        return f"after {listed(list(dict.fromkeys(line.claim.label for line in last)))}"
-    return "in another step"
+def where_the_rest_is(sheet: Sheet) -> str:
+    lines = [n for n in sheet.lines if not n.restates and n.claim.variable in sheet.path.bearing]
+    labels = dict.fromkeys(line.claim.label for line in _last_totals(lines, sheet))
+    return f"after {listed(list(labels))}" if labels else "in another step"
 
 
-def _is_running_total(last: Sequence[Line], sheet: Sheet) -> bool:
-    """Whether the figures sum up the working so far, as a standard deduction alone does not."""
-    return any(sheet.path.rests_on_amounts(line.claim.variable) for line in last)
+def _last_totals(lines: Sequence[Line], sheet: Sheet) -> list[Line]:
+    """The figures that sum up the working so far, as a deduction or a credit does not."""
+    totals = [
+        line for line in lines if _RUNNING_TOTAL.search(line.claim.label) and line.claim.value
+    ]
+    followed = frozenset().union(*(sheet.path.beneath(line.claim.variable) for line in totals))
+    return [line for line in totals if line.claim.variable not in followed]
+
+
+def _verdict(value: float) -> str:
+    return {0.0: "no", 1.0: "yes"}.get(value, f"{value:g}")
 
 
 def _with(count: int, alone: str = "") -> str:

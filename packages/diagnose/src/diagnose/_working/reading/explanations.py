@@ -39,7 +39,8 @@ def read_explanation(explanation: str, vocabulary: Vocabulary, household: Househ
         later = [each for each in chosen if key[0] in path.beneath(each.claim.variable)]
         if standing := _standing(readings[key], later, text):
             chosen.append(standing)
-    return [r.claim for r in reversed(chosen) if not _is_overtaken(r, chosen, readings, path)]
+    standing = (r for r in reversed(chosen) if not _is_overtaken(r, chosen, readings, path))
+    return [reading.claim for reading in standing if not _is_abandoned(reading, chosen, path)]
 
 
 def _names_of_people(household: Household) -> dict[Words, str]:
@@ -79,8 +80,13 @@ def _standing(readings: Sequence[Reading], later: Sequence[Reading], text: Text)
         if not used and _is_replaced(standing, later):
             return None
     # The fullest words for a value are mostly its first.
-    quote = next(r.claim.quote for r in candidates if r.claim.value == standing.claim.value)
-    return attrs.evolve(standing, claim=attrs.evolve(standing.claim, quote=quote))
+    alike = [r for r in candidates if r.claim.value == standing.claim.value]
+    worked_from = frozenset().union(*(r.statement.operands for r in alike))
+    return attrs.evolve(
+        standing,
+        claim=attrs.evolve(standing.claim, quote=alike[0].claim.quote),
+        statement=attrs.evolve(standing.statement, operands=worked_from),
+    )
 
 
 def _is_carried(reading: Reading, later: Sequence[Reading]) -> bool:
@@ -113,6 +119,25 @@ def _is_operand(statement: Statement, text: Text, before: Collection[str] | None
         or (not before and text[at - 1].text in say.OPERATORS)
         for at in places
     )
+
+
+def _is_abandoned(reading: Reading, chosen: Sequence[Reading], path: Path) -> bool:
+    """Whether a later sum that it belongs in is made up, in full, of the model's other figures."""
+    variable = reading.claim.variable
+    # Itemized deductions that are put too low are left out of the sum, and are still the error.
+    counts = variable in path.bearing and path.value(variable)
+    if reading.agrees or counts or not reading.claim.value:
+        return False
+    for other in chosen:
+        operands = other.statement.operands
+        terms = [each for each in chosen if each.statement.number.value in operands]
+        whole = len(operands) > 1 and operands == {each.statement.number.value for each in terms}
+        within = any(
+            each is reading or variable in path.beneath(each.claim.variable) for each in terms
+        )
+        if whole and not within and variable in path.beneath(other.claim.variable):
+            return other.statement.at > reading.statement.at
+    return False
 
 
 def _is_overtaken(

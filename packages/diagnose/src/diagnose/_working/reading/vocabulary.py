@@ -35,6 +35,7 @@ _LINE_WORDS = word_set(
     "ctc eitc credit credits deduction deductions exemption exemptions subtraction subtractions "
     "additions exclusion allowance allotment rebate tax contribution disregard"
 )
+_STATE_NAME = re.compile("|".join(STATES.values()))
 _words = functools.cache(words_of)
 
 
@@ -75,6 +76,11 @@ def state_of(situation: Mapping[str, Any]) -> str:
                 if code in STATES:
                     return str(code)
     return ""
+
+
+def in_any_state(words: str) -> str:
+    """So that one slip in two states' returns is one cause."""
+    return _STATE_NAME.sub("state", words).replace("federal ", "")
 
 
 class Vocabulary:
@@ -118,6 +124,9 @@ class Vocabulary:
             if len(variants) == 1:
                 found += variants
         return tuple(sorted(found, key=lambda variable: variable not in self.path.bearing))
+
+    def is_usual(self, variable: str) -> bool:
+        return variable in self._labels
 
     def label(self, variable: str) -> str:
         """A step's name as a tax preparer would say it, fit for the middle of a sentence."""
