@@ -167,6 +167,6 @@ def _is_overtaken(
             return True
         # "The standard deduction is $30,000, and the additional one $1,600" gives only a part.
         adds_to_it = part.variable in path.steps[claim.variable].needs and claim.label in part.label
-        if adds_to_it and not earlier:
+        if adds_to_it and not earlier and part.value not in reading.statement.operands:
             return True
     return False
