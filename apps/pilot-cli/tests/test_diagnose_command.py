@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from made_runs import (
@@ -10,6 +11,7 @@ from made_runs import (
     make_run,
     read_csv,
     snap_result,
+    write_csv,
 )
 
 from diagnose import RunError, read_diagnosis, score_run
@@ -129,3 +131,44 @@ def test_a_simulated_run_says_so_and_text_stays_text(pilot, tmp_path, board):
     assert "\x1b" not in out
     (row,) = read_csv(run / "misses.csv")
     assert (row["read_instead"], row["simulated"]) == ("'" + HOSTILE, "True")
+
+
+def test_a_predictions_file_is_diagnosed_whole_and_by_model(pilot, board, tmp_path):
+    """Absent rows are counted and not diagnosed, and makers that agree make a suspect."""
+    rows = [
+        ("gpt-x", "h1", "snap", 900),
+        ("claude-y", "h1", "snap", 900),
+        ("grok-z", "h2", "snap", 1),
+    ]
+    write_csv(tmp_path / "p.csv", [("model", "scenario_id", "variable", "prediction"), *rows])
+    given = ("--board", board, "--predictions", tmp_path / "p.csv", "--out-dir", tmp_path / "out")
+    result = pilot("diagnose", *given, "--model", "gpt-x", "--model", "claude-y")
+    assert result.code == 0, result.err
+    assert "2 models: 2 misses" in result.out
+    assert "22 outputs with no row" in result.out
+    misses = read_csv(tmp_path / "out/misses.csv")
+    assert [(row["model"], row["finding"], row["remainder"]) for row in misses] == [
+        ("claude-y", "unexplained", "-300.0"),
+        ("gpt-x", "unexplained", "-300.0"),
+    ]
+    assert len(read_csv(tmp_path / "out/models/gpt-x/misses.csv")) == 1
+    (suspect,) = read_csv(tmp_path / "out/suspect_references.csv")
+    assert (suspect["scenario_id"], suspect["agreed_value"]) == ("h1", "900.0")
+
+
+def test_a_timeout_is_not_diagnosed_and_is_tried_again(pilot, run, monkeypatch):
+    """It is never taken for an engine that differs from the reference."""
+    with monkeypatch.context() as patch:
+        late = SimpleNamespace(values={}, kind="timeout")
+        patch.setattr(ToyCalculator, "evaluate", lambda _, situations, __: [late] * len(situations))
+        result = pilot("diagnose", "--out-dir", run)
+    assert (result.code, "h1: the engine timed out" in result.err) == (1, True)
+    wrong = read_csv(run / "misses.csv")[0]
+    assert wrong["category"] == "wrong_input_mapping"
+    assert wrong["explanation"] == "Not diagnosed: the engine timed out."
+
+    monkeypatch.setattr(
+        "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()
+    )
+    assert pilot("report", "--out-dir", run).code == 0
+    assert "head.employment_income" in read_csv(run / "misses.csv")[0]["explanation"]

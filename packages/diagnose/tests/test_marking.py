@@ -1,7 +1,9 @@
 """Errors carried forward, and the findings that they give."""
 
+import json
 from types import SimpleNamespace
 
+import attrs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -225,3 +227,12 @@ def test_exactly_the_planted_lines_are_wrong(errors, left_out):
             n for n, e in zip(names, errors, strict=True) if e
         ]
         assert (marking.finding, marking.remainder) == ("reproduced", pytest.approx(0, abs=0.02))
+
+
+@pytest.mark.parametrize("absurd", [1.7e308, -1.7e308, -5, 1e-300])
+def test_absurd_numbers_leave_a_finding_that_can_be_stored(absurd):
+    lines = {"snap_net_income": absurd, "snap_standard_deduction": 100}
+    for answer in (absurd, 1_234.56):
+        miss = missed(POOR, "snap", answer, arm="worksheet", lines={"snap": lines})
+        assert miss.marking.finding != "reproduced"
+        json.dumps(attrs.asdict(miss), allow_nan=False)

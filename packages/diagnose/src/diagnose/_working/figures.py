@@ -8,6 +8,8 @@ import attrs
 Source = Literal["explanation", "worksheet", "hypothesis"]
 Finding = Literal["reproduced", "located", "unexplained"]
 MONTHS = 12
+#: No working leads to a larger amount, and sums of such amounts overflow.
+LARGEST = 1e12
 
 
 @attrs.frozen(kw_only=True)

@@ -19,7 +19,7 @@ from diagnose._protocols import Derivation, Deriving, Evaluator, Household, Outp
 from diagnose._records.record import Record
 from diagnose._scores.hits import hits
 from diagnose._working.assumptions import assumptions, want_assumptions
-from diagnose._working.figures import Marking
+from diagnose._working.figures import LARGEST, Marking
 from diagnose._working.marking import Sheet
 from diagnose._working.path import Path
 from diagnose._working.reading.explanations import read_explanation
@@ -52,10 +52,14 @@ def mark_misses(
         values[output.key] = output, output.read(found, output.person)
         if derivation and hits(values[output.key][1], household.references[output.key]):
             derivations[output.key] = derivation
-    markable = [(miss, record) for miss, record in worked if miss.key in derivations]
+
+    def is_markable(miss: Miss) -> bool:
+        return miss.key in derivations and abs(miss.answer or 0.0) < LARGEST
+
+    markable = [(miss, record) for miss, record in worked if is_markable(miss)]
     marked = iter(_mark(markable, household, true, derivations, evaluator) if markable else ())
     return [
-        next(marked) if miss.key in derivations else _off_reference(miss, *values[miss.key])
+        next(marked) if is_markable(miss) else _not_markable(miss, *values[miss.key])
         for miss, _ in worked
     ]
 
@@ -66,11 +70,11 @@ def _unmarked(miss: Miss, why: str) -> Miss:
     return attrs.evolve(miss, marking=marking, explanation=f"{miss.explanation} {why}".strip())
 
 
-def _off_reference(miss: Miss, output: Output, value: float | None) -> Miss:
+def _not_markable(miss: Miss, output: Output, value: float | None) -> Miss:
     """An engine that does not give the reference cannot say where a model left the way to it."""
     binary = output.binary
     if hits(value, miss.reference, binary=binary):
-        return _unmarked(miss, "The engine could not trace this output, so nothing was marked.")
+        return _unmarked(miss, "The engine could not trace it, so nothing was marked.")
     got, wanted = amount(value, binary=binary), amount(miss.reference, binary=binary)
     why = f"This engine gives {got} on the true household and the reference is {wanted}, so "
     if value is not None and hits(miss.answer, value, binary=binary):

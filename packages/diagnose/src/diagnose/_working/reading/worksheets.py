@@ -1,12 +1,11 @@
 """The lines of a worksheet, which are the same for every household so as to give nothing away."""
 
-import math
 from collections.abc import Mapping
 
 import attrs
 
 from diagnose._protocols import Output
-from diagnose._working.figures import MONTHS, Claim
+from diagnose._working.figures import LARGEST, MONTHS, Claim
 from diagnose._working.reading.terms import TAX_BEFORE_CREDITS, TERMS
 from diagnose._working.reading.vocabulary import FEDERAL, STATE, Vocabulary
 
@@ -164,6 +163,6 @@ def read_worksheet(
             monthly=times == MONTHS,
         )
         for name, (variable, times) in steps_of_lines(output, vocabulary).items()
-        if (value := lines.get(name)) is not None and math.isfinite(value)
+        if (value := lines.get(name)) is not None and abs(value) < LARGEST
     ]
     return sorted(claims, key=lambda claim: vocabulary.path.order[claim.variable])
