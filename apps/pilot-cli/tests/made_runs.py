@@ -24,7 +24,7 @@ def write_csv(path, rows):
         csv.writer(file).writerows(rows)
 
 
-def make_board(path, *, ids=IDS, references=REFERENCES, frozen=None):
+def make_board(path, *, ids=IDS, references=REFERENCES, frozen=None, weights=WEIGHTS):
     """Every household has the same references, and tanf is excluded. `frozen` is model m's."""
     path.mkdir(parents=True)
     head = {"name": "head", "age": 30, "employment_income": 20_000, "inputs": {}}
@@ -37,8 +37,8 @@ def make_board(path, *, ids=IDS, references=REFERENCES, frozen=None):
     write_csv(path / "reference_outputs.csv", [("scenario_id", "variable", "value"), *rows])
     exclusions = [{"scenario_id": id, "variable": "tanf", "reason_code": "doubt"} for id in ids]
     (path / "reference_exclusions.json").write_text(json.dumps({"exclusions": exclusions}))
-    weights = {"countries": {"us": {"weights": {"household": WEIGHTS}}}}
-    (path / "population_weights.json").write_text(json.dumps(weights))
+    stored = {"countries": {"us": {"weights": {"household": weights}}}}
+    (path / "population_weights.json").write_text(json.dumps(stored))
     if frozen:
         rows = [("m", id, *row) for id, own in frozen.items() for row in (references | own).items()]
         write_csv(

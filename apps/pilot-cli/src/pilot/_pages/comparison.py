@@ -76,24 +76,35 @@ class _Exhibits:
     def effects(self) -> Exhibit | None:
         if not (effects := self.comparison.comparisons):
             return None
-        about = f"Each label's score minus that of the same model in arm {effects[0].control}"
-        return self._differences("effects", "The effect of each arm", about, effects)
+        # Only a model that was run with two cards has more than one control to tell apart.
+        one_each = len({each.against for each in effects}) == len({each.model for each in effects})
+        return self._differences(
+            "effects",
+            "The effect of each arm",
+            f"Each label's score minus that of the same model in arm {effects[0].control}",
+            effects,
+            ("label",) if one_each else ("label", "against"),
+        )
 
     def pairs(self) -> Exhibit | None:
         """None where the effects already show every pair."""
         pairs = self.comparison.differences
         if len(pairs) <= len(self.comparison.comparisons):
             return None
-        return self._differences("pairs", "Every pair", "The higher score minus the lower", pairs)
+        about = "The higher score minus the lower"
+        return self._differences("pairs", "Every pair", about, pairs, ("label", "against"))
 
     def pairs_to_read(self) -> Exhibit | None:
-        pairs = self.comparison.differences
+        pairs, leader = self.comparison.differences, self.comparison.entrants[0].label
         if len(pairs) <= _MOST_PAIRS:
             return self.pairs()
-        leads = [pair for pair in pairs if pair.label == self.comparison.entrants[0].label]
-        about = "The highest score minus each other"
         exhibit = self._differences(
-            "leads", "The leader against the rest", about, leads, len(pairs)
+            "leads",
+            "The leader against the rest",
+            f"The score of {leader} minus each other",
+            [pair for pair in pairs if pair.label == leader],
+            ("against",),
+            tests=len(pairs),
         )
         return attrs.evolve(exhibit, shown=_ROWS_SHOWN)
 
@@ -203,7 +214,7 @@ class _Exhibits:
             name="runs",
             title="Each run",
             about="On the households that are compared."
-            + " A run with no report yet links to its folder: `pilot report` writes one."
+            + " A run with no report yet links to its folder: the report command writes one."
             * unreported,
             basis=self.basis,
             columns=("Run", "Label", "Score", "Cost a household", "Statuses"),
@@ -223,21 +234,26 @@ class _Exhibits:
         )
 
     def _differences(
-        self, name: str, title: str, about: str, pairs: Sequence[ScoreDifference], family: int = 0
+        self,
+        name: str,
+        title: str,
+        about: str,
+        pairs: Sequence[ScoreDifference],
+        named_by: Sequence[str],
+        tests: int = 0,
     ) -> Exhibit:
-        columns = "Label,Against,Difference,95% interval,p,p (Holm),Households better,Worse"
+        figures = ("Difference", "95% interval", "p", "p (Holm)", "Households better", "Worse")
         return Exhibit(
             name=name,
             title=title,
             about=f"{about}, in points, paired by household. Holm's p allows for the "
-            f"{plural(family or len(pairs), 'test')} made.",
+            f"{plural(tests or len(pairs), 'test')} made.",
             basis=self.basis,
-            columns=columns.split(","),
+            columns=(*map(cells.in_words, named_by), *figures),
             rows=[
                 Row(
                     [
-                        cells.text(pair.label),
-                        cells.text(pair.against),
+                        *(cells.text(getattr(pair, side)) for side in named_by),
                         cells.gain(pair.difference),
                         cells.interval(pair.interval, signed=True),
                         cells.chance(pair.p),

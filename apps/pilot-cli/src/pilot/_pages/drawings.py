@@ -80,11 +80,11 @@ def row_figure(exhibit: Exhibit, axis: Axis) -> RowFigure:
     header = [textwrap.wrap(plain(title), 13, break_long_words=False) for title in exhibit.columns]
     places, x, left = [], float(MARGIN), 0.0
     for index, column in enumerate(zip(header, *lines, strict=True)):
+        if index == exhibit.plotted:
+            left, x = x + _GAP, x + _PLOT_WIDTH + 2 * _GAP
         width = _LETTER * max(len(line) for cell in column for line in cell)
         places.append((x + width, "end") if rows[0].cells[index].is_number else (x, "start"))
         x += width + _GAP
-        if index == exhibit.heading:
-            left, x = x + _GAP, x + _PLOT_WIDTH + 2 * _GAP
     cut = len(rows) < len(exhibit.rows)
     heading = Heading.of(exhibit, x, f"The first {len(rows)} of {len(exhibit.rows):,}." * cut)
     texts, marks, y = [], [], heading.bottom

@@ -104,8 +104,14 @@ class Exhibit:
 
     @property
     def heading(self) -> int:
-        """The column that names a row. The plot follows it."""
+        """The column that names a row."""
         return next(index for index, cell in enumerate(self.rows[0].cells) if not cell.is_number)
+
+    @property
+    def plotted(self) -> int:
+        """The column that the plot stands before: the first of numbers after the row's name."""
+        later = list(enumerate(self.rows[0].cells))[self.heading :]
+        return next(index for index, cell in later if cell.is_number)
 
     @property
     def axis(self) -> Axis | None:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import attrs
 
-from diagnose import Record, ToolCall, Turn
+from diagnose import Record, Search, ToolCall, Turn
 
 _WIDTH = 96
 _DEEPEST = 8
@@ -33,6 +33,7 @@ def steps_of(record: Record) -> list[Step]:
     positions = {id(call): position for position, call in enumerate(record.calculations)}
     replies = 0
     for number, turn in enumerate(record.turns):
+        steps += (_search_step(each) for each in record.searches if each.turn == turn.index)
         steps += _turn_steps(turn, positions)
         if turn.truncated_and_retried:
             continue
@@ -61,6 +62,13 @@ def _user_messages(record: Record) -> Iterator[tuple[int, str]]:
             replies += message.get("role") == "assistant"
             if message.get("role") == "user" and isinstance(message.get("content"), str):
                 yield replies, message["content"]
+
+
+def _search_step(search: Search) -> Step:
+    lines = [f"query: {query}" for query in search.queries]
+    lines += [f"source: {source.url} {source.title}".rstrip() for source in search.sources]
+    flag = ", which mentions the benchmark" * search.mentions_benchmark
+    return Step("tool", f"Turn {search.turn + 1}: web search{flag}", "\n".join(lines), bool(flag))
 
 
 def _turn_steps(turn: Turn, positions: Mapping[int, int]) -> Iterator[Step]:

@@ -54,6 +54,11 @@ class Evidence:
             return []
         first = next((figure for figure in miss.figures or () if figure.wrong), None)
         lines = [self._line(figure, figure is first) for figure in figures]
+        carried = figures.index(first) if first else len(lines)
+        lines[carried:] = [
+            attrs.evolve(line, verdict="right, given the above") if line.kind == "right" else line
+            for line in lines[carried:]
+        ]
         if abs(miss.remainder or 0) >= _HALF_A_CENT and not miss.binary:
             where = miss.remainder_arises and f"arises {miss.remainder_arises}"
             rest = self._effect(miss.remainder)
@@ -155,7 +160,7 @@ class Evidence:
         for name, share in (self.miss.dollar_shares or {}).items():
             if abs(share) >= _HALF_A_CENT:
                 shown = Cell(f"{share:.2f}" if self.miss.binary else dollars(share), share)
-                yield Row([cells.text(name), shown], [Mark("bar", share)])
+                yield Row([cells.text(name), shown], [Mark("bar", share), Mark("zero", 0)])
 
 
 def _stated(value: float | str | None, figure: Figure) -> Cell:

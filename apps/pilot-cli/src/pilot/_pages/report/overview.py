@@ -99,7 +99,7 @@ class Overview:
             if each.transitions:
                 fixed, broken = each.transitions["miss->hit"], each.transitions["hit->miss"]
                 name = cells.text(cells.program_name(each.program))
-                marks = [Mark("outline", -broken), Mark("bar", fixed)]
+                marks = [Mark("outline", -broken), Mark("bar", fixed), Mark("zero", 0)]
                 rows.append(Row([name, cells.count(broken), cells.count(fixed)], marks))
         return Exhibit(
             name="flips",

@@ -1,0 +1,112 @@
+"""The runs behind the pages, written by hand and diagnosed on toy engines."""
+
+import contextlib
+
+import pytest
+from made_runs import (
+    HOSTILE,
+    WEIGHTS,
+    ToyCalculator,
+    calculation,
+    make_board,
+    make_record,
+    make_run,
+    snap_result,
+    write_csv,
+)
+from toy_return import ToyReturn
+
+IDS = ("h1", "h2", "h3", "h4", "h5", "h6")
+FEDERAL = "federal_income_tax_before_refundable_credits"
+# What the toy return gives for a head who earns $20,000.
+BY_HAND = {FEDERAL: 390.0, "payroll_tax": 1530.0, "snap": 2684.4, "head_medicaid_eligible": 1.0}
+OLD_DEDUCTION = "AGI = $20,000. Standard deduction = $14,600. Taxable income = $5,400."
+UNKNOWN = {"error": "validation", "problems": [f"unknown variable 'wages' {HOSTILE}"]}
+
+
+class ToyTaxes(ToyReturn, contextlib.AbstractContextManager):
+    def __exit__(self, *_):
+        return None
+
+
+def run_on(engine, pilot, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pilot._results.diagnosing.open_calculator", lambda *_, **__: engine)
+        result = pilot(*arguments)
+    assert result.code == 0, result.err
+
+
+def with_the_tool(folder, pilot):
+    """Five misses of four kinds, with hostile text wherever a model or provider has a say."""
+    frozen = {id: {"payroll_tax": 0} for id in IDS}
+    board = make_board(folder / "board", ids=IDS, frozen=frozen)
+    two_faults = calculation(snap_result(2500), employment_income=2000, gifts=5000)
+    one_fault = calculation(snap_result(3000), employment_income=2000, **{HOSTILE: HOSTILE})
+    failures = [UNKNOWN, {"error": HOSTILE, "message": "<!--<script>" + "x" * 500}]
+    hostile = make_record(
+        "h5",
+        {"snap": 1},
+        calls=[calculation(failure) for failure in failures],
+        explanations={"snap": HOSTILE},
+        error=HOSTILE,
+        messages=[{"role": "user", "content": HOSTILE}],
+    )
+    records = [
+        make_record("h1", {"snap": 2500}, calls=[calculation(UNKNOWN), two_faults]),
+        make_record("h2", {"snap": 3000}, calls=[one_fault]),
+        make_record("h3", {"payroll_tax": None}, status="truncated"),
+        make_record("h4", {"snap": 5}, calls=[one_fault]),
+        hostile,
+        make_record("h6", messages=[{"role": "user", "content": "The sixth household."}]),
+    ]
+    run = make_run(folder / "run", records, board=board, simulated=True)
+    run_on(ToyCalculator(), pilot, "report", run)
+    repeat = make_run(folder / "repeat", records[::2], board=board, simulated=True)
+    faultless = [make_record(id, cost=0.01) for id in IDS]
+    other = make_run(folder / "other", faultless, board=board, model=HOSTILE + "\uffff")
+    assert pilot("compare", run, repeat, other).code == 0
+    return run
+
+
+def from_predictions(folder, pilot):
+    """Two makers' models, which work by hand. The first has 150 misses that say nothing."""
+    ids = [f"h{number}" for number in range(1, 156)]
+    references, weights = BY_HAND | {"tanf": 0}, WEIGHTS | {FEDERAL: 0.5}
+    board = make_board(folder / "board", ids=ids, references=references, weights=weights)
+    both = {("h1", FEDERAL): (540, OLD_DEDUCTION), ("h2", "payroll_tax"): (1240, "")}
+    given = {
+        "gpt-x": both
+        | {("h3", FEDERAL): (600, OLD_DEDUCTION + HOSTILE)}
+        | {("h4", "snap"): (2576.4, "The SNAP standard deduction is $179 a month.")}
+        | {("h5", "head_medicaid_eligible"): (0, "The limit is 100% of the FPL.")}
+        | {(id, "payroll_tax"): (1777.77, "") for id in ids[5:]},
+        "claude-y": both,
+    }
+    rows = [
+        (model, id, key, *own.get((id, key), (reference, "")))
+        for model, own in given.items()
+        for id in ids
+        for key, reference in BY_HAND.items()
+    ]
+    file, out = folder / "predictions.csv", folder / "published"
+    write_csv(file, [("model", "scenario_id", "variable", "prediction", "explanation"), *rows])
+    assert pilot("score", "--board", board, "--predictions", file, "--out-dir", out).code == 0
+    run_on(ToyTaxes(), pilot, "report", out)
+    return out
+
+
+def fifty_labels(folder, pilot):
+    """25 models in two arms. With the tool the first five are faultless, and the rest no better."""
+    ids = [f"h{number}" for number in range(12)]
+    board, runs = make_board(folder / "board", ids=ids), []
+    for number in range(25):
+        for arm, cost in (("none", 0.001), ("pe", 0.02)):
+            wrong = () if arm == "pe" and number < 5 else ids[: 12 - number // 3]
+            answers = {id: {"snap": 0} for id in wrong}
+            records = [make_record(id, answers.get(id), cost=cost * (number + 1)) for id in ids]
+            model = f"model-with-a-long-name-{number:02}"
+            runs.append(make_run(folder / f"{model}-{arm}", records, model=model, arm=arm))
+    for name, order in (("forward", runs), ("backward", runs[::-1])):
+        result = pilot("compare", *order, "--board", board, "--output", folder / f"{name}.html")
+        assert result.code == 0, result.err
+    return folder / "forward.html"
