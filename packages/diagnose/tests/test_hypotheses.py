@@ -66,7 +66,7 @@ class ToyReturn:
             needs = [each for each in read if each not in LAW]
             for need in needs:
                 visit(need)
-            is_money = name not in ("filing_status", "meets_asset_test", "children")
+            is_money = name not in ("filing_status", "meets_asset_test", "is_eligible", "children")
             steps[name] = SimpleNamespace(
                 **dict.fromkeys(("key", "variable"), name),
                 **dict.fromkeys(("needs", "bearing"), needs),
@@ -186,10 +186,27 @@ def test_a_slip_is_tried_on_top_of_wrong_figures_and_never_beneath_a_stated_one(
         ("Their assets exceed the limit.", ['"meets asset test" taken as no']),
         ("Assets do not exceed the limit, but wages are too high.", []),
         ("This state has no asset test.", []),
+        ("The car is under the limit and is not an asset.", []),
+        ("The grocery credit is small, and after all that is considered there is not any.", []),
     ],
 )
 def test_a_zero_needs_support_in_the_explanation(explanation, expected):
     assert causes(0, explanation, key="refund") == expected
+
+
+def test_a_test_that_the_engine_waives_is_found_where_the_explanation_applies_it(monkeypatch):
+    eligible = (("meets_asset_test", "children"), lambda assets, children: assets or children > 0)
+    credit = (("is_eligible", "gov.credit"), lambda eligible, amount: eligible * amount)
+    later = {"is_eligible": eligible, "grocery_credit": credit, "refund": FORMULAS["refund"]}
+    earlier = {name: FORMULAS[name] for name in ("meets_asset_test", "children")}
+    monkeypatch.setitem(globals(), "FORMULAS", earlier | later)
+    engine = ToyReturn()
+    answer = Answer(output("refund"), 0, "They do not meet the asset limit.")
+    ((found,),) = try_hypotheses(
+        HOUSEHOLD, engine, {"refund": engine.derivation("refund")}, [answer]
+    )
+    assert found.cause == '"meets asset test" applied where it is waived'
+    assert found.quote == "They do not meet the asset limit."
 
 
 def test_answers_that_nobody_gave_are_seldom_explained():

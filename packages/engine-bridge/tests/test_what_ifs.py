@@ -1,6 +1,5 @@
 """Every what-if gives what a plain Simulation gives with the same inputs and law."""
 
-import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -12,7 +11,6 @@ from engine_bridge._cache.store import Store
 from engine_bridge._variables import PLURALS
 
 VARIABLES = ["income_tax", "state_income_tax", "employee_payroll_tax", "snap"]
-FULL = os.environ.get("PILOT_FULL_TESTS") == "1"
 EVERYONE = ["ann", "bob", "cy"]
 STANDARD = "gov.irs.deductions.standard.amount"
 NC_RATE = "gov.states.nc.tax.income.rate"
@@ -81,10 +79,11 @@ def simulations(calculator, monkeypatch):
     return sizes
 
 
-@pytest.mark.parametrize("seed", range(8 if FULL else 1))
 @pytest.mark.parametrize("situation", [POOR, ITEMIZING], ids=["poor", "itemizing"])
-def test_random_what_ifs_give_what_plain_simulations_give(calculator, simulations, situation, seed):
-    rng = random.Random(seed)
+def test_random_what_ifs_give_what_plain_simulations_give(
+    calculator, simulations, situation, full_size
+):
+    rng = random.Random(0)
     derivations = calculator.derive(situation, [(name, None) for name in VARIABLES])
     rows = [random_steps(rng, derivations) for _ in range(300)]
     together = calculator.what_if(situation, [{"steps": row} for row in rows], VARIABLES)
@@ -95,7 +94,7 @@ def test_random_what_ifs_give_what_plain_simulations_give(calculator, simulation
         return calculator._in_engine("in_the_engine:alone", given, VARIABLES, "2026")
 
     moving = [n for n, each in enumerate(together) if each.values != together[0].values]
-    sample = rng.sample(moving, 12 if FULL else 4)
+    sample = rng.sample(moving, 100 if full_size else 4)
     with ThreadPoolExecutor(2) as pool:
         for n, expected in zip(sample, pool.map(alone, (rows[n] for n in sample)), strict=True):
             got = {name: list(by.values()) for name, by in together[n].values.items()}

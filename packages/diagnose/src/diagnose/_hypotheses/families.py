@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from diagnose._hypotheses.slips import Slip, Working, figure, kind_of, spoken
+import attrs
+
+from diagnose._hypotheses.slips import Slip, Working, figure, kind_of, spoken, words_of
 from diagnose._misses.sentences import amount as dollars
 from diagnose._protocols import Parameter, Step
 
 _FILING_STATUSES = ("SINGLE", "JOINT", "HEAD_OF_HOUSEHOLD", "SEPARATE")
+_TESTS = frozenset({"eligible", "eligibility", "exempt", "fc", "meets", "test"})
 _LARGEST_COUNT = 12
 
 
@@ -39,6 +42,7 @@ def earlier_years(working: Working, year: int) -> Iterator[Slip]:
             )
     for past, tables in sorted(dated.items(), reverse=True):
         if len(tables) > 1 and past >= year - 2:
+            readers = frozenset(step.key for read in tables.values() for step, _ in read)
             yield Slip(
                 family="earlier_year",
                 cause=f"the amounts of {past} throughout",
@@ -48,13 +52,15 @@ def earlier_years(working: Working, year: int) -> Iterator[Slip]:
                 claimed=None,
                 engine=None,
                 parameters=tuple({"path": table, "year": past} for table in tables),
-                enters=frozenset(step.key for read in tables.values() for step, _ in read),
+                enters=readers,
+                said_better_at=readers,
             )
 
 
-def steps_left_out(working: Working) -> Iterator[Slip]:
-    """An amount left out, and a test passed or failed against the facts."""
-    for step in working.amounts:
+def amounts_left_out(working: Working) -> Iterator[Slip]:
+    """Latest first: a tax that is left out says more than the wages that it is levied on."""
+    whole = working.total(working.result)
+    for step in reversed(working.amounts):
         name, value = spoken(step.label), working.total(step)
         yield Slip(
             family="step_left_out",
@@ -66,25 +72,40 @@ def steps_left_out(working: Working) -> Iterator[Slip]:
             engine=value,
             steps=(working.forcing(step, 0),),
             enters=frozenset({step.key}),
-            follows=frozenset(step.bearing),
-            shown_by="out",
+            said_better_at=working.following(step),
+            shown_by="out" if abs(value - whole) < 1 else None,
         )
-    for step in working.live:
-        if step.source == "computed" and kind_of(step) is bool and not step.variable.isupper():
-            held = bool(working.total(step))
-            was, taken = ("yes", "no") if held else ("no", "yes")
-            yield Slip(
-                family="step_left_out",
-                cause=f'"{step.label}" taken as {taken}',
-                deed=f'"{step.label}" taken as {taken}',
-                variable=step.variable,
-                label=step.label,
-                claimed=taken,
-                engine=was,
-                steps=(working.forcing(step, not held),),
-                enters=frozenset({step.key}),
-                follows=frozenset(step.bearing),
-                shown_by="out" if held else "in",
+
+
+def tests_turned(working: Working) -> Iterator[Slip]:
+    """A test passed or failed against the facts, and one applied that the engine waives."""
+    for step in filter(_is_verdict, working.live):
+        held = bool(working.total(step))
+        was, taken = ("yes", "no") if held else ("no", "yes")
+        slip = Slip(
+            family="step_left_out",
+            cause=f'"{step.label}" taken as {taken}',
+            deed=f'"{step.label}" taken as {taken}',
+            variable=step.variable,
+            label=step.label,
+            claimed=taken,
+            engine=was,
+            steps=(working.forcing(step, not held),),
+            enters=frozenset({step.key}),
+            said_better_at=frozenset(step.bearing),
+            shown_by=("out" if held else "in") if _is_test(step) else None,
+        )
+        yield slip
+        read = filter(_is_verdict, (working.by_key[key] for key in step.needs if held))
+        for test in (each for each in read if "test" in words_of(each.variable)):
+            how = "taken as no, and applied" if any(test.values.values()) else "applied"
+            yield attrs.evolve(
+                slip,
+                cause=f'"{test.label}" applied where it is waived',
+                deed=f'"{test.label}" {how} although the household need not pass it',
+                named_as=test.variable,
+                said_better_at=frozenset({test.key}),
+                shown_by="out",
             )
 
 
@@ -144,3 +165,13 @@ def without_conventions(working: Working) -> Iterator[Slip]:
             parameters=({"path": "gov", "conventions": False},),
             enters=frozenset(readers),
         )
+
+
+def _is_verdict(step: Step) -> bool:
+    """The flags in capitals only say which state this is."""
+    return step.source == "computed" and kind_of(step) is bool and not step.variable.isupper()
+
+
+def _is_test(step: Step) -> bool:
+    """As against a fact, such as who is a dependent, which a verdict in words is not about."""
+    return not _TESTS.isdisjoint(words_of(step.variable))

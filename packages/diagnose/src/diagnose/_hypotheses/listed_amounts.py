@@ -124,10 +124,7 @@ def _incomes(working: Working, counted: list[Step]) -> list[Step]:
     main = sorted(earned, key=working.total, reverse=True)[:_MAIN_INCOMES]
     if not main:
         return []
-    following = {step.key for step in main}
-    for step in working.live:
-        if is_money(step) and not following.isdisjoint(step.bearing):
-            following.add(step.key)
+    following = working.following(*main)
     least = _LEAST_SHARE * working.total(main[0])
     later = [step for step in working.amounts if step.key in following]
     return [step for step in (*main, *later) if working.total(step) >= least]

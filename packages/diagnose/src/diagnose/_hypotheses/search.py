@@ -63,7 +63,8 @@ def _usual(working: Working, listed: list[Listed], year: int) -> list[Slip]:
         *families.without_conventions(working),
         *families.earlier_years(working, year),
         *amount_slips(working, listed),
-        *families.steps_left_out(working),
+        *families.amounts_left_out(working),
+        *families.tests_turned(working),
         *families.other_filing_statuses(working),
         *families.miscounts(working),
     ]
@@ -74,6 +75,9 @@ def _plan(answer: Answer, working: Working, usual: list[Slip], listed: list[List
     # An explanation may hold these without any slip.
     known = [answer.value, *(v for each in listed for v in (each.total, *each.values.values()))]
     slips = [slip for slip in usual if not slip.enters <= answer.settled]
+    if not _needs_support(answer):
+        # Only words can tell one test that was applied from another.
+        slips = [slip for slip in slips if not slip.named_as]
     if answer.forced:
         # These rows are one answer's alone, and a second slip needs to be a common one.
         slips = [slip for slip in slips if slip.family in ("earlier_year", "step_left_out")]
@@ -109,13 +113,13 @@ def _findings(search: _Search, values: Mapping[str, Values]) -> tuple[Hypothesis
     results = {slip: result for slip in search.slips if (result := result_of(slip)) is not None}
     moved = {slip: result for slip, result in results.items() if abs(result - start) > 0.005}
     found: dict[str, Hypothesis] = {}
-    left_out: set[str] = set()
+    fitted: dict[str, set[str]] = {family: set() for family in FAMILIES}
     for slip in sorted(moved, key=lambda slip: _rank(slip, moved[slip], answer.value)):
         if slip.cause in found or not fits(moved[slip]):
             continue
-        is_repeated = not slip.follows.isdisjoint(left_out)
-        left_out |= slip.enters if slip.follows else set()
-        if is_repeated:
+        is_idle = not slip.said_better_at.isdisjoint(fitted[slip.family])
+        fitted[slip.family] |= slip.enters
+        if is_idle:
             continue
         luck = None
         if not _needs_support(answer):
@@ -135,7 +139,7 @@ def _hypothesis(
     search: _Search, slip: Slip, result: float, start: float, luck: float | None
 ) -> Hypothesis:
     answer, binary = search.answer, search.answer.output.binary
-    given, got = amount(answer.value, binary=binary), amount(result, binary=binary)
+    given, got = (("yes" if x else "no") if binary else amount(x) for x in (answer.value, result))
     outcome = f"the model's {given}" if got == given else f"{got}, against the model's {given}"
     if luck is None:
         ground = f'The explanation says "{slip.quote}".'

@@ -13,10 +13,10 @@ from diagnose._protocols import Derivation, Parameter, Step
 #: From the likeliest to the least likely, where several give the answer.
 FAMILIES = (
     "conventions",
-    "stated_number",
     "earlier_year",
     "listed_amount",
     "step_left_out",
+    "stated_number",
     "filing_status",
     "miscount",
 )
@@ -36,11 +36,13 @@ class Slip:
     parameters: tuple[Mapping[str, Any], ...] = ()
     #: The keys of the steps at which it enters the calculation.
     enters: frozenset[str] = frozenset()
-    #: The keys of the steps just before, at which the same slip would say more.
-    follows: frozenset[str] = frozenset()
+    #: The keys of steps at which a slip of this family, if it fits too, makes this one idle.
+    said_better_at: frozenset[str] = frozenset()
     #: What an explanation would show of it: its `claimed` amount, or that a step is ruled "in"
     #: or "out", or a choice by "name". None if no words could tell it from another slip.
     shown_by: Literal["amount", "in", "out", "name"] | None = None
+    #: The step that an explanation would name, if it is not the one that is forced.
+    named_as: str = ""
     quote: str = ""
 
 
@@ -62,6 +64,15 @@ class Working:
 
     def total(self, step: Step) -> float:
         return float(step.values[step.about] if step.about else sum(step.values.values()))
+
+    def following(self, *steps: Step) -> frozenset[str]:
+        """The keys of the later amounts that these bear on, directly or through others."""
+        first = {step.key for step in steps}
+        found = set(first)
+        for step in self.live:
+            if is_money(step) and not found.isdisjoint(step.bearing):
+                found.add(step.key)
+        return frozenset(found - first)
 
     def forcing(self, step: Step, value: object, member: str | None = None) -> dict[str, Any]:
         """The step at this value, for the member, or else for whomever it is about."""

@@ -11,23 +11,27 @@ from functools import cached_property
 from diagnose._hypotheses.slips import Slip, words_of
 
 _LONGEST_TEXT = 20_000
-_LONGEST_QUOTE = 160
+_LONGEST_QUOTE = 200
+_NEGATION_REACHES = 40
 _MOST_NUMBERS = 80
 _CLAUSE_END = re.compile(r"[.;:](?=\s)|\n|,? (?:but|while|although|whereas|and so) ")
 _AMOUNT = re.compile(
     r"\$ ?([0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9})(\.[0-9]{1,2})?(?![0-9,]*[0-9k])"
 )
 _PERCENTAGE = re.compile(r"(?<![0-9.,])([0-9]{1,3})(\.[0-9]{1,4})? ?%")
-_WORD = re.compile(r"[a-z]+")
 _NEGATION = re.compile(r"\b(?:no|not|none|neither|nor|never|without|cannot)\b|n't")
 _FAILS = re.compile(r"\b(?:exceed|fail|ineligible|disqualif|too high|above the|over the)")
-_PASSES = re.compile(r"\b(?:below|under|within|meets?|pass(?:es)?|qualif(?:y|ies)|eligible)\b")
-# Words that are in the name of many steps, and so point to none.
+_PASSES = re.compile(r"\b(?:(?:below|under|within) (?:the|\$|[0-9])|(?:meet|pass|qualif|eligible))")
+_DOES_NOT_PASS = re.compile(r"(?:\bnot|n't) (?:meet|pass|qualify|eligible)")
+# Words that are in the name of many steps, or are what a prompt calls people, point to no step.
 _COMMON = frozenset(
-    {"amount", "before", "credit", "credits", "deduction", "deductions", "eligible", "eligibility"}
-    | {"for", "has", "household", "income", "meets", "non", "person", "refundable", "spm"}
-    | {"tax", "taxable", "test", "total", "unit", "max", "maximum", "normal", "adjusted"}
+    {"adjusted", "amount", "before", "credit", "credits", "deduction", "deductions", "eligible"}
+    | {"eligibility", "employee", "for", "has", "household", "income", "max", "maximum", "meets"}
+    | {"non", "normal", "person", "refundable", "spm", "tax", "taxable", "test", "total", "unit"}
+    | {"adult", "child", "dependent", "head", "older", "spouse", "young"}
 )
+# The engine's short name for a category's financial criteria.
+_SPELLED_OUT = {"fc": "income"}
 
 
 class Text:
@@ -55,7 +59,10 @@ class Text:
                 if is_it and not any(abs(value - each) <= 1 for each in known):
                     return quote
             return ""
-        return next((c[:_LONGEST_QUOTE] for c in self._clauses if _says(c, slip, result)), "")
+        if slip.shown_by in (None, "amount"):
+            return ""
+        said = next((clause for clause in self._clauses if _says(clause, slip, result)), "")
+        return said if len(said) <= _LONGEST_QUOTE else said[:_LONGEST_QUOTE] + "…"
 
     def _numbers(self, pattern: re.Pattern[str]) -> dict[float, str]:
         found: dict[float, str] = {}
@@ -69,19 +76,25 @@ class Text:
 
 def _says(clause: str, slip: Slip, result: str) -> bool:
     text = clause.lower().replace("-", " ")
-    negated, fails = bool(_NEGATION.search(text)), bool(_FAILS.search(text))
+    negated, fails = _NEGATION.search(text), _FAILS.search(text)
     if slip.shown_by == "name":
         return str(slip.claimed) in text and "fil" in text and not negated
     general = _COMMON | set(words_of(result))
-    own = [word.rstrip("s") for word in words_of(slip.variable) if word not in general and word[2:]]
-    said = {word.rstrip("s") for word in _WORD.findall(text)}
-    if not own or own[-1] not in said or len(said.intersection(own)) * 2 < len(own):
+    named = (
+        _SPELLED_OUT.get(word, word)
+        for word in words_of(slip.named_as or slip.variable)
+        if word not in general
+    )
+    # An amount goes by its last word: the "increased excise" credit is called the excise credit.
+    own = [word.rstrip("s") for word in named if word[2:]][0 if slip.claimed else -1 :]
+    places = [re.search(rf"\b{re.escape(word)}s?\b", text) for word in own]
+    if not own or not all(places):
         return False
+    passes = _PASSES.search(text)
     if slip.shown_by == "in":
-        return bool(_PASSES.search(text)) and not negated and not fails
-    if slip.shown_by != "out":
-        return False
+        return bool(passes and not negated and not fails)
     if slip.claimed == "no":
         # "Does not exceed" passes a test, and "no asset test" waives it.
-        return (fails and not negated) or (negated and not fails and bool(_PASSES.search(text)))
-    return negated
+        return bool(fails and not negated) or bool(_DOES_NOT_PASS.search(text))
+    before = (text[: place.start()][-_NEGATION_REACHES:] for place in places if place)
+    return slip.shown_by == "out" and any(map(_NEGATION.search, before))

@@ -16,6 +16,8 @@ _STATES_OWN = re.compile(r"gov\.(?:states|local)\.([a-z]{2})\.")
 _NOT_MONEY = 2
 _A_STATED_ZERO = 3.5
 _A_FACT = 4
+# A program's own test comes before one that is about as near in another program.
+_A_LEVEL = 0.03
 _OUT_OF_REACH = 1000
 _MEASURES = (MONEY, SHARE)
 
@@ -117,7 +119,7 @@ class Reasons:
             lengths = [self._length(concern, route) for route in causes.routes]
             is_stated = concern.node.variable in self._given and self._unit(concern.node) == MONEY
             nearest = min(lengths, default=_A_STATED_ZERO if is_stated else _A_FACT)
-            self._distances[concern] = _OUT_OF_REACH if causes.stuck else nearest
+            self._distances[concern] = _OUT_OF_REACH if causes.stuck else nearest + _A_LEVEL
         return self._distances[concern]
 
     def _length(self, concern: Concern, route: tuple[Node, ...]) -> float:
