@@ -126,6 +126,8 @@ def test_a_step_is_forced_for_a_person_for_all_for_a_month_or_for_the_year(calcu
     assert total(both, "employee_medicare_tax") == pytest.approx(48_000 * 0.0145)
     assert total(usual, names[2]) - total(march, names[2]) == 785
     assert total(year, names[2]) == 1_200
+    (month,) = calculator.what_if(POOR, what_ifs[3:4], names[2:], "2026-03")
+    assert total(month, names[2]) == 1_200
 
 
 def test_changed_parameters_share_a_simulation_and_leave_the_law_as_it_was(calculator, simulations):

@@ -126,7 +126,7 @@ def _incomes(working: Working, counted: list[Step]) -> list[Step]:
         return []
     following = working.following(*main)
     least = _LEAST_SHARE * working.total(main[0])
-    later = [step for step in working.amounts if step.key in following]
+    later = [s for s in working.amounts if s.key in following and not working.repeated(s)]
     return [step for step in (*main, *later) if working.total(step) >= least]
 
 

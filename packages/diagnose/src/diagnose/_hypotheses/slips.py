@@ -81,11 +81,14 @@ class Working:
         when = {} if step.key == step.variable else {"period": step.period}
         return {"variable": step.variable, "value": value, **where, **when}
 
+    def repeated(self, step: Step) -> list[Step]:
+        """The steps just before it that have the same amount."""
+        below = filter(is_money, (self.by_key[key] for key in step.bearing))
+        return [each for each in below if abs(self.total(each) - self.total(step)) < 0.005]
+
     def _hands_on(self, step: Step) -> bool:
         # Where another step reads the same amount, as a cap does, the two do different work.
-        below = (self.by_key[key] for key in step.bearing if self._readers[key] == 1)
-        own = self.total(step)
-        return any(is_money(each) and abs(self.total(each) - own) < 0.005 for each in below)
+        return any(self._readers[each.key] == 1 for each in self.repeated(step))
 
 
 def is_money(step: Step) -> bool:

@@ -13,7 +13,7 @@ from engine_bridge._batching.sharing import needs_solitude
 from engine_bridge._evaluation import NormalCall
 from engine_bridge._tool.inputs import PERIOD, read_input
 from engine_bridge._tool.problems import Problems, clip, describe
-from engine_bridge._variables import PLURALS, Catalogue, Value
+from engine_bridge._variables import PLURALS, Catalogue, Value, bare_period
 
 _LARGEST = 1e38
 
@@ -74,7 +74,7 @@ def _step(
     if needs_solitude(name):
         problems.add(f"{path}.variable", f"{name} cannot be forced; give it in the situation")
     variable = catalogue[name]
-    period = str(fields.get("period", call.period[:4]))
+    period = str(fields.get("period", bare_period(variable, call.period)))
     if not PERIOD.fullmatch(period):
         problems.add(f"{path}.period", f"expected YYYY or YYYY-MM, got '{clip(period)}'")
     elif "-" in period and variable.period != "month":

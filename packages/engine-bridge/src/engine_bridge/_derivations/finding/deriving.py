@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import attrs
 import numpy as np
@@ -20,6 +20,7 @@ from engine_bridge._derivations.wording import MONEY, sentence, unit_of
 from engine_bridge._variables import PEOPLE, PLURALS, Situation
 from engine_bridge._what_ifs.watching import choices
 
+T = TypeVar("T")
 _LONGEST_MESSAGE = 500
 _WRITTEN_AS = {target: source for source, target in MOVED.items()}
 _CLASS_NAME = re.compile(r"([A-Z][a-z]+){2,}")
@@ -30,20 +31,26 @@ def derive(
     system: Any, situation: Situation, results: Sequence[tuple[str, str | None]], year: int
 ) -> list[Derivation | str]:
     """For each variable and person, the derivation, or why the engine failed."""
-    failures, simulation = {}, None
-    for variable, _ in results:
-        try:
-            if simulation is None:
-                simulation = TracedSimulation(tax_benefit_system=system, situation=situation)
-            simulation.calculate(variable, str(year))
-        except (MemoryError, OSError):
-            raise
-        except Exception as error:
-            failures[variable] = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
-    if simulation is None:
-        return [failures[variable] for variable, _ in results]
-    trace = _Trace(simulation, situation, year, {variable for variable, _ in results})
-    return [failures.get(name) or trace.derivation(name, person) for name, person in results]
+    simulation = _attempt(TracedSimulation, tax_benefit_system=system, situation=situation)
+    if isinstance(simulation, str):
+        return [simulation] * len(results)
+    values = {name: _attempt(simulation.calculate, name, str(year)) for name, _ in results}
+    trace = _Trace(simulation, situation, year, set(values))
+    return [
+        values[name] if isinstance(values[name], str) else _attempt(trace.derivation, name, person)
+        for name, person in results
+    ]
+
+
+def _attempt(function: Callable[..., T], *arguments: Any, **options: Any) -> T | str:
+    """The result, or the failure in words, so that one variable's costs the others nothing."""
+    try:
+        return function(*arguments, **options)
+    except (MemoryError, OSError):
+        # The machine's trouble, which must not be cached as the situation's.
+        raise
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
 
 
 class _Trace:
