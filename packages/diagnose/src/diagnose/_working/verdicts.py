@@ -1,6 +1,5 @@
 """From a marked answer and the hypotheses that fit it to a finding, in figures and in words."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import attrs
@@ -18,9 +17,6 @@ from diagnose._working.eligibility import deciding_test, describe_sides, sides_s
 from diagnose._working.figures import Figure, Finding, Marking
 from diagnose._working.marking import Line, Sheet
 from diagnose._working.reading.vocabulary import in_any_state
-
-# Flipping any other yes or no gives an eligibility's answer too, and explains nothing.
-_TEST_OR_PATHWAY = re.compile("eligib|_fc$|test|exempt")
 
 
 @attrs.frozen
@@ -94,7 +90,7 @@ def _of_working(case: Case) -> _Verdict:
         named = moving or errors
         words = [sentences.errors(named, sheet), sentences.gives_answer(len(named), sheet)]
         return _Verdict("reproduced", words, steps, what_if)
-    if fitting := [each for each in case.hypotheses if _is_telling(each, sheet)]:
+    if fitting := case.hypotheses:
         words = [sentences.errors(moving, sheet), fitting[0].sentence]
         steps.append(_as_step(fitting[0]))
         return _Verdict("reproduced", words, steps, fitting[0].what_if, fitting)
@@ -122,14 +118,6 @@ def _is_reproduced(sheet: Sheet, reference: float) -> bool:
         return hits(answer, result, binary=sheet.output.binary)
     # A round answer is within its rounding of much, so the errors must cover most of the way.
     return gives(result, answer) and abs(answer - result) < abs(result - reference) / 2
-
-
-def _is_telling(hypothesis: Hypothesis, sheet: Sheet) -> bool:
-    if not sheet.output.binary or hypothesis.claimed not in ("yes", "no"):
-        return True
-    program = sheet.path.result.variable.removeprefix("is_").removesuffix("_eligible")
-    restated = re.match(f"is_{program}_eligible", hypothesis.variable)
-    return bool(_TEST_OR_PATHWAY.search(hypothesis.variable)) and not restated
 
 
 def _locates(line: Line, sheet: Sheet) -> bool:
