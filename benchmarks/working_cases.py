@@ -18,7 +18,7 @@ from engine_bridge import Board, Calculator, Household, Output, Step
 
 _TABLES = {"person": "people", "tax_unit": "tax_units", "spm_unit": "spm_units"}
 _AGI, _STANDARD, _TAXABLE = "adjusted_gross_income", "standard_deduction", "taxable_income"
-_OUTPUTS = 60
+_OUTPUTS = 40
 _MISSES_A_HOUSEHOLD = 70
 
 
