@@ -23,8 +23,11 @@ from _shared import machine, real_board
 from study import measure
 from working_cases import Worksheet, plant_worksheets, write_predictions
 
-from diagnose import MissRow, Record, Run, diagnose_runs, read_predictions, score_run
-from engine_bridge import Board, Calculator, read_board
+from diagnose import MissRow, Record, Run, diagnose_runs, hits, read_predictions, score_run
+from diagnose._working.path import Path as Steps
+from diagnose._working.reading.explanations import read_explanation
+from diagnose._working.reading.vocabulary import Vocabulary
+from engine_bridge import Board, Calculator, Household, read_board
 
 # The reader was developed on the explanations of the first half of the households only.
 HALVES = ("tuning", "held out")
@@ -127,19 +130,32 @@ def answers() -> None:
 def figures(count: int, seed: int) -> None:
     """Print figures with the text round them, for someone to judge one by one."""
     runs, board = real_answers()
-    texts = {(run.label, r.scenario_id): r.explanations for run in runs for r in run.records}
+    records = [(run.label, record) for run in runs for record in run.records]
 
-    def read() -> Iterator[str]:
-        for miss in misses_of(runs, board):
-            text = " ".join(texts[miss.model, miss.scenario_id].get(miss.variable, "").split())
-            for figure in miss.figures or ():
-                at = text.find(figure.quote.partition(" ... ")[0])
+    def read(household: Household, calculator: Calculator) -> Iterator[str]:
+        wrong = [
+            (label, output, record.explanations.get(output.key, ""))
+            for label, record in records
+            for output in household.outputs
+            if record.scenario_id == household.id
+            and (answer := record.predictions.get(output.key)) is not None
+            and not hits(answer, household.references[output.key], binary=output.binary)
+        ]
+        for label, output, explanation in wrong:
+            steps = Steps(calculator.why(household.situation, output.variables[0], output.person))
+            text = " ".join(explanation.split())
+            claims = read_explanation(explanation, Vocabulary(steps, household.state), household)
+            # A right zero is no figure of a finding, and would be too easy.
+            for claim in (claim for claim in claims if claim.value or steps.value(claim.variable)):
+                at = text.find(claim.quote.partition(" ... ")[0])
                 yield (
-                    f"{miss.id} ({half_of(miss)})\n  {figure.label}, {figure.member or 'all'}: "
-                    f"{figure.claimed}\n  {text[max(at - 120, 0) : at + len(figure.quote) + 160]}"
+                    f"{label} {household.id} {output.key}\n"
+                    f"  {claim.label}, {claim.member or 'all'}:"
+                    f" {claim.value}\n  {text[max(at - 120, 0) : at + len(claim.quote) + 160]}"
                 )
 
-    found = list(read())
+    with Calculator.for_board(board) as calculator:
+        found = [figure for each in board.households for figure in read(each, calculator)]
     print(f"{len(found)} figures were read.")
     for number, figure in enumerate(random.Random(seed).sample(found, count), 1):
         print(f"{number}. {figure}")

@@ -63,6 +63,9 @@ def test_the_ways_to_state_a_figure(text):
         "The standard deduction is $150.",
         "Gross income is $90,000.",
         "Tax = $5,000.",
+        "AGI - deductions = $50,000.",
+        "Tax after credits = $5,000. Then $5,000 - $300 is due.",
+        "Owed after nonrefundable credits/deductions = $2,850.",
         "The EITC and the CTC total $2,900.",
         "Take 12% on $38,000 of taxable income.",
         "The pension ($30,000 taxable) counts.",
@@ -126,6 +129,11 @@ def test_figures_in_a_calculation(text, figures):
             "Taxable income = $65,700 - $15,000 = $50,700.",
             {AGI: 65_700, STANDARD: 15_000, TAXABLE: 50_700},
         ),
+        (
+            "AGI = $64,000. Taxable income = $64,000 - $16,000 = $48,000. That cuts AGI to $63,000."
+            " So AGI is $63,000.",
+            {TAXABLE: 48_000},
+        ),
         ("CTC = $2,000. Of that, $900 tax - $900 CTC = $0.", {"ctc": 2_000}),
         ("The standard deduction is $14,600. Actually, it is $15,000.", {}),
         (
@@ -166,6 +174,9 @@ def test_a_state_s_names_are_told_from_the_federal_ones():
         "va_renters_credit": 90,
     }
     assert read("AGI is $60,000.", STATE) == {}
+    assert read("No federal tax is due (income is low; standard deduction $15,000).", STATE) == {
+        STANDARD: 15_000
+    }
 
 
 def test_a_person_s_figure_is_told_from_the_household_s():
@@ -179,7 +190,8 @@ def test_a_person_s_figure_is_told_from_the_household_s():
     assert read("Total Social Security tax is $5,000.", PAYROLL, COUPLE) == {PENSION: 5_000}
     assert read("Medicare tax is $300.", PAYROLL, COUPLE) == {}
     assert read("Social Security is $24,000.", PAYROLL) == {}
-    assert read("The spouse's taxable income is $30,000.", FEDERAL, COUPLE) == {}
+    apart = "The spouse's taxable income is $30,000. Mine: $65,000 - $15,000 = $50,000 taxable."
+    assert read(apart, FEDERAL, COUPLE) == {}
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from diagnose._protocols import Household
 from diagnose._working.figures import Claim
 from diagnose._working.path import Path
 from diagnose._working.reading import phrasing as say
-from diagnose._working.reading.placing import Reading, place
+from diagnose._working.reading.placing import Reading, place, worked_apart
 from diagnose._working.reading.statements import Statement, statements
 from diagnose._working.reading.text import Text
 from diagnose._working.reading.tokens import MOST_CHARACTERS, tokens_of, words_of
@@ -30,8 +30,10 @@ def read_explanation(explanation: str, vocabulary: Vocabulary, household: Househ
     people = _names_of_people(household)
     text = Text(tokens_of(source, vocabulary.state), vocabulary, people, household.year)
     readings: dict[tuple[str, str | None], list[Reading]] = {}
+    apart = worked_apart(text, vocabulary)
     for statement in statements(text):
-        if reading := place(statement, text, source, vocabulary):
+        reading = place(statement, text, source, vocabulary)
+        if reading and reading.claim.variable not in apart:
             readings.setdefault((reading.claim.variable, reading.claim.member), []).append(reading)
 
     chosen: list[Reading] = []
@@ -74,6 +76,11 @@ def _standing(readings: Sequence[Reading], later: Sequence[Reading], text: Text)
     if not candidates:
         return None
     standing = candidates[-1]
+    # It went on with one value and then gave another, and nothing shows which it kept.
+    last_use = max((each.statement.at for each in later), default=0)
+    afterthought = firm and firm[-1].statement.at > last_use and firm[-1].trust != "loose"
+    if used and afterthought and firm[-1].claim.value != standing.claim.value:
+        return None
     if not standing.agrees:
         if standing.trust == "loose" and not _is_carried(standing, later):
             return None

@@ -37,6 +37,8 @@ class _InDoubt(Exception):
 def place(statement: Statement, text: Text, source: str, vocabulary: Vocabulary) -> Reading | None:
     quote = quoted(source, statement.start, statement.end)
     for meaning in _meanings(statement, text, vocabulary):
+        if meaning.trust == "if_reduced" and statement.context.reduced:
+            return None
         try:
             claims = [_claim(statement, v, text, quote, vocabulary) for v in meaning.variables]
         except _InDoubt:
@@ -49,6 +51,15 @@ def place(statement: Statement, text: Text, source: str, vocabulary: Vocabulary)
         if meaning.trust != "loose" or reading.agrees or vocabulary.home != STATE:
             return reading
     return None
+
+
+def worked_apart(text: Text, vocabulary: Vocabulary) -> set[str]:
+    """The steps of a joint return that the model works out for the spouse alone. None of its
+    values for them is the couple's."""
+    names = (m.words for m in text.mentions.values() if text[m.first - 1].text == "spouse")
+    meanings = filter(None, (vocabulary.meaning(words, vocabulary.home) for words in names))
+    variables = (v for meaning in meanings if meaning.trust == "plain" for v in meaning.variables)
+    return {v for v in variables if vocabulary.path.steps[v].entity != "person"}
 
 
 def _reading(claim: Claim, statement: Statement, trust: Trust, path: Path) -> Reading:
@@ -89,7 +100,12 @@ def _meanings(statement: Statement, text: Text, vocabulary: Vocabulary) -> Itera
 
 def _scope_in_force(statement: Statement, text: Text) -> str | None:
     """The scope last named in the sentence. Every state starts from "federal AGI"."""
-    for index in reversed(text.sentence_before(statement.at)):
+    places = text.sentence_before(statement.at)
+    # A semicolon within brackets ends no sentence.
+    opening = text.sentence_before(places.start - 1) if text[places.start - 1].text == ";" else ()
+    if sum({"(": 1, ")": -1}.get(text[index].text, 0) for index in opening) > 0:
+        places = range(opening[0], places.stop)
+    for index in reversed(places):
         if (found := text.scope_at(index)) and text.words(index + 1, index + 4) != _AGI:
             return found[0]
     return None

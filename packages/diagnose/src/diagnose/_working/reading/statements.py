@@ -100,6 +100,9 @@ def _value_after(
         return None
     start, links = _past_links(text, link, lead)
     beside = links <= {"of", "(", "at"}
+    # In "AGI - deductions = $50,000" the name is a term, and the result is not its own.
+    if not links and text[start].kind not in ("money", "rate"):
+        return None
     changed = links != {"to"} or text[lead].text in say.CHANGES
     if not changed or (role == "operand" and not beside) or (role == "share" and links != {"of"}):
         return None
@@ -231,6 +234,7 @@ def _past_qualifiers(text: Text, mention: Mention, context: Context) -> int | No
             phrase, index = "on", index + 1
         elif token.text in say.QUALIFYING:
             phrase, index = token.text, index + 1
+            context.reduced |= phrase == "after"
         elif token.text in say.LINKS or token.text in say.HEDGES or not phrase:
             return index
         elif token.kind == "money" and phrase not in say.TAKE_AMOUNTS:

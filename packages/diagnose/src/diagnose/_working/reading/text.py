@@ -24,6 +24,8 @@ class Context:
     per: str | None = None
     other_year: bool = False
     idle: bool = False
+    #: Whether the name is followed by "after" something.
+    reduced: bool = False
 
     @property
     def firm(self) -> bool:
