@@ -143,6 +143,13 @@ def test_writing_never_replaces_a_board(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"a"]
 
 
+def test_a_killed_writer_does_not_block_the_next(tmp_path):
+    """Its draft is no board, and the folder still counts as empty."""
+    (tmp_path / f".{tmp_path.name}.1.draft").mkdir()
+    write_files(tmp_path, {"scenarios.csv": b"a"})
+    assert (tmp_path / "scenarios.csv").read_bytes() == b"a"
+
+
 def test_sample_board(calculator, tmp_path):
     """Twelve households reach every program, and their prompts determine every output."""
     households = with_references(SAMPLE, calculator)

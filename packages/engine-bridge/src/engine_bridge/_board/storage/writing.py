@@ -31,7 +31,10 @@ def references_bytes(references: Iterable[tuple[str, Mapping[str, float]]]) -> b
 
 
 def require_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    """The draft that a killed writer left behind does not count."""
+    if folder.exists() and (
+        not folder.is_dir() or any(not each.match(".*.draft") for each in folder.iterdir())
+    ):
         raise BoardError(f"{folder} already holds something: give a new or empty folder")
 
 
