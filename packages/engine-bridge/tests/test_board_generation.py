@@ -11,7 +11,8 @@ from engine_bridge._board.households import is_hidden
 from engine_bridge._board.prompts import labels
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, parse_scenario
 from engine_bridge._board.storage.weights import PUBLISHED_WEIGHTS
-from engine_bridge._board.storage.writing import with_references, write_files
+from engine_bridge._board.storage.writing import write_files
+from engine_bridge._board.synthetic.contents import with_references
 from engine_bridge._board.synthetic.drawing import synthesize
 from engine_bridge._board.synthetic.fairness import undetermined
 from engine_bridge._board.synthetic.generating import generated_files

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from made_boards import SCENARIOS, exclusions, make_board
+from made_boards import SCENARIOS, exclusions, make_board, table
 
 from engine_bridge import BoardError, import_board, read_board
 
@@ -145,3 +145,20 @@ def test_reform_that_does_more_is_refused(run_folder, tmp_path):
     with pytest.raises(BoardError, match=r"changes the variable snap\. Import without --reform"):
         import_board(run_folder, tmp_path / "board", reform=f"{reform}:neutralize")
     assert not (tmp_path / "board").exists()
+
+
+def test_import_keeps_explanations(run_folder, tmp_path):
+    """They come back as written, and none can open as a spreadsheet's formula."""
+    texts = ["=1+1 is wrong", 'Two lines,\n"quoted"']
+    rows = [
+        ["m", "b_family", "snap", "-5", texts[0]],
+        ["m", "a_single", "payroll_tax", "", texts[1]],
+    ]
+    header = ["model", "scenario_id", "variable", "prediction", "Explanation"]
+    (run_folder / "predictions.csv").write_text(table(header, rows))
+    board = import_board(run_folder, tmp_path / "board")
+    assert board.explanations("m") == {
+        "b_family": {"snap": texts[0]},
+        "a_single": {"payroll_tax": texts[1]},
+    }
+    assert b",-5.0,'=1+1" in gzip.decompress(board.predictions_file.read_bytes())
