@@ -1,7 +1,7 @@
 """How long a large report takes to open in Chromium, beside the same page built all at load.
 
 The run is simulated and is a hard case: the real board's households over and over, every one with
-two misses and a conversation of eight calculations, seven of them refused.
+two misses and a conversation of eight calculations, seven of them refused. No engine is loaded.
 
     python benchmarks/report_opening.py [--households 1000] [--opens 5]
 """
@@ -20,8 +20,9 @@ from pathlib import Path
 from _shared import machine, real_board
 from playwright.sync_api import sync_playwright
 
-from engine_bridge import Calculator, read_board
-from pilot._cli import main as pilot
+from diagnose import ComparedFact, DiagnosisSummary, LuckCount, MissRow, score_run
+from engine_bridge import read_board
+from pilot._pages.report.page import write_report
 
 PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 MISSED = ("payroll_tax", "federal_income_tax_before_refundable_credits")
@@ -46,53 +47,91 @@ def write_board(folder, board, copies):
             csv.writer(file).writerows(rows)
 
 
-def conversations(board, households):
-    """For each household, a record in which the head's wages were entered $20,000 too high."""
-    calls = []
-    for household in households:
-        situation = json.loads(json.dumps(household.situation))
-        next(iter(situation["people"].values()))["employment_income"][str(board.year)] += 20_000
-        variables = sorted({output.variables[0] for output in household.outputs})
-        calls.append(json.dumps({"situation": json.dumps(situation), "variables": variables}))
-    with Calculator.for_board(board) as calculator:
-        results = calculator.call_many(calls)
-        refusals = calculator.call_many(call.replace("state_code", "stat_code") for call in calls)
-    for household, call, result, refusal in zip(households, calls, results, refusals, strict=True):
-        values = {name: entry["values"] for name, entry in result["results"].items()}
-        wrong = {o.key: o.read(values) for o in household.outputs if o.key in MISSED}
-        answers = {**household.references, **wrong}
-        explanations = {key: f"From the calculator. value = {answers[key]}" for key in answers}
-        made = [
-            {"name": "calculate_household", "arguments": call, "result": each}
-            for each in [*[refusal] * 7, result]
-        ]
-        made.append({"name": "submit_outputs", "arguments": json.dumps({"outputs": explanations})})
-        yield {
-            "model": "simulated",
-            "simulated": True,
-            "status": "complete",
-            "predictions": answers,
-            "explanations": explanations,
-            "turns": [{"index": n, "calls": [each]} for n, each in enumerate(made)],
-            "messages": [{"role": "user", "content": board.prompt(household, "tool").text}],
-        }
+def record_of(board, household):
+    """Seven refused calculations, one that works, and two answers that are $1,000 off."""
+    variables = sorted({output.variables[0] for output in household.outputs})
+    call = json.dumps({"situation": json.dumps(household.situation), "variables": variables})
+    answers = {key: value + 1000 * (key in MISSED) for key, value in household.references.items()}
+    explanations = {key: f"From the calculator. value = {value}" for key, value in answers.items()}
+    refusal = {"error": "validation", "problems": ["unknown variable 'stat_code'"]}
+    values = {key: {"period": "2026", "values": {"unit": value}} for key, value in answers.items()}
+    made = [
+        {"name": "calculate_household", "arguments": call, "result": result}
+        for result in [*[refusal] * 7, {"results": values}]
+    ]
+    made.append({"name": "submit_outputs", "arguments": json.dumps({"outputs": explanations})})
+    return {
+        "model": "simulated",
+        "simulated": True,
+        "status": "complete",
+        "predictions": answers,
+        "explanations": explanations,
+        "turns": [{"index": n, "calls": [each]} for n, each in enumerate(made)],
+        "messages": [{"role": "user", "content": board.prompt(household, "tool").text}],
+    }
 
 
-def write_report(folder, count, distinct):
+def made_up_diagnosis(run, copies):
+    """As bulky as the engine's would be: each miss has the whole household, and a witness."""
+    misses = []
+    for row in run.score.rows:
+        if not row.credit:
+            situation = copies[row.scenario_id].situation
+            facts = tuple(
+                ComparedFact(f"{who}.{name}", who, name, str(value), str(value), False)
+                for group in situation.values()
+                for who, own in group.items()
+                for name, value in own.items()
+            )
+            misses.append(
+                MissRow(
+                    id=f"{row.scenario_id}:{row.variable}",
+                    scenario_id=row.scenario_id,
+                    state="TX",
+                    variable=row.variable,
+                    program=row.program,
+                    reference=row.reference,
+                    answer=row.answer,
+                    category="wrong_input_mapping",
+                    score_cost=row.weight / len(copies),
+                    explanation="The model entered one amount wrongly. " * 4,
+                    comparison=facts,
+                    witness={"situation": situation},
+                )
+            )
+    return DiagnosisSummary(
+        label=run.label,
+        simulated=True,
+        board_identity=run.board.identity,
+        records_digest=run.run.digest,
+        households=len(copies),
+        waiting=0,
+        damaged=(),
+        categories={},
+        causes=(),
+        luck=LuckCount(answers=0, households=0),
+        misses=tuple(misses),
+        fidelity=(),
+    )
+
+
+def large_report(folder, count):
     board = read_board(real_board())
-    households = board.households[: min(count, distinct)]
     ids = [f"household_{number:05}" for number in range(count)]
-    write_board(folder / "board", board, dict(zip(ids, itertools.cycle(households), strict=False)))
+    copies = dict(zip(ids, itertools.cycle(board.households), strict=False))
+    write_board(folder / "board", board, copies)
     (folder / "run/households").mkdir(parents=True)
-    for id, record in zip(ids, itertools.cycle(conversations(board, households)), strict=False):
-        (folder / f"run/households/{id}.json").write_text(json.dumps(record | {"scenario_id": id}))
-    if pilot(["report", "--out-dir", str(folder / "run"), "--board", str(folder / "board")]):
-        raise SystemExit("The report could not be written.")
-    return folder / "run/report.html"
+    for id, household in copies.items():
+        record = record_of(board, household) | {"scenario_id": id}
+        (folder / f"run/households/{id}.json").write_text(json.dumps(record))
+    run = score_run(folder / "run", read_board(folder / "board"))
+    diagnosis = made_up_diagnosis(run, copies)
+    print(f"{count:,} households, {len(diagnosis.misses):,} misses")
+    return write_report(run, diagnosis)
 
 
 def built_at_load(report):
-    """The same page with what each miss opens to as ordinary hidden markup."""
+    """The same page with what each miss and household opens to as ordinary hidden markup."""
     stored = re.compile(r'<script type="text/html"(.*?)</script>', re.DOTALL)
     path = report.with_name("eager.html")
     path.write_text(stored.sub(r"<div hidden\1</div>", report.read_text("utf-8")), "utf-8")
@@ -113,11 +152,10 @@ def seconds_to_open(browser, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--households", type=int, default=1000)
-    parser.add_argument("--distinct", type=int, default=10, help="households that are repeated")
     parser.add_argument("--opens", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        report = write_report(Path(scratch), options.households, options.distinct)
+        report = large_report(Path(scratch), options.households)
         pages = (report, built_at_load(report))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         times = [[seconds_to_open(browser, page) for page in pages] for _ in range(options.opens)]

@@ -20,6 +20,7 @@ from pilot._screens.figures import counted, interval, plural, points
 
 # Fifty labels make 1,225 pairs, which nobody reads.
 _MOST_PAIRS = 28
+_MOST_LABELS_ACROSS = 6
 _ROWS_SHOWN = 12
 _SCORE_AXIS = "Score out of 100, with its 95% interval"
 
@@ -138,9 +139,12 @@ class _Exhibits:
             shown=_ROWS_SHOWN,
             is_main=True,
         )
+        # A point's shape gives its arm, so the model's name is enough unless two cards share it.
+        distinct = len({(each.model, each.arm) for each, _ in priced}) == len(priced)
+        mixed = len({each.simulated for each, _ in priced}) > 1
         dots = [
             Point(
-                each.label,
+                each.model if distinct and not mixed else each.label,
                 f"arm {each.arm}",
                 cost,
                 100 * each.weighted_exact,
@@ -184,19 +188,26 @@ class _Exhibits:
         )
 
     def programs(self) -> Exhibit:
+        """A few labels run across the page, and many run down it."""
         entrants = self.comparison.entrants
-        names = list(entrants[0].program_rates)
+        labels, programs = [each.label for each in entrants], list(entrants[0].program_rates)
+        names = [cells.program_name(program) for program in programs]
+        rates = [[each.program_rates[program] for program in programs] for each in entrants]
+        corner, down, across = "Label", labels, names
+        if len(labels) <= _MOST_LABELS_ACROSS:
+            corner, down, across = "Program", names, labels
+            rates = [list(column) for column in zip(*rates, strict=True)]
         return Exhibit(
             name="programs",
             title="Accuracy by program",
             about="Percent of outputs right, with no weighting.",
             basis=self.basis,
-            columns=("Label", *map(cells.program_name, names)),
+            columns=(corner, *across),
             rows=[
-                Row([cells.text(each.label), *(cells.points(each.program_rates[n]) for n in names)])
-                for each in entrants
+                Row([cells.text(name), *map(cells.points, own)])
+                for name, own in zip(down, rates, strict=True)
             ],
-            shown=_ROWS_SHOWN // 2,
+            shown=_ROWS_SHOWN if down is labels else None,
             is_main=True,
         )
 
@@ -242,12 +253,13 @@ class _Exhibits:
         named_by: Sequence[str],
         tests: int = 0,
     ) -> Exhibit:
+        tests = tests or len(pairs)
         figures = ("Difference", "95% interval", "p", "p (Holm)", "Households better", "Worse")
         return Exhibit(
             name=name,
             title=title,
-            about=f"{about}, in points, paired by household. Holm's p allows for the "
-            f"{plural(tests or len(pairs), 'test')} made.",
+            about=f"{about}, in points, paired by household."
+            + f" Holm's p allows for the {tests:,} tests made." * (tests > 1),
             basis=self.basis,
             columns=(*map(cells.in_words, named_by), *figures),
             rows=[

@@ -171,7 +171,7 @@ class Scatter:
         texts, fit = [], True
         for label, (x, y) in zip(labels, centres, strict=True):
             places = list(_beside(x, y, _LETTER * len(label)))
-            inside = (box for box in places if box[0] >= self.left and box[2] <= self.width)
+            inside = filter(self._holds, places)
             free = next((box for box in inside if not any(_meet(box, b) for b in taken)), None)
             fit, box = fit and free is not None, free or places[0]
             taken.append(box)
@@ -179,11 +179,16 @@ class Scatter:
             texts.append(Text(round(edge, 1), round(box[3] - 2, 1), label, anchor))
         return texts, fit
 
+    def _holds(self, box: _Box) -> bool:
+        left, top, right, bottom = box
+        return left >= self.left and top >= 0 and right <= self.width and bottom <= self.foot
+
 
 def _beside(x: float, y: float, width: float) -> Iterator[_Box]:
-    for top in (y - 6, y - 17, y + 5):
+    """The places for a label, nearest first."""
+    for rise in (0, 13, -13, 26, -26, 39, -39, 52, -52):
         for left in (x + 8, x - 8 - width):
-            yield left, top, left + width, top + 12
+            yield left, y - rise - 6, left + width, y - rise + 6
 
 
 def _meet(one: _Box, other: _Box) -> bool:

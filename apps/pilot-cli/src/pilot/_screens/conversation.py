@@ -14,6 +14,7 @@ _WIDTH = 96
 _DEEPEST = 8
 _ENDINGS = {"length": ", cut off", "content_filter": ", refused", "malformed_call": ", malformed"}
 _TURN_KINDS = {"forced_answer": ", asked for the answer", "repair": ", repair"}
+_inline = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @attrs.frozen
@@ -112,6 +113,7 @@ def _result(result: Mapping[str, Any]) -> str:
     lines = [str(problem) for problem in problems] if isinstance(problems, list) else []
     if lines:
         del rest["problems"]
+        rest.pop("details", None)
         if rest.get("problem_count") == len(lines):
             del rest["problem_count"]
     if isinstance(rest.get("results"), Mapping):
@@ -134,7 +136,3 @@ def _outline(value: Mapping[str, Any], depth: int = 0) -> str:
             line = f"{'  ' * depth}{key}:\n{_outline(item, depth + 1)}"
         lines.append(line)
     return "\n".join(lines)
-
-
-def _inline(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

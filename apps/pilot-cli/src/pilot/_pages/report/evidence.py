@@ -61,6 +61,7 @@ class Evidence:
         ]
         if abs(miss.remainder or 0) >= _HALF_A_CENT and not miss.binary:
             where = miss.remainder_arises and f"arises {miss.remainder_arises}"
+            where = "rounding" if miss.finding == "reproduced" else where
             rest = self._effect(miss.remainder)
             lines.append(Line("rest", "Remainder", effect=rest, verdict=where or ""))
         ends = (cells.answer(value, miss.binary) for value in (miss.answer, miss.reference))
