@@ -144,7 +144,8 @@ def figures(count: int, seed: int) -> None:
         for label, output, explanation in wrong:
             steps = Steps(calculator.why(household.situation, output.variables[0], output.person))
             text = " ".join(explanation.split())
-            claims = read_explanation(explanation, Vocabulary(steps, household.state), household)
+            names = Vocabulary(steps, household.state, output.person)
+            claims = read_explanation(explanation, names, household)
             # A right zero is no figure of a finding, and would be too easy.
             for claim in (claim for claim in claims if claim.value or steps.value(claim.variable)):
                 at = text.find(claim.quote.partition(" ... ")[0])

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toy_return import FEDERAL, PAYROLL, STATE, family, missed
+from toy_return import FEDERAL, MEDICAID, PAYROLL, STATE, family, missed
 
 AGI, STANDARD, TAXABLE = "adjusted_gross_income", "standard_deduction", "taxable_income"
 PENSION, HEALTH = "employee_social_security_tax", "employee_medicare_tax"
@@ -214,6 +214,11 @@ def test_a_benefit_has_its_own_standard_deduction():
         "snap_gross_income": 12_000,
         "snap_standard_deduction": 2_448,
     }
+
+
+def test_a_figure_in_an_eligibility_is_of_the_person_asked_about():
+    text = "The spouse works too. MAGI is $80,000."
+    assert read(text, MEDICAID, COUPLE) == {("medicaid_household_income", "head"): 80_000}
 
 
 def test_the_words_are_kept():

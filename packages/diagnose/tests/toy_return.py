@@ -60,7 +60,8 @@ FORMULAS = {
 PERSONAL = {
     "employee_social_security_tax": lambda s, who: 0.062 * s("employment_income", who),
     "employee_medicare_tax": lambda s, who: 0.0145 * s("employment_income", who),
-    "medicaid_income_level": lambda s, who: s("medicaid_magi") / 16_000,
+    "medicaid_household_income": lambda s, _: s("medicaid_magi"),
+    "medicaid_income_level": lambda s, who: s("medicaid_household_income", who) / 16_000,
     MEDICAID: lambda s, who: s("medicaid_income_level", who) <= 1.38,
 }
 UNITS = {"age": "year", "children": None, "pays_for_heating": None, MEDICAID: None}

@@ -91,7 +91,10 @@ def _mark(
 ) -> list[Miss]:
     outputs = {output.key: output for output in household.outputs}
     state = state_of(true)
-    vocabularies = {key: Vocabulary(Path(found), state) for key, found in derivations.items()}
+    vocabularies = {
+        key: Vocabulary(Path(found), state, outputs[key].person)
+        for key, found in derivations.items()
+    }
     sheets = []
     for miss, record in worked:
         output, vocabulary = outputs[miss.key], vocabularies[miss.key]

@@ -21,7 +21,7 @@ _COUNTABLE = word_set(
 def errors(lines: Sequence[Line], sheet: Sheet) -> str:
     """A sentence for each of these wrong figures, or for those with the greatest effects."""
     greatest = sorted(lines, key=lambda line: -abs(line.effect or 0))[:_MOST_ERRORS]
-    sentences = []
+    sentences: list[str] = []
     for line in (line for line in lines if line in greatest):
         claim, remark = line.claim, f", {line.reasons[0].remark}" if line.reasons else ""
         carried = not hits(line.engine, sheet.path.value(claim.variable, claim.member))

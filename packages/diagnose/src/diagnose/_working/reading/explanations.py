@@ -41,8 +41,8 @@ def read_explanation(explanation: str, vocabulary: Vocabulary, household: Househ
         later = [each for each in chosen if key[0] in path.beneath(each.claim.variable)]
         if standing := _standing(readings[key], later, text):
             chosen.append(standing)
-    standing = (r for r in reversed(chosen) if not _is_overtaken(r, chosen, readings, path))
-    return [reading.claim for reading in standing if not _is_abandoned(reading, chosen, path)]
+    kept = (r for r in reversed(chosen) if not _is_overtaken(r, chosen, readings, path))
+    return [reading.claim for reading in kept if not _is_abandoned(reading, chosen, path)]
 
 
 def _names_of_people(household: Household) -> dict[Words, str]:

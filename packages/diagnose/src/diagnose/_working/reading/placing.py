@@ -102,9 +102,11 @@ def _scope_in_force(statement: Statement, text: Text) -> str | None:
     """The scope last named in the sentence. Every state starts from "federal AGI"."""
     places = text.sentence_before(statement.at)
     # A semicolon within brackets ends no sentence.
-    opening = text.sentence_before(places.start - 1) if text[places.start - 1].text == ";" else ()
+    opening = (
+        text.sentence_before(places.start - 1) if text[places.start - 1].text == ";" else range(0)
+    )
     if sum({"(": 1, ")": -1}.get(text[index].text, 0) for index in opening) > 0:
-        places = range(opening[0], places.stop)
+        places = range(opening.start, places.stop)
     for index in reversed(places):
         if (found := text.scope_at(index)) and text.words(index + 1, index + 4) != _AGI:
             return found[0]
@@ -115,7 +117,7 @@ def _claim(
     statement: Statement, variable: str, text: Text, quote: str, vocabulary: Vocabulary
 ) -> Claim:
     path = vocabulary.path
-    member, number = _member(statement, text, path, variable), statement.number
+    member, number = _member(statement, text, vocabulary, variable), statement.number
     engine, per = path.value(variable, member), statement.context.per
     if per is None and path.steps[variable].monthly and number.value:
         if not engine:
@@ -139,9 +141,9 @@ def _claim(
     )
 
 
-def _member(statement: Statement, text: Text, path: Path, variable: str) -> str | None:
+def _member(statement: Statement, text: Text, vocabulary: Vocabulary, variable: str) -> str | None:
     """Whose value it is. None is for the household's total, which is all that one holder has."""
-    step, context = path.steps[variable], statement.context
+    step, context = vocabulary.path.steps[variable], statement.context
     named = (
         None
         if context.whole and not context.person
@@ -153,6 +155,10 @@ def _member(statement: Statement, text: Text, path: Path, variable: str) -> str 
         if named and (named != "head" or "spouse" in text.people):
             raise _InDoubt
         return None
+    if vocabulary.person:
+        if named not in (None, vocabulary.person):
+            raise _InDoubt
+        return vocabulary.person
     if len(holders) <= 1:
         if named and holders and named not in holders:
             raise _InDoubt

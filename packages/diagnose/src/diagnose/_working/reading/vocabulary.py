@@ -84,8 +84,10 @@ def in_any_state(words: str) -> str:
 
 
 class Vocabulary:
-    def __init__(self, path: Path, state: str) -> None:
-        self.path, self.state = path, state
+    """`person` is the one whom the output is about, if it is about one."""
+
+    def __init__(self, path: Path, state: str, person: str | None = None) -> None:
+        self.path, self.state, self.person = path, state, person
         self.scope_words: dict[Words, str] = {
             ("federal",): FEDERAL,
             ("irs",): FEDERAL,
