@@ -60,6 +60,11 @@ def test_a_formula_is_judged_by_what_it_does(formula_of, expression, shareable, 
     assert (reading.shareable, bool(reading.on_trial)) == (shareable, on_trial)
 
 
+def test_pythons_own_functions_are_no_part_of_an_engines_formula(formula_of):
+    formula = formula_of("from copy import deepcopy\ndef formula(x):\n    return deepcopy(x)")
+    assert formulas.reachable(formula) == [formula]
+
+
 def test_a_formula_from_outside_the_engine_is_not_shared(formula_of):
     source = "def formula(person, period):\n    return 0"
     assert not formulas.read_formula(formula_of(source, "reforms")).shareable

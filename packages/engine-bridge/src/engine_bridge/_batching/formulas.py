@@ -12,6 +12,7 @@ import hashlib
 import inspect
 import linecache
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -115,9 +116,16 @@ def reachable(formula: FunctionType) -> list[FunctionType]:
                 isinstance(value, FunctionType)
                 and value not in found
                 and not (value.__module__ or "").startswith(_LIBRARIES)
+                and not (is_the_engines(function) and _is_pythons(value))
             ):
                 found.append(value)
     return found
+
+
+def _is_pythons(function: FunctionType) -> bool:
+    # The standard library's tables hold addresses, which would make a hash differ at each start.
+    package = (function.__module__ or "").partition(".")[0]
+    return package in sys.stdlib_module_names and not is_the_engines(function)
 
 
 @cache
