@@ -129,20 +129,22 @@ def report(results: list[Searched]) -> None:
 
 
 def conventions(board: Board, cases: Path) -> None:
-    """The references that the plain engine misses are those that the conventions move."""
-    listed = rows_of(cases / "plain_engine_differences.csv")
-    expected = {(row["scenario_id"], row["variable"]) for row in listed}
-    households = [board.household(name) for name in sorted({name for name, _ in expected})]
+    """The references that the plain engine misses must be found to move, and to its values."""
+    plain: dict[str, dict[str, float]] = defaultdict(dict)
+    for row in rows_of(cases / "plain_engine_differences.csv"):
+        plain[row["scenario_id"]][row["variable"]] = float(row["plain_engine"])
 
-    def moved_in(household: Household) -> list[tuple[str, str]]:
-        outputs = (o for o in household.outputs if not o.binary and o.key not in household.excluded)
+    def found_in(name: str) -> int:
+        household = board.household(name)
+        outputs = (output for output in household.outputs if output.key in plain[name])
         effects = convention_effects(household, calculator, derived(calculator, household, outputs))
-        return [(household.id, key) for key in effects]
+        for key, value in plain[name].items():
+            print(name, key, value, effects.get(key, "NOT FOUND"))
+        return sum(abs(each.without - plain[name][key]) < 0.01 for key, each in effects.items())
 
     with Calculator.for_board(board) as calculator, ThreadPoolExecutor(2) as pool:
-        found = {each for some in pool.map(moved_in, households) for each in some}
-    print(f"Found {len(found & expected)} of {len(expected)}; lacking {sorted(expected - found)}")
-    print(f"Others in the same households: {sorted(found - expected)}")
+        found = sum(pool.map(found_in, plain))
+    print(f"Found, with the plain engine's value: {found} of {sum(map(len, plain.values()))}")
 
 
 def main() -> None:
