@@ -116,7 +116,7 @@ class Shared(Recording):
             frame = frame.f_back
         if asking and frame and frame.f_code.co_name == "_run_formula":
             line = linecache.getline(asking[0].f_code.co_filename, asking[0].f_lineno)
-            values: list[object] = line.replace("'", '"').split('"')
+            values: list[object] = [*line.replace("'", '"').split('"')]
             for each in asking:
                 values += map(each.f_locals.get, each.f_code.co_varnames[: each.f_code.co_argcount])
             if asked := self.uneven & {value for value in values if isinstance(value, str)}:
