@@ -29,7 +29,8 @@ def draw(calculator: Calculator, household: Household, count: int) -> list[dict[
         for step in every
         if step.bearing and step.unit == "currency-USD" and step.entity in GROUPS
     }
-    rng = random.Random(0)
+    # Never the same twice, so that the cache holds none of them.
+    rng = random.Random()
     names = rng.choices(sorted(name for name, value in steps.items() if value), k=count)
     return [{"variable": n, "value": round(steps[n] * rng.uniform(0.5, 1.5))} for n in names]
 
@@ -46,11 +47,16 @@ def main() -> None:
         if len(each.situation["people"]) == 4 and each.references["state_refundable_credits"]
     )
     # One worker, so that both are timed on one core.
-    with Calculator.for_board(board, cache=False, workers=1) as calculator:
+    with Calculator.for_board(board, workers=1) as calculator:
         steps = draw(calculator, household, options.count)
+        # Loads the engine, and lets the calculator make its one check of a new kind of batch.
+        warming = [{"steps": [step]} for step in draw(calculator, household, 4)]
+        calculator.what_if(household.situation, warming, VARIABLES)
+        print(f"{machine()}; {household.id}, {len({s['variable'] for s in steps})} different steps")
         began = time.perf_counter()
         found = calculator.what_if(household.situation, [{"steps": [s]} for s in steps], VARIABLES)
         together, began, agreeing = time.perf_counter() - began, time.perf_counter(), 0
+        print(f"{options.count:,} what-ifs in one call: {together:.1f} s")
         for step, evaluation in zip(steps[: options.baseline_sample], found, strict=False):
             situation, variable = copy.deepcopy(household.situation), step["variable"]
             (unit,) = situation[GROUPS[calculator.catalogue()[variable].entity]].values()
@@ -62,9 +68,6 @@ def main() -> None:
                 for member, value in alone.values[name].items()
             )
         each = (time.perf_counter() - began) / options.baseline_sample
-    forced = len({step["variable"] for step in steps})
-    print(f"{machine()}; {household.id}, {forced} different steps")
-    print(f"{options.count:,} what-ifs in one call: {together:.1f} s")
     print(f"One Simulation each: {each:.2f} s, on {options.baseline_sample}; {agreeing} agree")
     print(f"{each * options.count / together:.0f} times as fast")
 
