@@ -5,6 +5,7 @@ import contextlib
 import pytest
 from made_runs import (
     HOSTILE,
+    REFERENCES,
     WEIGHTS,
     ToyCalculator,
     calculation,
@@ -21,6 +22,14 @@ FEDERAL = "federal_income_tax_before_refundable_credits"
 # What the toy return gives for a head who earns $20,000.
 BY_HAND = {FEDERAL: 390.0, "payroll_tax": 1530.0, "snap": 2684.4, "head_medicaid_eligible": 1.0}
 OLD_DEDUCTION = "AGI = $20,000. Standard deduction = $14,600. Taxable income = $5,400."
+# With these a board has about as many programs as the real one, and its tables are as wide.
+OTHER_PROGRAMS = (
+    *(FEDERAL, "federal_refundable_credits", "state_income_tax_before_refundable_credits"),
+    *("state_refundable_credits", "local_income_tax", "self_employment_tax", "ssi"),
+    *("free_school_meals_eligible", "reduced_price_school_meals_eligible"),
+    *(f"head_{name}_eligible" for name in ("wic", "chip", "medicare", "head_start")),
+    "head_early_head_start_eligible",
+)
 UNKNOWN = {"error": "validation", "problems": [f"unknown variable 'wages' {HOSTILE}"]}
 
 
@@ -98,14 +107,18 @@ def from_predictions(folder, pilot):
 def fifty_labels(folder, pilot):
     """25 models in two arms. With the tool the first five are faultless, and the rest no better."""
     ids = [f"h{number}" for number in range(12)]
-    board, runs = make_board(folder / "board", ids=ids), []
+    weightless = dict.fromkeys(OTHER_PROGRAMS, 0)
+    groups = {name.replace("head_", "person_", 1): 0 for name in weightless}
+    references, runs = REFERENCES | weightless, []
+    board = make_board(folder / "board", ids=ids, references=references, weights=WEIGHTS | groups)
     for number in range(25):
         for arm, cost in (("none", 0.001), ("pe", 0.02)):
             wrong = () if arm == "pe" and number < 5 else ids[: 12 - number // 3]
-            answers = {id: {"snap": 0} for id in wrong}
-            records = [make_record(id, answers.get(id), cost=cost * (number + 1)) for id in ids]
+            answers = {id: weightless | ({"snap": 0} if id in wrong else {}) for id in ids}
+            records = [make_record(id, answers[id], cost=cost * (number + 1)) for id in ids]
             model = f"model-with-a-long-name-{number:02}"
-            runs.append(make_run(folder / f"{model}-{arm}", records, model=model, arm=arm))
+            fields = {"model": model, "arm": arm, "variables": list(references)}
+            runs.append(make_run(folder / f"{model}-{arm}", records, **fields))
     for name, order in (("forward", runs), ("backward", runs[::-1])):
         result = pilot("compare", *order, "--board", board, "--output", folder / f"{name}.html")
         assert result.code == 0, result.err

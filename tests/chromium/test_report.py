@@ -117,7 +117,7 @@ def test_a_figure_is_shown_in_its_own_unit(visit, anchor, step, figures):
     """A hypothesis, and nothing else, comes with its chance."""
     miss = visit("marked", f"#{anchor}").locator(".miss[open]")
     assert cells_of(miss.locator(".working tr", has_text=step)) == [figures]
-    has_chance = re.search(r"chance of matching by luck is \d\.\d%", miss.inner_text())
+    has_chance = re.search(r"chance of matching by luck is (under )?\d\.\d%", miss.inner_text())
     assert bool(has_chance) == (step == "hypothesis")
 
 
@@ -132,11 +132,6 @@ def test_imported_answers_have_findings_and_no_conversations(visit):
     expect(page.locator(".suspect[open] .why")).to_have_text("why snap")
 
 
-class Tracing(ToyCalculator):
-    def reads(self, situations, variables):
-        return [{"employment_income", "gifts"} if "snap" in variables else {"employment_income"}]
-
-
 def test_luck_counts_only_answers_that_the_difference_could_move(tmp_path, pilot, visit):
     """Gifts bear on SNAP alone, so the two other right answers were never at risk."""
     result = snap_result(1200)
@@ -149,7 +144,7 @@ def test_luck_counts_only_answers_that_the_difference_could_move(tmp_path, pilot
     call["arguments"] = json.dumps(arguments | {"situation": json.dumps(situation)})
     board = make_board(tmp_path / "board")
     run = make_run(tmp_path / "run", [make_record("h1", calls=[call])], board=board)
-    run_on(Tracing(), pilot, "report", run)
+    run_on(ToyCalculator(), pilot, "report", run)
     assert json.loads((run / "diagnosis.json").read_text())["luck"]["answers"] == 3
     luck = visit(run / "report.html").locator("#luck")
     expect(luck).to_contain_text("1 right answer came from 1 household")

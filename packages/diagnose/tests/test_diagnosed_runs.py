@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import attrs
 import pytest
-from toy_return import FEDERAL, MEDICAID, PAYROLL, ToyReturn, answered, family
+from toy_return import FEDERAL, MEDICAID, PAYROLL, STATE, ToyReturn, answered, family
 from toy_world import FAILED, call, record
 
 from diagnose import (
@@ -136,12 +136,21 @@ def test_the_table_of_misses_has_the_findings():
     assert (cells["model"], cells["finding"], cells["conventions"]) == ("m", "reproduced", "{}")
 
 
-def test_luck_is_exposed_only_where_the_wrong_input_is_read():
+def test_luck_is_exposed_only_where_the_wrong_input_can_move_the_answer():
     entered = {**HOME.situation, "people": {"head": {**HOME.situation["people"]["head"]}}}
     entered["people"]["head"]["student_loan_interest"] = {"2026": 2}
     results = {key: HOME.references[key] for key in (FEDERAL, PAYROLL)}
     found = diagnose_record(record(HOME.references, call(entered, results)), HOME, ToyReturn())
     assert (found.lucky, found.exposed) == ((FEDERAL, PAYROLL), (FEDERAL,))
+
+
+def test_an_amount_that_is_read_to_no_effect_exposes_nothing():
+    """Virginia's tax reads the head's age, through a deduction that it multiplies by zero."""
+    entered = {**HOME.situation, "people": {"head": {**HOME.situation["people"]["head"]}}}
+    entered["people"]["head"]["age"] = {"2026": 41}
+    results = {key: HOME.references[key] for key in (FEDERAL, STATE)}
+    found = diagnose_record(record(HOME.references, call(entered, results)), HOME, ToyReturn())
+    assert (found.lucky, found.exposed) == ((FEDERAL, STATE), (FEDERAL,))
 
 
 def test_failed_calculations_are_explained_by_the_mistake_in_them():
