@@ -3,6 +3,7 @@
 import base64
 import functools
 import hashlib
+import html
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -90,6 +91,7 @@ def _environment() -> jinja2.Environment:
         token=cells.token,
         words=cells.in_words,
         saved_files=_saved_files,
+        between_tags=_between_tags,
     )
     sources = sorted(_TEMPLATES.glob("scripts/*.js"))
     script = "".join(source.read_text(encoding="utf-8") for source in sources)
@@ -100,6 +102,11 @@ def _environment() -> jinja2.Environment:
         MARGIN=MARGIN,
     )
     return environment
+
+
+def _between_tags(text: str) -> Markup:
+    """Never for an attribute. Escaping its quotes too would make JSON half as long again."""
+    return Markup(html.escape(plain(text), quote=False))
 
 
 def _visible(value: object) -> object:
