@@ -13,6 +13,7 @@ from diagnose._scores.hits import hits
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.scoring import ScoredRow
 from diagnose._working.figures import Marking
+from diagnose._working.sentences import conventions
 
 if TYPE_CHECKING:
     from diagnose._diagnoses.summary import DiagnosisSummary
@@ -128,7 +129,7 @@ def _suspect(rows: dict[str, ScoredRow], marking: Marking | None) -> SuspectRefe
             f"{amount(value, binary=row.binary)}."
         )
     if marking and marking.conventions:
-        labels = listed(list(dict.fromkeys(marking.conventions.values())))
+        labels = conventions(marking.conventions)
         reasons["convention"] = f"It rests on the board's own value for {labels}."
     if marking and marking.assumed:
         reasons["assumed_input"] = (

@@ -1,7 +1,7 @@
 """A marked answer in the words of a tax preparer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from diagnose._misses.sentences import amount, listed
 from diagnose._protocols import Threshold
@@ -78,6 +78,11 @@ def nothing_found(sheet: Sheet) -> str:
     if sheet.answer and sheet.answer in (round(sheet.result, -places) for places in (1, 2)):
         return "That may be only the reference, rounded."
     return "No figure of its own locates the error, and no usual slip gives that answer."
+
+
+def conventions(labels: Mapping[str, str]) -> str:
+    """Each table once. What follows a comma in a parameter's label says which line of it."""
+    return listed(list(dict.fromkeys(label.partition(",")[0] for label in labels.values())))
 
 
 def yes_or_no(answer: float, reference: float, test: Threshold | None) -> str:

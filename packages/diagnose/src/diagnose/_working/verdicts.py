@@ -8,7 +8,7 @@ from diagnose._hypotheses.conventions import ConventionEffect
 from diagnose._hypotheses.hypothesis import Hypothesis
 from diagnose._hypotheses.matching import gives
 from diagnose._misses.categories import Miss
-from diagnose._misses.sentences import amount, listed
+from diagnose._misses.sentences import amount
 from diagnose._protocols import Situation, WhatIf
 from diagnose._scores.hits import hits
 from diagnose._working import sentences
@@ -157,7 +157,7 @@ def _of_conventions(convention: ConventionEffect, case: Case) -> _Verdict:
         effect=round(convention.without - case.miss.reference, 2),
         cause="a convention of the board that its prompt does not state",
     )
-    labels = listed(list(dict.fromkeys(convention.paths.values())))
+    labels = sentences.conventions(convention.paths)
     said = "answer" if case.sheet.output.binary else amount(case.sheet.answer)
     words = (
         f"The reference rests on the board's own value for {labels}, which its prompt does not "

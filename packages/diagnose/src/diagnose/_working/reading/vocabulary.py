@@ -135,11 +135,9 @@ class Vocabulary:
         if variable in self._labels:
             return self._labels[variable]
         label = self.path.steps[variable].label
-        first = label.partition(" ")[0]
-        proper = not first.istitle() or first in STATES.get(self.state, "").split()
-        return (
-            label if proper or (label.istitle() and " " in label) else label[0].lower() + label[1:]
-        )
+        first, _, rest = label.partition(" ")
+        is_a_name = not first[1:].islower() or rest[:1].isupper() or _STATE_NAME.match(label)
+        return label if is_a_name else label[0].lower() + label[1:]
 
     def _home(self) -> str:
         result = self.path.result.variable
