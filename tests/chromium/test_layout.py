@@ -67,7 +67,7 @@ def test_both_schemes_are_legible(visit, name):
 def test_nothing_is_cut_off_on_a_phone_or_a_tablet(visit, name):
     """Not at 320 pixels, with a word of 500 letters. Nothing scrolls sideways."""
     page = open_everything(visit(name))
-    for width in (320, 600, 1000):
+    for width in (320, 600, 850, 1000):
         page.set_viewport_size({"width": width, "height": 640})
         assert page.evaluate(CUT_OFF) == [], width
         assert page.evaluate("document.documentElement.scrollWidth") <= width

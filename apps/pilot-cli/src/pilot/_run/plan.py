@@ -31,7 +31,6 @@ _DISTRIBUTIONS = (
     "policyengine-core",
     "openai",
     "anthropic",
-    "google-genai",
     "genai-prices",
 )
 
