@@ -46,6 +46,16 @@ def test_each_arm_is_tested_against_the_control_and_corrected(run):
     assert "arm none lowers" in compare_runs(runs, BOARD, control="pe").conclusion
 
 
+@pytest.mark.parametrize(
+    ("models", "whom"), [("a", "a"), ("ab", "either model"), ("abc", "any of the 3 models")]
+)
+def test_an_arm_that_is_no_better_than_chance_is_said_to_make_no_difference(run, models, whom):
+    runs = [run({0}, model=model, arm="none") for model in models]
+    runs += [run(model=model) for model in models]
+    said = f"arm pe makes no difference that can be told from chance for {whom}."
+    assert compare_runs(runs, BOARD).conclusion.endswith(said)
+
+
 def test_repeats_are_averaged_within_a_household_before_any_test(run):
     """Three repeats of three missed households are three differences, not nine."""
     runs = [run(range(3), arm="none") for _ in range(3)] + [run()]

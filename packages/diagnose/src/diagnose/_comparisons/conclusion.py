@@ -38,7 +38,9 @@ def _of_an_arm(effects: Sequence[ArmEffect]) -> str:
                 shown[0].model if len(effects) == 1 else f"{len(shown)} of {len(effects)} models"
             )
             findings.append(f"{verb} the score of {whose} by {by} points")
-    whom = effects[0].model if len(effects) == 1 else f"any of {len(effects)} models"
+    whom = {1: effects[0].model, 2: "either model"}.get(
+        len(effects), f"any of the {len(effects)} models"
+    )
     nothing = f"makes no difference that can be told from chance for {whom}"
     return f"arm {effects[0].arm} {' and '.join(findings) or nothing}"
 
