@@ -132,7 +132,8 @@ SIGNS = (
     ),
     Sign(
         "malformed_call",
-        "Gemini behind OpenRouter, Bedrock and Cerebras",
+        "Gemini behind OpenRouter, Bedrock (SEMOSS/Semoss#2892) and Cerebras "
+        "(Cerebras/cerebras-cloud-sdk-node#4)",
         "malformed_function_call",
         ("model produced invalid sequence", "failed to generate tool.calls?"),
     ),
