@@ -30,7 +30,7 @@ from diagnose._working.reading.vocabulary import Vocabulary
 from engine_bridge import Board, Calculator, Household, read_board
 
 # The reader was developed on the explanations of the first half of the households only.
-HALVES = ("tuning", "held out")
+HALVES = ("first half", "second half")
 
 
 def misses_of(runs: list[Run], board: Board) -> list[MissRow]:
