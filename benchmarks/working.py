@@ -29,7 +29,7 @@ from diagnose._working.reading.explanations import read_explanation
 from diagnose._working.reading.vocabulary import Vocabulary
 from engine_bridge import Board, Calculator, Household, read_board
 
-# The reader was developed on the explanations of the first half of the households only.
+# The reader was built on the explanations of the first half of the households.
 HALVES = ("first half", "second half")
 
 
