@@ -63,11 +63,11 @@ def test_a_resaved_journal_reads_the_same(resave, server, journal):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: data.replace(b'"format": 1', b'"format": 2'), "format 2.*Upgrade"),
+        (lambda data: data.replace(b'"format": 2', b'"format": 3'), "format 3.*Upgrade"),
         (lambda data: data.replace(b'"replied"', b'"repl', 1), "Line 5 .* is damaged"),
         (lambda data: data.replace(b'"cost_usd"', b'"cost"', 1), "Line 5 .* is damaged"),
         (lambda data: data.replace(b'"cost_usd":', b'"cost_usd":-', 1), "Line 5 .* is damaged"),
-        (lambda data: data + data.splitlines(keepends=True)[-1], "repeated or out of order"),
+        (lambda data: data + data.splitlines(keepends=True)[-2], "repeated or out of order"),
         (lambda data: data.decode().encode("utf-16"), "not a journal in UTF-8"),
         (lambda data: b"my notes, with no newline", "not a journal"),
     ],

@@ -37,20 +37,22 @@ def test_the_rebuilt_record_is_the_one_that_the_run_gave(card, tmp_path):
     assert (journal.spent_usd, journal.budget_usd, journal.starts) == (result.spent_usd, 50, 1)
 
 
-def test_only_the_line_that_ends_a_task_has_its_outcome(tmp_path):
+def test_only_the_line_that_ends_a_task_has_its_record(tmp_path):
     """Readers without this package check records by it."""
     with StandIn(add_then_answer(CHAT)) as server:
+        result = start(server, CHAT, journal=tmp_path / "j")
         start(server, CHAT, journal=tmp_path / "j")
-    *earlier, last = map(json.loads, (tmp_path / "j").read_text().splitlines())
-    assert not any("outcome" in line for line in earlier)
-    assert (last["outcome"]["status"], last["outcome"]["predictions"]) == ("complete", ANSWERS)
+    *earlier, last, second_start = map(json.loads, (tmp_path / "j").read_text().splitlines())
+    assert not any("record" in line for line in (*earlier, second_start))
+    assert (last["event"], last["record"]) == ("ended", result.transcripts[0].to_record())
+    assert last["record"]["predictions"] == ANSWERS
 
 
 def test_reading_changes_nothing(tmp_path):
     """A run may be in the middle of a line. What it has not finished is told apart."""
     with StandIn(add_then_answer(CHAT)) as server:
         start(server, CHAT, journal=tmp_path / "j")
-    torn = (tmp_path / "j").read_bytes()[:-30]
+    torn = (tmp_path / "j").read_bytes().partition(b'{"event":"ended"')[0][:-30]
     (tmp_path / "j").write_bytes(torn)
     journal = read_journal(tmp_path / "j")
     assert (journal.transcripts, [each.stands for each in journal.unfinished]) == ((), [False])

@@ -98,7 +98,7 @@ def test_each_thing_is_on_disk_before_it_is_acted_on(journal):
     with StandIn(script) as server:
         task = make_task(tool=Tool("add", "Looks.", {"type": "object"}, tool))
         start(server, CHAT, [task], journal=journal, on_transcript=lambda _: note_last_event())
-    assert seen == ["sent", "replied", "sent", "replied"]
+    assert seen == ["sent", "replied", "sent", "ended"]
 
 
 @pytest.mark.parametrize("faults", [[Fault()] * 3, [Fault("no_credit")], [Fault("bad_request")]])

@@ -8,14 +8,19 @@ from toy_world import alone, call, household, taxing
 from diagnose import RunError, diagnose_record, read_run, score, score_run, serving_note
 
 
-def write_journal(run, *, asked=True):
-    lines = []
+def write_journal(run, *, ending="record"):
+    """A conversation's last line has its `record`; in format 1, an `outcome` or nothing."""
+    lines = [{"journal": "contracts", "format": 2 if ending == "record" else 1}]
     for path in sorted(run.glob("households/*.json")):
         record = json.loads(path.read_text())
         task = {"task": record["scenario_id"]}
         outcome = {name: record[name] for name in ("status", "predictions")}
-        lines.append({"event": "begun", **task, **({"asked": {"prompt": "?"}} if asked else {})})
-        lines.append({"event": "replied", **task, **({"outcome": outcome} if asked else {})})
+        lines.append({"event": "begun", **task, **({"asked": {"prompt": "?"}} if ending else {})})
+        lines.append({"event": "replied", **task})
+        if ending == "outcome":
+            lines[-1]["outcome"] = outcome
+        if ending == "record":
+            lines.append({"event": "ended", **task, "record": record})
     (run / "journal.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     return run
 
@@ -38,14 +43,27 @@ def test_an_output_says_itself_that_it_is_binary(tmp_path):
     ],
     ids=["answer", "status", "deleted"],
 )
-def test_no_edit_to_a_record_moves_the_score(tmp_path, change):
+@pytest.mark.parametrize("ending", ["record", "outcome"])
+def test_no_edit_to_a_record_moves_the_score(tmp_path, change, ending):
     """Putting a miss right, or out of sight, leaves the journal's score and names the record."""
-    run = write_journal(write_run(tmp_path, {0}))
+    run = write_journal(write_run(tmp_path, {0}), ending=ending)
     assert score_run(run, board()).edited == ()
     change(run)
     scored = score_run(run, board())
     assert (scored.score.mean, len(scored.edited)) == (0.8125, 1)
     assert any("record of h00" in caveat for caveat in scored.summary.caveats)
+
+
+def test_the_journal_alone_gives_the_whole_records(tmp_path):
+    """An edit to any field is noticed, and changes the digest by which diagnoses are kept."""
+    before = read_run(write_journal(write_run(tmp_path, {0})))
+    edit(tmp_path, "h01", totals={"cost_usd": 99})
+    assert "h01 differs from the journal in totals" in read_run(tmp_path).edited[0]
+    for path in tmp_path.glob("households/*"):
+        path.unlink()
+    after = read_run(tmp_path)
+    assert (after.records, len(after.edited)) == (before.records, 4)
+    assert after.digest != before.digest
 
 
 def test_a_journal_older_than_the_records_is_refused(tmp_path):
@@ -57,7 +75,7 @@ def test_a_journal_older_than_the_records_is_refused(tmp_path):
 
 
 def test_records_that_an_old_journal_cannot_vouch_for_are_said_to_be_unchecked(tmp_path):
-    run = write_journal(write_run(tmp_path), asked=False)
+    run = write_journal(write_run(tmp_path), ending=None)
     assert "could not be checked" in score_run(run, board()).summary.caveats[0]
 
 

@@ -1,7 +1,10 @@
 """Where a card's requests go, and the key and headers that they carry."""
 
 import os
+import re
+from hashlib import sha256
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from contracts._cards.card import ModelCard
 from contracts._cards.rules import BASE_URL_FORM, is_base_url
@@ -10,6 +13,7 @@ from contracts._errors import CardError
 
 # The SDKs refuse to start without a key, and would otherwise find a real one by themselves.
 NO_KEY = "no-key-needed"
+_LONG_STEP = re.compile("[^/]{16,}")
 
 
 def home_of(card: ModelCard) -> Vendor:
@@ -24,6 +28,16 @@ def base_url(card: ModelCard) -> str:
     if not is_base_url(url):
         raise CardError(f"{home.base_url_variable} must be {BASE_URL_FORM}.")
     return url.rstrip("/")
+
+
+def server_of(card: ModelCard) -> str:
+    """Which server the card's requests go to, in a form that is fit to store and to publish.
+
+    Some gateways take an account or a token in the path, so a long step gives way to its hash.
+    """
+    address = urlsplit(base_url(card))
+    path = _LONG_STEP.sub(lambda step: sha256(step[0].encode()).hexdigest()[:8], address.path)
+    return address.netloc.lower() + path
 
 
 def key_variable(card: ModelCard) -> str | None:

@@ -264,7 +264,5 @@ class Driver:
         self._last_event_at = now
         try:
             self._progress.apply(event)
-            if outcome := self._attempt.outcome:
-                event = evolve(event, outcome=outcome)
         finally:
             self._shared.journal.append(event)

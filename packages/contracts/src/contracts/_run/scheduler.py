@@ -17,16 +17,17 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from contracts._cards.access import server_of
 from contracts._errors import RunStopped
 from contracts._providers.sending import Sender
 from contracts._run.cell import Cell, RunResult
 from contracts._run.driver import Driver, Shared
 from contracts._run.journal.asked import settings_of
-from contracts._run.journal.events import EDITION, Started
+from contracts._run.journal.events import EDITION, FORMAT, Started
 from contracts._run.journal.file import Journal
 from contracts._run.journal.replay import Replay
 from contracts._run.journal.task_state import Progress, total_cost
-from contracts._run.journal.transcript import Transcript, transcript_of
+from contracts._run.journal.transcript import Transcript, ending_of, transcript_of
 from contracts._run.ledger import Ledger, OutOfBudget
 from contracts._run.throttle import Rate, Throttle, pause
 
@@ -48,12 +49,17 @@ class OpenCell:
         self.cell, self.journal, self.replay = cell, journal, replay
         self.tasks = replay.resume(cell.card, cell.limits)
         self.record_fields = {"model": cell.card.name, **cell.record_fields}
-        for progress in self.tasks.values():
-            progress.record_fields = self.record_fields
+        self.server = server_of(cell.card)
+        for progress in (*replay.progress.values(), *self.tasks.values()):
+            progress.record_fields, progress.server = self.record_fields, self.server
         self.kept: dict[str, Transcript] = {}
         self.standing = sum(progress.stands for progress in self.tasks.values())
         # The kinds of failure that have ended tasks since the last one that did not fail.
         self.failures_in_a_row: list[str] = []
+
+    def write_ending(self, progress: Progress) -> None:
+        if ended := ending_of(progress):
+            self.journal.append(ended)
 
     @property
     def likely_usd(self) -> float:
@@ -190,8 +196,12 @@ class Scheduler:
             budget_usd=self._budget_usd,
             record_fields=each.record_fields,
             edition=EDITION,
+            format=FORMAT,
+            server=each.server,
         )
         each.journal.append(started)
+        for progress in each.replay.progress.values():
+            each.write_ending(progress)
         if await self._is_on_disk(each):
             self._tell(each.cell.on_start, len(each.replay.starts) + 1)
         for progress in each.tasks.values():
@@ -213,6 +223,7 @@ class Scheduler:
             while admitted := await self._admit_next(lane):
                 (_, each, progress), driver = admitted
                 await driver.run()
+                each.write_ending(progress)
                 if await self._is_on_disk(each):
                     self._report(each, progress)
                 each.standing += progress.stands

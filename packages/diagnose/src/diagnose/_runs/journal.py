@@ -1,94 +1,172 @@
-"""Holding records to the journal, which is their source.
+"""A run's records, read from its journal and held against the files in `households/`.
 
-A record is a file that anyone can edit, delete or restore from an old copy. The journal's line that
-ends a household repeats its status and answers, so they can be checked here without replaying the
-conversation. Where the two disagree the journal's are used: leaving the household out would let an
-edit raise the score by removing a miss.
+The journal's line that ends a conversation carries its whole record. A file is only a copy, which
+anyone can edit, delete or restore from an old backup. Where the two disagree the journal's record
+is used: leaving the household out would let an edit raise the score by removing a miss.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import attrs
 
-from diagnose._records.record import Record, RunError, read_record
+from diagnose import _legacy
+from diagnose._records.record import STANDING, RecordError, RunError, load_json
 from diagnose._wording import listed
 
-_TASK = re.compile(rb'"task": ?("(?:[^"\\]|\\.)*")')
-_BEGUN = re.compile(rb'\{"event": ?"begun"')
-_WHOSE = ("model", "arm", "given_label", "explained_by", "prompt_source", "simulated")
-_FROM_THE_JOURNAL = ("status", "predictions", "explanations")
+Json = Mapping[str, Any]
+
+_TASK_EVENT = re.compile(rb'\{"event": ?"(\w+)", ?"task": ?("(?:[^"\\]|\\.)*")')
+_FORMAT = 2
 
 
-@attrs.frozen
-class Checked:
-    """`unchecked` names the households whose lines are too old to repeat their outcome."""
+@attrs.frozen(kw_only=True)
+class TrueRecords:
+    """The records to read, as files or as JSON. The other fields are those of `Run`."""
 
-    records: tuple[Record, ...]
+    sources: tuple[Path | Json, ...]
+    digest: str
     edited: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
+    reopened: Mapping[str, str] = attrs.Factory(dict)
 
 
-def check_records(journal: Path, records: Mapping[str, Record]) -> Checked:
-    if not journal.is_file():
-        return Checked(tuple(records.values()))
-    outcomes, old = _read_outcomes(journal)
-    unended = [id for id, r in records.items() if r.stands and not outcomes.get(id)]
-    if lost := [id for id in unended if id not in old]:
+def true_records(folder: Path, replayed: Mapping[str, Json] | None) -> TrueRecords:
+    """The journal's records, or those `replayed` from it. With no journal, the files."""
+    # A copy from macOS leaves a `._` file beside each real one.
+    found = sorted(f for f in folder.glob("households/*.json") if not f.name.startswith("._"))
+    journal = folder / "journal.jsonl"
+    if replayed is None and not (journal.is_file() and journal.stat().st_size):
+        return TrueRecords(sources=tuple(found), digest=_digest(found, {}))
+    # The files come first, since a run under way writes them after its journal.
+    files = {unquote(path.stem): path for path in found}
+    stored = {name: _read(path) for name, path in files.items()}
+    lines = _last_lines(journal) if journal.is_file() else {}
+    unchecked: list[str] = []
+    if replayed is None:
+        true, unchecked = _told(journal, lines, stored)
+    else:
+        true = dict(replayed)
+        stored = {name: each for name, each in stored.items() if name in true or name not in lines}
+    _require_newest(journal, true, stored)
+    edited = {
+        name: f"The record of {name} {difference}, so the journal's is used."
+        for name, record in sorted(true.items())
+        if (difference := _difference(stored.get(name), record))
+    }
+    return TrueRecords(
+        sources=(*true.values(), *(files[name] for name in unchecked if name in files)),
+        digest=_digest(found, {name: true[name] for name in edited}),
+        edited=tuple(edited.values()),
+        unchecked=tuple(name for name in unchecked if name in files),
+        reopened={name: each["reopened"] for name, each in true.items() if "reopened" in each},
+    )
+
+
+def _read(path: Path) -> Json:
+    """The file's content, which is empty if it is damaged."""
+    with suppress(OSError, ValueError, RecursionError, RecordError):
+        return load_json(path)
+    return {}
+
+
+def _last_lines(journal: Path) -> dict[str, dict[str, bytes]]:
+    """By household, its last `begun` line, its last `ended` line, and the `last` of all."""
+    lines: dict[str, dict[str, bytes]] = {}
+    with journal.open("rb") as file:
+        header = _parsed(journal, file.readline() if file.peek().find(b"\n") >= 0 else b"{}")
+        if isinstance(found := header.get("format"), int) and found > _FORMAT:
+            raise RunError(
+                f"{journal} has format {found}, and this release reads up to {_FORMAT}. "
+                "Upgrade policybench-diagnose."
+            )
+        # Most lines are long replies, so none is parsed yet. One with no end was torn by a crash.
+        for line in file:
+            if line.endswith(b"\n") and (event := _TASK_EVENT.match(line)):
+                own = lines.setdefault(json.loads(event[2]), {})
+                own["last"] = line
+                if event[1] in (b"begun", b"ended"):
+                    own[event[1].decode()] = line
+    return lines
+
+
+def _parsed(journal: Path, line: bytes) -> Json:
+    with suppress(ValueError, RecursionError):
+        if isinstance(content := json.loads(line), dict):
+            return content
+    raise RunError(f"{journal} is damaged, at the line that begins {line[:60]!r}.")
+
+
+def _told(
+    journal: Path, lines: Mapping[str, Mapping[str, bytes]], stored: dict[str, Json]
+) -> tuple[dict[str, Json], list[str]]:
+    """The records that the journal gives, and the households whose files it cannot vouch for."""
+    true: dict[str, Json] = {}
+    unchecked = []
+    for name, own in lines.items():
+        if "ended" in own:
+            true[name] = _parsed(journal, own["ended"]).get("record") or {}
+        elif record := _legacy.record_of(_parsed(journal, own["last"]), stored):
+            true[name] = record
+        elif _legacy.states_no_outcome(_parsed(journal, own.get("begun", b"{}"))):
+            unchecked.append(name)
+            stored.pop(name, None)
+    return true, unchecked
+
+
+def _require_newest(journal: Path, true: Mapping[str, Json], stored: Mapping[str, Json]) -> None:
+    lost = []
+    for name, record in stored.items():
+        if name in true:
+            if _length(record) > _length(true[name]):
+                lost.append(name)
+        elif record.get("status") in STANDING and str(record.get("scenario_id")) not in true:
+            lost.append(name)
+    if lost:
         raise RunError(
             f"{journal} is older than the records beside it: it lacks the end of {listed(lost)}. "
-            "Put the newer journal back."
+            "Put the newest copy of the journal back."
         )
-    true, edited = dict(records), []
-    for id, outcome in outcomes.items():
-        if outcome is None or not (changed := _changed(records.get(id), outcome)):
-            continue
-        told = read_record({**outcome, "scenario_id": id})
-        if id in records:
-            true[id] = attrs.evolve(records[id], **{name: getattr(told, name) for name in changed})
-            edited.append(
-                f"The record of {id} differs from the journal in its {listed(changed)}. "
-                "The journal's are scored."
-            )
-        else:
-            sibling = next(iter(records.values()))
-            true[id] = attrs.evolve(told, **{name: getattr(sibling, name) for name in _WHOSE})
-            edited.append(f"The record of {id} is missing. The journal's answers are scored.")
-    return Checked(tuple(true.values()), tuple(edited), tuple(unended))
 
 
-def _changed(record: Record | None, outcome: Mapping[str, Any]) -> list[str]:
-    return [
-        name
-        for name in _FROM_THE_JOURNAL
-        if record is None or _given(getattr(record, name)) != _given(outcome.get(name) or {})
-    ]
+def _length(record: Json) -> list[int]:
+    """How far a conversation has got. It only ever grows."""
+    parts = (record.get(key) for key in ("prior_attempts", "turns", "failed_requests"))
+    return [len(part) if isinstance(part, list) else 0 for part in parts]
 
 
-def _given(field: object) -> object:
-    if isinstance(field, Mapping):
-        return {key: value for key, value in field.items() if value is not None}
-    return field
+def _difference(stored: Json | None, true: Json) -> str | None:
+    # A conversation that waits is not scored, and may have moved on since its file was written.
+    waits = not any(each.get("status") in STANDING for each in (true, stored or {}))
+    if stored == true or waits or "reopened" in true:
+        return None
+    if not stored:
+        return "is missing" if stored is None else "is damaged"
+    checked = {"status": None, "predictions": None, **stored}
+    fields = [key for key, value in checked.items() if not _says(true.get(key), value)]
+    return f"differs from the journal in {listed(fields)}" if fields else None
 
 
-def _read_outcomes(journal: Path) -> tuple[dict[str, dict[str, Any] | None], set[str]]:
-    """Each household's outcome, None until it ends; and those begun by the first release."""
-    last: dict[bytes, bytes] = {}
-    begun: dict[bytes, bytes] = {}
-    with journal.open("rb") as lines:
-        # Most lines are long replies, so only those that matter are parsed. A line with no end is
-        # one that a crash cut short.
-        for line in lines:
-            if line.endswith(b"\n") and (task := _TASK.search(line, 0, 2000)):
-                last[task[1]] = line
-                if _BEGUN.match(line):
-                    begun[task[1]] = line
-    try:
-        outcomes = {json.loads(id): json.loads(line).get("outcome") for id, line in last.items()}
-        old = {json.loads(id) for id, line in begun.items() if not json.loads(line).get("asked")}
-    except ValueError as error:
-        raise RunError(f"{journal} is damaged: {error}") from error
-    return outcomes, old
+def _says(true: object, stored: object) -> bool:
+    """Whether the true value has all that is stored. Later releases add fields."""
+    if isinstance(true, dict) and isinstance(stored, dict):
+        return all(_says(true.get(key), value) for key, value in stored.items())
+    if isinstance(true, list | tuple) and isinstance(stored, list):
+        return len(true) == len(stored) and all(map(_says, true, stored))
+    return true == stored
+
+
+def _digest(files: list[Path], overruling: Mapping[str, Json]) -> str:
+    # Stored diagnoses hold this hash, so the recipe for files that are true stays as it is.
+    digest = hashlib.sha256()
+    for path in filter(Path.is_file, files):
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    if overruling:
+        digest.update(json.dumps(overruling).encode())
+    return digest.hexdigest()

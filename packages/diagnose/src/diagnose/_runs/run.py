@@ -1,6 +1,5 @@
 """A directory's records, checked to be one run."""
 
-import hashlib
 import json
 import os
 from collections import Counter
@@ -13,7 +12,7 @@ import attrs
 from diagnose._records.record import Record, RecordError, RunError, Totals, load_json, read_record
 from diagnose._runs.board import Board, ancestor_of
 from diagnose._runs.conditions import conditions_of
-from diagnose._runs.journal import Checked, check_records
+from diagnose._runs.journal import true_records
 
 
 @attrs.frozen(kw_only=True)
@@ -106,43 +105,40 @@ RunOrPath = Run | str | os.PathLike[str]
 def read_run(
     path: str | os.PathLike[str], *, records: Mapping[str, Mapping[str, Any]] | None = None
 ) -> Run:
-    """Read a run's directory, holding its records to its journal. Raises `RunError`.
+    """Read a run's directory. Its records come from its journal, if it has one. Raises `RunError`.
 
-    `records`, by household, are used in place of the files: give them where you have rebuilt them
-    from the journal.
+    `records`, by household, are used in place of the journal's: give them where you have replayed
+    its conversations. Either way, a file that says something else is named in `Run.edited`.
     """
     folder = Path(path)
     if not folder.is_dir():
         raise RunError(f"{folder} is not a directory.")
     manifests = _read_manifests(folder)
     manifest = manifests[-1] if manifests else {}
-    # A copy from macOS leaves a `._` file beside each real one.
-    files = sorted(f for f in folder.glob("households/*.json") if not f.name.startswith("._"))
+    true = true_records(folder, records)
     found, damaged = [], []
-    for source in files if records is None else records.values():
+    for source in true.sources:
         try:
             found.append(read_record(source, model=manifest.get("model")))
         except RecordError as error:
             damaged.append(str(error))
     _require_one_run(folder, found, damaged)
-    checked = Checked(tuple(found))
-    if records is None:
-        checked = check_records(folder / "journal.jsonl", {r.scenario_id: r for r in found})
-    served = Counter(name for r in checked.records if r.stands for name in r.served_models)
+    served = Counter(name for r in found if r.stands for name in r.served_models)
     sources = {r.prompt_source for r in found} | {m.get("prompt_source") for m in manifests}
     return Run(
         path=folder,
-        records=tuple(sorted(checked.records, key=lambda record: record.scenario_id)),
+        records=tuple(sorted(found, key=lambda record: record.scenario_id)),
         damaged=tuple(damaged),
-        edited=checked.edited,
-        unchecked=checked.unchecked,
+        edited=true.edited,
+        unchecked=true.unchecked,
+        reopened=true.reopened,
         simulated=any(m.get("simulated") for m in manifests) or any(r.simulated for r in found),
         rendered_prompts="rendered" in sources,
         drift_allowed=any(m.get("drift_allowed") for m in manifests),
         board_identity=manifest["board"]["identity"] if manifest else None,
         conditions=conditions_of(manifest, served),
         served_models=dict(served.most_common()),
-        digest=_digest(files),
+        digest=true.digest,
     )
 
 
@@ -199,9 +195,3 @@ def _require_one_run(folder: Path, records: Sequence[Record], damaged: Sequence[
     ((scenario_id, count),) = Counter(record.scenario_id for record in records).most_common(1)
     if count > 1:
         raise RunError(f"{folder / 'households'} holds {count} records of {scenario_id}. Keep one.")
-
-
-def _digest(files: Sequence[Path]) -> str:
-    # Stored diagnoses hold this hash, so its recipe stays.
-    hashes = (hashlib.sha256(path.read_bytes()).digest() for path in files if path.is_file())
-    return hashlib.sha256(b"".join(hashes)).hexdigest()

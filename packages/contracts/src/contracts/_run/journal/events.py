@@ -15,6 +15,7 @@ HaltStatus = Literal[
 _AMOUNT = validators.optional(validators.ge(0))
 
 
+FORMAT = 2
 # Of the rules that say whose fault an outcome is. Verdicts of an earlier one are looked at again.
 EDITION = 2
 
@@ -28,6 +29,9 @@ class Started:
     budget_usd: float | None
     record_fields: dict[str, Any] = field(factory=dict)
     edition: int = 1
+    # That of the lines which this start wrote.
+    format: int = 1
+    server: str | None = None
 
 
 @frozen(kw_only=True)
@@ -35,9 +39,6 @@ class TaskEvent:
     task: str
     # Seconds since the task's previous event in this start; they add up to its wall time.
     elapsed: float = 0.0
-    # On the line that ends a task: its status, predictions and explanations. A replay works these
-    # out again. They are here so that a reader without this package can check a record.
-    outcome: dict[str, Any] | None = None
 
 
 @frozen(kw_only=True)
@@ -92,8 +93,15 @@ class Halted(TaskEvent):
     error: str
 
 
+@frozen(kw_only=True)
+class Ended(TaskEvent):
+    """The task's whole record, for readers without this package. A replay works it out again."""
+
+    record: dict[str, Any]
+
+
 Event = Started | TaskEvent
 EVENT_TYPES: dict[str, type[Event]] = {
     kind.__name__.lower(): kind
-    for kind in (Started, Begun, Sent, Replied, Failed, Withdrawn, Calculated, Halted)
+    for kind in (Started, Begun, Sent, Replied, Failed, Withdrawn, Calculated, Halted, Ended)
 }

@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING, Any
 from attrs import asdict
 
 from contracts._errors import ContractsError, RunStopped
-from contracts._run.journal.events import EVENT_TYPES, Event
+from contracts._run.journal.events import EVENT_TYPES, FORMAT, Event, Started
 
 if TYPE_CHECKING:
     from cattrs import Converter
 
-FORMAT = 1
 _HEADER = json.dumps({"journal": "contracts", "format": FORMAT}).encode() + b"\n"
 
 
@@ -49,8 +48,8 @@ class _FileJournal(Journal):
 
     def append(self, event: Event) -> None:
         line = {"event": type(event).__name__.lower(), **_fields(event)}
-        if line.get("outcome") is None:
-            line.pop("outcome", None)
+        if isinstance(event, Started):
+            self._renumber()
         self._unwritten += _encode(line).encode() + b"\n"
         self._appended += 1
         self._write()
@@ -71,6 +70,14 @@ class _FileJournal(Journal):
         self._write()
         with suppress(OSError):
             os.fsync(self._file.fileno())
+
+    def _renumber(self) -> None:
+        """Make an earlier release ask for an upgrade, where it would call the new lines damaged."""
+        with suppress(OSError), self._path.open("r+b") as file:
+            header = file.readline()
+            if header != _HEADER and len(header) == len(_HEADER):
+                file.seek(0)
+                file.write(_HEADER)
 
     def _write(self) -> None:
         # What a full disk refuses is kept, and written in order if room is made before the end.

@@ -10,6 +10,7 @@ from contracts._run.journal.asked import from_description, from_settings, settin
 from contracts._run.journal.events import (
     EDITION,
     Begun,
+    Ended,
     Event,
     Failed,
     Replied,
@@ -118,6 +119,10 @@ class Replay:
                 self._unknown_and_paid.add(event.task)
             return
         progress = self.progress[event.task]
+        if isinstance(event, Ended):
+            progress.apply(event)
+            return
+        progress.server = self.starts[-1].server
         if progress.card is not self._card:
             progress.go_on_with(self._card, self._limits)
         progress.apply(event)

@@ -1,5 +1,6 @@
 """Where a task stands. Live events and a journal's events take the same path through here."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from contracts._providers.hindsight import why_not_the_models
 from contracts._run.journal.events import (
     Begun,
     Calculated,
+    Ended,
     Failed,
     Halted,
     Replied,
@@ -39,6 +41,8 @@ class Attempt:
     def __init__(self, conversation: Conversation) -> None:
         self.conversation = conversation
         self.replies: list[Replied] = []
+        # Which server gave each reply, where the journal says.
+        self.servers: list[str | None] = []
         self.failures: list[Failed] = []
         self.tool_seconds: dict[tuple[int, int], float] = {}
         self.halt: Halted | None = None
@@ -52,17 +56,6 @@ class Attempt:
         if self.is_void:
             return "provider_error"
         return self.conversation.status or (self.halt.status if self.halt else None)
-
-    @property
-    def outcome(self) -> dict[str, Any] | None:
-        if self.status is None:
-            return None
-        answers = self.conversation.answers
-        return {
-            "status": self.status,
-            "predictions": answers.values,
-            "explanations": answers.explanations,
-        }
 
     @property
     def size_to_lower(self) -> str | None:
@@ -113,6 +106,9 @@ class Progress:
         self.digest: str | None = None
         # Why an outcome that an earlier release laid to the model was not its doing.
         self.reopened: str | None = None
+        self.server: str | None = None
+        # A hash of the record that the journal's last line for this task holds, if it holds one.
+        self.recorded: int | None = None
 
     @property
     def stands(self) -> bool:
@@ -145,8 +141,13 @@ class Progress:
             attempt.halt = Halted(task=self.task.id, status="provider_error", error=reason)
 
     def apply(self, event: TaskEvent) -> None:
+        self.recorded = None
+        if isinstance(event, Replied):
+            self.attempts[-1].servers.append(self.server)
         if isinstance(event, Begun):
             self.digest = event.digest
             self.attempts.append(Attempt(Conversation(self.card, self.task, self.limits)))
+        elif isinstance(event, Ended):
+            self.recorded = hash(json.dumps(event.record))
         else:
             self.attempts[-1].apply(event)

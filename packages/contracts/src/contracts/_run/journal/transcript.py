@@ -9,6 +9,7 @@ from attrs import asdict, field, frozen
 
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
 from contracts._providers.common import as_text
+from contracts._run.journal.events import Ended
 from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
 
 RECORD_FORMAT = 1
@@ -62,7 +63,7 @@ class Transcript:
         *earlier, attempt = self._progress.attempts
         conversation = attempt.conversation
         keys = [question.key for question in task.questions]
-        turns = _turns(attempt)
+        turns, reopened = _turns(attempt), self._progress.reopened
         return {
             "format": RECORD_FORMAT,
             "scenario_id": task.id,
@@ -78,6 +79,7 @@ class Transcript:
             "tool_notice_sha256": _sha256(task.notice) if task.notice else None,
             "status": self.status,
             "error": self.error,
+            **({"reopened": reopened} if reopened and not self.stands else {}),
             "predictions": {k: self.predictions.get(k) for k in keys} if self.predictions else None,
             "explanations": dict(self.explanations),
             **({"lines": deepcopy(self.lines)} if any(q.lines for q in task.questions) else {}),
@@ -116,6 +118,15 @@ def transcript_of(progress: Progress) -> Transcript | None:
         return None
     halt = progress.attempts[-1].halt
     return _transcript(progress, status, halt.error if halt else None)
+
+
+def ending_of(progress: Progress) -> Ended | None:
+    """The line that ends the task, unless it has not ended or the journal says so already."""
+    if (transcript := transcript_of(progress)) is None:
+        return None
+    ended, before = Ended(task=transcript.task_id, record=transcript.to_record()), progress.recorded
+    progress.apply(ended)
+    return None if progress.recorded == before else ended
 
 
 def transcript_so_far(progress: Progress) -> Transcript:
@@ -174,6 +185,8 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
             "total_cost_usd": event.cost_usd,
             "cost_estimated": reply.usage is None or reply.usage.estimated,
         }
+        if server := attempt.servers[number]:
+            record["server"] = server
         if reply.reasoning:
             record["reasoning_content"] = reply.reasoning
         if reply.usage and reply.usage.searches:
