@@ -4,7 +4,6 @@ import errno
 import io
 import json
 import os
-import re
 import shutil
 import sys
 import threading
@@ -13,14 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from diagnose.report import Table, plain
 
-# Controls start escape sequences, direction marks reorder what is shown, and a lone surrogate
-# cannot be encoded at all.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Piped output has no edge to fit, and folding a cell would split what a reader searches for.
 _PIPED_WIDTH = 400
 
@@ -49,11 +42,6 @@ def outlive_readers() -> None:
         outlet = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
         wrapper = io.TextIOWrapper(outlet, stream.encoding, stream.errors, line_buffering=True)
         setattr(sys, name, wrapper)
-
-
-def plain(text: object) -> str:
-    """The text with anything that a terminal would obey spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], str(text))
 
 
 class _Screen:
@@ -99,13 +87,15 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False), flush=True)
 
 
+def width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
+
+
+def show(shown: Table) -> None:
+    say(shown.text(width()))
+
+
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "") -> None:
-    if title:
-        say(title)
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        grid.add_column(Text(plain(column)), overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text("" if cell is None else plain(cell)) for cell in row))
-    with _output():
-        Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(grid)
+    """Show rows of any values, each as its text."""
+    texts = [[None if cell is None else str(cell) for cell in row] for row in rows]
+    show(Table(columns=columns, rows=texts, title=title))

@@ -1,0 +1,51 @@
+"""The rule by which what a user or a model wrote stays text, on a screen and in a file."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+# Controls start escape sequences, direction marks reorder what is shown, a lone surrogate cannot
+# be encoded, and XML cannot hold the last two characters of the plane.
+_UNPRINTABLE = re.compile(
+    "\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
+    "\ud800-\udfff\ufffe\uffff]"
+)
+_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def plain(text: object) -> str:
+    """The text, with each character that would hide, reorder or command spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], str(text))
+
+
+def one_line(text: object) -> str:
+    """The plain text, with each run of white space as one space."""
+    return " ".join(plain(text).split())
+
+
+def csv_text(
+    columns: Sequence[str], rows: Iterable[Sequence[object] | Mapping[str, object]]
+) -> str:
+    """Rows as CSV, in which every text is plain and none opens as a formula.
+
+    A row is in column order, or keyed by column.
+    """
+    return csv_line(columns) + "".join(
+        csv_line([row[column] for column in columns] if isinstance(row, Mapping) else row)
+        for row in rows
+    )
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerow(map(_inert, cells))
+    return buffer.getvalue()
+
+
+def _inert(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    text = plain(cell)
+    return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text

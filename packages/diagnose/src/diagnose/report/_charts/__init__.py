@@ -1,0 +1,1 @@
+"""Charts: their series as data, and their drawing by matplotlib."""

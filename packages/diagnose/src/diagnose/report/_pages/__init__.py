@@ -1,0 +1,1 @@
+"""Pages of sections, tables and charts, each one file of HTML."""

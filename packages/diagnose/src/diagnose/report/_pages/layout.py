@@ -1,0 +1,77 @@
+"""How a table is laid out on a page: its panels, and the marks that a chart puts in its rows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import attrs
+
+from diagnose.report._charts.chart import Chart
+from diagnose.report._tables.table import Table
+
+# More columns than this do not fit on paper at a readable size.
+_MOST_COLUMNS = 10
+_MOST_STEPS = 4
+
+
+def panels(table: Table) -> list[Sequence[int]]:
+    """The columns of each panel, by position. Each panel repeats the column that names a row."""
+    count = len(table.columns)
+    if count <= _MOST_COLUMNS:
+        return [range(count)]
+    rest = [index for index in range(count) if index != table.naming]
+    size = math.ceil(len(rest) / math.ceil(len(rest) / (_MOST_COLUMNS - 1)))
+    return [[table.naming, *rest[start : start + size]] for start in range(0, len(rest), size)]
+
+
+@attrs.frozen
+class Mark:
+    """A shape in a row. Its place and width are shares of the column's width."""
+
+    shape: str
+    left: float
+    width: float = 0.0
+
+
+@attrs.frozen
+class Marks:
+    """A chart of rows as one more column of its table, where it stays readable on a phone."""
+
+    ticks: dict[str, float]
+    rows: dict[int, list[Mark]]
+
+    @classmethod
+    def of(cls, chart: Chart) -> "Marks":
+        points = [(each.shape or "dot", point) for each in chart.series for point in each.points]
+        values = [end for _, point in points for end in (point.x, *(point.interval or ()))]
+        values += [*chart.x_lines.values(), *(0 for shape, _ in points if shape == "bar")]
+        ticks = _round_ticks(values or [0])
+
+        def at(value: float) -> float:
+            return (value - ticks[0]) / (ticks[-1] - ticks[0])
+
+        rows: dict[int, list[Mark]] = defaultdict(
+            lambda: [Mark("zero", at(x)) for x in chart.x_lines.values()]
+        )
+        for shape, point in points:
+            marks = rows[round(point.y)]
+            if shape == "bar":
+                low, high = sorted((at(0), at(point.x)))
+                marks.append(Mark(shape, low, high - low))
+                continue
+            if point.interval:
+                low, high = map(at, point.interval)
+                marks.append(Mark("span", low, high - low))
+            marks.append(Mark(shape, at(point.x)))
+        return cls({chart.x_format.format(tick): at(tick) for tick in ticks}, dict(rows))
+
+
+def _round_ticks(values: Sequence[float]) -> list[float]:
+    """A few round numbers that enclose the values."""
+    low, high = round(min(values), 6), round(max(values), 6)
+    if low == high:
+        low, high = (low - 1, high) if low >= 1 else (low, high + 1)
+    smallest = 0 if all(value == round(value) for value in values) else -6
+    steps = (digit * 10.0**power for power in range(smallest, 308) for digit in (1, 2, 5))
+    step = next(s for s in steps if math.ceil(high / s) - math.floor(low / s) <= _MOST_STEPS)
+    return [round(n * step, 6) for n in range(math.floor(low / step), math.ceil(high / step) + 1)]

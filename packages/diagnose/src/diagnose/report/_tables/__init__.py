@@ -1,0 +1,1 @@
+"""The one table type, and the forms that it takes."""

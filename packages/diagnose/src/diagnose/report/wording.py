@@ -1,0 +1,78 @@
+"""Numbers and names as they are shown, the same on a screen, on a page and in a paper."""
+
+from collections.abc import Mapping
+
+from diagnose._wording import listed, plural
+
+__all__ = [
+    "NO_VALUE",
+    "answer",
+    "chance",
+    "cost",
+    "counted",
+    "dollars",
+    "gain",
+    "in_words",
+    "interval",
+    "listed",
+    "plural",
+    "points",
+    "spend",
+]
+
+NO_VALUE = "\N{EN DASH}"
+
+
+def points(share: float | None) -> str:
+    """A share of 1 as points of 100. Only a faultless score shows as 100.0."""
+    if share is None:
+        return NO_VALUE
+    return "99.9" if 0.999 <= share < 1 - 1e-12 else f"{100 * share:.1f}"
+
+
+def gain(share: float | None) -> str:
+    """A difference of shares, in points and with its sign."""
+    return NO_VALUE if share is None else f"{100 * share:+z.1f}"
+
+
+def cost(share: float) -> str:
+    """Score lost, in points. One output of a large run costs far less than a tenth."""
+    return "<0.01" if 0 < share < 5e-5 else f"{100 * share:.2f}"
+
+
+def interval(ends: tuple[float, float] | None, *, signed: bool = False) -> str:
+    show = gain if signed else points
+    return NO_VALUE if ends is None else f"{show(ends[0])} to {show(ends[1])}"
+
+
+def spend(usd: float | None) -> str:
+    """What a model was paid, with the digits that a small price needs."""
+    if usd is None:
+        return "unknown"
+    if 0 < usd < 5e-5:
+        return "<$0.0001"
+    return f"${usd:,.2f}" if usd >= 1 or usd == 0 else f"${usd:.4f}"
+
+
+def dollars(usd: float) -> str:
+    return f"{'-' if round(usd, 2) < 0 else ''}${abs(usd):,.2f}"
+
+
+def answer(value: float | None, binary: bool) -> str:
+    """An amount, or a yes or no."""
+    if value is None:
+        return "no answer"
+    return {0.0: "no", 1.0: "yes"}.get(value, str(value)) if binary else dollars(value)
+
+
+def chance(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def in_words(name: str) -> str:
+    """An identifier as the start of a sentence."""
+    return name[:1].upper() + name[1:].replace("_", " ")
