@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "es" if noun.endswith(("s", "ch")) else "s"
+    return f"{count:,} {noun}{'' if count == 1 else ending}"
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

@@ -10,9 +10,11 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from diagnose.report import Table, plain
+# `pilot --help` loads this module, and should not wait for a library.
+if TYPE_CHECKING:
+    from diagnose.report import Table
 
 # Piped output has no edge to fit, and folding a cell would split what a reader searches for.
 _PIPED_WIDTH = 400
@@ -42,6 +44,13 @@ def outlive_readers() -> None:
         outlet = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
         wrapper = io.TextIOWrapper(outlet, stream.encoding, stream.errors, line_buffering=True)
         setattr(sys, name, wrapper)
+
+
+def plain(text: object) -> str:
+    """The text with anything that a terminal would obey spelled out."""
+    from diagnose import report
+
+    return report.plain(text)
 
 
 class _Screen:
@@ -91,11 +100,13 @@ def width() -> int:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
 
 
-def show(shown: Table) -> None:
+def show(shown: "Table") -> None:
     say(shown.text(width()))
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "") -> None:
     """Show rows of any values, each as its text."""
+    from diagnose.report import Table
+
     texts = [[None if cell is None else str(cell) for cell in row] for row in rows]
     show(Table(columns=columns, rows=texts, title=title))

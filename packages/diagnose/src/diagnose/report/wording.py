@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from diagnose._wording import listed, plural
+from diagnose._wording import points as _points
 
 __all__ = [
     "NO_VALUE",
@@ -25,9 +26,7 @@ NO_VALUE = "\N{EN DASH}"
 
 def points(share: float | None) -> str:
     """A share of 1 as points of 100. Only a faultless score shows as 100.0."""
-    if share is None:
-        return NO_VALUE
-    return "99.9" if 0.999 <= share < 1 - 1e-12 else f"{100 * share:.1f}"
+    return NO_VALUE if share is None else _points(share)
 
 
 def gain(share: float | None) -> str:
