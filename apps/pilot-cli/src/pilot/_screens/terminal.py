@@ -61,7 +61,8 @@ class _Screen:
 
 def status(text: str) -> None:
     """Put a passing line on the terminal, in place of the last. Any other output erases it."""
-    text = plain(text)[: shutil.get_terminal_size().columns - 1]
+    if text:
+        text = plain(text)[: shutil.get_terminal_size().columns - 1]
     with _Screen.lock:
         if width := max(len(text), _Screen.status_width):
             print(text.ljust(width), end="\r", file=sys.stderr, flush=True)

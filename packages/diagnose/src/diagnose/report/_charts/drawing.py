@@ -52,8 +52,8 @@ def draw(chart: ChartData, inches: float) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         drawn = io.StringIO()
         about = {"Title": one_line(chart.title), "Description": one_line(" ".join(chart.notes))}
-        figure = _figure(chart, 72 * inches)
-        FigureCanvasSVG(figure).print_svg(drawn, metadata={**about, "Date": None})
+        canvas = FigureCanvasSVG(_figure(chart, 72 * inches))
+        canvas.print_svg(drawn, metadata={**about, "Date": None})  # type: ignore[no-untyped-call]
         return drawn.getvalue()
 
 
@@ -154,9 +154,9 @@ def _set_axes(axes: Axes, chart: ChartData, names: Sequence[Sequence[str]]) -> N
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)
         at = axes.get_yaxis_transform()
-        for y, name in enumerate(names):
+        for y, lines in enumerate(names):
             x = -6 / axes.bbox.width
-            axes.text(x, y, "\n".join(name), transform=at, ha="right", va="center")
+            axes.text(x, y, "\n".join(lines), transform=at, ha="right", va="center")
 
 
 def _wrapped(text: str, room: float) -> list[str]:

@@ -53,7 +53,7 @@ def place_labels(axes: Axes, points: Sequence[Point]) -> None:
             near = (x + across * (6 if up else distance), y + up * (distance + 3))
             left = near[0] if across > 0 else near[0] - width
             box = np.array([left, near[1] - LINE / 2, left + width, near[1] + LINE / 2])
-            inside = (box[:2] > axes.bbox.min).all() and (box[2:] < axes.bbox.max + 6).all()
+            inside = (box[:2] > axes.bbox.min).all() and (box[2:] - 6 < axes.bbox.max).all()
             covers = ((taken[:, :2] < box[2:]) & (taken[:, 2:] > box[:2])).all(axis=1).any()
             if inside and not covers:
                 taken = np.vstack([taken, box])

@@ -127,7 +127,7 @@ def _letter(letter: str) -> str | None:
     if greek := _GREEK.fullmatch(unicodedata.name(letter, "")):
         name = greek[1].lower() if greek[1] else greek[2].capitalize()
         return f"$\\{name.replace('amda', 'ambda')}$"
-    base, *accents = unicodedata.normalize("NFD", letter)
+    base, *accents = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
     return None
