@@ -1,0 +1,71 @@
+"""Writing files so that each appears whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from diagnose._records.record import RunError
+from diagnose._text import csv_text
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a draft, sync it, and only then give it the name, so a power cut leaves old or new."""
+    # A model can write half of a surrogate pair, which UTF-8 cannot hold.
+    content = text.encode(errors="backslashreplace")
+    if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        write_synced(draft, content)
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=1, allow_nan=False) + "\n")
+
+
+def write_csv(
+    path: Path,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object] | Mapping[str, object]],
+    *,
+    simulated: bool = False,
+) -> None:
+    """Write a CSV file. A simulated one says so on every row, since rows get pasted elsewhere."""
+    cells = ([row[name] for name in columns] if isinstance(row, Mapping) else row for row in rows)
+    if simulated:
+        write_text(path, csv_text([*columns, "simulated"], ([*row, True] for row in cells)))
+    else:
+        write_text(path, csv_text(columns, cells))
+
+
+def write_synced(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def sync_folder(path: Path) -> None:
+    """Make a folder's new names last. Windows and some network drives cannot."""
+    with suppress(OSError):
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def require_outside_boards(path: Path) -> None:
+    """Refuse a path inside a board, where nothing is ever written. Raises `RunError`."""
+    for folder in path.resolve().parents:
+        if (folder / "scenarios.csv").exists() and (folder / "reference_outputs.csv").exists():
+            raise RunError(f"{path} is inside the board {folder}, where nothing is ever written.")
