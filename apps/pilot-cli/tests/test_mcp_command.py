@@ -40,16 +40,18 @@ def stuck_engine(tmp_path):
 
 def test_the_tools_answer_and_mistakes_are_tool_errors():
     """Results come as text and as structure, with hints; a bad call leaves the server serving."""
+    unset = dict.fromkeys(["period", "person", "depth", "what_if"], "")
+    medicare = "employee_medicare_tax"
 
     async def conversation(client):
         with pytest.raises(MCPError, match="Unknown tool: calculate"):
             await client.call_tool("calculate", {})
         return await asyncio.gather(
             client.call_tool("calculate_household", NO_STATE | {"variables": ["wages"]}),
-            client.call_tool("calculate_household", NO_STATE),
-            client.call_tool("find_variables", {"query": "food stamps"}),
+            client.call_tool("calculate_household", NO_STATE | unset),
+            client.call_tool("find_variables", {"query": "food stamps", "limit": ""}),
             client.call_tool("find_variables"),
-            client.call_tool("explain_variable", NO_STATE | {"variable": "employee_medicare_tax"}),
+            client.call_tool("explain_variable", NO_STATE | unset | {"variable": medicare}),
             client.call_tool("explain_variable", NO_STATE | {"variable": "snap", "depth": "all"}),
         )
 

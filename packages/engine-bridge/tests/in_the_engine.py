@@ -24,6 +24,54 @@ def alone(system, situation, variables, period):
     }
 
 
+def under_a_reform(system, reform, situations, variables, year):
+    """The plain engine, told when the reform starts, as its own manual asks."""
+    from policyengine_us import Simulation
+
+    start = f"{year}-01-01"
+    reformed = system.clone()
+    reformed.apply_reform_set(reform)
+    simulations = (
+        Simulation(tax_benefit_system=reformed, situation=each, start_instant=start)
+        for each in situations
+    )
+    return [{v: each.calculate(v, year).tolist() for v in variables} for each in simulations]
+
+
+def switches_on(system, years):
+    """The years for which the calculator puts in other formulas than the system has."""
+    from engine_bridge._engine.switches import in_year
+
+    def code(one):
+        variables = one.variables.items()
+        return {n: [v.adds, *(f.__code__ for f in v.formulas.values())] for n, v in variables}
+
+    return [year for year in years if code(in_year(system, year)) != code(system)]
+
+
+def as_on_windows(system, function, *arguments):
+    """`function` with the names of modules as the engine makes them from a Windows path."""
+    names = {variable: variable.module_name for variable in system.variables.values()}
+    try:
+        for variable, name in names.items():
+            variable.module_name = name and name.replace(".", "\\")
+        return function(system, *arguments)
+    finally:
+        for variable, name in names.items():
+            variable.module_name = name
+
+
+def derived(system, situation, variable):
+    from engine_bridge._derivations.finding.deriving import derive
+
+    return derive(system, situation, [(variable, None)], 2026)
+
+
+def text_encoding(_system):
+    with Path(__file__).open() as file:
+        return file.encoding
+
+
 def naively(system, situations, variables, period):
     """One Simulation of all the situations, with no regard to the rule."""
     from engine_bridge._batching.simulate import _merged

@@ -82,8 +82,8 @@ def test_the_text_states_the_household_that_was_searched(cliffs, board):
 def test_the_rule_follows_the_direction_of_the_cliff(cliffs):
     """Eligibility that is gained is not described as a ceiling."""
     gained, lost = (cliff for cliff in cliffs if cliff.program == "chip")
-    assert gained.rule.endswith(f"more than ${gained.below}.")
-    assert lost.rule.endswith(f"at most ${lost.below}.")
+    assert gained.rule.endswith(f"more than ${gained.below:,}.")
+    assert lost.rule.endswith(f"at most ${lost.below:,}.")
     assert lost.question.startswith("In January 2026, is child1 eligible for CHIP")
     assert len({cliff.id for cliff in cliffs}) == len(cliffs)
 

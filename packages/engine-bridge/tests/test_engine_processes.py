@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from in_the_engine import lineage
+from in_the_engine import lineage, text_encoding
 from troubled_engine import CRASHES, EXHAUSTS, HANGS, RAISES, aged, value
 
 from engine_bridge import Calculator, EngineError
@@ -78,10 +78,14 @@ def test_a_failing_formula_costs_one_variable_of_one_call(troubled):
     assert (value(failed, "is_adult"), value(neighbour)) == (True, 44)
 
 
-def test_where_there_is_no_fork_the_worker_is_spawned(monkeypatch):
+def test_as_on_windows_the_worker_is_spawned_and_reads_utf_8(monkeypatch):
+    """Simulated: no fork, and a locale whose encoding cannot read the engine's files."""
+    for name, setting in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, setting)
     monkeypatch.setattr(processes, "CAN_FORK", False)
     with Calculator(workers=1) as calculator:
         worker, parent = calculator._in_engine(lineage)
+        assert calculator._in_engine(text_encoding) == "utf-8"
         result = calculator.call(aged(57, ["employee_medicare_tax"]))
     assert (parent, value(result, "employee_medicare_tax")) == (os.getpid(), 14.5)
     assert has_ended(worker)

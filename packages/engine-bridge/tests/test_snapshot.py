@@ -27,7 +27,7 @@ def everything(calculator):
     situations = [situation for twist, situation in mixed(0, each=2) if twist == "two years"]
     calls = [calculator.normalize({"situation": s, "variables": VARIABLES}) for s in situations]
     return {
-        "every parameter's history and every formula": calculator._in_engine(law_digest),
+        "every parameter's history and every formula": calculator._in_engine(law_digest, 2026),
         "metadata": calculator._in_engine(parameter_metadata),
         "catalogue": calculator._in_engine(catalogue, 2026),
         "results": [calculator._in_engine(alone, c.situation, VARIABLES, "2026") for c in calls],
@@ -98,6 +98,8 @@ def test_the_engine_then_starts_plainly_and_says_so(monkeypatch, caplog):
             self.worker = lambda: "a worker of a plain import"
 
     monkeypatch.setattr(processes, "_Host", Host)
-    with closing(processes.Engine(Setup(conventions={}, reform=None, cache=None))) as engine:
+    with closing(
+        processes.Engine(Setup(conventions={}, reform=None, year=2026, cache=None))
+    ) as engine:
         assert engine.worker() == "a worker of a plain import"
     assert "without its snapshot: it gives another system" in caplog.text

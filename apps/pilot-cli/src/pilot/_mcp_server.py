@@ -93,7 +93,8 @@ def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
 
 
 def _decoded(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Some clients send a list as JSON text. The calculator itself reads objects sent so."""
+    """The arguments as meant. Some clients send "" for an unset one, or a list as JSON text."""
+    arguments = {name: value for name, value in arguments.items() if value not in ("", None)}
     names = arguments.get("variables")
     if isinstance(names, str) and names.lstrip().startswith("["):
         with suppress(ValueError, RecursionError):

@@ -12,7 +12,7 @@ from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
 from engine_bridge._board.upgrading.upgrade import Change, Upgrade, upgrade_board
 from engine_bridge._calculator import Calculator
-from engine_bridge._cliffs.cliff import Cliff
+from engine_bridge._cliffs.cliff import EligibilityCliff
 from engine_bridge._cliffs.search import find_cliffs
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._derivations.lines import Line
@@ -30,9 +30,9 @@ __all__ = [
     "BridgeError",
     "Calculator",
     "Change",
-    "Cliff",
     "Derivation",
     "Drift",
+    "EligibilityCliff",
     "EngineError",
     "Evaluation",
     "Guide",

@@ -40,6 +40,7 @@ T = TypeVar("T")
 _MOST_DEFAULT_WORKERS = 4
 # A derivation, or thousands of what-ifs, is the work of several Simulations.
 _ERRAND_TIMEOUTS = 5
+_RESULTS_FORMAT = 2
 
 
 class _HasLaw(Protocol):
@@ -96,6 +97,7 @@ class Calculator:
         self._setup = Setup(
             conventions={path: dict(dated) for path, dated in (conventions or {}).items()},
             reform=None if reform is None else "{}:{}".format(*split_reform(reform)),
+            year=year,
             cache=cache_folder() if cache else None,
         )
         self._store = Store(self._setup.cache)
@@ -143,7 +145,8 @@ class Calculator:
         """
         with self._lock:
             if self._fingerprint is None:
-                effect = self._in_engine(describe.law_digest) if self._setup.reform else None
+                reform = self._setup.reform
+                effect = self._in_engine(describe.law_digest, self.year) if reform else None
                 conventions = json.dumps(self._setup.conventions, sort_keys=True)
                 self._fingerprint = identity.digest(identity.engine_identity(), conventions, effect)
             return self._fingerprint
@@ -356,7 +359,9 @@ class Calculator:
         return set(Findings(self._store, self._setup.reform).differences().values())
 
     def _key(self, name: str) -> str:
-        self._scope = self._scope or identity.digest(identity.installation(), self.fingerprint)
+        self._scope = self._scope or identity.digest(
+            _RESULTS_FORMAT, identity.installation(), self.fingerprint
+        )
         # Results from before a difference was found may be wrong.
         differences = sorted(self._differences | self._scheduler.warnings)
         return f"{name} {self._scope}" + (identity.digest(differences) if differences else "")

@@ -51,7 +51,7 @@ def _report(stage: str, done: int, total: int) -> None:
         warn(f"Confirming with plain Simulations: {done} of {total} cliffs")
 
 
-def _as_experiment(cliff: engine_bridge.Cliff) -> boundary.Cliff:
+def _as_experiment(cliff: engine_bridge.EligibilityCliff) -> boundary.Cliff:
     return boundary.Cliff(
         name=cliff.id,
         question=cliff.question,

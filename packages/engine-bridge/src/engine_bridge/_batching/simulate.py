@@ -38,18 +38,20 @@ def simulate(
     differences = findings.differences() if len(situations) > 1 else {}
     if EVERYTHING in differences:
         return Simulated(solitary=frozenset(variables), warnings=(differences[EVERYTHING],))
-    batch = _Batch(system, situations, moves or [()] * len(situations), extend, differences)
+    moves = moves or [()] * len(situations)
+    batch = _Batch(system, int(period[:4]), situations, moves, extend, differences)
     try:
         run = batch.run(range(len(situations)))
-    except NeedsSolitude:
-        return Simulated(solitary=frozenset(variables))
+    except NeedsSolitude as need:
+        return Simulated(solitary=frozenset(variables), binding=need.binding)
     except (MemoryError, OSError):
         raise
     except Exception as error:
         set_in = frozenset(name for each in situations for name in input_periods(each))
         return Simulated(error=_message(error), reads=set_in)
     simulated = _calculate(run, variables, period)
-    reads = _as_written(run.simulation.reads & system.variables.keys(), situations, period)
+    known = run.simulation.tax_benefit_system.variables.keys()
+    reads = _as_written(run.simulation.reads & known, situations, period)
     if len(situations) > 1 and simulated.columns:
         asked = [(name, period) for name in simulated.columns]
         if found := _check(batch, run, asked, findings):
@@ -61,6 +63,7 @@ def simulate(
 @attrs.frozen
 class _Batch:
     system: Any
+    year: int
     situations: Sequence[Situation]
     moves: Sequence[tuple[str, ...]]
     extend: Extension | None
@@ -73,7 +76,7 @@ class _Batch:
         chosen = [moved(self.situations[n], self.moves[n] if shared else ()) for n in places]
         kind: type = Shared if shared else Recording
         kind = self.extend(kind, places) if self.extend else kind
-        simulation = kind(tax_benefit_system=self.system, situation=_merged(chosen))
+        simulation = kind(self.system, _merged(chosen), self.year)
         simulation.reads = set()
         if shared:
             simulation.separate(chosen, self.refused)

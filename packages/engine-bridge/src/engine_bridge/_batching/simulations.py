@@ -8,10 +8,10 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
-from policyengine_us import Simulation
 
 from engine_bridge._batching.formulas import read_formula
 from engine_bridge._batching.sharing import input_periods
+from engine_bridge._engine.switches import SwitchedSimulation
 from engine_bridge._variables import PEOPLE, Situation
 
 _KNOWN = ("policyengine_core", "engine_bridge")
@@ -25,7 +25,7 @@ class NeedsSolitude(BaseException):
         self.binding = frozenset(binding)
 
 
-class Recording(Simulation):  # type: ignore[misc]
+class Recording(SwitchedSimulation):
     """The engine's own Simulation, noting what it reads. Its branches share the note."""
 
     reads: set[str]
@@ -73,6 +73,10 @@ class Shared(Recording):
         self.marital_unit_counts = np.repeat([len(s["marital_units"]) for s in situations], sizes)
         setters = Counter(name for situation in situations for name in input_periods(situation))
         self.uneven = frozenset(name for name, count in setters.items() if count < len(sizes))
+        # In another year than the catalogue's, a switch may give an input a formula.
+        variables = self.tax_benefit_system.variables
+        if computed := [name for name in self.uneven if not variables[name].is_input_variable()]:
+            raise NeedsSolitude(*computed)
         self.refused, self.on_trial = refused, defaultdict(dict)
         self._count_own_marital_units()
 

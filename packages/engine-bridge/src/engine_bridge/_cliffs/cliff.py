@@ -37,7 +37,7 @@ PROGRAMS = {
 
 
 @attrs.frozen(kw_only=True)
-class Cliff:
+class EligibilityCliff:
     """Eligibility differs between yearly wages of `below` and `above`, one dollar more.
 
     The wages are those of `earner`. `person` is whose eligibility it is, or None for the whole
@@ -72,7 +72,7 @@ class Cliff:
         side = "at most" if self.eligible_below else "more than"
         return (
             f"At about this income, {self._subject} is eligible if, and only if, the yearly wages "
-            f"of {self.earner} are {side} ${self.below}."
+            f"of {self.earner} are {side} ${self.below:,}."
         )
 
     def facts(self, income: int | str) -> str:

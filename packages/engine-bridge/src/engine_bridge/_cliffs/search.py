@@ -11,7 +11,14 @@ from engine_bridge._board.board import Board
 from engine_bridge._board.households import Household
 from engine_bridge._cache.identity import digest
 from engine_bridge._calculator import Calculator
-from engine_bridge._cliffs.cliff import PROGRAMS, Cliff, as_stated, at_wages, earner_of, january
+from engine_bridge._cliffs.cliff import (
+    PROGRAMS,
+    EligibilityCliff,
+    as_stated,
+    at_wages,
+    earner_of,
+    january,
+)
 from engine_bridge._cliffs.flips import find_flips
 from engine_bridge._errors import BridgeError, EngineError
 from engine_bridge._variables import PEOPLE, Situation
@@ -37,7 +44,7 @@ def find_cliffs(
     step: int = 2_000,
     limit: int | None = None,
     on_progress: _Progress | None = None,
-) -> list[Cliff]:
+) -> list[EligibilityCliff]:
     """The whole dollars of the head's yearly wages at which eligibility flips.
 
     Each cliff is confirmed by two plain Simulations, one either side; `EngineError` is raised
@@ -65,7 +72,7 @@ def find_cliffs(
     report = on_progress or (lambda *_: None)
     stated = [as_stated(each) for each in (board.households if households is None else households)]
     together = max(1, _SITUATIONS_AT_ONCE * step // max_income)
-    cliffs: list[Cliff] = []
+    cliffs: list[EligibilityCliff] = []
     for start in range(0, len(stated), together):
         report("searching", start, len(stated))
         cliffs += _search(stated[start : start + together], calculator, chosen, max_income, step)
@@ -106,7 +113,7 @@ def _search(
     programs: Sequence[str],
     max_income: int,
     step: int,
-) -> list[Cliff]:
+) -> list[EligibilityCliff]:
     variables = [PROGRAMS[program].variable for program in programs]
 
     def judge(wanted: Sequence[tuple[int, int]]) -> list[dict[_Question, bool]]:
@@ -119,7 +126,7 @@ def _search(
 
     flips = find_flips(judge, len(households), highest=max_income, step=step)
     return [
-        Cliff(
+        EligibilityCliff(
             scenario_id=household.id,
             program=program,
             person=person,
@@ -143,7 +150,7 @@ def _verdicts(
     }
 
 
-def _spread(cliffs: list[Cliff], limit: int) -> list[Cliff]:
+def _spread(cliffs: list[EligibilityCliff], limit: int) -> list[EligibilityCliff]:
     """Takes turns among programs, and within a program among households."""
     taken: Counter[object] = Counter()
 
@@ -156,7 +163,7 @@ def _spread(cliffs: list[Cliff], limit: int) -> list[Cliff]:
     return [cliff for cliff in cliffs if cliff in kept]
 
 
-def _confirm(cliff: Cliff, calculator: Calculator) -> None:
+def _confirm(cliff: EligibilityCliff, calculator: Calculator) -> None:
     for income, expected in (
         (cliff.below, cliff.eligible_below),
         (cliff.above, not cliff.eligible_below),
@@ -168,7 +175,7 @@ def _confirm(cliff: Cliff, calculator: Calculator) -> None:
             )
 
 
-def _eligible_alone(cliff: Cliff, income: int, calculator: Calculator) -> bool:
+def _eligible_alone(cliff: EligibilityCliff, income: int, calculator: Calculator) -> bool:
     situation = cliff.situation(income)
     asked = (situation, PROGRAMS[cliff.program].variable, january(cliff._household))
     stored = calculator._cached(
@@ -180,7 +187,7 @@ def _eligible_alone(cliff: Cliff, income: int, calculator: Calculator) -> bool:
 
 def simulate_plainly(system: Any, situation: Situation, variable: str, period: str) -> bytes:
     """The engine's own Simulation, through none of the bridge's batching. Runs in a worker."""
-    from policyengine_us import Simulation
+    from engine_bridge._engine.switches import SwitchedSimulation
 
-    values = Simulation(tax_benefit_system=system, situation=situation).calculate(variable, period)
+    values = SwitchedSimulation(system, situation, int(period[:4])).calculate(variable, period)
     return json.dumps(values.tolist()).encode()

@@ -20,6 +20,7 @@ _LAW = (
 
 def catalogue(system: Any, year: int) -> bytes:
     """The fields of each `VariableInfo`, as JSON."""
+    system = system.by_year[year]
     variables = [system.variables[name] for name in sorted(system.variables)]
     return json.dumps([_fields(system, variable, year) for variable in variables]).encode()
 
@@ -56,13 +57,13 @@ def _terms(system: Any, terms: Any, year: int) -> list[str]:
     return [term for term in terms or () if term in system.variables]
 
 
-def law_digest(system: Any) -> str:
+def law_digest(system: Any, year: int) -> str:
     """A hash of every parameter's values and every variable's definition.
 
     It is the same for two reforms that set the same values, however they are written, and it
     changes with a data file that a reform reads.
     """
-    content = hashlib.sha256()
+    system, content = system.by_year[year], hashlib.sha256()
     parameters = [p for p in system.parameters.get_descendants() if hasattr(p, "update")]
     for parameter in sorted(parameters, key=lambda parameter: str(parameter.name)):
         dates, pickled = dates_and_values(parameter)

@@ -23,6 +23,7 @@ class Setup:
 
     conventions: Mapping[str, Any]
     reform: str | None
+    year: int
     cache: Path | None
     #: The folder for `Findings`, which a calculator needs even if it has no cache.
     findings: Path | None = None

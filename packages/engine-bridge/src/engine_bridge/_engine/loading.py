@@ -35,7 +35,9 @@ def load_system(setup: Setup) -> Any:
     if setup.reform:
         apply_reform(system, setup.reform)
     if setup.conventions or setup.reform:
-        _settle(system)
+        # Clears cached instants, and brings the series that the engine derives up to date.
+        system.modify_parameters(lambda parameters: parameters)
+    _switch(system, setup)
     system.findings = Findings(Store(setup.findings), setup.reform)
     import_module("engine_bridge._batching.simulate")
     return system
@@ -67,12 +69,14 @@ def apply_reform(system: Any, reform: str) -> None:
         ) from error
 
 
-def _settle(system: Any) -> None:
-    """Clears cached instants, and switches on the formulas that changed parameters call for."""
-    engine = import_module("policyengine_us.system")
-    system.modify_parameters(lambda parameters: parameters)
-    system.apply_reform_set(
-        engine.create_structural_reforms_from_parameters(
-            system.parameters, engine.DEFAULT_START_DATE
-        )
-    )
+def _switch(system: Any, setup: Setup) -> None:
+    """Refuses a law that is unfit for the calculator's own year, before anything is asked."""
+    from engine_bridge._engine.switches import UnfitLaw, in_year
+
+    system.by_year = {}
+    try:
+        in_year(system, setup.year)
+    except UnfitLaw as unfit:
+        if unfit.path in setup.conventions:
+            raise EngineError(str(unfit), kind="convention", path=unfit.path) from None
+        raise EngineError(str(unfit), kind="reform", path=unfit.path) from None

@@ -47,7 +47,7 @@ def allow_packed_parameters() -> None:
     """Teaches core's `Parameter` to do without its `values_list`."""
     from policyengine_core.parameters import Parameter, ParameterAtInstant
 
-    look_up = Parameter._get_at_instant
+    look_up, clone = Parameter._get_at_instant, Parameter.clone
 
     def unpack(parameter: Any) -> list[Any]:
         values = []
@@ -63,6 +63,14 @@ def allow_packed_parameters() -> None:
         latest = _first_reached(dates, date)
         return None if latest is None else pickle.loads(values)[latest]
 
+    def packed_clone(parameter: Any) -> Any:
+        if "values_list" in vars(parameter):
+            return clone(parameter)
+        twin = object.__new__(Parameter)
+        vars(twin).update(vars(parameter), parent=None, metadata=dict(parameter.metadata))
+        return twin
+
+    Parameter.clone = packed_clone
     Parameter.values_list = cached_property(unpack)
     Parameter.values_list.__set_name__(Parameter, "values_list")
     Parameter._get_at_instant = value_on

@@ -121,6 +121,8 @@ class _Host:
             env={
                 **os.environ,
                 **_ONE_THREAD,
+                # The engine opens some of its files in the locale's encoding.
+                "PYTHONUTF8": "1",
                 "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
             },
             # Ctrl-C is for the calculator's process, which then closes this one.

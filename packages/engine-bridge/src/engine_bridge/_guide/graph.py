@@ -14,7 +14,7 @@ Graph = Mapping[str, Sequence[str]]
 
 def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -> bytes:
     """The graph of calculating each (variable, period), as JSON. Runs in a worker."""
-    from policyengine_us import Simulation
+    from engine_bridge._engine.switches import SwitchedSimulation as Simulation
 
     graph: dict[str, set[str]] = defaultdict(set)
     open_now: list[str] = []
@@ -32,8 +32,9 @@ def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -
 
         return noted
 
+    year = max((int(period[:4]) for _, period in asked if period[:4].isdigit()), default=2024)
     traced = type("Traced", (Simulation,), {"calculate": noting(Simulation.calculate)})
-    simulation = traced(tax_benefit_system=system, situation=situation)
+    simulation = traced(system, situation, year)
     finished = []
     for variable, period in asked:
         # A variable that fails stays out of the graph, and must not take the others with it.

@@ -32,7 +32,7 @@ def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalo
     if not isinstance(given, dict):
         raise refused("arguments", f"expected an object, got {describe(given)}", "value")
     for name in _NOT_ARGUMENTS:
-        if given.get(name) is not None:
+        if given.get(name) not in (None, ""):
             problems.add(name, "not an argument; the arguments are situation, variables and period")
     period = read_period(given.get("period"), year, problems)
     variables = _variables(given.get("variables"), catalogue, problems)
@@ -135,6 +135,8 @@ def what_if_in(arguments: str | Mapping[str, Any]) -> Any:
     except ArgumentsError:
         return None
     what_if = given.get("what_if") if isinstance(given, dict) else None
+    if what_if == "":
+        return None
     with suppress(ArgumentsError):
         return _decode("what_if", what_if, Problems()) if isinstance(what_if, str) else what_if
     return what_if

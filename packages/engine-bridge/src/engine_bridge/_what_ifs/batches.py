@@ -53,7 +53,7 @@ def _evaluate_rows(
     unfit: dict[LawChange, str] = {}
     whole: set[LawChange] = set()
     if changes:
-        unfit, whole = start(inspect_changes, changes).result()
+        unfit, whole = start(inspect_changes, changes, int(call.period[:4])).result()
     results: dict[Row, Evaluation] = {}
     groups: dict[Law, list[Row]] = defaultdict(list)
     for row in dict.fromkeys(rows):

@@ -19,11 +19,11 @@ from typing import Any
 
 import attrs
 import numpy as np
-from policyengine_us import Simulation
 
 from engine_bridge._batching.sharing import MOVED
 from engine_bridge._batching.simulate import simulate
 from engine_bridge._engine.jobs import Simulated
+from engine_bridge._engine.switches import SwitchedSimulation, in_year
 from engine_bridge._evaluation import NormalCall
 from engine_bridge._variables import Situation
 from engine_bridge._what_ifs import laws
@@ -38,7 +38,9 @@ def simulate_rows(system: Any, call: NormalCall, rows: Sequence[Row]) -> Simulat
         rows = [Row(row.steps) for row in rows]
 
     def extend(kind: type, places: Sequence[int]) -> type:
-        plan = _Plan(system, call.situation, [rows[place] for place in places])
+        plan = _Plan(
+            in_year(system, int(call.period[:4])), call.situation, [rows[place] for place in places]
+        )
         return type(kind.__name__, (kind, _Forcing), {"plan": plan})
 
     situations = [call.situation] * len(rows)
@@ -85,13 +87,13 @@ class _Plan:
         return {variant for path in paths for variant in self.variants.get(path, ())}
 
 
-class _Forcing(Simulation):  # type: ignore[misc]
+class _Forcing(SwitchedSimulation):
     plan: _Plan
     #: What a branch sets to ask its own question, such as the tax if itemizing.
     branch_choices: frozenset[str] = frozenset()
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments | {"situation": self.plan.situation})
+    def __init__(self, system: Any, _situation: Situation, year: int) -> None:
+        super().__init__(system, self.plan.situation, year)
         multiply(self, self.plan.count)
 
     def set_input(self, variable_name: str, period: Any, value: Any) -> None:

@@ -18,7 +18,7 @@ Histories = Mapping[str, list[Any]]
 
 _PART = re.compile(r"[^.\[]+|\[\d+\]")
 # The engine reads these to build a Simulation, or on its way to a formula.
-_READ_OUTSIDE_FORMULAS = ("gov.abolitions.", "gov.contrib.", "gov.simulation.")
+_READ_OUTSIDE_FORMULAS = ("gov.abolitions.", "gov.simulation.")
 
 
 def children(node: Any) -> Mapping[str, Any]:
@@ -101,7 +101,7 @@ def _changed(node: Any, changes: list[tuple[list[str], list[Any]]]) -> Any:
     twin = object.__new__(type(node))
     vars(twin).update(vars(node), parent=None)
     if is_leaf(node):
-        twin.values_list = changes[-1][1]
+        twin.values_list, twin.modified = changes[-1][1], True
         return twin
     below = defaultdict(list)
     for parts, past in changes:
@@ -119,15 +119,18 @@ def _changed(node: Any, changes: list[tuple[list[str], list[Any]]]) -> Any:
 def changed_system(system: Any, changes: Histories) -> Any:
     twin = copy(system)
     twin.parameters = changed_tree(system.parameters, changes)
-    twin._parameters_at_instant_cache = {}
+    twin._parameters_at_instant_cache, twin.by_year = {}, {}
     return twin
 
 
 def inspect_changes(
-    system: Any, changes: Iterable[LawChange]
+    system: Any, changes: Iterable[LawChange], year: int
 ) -> tuple[dict[LawChange, str], set[LawChange]]:
     """Why each unfit change is so, and the changes that must hold for a whole Simulation."""
+    from engine_bridge._engine.switches import switch_paths
+
     indexes = {variable.uprating for variable in system.variables.values()}
+    read_early = indexes | switch_paths(system, year)
     unfit, whole = {}, set()
     for change in changes:
         try:
@@ -135,6 +138,11 @@ def inspect_changes(
         except LookupError as error:
             unfit[change] = str(error)
             continue
-        if any(path in indexes or path.startswith(_READ_OUTSIDE_FORMULAS) for path in paths):
+        if totals := [path for path in paths if f"{path}_per_capita" in indexes]:
+            unfit[change] = f"incomes grow by {totals[0]}_per_capita, so change that instead"
+        elif any(
+            path.startswith(_READ_OUTSIDE_FORMULAS) or not read_early.isdisjoint(lineage(path))
+            for path in paths
+        ):
             whole.add(change)
     return unfit, whole

@@ -31,7 +31,7 @@ def derive(
     system: Any, situation: Situation, results: Sequence[tuple[str, str | None]], year: int
 ) -> list[Derivation | str]:
     """For each variable and person, the derivation, or why the engine failed."""
-    simulation = _attempt(TracedSimulation, tax_benefit_system=system, situation=situation)
+    simulation = _attempt(TracedSimulation, system, situation, year)
     if isinstance(simulation, str):
         return [simulation] * len(results)
     values = {name: _attempt(simulation.calculate, name, str(year)) for name, _ in results}

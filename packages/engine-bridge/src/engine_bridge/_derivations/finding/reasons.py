@@ -10,7 +10,8 @@ from engine_bridge._derivations.finding.probing import Concern, Probe, Turn, is_
 from engine_bridge._derivations.finding.tracing import Node, Run, TracedSimulation
 from engine_bridge._derivations.wording import MONEY, SHARE, unit_of
 
-_STATES_OWN = re.compile(r"gov\.(?:states|local)\.([a-z]{2})\.")
+# On Windows the engine leaves backslashes in the name of a variable's module.
+_STATES_OWN = re.compile(r"gov[.\\](?:states|local)[.\\]([a-z]{2})[.\\]")
 # How far a household is from passing, on a scale where 1 is as far as an amount can be. Money is
 # what a reader expects a test to turn on: nobody asks why an adult fails the test for infants.
 _NOT_MONEY = 2

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 from policyengine_core import periods
-from policyengine_us import Simulation
 
+from engine_bridge._engine.switches import SwitchedSimulation
+from engine_bridge._variables import Situation
 from engine_bridge._what_ifs.watching import ParameterReads, run_step
 
 
@@ -43,12 +44,12 @@ class Run:
     computed: bool = False
 
 
-class TracedSimulation(Simulation):  # type: ignore[misc]
-    def __init__(self, **arguments: Any) -> None:
+class TracedSimulation(SwitchedSimulation):
+    def __init__(self, system: Any, situation: Situation, year: int) -> None:
         self.runs: dict[Node, dict[Any, Run]] = {}
         self._open: list[Run | None] = []
         self._alterations: Alterations = {}
-        super().__init__(**arguments)
+        super().__init__(system, situation, year)
 
     def again(self, run: Run, alterations: Alterations, tree: Any = None) -> Any:
         """What the run's formula gives on altered readings, or under another parameter tree."""
