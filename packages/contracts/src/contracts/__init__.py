@@ -1,5 +1,6 @@
 """Talk to any model, under an answer contract and a hard budget."""
 
+from contracts._cards.access import server_of
 from contracts._cards.card import ModelCard, Prices, vendor_of
 from contracts._cards.catalogue import builtin_cards, find_models, is_same_model
 from contracts._cards.loading import load_card
@@ -7,12 +8,19 @@ from contracts._cards.prices import list_prices
 from contracts._check import CardCheck, check_card
 from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
+from contracts._directory.cell_start import CellStart, CellSummary
+from contracts._directory.contents import DirectoryContents, last_budget, read_directory
+from contracts._directory.files import read_stored, write_whole
+from contracts._directory.places import CellRecord, folder_name
+from contracts._directory.run import Replayed, RunDirectory
+from contracts._directory.start import Start, Summary
 from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._providers.formats.adapter import RequestSettings
 from contracts._providers.provider import Exchange, Provider
 from contracts._providers.single_request import Departure, SingleRequest, single_request
 from contracts._run.cell import Cell, RunResult
 from contracts._run.journal.reading import JournalContents, read_journal
+from contracts._run.journal.tally import Tally
 from contracts._run.journal.transcript import Transcript
 from contracts._run.preview import Preview, preview
 from contracts._run.running import StudyResult, check_ready, run_study, run_tasks
@@ -22,8 +30,12 @@ __all__ = [
     "CardCheck",
     "CardError",
     "Cell",
+    "CellRecord",
+    "CellStart",
+    "CellSummary",
     "ContractsError",
     "Departure",
+    "DirectoryContents",
     "Exchange",
     "Function",
     "JournalContents",
@@ -35,11 +47,16 @@ __all__ = [
     "Provider",
     "Question",
     "Rate",
+    "Replayed",
     "RequestSettings",
+    "RunDirectory",
     "RunResult",
     "RunStopped",
     "SingleRequest",
+    "Start",
     "StudyResult",
+    "Summary",
+    "Tally",
     "Task",
     "Tool",
     "Transcript",
@@ -48,13 +65,19 @@ __all__ = [
     "check_card",
     "check_ready",
     "find_models",
+    "folder_name",
     "is_same_model",
+    "last_budget",
     "list_prices",
     "load_card",
     "preview",
+    "read_directory",
     "read_journal",
+    "read_stored",
     "run_study",
     "run_tasks",
+    "server_of",
     "single_request",
     "vendor_of",
+    "write_whole",
 ]

@@ -34,6 +34,14 @@ class Cell:
     on_start
         Called with the start's number, from 1, once nothing can refuse the start, the journal
         holds it, and before any request.
+    conditions
+        For a `Start`: JSON values that head every record and manifest, and that may not change
+        once a reply has been paid for.
+    repeat
+        For a `Start`: tells apart the cells of a study that are otherwise the same.
+    describe, on_end
+        For a `Start`: given the cell's directory, they return more fields for the manifest and for
+        the summary.
     """
 
     card: ModelCard
@@ -45,6 +53,10 @@ class Cell:
     provider: str = ""
     on_start: Callable[[int], object] | None = None
     on_transcript: Callable[[Transcript], object] | None = None
+    conditions: Mapping[str, Any] = field(factory=dict, hash=False)
+    repeat: int = 1
+    describe: Callable[[Path], Mapping[str, Any]] | None = None
+    on_end: Callable[[Path, "RunResult"], Mapping[str, Any]] | None = None
 
     def check(self) -> JournalContents:
         """What the journal holds so far. Raises if the cell could not go on from it."""

@@ -4,7 +4,7 @@ import asyncio
 import math
 import os
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,14 @@ def check_ready(
         )
     if budget_usd is not None:
         require_pricing(card, web_search)
+
+
+def check_cells(cells: Sequence[Cell], budget_usd: float | None) -> None:
+    for cell in cells:
+        _check_amount("The reserve", cell.reserve_usd)
+    asked = ((cell.card, task.web_search) for cell in cells for task in cell.tasks)
+    for card, web_search in dict.fromkeys([*((cell.card, None) for cell in cells), *asked]):
+        check_ready(card, budget_usd=budget_usd, web_search=web_search)
 
 
 def _check_amount(name: str, usd: float | None) -> None:
@@ -160,11 +168,7 @@ async def run_study(
     """
     cells = tuple(cells)
     _check_amount("The spend elsewhere", spent_elsewhere_usd)
-    for cell in cells:
-        _check_amount("The reserve", cell.reserve_usd)
-    asked = ((cell.card, task.web_search) for cell in cells for task in cell.tasks)
-    for card, web_search in dict.fromkeys([*((cell.card, None) for cell in cells), *asked]):
-        check_ready(card, budget_usd=budget_usd, web_search=web_search)
+    check_cells(cells, budget_usd)
     order = list(dict.fromkeys(task.id for cell in cells for task in cell.tasks))
     if seed is not None:
         # Each id has a place of its own, so that adding tasks does not reorder the others.

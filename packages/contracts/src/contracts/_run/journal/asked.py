@@ -59,11 +59,11 @@ def _converter() -> "Converter":
     from cattrs import Converter
 
     converter = Converter()
-    converter.register_structure_hook(Tool, lambda given, _: Tool(run=_never_run, **given))
+    converter.register_structure_hook(Tool, lambda given, _: Tool(run=never_run, **given))
     return converter
 
 
-async def _never_run(_: str) -> Mapping[str, Any]:
+async def never_run(_: str) -> Mapping[str, Any]:
     raise ContractsError("A tool that was read from a journal cannot run.")
 
 

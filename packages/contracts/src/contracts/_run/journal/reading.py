@@ -31,6 +31,8 @@ class JournalContents:
         Over all starts and tasks; None if the model has no price.
     budget_usd
         That of the last start that had one.
+    servers
+        Those that have replied, as `server_of` names them.
     start_times
         When the run was started, each time, in seconds since 1970.
     settings
@@ -45,6 +47,7 @@ class JournalContents:
     reopened: Mapping[str, str] = field(hash=False)
     spent_usd: float | None
     budget_usd: float | None
+    servers: tuple[str, ...]
     start_times: tuple[float, ...]
     settings: Mapping[str, Any] = field(hash=False)
     record_fields: Mapping[str, Any] = field(hash=False)
@@ -78,6 +81,7 @@ def contents_of(replay: Replay, record_fields: Mapping[str, Any]) -> JournalCont
         else:
             unfinished.append(transcript_so_far(progress))
     budgets = [start.budget_usd for start in replay.starts if start.budget_usd is not None]
+    attempts = [progress.attempts[-1] for progress in replay.progress.values()]
     return JournalContents(
         transcripts=tuple(ended),
         unfinished=tuple(unfinished),
@@ -89,6 +93,7 @@ def contents_of(replay: Replay, record_fields: Mapping[str, Any]) -> JournalCont
         },
         spent_usd=replay.spent_usd,
         budget_usd=budgets[-1] if budgets else None,
+        servers=tuple(filter(None, dict.fromkeys(s for each in attempts for s in each.servers))),
         start_times=tuple(start.time for start in replay.starts),
         settings=replay.starts[-1].settings if replay.starts else {},
         record_fields=stored,

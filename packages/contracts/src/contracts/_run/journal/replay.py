@@ -46,7 +46,7 @@ class Replay:
         self._held: dict[str, Any] = {}
         self._too_large = False
         self._judged_by_old_rules: set[str] = set()
-        for event in _with_lost_requests(events):
+        for event in with_lost_requests(events):
             try:
                 self._start(event) if isinstance(event, Started) else self._apply(event)
             except (ValueError, LookupError, TypeError, BaseValidationError):
@@ -145,7 +145,7 @@ class Replay:
         self.progress.setdefault(event.task, Progress(self._card, task, self._limits)).task = task
 
 
-def _with_lost_requests(events: Sequence[Event]) -> Iterator[Event]:
+def with_lost_requests(events: Sequence[Event]) -> Iterator[Event]:
     """The events, with a failure for each request that was in flight when a start ended."""
     in_flight: dict[str, Sent] = {}
     for event in events:

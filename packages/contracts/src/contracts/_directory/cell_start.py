@@ -1,0 +1,195 @@
+"""One start in one cell's directory: what refuses it, and the files that it writes there."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, evolve, field, frozen
+
+from contracts._cards.access import server_of
+from contracts._conversation.tasks import Task
+from contracts._directory.contents import STUDY_FILE
+from contracts._directory.files import FORMAT, remove_drafts, write_json
+from contracts._directory.places import CellRecord, one_form
+from contracts._directory.run import RunDirectory
+from contracts._errors import ContractsError
+from contracts._run.cell import Cell, RunResult
+from contracts._run.journal.transcript import Transcript
+
+
+@frozen(kw_only=True)
+class CellSummary(CellRecord):
+    """How a start ended in one cell. The fields that it shares with `RunResult` mean the same.
+
+    Attributes
+    ----------
+    households
+        How many tasks the cell has.
+    statuses, errors
+        The count of each status, and by task id the error that ended it.
+    more
+        What the cell's `on_end` added.
+    """
+
+    budget_usd: float | None
+    households: int
+    statuses: Mapping[str, int] = field(hash=False)
+    errors: Mapping[str, str] = field(hash=False)
+    remaining: tuple[str, ...]
+    stopped: str | None
+    interrupted: bool
+    needed_budget_usd: float | None
+    more: Mapping[str, Any] = field(factory=dict, hash=False)
+
+    def as_json(self) -> dict[str, Any]:
+        """The content of the start's ``run-summary-<time>.json``."""
+        left_out = ("model", "arm", "repeat", "path", "more")
+        own = {name: value for name, value in asdict(self).items() if name not in left_out}
+        return {"format": FORMAT, **own, **self.more}
+
+
+class CellStart:
+    """A cell and its directory. Making one refuses what would mix two runs or buy a reply again.
+
+    Attributes
+    ----------
+    record
+        The cell's names and place, with its spend before this start.
+    before
+        What its journal holds so far.
+    """
+
+    def __init__(self, cell: Cell, folder: Path, record: CellRecord) -> None:
+        self.directory = directory = RunDirectory(folder / record.path)
+        fields = {**cell.record_fields, **cell.conditions}
+        self.cell = evolve(cell, journal=directory.journal, record_fields=fields)
+        stored = directory.stored_records()
+        manifest = next(reversed(directory.stored_manifests().values()), {})
+        if stored and not directory.has_journal:
+            raise ContractsError(
+                f"{directory.path} holds records without their journal, so a run there would "
+                "overwrite them and forget their cost. Put the journal back, or use a new folder."
+            )
+        traces = directory.traces({STUDY_FILE: record.spent_usd})
+        # Other conditions make other tasks, which the replay refuses without naming the cause.
+        self._require_same(manifest, is_paid=any(each.get("turns") for each in stored.values()))
+        self.before = before = self.cell.check()
+        is_paid = bool(before.spent_usd) or any(each.stands for each in before.transcripts)
+        # A power cut can leave no manifest, and the first release's journal has no fields.
+        heading = before.record_fields or next(filter(None, stored.values()), {})
+        self._require_same(heading, is_paid=is_paid)
+        traces.require_in(before, self._replies_lost(stored))
+        self.record = evolve(record, spent_usd=before.spent_usd)
+        self._stamp: str | None = None
+
+    @property
+    def due(self) -> list[Task]:
+        """The tasks that are still to be asked."""
+        standing = {each.task_id for each in self.before.transcripts if each.stands}
+        return [task for task in self.cell.tasks if task.id not in standing]
+
+    def _require_same(self, held: Mapping[str, Any], *, is_paid: bool) -> None:
+        path, model = self.directory.path, self.cell.card.name
+        if one_form(str(held.get("model", model))) != one_form(model):
+            raise ContractsError(
+                f"{path} holds a run of {held['model']}, not {model}. Use a new folder."
+            )
+        as_stored = json.loads(json.dumps(dict(self.cell.conditions)))
+        if is_paid and (changed := list(_changed(held, as_stored))):
+            raise ContractsError(
+                f"{path} holds replies from a run with other {', '.join(changed)}. "
+                "Go back to that, or give what has changed a new name and place."
+            )
+
+    def _replies_lost(self, stored: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+        held = {each.task_id: each for each in (*self.before.transcripts, *self.before.unfinished)}
+        known = {*held, *self.before.unknown}
+        for name, record in stored.items():
+            if name in held and _length(record) > _length(held[name].to_record()):
+                yield f"the last replies for {name}"
+            # A copy of a record under another name is no loss.
+            if record and not {name, str(record.get("scenario_id"))} & known:
+                yield f"the replies for {name}"
+
+    def kept(self, budget_usd: float | None, study: str | None) -> Cell:
+        """The cell, made to write its manifest and records. The folder's lock must be held."""
+        cell, path = self.cell, self.directory.path
+        for pattern in ("manifest-*", "run-summary-*"):
+            remove_drafts(path, pattern)
+        remove_drafts(path / "households", "*")
+
+        def write_manifest(start: int) -> None:
+            if cell.on_start:
+                cell.on_start(start)
+            self._stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
+            manifest = self._manifest() | {"budget_usd": budget_usd, "start": start, "study": study}
+            write_json(path / f"manifest-{self._stamp}.json", manifest)
+
+        def write_record(transcript: Transcript) -> None:
+            write_json(self.directory.record_path(transcript.task_id), transcript.to_record())
+            if cell.on_transcript:
+                cell.on_transcript(transcript)
+
+        return evolve(cell, on_start=write_manifest, on_transcript=write_record)
+
+    def _manifest(self) -> dict[str, Any]:
+        cell = self.cell
+        tools = {tool.name: tool for task in cell.tasks for tool in task.tools}.values()
+        return {
+            "format": FORMAT,
+            "model": cell.card.name,
+            **cell.record_fields,
+            **(cell.describe(self.directory.path) if cell.describe else {}),
+            "scenarios": [task.id for task in cell.tasks],
+            "card": asdict(cell.card),
+            "server": server_of(cell.card),
+            "tools": [
+                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                for tool in tools
+            ],
+            "limits": asdict(cell.limits),
+        }
+
+    def end(self, result: RunResult, budget_usd: float | None, *, interrupted: bool) -> CellSummary:
+        """Write the summary of the start."""
+        summary = CellSummary(
+            **asdict(evolve(self.record, spent_usd=result.spent_usd)),
+            budget_usd=budget_usd,
+            households=len(self.cell.tasks),
+            statuses=dict(Counter(each.status for each in result.transcripts).most_common()),
+            errors={each.task_id: each.error for each in result.transcripts if each.error},
+            remaining=result.remaining,
+            stopped=result.stopped,
+            interrupted=interrupted,
+            needed_budget_usd=result.needed_budget_usd,
+        )
+        try:
+            if self.cell.on_end:
+                summary = evolve(summary, more=self.cell.on_end(self.directory.path, result))
+            if self._stamp:
+                path = self.directory.path / f"run-summary-{self._stamp}.json"
+                write_json(path, summary.as_json())
+        except OSError:
+            # A full disk has stopped the run already, and that message is the one to read.
+            if not summary.stopped:
+                raise
+        return summary
+
+
+def _changed(held: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    """The names of the conditions that differ. One that was not stored cannot."""
+    for name, value in now.items():
+        was = held.get(name, value)
+        if isinstance(was, Mapping) and isinstance(value, Mapping):
+            yield from _changed(was, value)
+        elif was != value:
+            yield name
+
+
+def _length(record: Mapping[str, Any]) -> list[int]:
+    """How far a conversation has got. It only ever grows."""
+    parts = (record.get(key) for key in ("prior_attempts", "turns", "failed_requests"))
+    return [len(part) if isinstance(part, list) else 0 for part in parts]

@@ -1,0 +1,185 @@
+"""What a folder holds: one run, or a study's `study.json` and a run directory for each cell.
+
+Spend is counted by what is on the disk, and never by what the cells are called now. Every journal
+counts, listed or not. `study.json` remembers the least that each cell has cost, so a cell that was
+deleted or put back from an older copy counts too.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, evolve, field, frozen
+
+from contracts._directory.files import FORMAT, read_stored, write_json
+from contracts._directory.places import CELLS, HERE, CellRecord, is_a_place, one_form
+from contracts._directory.run import RunDirectory
+from contracts._errors import ContractsError
+from contracts._run.journal.tally import Tally
+from contracts._run.journal.task_state import total_cost
+
+STUDY_FILE = "study.json"
+
+
+@frozen(kw_only=True)
+class DirectoryContents:
+    """What a run's or a study's folder holds.
+
+    Attributes
+    ----------
+    study
+        The content of ``study.json``, which is the last start's plan. A single run has none.
+    cells
+        Those of the plan, each with what its journal holds. A single run is one cell.
+    dropped
+        The cells that were paid for and are no longer in the plan.
+    """
+
+    study: Mapping[str, Any] | None = field(hash=False)
+    cells: Mapping[CellRecord, Tally] = field(hash=False)
+    dropped: tuple[CellRecord, ...] = ()
+
+    @property
+    def spent_usd(self) -> float | None:
+        """All that the folder has cost; None if a model has no price."""
+        return spend_of((*self.cells, *self.dropped))
+
+
+def read_directory(path: str | os.PathLike[str]) -> DirectoryContents:
+    """Open a run's or a study's folder, with no lock and no request.
+
+    It raises `ContractsError` where a start would: for a journal that is missing, is an older copy
+    or is another cell's.
+    """
+    folder = Path(path)
+    study = read_stored(folder / STUDY_FILE)
+    if study is None:
+        if (folder / STUDY_FILE).exists() or _unlisted(folder, ()):
+            raise ContractsError(
+                f"{folder} holds no {STUDY_FILE} that can be read. Starting the study again writes "
+                "it, and sends nothing for the cells that are done."
+            )
+        run = RunDirectory(folder)
+        traces, tally = run.traces({}), run.tally()
+        # PolicyBench's runs, and imported ones, never had a journal.
+        if run.has_journal or traces.starts:
+            traces.require_in(tally)
+        return DirectoryContents(study=None, cells={_record_of(tally, HERE, 1): tally})
+    cells = dict(_opened(folder, cell) for cell in _listed(folder, study, "cells"))
+    dropped = dropped_cells(folder, known_cells(folder), cells)
+    return DirectoryContents(study=study, cells=cells, dropped=tuple(dropped))
+
+
+def last_budget(path: str | os.PathLike[str]) -> float | None:
+    """The cap that last stood in a run's or a study's folder, if one ever did."""
+    folder = Path(path)
+    stated = (read_stored(folder / STUDY_FILE) or {}).get("budget_usd")
+    if isinstance(stated, int | float):
+        return stated
+    # A start with no cap leaves the one before it standing, and only the journals have that.
+    places = [cell.path for cell in known_cells(folder)]
+    planned = _listed(folder, read_stored(folder / STUDY_FILE), "cells")
+    for group in ([HERE], [cell.path for cell in planned], places):
+        caps = [RunDirectory(folder / place).tally().budget_usd for place in group]
+        if known := [cap for cap in caps if cap is not None]:
+            return min(known)
+    return None
+
+
+def spend_of(cells: Iterable[CellRecord]) -> float | None:
+    return total_cost(cell.spent_usd for cell in cells)
+
+
+def known_cells(folder: Path) -> list[CellRecord]:
+    """Every cell that `study.json` lists, with the spend that it states, and any other on disk."""
+    study = read_stored(folder / STUDY_FILE)
+    listed = [*_listed(folder, study, "cells"), *_listed(folder, study, "retired_cells")]
+    found = [
+        _record_of(RunDirectory(folder / place).tally(), place, int(place.rpartition("/")[2]))
+        for place in _unlisted(folder, listed)
+    ]
+    return [*listed, *found]
+
+
+def dropped_cells(
+    folder: Path, known: Sequence[CellRecord], planned: Iterable[CellRecord]
+) -> list[CellRecord]:
+    """Those of the known cells that are not planned and have cost something, with that cost."""
+    places = {cell.path for cell in planned}
+    dropped = []
+    for cell in known:
+        if cell.path not in places:
+            spent = RunDirectory(folder / cell.path).tally().spent_usd
+            if spent is not None and cell.spent_usd is not None:
+                dropped.append(evolve(cell, spent_usd=max(spent, cell.spent_usd)))
+            else:
+                # An unpriced cell is stored with no spend even if it never sent a request.
+                has_begun = RunDirectory(folder / cell.path).has_journal
+                dropped.append(evolve(cell, spent_usd=spent if has_begun else None))
+    return [cell for cell in dropped if cell.spent_usd != 0 or _has_records(folder, cell)]
+
+
+def write_study(
+    folder: Path,
+    plan: Mapping[str, Any],
+    cells: Sequence[CellRecord],
+    dropped: Sequence[CellRecord],
+) -> None:
+    listed = {"cells": list(map(asdict, cells)), "retired_cells": list(map(asdict, dropped))}
+    spent = spend_of((*cells, *dropped))
+    write_json(folder / STUDY_FILE, {"format": FORMAT, **plan, "spent_usd": spent, **listed})
+
+
+def _has_records(folder: Path, cell: CellRecord) -> bool:
+    return bool(RunDirectory(folder / cell.path).record_paths())
+
+
+def _opened(folder: Path, cell: CellRecord) -> tuple[CellRecord, Tally]:
+    run = RunDirectory(folder / cell.path)
+    traces, tally = run.traces({STUDY_FILE: cell.spent_usd}), run.tally()
+    traces.require_in(tally, ["its records' replies"] if _is_orphaned(run) else [])
+    held = _record_of(tally, cell.path, cell.repeat)
+    if tally.starts and (one_form(held.model), held.arm) != (one_form(cell.model), cell.arm):
+        raise ContractsError(f"{run.path} holds a run of {held.label}, not {cell.label}.")
+    return evolve(cell, spent_usd=tally.spent_usd), tally
+
+
+def _is_orphaned(run: RunDirectory) -> bool:
+    return not run.has_journal and bool(run.record_paths())
+
+
+def _record_of(tally: Tally, place: str, repeat: int) -> CellRecord:
+    model, arm = (str(tally.record_fields.get(name, "")) for name in ("model", "arm"))
+    label = str(tally.record_fields.get("label", model))
+    return CellRecord(
+        model=model, arm=arm, label=label, repeat=repeat, path=place, spent_usd=tally.spent_usd
+    )
+
+
+def _listed(folder: Path, study: Mapping[str, Any] | None, key: str) -> list[CellRecord]:
+    from cattrs import BaseValidationError, structure
+
+    try:
+        cells = structure((study or {}).get(key, []), list[CellRecord])
+    except (BaseValidationError, TypeError):
+        raise ContractsError(f"{folder / STUDY_FILE} is damaged, in its {key}.") from None
+    places = [cell.path for cell in cells]
+    if not all(map(is_a_place, places)) or len(set(places)) < len(places):
+        raise ContractsError(f"{folder / STUDY_FILE} is damaged, in the paths of its {key}.")
+    return cells
+
+
+def _unlisted(folder: Path, listed: Iterable[CellRecord]) -> list[str]:
+    """The places of the other journals. On macOS and Windows, two spellings are one folder."""
+    spellings: dict[str, list[RunDirectory]] = {}
+    for cell in listed:
+        spellings.setdefault(cell.path.lower(), []).append(RunDirectory(folder / cell.path))
+    places = []
+    for run in map(RunDirectory, sorted((folder / CELLS).glob("*/*/*"))):
+        place = run.path.relative_to(folder).as_posix()
+        if is_a_place(place) and run.has_journal:
+            alike = spellings.get(place.lower(), ())
+            if not any(each.has_journal and each.journal.samefile(run.journal) for each in alike):
+                places.append(place)
+    return places
