@@ -20,7 +20,15 @@ from pathlib import Path
 from _shared import machine, real_board
 from playwright.sync_api import sync_playwright
 
-from diagnose import ComparedFact, DiagnosisSummary, LuckCount, MissRow, score_run
+from diagnose import (
+    CallEvidence,
+    ComparedFact,
+    Diagnosis,
+    DiagnosisSummary,
+    LuckCount,
+    Miss,
+    score_run,
+)
 from engine_bridge import read_board
 from pilot._pages.report.page import write_report
 
@@ -72,7 +80,7 @@ def record_of(board, household):
 
 
 def made_up_diagnosis(run, copies):
-    """As bulky as the engine's would be: each miss has the whole household, and a witness."""
+    """As bulky as the engine's would be: each miss has the whole household."""
     misses = []
     for row in run.score.rows:
         if not row.credit:
@@ -84,34 +92,33 @@ def made_up_diagnosis(run, copies):
                 for name, value in own.items()
             )
             misses.append(
-                MissRow(
-                    id=f"{row.scenario_id}:{row.variable}",
+                Miss(
+                    model=run.label,
+                    binary=row.binary,
                     scenario_id=row.scenario_id,
                     state="TX",
-                    variable=row.variable,
+                    key=row.variable,
                     program=row.program,
                     reference=row.reference,
                     answer=row.answer,
                     category="wrong_input_mapping",
                     score_cost=row.weight / len(copies),
                     explanation="The model entered one amount wrongly. " * 4,
-                    comparison=facts,
-                    witness={"situation": situation},
+                    calls=CallEvidence(comparison=facts),
                 )
             )
     return DiagnosisSummary(
-        label=run.label,
+        models=(run.label,),
         simulated=True,
         board_identity=run.board.identity,
-        records_digest=run.run.digest,
-        households=len(copies),
+        records_digest="",
         waiting=0,
         damaged=(),
-        categories={},
         causes=(),
         luck=LuckCount(answers=0, households=0),
-        misses=tuple(misses),
-        fidelity=(),
+        diagnoses=tuple(
+            Diagnosis(model=m.model, scenario_id=m.scenario_id, misses=(m,)) for m in misses
+        ),
     )
 
 

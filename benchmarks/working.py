@@ -23,7 +23,7 @@ from _shared import machine, real_board
 from study import measure
 from working_cases import Worksheet, plant_worksheets, write_predictions
 
-from diagnose import MissRow, Record, Run, diagnose_runs, hits, read_predictions, score_run
+from diagnose import Miss, Record, Run, diagnose_runs, hits, read_predictions, score_run
 from diagnose._working.path import Path as Steps
 from diagnose._working.reading.explanations import read_explanation
 from diagnose._working.reading.vocabulary import Vocabulary
@@ -33,7 +33,7 @@ from engine_bridge import Board, Calculator, Household, read_board
 HALVES = ("first half", "second half")
 
 
-def misses_of(runs: list[Run], board: Board) -> list[MissRow]:
+def misses_of(runs: list[Run], board: Board) -> list[Miss]:
     with Calculator.for_board(board) as calculator:
         found = diagnose_runs([score_run(run, board) for run in runs], calculator)
     return [miss for miss in found.summary.misses if miss.finding]
@@ -102,7 +102,7 @@ def real_answers() -> tuple[list[Run], Board]:
     return list(read_predictions(folder / "predictions.csv", board)), board
 
 
-def half_of(miss: MissRow) -> str:
+def half_of(miss: Miss) -> str:
     return HALVES[zlib.crc32(miss.scenario_id.encode()) % 2]
 
 
@@ -120,7 +120,7 @@ def answers() -> None:
             shares = (f"{f} {share(found[f], found.total())}" for f in ("reproduced", "located"))
             print(f"  {half}: {', '.join(shares)}")
         located = [miss for miss in amounts if miss.finding == "located"]
-        rests = [abs(miss.remainder / miss.gap) for miss in located if miss.steps]
+        rests = [abs(m.marking.remainder / m.gap) for m in located if m.marking.steps]
         print(
             f"  Located by wrong figures: {len(rests)}; remainder under half of the gap:", end=" "
         )

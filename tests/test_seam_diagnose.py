@@ -145,6 +145,6 @@ def test_a_miss_names_what_the_engine_misread(board, calculator):
         "turns": [{"index": 0, "calls": [call]}],
     }
     (miss,) = diagnose_record(read_record(record), household, calculator).misses
-    (misreading,) = miss.misreadings
+    (misreading,) = miss.calls.misreadings
     assert "employment_income of head is yearly" in misreading
     assert miss.explanation.endswith(misreading)

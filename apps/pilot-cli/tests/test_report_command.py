@@ -15,7 +15,7 @@ def opened(monkeypatch):
         "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()
     )
     monkeypatch.setattr(
-        "pilot._results.diagnosing.diagnose_runs",
+        "diagnose._diagnoses.keeping.diagnose_runs",
         lambda *given, **options: calls.append(given) or diagnose_runs(*given, **options),
     )
     return calls

@@ -17,7 +17,7 @@ def test_redundant_causes_give_every_repair():
     assert found.minimal_repairs == [["head.a", "head.b"], ["head.a", "head.c"]]
     assert (found.single_causes, found.all_differences_fix_it) == ([], True)
     assert found.necessary_inputs == ["person.a"]
-    assert found.dollar_shares == pytest.approx({"head.a": 60, "head.b": 15, "head.c": 15})
+    assert found.dollar_shares == pytest.approx({"head.a": -60, "head.b": -15, "head.c": -15})
     assert found.explanation == (
         "The model left out head.a (1), left out head.b (1) and left out head.c (1); setting "
         "head.a with head.b or head.a with head.c right takes the result from $0 to $90."
@@ -137,7 +137,7 @@ def test_forty_differences_end_with_verified_repairs(needed):
     found = attribute_miss(alone(), home, "tax", engine)
     assert found.minimal_repairs == [[f"head.{name}" for name in list(true)[:needed]]]
     assert (found.search_complete, found.shares_sampled) == (False, True)
-    assert sum(found.dollar_shares.values()) == pytest.approx(10 * needed)
+    assert sum(found.dollar_shares.values()) == pytest.approx(-10 * needed)
     assert "not complete" in found.explanation
     assert engine.evaluated < 3000
 

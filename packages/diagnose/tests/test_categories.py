@@ -55,8 +55,8 @@ def test_a_run_without_the_tool_has_no_tool_errors():
 def test_the_evidence_counts_failed_calls():
     """The index of the evidence is its place among all of the record's calculations."""
     miss = classified(50, FAILED, call(ENTERED, {"tax": 50}))
-    assert (miss.call, miss.tool_value) == (1, 50)
-    assert miss.situation["people"] == {"head": {"age": {"2026": 41}}}
+    assert (miss.calls.answering_call, miss.calls.tool_value) == (1, 50)
+    assert miss.calls.situation["people"] == {"head": {"age": {"2026": 41}}}
 
 
 def test_an_equivalent_variable_computes_the_output():
@@ -81,7 +81,7 @@ def test_an_equivalent_variable_computes_the_output():
 )
 def test_what_was_read_instead(answer, results, period, instead):
     """The source of an answer is named where one fits, and not made up from zeros or flags."""
-    assert classified(answer, call(ENTERED, results, period=period)).read_instead == instead
+    assert classified(answer, call(ENTERED, results, period=period)).calls.read_instead == instead
 
 
 ELIGIBLE = [Output(f"{who}_eligible", ("eligible",), True, who) for who in ("child1", "child2")]
@@ -98,7 +98,7 @@ def test_a_person_is_read_by_facts():
     results = {"eligible": {"child1": True, "child2": False}}
     run = record({"child1_eligible": 0}, call(entered, results))
     miss = classify_miss(run, children(9, 3), "child1_eligible")
-    assert (miss.category, miss.tool_value) == ("wrong_input_mapping", 0)
+    assert (miss.category, miss.calls.tool_value) == ("wrong_input_mapping", 0)
 
 
 @pytest.mark.parametrize("wrong", ["a", "b"])

@@ -32,7 +32,7 @@ def test_a_miss_is_explained_and_a_hit_beside_it_is_luck(engine):
     assert miss.explanation == (
         "The model left out head.tips (40); setting that right takes the result from $500 to $540."
     )
-    assert [(line.name, line.model, line.true, line.differs) for line in miss.comparison] == [
+    assert [(line.name, line.model, line.true, line.differs) for line in miss.calls.comparison] == [
         ("head.files", "unset", "true", True),
         ("head.tips", "unset", "40", True),
         ("head.wages", "500", "500", False),
@@ -77,10 +77,10 @@ def test_a_settled_miss_is_attributed(engine):
     assert (miss.category, miss.attribution.causes) == ("wrong_input_mapping", [["head.tips"]])
 
 
-def test_a_record_with_no_calculation_needs_no_engine():
+def test_a_record_with_no_answer_needs_no_engine():
     """There is no situation to compare."""
-    found = diagnose_record(record({"tax": 1}), HOME, None)
-    assert [miss.category for miss in found.misses] == ["tool_error_or_cap", "no_answer"]
+    found = diagnose_record(record({"tax": None}), HOME, None)
+    assert [miss.category for miss in found.misses] == ["no_answer", "no_answer"]
     assert found.differences is None
 
 
@@ -102,5 +102,5 @@ def test_causes_are_ranked_by_the_score_that_they_cost(engine):
         ("wages given a wrong value", 5),
         ("no answer was given", 2),
     ]
-    assert causes[0].misses == (("s1", "tax"), ("s2", "tax"))
+    assert [miss.id for miss in causes[0].misses] == ["s1:tax", "s2:tax"]
     assert sum(cause.score_cost for cause in causes) == pytest.approx(1 - scored.mean)

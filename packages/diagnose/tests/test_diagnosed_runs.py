@@ -1,5 +1,6 @@
 """Several models' misses together: shared work, causes, suspects and the stored summary."""
 
+import itertools
 import json
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from diagnose import (
     Run,
     RunError,
     classify_miss,
+    current_diagnoses,
     diagnose_record,
     diagnose_run,
     diagnose_runs,
@@ -26,7 +28,7 @@ HOME, POOR = family("s1"), family("s2", employment_income=12_000)
 OLD_DEDUCTION = (FEDERAL, 5_800, "The standard deduction is $14,600.")
 
 
-def scored(model, home, *answer, **fields):
+def scored(model, home, *answer, path=None, **fields):
     outputs = [SimpleNamespace(**attrs.asdict(o), group=o.key, read=o.read) for o in home.outputs]
     board = SimpleNamespace(
         identity="board",
@@ -34,7 +36,7 @@ def scored(model, home, *answer, **fields):
         weights=dict.fromkeys(home.references, 1),
     )
     given = answered(home, *answer, model=model, **fields)
-    return score_run(Run(path=Path(model), records=(given,)), board)
+    return score_run(Run(path=Path(path or model), records=(given,)), board)
 
 
 def suspects(home, key, answers):
@@ -63,7 +65,9 @@ def test_causes_are_ranked_across_models_and_sum_to_the_score_lost():
         ("gpt-a", "gpt-b"),
     )
     assert (first.score_cost, second.score_cost) == pytest.approx((0.2 * 2 / 3, 0.2 / 3))
-    assert found.summary.causes[0].miss_ids == (f"gpt-a:s1:{FEDERAL}", f"gpt-b:s1:{FEDERAL}")
+    assert found.summary.as_json()["causes"][0]["miss_ids"] == [
+        f"gpt-{m}:s1:{FEDERAL}" for m in "ab"
+    ]
     assert found.summary.findings == {"reproduced": 2, "unexplained": 1}
 
 
@@ -81,7 +85,9 @@ def test_runs_that_were_diagnosed_apart_have_the_same_suspects():
     assert together[0].grounds == ("agreement", "convention", "assumed_input")
     runs.append(scored("gpt-6", POOR, "snap", POOR.references["snap"], arm="worksheet"))
     apart = [(run, diagnose_run(run, ToyReturn()).summary) for run in runs]
-    assert tuple(shared_suspects(apart)) == together
+    (suspect,) = shared_suspects(apart)
+    assert (suspect.grounds, suspect.agreeing) == (together[0].grounds, ("claude-5", "gpt-6"))
+    assert suspect.contrary == {runs[-1].label: POOR.references["snap"]}
 
 
 @pytest.mark.parametrize(("key", "wrong"), [(FEDERAL, 0), (MEDICAID, 1)])
@@ -114,7 +120,7 @@ def test_the_summary_is_stored_whole_and_holds_only_for_its_engine(tmp_path):
     run, engine = scored("m", HOME, *OLD_DEDUCTION), ToyReturn()
     engine.fingerprint = "2.41"
     summary, path = diagnose_run(run, engine).summary, tmp_path / "diagnosis.json"
-    path.write_text(json.dumps(attrs.asdict(summary)))
+    path.write_text(json.dumps(summary.as_json()))
     assert read_diagnosis(path) == summary
     assert summary.holds_for(run, engine)
     assert not attrs.evolve(summary, undiagnosed=("s1: timed out",)).holds_for(run, engine)
@@ -159,5 +165,84 @@ def test_failed_calculations_are_explained_by_the_mistake_in_them():
 
     given = record({FEDERAL: 1}, failed("age: not a number", "no fica_tax"), failed("no fica_tax"))
     miss = classify_miss(given, HOME, FEDERAL)
-    assert miss.mistakes == ("no fica_tax", "age: not a number")
+    assert miss.calls.mistakes == ("no fica_tax", "age: not a number")
     assert "The calculator said: no fica_tax; age: not a number." in miss.explanation
+
+
+def test_a_suspect_names_the_runs_that_agree_in_any_order():
+    """The runs with the tool agree here, and those without it are right."""
+    right = HOME.references[FEDERAL]
+    runs = [
+        scored("gpt-6", HOME, FEDERAL, 4_444, arm="pe", path="gpt/1"),
+        scored("gpt-6", HOME, FEDERAL, 9_000, arm="pe", path="gpt/2"),
+        scored("claude-5", HOME, FEDERAL, 4_444, arm="pe"),
+        scored("claude-5", HOME, FEDERAL, right),
+    ]
+    apart = [(run, diagnose_run(run, ToyReturn()).summary) for run in runs]
+    (suspect,) = shared_suspects(apart)
+    assert all(shared_suspects(order) == [suspect] for order in itertools.permutations(apart))
+    assert (suspect.arm, suspect.answered, suspect.missed) == ("pe", 3, 3)
+    assert suspect.agreeing == ("claude-5+pe-tool", "gpt-6+pe-tool (1)")
+    assert suspect.contrary == {"claude-5": right, "gpt-6+pe-tool (2)": 9_000}
+    for fact in ("arm pe", "2 of 3 runs", "given by claude-5.", "$9,000 from gpt-6+pe-tool (2)"):
+        assert fact in suspect.reason
+
+
+def test_a_suspect_yes_or_no_is_said_in_words():
+    (suspect,) = suspects(HOME, MEDICAID, {"gpt-6": 1, "claude-5": 1})
+    assert "answer yes where the reference is no" in suspect.reason
+
+
+class OnlyEvaluating:
+    evaluate = ToyReturn().evaluate
+
+
+@pytest.mark.parametrize("engine", [ToyReturn(), OnlyEvaluating()])
+@pytest.mark.parametrize("arm", ["none", "pe"])
+@pytest.mark.parametrize(("key", "moved"), [(MEDICAID, 1), (FEDERAL, 500)])
+def test_a_model_that_gives_the_engine_s_value_is_not_blamed(engine, arm, key, moved):
+    """The engine says no, the reference yes and the model no, although 0 is within $1 of 1."""
+    value = HOME.references[key]
+    home = SimpleNamespace(**vars(HOME) | {"references": HOME.references | {key: value + moved}})
+    summary = diagnose_run(scored("m", home, key, value, arm=arm), engine).summary
+    (miss,) = summary.misses
+    assert (miss.category, miss.blame) == ("engine_differs_from_reference", "engine")
+    assert [cause.label for cause in summary.causes] == ["the engine differs from the reference"]
+    assert miss.gap_in_words == ("no, not yes" if key == MEDICAID else "$500 too low")
+
+
+def test_gaps_and_effects_have_one_sign_with_and_without_the_calculator():
+    entered = {**HOME.situation, "people": {"head": {**HOME.situation["people"]["head"]}}}
+    entered["people"]["head"]["employment_income"] = {"2026": 90_000}
+    value = sum(ToyReturn().evaluate([entered], [FEDERAL])[0].values[FEDERAL].values())
+    with_tool = record(HOME.references | {FEDERAL: value}, call(entered, {FEDERAL: value}))
+    for given in (with_tool, answered(HOME, *OLD_DEDUCTION)):
+        (miss,) = diagnose_record(given, HOME, ToyReturn()).misses
+        assert miss.gap == pytest.approx(miss.answer - miss.reference)
+        assert (miss.attribution or miss.marking).gap == pytest.approx(miss.gap)
+        assert sum(part.effect for part in miss.parts) == pytest.approx(miss.gap)
+
+
+def test_a_diagnosis_is_made_again_when_what_it_was_made_from_changes(tmp_path):
+    def is_made(home, *answer):
+        engine = ToyReturn()
+        (summary,) = current_diagnoses([scored("m", home, *answer, path=tmp_path)], engine)
+        assert summary == read_diagnosis(tmp_path / "diagnosis.json")
+        return bool(engine.calls)
+
+    assert is_made(HOME, *OLD_DEDUCTION)
+    assert not is_made(HOME, *OLD_DEDUCTION)
+    assert is_made(HOME, FEDERAL, 5_801, OLD_DEDUCTION[2])
+    assert is_made(HOME, FEDERAL, 5_801, "Other words.")
+    richer = family("s1", employment_income=70_000)
+    assert is_made(richer, FEDERAL, 5_801, "Other words.")
+    stored = json.loads((tmp_path / "diagnosis.json").read_text())
+    (tmp_path / "diagnosis.json").write_text(json.dumps(stored | {"diagnoser": "earlier code"}))
+    assert is_made(richer, FEDERAL, 5_801, "Other words.")
+
+
+def test_a_stored_count_that_its_misses_contradict_is_refused(tmp_path):
+    stored = diagnose_run(scored("m", HOME, *OLD_DEDUCTION), ToyReturn()).summary.as_json()
+    (tmp_path / "d.json").write_text(json.dumps(stored | {"findings": {"unexplained": 1}}))
+    with pytest.raises(RunError, match="contradict its findings"):
+        read_diagnosis(tmp_path / "d.json")

@@ -204,7 +204,7 @@ def test_rounding_over_a_cliff_is_one_difference_and_the_boards_doing():
     engine = taxing(lambda total: 700 * (total("wages") + total("tips") > 150.5))
     found = attribute_miss(alone(wages=100, tips=50), home, "tax", engine)
     assert (found.minimal_repairs, found.blame) == ([["rounding"]], "board")
-    assert found.dollar_shares == {"rounding": 700}
+    assert found.dollar_shares == {"rounding": -700}
 
 
 def test_only_money_is_rounded_by_the_prompt():

@@ -132,7 +132,7 @@ def test_a_complete_search_is_brute_force(case, limit):
             for s, value in values.items()
             if name not in s
         ) / math.factorial(count)
-        assert found.dollar_shares.get(name, 0) == pytest.approx(share, abs=1e-6)
+        assert found.dollar_shares.get(name, 0) == pytest.approx(-share, abs=1e-6)
 
 
 @properties
@@ -145,7 +145,7 @@ def test_repairs_repair_and_shares_sum_to_the_gap(case, limit):
         assert case.value(repair) == case.reference
         assert all(case.value(set(repair) - {name}) != case.reference for name in repair)
     assert sum(found.dollar_shares.values()) == pytest.approx(found.gap)
-    assert found.gap == case.reference - case.value([])
+    assert found.gap == case.value([]) - case.reference
     assert Simulation(case.engine, found.witness["situation"]).get("tax", "main") == case.reference
 
 

@@ -24,15 +24,19 @@ def settle(request):
 def test_a_harmless_reading_leaves_the_situation_to_blame(settle):
     """Where the board's output is the number that was read, the inputs decide the miss."""
     miss = settle(640, call(alone(wages=640), {"ca_tax": 640, "snap": 0}))
-    assert (miss.category, miss.tool_value, miss.call) == ("wrong_input_mapping", 640, 0)
+    assert (miss.category, miss.calls.tool_value, miss.calls.answering_call) == (
+        "wrong_input_mapping",
+        640,
+        0,
+    )
     assert "ca_tax" in miss.detail
 
 
 def test_a_wrong_reading_stands_and_says_why(settle):
     """Where the board's output is another number, the reading was at fault."""
     miss = settle(640, call(alone(wages=900), {"net_tax": 640, "snap": 0}))
-    assert (miss.category, miss.ambiguous) == ("wrong_variable_or_period", False)
-    assert (miss.board_output_on_situation, miss.holding_board_values) == (900, [900])
+    assert (miss.category, miss.calls.ambiguous) == ("wrong_variable_or_period", False)
+    assert (miss.calls.board_output_on_situation, miss.calls.holding_board_values) == (900, [900])
     assert miss.detail.startswith("stands: the board's output is not the answer")
     assert miss.explanation.endswith("is $900 and hits.")
 
@@ -42,7 +46,7 @@ def test_a_chance_probe_on_another_entity_flips_nothing(settle):
     main = call(alone(wages=640), {"snap": 0})
     probe = call(alone(wages=640, age=9), {"wages": {"head": 640}})
     miss = settle(640, main, probe)
-    assert (miss.category, miss.holding_board_values) == ("wrong_variable_or_period", [])
+    assert (miss.category, miss.calls.holding_board_values) == ("wrong_variable_or_period", [])
     assert miss.detail.startswith("stands: no call holds")
 
 
@@ -50,17 +54,17 @@ def test_a_lone_probe_does_not_outvote_the_main_situation(settle):
     """A summed answer stays a wrong reading when only a probe's situation gives it."""
     main = call(alone(wages=900), {"tax_a": 600, "tax_b": 40, "snap": 0})
     miss = settle(640, main, call(alone(wages=640), {"unrelated": 640}))
-    assert (miss.category, miss.ambiguous) == ("wrong_variable_or_period", True)
-    assert miss.holding_board_values == [640]
+    assert (miss.category, miss.calls.ambiguous) == ("wrong_variable_or_period", True)
+    assert miss.calls.holding_board_values == [640]
 
 
 def test_a_disagreement_reports_the_main_situation(settle):
     """When holders split, the evidence is the main call, and each holder's value is listed."""
     main = call(alone(wages=900), {"net_tax": 640, "snap": 0})
     miss = settle(640, main, call(alone(wages=640), {"credit": 640}))
-    assert (miss.call, miss.board_output_on_situation) == (0, 900)
-    assert miss.situation["people"]["head"]["wages"] == {"2026": 900}
-    assert miss.holding_board_values == [900, 640]
+    assert (miss.calls.answering_call, miss.calls.board_output_on_situation) == (0, 900)
+    assert miss.calls.situation["people"]["head"]["wages"] == {"2026": 900}
+    assert miss.calls.holding_board_values == [900, 640]
     assert miss.detail.startswith("ambiguous")
 
 
@@ -68,7 +72,7 @@ def test_a_tie_at_zero_outputs_makes_no_main_call(settle):
     """A probe cannot vouch for itself where no call computed any output."""
     parts = call(alone(wages=900), {"tax_a": 600, "tax_b": 40})
     miss = settle(640, parts, call(alone(wages=640), {"unrelated": 640}))
-    assert (miss.category, miss.call) == ("wrong_variable_or_period", None)
+    assert (miss.category, miss.calls.answering_call) == ("wrong_variable_or_period", None)
     assert "no main situation" in miss.detail
 
 
@@ -76,22 +80,22 @@ def test_agreeing_holders_are_attributed_on_the_fullest(settle):
     """The holder that computed the most outputs is chosen, and the later of two such."""
     full = call(alone(wages=640), {"ca_tax": 640, "snap": 0, "ssi": 0})
     probe = call(alone(wages=640, age=9), {"ca_tax": 640, "snap": 0})
-    assert settle(640, full, probe).call == 0
-    assert settle(640, full, full, probe).call == 1
+    assert settle(640, full, probe).calls.answering_call == 0
+    assert settle(640, full, full, probe).calls.answering_call == 1
 
 
 def test_a_holder_may_be_at_any_period(settle):
     """A number returned for another year holds the answer too."""
     dated = alone(wages={"2026": 640})
     miss = settle(640, call(dated, {"snap": 0}), call(dated, {"tax": 640}, period="2025"))
-    assert (miss.category, miss.call) == ("wrong_input_mapping", 1)
+    assert (miss.category, miss.calls.answering_call) == ("wrong_input_mapping", 1)
 
 
 def test_a_binary_output_is_never_reclassified(settle):
     """Zeros are everywhere, so a binary gets neither a new verdict nor a note about holders."""
     home = household(alone(), {"owes": 1.0, "snap": 0.0}, outputs=[Output("owes", ("tax",), True)])
     miss = settle(0, call(alone(), {"snap": 0}), home=home, key="owes")
-    assert (miss.category, miss.holding_board_values) == ("wrong_variable_or_period", None)
+    assert (miss.category, miss.calls.holding_board_values) == ("wrong_variable_or_period", None)
     assert miss.detail == "stands: a binary output is never reclassified"
 
 

@@ -4,27 +4,23 @@ from diagnose._comparisons.comparison import Comparison, compare_runs
 from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss, Repeat
 from diagnose._comparisons.power import Power, SampleSize, estimate_power
+from diagnose._diagnoses.causes import Cause, rank_causes
 from diagnose._diagnoses.diagnosed_run import (
     DiagnosedRun,
     DiagnosedRuns,
     diagnose_run,
     diagnose_runs,
 )
-from diagnose._diagnoses.summary import (
-    CauseRow,
-    DiagnosisSummary,
-    FidelityRow,
-    LuckCount,
-    MissRow,
-    read_diagnosis,
-)
-from diagnose._diagnoses.suspects import SuspectReference, shared_suspects
+from diagnose._diagnoses.keeping import current_diagnoses, write_diagnoses, write_diagnosis
+from diagnose._diagnoses.reading import read_diagnosis
+from diagnose._diagnoses.summary import DiagnosisSummary, LuckCount, shared_causes, shared_suspects
+from diagnose._diagnoses.suspects import SuspectReference
 from diagnose._diagnoses.tables import diagnosis_tables
 from diagnose._differences.differences import Difference as InputDifference
-from diagnose._differences.side_by_side import Line as ComparedFact
-from diagnose._misses.categories import Miss, classify_miss
-from diagnose._misses.causes import Cause, rank_causes
-from diagnose._misses.diagnosis import Diagnosis, diagnose_record
+from diagnose._differences.side_by_side import ComparedFact
+from diagnose._misses.categories import classify_miss
+from diagnose._misses.diagnosis import diagnose_record
+from diagnose._misses.miss import CallEvidence, Diagnosis, Miss, Part
 from diagnose._misses.unread import resolve_unread_output
 from diagnose._protocols import Deriving, Evaluator, Household
 from diagnose._records.record import (
@@ -55,8 +51,7 @@ from diagnose._scores.usage import Spread
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.sample_size import detectable_difference
-from diagnose._working.figures import Figure, Marking
-from diagnose._working.reading.worksheets import worksheet_lines
+from diagnose._working import Figure, Marking, worksheet_lines
 
 __all__ = [
     "REENTRY_PAIRS",
@@ -66,8 +61,8 @@ __all__ = [
     "Attribution",
     "Board",
     "Bootstrap",
+    "CallEvidence",
     "Cause",
-    "CauseRow",
     "ChangedSide",
     "ComparedFact",
     "Comparison",
@@ -79,14 +74,13 @@ __all__ = [
     "DiagnosisSummary",
     "Entrant",
     "Evaluator",
-    "FidelityRow",
     "Figure",
     "Household",
     "InputDifference",
     "LuckCount",
     "Marking",
     "Miss",
-    "MissRow",
+    "Part",
     "Power",
     "ProgramSummary",
     "Record",
@@ -114,6 +108,7 @@ __all__ = [
     "caveats_of",
     "classify_miss",
     "compare_runs",
+    "current_diagnoses",
     "detectable_difference",
     "diagnose_record",
     "diagnose_run",
@@ -132,6 +127,9 @@ __all__ = [
     "score_answers",
     "score_run",
     "serving_note",
+    "shared_causes",
     "shared_suspects",
     "worksheet_lines",
+    "write_diagnoses",
+    "write_diagnosis",
 ]

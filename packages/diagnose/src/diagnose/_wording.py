@@ -8,10 +8,23 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else ending}"
 
 
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    """`a, b and c`."""
+    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
 def listed(names: Sequence[str], most: int = 3) -> str:
     """`a, b and c`, or the first few and a count of the rest."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else [*names]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return joined([*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names)
+
+
+def amount(value: float | None, *, binary: bool = False) -> str:
+    """An answer in a sentence: dollars, with cents only if it has any, or yes or no."""
+    if value is None:
+        return "no value"
+    if binary:
+        return {0.0: "no", 1.0: "yes"}.get(value, f"{value:g}")
+    return f"{'-' if value <= -0.005 else ''}${abs(value):,.2f}".removesuffix(".00")
 
 
 def points(share: float) -> str:

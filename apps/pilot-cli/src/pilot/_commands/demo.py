@@ -4,12 +4,12 @@ from pathlib import Path
 
 import boundary
 from contracts import load_card
-from diagnose import ScoredRun
+from diagnose import ScoredRun, current_diagnoses
 from engine_bridge import Board, Calculator, read_board, write_sample_board
 from pilot._boards import open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._files import write_text
-from pilot._results.diagnosing import current_diagnoses, stored_diagnoser
+from pilot._results.diagnosing import stored_diagnoser
 from pilot._results.opening import open_scored
 from pilot._results.reporting import compare_reported, report_runs, write_findings
 from pilot._run.arms import ARMS

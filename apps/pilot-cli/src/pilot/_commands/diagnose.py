@@ -1,14 +1,16 @@
+import sys
 from pathlib import Path
 from typing import cast
 
-import attrs
+from rich.console import Console
+from rich.progress import Progress
 
+from diagnose import write_diagnoses, write_diagnosis
 from engine_bridge import Board
 from pilot._boards import open_calculator
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Models, NoCache, OutDir, Predictions, ReformOption
-from pilot._results.diagnosing import warn_of_gaps, write_diagnoses
-from pilot._results.opening import open_scored, results_folder
+from pilot._results.opening import open_scored, warn_of_records
 from pilot._results.predictions import open_models
 from pilot._results.scoring import last_baseline
 from pilot._run.directory import RunDirectory
@@ -37,22 +39,28 @@ def diagnose(
     """
     if baseline and predictions:
         raise UsageError("--baseline goes with a run. To set models side by side: `pilot compare`.")
-    runs, together = open_models(out_dir, board, predictions, models), None
-    if runs:
-        folder = together = out_dir / results_folder(runs[0]).relative_to(runs[0].run.path)
+    runs = open_models(out_dir, board, predictions, models)
+    if together := bool(runs):
+        folder = out_dir / runs[0].results_folder.relative_to(runs[0].run.path)
     else:
         directory = RunDirectory(out_dir)
         opened, reform = directory.board(board), directory.reform(reform)
         baseline = baseline or last_baseline(directory, opened)
         runs = [open_scored(directory, opened, baseline=baseline)]
-        folder = results_folder(runs[0])
-    with open_calculator(
-        cast(Board, runs[0].board), reform=reform, no_cache=no_cache
-    ) as calculator:
-        diagnosis = write_diagnoses(runs, calculator, together)
+        folder = runs[0].results_folder
+    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    engine = open_calculator(cast(Board, runs[0].board), reform=reform, no_cache=no_cache)
+    with engine as calculator, bar:
+        task = bar.add_task("Diagnosing households", total=None)
+        diagnosis = write_diagnoses(
+            runs, calculator, progress=lambda done, of: bar.update(task, completed=done, total=of)
+        ).summary
+    if together:
+        write_diagnosis(folder, diagnosis, runs)
     if as_json:
-        print_json(attrs.asdict(diagnosis))
+        print_json(diagnosis.as_json())
     else:
         show_diagnosis(diagnosis)
         say(f"Wrote diagnosis.json, misses.csv, witnesses.jsonl and three more tables in {folder}")
-    return warn_of_gaps(diagnosis, [message for run in runs for message in run.edited])
+    edited = [message for run in runs for message in run.edited]
+    return warn_of_records(diagnosis.damaged, edited, diagnosis.undiagnosed)

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from diagnose import MissRow, hits, read_diagnosis
+from diagnose import Miss, hits, read_diagnosis
 from engine_bridge import Board, Calculator, Guide, measure_drift, read_board
 from pilot._boards import open_calculator
 from pilot._publication.layout import BOARD, diagnoses_in, runs_in
@@ -103,14 +103,14 @@ def _witnesses(
     ]
 
 
-def _bears_out(miss: MissRow, results: Mapping[str, Any], board: Board) -> bool:
+def _bears_out(miss: Miss, results: Mapping[str, Any], board: Board) -> bool:
     """A repaired household gives the reference; a what-if gives the answer less the remainder."""
     outputs = board.household(miss.scenario_id).outputs
     output = next(each for each in outputs if each.key == miss.variable)
     values = {variable: result["values"] for variable, result in results.items()}
     people: Sequence[str | None] = [output.person]
-    if miss.steps:
-        wanted = miss.reference + math.fsum(step.effect or 0 for step in miss.steps)
+    if miss.marking:
+        wanted = miss.reference + math.fsum(step.effect or 0 for step in miss.marking.steps)
     else:
         wanted = miss.reference
         # The household is under the model's own names, and the diagnosis does not say who is who.

@@ -112,14 +112,14 @@ def _shared_causes(reported: Sequence[ReportedRun]) -> tuple[SharedCause, ...]:
     found = defaultdict(list)
     for each in reported:
         for cause in each.diagnosis.causes:
-            found[each.run.arm, cause.cause, cause.blame].append((each.run.model, cause))
+            found[each.run.arm, cause.name, cause.blame].append((each.run.model, cause))
     causes = [
         SharedCause(
             arm=arm,
-            label=max((cause for _, cause in own), key=lambda cause: cause.misses).label,
+            label=max((cause for _, cause in own), key=lambda cause: len(cause.misses)).label,
             blame=blame,
             models=len({model for model, _ in own}),
-            misses=sum(cause.misses for _, cause in own),
+            misses=sum(len(cause.misses) for _, cause in own),
             score_cost=math.fsum(cause.score_cost for _, cause in own)
             / sum(each.run.arm == arm for each in reported),
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import boundary
-from diagnose import DiagnosisSummary, MissRow, ScoredRun
+from diagnose import DiagnosisSummary, Miss, ScoredRun
 from pilot._screens.figures import points
 from pilot._screens.terminal import say, table
 
@@ -31,9 +31,18 @@ def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary])
         ),
     )
     misses = [miss for diagnosis in diagnoses for miss in diagnosis.misses]
-    by_hand = [m for m in misses if m.finding == "reproduced" and m.tool_value is None]
-    _example("without the calculator", [m for m in by_hand if m.figures] or by_hand)
-    _example("with it", [miss for miss in misses if miss.minimal_repairs and not miss.binary])
+    by_hand = [m for m in misses if m.finding == "reproduced" and m.calls.tool_value is None]
+    _example(
+        "without the calculator", [m for m in by_hand if m.marking and m.marking.figures] or by_hand
+    )
+    _example(
+        "with it",
+        [
+            miss
+            for miss in misses
+            if miss.attribution and miss.attribution.causes and not miss.binary
+        ],
+    )
 
 
 def show_boundary(summary: boundary.Summary, status: str) -> None:
@@ -53,7 +62,7 @@ def show_next_steps(report: Path) -> None:
     )
 
 
-def _example(kind: str, misses: Sequence[MissRow]) -> None:
+def _example(kind: str, misses: Sequence[Miss]) -> None:
     if misses:
         miss = min(misses, key=lambda each: len(each.explanation))
         say(f"\nA miss {kind} ({miss.variable}):")

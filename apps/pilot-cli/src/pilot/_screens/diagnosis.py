@@ -5,7 +5,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
-from diagnose import DiagnosisSummary, MissRow, SuspectReference
+from diagnose import DiagnosisSummary, Miss, SuspectReference
 from pilot._screens.figures import answer, cost, counted, dollars, plural
 from pilot._screens.terminal import say, table
 
@@ -28,9 +28,9 @@ def show_diagnosis(diagnosis: DiagnosisSummary, limit: int | None = None) -> Non
         say(f"Marked against the engine: {counted(diagnosis.findings)}.")
     most = limit or (_EXAMPLES_OF_MANY if several else _MOST_MISSES)
     dearest = sorted(misses, key=lambda miss: (miss.finding == "unexplained", -miss.score_cost))
-    shown = {miss.id for miss in dearest[:most]}
+    shown = {id(miss) for miss in dearest[:most]}
     for miss in misses:
-        if miss.id in shown:
+        if id(miss) in shown:
             _show_miss(miss, several)
     if len(shown) < len(misses):
         say(f"\n... and {len(misses) - len(shown):,} more in misses.csv.")
@@ -39,7 +39,7 @@ def show_diagnosis(diagnosis: DiagnosisSummary, limit: int | None = None) -> Non
     if diagnosis.suspects:
         _show_suspects(diagnosis.suspects, limit or _MOST_SUSPECTS)
     say()
-    if any(household.compared for household in diagnosis.fidelity):
+    if any(each.differences is not None for each in diagnosis.diagnoses):
         luck = diagnosis.luck
         say(
             f"Luck: {plural(luck.exposed_answers or 0, 'right answer')} came from "
@@ -54,23 +54,29 @@ def show_diagnosis(diagnosis: DiagnosisSummary, limit: int | None = None) -> Non
         say(_SIMULATED)
 
 
-def _show_miss(miss: MissRow, several: bool) -> None:
+def _show_miss(miss: Miss, several: bool) -> None:
     say()
     say(f"{miss.scenario_id} ({miss.state}) {miss.variable}{f', {miss.model}' * several}")
     given, reference = answer(miss.answer, miss.binary), answer(miss.reference, miss.binary)
     verdict = ", ".join(filter(None, [miss.category, miss.finding]))
     _say_indented(f"{given}, against a reference of {reference}: {verdict}")
     _say_indented(miss.explanation)
-    if miss.ambiguous:
+    if miss.calls.ambiguous:
         _say_indented(f"The verdict is {miss.detail}.")
-    if miss.chance is not None:
-        also = f" Other slips that fit: {len(miss.others or ())}." * bool(miss.others)
-        _say_indented(f"Chance of such a match by luck: {miss.chance:.1%}.{also}")
-    shares = {n: s for n, s in (miss.dollar_shares or {}).items() if abs(s) >= 0.005}
+    if miss.marking and miss.marking.chance is not None:
+        also = f" Other slips that fit: {len(miss.marking.others or ())}." * bool(
+            miss.marking.others
+        )
+        _say_indented(f"Chance of such a match by luck: {miss.marking.chance:.1%}.{also}")
+    if not miss.attribution:
+        return
+    shares = {n: s for n, s in (miss.attribution.dollar_shares or {}).items() if abs(s) >= 0.005}
     if len(shares) > 1 and not miss.binary:
         ranked = sorted(shares, key=lambda name: -abs(shares[name]))
         listed = ", ".join(f"{name} {dollars(shares[name])}" for name in ranked)
-        _say_indented(f"Shares of the gap{' (sampled)' * bool(miss.shares_sampled)}: {listed}")
+        _say_indented(
+            f"Shares of the gap{' (sampled)' * bool(miss.attribution.shares_sampled)}: {listed}"
+        )
 
 
 def _show_causes(diagnosis: DiagnosisSummary, most: int, mark: str, several: bool) -> None:
@@ -82,8 +88,8 @@ def _show_causes(diagnosis: DiagnosisSummary, most: int, mark: str, several: boo
                 cost(cause.score_cost),
                 cause.label,
                 _WHOSE[cause.blame],
-                cause.misses,
-                cause.models if several else cause.households,
+                len(cause.misses),
+                len(cause.models) if several else cause.households,
             )
             for cause in diagnosis.causes[:most]
         ],

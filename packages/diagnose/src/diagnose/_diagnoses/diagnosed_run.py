@@ -2,21 +2,22 @@
 
 import functools
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import attrs
 
+from diagnose._diagnoses.causes import Cause, priced, rank_across, rank_causes
+from diagnose._diagnoses.stamps import diagnoser, fingerprint_of, records_digest
+from diagnose._diagnoses.summary import DiagnosisSummary, LuckCount
 from diagnose._diagnoses.suspects import SuspectReference, find_suspects
-from diagnose._misses.causes import Cause, rank_across, rank_causes
-from diagnose._misses.diagnosis import Diagnosis, diagnose_household
+from diagnose._misses.diagnosis import Inquiry
+from diagnose._misses.miss import Diagnosis
 from diagnose._protocols import Evaluator, Household
 from diagnose._records.record import Record, RecordError, RunError
 from diagnose._scores.scored_run import ScoredRun
-
-if TYPE_CHECKING:
-    from diagnose._diagnoses.summary import DiagnosisSummary
 
 _MOST_THREADS = 8
 
@@ -36,25 +37,29 @@ class DiagnosedRun:
     engine_fingerprint: str | None
 
     @functools.cached_property
-    def summary(self) -> "DiagnosisSummary":
+    def summary(self) -> DiagnosisSummary:
         """All that `pilot diagnose` says and stores."""
-        return _together([self]).summary
+        return _summarize([self])
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class DiagnosedRuns:
     """Several runs on one board, with the `causes` and `suspects` across them."""
 
     runs: tuple[DiagnosedRun, ...]
-    causes: tuple[Cause, ...]
-    suspects: tuple[SuspectReference, ...]
 
     @functools.cached_property
-    def summary(self) -> "DiagnosisSummary":
+    def summary(self) -> DiagnosisSummary:
         """All that `pilot diagnose --predictions` says and stores."""
-        from diagnose._diagnoses.summarizing import summarize
+        return _summarize(self.runs)
 
-        return summarize(self)
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        return self.summary.causes
+
+    @property
+    def suspects(self) -> tuple[SuspectReference, ...]:
+        return self.summary.suspects
 
 
 def diagnose_run(
@@ -81,52 +86,70 @@ def diagnose_runs(
     if len({run.board.identity for run in runs}) != 1:
         raise RunError("Give one or more runs that were scored on the same board.")
     households = {each.id: cast(Household, each) for each in runs[0].board.households}
-    asked: dict[str, list[tuple[int, Record]]] = {}
+    asked: dict[str, dict[int, Record]] = defaultdict(dict)
     for index, run in enumerate(runs):
         for record in run.records:
-            asked.setdefault(record.scenario_id, []).append((index, record))
+            asked[record.scenario_id][index] = record
 
-    found: list[list[Diagnosis | RecordError]] = [[] for _ in runs]
+    def diagnose(id: str) -> dict[int, Diagnosis | RecordError]:
+        found = Inquiry(households[id], evaluator).diagnose(list(asked[id].values()))
+        return dict(zip(asked[id], found, strict=True))
+
+    by_run: list[list[Diagnosis | RecordError]] = [[] for _ in runs]
     # The threads mostly wait on the engine's workers; there are enough to keep each one busy.
     pool = ThreadPoolExecutor(threads or min(_MOST_THREADS, (os.cpu_count() or 1) + 1))
     try:
-        pending = {
-            id: pool.submit(
-                diagnose_household, [r for _, r in asked[id]], households[id], evaluator
-            )
-            for id in sorted(asked)
-        }
-        for done, (id, future) in enumerate(pending.items(), 1):
-            for (index, _), diagnosis in zip(asked[id], future.result(), strict=True):
-                found[index].append(diagnosis)
+        for done, found in enumerate(pool.map(diagnose, sorted(asked)), 1):
+            for index, diagnosis in found.items():
+                by_run[index].append(diagnosis)
             if progress:
-                progress(done, len(pending))
+                progress(done, len(asked))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     engine = fingerprint_of(evaluator)
-    return _together([_run(run, own, engine) for run, own in zip(runs, found, strict=True)])
-
-
-def fingerprint_of(evaluator: Evaluator) -> str | None:
-    return cast(str | None, getattr(evaluator, "fingerprint", None))
+    return DiagnosedRuns(tuple(_run(r, own, engine) for r, own in zip(runs, by_run, strict=True)))
 
 
 def _run(
     scored: ScoredRun, found: Sequence[Diagnosis | RecordError], engine: str | None
 ) -> DiagnosedRun:
-    households = tuple(each for each in found if isinstance(each, Diagnosis))
+    households = [each for each in found if isinstance(each, Diagnosis)]
     return DiagnosedRun(
         scored=scored,
-        households=households,
+        households=priced(households, scored.score),
         causes=tuple(rank_causes(households, scored.score)),
         damaged=(*scored.damaged, *(str(each) for each in found if isinstance(each, RecordError))),
         engine_fingerprint=engine,
     )
 
 
-def _together(runs: Sequence[DiagnosedRun]) -> DiagnosedRuns:
-    return DiagnosedRuns(
-        runs=tuple(runs),
-        causes=tuple(rank_across([(run.scored.label, run.causes) for run in runs])),
-        suspects=tuple(find_suspects([(run.scored, run.households) for run in runs])),
+def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:
+    scored = [run.scored for run in runs]
+    diagnoses = [diagnosis for run in runs for diagnosis in run.households]
+    troubles = {f"{d.scenario_id}: {d.undiagnosed}" for d in diagnoses if d.undiagnosed}
+    return DiagnosisSummary(
+        models=tuple(each.label for each in scored),
+        simulated=any(each.simulated for each in scored),
+        diagnoses=tuple(diagnoses),
+        causes=tuple(rank_across([run.causes for run in runs])),
+        suspects=tuple(find_suspects(scored, (miss for d in diagnoses for miss in d.misses))),
+        luck=LuckCount(
+            answers=sum(len(each.lucky) for each in diagnoses),
+            households=sum(bool(each.lucky) for each in diagnoses),
+            exposed_answers=sum(len(each.exposed) for each in diagnoses),
+            exposed_households=sum(bool(each.exposed) for each in diagnoses),
+        ),
+        waiting=sum(len(each.run.waiting) for each in scored),
+        absent_rows=sum(map(_absent_rows, scored)),
+        damaged=tuple(message for run in runs for message in run.damaged),
+        undiagnosed=tuple(sorted(troubles)),
+        board_identity=scored[0].board.identity,
+        records_digest=records_digest(scored),
+        engine_fingerprint=runs[0].engine_fingerprint,
+        diagnoser=diagnoser(),
     )
+
+
+def _absent_rows(scored: ScoredRun) -> int:
+    excluded = {household.id: household.excluded for household in scored.board.households}
+    return sum(key not in excluded[r.scenario_id] for r in scored.records for key in r.absent)

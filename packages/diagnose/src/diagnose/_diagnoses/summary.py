@@ -1,95 +1,25 @@
-"""A diagnosis as it is stored, in diagnosis.json.
+"""The diagnosis of one or more runs, and the layout in which diagnosis.json holds it."""
 
-Fields have only been added since the first release, each with a default, so the format is still 1.
-"""
-
-import os
-from collections.abc import Mapping
-from pathlib import Path
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 
-from diagnose._diagnoses.diagnosed_run import fingerprint_of
-from diagnose._diagnoses.suspects import SuspectReference
-from diagnose._differences.differences import Difference
-from diagnose._differences.side_by_side import Line
+from diagnose._diagnoses.causes import Cause, rank_across
+from diagnose._diagnoses.stamps import diagnoser, fingerprint_of, records_digest
+from diagnose._diagnoses.suspects import SuspectReference, find_suspects
+from diagnose._misses.miss import Diagnosis, Miss
 from diagnose._protocols import Evaluator
-from diagnose._records.record import FORMAT, RecordError, RunError, load_json
+from diagnose._repairs.attribution import Attribution
 from diagnose._scores.scored_run import ScoredRun
-from diagnose._working.figures import Figure
+from diagnose._working import Marking
 
+FORMAT = 2
 
-@attrs.frozen(kw_only=True)
-class MissRow:
-    """A `Miss` with its place in a run, and its attribution or marking laid flat.
-
-    `id` is `scenario_id:variable`, with `model:` before it in a summary of several runs.
-    """
-
-    id: str
-    model: str = ""
-    scenario_id: str
-    state: str
-    variable: str
-    binary: bool = False
-    program: str
-    reference: float
-    answer: float | None
-    tool_value: float | None = None
-    category: str
-    blame: str = "model"
-    score_cost: float
-    explanation: str
-    detail: str = ""
-    undiagnosed: str | None = None
-    mistakes: tuple[str, ...] = ()
-    misreadings: tuple[str, ...] = ()
-    answering_call: int | None = None
-    answering_call_role: str | None = None
-    submitted_matches: list[str] | None = None
-    read_instead: str | None = None
-    holding_board_values: list[float | None] | None = None
-    board_output_on_situation: float | None = None
-    ambiguous: bool = False
-    minimal_repairs: list[list[str]] | None = None
-    search_complete: bool | None = None
-    dollar_shares: dict[str, float] | None = None
-    shares_sampled: bool | None = None
-    gap: float | None = None
-    witness: dict[str, Any] | None = attrs.field(default=None, repr=False)
-    single_causes: list[str] | None = None
-    all_differences_fix_it: bool | None = None
-    necessary_inputs: list[str] | None = None
-    mapping_kind: str | None = None
-    entered_as: list[str] | None = None
-    entered_as_candidates: list[str] | None = None
-    differences: tuple[Difference, ...] = ()
-    comparison: tuple[Line, ...] = attrs.field(default=(), repr=False)
-    finding: str | None = None
-    figures: tuple[Figure, ...] | None = None
-    steps: tuple[Figure, ...] | None = None
-    remainder: float | None = None
-    remainder_arises: str | None = None
-    chance: float | None = None
-    others: tuple[str, ...] | None = None
-    conventions: dict[str, str] | None = None
-    assumed: dict[str, str] | None = None
-    test: str | None = None
-
-
-@attrs.frozen(kw_only=True)
-class CauseRow:
-    """A `Cause`, with the numbers of its misses, households and models."""
-
-    cause: str
-    label: str
-    blame: str
-    score_cost: float
-    misses: int
-    households: int
-    models: int = 1
-    miss_ids: tuple[str, ...] = attrs.field(repr=False)
+_NO_EVIDENCE = dict.fromkeys([*attrs.fields_dict(Attribution), *attrs.fields_dict(Marking)])
+# A derivation is stored once for all models, and a situation is in the record.
+_NOT_IN_A_ROW = ("key", "calls", "attribution", "marking", "why", "situation", "engine_value")
 
 
 @attrs.frozen(kw_only=True)
@@ -103,69 +33,124 @@ class LuckCount:
 
 
 @attrs.frozen(kw_only=True)
-class FidelityRow:
-    """How true one household was in the model's main call. Without one, it is not `compared`."""
-
-    model: str = ""
-    scenario_id: str
-    compared: bool
-    differences: tuple[Difference, ...]
-    misses: int
-    lucky_outputs: tuple[str, ...]
-    exposed_outputs: tuple[str, ...] = ()
-
-
-@attrs.frozen(kw_only=True)
 class DiagnosisSummary:
-    """The content of diagnosis.json, for one run or several.
+    """All that is known of the misses of one run, or of several on one board.
 
-    `undiagnosed` has a message for each household where the engine could not be asked, and
-    `absent_rows` counts the outputs for which a predictions file had no row. `findings` counts
-    the marked misses. `why` holds their references' derivations, by `scenario_id:variable`.
+    `models` has each run's label, and `diagnoses` an entry for each run and household. `waiting`
+    counts the households that wait for another start, and `absent_rows` the outputs for which a
+    predictions file had no row. `damaged` has a message for each record that was skipped, and
+    `undiagnosed` for each household where the engine could not be asked.
+
+    The last four fields say what it was made from, and `holds_for` compares them.
     """
 
-    format: int = FORMAT
-    label: str
-    models: tuple[str, ...] = ()
+    models: tuple[str, ...]
     simulated: bool
-    board_identity: str
-    records_digest: str
-    engine_fingerprint: str | None = None
-    households: int
+    diagnoses: tuple[Diagnosis, ...] = attrs.field(repr=False)
+    causes: tuple[Cause, ...]
+    suspects: tuple[SuspectReference, ...] = ()
+    luck: LuckCount
+
     waiting: int
     absent_rows: int = 0
     damaged: tuple[str, ...]
     undiagnosed: tuple[str, ...] = ()
-    categories: Mapping[str, int]
-    findings: Mapping[str, int] = attrs.Factory(dict)
-    causes: tuple[CauseRow, ...]
-    suspects: tuple[SuspectReference, ...] = ()
-    luck: LuckCount
-    misses: tuple[MissRow, ...] = attrs.field(repr=False)
-    fidelity: tuple[FidelityRow, ...] = attrs.field(repr=False)
-    why: Mapping[str, str] = attrs.field(factory=dict, repr=False)
+
+    board_identity: str
+    records_digest: str
+    engine_fingerprint: str | None = None
+    diagnoser: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.models[0] if len(self.models) == 1 else f"{len(self.models)} models"
+
+    @property
+    def misses(self) -> tuple[Miss, ...]:
+        return tuple(miss for diagnosis in self.diagnoses for miss in diagnosis.misses)
+
+    @property
+    def households(self) -> int:
+        return len({diagnosis.scenario_id for diagnosis in self.diagnoses})
+
+    @property
+    def categories(self) -> Mapping[str, int]:
+        """The number of misses in each category, commonest first."""
+        return dict(Counter[str](miss.category for miss in self.misses).most_common())
+
+    @property
+    def findings(self) -> Mapping[str, int]:
+        """The number of marked misses with each finding, commonest first."""
+        return dict(Counter(miss.finding for miss in self.misses if miss.finding).most_common())
 
     def holds_for(self, scored: ScoredRun, evaluator: Evaluator) -> bool:
-        """Whether it is whole, and of these records, this board, and this engine and its law."""
-        stamp = (self.records_digest, self.board_identity)
+        """Whether it is whole, and of these answers, this board, this engine and this code."""
         return (
             not self.undiagnosed
-            and stamp == (scored.run.digest, scored.board.identity)
+            and self.diagnoser == diagnoser()
+            and self.board_identity == scored.board.identity
+            and self.records_digest == records_digest([scored])
             and self.engine_fingerprint == fingerprint_of(evaluator)
         )
 
+    def as_json(self) -> dict[str, Any]:
+        """The content of diagnosis.json, in which each miss and its evidence are one flat row."""
+        fields = attrs.asdict(self, filter=lambda f, _: f.name not in ("diagnoses", "causes"))
+        return {
+            "format": FORMAT,
+            "label": self.label,
+            "households": self.households,
+            "categories": self.categories,
+            "findings": self.findings,
+            **fields,
+            "causes": [self._cause_row(cause) for cause in self.causes],
+            "misses": [{"id": self._id(miss), **_miss_row(miss)} for miss in self.misses],
+            "fidelity": [_household_row(diagnosis) for diagnosis in self.diagnoses],
+            "why": {m.id: m.marking.why for m in self.misses if m.marking and m.marking.why},
+        }
 
-def read_diagnosis(path: str | os.PathLike[str]) -> DiagnosisSummary:
-    """Read a diagnosis.json of this or any earlier release. Raises `RunError`."""
-    import cattrs.preconf.json
+    def _id(self, miss: Miss) -> str:
+        return f"{miss.model}:{miss.id}" if len(self.models) > 1 else miss.id
 
-    try:
-        converter = cattrs.preconf.json.make_converter()
-        return converter.structure(load_json(Path(path)), DiagnosisSummary)
-    except RecordError as error:
-        raise RunError(str(error)) from error
-    except cattrs.BaseValidationError as error:
-        problem = cattrs.transform_error(error)[0]
-    except (OSError, ValueError, RecursionError) as error:
-        problem = str(error)
-    raise RunError(f"{path} is damaged: {problem}. `pilot diagnose` writes it again.")
+    def _cause_row(self, cause: Cause) -> dict[str, Any]:
+        return {
+            "cause": cause.name,
+            "label": cause.label,
+            "blame": cause.blame,
+            "score_cost": cause.score_cost,
+            "misses": len(cause.misses),
+            "households": cause.households,
+            "models": len(cause.models),
+            "miss_ids": [self._id(miss) for miss in cause.misses],
+        }
+
+
+def shared_causes(summaries: Sequence[DiagnosisSummary]) -> list[Cause]:
+    """The causes across runs that were diagnosed apart. Give the runs of one arm."""
+    return rank_across([summary.causes for summary in summaries])
+
+
+def shared_suspects(runs: Sequence[tuple[ScoredRun, DiagnosisSummary]]) -> list[SuspectReference]:
+    """The suspects across runs that were diagnosed apart, each given with its own summary."""
+    misses = (miss for _, summary in runs for miss in summary.misses)
+    return find_suspects([scored for scored, _ in runs], misses)
+
+
+def _miss_row(miss: Miss) -> dict[str, Any]:
+    own = attrs.asdict(miss)
+    evidence = own["attribution"] or own["marking"] or {"gap": miss.gap}
+    row = {**_NO_EVIDENCE, **evidence, **own["calls"], **own, "variable": miss.key}
+    return {name: value for name, value in row.items() if name not in _NOT_IN_A_ROW}
+
+
+def _household_row(diagnosis: Diagnosis) -> dict[str, Any]:
+    return {
+        "model": diagnosis.model,
+        "scenario_id": diagnosis.scenario_id,
+        "compared": diagnosis.differences is not None,
+        "differences": [attrs.asdict(each) for each in diagnosis.differences or ()],
+        "misses": len(diagnosis.misses),
+        "lucky_outputs": diagnosis.lucky,
+        "exposed_outputs": diagnosis.exposed,
+        "undiagnosed": diagnosis.undiagnosed,
+    }

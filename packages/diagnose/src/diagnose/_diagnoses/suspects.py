@@ -1,27 +1,31 @@
-"""References that deserve a second look. A suspect is a lead, and changes no score."""
+"""References that deserve a second look. A suspect is a lead, and changes no score.
 
+Agreement is counted arm by arm, since a right answer with the calculator would hide what the same
+model answered without it. Every run counts, repeats included, and the evidence names them all.
+"""
+
+import functools
+import os
 import re
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal
 
 import attrs
 
-from diagnose._misses.diagnosis import Diagnosis
-from diagnose._misses.sentences import amount, listed
+from diagnose._misses.miss import Miss
 from diagnose._scores.hits import hits
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.scoring import ScoredRow
-from diagnose._working.figures import Marking
-from diagnose._working.sentences import conventions
-
-if TYPE_CHECKING:
-    from diagnose._diagnoses.summary import DiagnosisSummary
+from diagnose._wording import amount, joined, listed, plural
+from diagnose._working import Marking
 
 Ground = Literal["agreement", "convention", "assumed_input"]
 
 # Models agree on a zero or a no for any number of reasons, so there nearly all of them must.
 _NEARLY_ALL = 0.9
+_MOST_NAMED = 6
 # Makers with models of several names. Any other model's maker is taken to be its first word.
 _MAKERS = {
     name: maker
@@ -42,10 +46,11 @@ _MAKERS = {
 
 @attrs.frozen(kw_only=True)
 class SuspectReference:
-    """`grounds` holds `agreement`, `convention` or `assumed_input`, and `reason` says it in words.
+    """A reference in doubt, with its `grounds`, which `reason` says in words.
 
-    Of the `answered` models, `missed` miss the reference, and those in `agreeing` give
-    `agreed_value`. `why` is the reference's derivation.
+    Of the `answered` runs in `arm`, `missed` miss the reference, and those named in `agreeing` give
+    `agreed_value`. `contrary` has the answer of each run, in any arm, that gives something else.
+    `why` is the reference's derivation.
     """
 
     scenario_id: str
@@ -59,82 +64,75 @@ class SuspectReference:
     agreed_value: float | None = None
     agreeing: tuple[str, ...] = ()
     why: str = attrs.field(default="", repr=False)
+    arm: str = ""
+    contrary: Mapping[str, float] = attrs.Factory(dict)
+
+
+@attrs.frozen
+class _Answer:
+    run: str
+    maker: str
+    arm: str
+    value: float
+    row: ScoredRow
 
 
 def maker_of(model: str) -> str:
-    """Goes by the name after any `vendor/`, since a vendor may serve another maker's model."""
+    """A model's maker, from its name after any `vendor/`: a vendor may serve another's model."""
     words = re.findall("[a-z]+", model.rpartition("/")[2].lower()) or [model]
     return next((_MAKERS[word] for word in words[:2] if word in _MAKERS), words[0])
 
 
-def find_suspects(runs: Sequence[tuple[ScoredRun, Sequence[Diagnosis]]]) -> list[SuspectReference]:
-    """Among the references that some model missed; those that most models agree against first."""
-    markings = {
-        (household.scenario_id, miss.key): miss.marking
-        for _, households in runs
-        for household in households
-        for miss in household.misses
-        if miss.marking
-    }
-    return _suspects([scored for scored, _ in runs], markings)
-
-
-def shared_suspects(runs: Sequence[tuple[ScoredRun, "DiagnosisSummary"]]) -> list[SuspectReference]:
-    """The suspects across runs that were diagnosed apart, each given with its own summary."""
-    markings = {
-        (miss.scenario_id, miss.variable): Marking(
-            finding="unexplained",
-            gap=0.0,
-            remainder=0.0,
-            conventions=miss.conventions or {},
-            assumed=miss.assumed or {},
-            why=summary.why.get(f"{miss.scenario_id}:{miss.variable}", ""),
-        )
-        for _, summary in runs
-        for miss in summary.misses
-        if miss.finding
-    }
-    return _suspects([scored for scored, _ in runs], markings)
-
-
-def _suspects(
-    runs: Sequence[ScoredRun], markings: Mapping[tuple[str, str], Marking]
-) -> list[SuspectReference]:
-    """Arm by arm, or a model's answer with the tool would hide the one that it gave without."""
-    answers: dict[tuple[str, str, str], dict[str, ScoredRow]] = {}
-    for scored in runs:
+def find_suspects(runs: Sequence[ScoredRun], misses: Iterable[Miss]) -> list[SuspectReference]:
+    """The suspects among the references that some run missed, most agreed against first."""
+    answers: dict[tuple[str, str], list[_Answer]] = defaultdict(list)
+    for name, scored in sorted(zip(_names(runs), runs, strict=True), key=lambda pair: pair[0]):
+        maker, arm = maker_of(scored.run.model), scored.run.arm
         for row in scored.score.rows:
             if row.answer is not None:
-                where = (scored.run.arm, row.scenario_id, row.variable)
-                answers.setdefault(where, {})[scored.run.model] = row
-    found = (_suspect(rows, markings.get(where[1:])) for where, rows in answers.items())
-    strongest: dict[tuple[str, str], SuspectReference] = {}
-    for each in sorted(
-        filter(None, found), key=lambda s: (-len(s.agreeing), -s.missed, s.scenario_id, s.variable)
-    ):
-        strongest.setdefault((each.scenario_id, each.variable), each)
-    return list(strongest.values())
+                answer = _Answer(name, maker, arm, row.answer, row)
+                answers[row.scenario_id, row.variable].append(answer)
+    markings: dict[tuple[str, str], list[Marking]] = defaultdict(list)
+    for miss in misses:
+        if miss.marking:
+            markings[miss.scenario_id, miss.key].append(miss.marking)
+    found = filter(None, (_suspect(own, markings[where]) for where, own in answers.items()))
+    return sorted(found, key=lambda s: (-len(s.agreeing), -s.missed, s.scenario_id, s.variable))
 
 
-def _suspect(rows: dict[str, ScoredRow], marking: Marking | None) -> SuspectReference | None:
-    row = next(iter(rows.values()))
-    wrong = {model: own.answer or 0.0 for model, own in rows.items() if own.credit < 1}
-    agreeing = max(_agreements(wrong, len(rows), row.binary), key=len, default=[])
-    value = statistics.median_low(wrong[model] for model in agreeing) if agreeing else None
+def _names(runs: Sequence[ScoredRun]) -> Iterator[str]:
+    """Each run's label. That of a repeat is followed by the part of its path that is its own."""
+    paths = defaultdict(list)
+    for scored in runs:
+        paths[scored.label].append(scored.run.path.absolute())
+    for scored in runs:
+        own = scored.run.path.absolute().relative_to(os.path.commonpath(paths[scored.label]))
+        yield f"{scored.label} ({own.as_posix()})" if own.parts else scored.label
+
+
+def _suspect(answers: Sequence[_Answer], markings: Sequence[Marking]) -> SuspectReference | None:
+    row = answers[0].row
+    arms = [[a for a in answers if a.arm == arm] for arm in sorted({a.arm for a in answers})]
+    agreeing, in_arm = max(
+        ((_agreeing(own), own) for own in arms),
+        key=lambda pair: (len(pair[0]), len(_wrong(pair[1]))),
+    )
     reasons: dict[Ground, str] = {}
+    value, contrary = None, []
     if agreeing:
-        makers = len(set(map(maker_of, agreeing)))
-        reasons["agreement"] = (
-            f"{len(agreeing)} of {len(rows)} models, of {makers} makers, agree on "
-            f"{amount(value, binary=row.binary)}."
-        )
-    if marking and marking.conventions:
-        labels = conventions(marking.conventions)
-        reasons["convention"] = f"It rests on the board's own value for {labels}."
-    if marking and marking.assumed:
-        reasons["assumed_input"] = (
-            f"It rests on assuming that {listed(list(marking.assumed.values()))}."
-        )
+        value = statistics.median_low(each.value for each in agreeing)
+        contrary = [
+            each
+            for each in answers
+            if each.row.credit == 1
+            or not (each in agreeing or hits(each.value, value, binary=row.binary))
+        ]
+        reasons["agreement"] = _agreement(agreeing, len(in_arm), value, contrary)
+    # What follows a comma in a parameter's label says which line of its table it is.
+    if tables := {label.partition(",")[0] for m in markings for label in m.conventions.values()}:
+        reasons["convention"] = f"It rests on the board's own value for {joined(sorted(tables))}."
+    if assumed := {words for marking in markings for words in marking.assumed.values()}:
+        reasons["assumed_input"] = f"It rests on assuming that {joined(sorted(assumed))}."
     if not reasons:
         return None
     return SuspectReference(
@@ -144,19 +142,43 @@ def _suspect(rows: dict[str, ScoredRow], marking: Marking | None) -> SuspectRefe
         reference=row.reference,
         grounds=tuple(reasons),
         reason=" ".join(reasons.values()),
-        answered=len(rows),
-        missed=len(wrong),
+        arm=in_arm[0].arm,
+        answered=len(in_arm),
+        missed=len(_wrong(in_arm)),
         agreed_value=value,
-        agreeing=tuple(agreeing),
-        why=marking.why if marking else "",
+        agreeing=tuple(each.run for each in agreeing),
+        contrary={each.run: each.value for each in contrary},
+        why=max((marking.why for marking in markings), default=""),
     )
 
 
-def _agreements(wrong: dict[str, float], answered: int, binary: bool) -> Iterator[list[str]]:
-    for value in sorted(set(wrong.values())):
-        models = [m for m, own in sorted(wrong.items()) if hits(own, value, binary=binary)]
-        easy = binary or hits(value, 0.0)
-        if len(set(map(maker_of, models))) > 1 and (
-            not easy or len(models) >= _NEARLY_ALL * answered
-        ):
-            yield models
+def _wrong(answers: Sequence[_Answer]) -> list[_Answer]:
+    return [each for each in answers if each.row.credit < 1]
+
+
+def _agreeing(answers: Sequence[_Answer]) -> list[_Answer]:
+    """The most runs, of two or more makers, that give one wrong value."""
+    wrong, binary, groups = _wrong(answers), answers[0].row.binary, []
+    for value in sorted({each.value for each in wrong}):
+        group = [each for each in wrong if hits(each.value, value, binary=binary)]
+        needed = _NEARLY_ALL * len(answers) if binary or hits(value, 0.0) else 0
+        if len({each.maker for each in group}) > 1 and len(group) >= needed:
+            groups.append(group)
+    return max(groups, key=len, default=[])
+
+
+def _agreement(
+    agreeing: Sequence[_Answer], answered: int, value: float, contrary: Sequence[_Answer]
+) -> str:
+    row, makers = agreeing[0].row, len({each.maker for each in agreeing})
+    said = functools.partial(amount, binary=row.binary)
+    sentences = [
+        f"In arm {agreeing[0].arm}, {len(agreeing)} of {plural(answered, 'run')}, by {makers} "
+        f"makers, answer {said(value)} where the reference is {said(row.reference)}: "
+        f"{listed([each.run for each in agreeing], _MOST_NAMED)}."
+    ]
+    if right := [each.run for each in contrary if each.row.credit == 1]:
+        sentences.append(f"The reference is given by {listed(right, _MOST_NAMED)}.")
+    if others := [f"{said(each.value)} from {each.run}" for each in _wrong(contrary)]:
+        sentences.append(f"Other answers: {listed(others, _MOST_NAMED)}.")
+    return " ".join(sentences)

@@ -1,12 +1,12 @@
 """A diagnosis as tables. In them, lists and objects are JSON, and `null` means not applicable."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
 
-from diagnose._diagnoses.summary import CauseRow, DiagnosisSummary, FidelityRow
+from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._diagnoses.suspects import SuspectReference
 from diagnose._scores.scored_run import ScoredRun
 
@@ -23,6 +23,7 @@ _OUR_COLUMNS = (
     "ambiguous,blame,score_cost,call_index,witness_line,witness,"
     "model,finding,steps,remainder,chance,conventions,figures,others,test,mistakes"
 )
+_CAUSE_COLUMNS = "cause,label,blame,score_cost,misses,households,models"
 _FIDELITY_COLUMNS = (
     "scenario_id,misses,model_differences,board_differences,lucky_answers,differences,"
     "lucky_outputs,input_diff,exposed_answers,exposed_outputs,model"
@@ -31,21 +32,20 @@ _FIDELITY_COLUMNS = (
 
 def diagnosis_tables(summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> dict[str, Table]:
     """The columns and rows of each CSV file of `pilot diagnose`, by its name."""
-    causes = [name for name in attrs.fields_dict(CauseRow) if name != "miss_ids"]
-    suspects = list(attrs.fields_dict(SuspectReference))
+    stored, suspects = summary.as_json(), list(attrs.fields_dict(SuspectReference))
     return {
         "misses.csv": _table(
-            f"{_POLICYBENCH_COLUMNS},{_OUR_COLUMNS}".split(","), _misses(summary, runs)
+            f"{_POLICYBENCH_COLUMNS},{_OUR_COLUMNS}".split(","), _misses(stored["misses"], runs)
         ),
-        "causes.csv": _table(causes, map(attrs.asdict, summary.causes)),
-        "suspect_references.csv": _table(suspects, map(attrs.asdict, summary.suspects)),
+        "causes.csv": _table(_CAUSE_COLUMNS.split(","), stored["causes"]),
+        "suspect_references.csv": _table(suspects, stored["suspects"]),
         "situation_fidelity.csv": _table(
-            _FIDELITY_COLUMNS.split(","), map(_fidelity, summary.fidelity)
+            _FIDELITY_COLUMNS.split(","), map(_fidelity, stored["fidelity"])
         ),
     }
 
 
-def _table(columns: Sequence[str], rows: Iterator[Mapping[str, Any]]) -> Table:
+def _table(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Table:
     return columns, [[_cell(row.get(column)) for column in columns] for row in rows]
 
 
@@ -53,38 +53,36 @@ def _cell(value: object) -> object:
     return json.dumps(value) if value is None or isinstance(value, list | tuple | dict) else value
 
 
-def _misses(summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> Iterator[dict[str, Any]]:
+def _misses(rows: Iterable[dict[str, Any]], runs: Sequence[ScoredRun]) -> Iterator[dict[str, Any]]:
     by_label = {run.label: run for run in runs}
     records = {(run.label, record.scenario_id): record for run in runs for record in run.records}
     witnesses = 0
-    for miss in summary.misses:
-        record = records[miss.model, miss.scenario_id]
-        before = by_label[miss.model].baseline_row(miss.scenario_id, miss.variable)
-        witnesses += bool(miss.witness)
-        cells = attrs.asdict(miss)
-        yield cells | {
+    for row in rows:
+        record = records[row["model"], row["scenario_id"]]
+        before = by_label[row["model"]].baseline_row(row["scenario_id"], row["variable"])
+        witnesses += bool(row["witness"])
+        yield row | {
             "arm1": "" if before is None or before.answer is None else before.answer,
             "arm1_hit": "" if before is None else before.credit == 1,
-            "arm2": "" if miss.answer is None else miss.answer,
+            "arm2": "" if row["answer"] is None else row["answer"],
             "status": record.status,
             "cap_hit": record.cap_hit,
-            "answering_call": miss.answering_call_role,
-            "call_index": miss.answering_call,
-            "input_diff": None if miss.answering_call is None else cells["differences"],
-            "witness_line": witnesses if miss.witness else None,
+            "answering_call": row["answering_call_role"],
+            "call_index": row["answering_call"],
+            "input_diff": None if row["answering_call"] is None else row["differences"],
+            "witness_line": witnesses if row["witness"] else None,
         }
 
 
-def _fidelity(household: FidelityRow) -> dict[str, Any]:
-    cells = attrs.asdict(household)
-    if not household.compared:
-        return {name: cells[name] for name in ("scenario_id", "misses", "model")}
-    hidden = sum(difference.hidden for difference in household.differences)
-    return cells | {
-        "model_differences": len(household.differences) - hidden,
+def _fidelity(row: dict[str, Any]) -> dict[str, Any]:
+    if not row["compared"]:
+        return {name: row[name] for name in ("scenario_id", "misses", "model")}
+    hidden = sum(difference["hidden"] for difference in row["differences"])
+    return row | {
+        "model_differences": len(row["differences"]) - hidden,
         "board_differences": hidden,
-        "lucky_answers": len(household.lucky_outputs),
-        "exposed_answers": len(household.exposed_outputs),
-        "differences": [difference.name for difference in household.differences],
-        "input_diff": cells["differences"],
+        "lucky_answers": len(row["lucky_outputs"]),
+        "exposed_answers": len(row["exposed_outputs"]),
+        "differences": [difference["name"] for difference in row["differences"]],
+        "input_diff": row["differences"],
     }

@@ -20,6 +20,7 @@ Kind = Literal[
     "grouping",
     "rounding",
 ]
+Blame = Literal["model", "board", "both", "engine"]
 
 
 @attrs.frozen(kw_only=True)

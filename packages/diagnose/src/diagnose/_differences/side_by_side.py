@@ -10,8 +10,11 @@ from diagnose._differences.situations import PEOPLE, show
 
 
 @attrs.frozen
-class Line:
-    """`name` is as in a repair; the facts of a missing or extra person all carry that person's."""
+class ComparedFact:
+    """One fact as the model entered it and as it truly is.
+
+    `name` is as in a repair; the facts of a missing or extra person all carry that person's.
+    """
 
     name: str
     who: str
@@ -21,7 +24,9 @@ class Line:
     differs: bool
 
 
-def side_by_side(alignment: Alignment, differences: Sequence[Difference]) -> tuple[Line, ...]:
+def side_by_side(
+    alignment: Alignment, differences: Sequence[Difference]
+) -> tuple[ComparedFact, ...]:
     named = {difference.name: difference for difference in differences}
     lines = []
     for place in alignment.places():
@@ -29,7 +34,9 @@ def side_by_side(alignment: Alignment, differences: Sequence[Difference]) -> tup
         true = show(alignment.true_at(place), alignment.year)
         if difference := named.get(place.name):
             model, true = difference.model, difference.true
-        lines.append(Line(place.name, place.who, place.variable, model, true, bool(difference)))
+        lines.append(
+            ComparedFact(place.name, place.who, place.variable, model, true, bool(difference))
+        )
     placed = {line.name for line in lines}
     for difference in differences:
         if difference.name not in placed:
@@ -38,13 +45,13 @@ def side_by_side(alignment: Alignment, differences: Sequence[Difference]) -> tup
     return tuple(sorted(lines, key=lambda line: first_seen.index(line.who)))
 
 
-def _unplaced(alignment: Alignment, difference: Difference) -> Iterator[Line]:
+def _unplaced(alignment: Alignment, difference: Difference) -> Iterator[ComparedFact]:
     name, year = difference.name, alignment.year
     who, _, variable = name.partition(".")
-    yield Line(name, who, variable, difference.model, difference.true, True)
+    yield ComparedFact(name, who, variable, difference.model, difference.true, True)
     if difference.kind == "missing_person":
         for variable, periods in sorted(alignment.true[PEOPLE][name].items()):
-            yield Line(name, who, variable, "absent", show(periods, year), True)
+            yield ComparedFact(name, who, variable, "absent", show(periods, year), True)
     if difference.kind == "extra_person":
         for variable, periods in sorted(alignment.entered[PEOPLE][alignment.extra[name]].items()):
-            yield Line(name, who, variable, show(periods, year), "absent", True)
+            yield ComparedFact(name, who, variable, show(periods, year), "absent", True)

@@ -81,3 +81,12 @@ def show_value(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:,.2f}".removesuffix(".00") if is_amount(value) else str(value)
+
+
+def state_of(situation: Mapping[str, Any]) -> str:
+    """The household's postal code, or nothing."""
+    for unit in situation.get("households", {}).values():
+        for name in ("state_code", "state_name", "state_code_str"):
+            if given := unit.get(name):
+                return str(next(iter(given.values())) if isinstance(given, Mapping) else given)
+    return ""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import attrs
 
 from diagnose._hypotheses.slips import Slip, Working, figure, kind_of, spoken, words_of
-from diagnose._misses.sentences import amount as dollars
 from diagnose._protocols import Parameter, Step
+from diagnose._wording import amount as dollars
 
 _FILING_STATUSES = ("SINGLE", "JOINT", "HEAD_OF_HOUSEHOLD", "SEPARATE")
 _TESTS = frozenset({"eligible", "eligibility", "exempt", "fc", "meets", "test"})

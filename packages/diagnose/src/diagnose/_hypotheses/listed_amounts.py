@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 
 from diagnose._hypotheses.slips import Slip, Working, is_money, spoken, words_of
-from diagnose._misses.sentences import amount as dollars
 from diagnose._protocols import Household, Step, Variable
+from diagnose._wording import amount as dollars
 
 # Every slip that is tried lets luck in. Nobody counts what a household owns or owes as a year's
 # income, and nobody adds an outlay to it.

@@ -15,9 +15,9 @@ from diagnose._hypotheses.listed_amounts import Listed, amount_slips, listed_amo
 from diagnose._hypotheses.matching import chance, gives, is_finding
 from diagnose._hypotheses.slips import FAMILIES, Slip, Working, is_money
 from diagnose._hypotheses.support import Text
-from diagnose._misses.sentences import amount
 from diagnose._protocols import Derivation, Deriving, Describing, Household, Values, WhatIf
 from diagnose._scores.hits import hits
+from diagnose._wording import amount
 
 _MOST_LISTED = 4
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import attrs
 
-from diagnose._misses.sentences import amount as dollars
 from diagnose._protocols import Derivation, Parameter, Step
+from diagnose._wording import amount as dollars
 
 #: From the likeliest to the least likely, where several give the answer.
 FAMILIES = (

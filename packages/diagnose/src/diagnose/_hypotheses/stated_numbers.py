@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from diagnose._hypotheses.slips import Slip, Working, figure, is_money, spoken
 from diagnose._hypotheses.support import Text
-from diagnose._misses.sentences import amount as dollars
+from diagnose._wording import amount as dollars
 
 # A number is tried only where it is within this factor of the engine's.
 _NEAR = 1.5

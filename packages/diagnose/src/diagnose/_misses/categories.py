@@ -1,69 +1,20 @@
 """Which kind of miss it is, from the record alone."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
-import attrs
-
-from diagnose._differences.differences import Difference
-from diagnose._differences.side_by_side import Line
+from diagnose._differences.situations import state_of
+from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
+from diagnose._misses.miss import CallEvidence, Category, Miss
 from diagnose._misses.read_instead import matches, read_instead
-from diagnose._misses.sentences import amount
 from diagnose._protocols import Household, Output
-from diagnose._records.calculations import Calculation, calculations, last_to_compute, main_call
 from diagnose._records.record import Record
-from diagnose._repairs.attribution import Attribution, Blame, output_of
+from diagnose._repairs.attribution import output_of
 from diagnose._scores.hits import hits
-from diagnose._working.figures import Marking
+from diagnose._wording import amount
 
 _MOST_MISTAKES = 3
 _LONGEST_MISTAKE = 300
-
-Category = Literal[
-    "no_answer",
-    "tool_error_or_cap",
-    "wrong_variable_or_period",
-    "answer_differs_from_tool",
-    "wrong_input_mapping",
-    "engine_differs_from_reference",
-    "answered_without_tool",
-]
-
-
-@attrs.frozen(kw_only=True)
-class Miss:
-    """One answer that misses, and what is known of why. None means not applicable, or not yet.
-
-    `call` is the index in `Record.calculations` of the call that is the evidence, and `situation`
-    is what the model entered in it. `mistakes` says what made its calculations fail, if all did.
-    `diagnose_record` fills the fields from `attribution` on. `marking` is for an answer that was
-    worked out by hand, and `undiagnosed` is the cause where the engine could not be asked.
-    """
-
-    key: str
-    reference: float
-    answer: float | None
-    category: Category
-    explanation: str
-    detail: str = ""
-    blame: Blame = "model"
-    tool_value: float | None = None
-    call: int | None = None
-    answering_call: str | None = None
-    situation: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
-    submitted_matches: list[str] | None = None
-    read_instead: str | None = None
-    holding_board_values: list[float | None] | None = None
-    board_output_on_situation: float | None = None
-    ambiguous: bool = False
-    mistakes: tuple[str, ...] = ()
-    attribution: Attribution | None = None
-    differences: tuple[Difference, ...] | None = None
-    misreadings: tuple[str, ...] = ()
-    comparison: tuple[Line, ...] = attrs.field(default=(), repr=False)
-    marking: Marking | None = None
-    undiagnosed: str | None = None
 
 
 def classify_miss(record: Record, household: Household, key: str) -> Miss | None:
@@ -78,14 +29,19 @@ def classify(
     if output.key in record.absent or hits(answer, reference, binary=output.binary):
         return None
 
-    def miss(category: Category, explanation: str, **evidence: Any) -> Miss:
+    def miss(category: Category, explanation: str, detail: str = "", **evidence: Any) -> Miss:
         return Miss(
+            model=record.label,
+            scenario_id=record.scenario_id,
+            state=state_of(household.situation),
             key=output.key,
+            binary=output.binary,
             reference=reference,
             answer=answer,
             category=category,
             explanation=explanation,
-            **evidence,
+            detail=detail,
+            calls=CallEvidence(**evidence),
         )
 
     if answer is None:
@@ -137,7 +93,7 @@ def classify(
 
 
 def evidence_of(call: Calculation, role: str) -> dict[str, Any]:
-    return {"call": call.index, "answering_call": role, "situation": call.situation}
+    return {"answering_call": call.index, "answering_call_role": role, "situation": call.situation}
 
 
 def _failures(record: Record) -> str:
@@ -146,7 +102,8 @@ def _failures(record: Record) -> str:
         return "it never called the calculator"
     kinds = sorted({str((call.result or {}).get("error", "no result")) for call in tried})
     count = "its one calculation" if len(tried) == 1 else f"all {len(tried)} of its calculations"
-    return f"{count} failed ({', '.join(kinds)}){' and it reached the cap' * record.cap_hit}"
+    capped = " and it reached the cap" if record.cap_hit else ""
+    return f"{count} failed ({', '.join(kinds)}){capped}"
 
 
 def _mistakes(record: Record) -> tuple[str, ...]:

@@ -1,48 +1,31 @@
-"""Diagnose a whole record: every miss, and how true the model's household was."""
+"""Diagnose a household: every miss of every model, and how truly each one entered it."""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import cast
 
 import attrs
 
-from diagnose._differences.comparison import Comparison, compare
-from diagnose._differences.differences import Difference
+from diagnose._differences.contrast import Contrast, contrast
 from diagnose._differences.side_by_side import side_by_side
 from diagnose._differences.situations import normal_form
-from diagnose._misses.categories import Miss, classify
+from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
+from diagnose._misses.categories import classify
 from diagnose._misses.engine_trouble import EngineTrouble, guarded
 from diagnose._misses.luck import Luck
-from diagnose._misses.misreadings import with_misreadings
-from diagnose._misses.sentences import amount
+from diagnose._misses.miss import Diagnosis, Miss, with_calls
+from diagnose._misses.parts import parts_of
 from diagnose._misses.unread import resolve
-from diagnose._protocols import Evaluator, Household, Output
-from diagnose._records.calculations import Calculation, calculations, last_to_compute, main_call
+from diagnose._protocols import Evaluator, Household, Output, Reviewing
 from diagnose._records.record import Record, RecordError
-from diagnose._repairs.attribution import attribute
+from diagnose._repairs.attribution import Attribution, attribute
 from diagnose._repairs.counterfactuals import Counterfactuals
 from diagnose._repairs.search import EXHAUSTIVE_LIMIT
 from diagnose._scores.hits import hits
-from diagnose._working.findings import HAND_WORKED, mark_misses
+from diagnose._wording import amount
+from diagnose._working import Marking, WorkedAnswer, mark_answers
 
-_ENGINE_BACKED = ("wrong_input_mapping", "wrong_variable_or_period")
-
-
-@attrs.frozen(kw_only=True)
-class Diagnosis:
-    """One record's misses. `differences` are the main call's, and None if there is none.
-
-    `lucky` names the right answers that were read from a household that the model got wrong, and
-    `exposed` those of them that the difference could have moved. `undiagnosed` is the cause where
-    the engine could not be asked; the misses then hold only what the record shows.
-    """
-
-    scenario_id: str
-    misses: tuple[Miss, ...]
-    differences: tuple[Difference, ...] | None
-    lucky: tuple[str, ...]
-    exposed: tuple[str, ...] = ()
-    undiagnosed: str | None = None
+_FROM_THE_ENGINE = ("wrong_input_mapping", "wrong_variable_or_period")
+_BY_HAND = ("answered_without_tool", "answer_differs_from_tool")
 
 
 def diagnose_record(
@@ -54,173 +37,220 @@ def diagnose_record(
     exhaustive_limit: int = EXHAUSTIVE_LIMIT,
 ) -> Diagnosis:
     """Classify, attribute and mark every miss of a record. Options are `attribute_miss`'s."""
-    (found,) = diagnose_household([record], household, evaluator, reentry_pairs, exhaustive_limit)
+    inquiry = Inquiry(household, evaluator, tuple(reentry_pairs), exhaustive_limit)
+    (found,) = inquiry.diagnose([record])
     if isinstance(found, RecordError):
         raise found
     return found
 
 
-def diagnose_household(
-    records: Sequence[Record],
-    household: Household,
-    evaluator: Evaluator,
-    reentry_pairs: Iterable[tuple[str, str]] = (),
-    exhaustive_limit: int = EXHAUSTIVE_LIMIT,
-) -> list[Diagnosis | RecordError]:
-    """For each of several models' records of one household, which share its derivations."""
-    evaluator, pairs = guarded(evaluator), list(reentry_pairs)
-    luck = Luck(household, evaluator)
-    found: list[Diagnosis | RecordError] = []
-    for record in records:
+@attrs.frozen
+class Inquiry:
+    """The diagnosis of one household, whose engine work all models share."""
+
+    household: Household
+    evaluator: Evaluator = attrs.field(converter=guarded)
+    reentry_pairs: Sequence[tuple[str, str]] = ()
+    exhaustive_limit: int = EXHAUSTIVE_LIMIT
+
+    def diagnose(self, records: Sequence[Record]) -> list[Diagnosis | RecordError]:
+        """For each record its diagnosis, or the error if it is damaged."""
+        attributed = list(map(self._from_calls, records))
+        answers = {
+            (index, miss.key): _worked_answer(miss, records[index])
+            for index, found in enumerate(attributed)
+            if isinstance(found, Diagnosis)
+            for miss in found.misses
+            if miss.category in _BY_HAND and not miss.undiagnosed
+        }
+        markings: dict[tuple[int, str], Marking | EngineTrouble]
         try:
-            found.append(_attributed(record, household, evaluator, luck, pairs, exhaustive_limit))
-        except RecordError as error:
-            found.append(error)
+            marked = mark_answers(list(answers.values()), self.household, self.evaluator)
+            markings = dict(zip(answers, marked, strict=True))
         except EngineTrouble as trouble:
-            found.append(_undiagnosed(record, household, str(trouble)))
+            markings = dict.fromkeys(answers, trouble)
 
-    worked = [
-        (index, miss)
-        for index, diagnosis in enumerate(found)
-        if isinstance(diagnosis, Diagnosis) and not diagnosis.undiagnosed
-        for miss in diagnosis.misses
-        if miss.category in HAND_WORKED
-    ]
-    try:
-        marked = mark_misses([(miss, records[i]) for i, miss in worked], household, evaluator)
-    except EngineTrouble as trouble:
-        marked = [_not_diagnosed(miss, str(trouble)) for _, miss in worked]
-    for (index, _), miss in zip(worked, marked, strict=True):
-        diagnosis = cast(Diagnosis, found[index])
-        misses = tuple(miss if own.key == miss.key else own for own in diagnosis.misses)
-        found[index] = attrs.evolve(diagnosis, misses=misses, undiagnosed=miss.undiagnosed)
-    return found
+        def finished(index: int, found: Diagnosis) -> Diagnosis:
+            misses = [_marked(miss, markings.get((index, miss.key))) for miss in found.misses]
+            causes = (each.undiagnosed for each in misses if each.undiagnosed)
+            return attrs.evolve(
+                found,
+                misses=tuple(attrs.evolve(miss, parts=parts_of(miss)) for miss in misses),
+                undiagnosed=next(causes, found.undiagnosed),
+            )
 
+        return [
+            finished(index, found) if isinstance(found, Diagnosis) else found
+            for index, found in enumerate(attributed)
+        ]
 
-def _undiagnosed(record: Record, household: Household, cause: str) -> Diagnosis:
-    calls = calculations(record, household)
-    scored = (output for output in household.outputs if output.key not in household.excluded)
-    misses = filter(None, (classify(record, household, output, calls) for output in scored))
-    return Diagnosis(
-        scenario_id=record.scenario_id,
-        misses=tuple(
-            _not_diagnosed(miss, cause)
-            if miss.category in (*_ENGINE_BACKED, *HAND_WORKED)
-            else miss
-            for miss in misses
-        ),
-        differences=None,
-        lucky=(),
-        undiagnosed=cause,
-    )
+    @functools.cached_property
+    def _outputs(self) -> Mapping[str, Output]:
+        return {o.key: o for o in self.household.outputs if o.key not in self.household.excluded}
 
+    @functools.cached_property
+    def _luck(self) -> Luck:
+        return Luck(self.household, self.evaluator)
 
-def _not_diagnosed(miss: Miss, cause: str) -> Miss:
-    why = f"Not diagnosed: {cause}."
-    return attrs.evolve(miss, undiagnosed=cause, detail=f"not diagnosed: {cause}", explanation=why)
+    def _from_calls(self, record: Record) -> Diagnosis | RecordError:
+        try:
+            calls = calculations(record, self.household)
+        except RecordError as error:
+            return error
+        classified = (classify(record, self.household, o, calls) for o in self._outputs.values())
+        misses = tuple(filter(None, classified))
+        found = Diagnosis(model=record.label, scenario_id=record.scenario_id, misses=misses)
+        try:
+            return self._attributed(found, record, calls)
+        except EngineTrouble as trouble:
+            misses = tuple(
+                miss if miss.answer is None else _not_diagnosed(miss, trouble) for miss in misses
+            )
+            return attrs.evolve(found, misses=misses, undiagnosed=str(trouble))
 
+    def _attributed(self, found: Diagnosis, record: Record, calls: list[Calculation]) -> Diagnosis:
+        household, evaluator, outputs = self.household, self.evaluator, self._outputs
+        by_index = {call.index: call for call in calls}
+        misses = self._held_to_the_true_household(found.misses)
+        misses = [resolve(miss, calls, household, evaluator) for miss in misses]
 
-def _attributed(
-    record: Record,
-    household: Household,
-    evaluator: Evaluator,
-    luck: Luck,
-    reentry_pairs: Sequence[tuple[str, str]],
-    exhaustive_limit: int,
-) -> Diagnosis:
-    calls = calculations(record, household)
-    by_index = {call.index: call for call in calls}
-    outputs = {o.key: o for o in household.outputs if o.key not in household.excluded}
+        @functools.cache
+        def compared(call: Calculation) -> Contrast:
+            return contrast(call.as_understood_by(evaluator), household, evaluator, call.people)
 
-    @functools.cache
-    def compared(call: Calculation) -> Comparison:
-        return compare(call.as_understood_by(evaluator), household, evaluator, call.people)
+        @functools.cache
+        def counterfactuals(call: Calculation) -> Counterfactuals:
+            wrong = (miss for miss in misses if miss.category == "wrong_input_mapping")
+            asked = [outputs[m.key] for m in wrong if m.calls.answering_call == call.index]
+            return Counterfactuals(compared(call), asked, evaluator)
 
-    found = (classify(record, household, output, calls) for output in outputs.values())
-    misses = _clear_the_model([miss for miss in found if miss], outputs, household, evaluator)
-    misses = [resolve(miss, calls, household, evaluator) for miss in misses]
+        def explained(miss: Miss) -> Miss:
+            if miss.calls.answering_call is None:
+                return miss
+            call = by_index[miss.calls.answering_call]
+            differences = compared(call).differences
+            if miss.category == "wrong_input_mapping":
+                options = self.reentry_pairs, self.exhaustive_limit
+                why = attribute(counterfactuals(call), outputs[miss.key], miss.reference, *options)
+                miss = _with_attribution(miss, why, self._misreadings(why, call))
+                differences = why.differences
+            facts = side_by_side(compared(call).alignment, differences)
+            return with_calls(miss, differences=differences, comparison=facts)
 
-    @functools.cache
-    def counterfactuals(index: int) -> Counterfactuals:
-        shared = [m for m in misses if m.call == index and m.category == "wrong_input_mapping"]
-        asked = [outputs[miss.key] for miss in shared]
-        return Counterfactuals(compared(by_index[index]), asked, evaluator)
+        lucky = []
+        for output in outputs.values():
+            call, reference = last_to_compute(calls, output), household.references[output.key]
+            if (
+                call is not None
+                and hits(record.predictions.get(output.key), reference, binary=output.binary)
+                and hits(call.read(output), reference, binary=output.binary)
+                and not all(difference.hidden for difference in compared(call).differences)
+            ):
+                lucky.append((output, compared(call)))
 
-    def explained(miss: Miss) -> Miss:
-        if miss.call is None:
-            return miss
-        call = by_index[miss.call]
-        comparison = compared(call)
-        differences = comparison.differences
-        if miss.category == "wrong_input_mapping":
-            space, output = counterfactuals(miss.call), outputs[miss.key]
-            why = attribute(space, output, miss.reference, reentry_pairs, exhaustive_limit)
-            miss = attrs.evolve(miss, attribution=why, explanation=why.explanation, blame=why.blame)
-            miss, differences = _note_another_engine(miss, why.value, output), why.differences
-            miss = with_misreadings(miss, call.arguments, evaluator)
-        lines = side_by_side(comparison.alignment, differences)
-        return attrs.evolve(miss, differences=differences, comparison=lines)
-
-    lucky = []
-    for output in outputs.values():
-        call, reference = last_to_compute(calls, output), household.references[output.key]
-        if (
-            call is not None
-            and hits(record.predictions.get(output.key), reference, binary=output.binary)
-            and hits(call.read(output), reference, binary=output.binary)
-            and not all(difference.hidden for difference in compared(call).differences)
-        ):
-            lucky.append((output, compared(call)))
-
-    main = main_call(calls)
-    return Diagnosis(
-        scenario_id=record.scenario_id,
-        misses=tuple(map(explained, misses)),
-        differences=compared(main).differences if main else None,
-        lucky=tuple(output.key for output, _ in lucky),
-        exposed=luck.exposed(lucky),
-    )
-
-
-def _clear_the_model(
-    misses: list[Miss], outputs: Mapping[str, Output], household: Household, evaluator: Evaluator
-) -> list[Miss]:
-    """Where the true situation itself misses, no input or reading could have been right."""
-    asked = {outputs[m.key].variables[0] for m in misses if m.category in _ENGINE_BACKED}
-    if not asked:
-        return misses
-    true = normal_form(household.situation, household.year)
-    values = evaluator.evaluate([true], sorted(asked))[0].values
-
-    def checked(miss: Miss) -> Miss:
-        output = outputs[miss.key]
-        value, binary = output.read(values, output.person), output.binary
-        if miss.category not in _ENGINE_BACKED or hits(value, miss.reference, binary=binary):
-            return miss
-        got, wanted = amount(value, binary=binary), amount(miss.reference, binary=binary)
+        main = main_call(calls)
         return attrs.evolve(
-            miss,
-            category="engine_differs_from_reference",
-            blame="engine",
-            detail=f"the true situation gives {got}",
-            explanation=f"This engine gives {got} on the true household and the reference is "
-            f"{wanted}, so the model is not to blame.",
+            found,
+            misses=tuple(map(explained, misses)),
+            differences=compared(main).differences if main else None,
+            lucky=tuple(output.key for output, _ in lucky),
+            exposed=self._luck.exposed(lucky),
         )
 
-    return [checked(miss) for miss in misses]
+    def _held_to_the_true_household(self, misses: Sequence[Miss]) -> list[Miss]:
+        """Clear the model where this engine itself misses the reference.
+
+        No input or reading could then have been right. A model whose calls all failed is cleared
+        only if it gives the engine's value. Marking does the same for answers worked by hand.
+        """
+        checked = [m for m in misses if m.category in (*_FROM_THE_ENGINE, "tool_error_or_cap")]
+        if not checked:
+            return list(misses)
+        true = normal_form(self.household.situation, self.household.year)
+        asked = sorted({self._outputs[miss.key].variables[0] for miss in checked})
+        values = self.evaluator.evaluate([true], asked)[0].values
+        cleared = {}
+        for miss in checked:
+            output = self._outputs[miss.key]
+            value = output.read(values, output.person)
+            same = value is not None and hits(miss.answer, value, binary=miss.binary)
+            differs = not hits(value, miss.reference, binary=miss.binary)
+            if differs and (same or miss.category in _FROM_THE_ENGINE):
+                cleared[miss.key] = _engine_differs(miss, value)
+        return [cleared.get(miss.key, miss) for miss in misses]
+
+    def _misreadings(self, why: Attribution, call: Calculation) -> tuple[str, ...]:
+        """Only the inputs of a repair are asked about: misreading any other changed nothing."""
+        causes = {name for repair in why.causes for name in repair}
+        inputs = sorted({d.input.rpartition(".")[2] for d in why.differences if d.name in causes})
+        if not inputs or not isinstance(self.evaluator, Reviewing):
+            return ()
+        try:
+            return tuple(self.evaluator.misreadings(call.arguments, inputs))
+        except ValueError:
+            # Another calculator accepted the call, and may have read it otherwise.
+            return ()
 
 
-def _note_another_engine(miss: Miss, value: float | None, output: Output) -> Miss:
-    recorded, binary = miss.tool_value, output.binary
-    if recorded is None or hits(value, recorded, binary=binary):
-        return miss
-    note = (
-        f"the record has {amount(recorded, binary=binary)} where this engine gives "
-        f"{amount(value, binary=binary)}, so the run used another engine or other conventions"
+def _worked_answer(miss: Miss, record: Record) -> WorkedAnswer:
+    return WorkedAnswer(
+        key=miss.key,
+        value=miss.answer or 0.0,
+        words=record.explanations.get(miss.key) or "",
+        lines=record.lines.get(miss.key, {}),
+        opening=miss.explanation,
+        had_calculator=miss.category != "answered_without_tool",
     )
+
+
+def _marked(miss: Miss, marking: Marking | EngineTrouble | None) -> Miss:
+    if marking is None:
+        return miss
+    if isinstance(marking, EngineTrouble):
+        return _not_diagnosed(miss, marking)
+    if marking.blame == "engine":
+        return _engine_differs(miss, marking.engine_value)
+    return attrs.evolve(miss, marking=marking, blame=marking.blame, explanation=marking.explanation)
+
+
+def _not_diagnosed(miss: Miss, trouble: EngineTrouble) -> Miss:
     return attrs.evolve(
         miss,
-        detail="; ".join(filter(None, [miss.detail, note])),
-        explanation=f"{miss.explanation.removesuffix('.')}; {note}.",
-        blame="engine" if hits(value, miss.reference, binary=binary) else miss.blame,
+        undiagnosed=str(trouble),
+        detail=f"not diagnosed: {trouble}",
+        explanation=f"Not diagnosed: {trouble}.",
+    )
+
+
+def _engine_differs(miss: Miss, value: float | None) -> Miss:
+    got, wanted = amount(value, binary=miss.binary), amount(miss.reference, binary=miss.binary)
+    return attrs.evolve(
+        miss,
+        category="engine_differs_from_reference",
+        blame="engine",
+        detail=f"the true situation gives {got}",
+        explanation=f"The engine differs from the reference: it gives {got} on the true household "
+        f"and the reference is {wanted}, so the model is not to blame.",
+    )
+
+
+def _with_attribution(miss: Miss, why: Attribution, misreadings: tuple[str, ...]) -> Miss:
+    explanation, detail, blame = why.explanation, miss.detail, why.blame
+    recorded, binary = miss.calls.tool_value, miss.binary
+    if recorded is not None and not hits(why.value, recorded, binary=binary):
+        note = (
+            f"the record has {amount(recorded, binary=binary)} where this engine gives "
+            f"{amount(why.value, binary=binary)}, so the run used another engine or other "
+            "conventions"
+        )
+        explanation = f"{explanation.removesuffix('.')}; {note}."
+        detail = "; ".join(filter(None, [detail, note]))
+        if hits(why.value, miss.reference, binary=binary):
+            blame = "engine"
+    return attrs.evolve(
+        with_calls(miss, misreadings=misreadings),
+        attribution=why,
+        blame=blame,
+        detail=detail,
+        explanation=" ".join([explanation, *misreadings]),
     )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import attrs
 
-from diagnose._differences.comparison import Comparison
+from diagnose._differences.contrast import Contrast
 from diagnose._differences.differences import Edit, Fix, set_right
 from diagnose._differences.situations import PEOPLE, normal_form
 from diagnose._protocols import Deriving, Evaluator, Household, Output, Tracing
@@ -22,14 +22,14 @@ class Luck:
         self._household, self._evaluator = household, evaluator
         self._true = normal_form(household.situation, household.year)
 
-    def exposed(self, lucky: Sequence[tuple[Output, Comparison]]) -> tuple[str, ...]:
+    def exposed(self, lucky: Sequence[tuple[Output, Contrast]]) -> tuple[str, ...]:
         """The outputs that a difference of the model's could have moved."""
         moved: set[str] = set()
-        for comparison in {id(comparison): comparison for _, comparison in lucky}.values():
-            outputs = [output for output, own in lucky if own is comparison]
-            fixes = [comparison.fixes[name] for name in sorted(comparison.differing)]
+        for contrast in {id(contrast): contrast for _, contrast in lucky}.values():
+            outputs = [output for output, own in lucky if own is contrast]
+            fixes = [contrast.fixes[name] for name in sorted(contrast.differing)]
             visible = [fix for fix in fixes if not fix.difference.hidden]
-            amounts = [fix for fix in visible if _is_of_an_amount(fix, comparison)]
+            amounts = [fix for fix in visible if _is_of_an_amount(fix, contrast)]
             others = [fix for fix in visible if fix not in amounts]
             # People and units shape every calculation, so a fix with no edits always could.
             moved.update(
@@ -39,14 +39,14 @@ class Luck:
             )
             left = [output for output in outputs if output.key not in moved]
             if amounts and left:
-                moved.update(self._moved_by(amounts, fixes, comparison, left))
+                moved.update(self._moved_by(amounts, fixes, contrast, left))
         return tuple(output.key for output, _ in lucky if output.key in moved)
 
     def _moved_by(
         self,
         amounts: Sequence[Fix],
         fixes: Sequence[Fix],
-        comparison: Comparison,
+        contrast: Contrast,
         outputs: Sequence[Output],
     ) -> Iterator[str]:
         """Those that change when all is set right but one amount, which is tried at each size.
@@ -54,7 +54,7 @@ class Luck:
         What the engine reads is no guide here: its formulas calculate every branch, so that the
         payroll tax reads interest income.
         """
-        alignment = comparison.alignment
+        alignment = contrast.alignment
         trials = [fixes]
         for fix, size in itertools.product(amounts, _SIZES):
             edits = tuple(Edit(edit.place, {str(alignment.year): size}, size) for edit in fix.edits)
@@ -87,9 +87,9 @@ class Luck:
         return {}
 
 
-def _is_of_an_amount(fix: Fix, comparison: Comparison) -> bool:
+def _is_of_an_amount(fix: Fix, contrast: Contrast) -> bool:
     values: list[object] = []
     for edit in fix.edits:
-        row = comparison.alignment.entered[edit.place.table].get(edit.place.member, {})
+        row = contrast.alignment.entered[edit.place.table].get(edit.place.member, {})
         values += [*(edit.periods or {}).values(), *row.get(edit.place.variable, {}).values()]
     return bool(values) and all(type(value) in (int, float) for value in values)

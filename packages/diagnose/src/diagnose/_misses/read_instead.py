@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import attrs
 
 from diagnose._differences.situations import is_amount
+from diagnose._misses.calculations import Calculation
 from diagnose._protocols import Output
-from diagnose._records.calculations import Calculation
 from diagnose._scores.hits import hits
 
 _MONTHS = 12

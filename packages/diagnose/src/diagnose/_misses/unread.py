@@ -10,13 +10,14 @@ from collections.abc import Collection
 import attrs
 
 from diagnose._differences.situations import ENTITIES, is_amount, normal_form
-from diagnose._misses.categories import Miss, evidence_of
-from diagnose._misses.sentences import amount
+from diagnose._misses.calculations import Calculation, calculations, fullest, main_call
+from diagnose._misses.categories import evidence_of
+from diagnose._misses.miss import Miss, with_calls
 from diagnose._protocols import Describing, Evaluator, Household, Output
-from diagnose._records.calculations import Calculation, calculations, fullest, main_call
 from diagnose._records.record import Record
 from diagnose._repairs.attribution import output_of
 from diagnose._scores.hits import hits
+from diagnose._wording import amount
 
 
 def resolve_unread_output(
@@ -42,18 +43,23 @@ def resolve(
     situations = [call.as_understood_by(evaluator) for call in checked]
     found = evaluator.evaluate(situations, [output.variables[0]])
     values = {call: call.read(output, on.values) for call, on in zip(checked, found, strict=True)}
-    agreeing = {value is not None and hits(answer, value) for value in values.values()}
+    agreeing = {
+        value is not None and hits(answer, value, binary=output.binary) for value in values.values()
+    }
     listed = None if output.binary else [values[call] for call in holding]
 
     best = fullest(holding)
     if best and agreeing == {True}:
-        return attrs.evolve(
+        miss = attrs.evolve(
             miss,
             category="wrong_input_mapping",
-            detail=f"read {miss.read_instead or 'another variable'}, and the board's output is the "
-            "same on that situation",
+            detail=f"read {miss.calls.read_instead or 'another variable'}, and the board's "
+            "output is the same on that situation",
             explanation=f"The model's situation gives {amount(values[best])}, not "
             f"{amount(miss.reference)}.",
+        )
+        return with_calls(
+            miss,
             tool_value=values[best],
             holding_board_values=listed,
             board_output_on_situation=values[best],
@@ -61,11 +67,14 @@ def resolve(
         )
 
     right = hits(values[main], miss.reference, binary=output.binary)
-    return attrs.evolve(
+    miss = attrs.evolve(
         miss,
         detail=_why_it_stands(output, bool(holding), agreeing),
         explanation=f"{miss.explanation.removesuffix('.')}, which on its main situation is "
         f"{amount(values[main], binary=output.binary)} and {'hits' if right else 'also misses'}.",
+    )
+    return with_calls(
+        miss,
         holding_board_values=listed,
         board_output_on_situation=values[main],
         ambiguous=len(agreeing) > 1,

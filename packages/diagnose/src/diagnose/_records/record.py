@@ -229,22 +229,22 @@ def _whose(content: Mapping[str, Any], model: str | None) -> dict[str, Any]:
     return {"model": model or UNKNOWN_MODEL}
 
 
-def load_json(path: Path) -> Mapping[str, Any]:
+def load_json(path: Path, newest: int = FORMAT) -> Mapping[str, Any]:
     """A stored JSON object, of a format that this release reads."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
-    return _of_known_format(json.loads(path.read_bytes()), str(path))
+    return _of_known_format(json.loads(path.read_bytes()), str(path), newest)
 
 
-def _of_known_format(content: object, name: str) -> Mapping[str, Any]:
+def _of_known_format(content: object, name: str, newest: int = FORMAT) -> Mapping[str, Any]:
     if not isinstance(content, Mapping):
         raise ValueError("it is not a JSON object")
     found = content.get("format", FORMAT)
     if not isinstance(found, int):
         raise ValueError(f"its format is {found!r}, not a whole number")
-    if found > FORMAT:
+    if found > newest:
         raise RecordError(
-            f"{name} has format {found}, and this release reads up to {FORMAT}. "
+            f"{name} has format {found}, and this release reads up to {newest}. "
             "Upgrade policybench-diagnose."
         )
     return content

@@ -6,15 +6,16 @@ from typing import Any, Literal
 
 import attrs
 
-from diagnose._differences.comparison import Comparison, compare
-from diagnose._differences.differences import Difference, Fix
+from diagnose._differences.contrast import Contrast, contrast
+from diagnose._differences.differences import Blame, Difference, Fix
 from diagnose._differences.matching import exchanges, match_people
 from diagnose._differences.situations import PEOPLE, inputs_of, is_amount, normal_form
-from diagnose._misses.sentences import explain_repairs, listed
 from diagnose._protocols import Evaluator, Household, Output
 from diagnose._repairs.counterfactuals import Counterfactuals
 from diagnose._repairs.search import EXHAUSTIVE_LIMIT, Findings, search
+from diagnose._repairs.sentences import explain_repairs
 from diagnose._scores.hits import hits
+from diagnose._wording import joined
 
 # The true variable, then one that models put its amount under, as reviewed by PolicyBench.
 REENTRY_PAIRS: frozenset[tuple[str, str]] = frozenset(
@@ -24,39 +25,45 @@ REENTRY_PAIRS: frozenset[tuple[str, str]] = frozenset(
     }
 )
 
-Blame = Literal["model", "board", "both", "engine"]
-
 
 @attrs.frozen(kw_only=True)
 class Attribution:
     """What must be set right for one output to hit.
 
-    `value` is the output on the model's situation, and `gap` what setting every difference right
-    adds to it. `witness` holds tool arguments: the situation with the first of `causes` set right.
+    `value` is the output on the model's situation, and `gap` is that less the output with every
+    difference set right. `dollar_shares` sum to the gap. `witness` holds tool arguments: the
+    situation with the first of `causes` set right. `reentries` takes each difference whose amount
+    is under a reviewed counterpart to that variable. `interchangeable` names the people whom the
+    facts do not tell apart, where that matters. The last six fields are PolicyBench's columns.
     """
 
-    value: float | None
+    value: float | None = None
     gap: float
     differences: tuple[Difference, ...]
     minimal_repairs: list[list[str]]
     search_complete: bool
-    # The minimal repairs that need the fewest of the facts that the prompt hides.
-    causes: list[list[str]]
-    blame: Blame
     dollar_shares: Mapping[str, float] | None
     shares_sampled: bool
-    explanation: str
+    explanation: str = attrs.field(eq=False)
     witness: Mapping[str, Any] | None = attrs.field(repr=False)
+    reentries: Mapping[str, str] = attrs.Factory(dict)
+    interchangeable: tuple[str, ...] = ()
+
     single_causes: list[str]
     all_differences_fix_it: bool | None
     necessary_inputs: list[str] | None
     mapping_kind: Literal["entered_differently", "left_out"] | None
     entered_as: list[str]
     entered_as_candidates: list[str]
-    # Each difference whose amount is under a reviewed counterpart, to that variable.
-    reentries: Mapping[str, str]
-    # People whom the facts do not tell apart, where the result would differ with their names.
-    interchangeable: tuple[str, ...] = ()
+
+    @property
+    def causes(self) -> list[list[str]]:
+        """The minimal repairs that need the fewest of the facts that the prompt hides."""
+        return _causes(self.minimal_repairs, self.differences)[0]
+
+    @property
+    def blame(self) -> Blame:
+        return _causes(self.minimal_repairs, self.differences)[1]
 
 
 def attribute_miss(
@@ -82,8 +89,8 @@ def attribute_miss(
     reference, pairs = household.references[key], list(reentry_pairs)
 
     def given(matching: Mapping[str, str]) -> Attribution:
-        comparison = compare(entered, household, evaluator, matching)
-        space = Counterfactuals(comparison, [output], evaluator)
+        compared = contrast(entered, household, evaluator, matching)
+        space = Counterfactuals(compared, [output], evaluator)
         return attribute(space, output, reference, pairs, exhaustive_limit)
 
     if people is not None:
@@ -110,7 +117,7 @@ def _settled(readings: Sequence[tuple[tuple[str, ...], Attribution]]) -> Attribu
     if not rivals:
         return chosen
     people = sorted(set(exchanged).union(*rivals))
-    doubt = f"The facts do not tell {listed(people)} apart, so which of them is meant is ambiguous."
+    doubt = f"The facts do not tell {joined(people)} apart, so which of them is meant is ambiguous."
     return attrs.evolve(
         chosen, interchangeable=tuple(people), explanation=f"{chosen.explanation} {doubt}"
     )
@@ -130,18 +137,19 @@ def attribute(
     reentry_pairs: Iterable[tuple[str, str]],
     limit: int,
 ) -> Attribution:
-    found, comparison = search(space, output, reference, limit), space.comparison
-    shown = _worth_showing(found, comparison)
-    fixes = {name: comparison.fixes[name] for name in sorted(shown)}
+    found, compared = search(space, output, reference, limit), space.contrast
+    shown = _worth_showing(found, compared)
+    fixes = {name: compared.fixes[name] for name in sorted(shown)}
     repairs = [sorted(repair) for repair in found.repairs]
-    causes, blame = _causes(repairs, fixes)
+    differences = tuple(fix.difference for fix in fixes.values())
+    causes, _ = _causes(repairs, differences)
 
     singles = {repair[0] for repair in repairs if len(repair) == 1}
     all_fix = None if singles else hits(found.after, reference, binary=output.binary)
     necessary = found.necessary if all_fix else None
     named = [fixes[name] for name in singles or necessary or {n for r in repairs for n in r}]
     pairs = REENTRY_PAIRS | {(true, entered) for true, entered in reentry_pairs}
-    elsewhere = {n: _entered_elsewhere(fix, comparison, pairs) for n, fix in fixes.items()}
+    elsewhere = {n: _entered_elsewhere(fix, compared, pairs) for n, fix in fixes.items()}
     others = [item for fix in named for item in elsewhere[fix.difference.name].items()]
     entered_as = sorted({other for other, reviewed in others if reviewed})
     reentries = {
@@ -154,13 +162,11 @@ def attribute(
 
     return Attribution(
         value=found.before,
-        gap=(found.after or 0.0) - (found.before or 0.0),
-        differences=tuple(fix.difference for fix in fixes.values()),
+        gap=(found.before or 0.0) - (found.after or 0.0),
+        differences=differences,
         minimal_repairs=repairs,
         search_complete=found.complete,
-        causes=causes,
-        blame=blame,
-        dollar_shares=None if found.shares is None else {n: found.shares[n] for n in fixes},
+        dollar_shares=None if found.shares is None else {n: 0 - found.shares[n] for n in fixes},
         shares_sampled=found.sampled,
         explanation=explain_repairs(
             [[fixes[name].difference for name in repair] for repair in causes],
@@ -169,7 +175,7 @@ def attribute(
             reference=reference,
             binary=output.binary,
         ),
-        witness=_witness(comparison, output, causes[0]) if causes else None,
+        witness=_witness(compared, output, causes[0]) if causes else None,
         single_causes=sorted({fixes[name].difference.input for name in singles}),
         all_differences_fix_it=all_fix,
         necessary_inputs=None
@@ -184,17 +190,20 @@ def attribute(
     )
 
 
-def _worth_showing(found: Findings, comparison: Comparison) -> frozenset[str]:
+def _worth_showing(found: Findings, compared: Contrast) -> frozenset[str]:
     """The differences, with whatever else the search admitted and found to matter."""
     moving = (name for name, share in (found.shares or {}).items() if share)
-    return comparison.differing.union(*found.repairs, found.necessary, moving)
+    return compared.differing.union(*found.repairs, found.necessary, moving)
 
 
-def _causes(repairs: list[list[str]], fixes: Mapping[str, Fix]) -> tuple[list[list[str]], Blame]:
+def _causes(
+    repairs: list[list[str]], differences: Sequence[Difference]
+) -> tuple[list[list[str]], Blame]:
     """A miss that the model could have avoided is its own, whatever hidden fact also repairs it."""
+    unseen = {difference.name for difference in differences if difference.hidden}
 
     def blame(repair: list[str]) -> Blame:
-        hidden = {fixes[name].difference.hidden for name in repair}
+        hidden = {name in unseen for name in repair}
         return "model" if True not in hidden else "both" if False in hidden else "board"
 
     for whose in ("model", "board", "both"):
@@ -204,10 +213,10 @@ def _causes(repairs: list[list[str]], fixes: Mapping[str, Fix]) -> tuple[list[li
 
 
 def _entered_elsewhere(
-    fix: Fix, comparison: Comparison, pairs: frozenset[tuple[str, str]]
+    fix: Fix, compared: Contrast, pairs: frozenset[tuple[str, str]]
 ) -> dict[str, bool]:
     """Inputs of the same member that hold this one's true amount, and whether each is reviewed."""
-    alignment, found = comparison.alignment, {}
+    alignment, found = compared.alignment, {}
     prefix = fix.difference.input.rpartition(".")[0]
     for edit in fix.edits if fix.difference.kind != "rounding" else ():
         place, amount = edit.place, edit.value
@@ -226,9 +235,9 @@ def _holds(periods: Mapping[str, Any], amount: float) -> bool:
     return any(is_amount(value) and hits(value, amount) for value in periods.values())
 
 
-def _witness(comparison: Comparison, output: Output, repair: list[str]) -> dict[str, Any]:
+def _witness(compared: Contrast, output: Output, repair: list[str]) -> dict[str, Any]:
     return {
-        "situation": copy.deepcopy(comparison.situation(repair)),
+        "situation": copy.deepcopy(compared.situation(repair)),
         "variables": [output.variables[0]],
-        "period": str(comparison.alignment.year),
+        "period": str(compared.alignment.year),
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
-from diagnose._differences.comparison import Comparison
+from diagnose._differences.contrast import Contrast
 from diagnose._differences.equivalence import is_computed
 from diagnose._differences.situations import PEOPLE
 from diagnose._protocols import Evaluator, Output, Tracing
@@ -21,12 +21,10 @@ class _Outcome:
 class Counterfactuals:
     """Asks in batches, and for all the outputs at once, since misses tend to share a situation."""
 
-    def __init__(
-        self, comparison: Comparison, outputs: Sequence[Output], evaluator: Evaluator
-    ) -> None:
-        self.comparison = comparison
+    def __init__(self, contrast: Contrast, outputs: Sequence[Output], evaluator: Evaluator) -> None:
+        self.contrast = contrast
         self._outputs, self._evaluator = outputs, evaluator
-        watched = (comparison.fixes[name].variables for name in comparison.watched)
+        watched = (contrast.fixes[name].variables for name in contrast.watched)
         self._variables = sorted({output.variables[0] for output in outputs}.union(*watched))
         self._outcomes: dict[Names, _Outcome] = {}
         self._reads: dict[tuple[str, Names], frozenset[str]] = {}
@@ -39,8 +37,8 @@ class Counterfactuals:
         return {names: self._outcomes[names].values[output.key] for names in sets}
 
     def _evaluate(self, sets: Sequence[Names]) -> None:
-        people = self.comparison.alignment.names[PEOPLE]
-        situations = [self.comparison.situation(names) for names in sets]
+        people = self.contrast.alignment.names[PEOPLE]
+        situations = [self.contrast.situation(names) for names in sets]
         evaluations = self._evaluator.evaluate(situations, self._variables)
         for names, situation, evaluation in zip(sets, situations, evaluations, strict=True):
             values, failed = {}, set()
@@ -49,7 +47,7 @@ class Counterfactuals:
                 values[output.key] = output.read(evaluation.values, person)
                 if values[output.key] is None and (person is None or person in situation[PEOPLE]):
                     failed.add(output.key)
-            strayed = self.comparison.strayed(situation, evaluation.values)
+            strayed = self.contrast.strayed(situation, evaluation.values)
             self._outcomes[names] = _Outcome(
                 values, strayed if evaluation.values else frozenset(), frozenset(failed)
             )
@@ -68,16 +66,16 @@ class Counterfactuals:
             return among
         variable, sets = output.variables[0], list(sets)
         if new := [names for names in sets if (variable, names) not in self._reads]:
-            found = self._evaluator.reads([self.comparison.situation(n) for n in new], [variable])
+            found = self._evaluator.reads([self.contrast.situation(n) for n in new], [variable])
             for names, read in zip(new, found, strict=True):
                 self._reads[variable, names] = frozenset(read)
         seen = {variable}.union(*{self._reads[variable, names] for names in sets})
-        fixes = self.comparison.fixes
+        fixes = self.contrast.fixes
         # People and units shape every calculation, so a structural difference always counts.
         return frozenset(n for n in among if not fixes[n].edits or fixes[n].variables & seen)
 
     def computed(self, names: Names) -> int:
         """How many computed variables these differences set or unset."""
-        fixes = [self.comparison.fixes[name] for name in names]
+        fixes = [self.contrast.fixes[name] for name in names]
         toggled = (fix.variables for fix in fixes if fix.difference.kind != "wrong_value")
         return sum(bool(is_computed(self._evaluator, v)) for v in frozenset().union(*toggled))

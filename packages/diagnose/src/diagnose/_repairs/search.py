@@ -50,12 +50,12 @@ def search(space: Counterfactuals, output: Output, reference: float, limit: int)
     def right(value: float | None) -> bool:
         return hits(value, reference, binary=output.binary)
 
-    comparison = space.comparison
-    findings = _search(space, output, right, comparison.differing, limit)
-    if not findings.repairs and ROUNDING in comparison.fixes:
+    contrast = space.contrast
+    findings = _search(space, output, right, contrast.differing, limit)
+    if not findings.repairs and ROUNDING in contrast.fixes:
         findings = _search(space, output, right, findings.searched | {ROUNDING}, limit + 1)
-    if not findings.repairs and comparison.dormant - findings.searched:
-        literal = findings.searched | comparison.dormant
+    if not findings.repairs and contrast.dormant - findings.searched:
+        literal = findings.searched | contrast.dormant
         if right(space.values(output, [literal])[literal]):
             findings = _search(space, output, right, literal, limit)
     return findings

@@ -1,6 +1,7 @@
 """A run beside its baseline, both scored. Nothing here writes a file or loads the engine."""
 
 import functools
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
@@ -61,6 +62,12 @@ class ScoredRun:
     def rescored(self) -> bool:
         """Whether the run was made on a board that this one was upgraded from."""
         return ancestor_of(self.board, self.run.board_identity) is not None
+
+    @property
+    def results_folder(self) -> Path:
+        """Where results are written. Those on an upgraded board never replace the run's own."""
+        own = self.run.path
+        return own / "rescored" / self.board.identity[:12] if self.rescored else own
 
     @functools.cached_property
     def summary(self) -> "ScoreSummary":

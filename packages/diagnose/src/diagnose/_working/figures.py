@@ -5,11 +5,29 @@ from typing import Any, Literal
 
 import attrs
 
+from diagnose._differences.differences import Blame
+from diagnose._scores.hits import TOLERANCE_USD
+
 Source = Literal["explanation", "worksheet", "hypothesis"]
 Finding = Literal["reproduced", "located", "unexplained"]
 MONTHS = 12
 #: No working leads to a larger amount, and sums of such amounts overflow.
 LARGEST = 1e12
+
+
+@attrs.frozen(kw_only=True)
+class WorkedAnswer:
+    """A wrong answer that no calculation gave, with the model's `words` and worksheet `lines`.
+
+    `opening` is the sentence that says what was answered.
+    """
+
+    key: str
+    value: float
+    words: str
+    lines: Mapping[str, float]
+    opening: str
+    had_calculator: bool
 
 
 @attrs.frozen(kw_only=True)
@@ -70,9 +88,13 @@ class Marking:
     derivation.
     `remainder_arises` says where, for a `located` miss, as in "after taxable income".
     `witness` is the what-if with all of `steps` forced, as arguments for `pilot calc`.
+    The `blame` is the engine's where `engine_value`, its output, is the answer.
     """
 
     finding: Finding
+    explanation: str
+    blame: Blame = "model"
+    engine_value: float | None = None
     gap: float
     remainder: float
     figures: tuple[Figure, ...] = ()
@@ -85,3 +107,16 @@ class Marking:
     remainder_arises: str | None = None
     why: str = attrs.field(default="", repr=False)
     witness: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
+
+    @property
+    def slips(self) -> dict[str, float]:
+        """Each error that moves the answer, and any remainder, with its effect."""
+        if self.finding == "unexplained":
+            return {}
+        moving = [step for step in self.steps if abs(step.effect or 0) >= TOLERANCE_USD]
+        slips: dict[str, float] = {}
+        for step in moving or (self.steps if self.finding == "reproduced" else ()):
+            slips[step.cause] = slips.get(step.cause, 0.0) + (step.effect or 0.0)
+        if self.finding == "located":
+            slips[f"an error {self.remainder_arises}"] = self.remainder
+        return slips

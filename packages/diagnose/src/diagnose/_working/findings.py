@@ -5,43 +5,42 @@ wrong figures, and only on steps that no figure speaks for, so that no finding c
 working.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 
-from diagnose._differences.situations import normal_form
+from diagnose._differences.situations import normal_form, state_of
 from diagnose._hypotheses.conventions import convention_effects
 from diagnose._hypotheses.hypothesis import Answer
 from diagnose._hypotheses.search import try_hypotheses
-from diagnose._misses.categories import Miss
-from diagnose._misses.sentences import amount
 from diagnose._protocols import Derivation, Deriving, Evaluator, Household, Output, Situation
-from diagnose._records.record import Record
 from diagnose._scores.hits import hits
+from diagnose._wording import amount
 from diagnose._working.assumptions import assumptions, want_assumptions
-from diagnose._working.figures import LARGEST, Marking
+from diagnose._working.figures import LARGEST, Marking, WorkedAnswer
 from diagnose._working.marking import Sheet
 from diagnose._working.path import Path
 from diagnose._working.reading.explanations import read_explanation
-from diagnose._working.reading.vocabulary import Vocabulary, state_of
+from diagnose._working.reading.terms import STATES
+from diagnose._working.reading.vocabulary import Vocabulary
 from diagnose._working.reading.worksheets import read_worksheet
 from diagnose._working.reasons import listed_amounts
 from diagnose._working.rounds import Round
 from diagnose._working.verdicts import Case, explained
 
-HAND_WORKED = ("answered_without_tool", "answer_differs_from_tool")
 
-
-def mark_misses(
-    worked: Sequence[tuple[Miss, Record]], household: Household, evaluator: Evaluator
-) -> list[Miss]:
-    """Each of these hand-worked misses, with its marking."""
-    if not worked or not isinstance(evaluator, Deriving):
-        return [_unmarked(miss, "") for miss, _ in worked]
+def mark_answers(
+    answers: Sequence[WorkedAnswer], household: Household, evaluator: Evaluator
+) -> list[Marking]:
+    """A marking for each of a household's answers."""
+    if not answers:
+        return []
     true = normal_form(household.situation, household.year)
-    keys = {miss.key for miss, _ in worked}
+    keys = {answer.key for answer in answers}
     outputs = [output for output in household.outputs if output.key in keys]
-    derived = evaluator.derive(true, [(output.variables[0], output.person) for output in outputs])
+    derived: Sequence[Derivation | None] = [None] * len(outputs)
+    if isinstance(evaluator, Deriving):
+        derived = evaluator.derive(true, [(each.variables[0], each.person) for each in outputs])
     derivations, values = {}, {}
     for output, derivation in zip(outputs, derived, strict=True):
         if derivation is None:
@@ -49,62 +48,64 @@ def mark_misses(
             found = evaluator.evaluate([true], output.variables[:1])[0].values
         else:
             found = {output.variables[0]: derivation.steps[-1].values}
-        values[output.key] = output, output.read(found, output.person)
-        if derivation and hits(values[output.key][1], household.references[output.key]):
+        value, reference = output.read(found, output.person), household.references[output.key]
+        values[output.key] = output, value, reference
+        if derivation and hits(value, reference, binary=output.binary):
             derivations[output.key] = derivation
 
-    def is_markable(miss: Miss) -> bool:
-        return miss.key in derivations and abs(miss.answer or 0.0) < LARGEST
+    def is_markable(answer: WorkedAnswer) -> bool:
+        return answer.key in derivations and abs(answer.value) < LARGEST
 
-    markable = [(miss, record) for miss, record in worked if is_markable(miss)]
-    marked = iter(_mark(markable, household, true, derivations, evaluator) if markable else ())
+    marked: Iterator[Marking] = iter(())
+    if (markable := list(filter(is_markable, answers))) and isinstance(evaluator, Deriving):
+        marked = iter(_mark(markable, household, true, derivations, evaluator))
     return [
-        next(marked) if is_markable(miss) else _not_markable(miss, *values[miss.key])
-        for miss, _ in worked
+        next(marked) if is_markable(answer) else _not_markable(answer, *values[answer.key])
+        for answer in answers
     ]
 
 
-def _unmarked(miss: Miss, why: str) -> Miss:
-    gap = round((miss.answer or 0.0) - miss.reference, 6)
-    marking = Marking(finding="unexplained", gap=gap, remainder=gap)
-    return attrs.evolve(miss, marking=marking, explanation=f"{miss.explanation} {why}".strip())
-
-
-def _not_markable(miss: Miss, output: Output, value: float | None) -> Miss:
+def _not_markable(
+    answer: WorkedAnswer, output: Output, value: float | None, reference: float
+) -> Marking:
     """An engine that does not give the reference cannot say where a model left the way to it."""
-    binary = output.binary
-    if hits(value, miss.reference, binary=binary):
-        return _unmarked(miss, "The engine could not trace it, so nothing was marked.")
-    got, wanted = amount(value, binary=binary), amount(miss.reference, binary=binary)
-    why = f"This engine gives {got} on the true household and the reference is {wanted}, so "
-    if value is not None and hits(miss.answer, value, binary=binary):
-        return attrs.evolve(_unmarked(miss, f"{why}on it the answer is right."), blame="engine")
-    return _unmarked(miss, f"{why}nothing was marked.")
+    binary, gap = output.binary, round(answer.value - reference, 6)
+    why = "The engine could not trace it"
+    if not hits(value, reference, binary=binary):
+        got, wanted = amount(value, binary=binary), amount(reference, binary=binary)
+        why = f"This engine gives {got} on the true household and the reference is {wanted}"
+    explanation = f"{answer.opening} {why}, so nothing was marked."
+    marking = Marking(finding="unexplained", explanation=explanation, gap=gap, remainder=gap)
+    if value is None or hits(value, reference, binary=binary):
+        return marking
+    if hits(answer.value, value, binary=binary):
+        return attrs.evolve(marking, blame="engine", engine_value=value)
+    return marking
 
 
 def _mark(
-    worked: Sequence[tuple[Miss, Record]],
+    worked: Sequence[WorkedAnswer],
     household: Household,
     true: Situation,
     derivations: Mapping[str, Derivation],
     evaluator: Deriving,
-) -> list[Miss]:
+) -> list[Marking]:
     outputs = {output.key: output for output in household.outputs}
-    state = state_of(true)
+    state = state_of(true) if state_of(true) in STATES else ""
     vocabularies = {
         key: Vocabulary(Path(found), state, outputs[key].person)
         for key, found in derivations.items()
     }
     sheets = []
-    for miss, record in worked:
-        output, vocabulary = outputs[miss.key], vocabularies[miss.key]
-        explanation = record.explanations.get(miss.key) or ""
-        claims = read_worksheet(record.lines.get(miss.key, {}), output, vocabulary)
+    for answer in worked:
+        output, vocabulary = outputs[answer.key], vocabularies[answer.key]
+        explanation = answer.words
+        claims = read_worksheet(answer.lines, output, vocabulary)
         sheets.append(
             Sheet(
                 output=output,
                 vocabulary=vocabulary,
-                answer=miss.answer or 0.0,
+                answer=answer.value,
                 claims=claims or read_explanation(explanation, vocabulary, household),
                 explanation=explanation,
             )
@@ -123,8 +124,15 @@ def _mark(
     for sheet in sheets:
         sheet.weigh(second)
     cases = (
-        Case(miss, sheet, conventions.get(miss.key), assumed[miss.key], hypotheses)
-        for (miss, _), sheet, hypotheses in zip(worked, sheets, found, strict=True)
+        Case(
+            answer,
+            household.references[answer.key],
+            sheet,
+            conventions.get(answer.key),
+            assumed[answer.key],
+            hypotheses,
+        )
+        for answer, sheet, hypotheses in zip(worked, sheets, found, strict=True)
     )
     return [explained(case, true, household.year) for case in cases]
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from diagnose._misses.sentences import amount, listed
 from diagnose._protocols import Threshold
 from diagnose._scores.hits import hits
+from diagnose._wording import amount, joined
 from diagnose._working.figures import MONTHS
 from diagnose._working.marking import Line, Sheet
 from diagnose._working.reading.phrasing import word_set
@@ -60,7 +60,7 @@ def right_so_far(lines: Sequence[Line], sheet: Sheet) -> str:
     for line in totals or lines:
         whose = f" for {line.claim.member}" if line.claim.member else ""
         values.setdefault(line.claim.label, []).append(_money(line, line.claim.value) + whose)
-    figures = listed([f"{label} ({', '.join(own)})" for label, own in values.items()])
+    figures = joined([f"{label} ({', '.join(own)})" for label, own in values.items()])
     right = f"The working is right as far as {figures}."
     right = right if totals else f"The model has the right {figures}."
     if sheet.output.binary:
@@ -82,7 +82,7 @@ def nothing_found(sheet: Sheet) -> str:
 
 def conventions(labels: Mapping[str, str]) -> str:
     """Each table once. What follows a comma in a parameter's label says which line of it."""
-    return listed(list(dict.fromkeys(label.partition(",")[0] for label in labels.values())))
+    return joined(list(dict.fromkeys(label.partition(",")[0] for label in labels.values())))
 
 
 def yes_or_no(answer: float, reference: float, test: Threshold | None) -> str:
@@ -102,7 +102,7 @@ def restated(line: Line, sheet: Sheet) -> str:
 def where_the_rest_is(sheet: Sheet) -> str:
     lines = [n for n in sheet.lines if not n.restates and n.claim.variable in sheet.path.bearing]
     labels = dict.fromkeys(line.claim.label for line in _last_totals(lines, sheet))
-    return f"after {listed(list(labels))}" if labels else "in another step"
+    return f"after {joined(list(labels))}" if labels else "in another step"
 
 
 def _last_totals(lines: Sequence[Line], sheet: Sheet) -> list[Line]:

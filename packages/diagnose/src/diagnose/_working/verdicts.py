@@ -7,21 +7,21 @@ import attrs
 from diagnose._hypotheses.conventions import ConventionEffect
 from diagnose._hypotheses.hypothesis import Hypothesis
 from diagnose._hypotheses.matching import gives
-from diagnose._misses.categories import Miss
-from diagnose._misses.sentences import amount
 from diagnose._protocols import Situation, WhatIf
 from diagnose._scores.hits import hits
+from diagnose._wording import amount
 from diagnose._working import sentences
 from diagnose._working.assumptions import in_words
 from diagnose._working.eligibility import deciding_test, describe_sides, sides_stated
-from diagnose._working.figures import Figure, Finding, Marking
+from diagnose._working.figures import Figure, Finding, Marking, WorkedAnswer
 from diagnose._working.marking import Line, Sheet
 from diagnose._working.reading.vocabulary import in_any_state
 
 
 @attrs.frozen
 class Case:
-    miss: Miss
+    answer: WorkedAnswer
+    reference: float
     sheet: Sheet
     convention: ConventionEffect | None
     assumed: Mapping[str, str]
@@ -38,16 +38,16 @@ class _Verdict:
     remainder_arises: str | None = None
 
 
-def explained(case: Case, true: Situation, year: int) -> Miss:
-    miss, sheet, convention = case.miss, case.sheet, case.convention
-    binary, gap = sheet.output.binary, sheet.answer - miss.reference
+def explained(case: Case, true: Situation, year: int) -> Marking:
+    sheet, convention = case.sheet, case.convention
+    binary, gap = sheet.output.binary, sheet.answer - case.reference
     the_boards = convention is not None and hits(sheet.answer, convention.without, binary=binary)
     verdict = _of_conventions(convention, case) if convention and the_boards else _of_working(case)
     # An explanation names many things only to say, rightly, that they do not apply.
     lines = (n for n in sheet.lines if n.wrong or n.claim.value or n.claim.source == "worksheet")
     figures, words, assumed = [n.figure for n in lines], [*verdict.words], dict(case.assumed)
 
-    test = deciding_test(sheet, met=bool(miss.reference)) if binary else None
+    test = deciding_test(sheet, met=bool(case.reference)) if binary else None
     if test:
         # The prompt calls it zero, but only by not listing it.
         if (side := sheet.path.steps.get(test.compared)) and side.source == "assumed":
@@ -56,15 +56,15 @@ def explained(case: Case, true: Situation, year: int) -> Miss:
         words.insert(0, describe_sides(test, shares, figures))
         figures += shares
     if binary:
-        words.insert(0, sentences.yes_or_no(sheet.answer, miss.reference, test))
-    if miss.category != "answered_without_tool" or (
-        verdict.finding == "unexplained" and not binary
-    ):
-        words.insert(0, miss.explanation)
+        words.insert(0, sentences.yes_or_no(sheet.answer, case.reference, test))
+    if case.answer.had_calculator or (verdict.finding == "unexplained" and not binary):
+        words.insert(0, case.answer.opening)
 
     witness = {"situation": true, "variables": [sheet.output.variables[0]], "period": str(year)}
-    marking = Marking(
+    return Marking(
         finding=verdict.finding,
+        explanation=" ".join(filter(None, words)),
+        blame="board" if the_boards else "model",
         gap=round(gap, 6),
         remainder=round(gap - sum(step.effect or 0 for step in verdict.steps), 6) + 0.0,
         figures=tuple(figures),
@@ -78,15 +78,13 @@ def explained(case: Case, true: Situation, year: int) -> Miss:
         remainder_arises=verdict.remainder_arises,
         witness={**witness, "what_if": verdict.what_if} if verdict.steps else None,
     )
-    blame, explanation = "board" if the_boards else miss.blame, " ".join(filter(None, words))
-    return attrs.evolve(miss, marking=marking, blame=blame, explanation=explanation)
 
 
 def _of_working(case: Case) -> _Verdict:
     sheet, errors = case.sheet, case.sheet.errors
     moving = [line for line in errors if line.moves_output]
     steps, what_if = [n.figure for n in errors], {"steps": [n.claim.forced for n in errors]}
-    if errors and _is_reproduced(sheet, case.miss.reference):
+    if errors and _is_reproduced(sheet, case.reference):
         named = moving or errors
         words = [sentences.errors(named, sheet), sentences.gives_answer(len(named), sheet)]
         return _Verdict("reproduced", words, steps, what_if)
@@ -151,10 +149,10 @@ def _of_conventions(convention: ConventionEffect, case: Case) -> _Verdict:
         variable=next(iter(convention.paths)),
         label="the board's conventions",
         claimed=round(convention.without, 2),
-        engine=case.miss.reference,
+        engine=case.reference,
         wrong=True,
         source="hypothesis",
-        effect=round(convention.without - case.miss.reference, 2),
+        effect=round(convention.without - case.reference, 2),
         cause="a convention of the board that its prompt does not state",
     )
     labels = sentences.conventions(convention.paths)

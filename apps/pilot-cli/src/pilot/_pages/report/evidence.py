@@ -1,10 +1,11 @@
 """What a miss opens to: the model's working or household beside the engine's."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import attrs
 
-from diagnose import ComparedFact, Figure, MissRow
+from diagnose import ComparedFact, Figure
 from pilot._pages import cells
 from pilot._pages.cells import Cell
 from pilot._pages.exhibits import Basis, Exhibit, Mark, Row
@@ -42,7 +43,7 @@ class Fact:
 
 @attrs.frozen
 class Evidence:
-    miss: MissRow
+    miss: Any
     basis: Basis
 
     def lines(self) -> list[Line]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import attrs
 
-from diagnose import CauseRow, DiagnosisSummary, ScoreSummary
+from diagnose import Cause, DiagnosisSummary, ScoreSummary
 from pilot._pages import cells
 from pilot._pages.exhibits import Basis, Exhibit, Mark, Row, estimate
 from pilot._screens.figures import chance, gain, interval, plural
@@ -16,9 +16,9 @@ WEIGHTING = (
 _ROWS_SHOWN = 12
 
 
-def cause_name(cause: CauseRow) -> str:
+def cause_name(cause: Cause) -> str:
     """One slip can be the model's doing in one household and the board's in another."""
-    return cause.cause if cause.blame == "model" else f"{cause.cause}-{cause.blame}"
+    return cause.name if cause.blame == "model" else f"{cause.name}-{cause.blame}"
 
 
 @attrs.frozen
@@ -128,7 +128,7 @@ class Overview:
                     [
                         cells.text(cause.label, f"#misses?cause={cells.token(cause_name(cause))}"),
                         cells.lost(cause.score_cost),
-                        cells.count(cause.misses),
+                        cells.count(len(cause.misses)),
                         cells.whose(cause.blame),
                     ],
                     [Mark("bar", 100 * cause.score_cost)],
@@ -156,12 +156,14 @@ class Overview:
                 Row(
                     [
                         cells.household(each.scenario_id),
-                        cells.text(", ".join(d.name for d in each.differences if not d.hidden)),
-                        cells.text(", ".join(each.exposed_outputs)),
+                        cells.text(
+                            ", ".join(d.name for d in (each.differences or ()) if not d.hidden)
+                        ),
+                        cells.text(", ".join(each.exposed)),
                     ]
                 )
-                for each in self.diagnosis.fidelity
-                if each.exposed_outputs
+                for each in self.diagnosis.diagnoses
+                if each.exposed
             ],
             shown=_ROWS_SHOWN // 2,
         )

@@ -4,10 +4,12 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 import attrs
 
-from diagnose import DiagnosisSummary, MissRow, ScoredRun
+from diagnose import Attribution, DiagnosisSummary, Marking, Miss, ScoredRun
 from pilot._pages import cells
 from pilot._pages.exhibits import Basis, Exhibit, Row
 from pilot._pages.rendering import write_page
@@ -35,12 +37,7 @@ class _Filter:
 def write_report(run: ScoredRun, diagnosis: DiagnosisSummary) -> Path:
     path = results_folder(run) / "report.html"
     overview = Overview(run.summary, diagnosis, run.run.has_calculator)
-    # A diagnosis of the first release does not say which outputs are a yes or no.
-    binary = {row.variable for row in run.score.rows if row.binary}
-    misses = [
-        attrs.evolve(miss, binary=miss.variable in binary)
-        for miss in sorted(diagnosis.misses, key=lambda miss: -miss.score_cost)
-    ]
+    misses = sorted(diagnosis.misses, key=lambda miss: -miss.score_cost)
     listed = {(miss.scenario_id, miss.variable) for miss in misses}
     households = list(households_of(run, listed))
     write_page(
@@ -51,7 +48,7 @@ def write_report(run: ScoredRun, diagnosis: DiagnosisSummary) -> Path:
         diagnosis=diagnosis,
         overview=overview,
         weighting=WEIGHTING,
-        misses=[Evidence(miss, overview.basis) for miss in misses],
+        misses=[Evidence(_flat(miss), overview.basis) for miss in misses],
         miss_table=_miss_table(misses, overview.basis),
         listed=listed,
         filters=[each for each in _filters(diagnosis) if each.options],
@@ -65,6 +62,16 @@ def write_report(run: ScoredRun, diagnosis: DiagnosisSummary) -> Path:
     return path
 
 
+def _flat(miss: Miss) -> Any:
+    fields: dict[str, Any] = dict.fromkeys(
+        [*attrs.fields_dict(Attribution), *attrs.fields_dict(Marking)]
+    )
+    parts: list[Any] = [miss.attribution, miss.marking, miss.calls, miss]
+    for part in filter(None, parts):
+        fields |= attrs.asdict(part, recurse=False)
+    return SimpleNamespace(**fields, id=miss.id, variable=miss.key)
+
+
 def _filters(diagnosis: DiagnosisSummary) -> list[_Filter]:
     def by(name: str, words: Callable[[str], str]) -> _Filter:
         values = {miss.id: [value] for miss in diagnosis.misses if (value := getattr(miss, name))}
@@ -73,8 +80,8 @@ def _filters(diagnosis: DiagnosisSummary) -> list[_Filter]:
 
     causes = defaultdict(list)
     for cause in diagnosis.causes:
-        for miss_id in cause.miss_ids:
-            causes[miss_id].append(cause_name(cause))
+        for miss in cause.misses:
+            causes[miss.id].append(cause_name(cause))
     return [
         by("program", cells.program_name),
         by("state", str),
@@ -84,7 +91,7 @@ def _filters(diagnosis: DiagnosisSummary) -> list[_Filter]:
     ]
 
 
-def _miss_table(misses: Sequence[MissRow], basis: Basis) -> Exhibit:
+def _miss_table(misses: Sequence[Miss], basis: Basis) -> Exhibit:
     columns = "Household,State,Output,Category,Finding,Answer,Reference,Points lost,Explanation"
     return Exhibit(
         name="misses",

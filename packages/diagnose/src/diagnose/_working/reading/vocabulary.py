@@ -6,8 +6,8 @@ name is looked up in a scope: the one that the writer names, or else the output'
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import Literal
 
 import attrs
 
@@ -65,17 +65,6 @@ def _usual_names(term: Term) -> dict[Words, Trust]:
     if term.label == "deductions":
         del found[_words(term.label)]
     return found
-
-
-def state_of(situation: Mapping[str, Any]) -> str:
-    """The household's postal code, or nothing."""
-    for unit in situation.get("households", {}).values():
-        for name in ("state_code", "state_name", "state_code_str"):
-            given = unit.get(name)
-            for code in given.values() if isinstance(given, Mapping) else [given]:
-                if code in STATES:
-                    return str(code)
-    return ""
 
 
 def in_any_state(words: str) -> str:

@@ -8,16 +8,16 @@ from diagnose._differences.alignment import Alignment, Place, align
 from diagnose._differences.differences import Difference, Fix, set_right
 from diagnose._differences.equivalence import ROUNDING, Judge, agrees, value_at
 from diagnose._differences.matching import match_people
-from diagnose._differences.situations import (
-    PEOPLE,
-    normal_form,
-)
+from diagnose._differences.situations import PEOPLE, normal_form
 from diagnose._protocols import Evaluator, Household, Situation, Values
 
 
 @attrs.frozen
-class Comparison:
-    """`fixes` holds, by name, the differences, the dormant places and any rounding."""
+class Contrast:
+    """A model's situation beside the true one.
+
+    `fixes` holds, by name, the differences, the dormant places and any rounding.
+    """
 
     alignment: Alignment
     fixes: Mapping[str, Fix]
@@ -43,12 +43,12 @@ class Comparison:
         )
 
 
-def compare(
+def contrast(
     entered: Situation,
     household: Household,
     evaluator: Evaluator,
     people: Mapping[str, str] | None = None,
-) -> Comparison:
+) -> Contrast:
     """Compare a situation in normal form with the household's."""
     true = normal_form(household.situation, household.year)
     people = match_people(entered, true) if people is None else people
@@ -77,4 +77,4 @@ def compare(
     watched = frozenset(name for name in dormant if judge.may_stray(fixes[name].edits[0]))
     if rounded := [place for place, verdict in verdicts.items() if verdict == ROUNDING]:
         fixes[ROUNDING] = judge.rounding(rounded)
-    return Comparison(alignment, fixes, frozenset(differing), dormant, watched)
+    return Contrast(alignment, fixes, frozenset(differing), dormant, watched)

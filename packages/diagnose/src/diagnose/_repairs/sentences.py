@@ -1,25 +1,13 @@
-"""Findings in plain words."""
+"""Repairs in plain words."""
 
 from collections.abc import Mapping, Sequence
 
 from diagnose._differences.differences import Difference
-from diagnose._differences.situations import show_value
 from diagnose._repairs.search import Findings
+from diagnose._wording import amount, joined
 
 _MOST_REPAIRS = 3
 _MOST_DIFFERENCES = 6
-
-
-def amount(value: float | None, *, binary: bool = False) -> str:
-    if value is None:
-        return "no value"
-    if binary:
-        return show_value(value)
-    return f"{'-' if value <= -0.005 else ''}${show_value(abs(value))}"
-
-
-def listed(parts: Sequence[str], word: str = "and") -> str:
-    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
 def explain_repairs(
@@ -51,7 +39,7 @@ def explain_repairs(
         options = [" with ".join(d.name for d in repair) for repair in shown]
         if len(repairs) > len(shown):
             options.append(f"one of {len(repairs) - len(shown)} other sets")
-        remedy = listed(options, "or")
+        remedy = joined(options, "or")
     return (
         f"{faults[0].upper()}{faults[1:]}; setting {remedy} right takes the result from {got} "
         f"to {wanted}{partial}."
@@ -65,9 +53,9 @@ def _faults(differences: Sequence[Difference], entered_as: Mapping[str, str]) ->
         for d in differences
         if d.hidden
     ]
-    parts = [f"the model {listed(own)}"] if own else []
+    parts = [f"the model {joined(own)}"] if own else []
     if hidden:
-        parts.append(f"the prompt does not show {listed(hidden, 'or')}, which is the board's doing")
+        parts.append(f"the prompt does not show {joined(hidden, 'or')}, which is the board's doing")
     return ", and ".join(parts)
 
 

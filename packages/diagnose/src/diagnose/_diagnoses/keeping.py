@@ -1,0 +1,60 @@
+"""Keep each run's diagnosis in its folder, and make it again when it no longer holds."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from diagnose._diagnoses.diagnosed_run import DiagnosedRuns, diagnose_runs
+from diagnose._diagnoses.reading import read_diagnosis
+from diagnose._diagnoses.summary import DiagnosisSummary
+from diagnose._diagnoses.tables import diagnosis_tables
+from diagnose._files import require_outside_boards, write_csv, write_json, write_text
+from diagnose._protocols import Evaluator
+from diagnose._scores.scored_run import ScoredRun
+
+_FILE = "diagnosis.json"
+
+
+def write_diagnoses(
+    runs: Sequence[ScoredRun],
+    evaluator: Evaluator,
+    *,
+    progress: Callable[[int, int], object] | None = None,
+) -> DiagnosedRuns:
+    """Diagnose the runs, and write each one's files into its `results_folder`."""
+    for run in runs:
+        require_outside_boards(run.results_folder / _FILE)
+    found = diagnose_runs(runs, evaluator, progress=progress)
+    for each in found.runs:
+        write_diagnosis(each.scored.results_folder, each.summary, [each.scored])
+    return found
+
+
+def current_diagnoses(
+    runs: Sequence[ScoredRun],
+    evaluator: Evaluator,
+    *,
+    progress: Callable[[int, int], object] | None = None,
+) -> list[DiagnosisSummary]:
+    """Each run's stored diagnosis if it still holds, and otherwise a new one, which is stored."""
+    stored = [_if_current(run, evaluator) for run in runs]
+    stale = [run for run, summary in zip(runs, stored, strict=True) if summary is None]
+    made = iter(write_diagnoses(stale, evaluator, progress=progress).runs if stale else ())
+    return [summary or next(made).summary for summary in stored]
+
+
+def write_diagnosis(folder: Path, summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> None:
+    """Write diagnosis.json, its tables and its witnesses."""
+    require_outside_boards(folder / _FILE)
+    for name, (columns, rows) in diagnosis_tables(summary, runs).items():
+        write_csv(folder / name, columns, rows, simulated=summary.simulated)
+    witnesses = (json.dumps(miss.witness) + "\n" for miss in summary.misses if miss.witness)
+    write_text(folder / "witnesses.jsonl", "".join(witnesses))
+    # Last, so that tables which a crash left behind are never taken for current.
+    write_json(folder / _FILE, summary.as_json())
+
+
+def _if_current(run: ScoredRun, evaluator: Evaluator) -> DiagnosisSummary | None:
+    path = run.results_folder / _FILE
+    stored = read_diagnosis(path) if path.exists() else None
+    return stored if stored and stored.holds_for(run, evaluator) else None

@@ -1,0 +1,43 @@
+"""What a diagnosis was made from. When any of it changes, the diagnosis is made again."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from diagnose._protocols import Evaluator
+from diagnose._scores.scored_run import ScoredRun
+
+
+def fingerprint_of(evaluator: Evaluator) -> str | None:
+    """What the evaluator calls its engine and law, if it says."""
+    return getattr(evaluator, "fingerprint", None)
+
+
+def records_digest(runs: Sequence[ScoredRun]) -> str:
+    """A hash of all that a diagnosis reads of these runs, wherever they were read from."""
+    digest = hashlib.sha256()
+    for scored in runs:
+        records = [
+            [r.scenario_id, r.status, r.cap_hit, r.explained_by, r.explanations, r.lines, r.absent]
+            + [[call.arguments, call.result] for call in r.calculations]
+            for r in scored.records
+        ]
+        rows = [
+            [row.scenario_id, row.variable, row.answer, row.reference, row.binary, row.weight]
+            for row in scored.score.rows
+        ]
+        about = [scored.label, scored.simulated, len(scored.run.waiting), len(scored.damaged)]
+        digest.update(json.dumps([about, records, rows], sort_keys=True).encode())
+    return digest.hexdigest()
+
+
+@functools.cache
+def diagnoser() -> str:
+    """A hash of this package's code, but for its pages. A correction may keep the version."""
+    root, digest = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(root.rglob("*")):
+        if path.suffix in (".py", ".toml", ".json") and not path.is_relative_to(root / "report"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
