@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 import plain_engine
 
 from engine_bridge import Calculator, Evaluation, read_board
-from engine_bridge._tool.definition import tool_result
-from engine_bridge._variables import PLURALS
+from engine_bridge._calls.tool import tool_result
+from engine_bridge._calls.variables import PLURALS
 from pilot._cli import main
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from engine_bridge._board.synthetic.drawing import synthesize
 from engine_bridge._board.synthetic.fairness import undetermined
 from engine_bridge._board.synthetic.generating import generated_files
 from engine_bridge._board.synthetic.sample import SAMPLE
-from engine_bridge._states import STATE_NAMES
+from engine_bridge._vocabulary import STATE_NAMES
 
 COUNTIES = [f"{name}_COUNTY_{state}" for state in STATE_NAMES for name in ("ASH", "ELM")]
 

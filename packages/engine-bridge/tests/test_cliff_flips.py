@@ -5,7 +5,7 @@ from itertools import accumulate
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine_bridge._cliffs.flips import find_flips
+from engine_bridge._board.cliffs.flips import find_flips
 
 STEP, HIGHEST = 2000, 30_500
 

@@ -8,7 +8,7 @@ import pytest
 from made_boards import make_board
 
 from engine_bridge import BridgeError, EngineError, find_cliffs, read_board
-from engine_bridge._cliffs import search
+from engine_bridge._board.cliffs import search
 
 
 def person(name, age, **inputs):

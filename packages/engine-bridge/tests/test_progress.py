@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from engine_bridge import _progress
+from engine_bridge._engine import progress as _progress
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from troubled_engine import aged, value
 
 from engine_bridge._batching import formulas
 from engine_bridge._batching.checks import find_differences
-from engine_bridge._batching.clearances import CLEARED
 from engine_bridge._batching.findings import EVERYTHING, Findings
+from engine_bridge._batching.formulas import CLEARED
 from engine_bridge._cache.identity import engine_identity
 from engine_bridge._cache.store import Store
 

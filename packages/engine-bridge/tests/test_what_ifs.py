@@ -8,7 +8,7 @@ import pytest
 
 from engine_bridge import Calculator, Guide
 from engine_bridge._cache.store import Store
-from engine_bridge._variables import PLURALS
+from engine_bridge._calls.variables import PLURALS
 
 VARIABLES = ["income_tax", "state_income_tax", "employee_payroll_tax", "snap"]
 EVERYONE = ["ann", "bob", "cy"]

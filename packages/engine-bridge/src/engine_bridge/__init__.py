@@ -1,6 +1,8 @@
 """PolicyEngine as a fast calculator, and boards of households."""
 
 from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.cliffs.cliff import EligibilityCliff
+from engine_bridge._board.cliffs.search import find_cliffs
 from engine_bridge._board.drift import Drift, measure_drift
 from engine_bridge._board.households import Household
 from engine_bridge._board.importing.copying import import_board
@@ -12,15 +14,13 @@ from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
 from engine_bridge._board.upgrading.upgrade import Change, Upgrade, upgrade_board
 from engine_bridge._calculator import Calculator
-from engine_bridge._cliffs.cliff import EligibilityCliff
-from engine_bridge._cliffs.search import find_cliffs
+from engine_bridge._calls.call import Evaluation, NormalCall
+from engine_bridge._calls.variables import VariableInfo
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._derivations.lines import Line
 from engine_bridge._derivations.steps import Parameter, Step, Threshold
 from engine_bridge._errors import ArgumentsError, BoardError, BridgeError, EngineError, Problem
-from engine_bridge._evaluation import Evaluation, NormalCall
 from engine_bridge._guide.guide import Guide
-from engine_bridge._variables import VariableInfo
 
 __all__ = [
     "Ancestor",

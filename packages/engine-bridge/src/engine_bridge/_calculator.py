@@ -18,6 +18,12 @@ from engine_bridge._cache import identity
 from engine_bridge._cache.kept import Kept
 from engine_bridge._cache.results import Results
 from engine_bridge._cache.store import Store, cache_folder
+from engine_bridge._calls.arguments import normal_call, read_period, what_if_in
+from engine_bridge._calls.call import Evaluation, NormalCall
+from engine_bridge._calls.problems import Problems, clip
+from engine_bridge._calls.situations import normal_situation
+from engine_bridge._calls.tool import TOOL_DEFINITION, refusal, tool_result
+from engine_bridge._calls.variables import Catalogue, VariableInfo
 from engine_bridge._derivations.asking import derivations
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._engine import describe
@@ -25,14 +31,8 @@ from engine_bridge._engine.jobs import Setup
 from engine_bridge._engine.loading import split_reform
 from engine_bridge._engine.processes import CAN_FORK, Engine
 from engine_bridge._errors import ArgumentsError, EngineError
-from engine_bridge._evaluation import Evaluation, NormalCall
-from engine_bridge._guide.misreadings.case import read_case
-from engine_bridge._guide.misreadings.review import concerning
-from engine_bridge._tool.arguments import normal_call, read_period, what_if_in
-from engine_bridge._tool.definition import TOOL_DEFINITION, refusal, tool_result
-from engine_bridge._tool.normal_form import normal_situation
-from engine_bridge._tool.problems import Problems, clip
-from engine_bridge._variables import Catalogue, VariableInfo
+from engine_bridge._misreadings.case import read_case
+from engine_bridge._misreadings.review import concerning
 from engine_bridge._what_ifs.batches import evaluate_what_ifs
 from engine_bridge._what_ifs.calls import tool_results
 

@@ -7,9 +7,10 @@ from concurrent.futures import Future
 import attrs
 
 from engine_bridge._batching.sharing import Sharing, input_periods, moved
+from engine_bridge._calls.call import Evaluation, NormalCall, Outcome
+from engine_bridge._calls.variables import PEOPLE, PLURALS, Catalogue, Situation
 from engine_bridge._engine.jobs import Simulated
-from engine_bridge._evaluation import Evaluation, NormalCall, Outcome
-from engine_bridge._variables import PEOPLE, PLURALS, Catalogue, Situation
+from engine_bridge._vocabulary import STATE_INPUTS
 
 # The engine takes quadratic time to build a situation. At this size that costs about as much as
 # another Simulation would.
@@ -19,7 +20,6 @@ _WORTH_TWO_WORKERS = 256
 # A failing batch is divided this many ways: a hang then holds up its neighbours for few timeouts,
 # and a variable that fails for everyone wastes few Simulations.
 _WAYS = 8
-_STATE_INPUTS = ("state_code", "state_name", "state_code_str", "state_fips")
 
 
 @attrs.frozen(eq=False)
@@ -101,7 +101,7 @@ def _own_rows(task: Task, simulated: Simulated, first_rows: Counter[str]) -> Eva
 
 def _state(situation: Situation) -> str:
     household = next(iter(situation["households"].values()))
-    return str([list(household[name].values()) for name in _STATE_INPUTS if name in household])
+    return str([list(household[name].values()) for name in STATE_INPUTS if name in household])
 
 
 def _evenly(tasks: list[Task], parts: int) -> list[list[Task]]:

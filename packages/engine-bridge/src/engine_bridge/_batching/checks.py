@@ -19,7 +19,7 @@ from typing import Protocol
 import attrs
 
 from engine_bridge._batching.findings import EVERYTHING, Findings
-from engine_bridge._variables import Value
+from engine_bridge._calls.variables import Value
 
 #: A variable and a period.
 Question = tuple[str, str]

@@ -4,7 +4,7 @@ A function is suspect if it touches the Simulation or uses an operation that spa
 known by a hash of its source and of the helpers that it calls, so whatever has been established
 about it lapses when a release changes either. A formula that calls no suspect is shared. One that
 describes a population, or comes from a reform, never is. Any other suspect has either been read
-and cleared (`clearances`), or is on trial (`checks`).
+and cleared (`clearances.toml`), or is on trial (`checks`).
 """
 
 import dis
@@ -22,8 +22,9 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._batching.clearances import CLEARED
+from engine_bridge._vocabulary import vocabulary
 
+CLEARED = vocabulary("clearances")
 _ENGINE = {"policyengine_us", "policyengine_core", "spm_calculator"}
 _LIBRARIES = ("policyengine_core", "numpy", "pandas", "microdf")
 _STATISTICS = {

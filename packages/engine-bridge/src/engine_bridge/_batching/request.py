@@ -8,8 +8,8 @@ from engine_bridge._batching.batches import Task
 from engine_bridge._batching.scheduler import Scheduler
 from engine_bridge._batching.sharing import sharing
 from engine_bridge._cache.results import Results
-from engine_bridge._evaluation import Evaluation, NormalCall, Outcome
-from engine_bridge._variables import Catalogue
+from engine_bridge._calls.call import Evaluation, NormalCall, Outcome
+from engine_bridge._calls.variables import Catalogue
 
 
 class Request:

@@ -18,10 +18,10 @@ from typing import Any, TypeAlias
 import attrs
 
 from engine_bridge._batching.batches import Task, cut, divide, outcomes, simulation_arguments
+from engine_bridge._calls.call import Evaluation, Outcome
 from engine_bridge._engine.jobs import SIMULATE, Job, Simulated
 from engine_bridge._engine.processes import Engine, Worker, closed_error
 from engine_bridge._errors import EngineError
-from engine_bridge._evaluation import Evaluation, Outcome
 
 _CONTROL = ([{"people": {"adult": {"age": {"2026": 40}}}}], ["income_tax"], "2026")
 _CONTROL_SECONDS = 60

@@ -49,29 +49,17 @@ from collections.abc import Hashable
 
 import attrs
 
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._variables import (
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.variables import (
     MEMBERS,
+    MOVED,
     PEOPLE,
     Catalogue,
     Situation,
     VariableInfo,
     bare_period,
+    needs_solitude,
 )
-
-MOVED = {
-    "employment_income": "employment_income_before_lsr",
-    "self_employment_income": "self_employment_income_before_lsr",
-    "sstb_self_employment_income": "sstb_self_employment_income_before_lsr",
-    "weekly_hours_worked": "weekly_hours_worked_before_lsr",
-    "long_term_capital_gains": "long_term_capital_gains_before_response",
-    # Only releases that have the target make these moves.
-    **{
-        f"social_security_{benefit}": f"social_security_{benefit}_reported"
-        for benefit in ("retirement", "disability", "survivors", "dependents")
-    },
-}
-_FORM_2555 = ("foreign_earned_income_exclusion", "foreign_housing_")
 
 
 @attrs.frozen
@@ -110,11 +98,6 @@ def sharing(call: NormalCall, catalogue: Catalogue) -> Sharing:
         else:
             binding |= {source: periods[source], target: periods.get(target, ())}
     return Sharing((call.period, first_year, frozenset(binding.items())), tuple(moves))
-
-
-def needs_solitude(name: str) -> bool:
-    """Whether a situation that sets this input runs alone."""
-    return name.endswith("_id") or name.startswith(_FORM_2555)
 
 
 def traits(situation: Situation, period: str) -> set[str]:

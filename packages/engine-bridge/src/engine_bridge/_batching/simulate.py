@@ -10,10 +10,10 @@ from policyengine_core.enums import EnumArray
 
 from engine_bridge._batching.checks import Question, find_differences
 from engine_bridge._batching.findings import EVERYTHING, Findings
-from engine_bridge._batching.sharing import MOVED, input_periods, moved, traits
+from engine_bridge._batching.sharing import input_periods, moved, traits
 from engine_bridge._batching.simulations import NeedsSolitude, Recording, Shared
+from engine_bridge._calls.variables import MEMBERS, MOVED, PEOPLE, PLURALS, Situation, Value
 from engine_bridge._engine.jobs import Simulated, renew_time_limit
-from engine_bridge._variables import MEMBERS, PEOPLE, PLURALS, Situation, Value
 
 _LONGEST_MESSAGE = 500
 _WRITTEN_AS = {target: source for source, target in MOVED.items()} | {

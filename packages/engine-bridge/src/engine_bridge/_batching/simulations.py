@@ -11,8 +11,8 @@ import numpy as np
 
 from engine_bridge._batching.formulas import read_formula
 from engine_bridge._batching.sharing import input_periods
+from engine_bridge._calls.variables import PEOPLE, Situation
 from engine_bridge._engine.switches import SwitchedSimulation
-from engine_bridge._variables import PEOPLE, Situation
 
 _KNOWN = ("policyengine_core", "engine_bridge")
 

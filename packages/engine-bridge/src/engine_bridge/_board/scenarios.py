@@ -10,7 +10,7 @@ from engine_bridge._board.outputs import possible_outputs
 from engine_bridge._board.prompts import labels
 from engine_bridge._board.storage.files import expect_list, expect_object, found, is_number, quote
 from engine_bridge._errors import BoardError
-from engine_bridge._states import STATE_NAMES
+from engine_bridge._vocabulary import STATE_NAMES
 
 Value = bool | int | float | str
 Inputs = Mapping[str, Value]

@@ -45,4 +45,4 @@ def _own_code() -> str:
     """What is kept is shaped by this code, and not by the engine alone."""
     package = Path(__file__).parents[1]
     files = [*package.glob("_what_ifs/*.py"), *package.glob("_derivations/**/*.py")]
-    return digest([file.read_bytes() for file in (*sorted(files), package / "_evaluation.py")])
+    return digest([file.read_bytes() for file in sorted(files)])

@@ -8,7 +8,7 @@ import attrs
 
 from engine_bridge._cache.identity import digest
 from engine_bridge._cache.store import Store
-from engine_bridge._evaluation import Evaluation, NormalCall, Outcome
+from engine_bridge._calls.call import Evaluation, NormalCall, Outcome
 
 
 @attrs.define

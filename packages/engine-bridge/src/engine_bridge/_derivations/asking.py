@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine_bridge._cache.kept import Kept
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.problems import Problems, clip
+from engine_bridge._calls.variables import PEOPLE, Catalogue
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._errors import ArgumentsError
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._tool.problems import Problems, clip
-from engine_bridge._variables import PEOPLE, Catalogue
 from engine_bridge._what_ifs.batches import Errands
 
 #: A variable, and the person if the question is about one.

@@ -8,7 +8,7 @@ from typing import IO, Any, TypeAlias
 
 import attrs
 
-from engine_bridge._variables import Value
+from engine_bridge._calls.variables import Value
 
 #: A function of `(system, *arguments)` for a worker to run. One whose module imports the engine is
 #: given as "module:function", since the calculator's process must never import that.

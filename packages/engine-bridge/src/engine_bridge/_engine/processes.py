@@ -18,9 +18,9 @@ import attrs
 
 from engine_bridge._cache.identity import version
 from engine_bridge._engine.jobs import RENEWAL, Job, Setup, receive, send
+from engine_bridge._engine.progress import Progress
 from engine_bridge._engine.snapshot import SnapshotError
 from engine_bridge._errors import EngineError
-from engine_bridge._progress import Progress
 
 # macOS's system libraries start threads of their own, and Windows has no fork.
 CAN_FORK = sys.platform == "linux"

@@ -17,9 +17,9 @@ from policyengine_us import Simulation
 from policyengine_us.reforms import create_structural_reforms_from_parameters
 from policyengine_us.spm import share_spm_policy
 
-from engine_bridge._variables import Situation
-from engine_bridge._what_ifs import laws
-from engine_bridge._what_ifs.watching import ParameterReads
+from engine_bridge._calls.variables import Situation
+from engine_bridge._engine import laws
+from engine_bridge._engine.watching import ParameterReads
 
 _RESPONSES = ("gov.simulation.labor_supply_responses", "gov.simulation.capital_gains_responses")
 _ELASTICITY = re.compile(r"elasticit(?!.*[._]age_)")

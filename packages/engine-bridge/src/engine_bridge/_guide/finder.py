@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import attrs
 
+from engine_bridge._calls.problems import Problems, describe, refused
+from engine_bridge._calls.variables import Catalogue, VariableInfo, is_input
 from engine_bridge._errors import ArgumentsError
-from engine_bridge._guide.overrides import is_input
 from engine_bridge._guide.ranking import SearchIndex, build_index
-from engine_bridge._tool.problems import Problems, describe, refused
-from engine_bridge._variables import Catalogue, VariableInfo
 
 _LONGEST_QUERY = 200
 _LONGEST_ARGUMENTS = 10_000

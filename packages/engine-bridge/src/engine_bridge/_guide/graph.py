@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from engine_bridge._variables import Situation
+from engine_bridge._calls.variables import Situation
 
 #: Each variable that was calculated, and those that it read.
 Graph = Mapping[str, Sequence[str]]

@@ -10,16 +10,16 @@ from typing import Any, ClassVar
 
 from engine_bridge._cache.identity import digest
 from engine_bridge._calculator import Calculator
+from engine_bridge._calls.arguments import what_if_in
+from engine_bridge._calls.tool import refusal
+from engine_bridge._calls.variables import Situation
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._guide import graph
 from engine_bridge._guide.finder import SEARCH_TOOL_DEFINITION, Finder, read_search
-from engine_bridge._guide.misreadings.case import Case, Misreading, read_case
-from engine_bridge._guide.misreadings.places import STATE_INPUTS
-from engine_bridge._guide.misreadings.review import Review, in_inputs, mended, review
 from engine_bridge._guide.overrides import find_overrides
-from engine_bridge._tool.arguments import what_if_in
-from engine_bridge._tool.definition import refusal
-from engine_bridge._variables import Situation
+from engine_bridge._misreadings.case import Case, Misreading, read_case
+from engine_bridge._misreadings.review import Review, in_inputs, mended, review
+from engine_bridge._vocabulary import STATE_INPUTS
 
 # Raise this when a change alters what the index or a graph holds, since both are cached.
 _CACHE_FORMAT = 2

@@ -6,29 +6,20 @@ is traced for that call alone, so that neither its batch nor the cache can chang
 
 from collections.abc import Callable, Iterator, Sequence
 
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._guide.graph import Graph, distances
-from engine_bridge._guide.misreadings.case import Misreading, listed
-from engine_bridge._guide.terms import terms
-from engine_bridge._variables import MEMBERS, PLURALS, Catalogue, Situation, VariableInfo
-
-#: The computed variables that everyone sets: where people live, who is who, and the amounts that
-#: the engine itself moves to the inputs behind them.
-EXEMPT = frozenset(
-    {
-        *("state_code", "state_code_str", "state_name", "county"),
-        *("is_tax_unit_head", "is_tax_unit_spouse", "is_tax_unit_dependent"),
-        *("employment_income", "self_employment_income", "sstb_self_employment_income"),
-        *("weekly_hours_worked", "long_term_capital_gains"),
-    }
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.variables import (
+    MEMBERS,
+    PLURALS,
+    Catalogue,
+    Situation,
+    VariableInfo,
+    is_input,
 )
+from engine_bridge._guide.graph import Graph, distances
+from engine_bridge._guide.terms import terms
+from engine_bridge._misreadings.case import Misreading, listed
 
 Tracer = Callable[[Situation, Sequence[tuple[str, str]]], Graph]
-
-
-def is_input(variable: VariableInfo) -> bool:
-    """Whether a caller is meant to set it."""
-    return not variable.computed or variable.name in EXEMPT
 
 
 def find_overrides(call: NormalCall, catalogue: Catalogue, trace: Tracer) -> Iterator[Misreading]:
@@ -86,7 +77,7 @@ def _sources(variable: VariableInfo, graph: Graph, catalogue: Catalogue) -> list
     def unlikeness(source: VariableInfo) -> tuple[bool, int, bool, int, str]:
         name = source.name
         shared = own_terms.intersection(terms(name))
-        return source.unit != variable.unit, -len(shared), name not in EXEMPT, away[name], name
+        return source.unit != variable.unit, -len(shared), not source.computed, away[name], name
 
     return sorted(filter(is_input, map(catalogue.__getitem__, away)), key=unlikeness)
 

@@ -13,10 +13,9 @@ from attrs import frozen
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from engine_bridge._guide.overrides import is_input
-from engine_bridge._guide.terms import GLOSSARY, VAGUE, all_words, initials, stem, terms, words
-from engine_bridge._states import STATE_NAMES
-from engine_bridge._variables import VariableInfo
+from engine_bridge._calls.variables import VariableInfo, is_input
+from engine_bridge._guide.terms import all_words, initials, stem, terms, words
+from engine_bridge._vocabulary import STATE_NAMES, vocabulary
 
 _NAME, _LABEL, _ACRONYM, _DESCRIPTION = "name", "label", "acronym", "description"
 _FIELD_WEIGHTS = {_NAME: 1.0, _LABEL: 0.9, _ACRONYM: 0.9, _DESCRIPTION: 0.5}
@@ -28,10 +27,10 @@ _OTHER_STATE = 0.7
 _INPUT = 1.04
 _LONGEST_PHRASE = 6
 
-_VAGUE = frozenset(terms(VAGUE))
+_VAGUE = frozenset(terms(" ".join(vocabulary("search")["vague"])))
 _REPHRASINGS = [
     (terms(phrase), terms(meaning))
-    for phrases, meaning in GLOSSARY.items()
+    for phrases, meaning in vocabulary("search")["glossary"].items()
     for phrase in phrases.split(", ")
 ] + [(terms(name), [f"{code.lower()}_"]) for code, name in STATE_NAMES.items()]
 

@@ -7,14 +7,14 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
-from engine_bridge._batching.sharing import input_periods, needs_solitude
+from engine_bridge._batching.sharing import input_periods
 from engine_bridge._cache.kept import Kept
+from engine_bridge._calls.call import Evaluation, NormalCall
+from engine_bridge._calls.problems import Problems
+from engine_bridge._calls.variables import PEOPLE, PLURALS, Catalogue, needs_solitude
+from engine_bridge._calls.what_ifs import Law, LawChange, Row, read_what_if
 from engine_bridge._engine.jobs import Simulated
-from engine_bridge._evaluation import Evaluation, NormalCall
-from engine_bridge._tool.problems import Problems
-from engine_bridge._variables import PEOPLE, PLURALS, Catalogue
-from engine_bridge._what_ifs.laws import inspect_changes
-from engine_bridge._what_ifs.reading import Law, LawChange, Row, read_what_if
+from engine_bridge._engine.laws import inspect_changes
 
 # A Simulation keeps every step of every person until it ends.
 _MOST_PEOPLE = 8000

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from engine_bridge._calls.arguments import normal_call, what_if_in
+from engine_bridge._calls.call import Evaluation, NormalCall
+from engine_bridge._calls.problems import Problems
+from engine_bridge._calls.tool import refusal, tool_result
+from engine_bridge._calls.variables import Catalogue
+from engine_bridge._calls.what_ifs import read_what_if
 from engine_bridge._errors import ArgumentsError
-from engine_bridge._evaluation import Evaluation, NormalCall
-from engine_bridge._tool.arguments import normal_call, what_if_in
-from engine_bridge._tool.definition import refusal, tool_result
-from engine_bridge._tool.problems import Problems
-from engine_bridge._variables import Catalogue
-from engine_bridge._what_ifs.reading import read_what_if
 
 
 def tool_results(

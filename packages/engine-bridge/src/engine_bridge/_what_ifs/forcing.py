@@ -20,16 +20,15 @@ from typing import Any
 import attrs
 import numpy as np
 
-from engine_bridge._batching.sharing import MOVED
 from engine_bridge._batching.simulate import simulate
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.variables import MOVED, Situation
+from engine_bridge._calls.what_ifs import ForcedStep, Law, Row
+from engine_bridge._engine import laws
 from engine_bridge._engine.jobs import Simulated
 from engine_bridge._engine.switches import SwitchedSimulation, in_year
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._variables import Situation
-from engine_bridge._what_ifs import laws
+from engine_bridge._engine.watching import ParameterReads, choices, run_step
 from engine_bridge._what_ifs.copies import multiply
-from engine_bridge._what_ifs.reading import ForcedStep, Law, Row
-from engine_bridge._what_ifs.watching import ParameterReads, choices, run_step
 
 
 def simulate_rows(system: Any, call: NormalCall, rows: Sequence[Row]) -> Simulated:

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine_bridge._board.households import HOURS, USUAL_HOURS, Household, is_hidden
 from engine_bridge._board.prompts import labels
-from engine_bridge._states import STATE_NAMES
+from engine_bridge._vocabulary import STATE_NAMES
 
 # "Unless listed otherwise" covers the inputs whose default in the engine is not zero or false.
 _ASSUMPTIONS = """\

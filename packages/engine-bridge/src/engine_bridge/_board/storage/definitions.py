@@ -21,9 +21,9 @@ from engine_bridge._board.outputs import (
 from engine_bridge._board.storage.files import expect_object, expect_text, quote, read_json
 from engine_bridge._board.storage.writing import json_bytes
 from engine_bridge._calculator import Calculator
+from engine_bridge._calls.problems import suggest
+from engine_bridge._calls.variables import Catalogue, VariableInfo
 from engine_bridge._errors import BoardError, EngineError
-from engine_bridge._tool.problems import suggest
-from engine_bridge._variables import Catalogue, VariableInfo
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,199}")
 _TYPES = {"amount": False, "yes_or_no": True}

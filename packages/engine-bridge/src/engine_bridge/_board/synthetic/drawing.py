@@ -6,7 +6,7 @@ from typing import TypeVar
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, Value
 from engine_bridge._board.synthetic.dice import Dice
 from engine_bridge._board.synthetic.kinds import KINDS, Kind, benefits
-from engine_bridge._states import STATE_NAMES
+from engine_bridge._vocabulary import STATE_NAMES
 
 T = TypeVar("T")
 

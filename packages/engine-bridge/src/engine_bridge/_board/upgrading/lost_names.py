@@ -7,9 +7,9 @@ from typing import Any
 from engine_bridge._board.board import Board
 from engine_bridge._board.importing.restating import walk_parameters
 from engine_bridge._calculator import Calculator
+from engine_bridge._calls.problems import clip, suggest
+from engine_bridge._calls.variables import MEMBERS, PLURALS, Catalogue
 from engine_bridge._errors import BoardError
-from engine_bridge._tool.problems import clip, suggest
-from engine_bridge._variables import MEMBERS, PLURALS, Catalogue
 
 _MOST_SHOWN = 30
 

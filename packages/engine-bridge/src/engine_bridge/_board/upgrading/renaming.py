@@ -15,8 +15,8 @@ from engine_bridge._board.storage.ancestors import read_lineage
 from engine_bridge._board.storage.definitions import definitions_bytes
 from engine_bridge._board.storage.tables import Row, csv_bytes, read_rows
 from engine_bridge._board.storage.writing import json_bytes, references_bytes
+from engine_bridge._calls.problems import suggest
 from engine_bridge._errors import BoardError
-from engine_bridge._tool.problems import suggest
 
 _SCENARIO_COLUMNS = ("scenario_id", "scenario_json")
 

@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeVar
 import attrs
 import numpy as np
 
-from engine_bridge._batching.sharing import MOVED, input_periods
+from engine_bridge._batching.sharing import input_periods
+from engine_bridge._calls.variables import MOVED, PEOPLE, PLURALS, Situation
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._derivations.finding.parameters import parameters_read
 from engine_bridge._derivations.finding.probing import Concern, Turn
@@ -17,8 +18,7 @@ from engine_bridge._derivations.finding.reasons import Reasons
 from engine_bridge._derivations.finding.tracing import Node, Run, TracedSimulation
 from engine_bridge._derivations.steps import Relation, Step, Threshold
 from engine_bridge._derivations.wording import MONEY, sentence, unit_of
-from engine_bridge._variables import PEOPLE, PLURALS, Situation
-from engine_bridge._what_ifs.watching import choices
+from engine_bridge._engine.watching import choices
 
 T = TypeVar("T")
 _LONGEST_MESSAGE = 500

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from engine_bridge._derivations.steps import Parameter
-from engine_bridge._states import STATE_NAMES
-from engine_bridge._what_ifs import laws
+from engine_bridge._engine import laws
+from engine_bridge._vocabulary import STATE_NAMES
 
 _EARLIER_VALUES = 3
 _EARLIER_YEARS = 10

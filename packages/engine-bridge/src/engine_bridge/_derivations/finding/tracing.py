@@ -11,9 +11,9 @@ import attrs
 import numpy as np
 from policyengine_core import periods
 
+from engine_bridge._calls.variables import Situation
 from engine_bridge._engine.switches import SwitchedSimulation
-from engine_bridge._variables import Situation
-from engine_bridge._what_ifs.watching import ParameterReads, run_step
+from engine_bridge._engine.watching import ParameterReads, run_step
 
 
 class Node(NamedTuple):

@@ -8,9 +8,9 @@ import re
 from collections.abc import Mapping
 from numbers import Real
 
+from engine_bridge._calls.problems import Problems, clip, describe, suggest
+from engine_bridge._calls.variables import Value, VariableInfo, bare_period
 from engine_bridge._errors import ProblemKind
-from engine_bridge._tool.problems import Problems, clip, describe, suggest
-from engine_bridge._variables import Value, VariableInfo, bare_period
 
 PERIOD = re.compile(r"[1-9][0-9]{3}(-(0[1-9]|1[0-2]))?")
 _ETERNITY = "ETERNITY"

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from engine_bridge._guide.misreadings.case import Case, Misreading, Trial, listed, shown
-from engine_bridge._guide.misreadings.understanding import ROLES, Understanding
-from engine_bridge._variables import MEMBERS
+from engine_bridge._calls.variables import MEMBERS
+from engine_bridge._misreadings.case import Case, Misreading, Trial, listed, shown
+from engine_bridge._misreadings.understanding import ROLES, Understanding
+from engine_bridge._vocabulary import vocabulary
 
 HEAD, SPOUSE, DEPENDENT = ROLES.values()
 RELATIONS = (*ROLES.values(), "filing_status", "marital_units", "tax_units")
@@ -20,12 +21,8 @@ RELATIONS = (*ROLES.values(), "filing_status", "marital_units", "tax_units")
 _ADULT, _GENERATION = 18, 16
 # About the income past which a relative can no longer be claimed.
 _SELF_SUPPORTING = 5_000
-_PARTNERS = {"spouse", "wife", "husband"}
-_OTHERS = {
-    *("child", "kid", "son", "daughter", "teen", "student", "dependent", "roommate", "friend"),
-    *("brother", "sister", "sibling", "grandparent", "grandmother", "grandfather", "grandma"),
-    *("grandpa", "grandchild", "boyfriend", "girlfriend"),
-}
+_PARTNERS = set(vocabulary("relatives")["partners"])
+_OTHERS = set(vocabulary("relatives")["others"])
 _SET_ALL = f"Set {HEAD}, {SPOUSE} and {DEPENDENT} for everyone."
 
 

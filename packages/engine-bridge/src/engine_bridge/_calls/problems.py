@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 
 from engine_bridge._errors import ArgumentsError, Problem, ProblemKind
-from engine_bridge._tool.former_names import FORMER_NAMES
+from engine_bridge._vocabulary import vocabulary
 
 _LONGEST_QUOTE = 80
 _LONGEST_NAME = 200
@@ -39,7 +39,8 @@ def suggest(name: object, known: Collection[str]) -> str:
     """A clause that offers the nearest known names, or nothing where none is near."""
     from rapidfuzz import fuzz, process
 
-    if successors := [each for each in FORMER_NAMES.get(str(name), ()) if each in known]:
+    former = vocabulary("variables")["former"]
+    if successors := [each for each in former.get(str(name), ()) if each in known]:
         return f"; the engine no longer has it: did you mean {' or '.join(successors)}?"
     near = process.extract(
         clip(name, _LONGEST_NAME),

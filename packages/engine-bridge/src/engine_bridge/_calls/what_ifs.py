@@ -9,11 +9,10 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._batching.sharing import needs_solitude
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._tool.inputs import PERIOD, read_input
-from engine_bridge._tool.problems import Problems, clip, describe
-from engine_bridge._variables import PLURALS, Catalogue, Value, bare_period
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.inputs import PERIOD, read_input
+from engine_bridge._calls.problems import Problems, clip, describe
+from engine_bridge._calls.variables import PLURALS, Catalogue, Value, bare_period, needs_solitude
 
 _LARGEST = 1e38
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 
 import attrs
 
-from engine_bridge._guide.misreadings.case import Case, Misreading, listed, shown
-from engine_bridge._variables import Value
+from engine_bridge._calls.variables import Value
+from engine_bridge._misreadings.case import Case, Misreading, listed, shown
 
 HOURS = ("weekly_hours_worked_before_lsr", "weekly_hours_worked")
 _WAGES = ("employment_income", "employment_income_before_lsr")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine_bridge._tool.inputs import read_input
-from engine_bridge._tool.problems import Problems, clip, describe
-from engine_bridge._variables import MEMBERS, PEOPLE, PLURALS, Catalogue, Situation
+from engine_bridge._calls.inputs import read_input
+from engine_bridge._calls.problems import Problems, clip, describe
+from engine_bridge._calls.variables import MEMBERS, PEOPLE, PLURALS, Catalogue, Situation
 
 
 def normal_situation(

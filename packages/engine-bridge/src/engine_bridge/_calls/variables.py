@@ -1,9 +1,12 @@
 """What the engine says about its entities and variables, as plain values."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import attrs
+
+from engine_bridge._vocabulary import vocabulary
 
 Value: TypeAlias = float | int | bool | str
 #: Engine-format: `{plural: {name: {variable: {period: value}}}}`, and `members` in each unit.
@@ -20,6 +23,9 @@ PLURALS = {
     "marital_unit": "marital_units",
     "household": "households",
 }
+#: Each computed input that the engine moves as it builds a Simulation, and where to.
+MOVED: dict[str, str] = vocabulary("variables")["moved"]
+_SOLITARY = re.compile(vocabulary("variables")["solitary"])
 
 
 @attrs.frozen(kw_only=True)
@@ -48,6 +54,16 @@ class VariableInfo:
 
 
 Catalogue: TypeAlias = Mapping[str, VariableInfo]
+
+
+def is_input(variable: VariableInfo) -> bool:
+    """Whether a caller is meant to set it."""
+    return not variable.computed or variable.name in vocabulary("variables")["set_by_everyone"]
+
+
+def needs_solitude(name: str) -> bool:
+    """Whether a situation that sets this input runs alone."""
+    return _SOLITARY.search(name) is not None
 
 
 def bare_period(variable: VariableInfo, period: str) -> str:

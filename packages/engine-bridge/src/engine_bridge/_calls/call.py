@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import attrs
 
-from engine_bridge._variables import Situation, Value
+from engine_bridge._calls.variables import Situation, Value
 
 FailureKind: TypeAlias = Literal["invalid", "engine", "timeout", "crash", "machine"]
 

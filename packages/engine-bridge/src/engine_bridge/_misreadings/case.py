@@ -5,11 +5,10 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._errors import Problem, ProblemKind
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._tool.arguments import as_written, normal_call
-from engine_bridge._tool.problems import clip
-from engine_bridge._variables import (
+from engine_bridge._calls.arguments import as_written, normal_call
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.problems import clip
+from engine_bridge._calls.variables import (
     MEMBERS,
     PEOPLE,
     PLURALS,
@@ -18,6 +17,7 @@ from engine_bridge._variables import (
     Value,
     VariableInfo,
 )
+from engine_bridge._errors import Problem, ProblemKind
 
 _MOST_NAMED = 6
 

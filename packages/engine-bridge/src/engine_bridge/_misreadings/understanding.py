@@ -5,8 +5,8 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._guide.misreadings.case import Case
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._misreadings.case import Case
 
 ROLES = {
     "head": "is_tax_unit_head",

@@ -13,23 +13,18 @@ from collections.abc import Iterator
 
 import attrs
 
+from engine_bridge._calls.variables import Value, VariableInfo, is_input
 from engine_bridge._errors import Problem
-from engine_bridge._guide.misreadings.case import Case, Input, Misreading, Trial, listed, shown
-from engine_bridge._guide.overrides import is_input
-from engine_bridge._variables import Value, VariableInfo
+from engine_bridge._misreadings.case import Case, Input, Misreading, Trial, listed, shown
+from engine_bridge._vocabulary import vocabulary
 
 # Ten years of months, and a year of months for ten inputs of sixteen people.
 _MOST_PERIODS, _MOST_VALUES = 120, 2_000
 _FIRST_MODELLED_YEAR, _MOST_YEARS_AHEAD = 2015, 10
 # No full year of work pays this little, and few months of it pay more.
 _MOST_MONTHLY_PAY = 6_000
-_PAID_MONTHLY = re.compile(r"(employment|pension)_income$|^social_security|^(pre_subsidy_)?rent$")
-# The engine has a field for this, but by it an age and most balances add up over the months.
-_LEVEL = re.compile(
-    r"(^|_)(age|assets|balance|equity|debt|worth|basis|price|msrp|personal_property)(_value)?$"
-    r"|(^|_)(hourly|weekly|monthly|last_week|per_(day|week|month)|years?)(_|$)"
-    r"|(residence|vehicles|estate|property)_value$|_(rate|ratio|size)$"
-)
+_PAID_MONTHLY = re.compile(vocabulary("variables")["paid_monthly"])
+_LEVEL = re.compile(vocabulary("variables")["levels"])
 
 
 def _is_level(variable: VariableInfo) -> bool:

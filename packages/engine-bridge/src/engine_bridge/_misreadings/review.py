@@ -9,15 +9,16 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._guide.misreadings import defaults, periods, places, relations, values
-from engine_bridge._guide.misreadings.case import Case, Misreading, Trial, shown
-from engine_bridge._guide.misreadings.understanding import (
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._misreadings import defaults, periods, places, relations, values
+from engine_bridge._misreadings.case import Case, Misreading, Trial, shown
+from engine_bridge._misreadings.understanding import (
     Understanding,
     questions,
     understand,
     values_of,
 )
+from engine_bridge._vocabulary import STATE_INPUTS
 
 Result = Mapping[str, Any]
 #: The tool's result for each call's arguments.
@@ -84,9 +85,7 @@ def concerning(
 ) -> list[str]:
     """What the engine makes of those parts of a call, for someone who knows that they matter."""
     seen = Understanding({}, {}, {}, {}, {})
-    if not {*relations.RELATIONS, *places.STATE_INPUTS, *places.COUNTY_INPUTS}.isdisjoint(
-        variables
-    ):
+    if not {*relations.RELATIONS, *STATE_INPUTS, *places.COUNTY_INPUTS}.isdisjoint(variables):
         seen = understand(case, _calculate_each([questions(case)], calculate)[0])
     found = _suspects(case, seen, usual_year, narrow=True)
     about = (each for each in found if not {each.variable, *each.about}.isdisjoint(variables))

@@ -8,10 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from engine_bridge._board.board import Board
-from engine_bridge._board.households import Household
-from engine_bridge._cache.identity import digest
-from engine_bridge._calculator import Calculator
-from engine_bridge._cliffs.cliff import (
+from engine_bridge._board.cliffs.cliff import (
     PROGRAMS,
     EligibilityCliff,
     as_stated,
@@ -19,9 +16,12 @@ from engine_bridge._cliffs.cliff import (
     earner_of,
     january,
 )
-from engine_bridge._cliffs.flips import find_flips
+from engine_bridge._board.cliffs.flips import find_flips
+from engine_bridge._board.households import Household
+from engine_bridge._cache.identity import digest
+from engine_bridge._calculator import Calculator
+from engine_bridge._calls.variables import PEOPLE, Situation
 from engine_bridge._errors import BridgeError, EngineError
-from engine_bridge._variables import PEOPLE, Situation
 
 # The engine holds money in 32-bit floats, which stop telling whole dollars apart above this.
 _HIGHEST_INCOME = 2**24

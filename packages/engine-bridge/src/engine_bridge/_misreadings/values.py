@@ -3,26 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from engine_bridge._guide.misreadings.case import Case, Input, Misreading, shown
-from engine_bridge._guide.overrides import is_input
-from engine_bridge._variables import VariableInfo
+from engine_bridge._calls.variables import VariableInfo, is_input
+from engine_bridge._misreadings.case import Case, Input, Misreading, shown
+from engine_bridge._vocabulary import vocabulary
 
 _MOST_MONEY = 1e9
-# The first pattern that fits a name gives its largest value. None of these can be negative.
-_LARGEST = {
-    r"^(monthly_)?age$|^years_(since|in)_": 130,
-    r"hours_per_day$": 24,
-    r"weekly_.*hours|hours_.*(last|per)_week$": 168,
-    r"days_per_week$": 7,
-    r"days_per_month$": 31,
-    r"(^|_)weeks_(worked|unemployed)$": 53,
-    r"pregnancy_month$": 10,
-    r"^current_pregnancies$|^own_children_|^bedrooms$|_vehicles_owned$": 50,
-}
-_MAY_BE_NEGATIVE = re.compile(
-    r"gain|loss(?!es)|self_employment|farm|rental_income|partnership|s_corp|estate_income"
-    r"|worth|equity|adjustment|miscellaneous|_reported$|_override$"
-)
+_LARGEST: dict[str, float] = vocabulary("variables")["largest"]
+_MAY_BE_NEGATIVE = re.compile(vocabulary("variables")["may_be_negative"])
 
 
 def in_inputs(case: Case) -> Iterator[Misreading]:

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from typing import Any
 
-from engine_bridge._tool.problems import clip, suggest
-from engine_bridge._what_ifs.reading import Law, LawChange
+from engine_bridge._calls.problems import clip, suggest
+from engine_bridge._calls.what_ifs import Law, LawChange
 
 #: Each parameter's dated values, by its path.
 Histories = Mapping[str, list[Any]]

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.inputs import PERIOD
+from engine_bridge._calls.problems import Problems, clip, describe, refused
+from engine_bridge._calls.situations import normal_situation
+from engine_bridge._calls.variables import Catalogue
 from engine_bridge._errors import ArgumentsError
-from engine_bridge._evaluation import NormalCall
-from engine_bridge._tool.inputs import PERIOD
-from engine_bridge._tool.normal_form import normal_situation
-from engine_bridge._tool.problems import Problems, clip, describe, refused
-from engine_bridge._variables import Catalogue
 
 MOST_MEMBERS = 16
 MOST_VARIABLES = 40

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
+from engine_bridge._calls.arguments import MOST_MEMBERS, MOST_VARIABLES
+from engine_bridge._calls.call import Evaluation, NormalCall
+from engine_bridge._calls.problems import Problems
+from engine_bridge._calls.variables import Catalogue, Value
 from engine_bridge._errors import ArgumentsError, EngineError
-from engine_bridge._evaluation import Evaluation, NormalCall
-from engine_bridge._tool.arguments import MOST_MEMBERS, MOST_VARIABLES
-from engine_bridge._tool.problems import Problems
-from engine_bridge._variables import Catalogue, Value
 
 TOOL_DEFINITION: dict[str, Any] = {
     "name": "calculate_household",

@@ -8,37 +8,15 @@ them it takes California, and the state's first county in the alphabet.
 import re
 from collections.abc import Iterator
 
-from engine_bridge._guide.misreadings.case import Case, Input, Misreading, listed, shown
-from engine_bridge._guide.misreadings.understanding import NO_COUNTY, Understanding
-from engine_bridge._states import STATE_NAMES
+from engine_bridge._misreadings.case import Case, Input, Misreading, listed, shown
+from engine_bridge._misreadings.understanding import NO_COUNTY, Understanding
+from engine_bridge._vocabulary import STATE_INPUTS, STATE_NAMES, vocabulary
 
-STATE_INPUTS = ("state_code", "state_code_str", "state_name", "state_fips")
-COUNTY_INPUTS = ("county", "county_fips", "county_str")
-_FINER_PLACES = (
-    *("zip_code", "three_digit_zip_code", "zcta"),
-    *("place_fips", "cbsa_code", "puma", "tract_geoid", "block_geoid"),
-)
-# The Census Bureau's code of a populous county in each state, other than the first in the
-# alphabet. It is what the county is changed to in order to see whether it matters, and its first
-# two digits are the state's code.
-_POPULOUS = dict(
-    re.findall(
-        r"([A-Z]+)([0-9]+)",
-        """AL01073 AK02020 AZ04013 AR05119 CA06037 CO08031 CT09003 DE10003 DC11001 FL12086 GA13121
-        HI15003 ID16027 IL17031 IN18097 IA19153 KS20091 KY21111 LA22033 ME23005 MD24031 MA25017
-        MI26163 MN27053 MS28049 MO29189 MT30111 NE31055 NV32003 NH33011 NJ34003 NM35013 NY36047
-        NC37183 ND38017 OH39049 OK40109 OR41051 PA42101 RI44007 SC45045 SD46099 TN47157 TX48201
-        UT49035 VT50007 VA51059 WA53033 WV54039 WI55079 WY56021 PR72127""",
-    )
-)
+_PLACES = vocabulary("places")
+COUNTY_INPUTS = tuple(_PLACES["inputs"]["county"])
+_POPULOUS: dict[str, str] = _PLACES["populous_counties"]
 _STATE_OF_FIPS = {int(code[:2]): state for state, code in _POPULOUS.items()}
 _STATE_OF_NAME = {name.upper(): state for state, name in STATE_NAMES.items()}
-# Cities whose tax on wages the engine takes from an input of its own, whatever the county.
-_CITY_WAGES = {
-    "PHILADELPHIA_COUNTY_PA": "pa_philadelphia_wage_tax_taxable_wages",
-    "ST_LOUIS_CITY_MO": "mo_st_louis_earnings_tax_taxable_earnings",
-    "JACKSON_COUNTY_MO": "mo_kansas_city_earnings_tax_taxable_earnings",
-}
 
 
 def in_inputs(case: Case) -> Iterator[Misreading]:
@@ -118,7 +96,7 @@ def _assumed_county(
         yield Misreading("county_fips", what, advice, about=COUNTY_INPUTS)
     elif case.given(home, "county_str", "in_nyc"):
         return
-    elif finer := [name for name in _FINER_PLACES if case.given(home, name)]:
+    elif finer := [name for name in _PLACES["inputs"]["finer"] if case.given(home, name)]:
         what = f"The engine does not find a county from {finer[0]}, {assumed}"
         yield Misreading(finer[0], what, advice, about=COUNTY_INPUTS)
     elif narrow and (other := _POPULOUS.get(state)):
@@ -144,7 +122,7 @@ def _given_county(case: Case, home: str, state: str, county: str) -> Iterator[Mi
             "Set county_fips instead.",
             trials=(case.trial(f"With county_fips {other}", {home: {"county_fips": other}}),),
         )
-    if (name := _CITY_WAGES.get(county, "")) in case.catalogue:
+    if (name := _PLACES["city_wages"].get(county, "")) in case.catalogue:
         members = case.units("household")[home]
         wages = {each: {name: case.given(each, "employment_income") or 0} for each in members}
         if all(case.given(each, name) is None for each in members):

@@ -1,0 +1,1 @@
+"""A call of the calculator: reading and checking its arguments, and the shape of its result."""

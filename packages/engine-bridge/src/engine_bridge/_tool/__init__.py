@@ -1,1 +1,0 @@
-"""What a model may send to the calculator, and what it gets back."""
