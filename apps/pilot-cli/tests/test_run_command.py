@@ -174,4 +174,4 @@ def test_a_second_run_on_one_directory_is_refused(pilot, run_arguments, right_an
     with FileLock(tmp_path / "run/.lock"), StandIn(right_answer) as server:
         result = pilot(*run_arguments(), env=server.env)
     assert (result.code, server.requests, stored(tmp_path / "run", "*.json")) == (2, [], [])
-    assert "Another `pilot run`" in result.err
+    assert "Another start is writing" in result.err

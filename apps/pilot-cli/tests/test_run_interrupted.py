@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -85,6 +86,15 @@ def test_a_closed_pipe_leaves_the_exit_status_alone(run_arguments, right_answer)
         done = subprocess.run(command, env=os.environ | server.env, stdout=writer, stderr=writer)
     os.close(writer)
     assert (done.returncode, len(server.requests)) == (3, 2)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_for_the_log_alone_stops_nothing(run_arguments, right_answer):
+    """Its output is dropped, as for a closed pipe."""
+    with StandIn(right_answer) as server, Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "pilot", *run_arguments()]
+        done = subprocess.run(command, env=os.environ | server.env, stdout=full, stderr=full)
+    assert (done.returncode, len(server.requests)) == (0, 4)
 
 
 def test_a_full_disk_stops_the_sending(pilot, run_arguments, right_answer, tmp_path):

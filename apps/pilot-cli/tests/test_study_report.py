@@ -7,7 +7,6 @@ import pytest
 from made_runs import REFERENCES, ToyCalculator, make_board
 
 from contracts.testing import Call, Reply, StandIn
-from pilot._run.records import true_records
 
 STUDY = """
 name = "care"
@@ -107,24 +106,60 @@ def test_an_edited_record_is_named_and_changes_no_figure(pilot, study):
     for command in (("study", "report"), ("compare",)):
         result = pilot(*command, study, "--json")
         assert json.loads(result.out)["comparisons"][1]["difference"] == 0.5
-        assert (result.code, "h0.json differs from the journal" in result.err) == (1, True)
+        assert (result.code, "h0 differs from the journal" in result.err) == (1, True)
 
 
 def test_score_points_a_study_to_its_own_command(pilot, study):
     assert "pilot study report" in pilot("score", study).err
 
 
-def test_only_a_cell_that_changed_since_its_run_is_replayed(pilot, study, monkeypatch):
-    """An edited cost is not among the things that the journal's last line repeats."""
-    replayed = []
-    monkeypatch.setattr(
-        "pilot._results.opening.true_records",
-        lambda directory: replayed.append(directory.path) or true_records(directory),
-    )
+def test_an_edited_cost_is_noticed_too(pilot, study):
     before = json.loads(pilot("compare", study, "--json").out)
-    cell = study / "cells/gpt-6-sol/careful/2"
-    path = cell / "households/h0.json"
+    path = study / "cells/gpt-6-sol/careful/2/households/h0.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"totals": {"cost_usd": 0}}))
     after = json.loads(pilot("compare", study, "--json").out)
-    assert (replayed, len(after["edited_records"])) == ([cell], 1)
-    assert after["entrants"] == before["entrants"]
+    assert (len(after["edited_records"]), after["entrants"]) == (1, before["entrants"])
+
+
+def go_on(pilot, study, text):
+    (study.parent / "study.toml").write_text(text)
+    with StandIn(answer) as server:
+        pilot("study", "run", study.parent / "study.toml", "--out-dir", study, env=server.env)
+
+
+@pytest.mark.parametrize("command", [("study", "report"), ("compare",)], ids=["report", "compare"])
+def test_what_the_file_no_longer_names_is_left_out_and_said(pilot, study, command):
+    """Its cost still counts, and a report that was made of the whole is not taken as current."""
+    spent = json.loads(pilot("study", "report", study, "--json").out)["spent_usd"]
+    go_on(pilot, study, "limit = 3" + STUDY.replace(', "gemini-4-argon"', ""))
+    found = json.loads(pilot(*command, study, "--json").out)
+    assert ({each["model"] for each in found["entrants"]}, found["households"]) == (
+        {"gpt-6-sol"},
+        3,
+    )
+    said = " ".join(found["caveats"])
+    assert "5 households answered and then dropped" in said
+    assert "4 cells run and then dropped from the study (gemini-4-argon, gemini" in said
+    if command != ("compare",):
+        assert (found["spent_usd"], found["causes"][0]["misses"]) == (pytest.approx(spent), 6)
+
+
+def test_an_unfinished_study_says_so(pilot, study):
+    """Here the budget has no room for a third repeat."""
+    go_on(pilot, study, STUDY.replace("repeats = 2", "repeats = 3").replace("= 50", "= 0.01"))
+    said = " ".join(json.loads(pilot("study", "report", study, "--json").out)["caveats"])
+    assert "0 of 8 households are done in every cell, and 64 of 96 conversations" in said
+    assert "4 cells with no household yet" in said
+
+
+@pytest.mark.parametrize("command", [("study", "report"), ("compare",)], ids=["report", "compare"])
+def test_a_cell_that_is_an_older_copy_is_refused(pilot, study, command):
+    """It agrees with itself, and only study.json knows that it had cost more."""
+    shutil.rmtree(study)
+    go_on(pilot, study, "limit = 2" + STUDY)
+    older = shutil.copytree(study / "cells/gpt-6-sol/none/1", study.parent / "older")
+    go_on(pilot, study, STUDY)
+    shutil.rmtree(study / "cells/gpt-6-sol/none/1")
+    older.rename(study / "cells/gpt-6-sol/none/1")
+    result = pilot(*command, study)
+    assert (result.code, "is older than" in result.err) == (2, True)

@@ -108,7 +108,7 @@ def test_a_deleted_cell_is_not_bought_again(pilot, study, server, tmp_path):
     shutil.rmtree(tmp_path / "out/cells/gpt-6-sol/none")
     result = pilot(*study(limit=1), env=server.env)
     assert (result.code, len(server.requests)) == (2, 4)
-    assert "cells/gpt-6-sol/none/1: It had cost" in result.err
+    assert "journal.jsonl is missing" in result.err
 
 
 def test_a_cell_is_not_run_alone_under_the_whole_studys_cap(pilot, study, server, tmp_path):
@@ -158,7 +158,7 @@ def test_every_problem_is_listed_at_once_with_its_key(pilot, study, tmp_path):
             *("provider.antropic", "provider.antropic.workers"),
         ]
     )
-    for advice in ("did you mean short?", "did you mean budget_usd?", "ANTHROPIC_API_KEY"):
+    for advice in ("did you mean short?", "did you mean budget_usd", "ANTHROPIC_API_KEY"):
         assert advice in result.err
     assert (result.code, (tmp_path / "out").exists()) == (2, False)
 

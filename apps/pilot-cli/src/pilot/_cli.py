@@ -53,7 +53,8 @@ def build_app() -> App:
     )
     for position, (name, summary) in enumerate((_COMMANDS | _GROUPS).items()):
         target = "app" if name in _GROUPS else name
-        app.command(f"pilot._commands.{name}:{target}", name, help=summary, sort_key=position)
+        place = {"study": "run:study", "export": "show:export"}.get(name, f"{name}:{target}")
+        app.command(f"pilot._commands.{place}", name, help=summary, sort_key=position)
     return app
 
 

@@ -25,6 +25,7 @@ from contracts._run.journal.transcript import Transcript
 from contracts._run.preview import Preview, preview
 from contracts._run.running import StudyResult, check_ready, run_study, run_tasks
 from contracts._run.throttle import Rate
+from contracts._settings import Rule, read_settings
 
 __all__ = [
     "CardCheck",
@@ -49,6 +50,7 @@ __all__ = [
     "Rate",
     "Replayed",
     "RequestSettings",
+    "Rule",
     "RunDirectory",
     "RunResult",
     "RunStopped",
@@ -73,6 +75,7 @@ __all__ = [
     "preview",
     "read_directory",
     "read_journal",
+    "read_settings",
     "read_stored",
     "run_study",
     "run_tasks",

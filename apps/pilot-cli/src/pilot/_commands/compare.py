@@ -5,7 +5,13 @@ import attrs
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Without
 from pilot._pages.comparison import write_comparison
-from pilot._results.opening import common_board, compare_directories, find_runs, warn_of_records
+from pilot._results.opening import (
+    common_board,
+    compare_directories,
+    directories_of,
+    find_folders,
+    warn_of_records,
+)
 from pilot._screens.comparison import show_comparison
 from pilot._screens.terminal import print_json, say
 
@@ -30,10 +36,11 @@ def compare(
     output
         The page to write. By default, comparison.html in the first directory.
     """
-    runs = find_runs(directories)
+    folders = find_folders(directories)
+    runs = directories_of(folders)
     if len(runs) < 2:
         raise UsageError("Give at least two runs' directories. For one, use `pilot score`.")
-    comparison = compare_directories(runs, common_board(runs, board), control, without or ())
+    comparison = compare_directories(folders, common_board(runs, board), control, without or ())
     output = output or directories[0] / "comparison.html"
     write_comparison(output, comparison)
     if as_json:

@@ -13,11 +13,11 @@ from pilot._results.diagnosing import stored_diagnoser
 from pilot._results.opening import open_scored
 from pilot._results.reporting import compare_reported, report_runs, write_findings
 from pilot._run.arms import ARMS
+from pilot._run.design import Design
 from pilot._run.directory import RunDirectory
-from pilot._run.plan import Plan
-from pilot._run.running import Start, converse, prepare
+from pilot._run.planning import Terms
+from pilot._run.running import Watcher, run_start
 from pilot._screens import demo as screen
-from pilot._simulation import simulated_together
 
 _MODELS = ("gpt-6-sol", "claude-opus-5.5", "gemini-4-argon")
 
@@ -58,26 +58,13 @@ def demo(*, out_dir: Path | None = None) -> int:
 def _ask(folder: Path, board: Board, calculator: Calculator) -> Sequence[ScoredRun]:
     """Each model without the calculator, and then with it beside that baseline."""
     paths = {(m, arm): folder / f"simulated-{m}-{arm}" for m in _MODELS for arm in ("none", "pe")}
-    plans = [
-        Plan(
-            directory=RunDirectory(path),
-            board=board,
-            households=board.households,
-            card=load_card(model),
-            arm=ARMS[arm],
-            budget_usd=50,
-            workers=len(board.households),
-        )
-        for (model, arm), path in paths.items()
-    ]
-    with simulated_together(plans) as aimed:
-        starts = [Start(plan, calculator) for plan in aimed]
-        prepare(starts, calculator)
-        result, signal_status = converse("Simulated conversations", starts, {})
-    for start, cell in zip(starts, result.cells, strict=True):
-        if (ended := start.end(cell, signal_status)).remaining:
+    for (model, arm), path in paths.items():
+        cell = Design(board=board, models=[load_card(model)], arms=[ARMS[arm]], seed=None)
+        terms = Terms(folder=path, flat=True, simulate=True)
+        (ended,) = run_start(cell, terms, Watcher(), calculator)[0].cells
+        if ended.remaining:
             cause = ended.stopped or next(iter(ended.errors.values()), "")
-            raise UsageError(f"The run of {start.plan.title} did not finish. {cause}")
+            raise UsageError(f"The simulated run of {ended.label} did not finish. {cause}")
     return [
         open_scored(RunDirectory(path), board, baseline=paths[m, "none"] if arm == "pe" else None)
         for (m, arm), path in paths.items()

@@ -5,7 +5,13 @@ import attrs
 from diagnose import Power, estimate_power
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption
-from pilot._results.opening import common_board, find_runs, open_run, warn_of_records
+from pilot._results.opening import (
+    common_board,
+    directories_of,
+    find_folders,
+    runs_of,
+    warn_of_records,
+)
 from pilot._screens.figures import plural, points, spend
 from pilot._screens.terminal import print_json, say, table
 
@@ -34,8 +40,8 @@ def power(
         raise UsageError("--difference is in points, from 0.001 to 100.")
     if not 1 <= comparisons <= 1_000_000:
         raise UsageError("--comparisons is a count, from 1 to 1,000,000.")
-    found = find_runs(directories)
-    opened, runs = common_board(found, board), [open_run(each) for each in found]
+    found = find_folders(directories)
+    opened, runs = common_board(directories_of(found), board), list(runs_of(found))
     estimate = estimate_power(runs, opened, difference=difference / 100, comparisons=comparisons)
     if as_json:
         print_json(attrs.asdict(estimate))

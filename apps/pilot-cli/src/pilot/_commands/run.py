@@ -1,28 +1,40 @@
+"""`pilot run` and `pilot study`: ask models about a board's households."""
+
 import math
-import shlex
-from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated
 
-import attrs
-from cyclopts import Parameter, validators
+from cyclopts import App, Parameter, validators
 
-from contracts import check_ready, load_card, read_journal
-from pilot._boards import SAMPLE, open_board, open_calculator
+from contracts import Rate, load_card, vendor_of
+from pilot._boards import SAMPLE, open_board
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
-from pilot._options import AllowUnboundedSearch, AsJson, NoCache, OutDir, ReformOption
-from pilot._results.scoring import require_outside_boards
-from pilot._run.arm_file import load_arm, require_prompts
-from pilot._run.claim import require_same_run
-from pilot._run.directory import RunDirectory
-from pilot._run.dry_run import show_dry_run
-from pilot._run.plan import DEFAULT_BUDGET_USD, SAMPLE_COPY, Plan, choose_households
-from pilot._run.running import RunSummary, start_run
-from pilot._screens.figures import counted, plural
-from pilot._screens.run_progress import spent_of_budget
-from pilot._screens.terminal import print_json, say, warn
-from pilot._simulation import simulated
+from pilot._options import (
+    AllowUnboundedSearch,
+    AsJson,
+    BoardOption,
+    NoCache,
+    OutDir,
+    ReformOption,
+    Without,
+)
+from pilot._results.diagnosing import engine_diagnoser
+from pilot._results.study import report_study, study_board
+from pilot._run.arm_file import load_arm
+from pilot._run.design import Design, choose_households
+from pilot._run.dry_run import dry_run as look_ahead
+from pilot._run.plan import title_of
+from pilot._run.planning import Terms
+from pilot._run.running import run_start
+from pilot._run.study_file import read_study_file
+from pilot._screens import study_run as screen
+from pilot._screens.comparison import show_findings
+from pilot._screens.run_progress import RunProgress
+from pilot._screens.terminal import print_json, warn
 
 _AtLeastOne = Parameter(validator=validators.Number(gte=1))
+
+study = App(name="study", help="Run many models, arms and repeats under one budget.")
 
 
 def run(
@@ -56,8 +68,8 @@ def run(
     model
         A name from `pilot models`, or the path of a TOML card.
     arm
-        `pe` has the calculator and `none` has no tool. docs/studies.md describes the other built-in
-        arms, and how to write one as a TOML file, whose path goes here.
+        `pe` has the calculator and `none` has no tool. docs/first-study.md describes the other
+        built-in arms, and how to write one as a TOML file, whose path goes here.
     scenarios
         Only these households.
     limit
@@ -78,83 +90,124 @@ def run(
     simulate
         Rehearse with a scripted model on loopback. It needs no key, and marks the run simulated.
     """
-    directory = RunDirectory(out_dir)
-    budget = _budget(directory, budget_usd, reserve_usd, no_budget=no_budget)
-    card, chosen_arm = load_card(model), load_arm(arm)
-    if not dry_run:
-        search = chosen_arm.search(allow_unbounded=allow_unbounded_search)
-        check_ready(card, budget_usd=budget, web_search=search, needs_key=not simulate)
-    require_outside_boards(out_dir / "households")
-    opened = open_board(board, cache=not no_cache)
-    # Scoring reads these, and a fault in them is cheaper to hear of now.
-    opened.predictions(card.name)
-    plan = Plan(
-        directory=directory,
-        board=opened,
-        households=choose_households(opened, scenarios, limit),
-        card=card,
-        arm=chosen_arm,
-        budget_usd=budget,
-        reserve_usd=reserve_usd,
-        workers=workers,
-        reform=reform,
-        allow_drift=allow_drift,
-        allow_unbounded_search=allow_unbounded_search,
-        simulated=simulate,
-        board_copy=out_dir / SAMPLE_COPY if board == SAMPLE else None,
-    )
-    require_prompts(plan.arm, plan.households)
-    require_same_run(plan)
-    with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
-        if dry_run:
-            show_dry_run(plan, calculator, as_json=as_json)
-            return FINE
-        with simulated(plan) if simulate else nullcontext(plan) as plan:
-            summary = start_run(plan, calculator)
-    if as_json:
-        print_json(attrs.asdict(summary))
-    else:
-        _print_summary(plan, summary)
-    for note in summary.notes:
-        warn(note)
-    if summary.stopped:
-        warn(summary.stopped)
-    if summary.remaining or summary.stopped:
-        return summary.signal_status or HOUSEHOLDS_REMAIN
-    return FINE
-
-
-def _budget(
-    directory: RunDirectory, given: float | None, reserve: float | None, *, no_budget: bool
-) -> float | None:
-    for flag, usd in (("--budget-usd", given), ("--reserve-usd", reserve)):
+    for flag, usd in (("--budget-usd", budget_usd), ("--reserve-usd", reserve_usd)):
         if usd is not None and no_budget:
             raise UsageError(f"Give {flag} or --no-budget, not both.")
         if usd is not None and not 0 <= usd < math.inf:
             raise UsageError(f"{flag} must be an amount in US dollars, 0 or more, not {usd}.")
-    if no_budget:
-        return None
-    if given is not None:
-        return given
-    if (manifest := directory.manifest()) and manifest.study:
-        raise UsageError(
-            f"{directory.path} is a cell of the study {manifest.study}, whose budget covers all "
-            "its cells. Go on with `pilot study run`, or give this cell its own --budget-usd."
-        )
-    last = read_journal(directory.journal).budget_usd if directory.has_journal else None
-    return DEFAULT_BUDGET_USD if last is None else last
-
-
-def _print_summary(plan: Plan, summary: RunSummary) -> None:
-    done = summary.households - len(summary.remaining)
-    statuses = f" ({counted(summary.statuses)})" if summary.statuses else ""
-    say(
-        f"{plan.title}: {done:,} of {plural(summary.households, 'household')} done{statuses}; "
-        f"{spent_of_budget(summary.spent_usd, summary.budget_usd)}."
+    card, chosen_arm = load_card(model), load_arm(arm)
+    opened = open_board(board, cache=not no_cache)
+    one_cell = Design(
+        name=card.name + chosen_arm.label_ending,
+        board=opened,
+        households=choose_households(opened, scenarios, limit),
+        models=[card],
+        arms=[chosen_arm],
+        seed=None,
+        budget_usd=budget_usd,
+        no_budget=no_budget,
+        reserve_usd=reserve_usd,
+        rates={vendor_of(card): Rate(workers=workers)},
+        keep_board=board == SAMPLE,
     )
-    if summary.needed_budget_usd:
-        say(f"To go on, run the same command with --budget-usd {summary.needed_budget_usd:.2f}")
-    elif summary.remaining or summary.stopped:
-        say("To go on, run the same command again.")
+    terms = Terms(
+        folder=out_dir,
+        flat=True,
+        dry_run=dry_run,
+        simulate=simulate,
+        reform=reform,
+        allow_drift=allow_drift,
+        allow_unbounded_search=allow_unbounded_search,
+        cache=not no_cache,
+    )
+    return _start(one_cell, terms, as_json=as_json)
+
+
+@study.command(name="run")
+def run_study(
+    file: Path,
+    /,
+    *,
+    out_dir: Annotated[Path, Parameter(help="The study's directory.")],
+    dry_run: bool = False,
+    simulate: bool = False,
+    reform: ReformOption = None,
+    allow_drift: bool = False,
+    allow_unbounded_search: AllowUnboundedSearch = False,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Run every cell of a study file, under one hard budget.
+
+    The same command goes on where the last one stopped, and buys only what the file has gained.
+    It exits 3 while conversations remain.
+
+    Parameters
+    ----------
+    file
+        A study, in TOML.
+    dry_run
+        Show each cell's cost and the smallest effect that could be detected, and send nothing.
+    simulate
+        Rehearse with scripted models on loopback. It needs no key, and marks the study simulated.
+    allow_drift
+        Run even if the calculator does not give the board's references.
+    """
+    terms = Terms(
+        folder=out_dir,
+        dry_run=dry_run,
+        simulate=simulate,
+        reform=reform,
+        allow_drift=allow_drift,
+        allow_unbounded_search=allow_unbounded_search,
+        cache=not no_cache,
+    )
+    return _start(Design(**read_study_file(file, terms)), terms, as_json=as_json)
+
+
+@study.command(name="report")
+def report_on_study(
+    directory: Path,
+    /,
+    *,
+    board: BoardOption = None,
+    without: Without = None,
+    reform: ReformOption = None,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Say what a study found, and write its report.html and one for each cell.
+
+    It sends nothing to any model, and loads the engine only for misses not yet diagnosed.
+
+    Parameters
+    ----------
+    directory
+        The `--out-dir` of `pilot study run`.
+    """
+    opened = study_board(directory, board)
+    with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
+        findings = report_study(directory, opened, diagnoser, without or ())
+    print_json(findings.as_json()) if as_json else show_findings(findings)
+    return findings.warn_of_gaps()
+
+
+def _start(design: Design, terms: Terms, *, as_json: bool) -> int:
+    if terms.dry_run:
+        ahead = look_ahead(design, terms)
+        for warning in ahead.warnings:
+            warn(f"warning: {warning}")
+        if as_json:
+            print_json(screen.dry_run_json(ahead, terms))
+        else:
+            screen.show_dry_run(ahead, terms)
+        return FINE
+    title = title_of(design.name, simulated=terms.simulate)
+    summary, stop = run_start(design, terms, RunProgress(title))
+    if as_json:
+        print_json(screen.summary_json(design.name, summary, terms))
     else:
-        say(f"Next: pilot report --out-dir {shlex.quote(str(plan.directory.path))}")
+        screen.show_summary(title, summary, terms)
+    if summary.remaining or summary.stopped:
+        return stop.exit_status or HOUSEHOLDS_REMAIN
+    return FINE

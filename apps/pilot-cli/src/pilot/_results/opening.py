@@ -5,36 +5,13 @@ from pathlib import Path
 
 import attrs
 
-from diagnose import Comparison, Run, ScoredRun, compare_runs, read_run, score_run
+from diagnose import Comparison, Run, ScoredRun, compare_runs, score_run
 from engine_bridge import Board
 from pilot._boards import open_board
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._run.directory import RunDirectory
-from pilot._run.records import true_records
-from pilot._run.seal import unbroken_seal
+from pilot._run.opening import Folder, open_folder, open_run
 from pilot._screens.terminal import warn
-
-
-def open_run(directory: RunDirectory) -> Run:
-    """The run as its journal tells it, where it has one."""
-    run, _ = open_with_spend(directory)
-    if run is None:
-        raise UsageError(f"{directory.path} holds no records: no household has ended yet.")
-    return run
-
-
-def open_with_spend(directory: RunDirectory) -> tuple[Run | None, float | None]:
-    """The run, None if no household has ended yet; and all that its journal says was spent."""
-    if not directory.has_journal:
-        return read_run(directory.path), None
-    if directory.record_paths() and (seal := unbroken_seal(directory)):
-        return attrs.evolve(read_run(directory.path), unchecked=()), seal.spent_usd
-    true = true_records(directory)
-    if not true.records:
-        return None, true.journal.spent_usd
-    run = read_run(directory.path, records=true.records)
-    run = attrs.evolve(run, edited=tuple(true.differing.values()), reopened=true.reopened)
-    return run, true.journal.spent_usd
 
 
 def open_scored(
@@ -64,12 +41,19 @@ def runs_within(folder: Path) -> list[RunDirectory]:
     return [RunDirectory(path.parent) for path in sorted(found)]
 
 
-def find_runs(paths: Sequence[Path]) -> list[RunDirectory]:
+def find_folders(paths: Sequence[Path]) -> list[Folder]:
+    """Each run or study, and for an imported predictions file each of its models' runs."""
     if evidence := [path for path in paths if (path / "protocol" / "protocol.json").exists()]:
         raise UsageError(
             f"{evidence[0]} holds a boundary experiment, not a run. Use `pilot boundary compare`."
         )
-    return [each for path in paths for each in runs_within(path) or [RunDirectory(path)]]
+    imported = {path: sorted(path.glob("models/*/households")) for path in paths}
+    places = (place for path in paths for place in [p.parent for p in imported[path]] or [path])
+    return list(map(open_folder, places))
+
+
+def directories_of(folders: Sequence[Folder]) -> list[RunDirectory]:
+    return [cell.directory for folder in folders for cell in folder.cells]
 
 
 def common_board(directories: Sequence[RunDirectory], given: str | None) -> Board:
@@ -88,25 +72,29 @@ def common_board(directories: Sequence[RunDirectory], given: str | None) -> Boar
 
 
 def compare_directories(
-    directories: Sequence[RunDirectory], board: Board, control: str | None, without: Sequence[str]
+    folders: Sequence[Folder], board: Board, control: str | None, without: Sequence[str]
 ) -> Comparison:
-    comparison = compare_runs(_all_but(directories, without), board, control=control or "none")
+    comparison = compare_runs(runs_of(folders, without), board, control=control or "none")
     arms = sorted({entrant.arm for entrant in comparison.entrants})
     if control and control not in arms:
         raise UsageError(f"No run is of the control arm {control}. The arms are {', '.join(arms)}.")
-    return comparison
+    several = len(folders) > 1
+    notes = [f"{each.path}: {note}" if several else note for each in folders for note in each.notes]
+    return attrs.evolve(comparison, caveats=(*notes, *comparison.caveats))
 
 
-def _all_but(directories: Sequence[RunDirectory], without: Sequence[str]) -> Iterator[Run]:
+def runs_of(folders: Sequence[Folder], without: Sequence[str] = ()) -> Iterator[Run]:
     """One at a time, since the conversations of a whole study do not fit in memory."""
     used: set[str] = set()
-    for directory in directories:
-        # By its path alone, so that a run which cannot be read can still be left out.
-        if not (names := is_named(without, directory.path)):
-            run = open_run(directory)
-            if not (names := is_named(without, run.path, run.label, run.model, run.arm)):
-                yield run
-        used |= names
+    for folder in folders:
+        for cell in folder.cells:
+            # By its path alone, so that a run which cannot be read can still be left out.
+            if not (names := is_named(without, cell.directory.path)):
+                run = cell.run() if folder.is_study else folder.only_run()
+                names = is_named(without, run.path, run.label, run.model, run.arm) if run else set()
+                if run and not names and (run.standing or not folder.is_study):
+                    yield run
+            used |= names
     require_used(without, used)
 
 

@@ -1,1 +1,1 @@
-"""Starting a run: its arm, its directory and its manifest."""
+"""Arms and studies: from a file or flags to the cells that `contracts` runs, and back."""

@@ -120,6 +120,8 @@ def build_tasks(
     web_search: WebSearch | None,
 ) -> list[Task]:
     tools, notice = _tools(arm, calculator), arm.notice(calculator.engine_version)
+    # With no function to submit to, there is no schema that names the lines.
+    lists_lines = arm.worksheet and contract == "json"
     return [
         Task(
             id=household.id,
@@ -128,8 +130,7 @@ def build_tasks(
             else board.prompt(household, contract).text,
             questions=[_question(output, arm) for output in household.outputs],
             tools=tools,
-            # With no function to submit to, there is no schema that names the lines.
-            notice=notice + _list_lines(household) * (arm.worksheet and contract == "json"),
+            notice=notice + _list_lines(household) if lists_lines else notice,
             web_search=web_search,
         )
         for household in households

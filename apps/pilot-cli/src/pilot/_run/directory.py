@@ -1,41 +1,30 @@
-"""The layout of a run's directory."""
+"""A run's directory as the app sees it: with typed manifests, a board and a reform."""
 
+import math
+from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote, unquote
 
-import attrs
-
+import contracts
 from engine_bridge import Board
 from pilot._boards import open_board
 from pilot._errors import UsageError
-from pilot._run.manifest import Manifest, read_stored
+from pilot._run.manifest import Manifest, StudyRecord, read_stored
+
+STUDY_FILE = "study.json"
 
 
-@attrs.frozen
-class RunDirectory:
-    path: Path
+def find_study(folder: Path) -> StudyRecord | None:
+    return read_stored(folder / STUDY_FILE, StudyRecord)
 
-    @property
-    def journal(self) -> Path:
-        return self.path / "journal.jsonl"
 
-    @property
-    def has_journal(self) -> bool:
-        return self.journal.is_file() and self.journal.stat().st_size > 0
+def known_total(amounts: Iterable[float | None]) -> float | None:
+    """The sum, or None if any part is unknown: a part must not pass for the whole."""
+    listed = list(amounts)
+    known = [amount for amount in listed if amount is not None]
+    return math.fsum(known) if len(known) == len(listed) else None
 
-    def record_path(self, scenario_id: str) -> Path:
-        return self.path / "households" / f"{quote(scenario_id, safe='')}.json"
 
-    def scenario_of(self, record_path: Path) -> str:
-        return unquote(record_path.stem)
-
-    def summary_paths(self) -> list[Path]:
-        return sorted(self.path.glob("run-summary-*.json"))
-
-    def record_paths(self) -> list[Path]:
-        found = (self.path / "households").glob("*.json")
-        return sorted(path for path in found if not path.name.startswith("._"))
-
+class RunDirectory(contracts.RunDirectory):
     def manifests(self) -> list[Manifest]:
         """One for each start, oldest first."""
         found = (read_stored(path, Manifest) for path in sorted(self.path.glob("manifest-*.json")))

@@ -1,47 +1,106 @@
-"""What a run would send and cost."""
+"""What a start would send and cost, and the smallest effect that it could find."""
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
-from contracts import preview
-from engine_bridge import Calculator
-from pilot._run.plan import Plan
-from pilot._screens.figures import plural, spend
-from pilot._screens.terminal import print_json, say
+import attrs
+
+from contracts import CellRecord, Preview, preview
+from diagnose import detectable_difference
+from pilot._boards import open_calculator
+from pilot._run.design import Design
+from pilot._run.directory import known_total
+from pilot._run.planning import Terms, budget_of, open_start, plan_cells, unready_models
+from pilot._run.problems import Problems
 
 
-def show_dry_run(plan: Plan, calculator: Calculator, *, as_json: bool) -> None:
-    ahead = preview(plan.card, plan.cell(calculator).tasks, limits=plan.arm.limits)
-    requests = {name: json.loads(body) for name, body in ahead.bodies.items()}
-    reserve = ahead.reserve_usd if plan.reserve_usd is None else plan.reserve_usd
-    if as_json:
-        print_json(
-            {
-                "label": plan.label,
-                "households": len(requests),
-                "likely_usd": ahead.likely_usd,
-                "worst_usd": ahead.worst_usd,
-                "reserve_usd": reserve,
-                "budget_usd": plan.budget_usd,
-                "assumption": ahead.assumption,
-                "first_requests": requests,
-            }
+@attrs.frozen(kw_only=True)
+class CellCost(CellRecord):
+    """What one cell would cost, for its `remaining` households. An amount is None with no price."""
+
+    provider: str
+    remaining: int
+    likely_usd: float | None
+    worst_usd: float | None
+    reserve_usd: float | None
+
+
+@attrs.frozen(kw_only=True)
+class DryRun:
+    """What is left of a study, and what it would cost. An amount is None with no price.
+
+    Attributes
+    ----------
+    likely_usd, worst_usd
+        On the `assumption`, and on top of `spent_usd`.
+    reserve_usd
+        What must be free for the dearest conversation to begin.
+    detectable_difference
+        As a share of 1, over so many `comparisons`. It is None where there is nothing to compare.
+    warnings
+        The missing keys and prices that would refuse a real start.
+    first_requests
+        By household, the first request of the first cell.
+    """
+
+    name: str
+    households: int
+    spent_usd: float | None
+    likely_usd: float | None
+    worst_usd: float | None
+    reserve_usd: float | None
+    budget_usd: float | None
+    comparisons: int
+    detectable_difference: float | None
+    assumption: str
+    warnings: tuple[str, ...]
+    cells: tuple[CellCost, ...] = attrs.field(repr=False)
+    first_requests: Mapping[str, Any] = attrs.field(repr=False)
+
+
+def dry_run(study: Design, terms: Terms) -> DryRun:
+    budget_usd, plans = budget_of(study, terms), plan_cells(study, terms, Problems())
+    with open_calculator(study.board, reform=terms.reform, no_cache=not terms.cache) as calculator:
+        start = open_start(study, terms, plans, calculator, budget_usd)
+    # Repeats cost the same, unless some are further on.
+    previews: dict[object, Preview] = {}
+    cells = []
+    for plan, each in zip(plans, start.cells, strict=True):
+        due = each.due
+        if (key := (plan.label, tuple(task.id for task in due))) not in previews:
+            previews[key] = preview(plan.card, due, limits=plan.arm.limits)
+        ahead = previews[key]
+        cells.append(
+            CellCost(
+                **attrs.asdict(each.record),
+                provider=plan.provider,
+                remaining=len(due),
+                likely_usd=ahead.likely_usd,
+                worst_usd=ahead.worst_usd,
+                reserve_usd=ahead.reserve_usd if plan.reserve_usd is None else plan.reserve_usd,
+            )
         )
-        return
-    first = plan.households[0].id
-    say(f"The first request for {first} (--json gives every household's):")
-    print_json(requests[first])
-    say(f"\n{plan.title}: {plural(len(requests), 'household')}, {plan.prompt_source} prompts.")
-    say(f"Likely cost: {spend(ahead.likely_usd)}. Worst cost: {spend(ahead.worst_usd)}.")
-    say(ahead.assumption)
-    if plan.budget_usd is None:
-        say("The budget is switched off.")
-    elif reserve is None:
-        say("This model has no price: add prices to its card, or give --no-budget.")
-    else:
-        say(
-            f"Whatever happens, the run stops within its budget of {spend(plan.budget_usd)}. "
-            f"A household starts only while {spend(reserve)} of that is free."
-        )
-    if plan.directory.has_journal:
-        say(f"These figures count every household, including any that {plan.directory.path} holds.")
-    say("Nothing was sent.")
+    models, households = len(study.models), len(study.households)
+    # With one arm, what is left to compare is each pair of models.
+    comparisons = models * (len(study.arms) - 1) or models * (models - 1) // 2
+    smallest = None
+    if comparisons and households > 1:
+        smallest = detectable_difference(households, repeats=study.repeats, comparisons=comparisons)
+    reserves = [cell.reserve_usd for cell in cells if cell.reserve_usd is not None]
+    first = next(iter(previews.values()))
+    return DryRun(
+        name=study.name,
+        households=households,
+        spent_usd=start.spent_usd,
+        likely_usd=known_total(cell.likely_usd for cell in cells),
+        worst_usd=known_total(cell.worst_usd for cell in cells),
+        reserve_usd=max(reserves, default=None),
+        budget_usd=budget_usd,
+        comparisons=comparisons,
+        detectable_difference=smallest,
+        assumption=max((each.assumption for each in previews.values()), key=len),
+        warnings=tuple(unready_models(study, terms, budget_usd).found),
+        cells=tuple(cells),
+        first_requests={name: json.loads(body) for name, body in first.bodies.items()},
+    )

@@ -1,12 +1,12 @@
-"""What one start of a run was asked to do."""
+"""What the app stores about a start: a run's manifest, and a study's `study.json`."""
 
-import json
 from pathlib import Path
 from typing import Any, TypeVar
 
 import attrs
 import cattrs
 
+import contracts
 from pilot._errors import UsageError
 
 FORMAT = 1
@@ -38,6 +38,7 @@ class Manifest:
     drift_allowed: bool = False
     budget_usd: float | None = None
     card: dict[str, Any] = attrs.Factory(dict)
+    server: str | None = None
     versions: dict[str, str] = attrs.Factory(dict)
     tools: list[dict[str, Any]] = attrs.Factory(list)
     limits: dict[str, Any] = attrs.Factory(dict)
@@ -48,27 +49,34 @@ class Manifest:
     study: str | None = None
 
 
-def read_stored(path: Path, kind: type[T]) -> T | None:
-    """The value in a file; None for a manifest of PolicyBench's own, which carries no format.
+@attrs.frozen(kw_only=True)
+class StudyRecord:
+    """The content of `study.json`. After a crash, only the journals have all that was spent."""
 
-    It is None too for what a power cut leaves of a file that was not synced: less than all of it.
-    """
+    format: int = FORMAT
+    name: str
+    simulated: bool
+    board: BoardLocation
+    models: tuple[str, ...]
+    arms: tuple[str, ...]
+    control: str
+    repeats: int
+    seed: int | None
+    budget_usd: float | None
+    spent_usd: float | None
+    scenarios: tuple[str, ...]
+    cells: tuple[contracts.CellRecord, ...]
+    # No longer in the study file. What they cost still counts.
+    retired_cells: tuple[contracts.CellRecord, ...] = ()
+
+
+def read_stored(path: Path, kind: type[T]) -> T | None:
+    """The value in a stored file, or None where `contracts.read_stored` finds none."""
+    content = contracts.read_stored(path)
     try:
-        content = json.loads(path.read_bytes())
-    except ValueError:
-        return None
-    try:
-        if "format" not in content:
-            return None
-        if content["format"] > FORMAT:
-            raise UsageError(
-                f"{path} has format {content['format']}, and this pilot reads up to {FORMAT}. "
-                "Upgrade policybench-pilot."
-            )
-        return cattrs.structure(content, kind)
+        return None if content is None else cattrs.structure(content, kind)
     except cattrs.BaseValidationError as error:
-        raise UsageError(
-            f"{path} is damaged: {'; '.join(cattrs.transform_error(error))}"
-        ) from error
+        problems = "; ".join(cattrs.transform_error(error))
+        raise UsageError(f"{path} is damaged: {problems}") from error
     except (ValueError, TypeError) as error:
         raise UsageError(f"{path} is damaged: {error}") from error

@@ -4,15 +4,14 @@ import math
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
 from datetime import timedelta
-from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from contracts import Transcript
+from contracts import Start, Transcript
 from pilot._run.plan import Plan
+from pilot._run.running import Watcher
 from pilot._screens.figures import spend
 from pilot._screens.terminal import plain, warn
 
@@ -20,18 +19,15 @@ _FEWEST_TO_A_LINE = 10
 _MOST_LINES = 20
 
 
-class RunProgress:
-    """Counts the households whose outcome stands. `done_before` of them cost no time now."""
+class RunProgress(Watcher):
+    """Counts the households whose outcome stands. Those that were done before cost no time now."""
 
-    def __init__(
-        self, title: str, plans: Sequence[Plan], budget_usd: float | None, done_before: int
-    ) -> None:
-        self._title, self._budget_usd, self._done_before = title, budget_usd, done_before
-        self._cells, self._total = len(plans), sum(len(plan.households) for plan in plans)
-        self._to_a_line = max(_FEWEST_TO_A_LINE * self._cells, math.ceil(self._total / _MOST_LINES))
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title = title
         self._by_cell: Counter[object] = Counter()
         self._done = self._cells_done = self._last_line = 0
-        self._spend, self._began = "", time.monotonic()
+        self._spend = ""
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -41,13 +37,23 @@ class RunProgress:
             transient=True,
             disable=not sys.stderr.isatty(),
         )
-        self._task = self._bar.add_task(plain(title), total=self._total, details="")
 
-    def __enter__(self) -> Self:
+    def warn(self, text: str) -> None:
+        warn(text)
+
+    def status(self, text: str) -> None:
+        warn(text)
+
+    def begin(self, start: Start) -> None:
+        self._budget_usd, self._cells = start.budget_usd, len(start.cells)
+        self._total = sum(len(each.cell.tasks) for each in start.cells)
+        self._done_before = self._total - sum(len(each.due) for each in start.cells)
+        self._to_a_line = max(_FEWEST_TO_A_LINE * self._cells, math.ceil(self._total / _MOST_LINES))
+        self._began = time.monotonic()
+        self._task = self._bar.add_task(plain(self._title), total=self._total, details="")
         self._bar.start()
-        return self
 
-    def __exit__(self, *_exception: object) -> None:
+    def end(self) -> None:
         if not self._bar.disable:
             self._bar.stop()
         elif 0 < self._last_line < self._done:
@@ -64,8 +70,8 @@ class RunProgress:
         if not transcript.stands:
             return
         self._done += 1
-        self._by_cell[plan.directory] += 1
-        self._cells_done += self._by_cell[plan.directory] == len(plan.households)
+        self._by_cell[plan.label, plan.repeat] += 1
+        self._cells_done += self._by_cell[plan.label, plan.repeat] == len(plan.households)
         self._bar.update(self._task, completed=self._done, details=self._details())
         is_due = self._done > self._done_before and self._done % self._to_a_line == 0
         if self._bar.disable and is_due:
@@ -76,8 +82,9 @@ class RunProgress:
         warn(f"{self._title}: {self._done:,} of {self._total:,}, {self._details()}")
 
     def _details(self) -> str:
-        parts = [f"{self._cells_done:,} of {self._cells:,} cells done"] * (self._cells > 1)
-        parts.append(self._spend)
+        parts = [self._spend]
+        if self._cells > 1:
+            parts.insert(0, f"{self._cells_done:,} of {self._cells:,} cells done")
         if self._done_before < self._done < self._total:
             each = (time.monotonic() - self._began) / (self._done - self._done_before)
             left = timedelta(seconds=math.ceil(each * (self._total - self._done)))
@@ -88,4 +95,6 @@ class RunProgress:
 def spent_of_budget(usd: float | None, budget_usd: float | None) -> str:
     if usd is None:
         return "spend unknown (no price)"
-    return f"spent {spend(usd)}" + ("" if budget_usd is None else f" of {spend(budget_usd)}")
+    if budget_usd is None:
+        return f"spent {spend(usd)}"
+    return f"spent {spend(usd)} of {spend(budget_usd)}"

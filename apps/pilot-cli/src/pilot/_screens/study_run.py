@@ -1,26 +1,38 @@
-"""A study before and after a start, for the terminal."""
+"""A run or a study before and after a start, for the terminal and as JSON."""
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable
-from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-from pilot._run.study.directory import CellRecord, known_total
-from pilot._run.study.dry_run import StudyAhead
-from pilot._run.study.running import StudySummary
+import attrs
+
+from contracts import CellRecord, CellSummary, Summary
+from pilot._run.directory import known_total
+from pilot._run.dry_run import DryRun
+from pilot._run.manifest import FORMAT
+from pilot._run.planning import Terms
 from pilot._screens.figures import counted, plural, points, spend
 from pilot._screens.run_progress import spent_of_budget
-from pilot._screens.terminal import say, table
-
-_Cell = TypeVar("_Cell", bound=CellRecord)
+from pilot._screens.terminal import print_json, say, table
 
 
-def show_study_ahead(ahead: StudyAhead) -> None:
-    say(
-        f"{ahead.name}: {plural(len(ahead.cells), 'cell')} of "
-        f"{plural(ahead.households, 'household')}.\n"
-    )
+def dry_run_json(ahead: DryRun, terms: Terms) -> dict[str, Any]:
+    content = attrs.asdict(ahead)
+    del content["warnings"]
+    if terms.flat:
+        return {"label": ahead.name, **content}
+    del content["first_requests"]
+    return content
+
+
+def show_dry_run(ahead: DryRun, terms: Terms) -> None:
+    if terms.flat and ahead.first_requests:
+        name, request = next(iter(ahead.first_requests.items()))
+        say(f"The first request for {name} (--json gives every household's):")
+        print_json(request)
+        say()
+    cells = plural(len(ahead.cells), "cell")
+    say(f"{ahead.name}: {cells} of {plural(ahead.households, 'household')}.\n")
     table(
         ("model", "arm", "repeat", "provider", "to ask", "likely cost", "worst cost"),
         [
@@ -33,16 +45,7 @@ def show_study_ahead(ahead: StudyAhead) -> None:
     say(ahead.assumption)
     if ahead.spent_usd:
         say(f"That is on top of the {spend(ahead.spent_usd)} already spent.")
-    if ahead.budget_usd is None:
-        say("The budget is switched off.")
-    else:
-        reserve = max(cell.reserve_usd or 0 for cell in ahead.cells)
-        say(
-            f"Whatever happens, the study stops within its budget of {spend(ahead.budget_usd)}. "
-            f"It goes on only while {spend(reserve)} of that is free."
-        )
-        if (ahead.spent_usd or 0) + (ahead.likely_usd or 0) + reserve > ahead.budget_usd:
-            say("At the likely cost it would stop before every household is asked.")
+    _show_budget(ahead)
     if (smallest := ahead.detectable_difference) is not None:
         size = f"about {points(smallest)} points" if smallest < 1 else "none: it is too small"
         say(
@@ -53,43 +56,87 @@ def show_study_ahead(ahead: StudyAhead) -> None:
     say("Nothing was sent.")
 
 
-def show_study_summary(summary: StudySummary, folder: Path) -> None:
+def _show_budget(ahead: DryRun) -> None:
+    if ahead.budget_usd is None:
+        say("The budget is switched off.")
+    elif ahead.likely_usd is None:
+        say("A model has no price: add prices to its card, or switch the budget off.")
+    else:
+        reserve = ahead.reserve_usd or 0
+        say(
+            f"Whatever happens, it stops within its budget of {spend(ahead.budget_usd)}. "
+            f"A conversation begins only while {spend(reserve)} of that is free."
+        )
+        if (ahead.spent_usd or 0) + ahead.likely_usd + reserve > ahead.budget_usd:
+            say("At the likely cost it would stop before every household is asked.")
+
+
+def summary_json(name: str, summary: Summary, terms: Terms) -> dict[str, Any]:
+    if terms.flat:
+        return summary.cells[0].as_json()
+    return {
+        "format": FORMAT,
+        "name": name,
+        "simulated": terms.simulate,
+        "spent_usd": summary.spent_usd,
+        "budget_usd": summary.budget_usd,
+        "conversations": summary.conversations,
+        "remaining": summary.remaining,
+        "stopped": summary.stopped,
+        "needed_budget_usd": summary.needed_budget_usd,
+        "signal_status": summary.cells[0].more.get("signal_status"),
+        "cells": list(map(_cell_json, summary.cells)),
+    }
+
+
+def _cell_json(cell: CellSummary) -> dict[str, Any]:
+    return {
+        **{name: getattr(cell, name) for name in attrs.fields_dict(CellRecord)},
+        "households": cell.households,
+        "remaining": len(cell.remaining),
+        "statuses": cell.statuses,
+        "stopped": cell.stopped,
+        "notes": cell.more.get("notes", []),
+    }
+
+
+def show_summary(title: str, summary: Summary, terms: Terms) -> None:
+    if terms.flat:
+        statuses = summary.cells[0].statuses
+        what = plural(summary.conversations, "household") + " done"
+        what += f" ({counted(statuses)})" if statuses else ""
+    else:
+        _show_cells(summary)
+        cells = plural(len(summary.cells), "cell")
+        what = f"{plural(summary.conversations, 'conversation')} done in {cells}"
+    say(
+        f"{title}: {summary.conversations - summary.remaining:,} of {what}; "
+        f"{spent_of_budget(summary.spent_usd, summary.budget_usd)}."
+    )
+    say(_next_step(summary, terms))
+
+
+def _show_cells(summary: Summary) -> None:
+    by_label: dict[str, list[CellSummary]] = {}
+    for cell in summary.cells:
+        by_label.setdefault(cell.label, []).append(cell)
     rows = []
-    for cells in _by_label(summary.cells):
+    for cells in by_label.values():
         asked = sum(cell.households for cell in cells)
         statuses = sum((Counter(cell.statuses) for cell in cells), Counter[str]())
-        done = f"{asked - sum(cell.remaining for cell in cells):,} of {asked:,}"
+        done = f"{asked - sum(len(cell.remaining) for cell in cells):,} of {asked:,}"
         spent = spend(known_total(cell.spent_usd for cell in cells))
         rows.append((cells[0].model, cells[0].arm, done, spent, counted(statuses)))
     table(("model", "arm", "done", "spent", "statuses"), rows)
-    say(
-        f"\n{summary.name}{' (simulated)' * summary.simulated}: "
-        f"{summary.conversations - summary.remaining:,} of "
-        f"{plural(summary.conversations, 'conversation')} done in "
-        f"{plural(len(summary.cells), 'cell')}; "
-        f"{spent_of_budget(summary.spent_usd, summary.budget_usd)}."
-    )
-    if summary.needed_budget_usd:
-        say(f"To go on, raise budget_usd to {summary.needed_budget_usd:.2f} or more in the file.")
-    elif summary.remaining or summary.stopped:
-        say("To go on, run the same command again.")
-    else:
-        say(f"Next: pilot study report {shlex.quote(str(folder))}")
+    say()
 
 
-def warnings_of(summary: StudySummary) -> list[str]:
-    """Each cell's notes, then each reason for stopping once, with the cells that it held up."""
-    labels: dict[str, dict[str, None]] = {}
-    for cell in summary.cells:
-        if cell.stopped and cell.stopped != summary.stopped:
-            labels.setdefault(cell.stopped, {})[cell.label] = None
-    own = list(dict.fromkeys(note for cell in summary.cells for note in cell.notes))
-    own += [f"{', '.join(held)} stopped. {reason}" for reason, held in labels.items()]
-    return [*own, summary.stopped] if summary.stopped else own
-
-
-def _by_label(cells: Iterable[_Cell]) -> list[list[_Cell]]:
-    groups: dict[str, list[_Cell]] = {}
-    for cell in cells:
-        groups.setdefault(cell.label, []).append(cell)
-    return list(groups.values())
+def _next_step(summary: Summary, terms: Terms) -> str:
+    if (needed := summary.needed_budget_usd) and terms.flat:
+        return f"To go on, run the same command with --budget-usd {needed:.2f}"
+    if needed:
+        return f"To go on, raise budget_usd to {needed:.2f} or more in the file."
+    if summary.remaining or summary.stopped:
+        return "To go on, run the same command again."
+    command = "report --out-dir" if terms.flat else "study report"
+    return f"Next: pilot {command} {shlex.quote(str(terms.folder))}"

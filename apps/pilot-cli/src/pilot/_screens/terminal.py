@@ -18,21 +18,28 @@ if TYPE_CHECKING:
 
 # Piped output has no edge to fit, and folding a cell would split what a reader searches for.
 _PIPED_WIDTH = 400
+# A reader such as `head` has gone, or the terminal has. Windows says EINVAL.
+_NOBODY_READS = (errno.EPIPE, errno.ECONNRESET, errno.EIO, errno.EINVAL)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class _Outlet(io.FileIO):
+    _has_said_so = False
+
     def write(self, data: Any, /) -> int:
         try:
             return super().write(data)
         except OSError as error:
-            # A reader such as `head` has gone, or the terminal has. Windows says EINVAL.
-            if error.errno not in (errno.EPIPE, errno.ECONNRESET, errno.EIO, errno.EINVAL):
+            if error.errno not in (*_NOBODY_READS, *_NO_ROOM):
                 raise
+            if error.errno in _NO_ROOM and self.fileno() == 1 and not self._has_said_so:
+                self._has_said_so = True
+                print(f"warning: output is being dropped: {error.strerror}.", file=sys.stderr)
             return len(data)
 
 
 def outlive_readers() -> None:
-    """Drop output that nobody reads any more, so that the work ends and gives its exit status."""
+    """Drop output that has no reader or no room, so that the work ends and gives its status."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None or stream is not getattr(sys, f"__{name}__"):

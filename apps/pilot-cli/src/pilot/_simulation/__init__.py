@@ -11,13 +11,6 @@ from pilot._simulation.model import SimulatedModel
 
 
 @contextmanager
-def simulated(plan: Plan) -> Iterator[Plan]:
-    """The plan, aimed at a scripted model on loopback."""
-    with simulated_together([plan]) as plans:
-        yield plans[0]
-
-
-@contextmanager
 def simulated_together(plans: Sequence[Plan]) -> Iterator[list[Plan]]:
     """The plans, with one scripted model for each card."""
     with ExitStack() as servers:

@@ -68,7 +68,7 @@ class CellStart:
         self.cell = evolve(cell, journal=directory.journal, record_fields=fields)
         stored = directory.stored_records()
         manifest = next(reversed(directory.stored_manifests().values()), {})
-        if stored and not directory.has_journal:
+        if stored and not directory.has_journal and not record.spent_usd:
             raise ContractsError(
                 f"{directory.path} holds records without their journal, so a run there would "
                 "overwrite them and forget their cost. Put the journal back, or use a new folder."

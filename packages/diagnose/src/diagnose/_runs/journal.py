@@ -8,7 +8,7 @@ is used: leaving the household out would let an edit raise the score by removing
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,9 @@ class TrueRecords:
     reopened: Mapping[str, str] = attrs.Factory(dict)
 
 
-def true_records(folder: Path, replayed: Mapping[str, Json] | None) -> TrueRecords:
+def true_records(
+    folder: Path, replayed: Mapping[str, Json] | None, households: Collection[str] | None
+) -> TrueRecords:
     """The journal's records, or those `replayed` from it. With no journal, the files."""
     # A copy from macOS leaves a `._` file beside each real one.
     found = sorted(f for f in folder.glob("households/*.json") if not f.name.startswith("._"))
@@ -55,6 +57,9 @@ def true_records(folder: Path, replayed: Mapping[str, Json] | None) -> TrueRecor
         true = dict(replayed)
         stored = {name: each for name, each in stored.items() if name in true or name not in lines}
     _require_newest(journal, true, stored)
+    if households is not None:
+        true = {name: record for name, record in true.items() if name in households}
+        files = {name: path for name, path in files.items() if name in households}
     edited = {
         name: f"The record of {name} {difference}, so the journal's is used."
         for name, record in sorted(true.items())
@@ -62,7 +67,7 @@ def true_records(folder: Path, replayed: Mapping[str, Json] | None) -> TrueRecor
     }
     return TrueRecords(
         sources=(*true.values(), *(files[name] for name in unchecked if name in files)),
-        digest=_digest(found, {name: true[name] for name in edited}),
+        digest=_digest([*files.values()], {name: true[name] for name in edited}),
         edited=tuple(edited.values()),
         unchecked=tuple(name for name in unchecked if name in files),
         reopened={name: each["reopened"] for name, each in true.items() if "reopened" in each},

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -103,19 +103,23 @@ RunOrPath = Run | str | os.PathLike[str]
 
 
 def read_run(
-    path: str | os.PathLike[str], *, records: Mapping[str, Mapping[str, Any]] | None = None
+    path: str | os.PathLike[str],
+    *,
+    records: Mapping[str, Mapping[str, Any]] | None = None,
+    households: Collection[str] | None = None,
 ) -> Run:
     """Read a run's directory. Its records come from its journal, if it has one. Raises `RunError`.
 
     `records`, by household, are used in place of the journal's: give them where you have replayed
     its conversations. Either way, a file that says something else is named in `Run.edited`.
+    With `households`, the journal's other records are left out.
     """
     folder = Path(path)
     if not folder.is_dir():
         raise RunError(f"{folder} is not a directory.")
     manifests = _read_manifests(folder)
     manifest = manifests[-1] if manifests else {}
-    true = true_records(folder, records)
+    true = true_records(folder, records, households)
     found, damaged = [], []
     for source in true.sources:
         try:

@@ -57,6 +57,12 @@ class Transcript:
         """By question key, those of its `lines` that the answer gave."""
         return self._progress.attempts[-1].conversation.answers.lines
 
+    @property
+    def served_models(self) -> set[str]:
+        """The names that the server gave to the model that replied."""
+        replies = (event.reply for event in self._progress.attempts[-1].replies)
+        return {reply.model for reply in replies if reply.model}
+
     def to_record(self) -> dict[str, Any]:
         """The whole record in PolicyBench's layout, ready for JSON, with the run's own fields."""
         card, task = self._progress.card, self._progress.task

@@ -1,0 +1,168 @@
+"""A study file: which models are asked, in which arms, how often, and for how much."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import attrs
+
+from contracts import ModelCard, Rate, Rule, load_card, read_settings, vendor_of
+from engine_bridge import Board, Household
+from pilot._boards import SAMPLE, open_board
+from pilot._errors import UsageError
+from pilot._run import design
+from pilot._run.arm_file import ArmSettings, between, define_arms, load_arm, path_from
+from pilot._run.arms import ARMS, Arm
+from pilot._run.planning import DEFAULT_BUDGET_USD, Terms
+from pilot._run.problems import Problems, did_you_mean
+
+_VENDORS = ("openai", "anthropic", "google", "xai", "deepseek", "openrouter")
+_Amount = Annotated[float, Rule(lambda usd: 0 <= usd < 1e15, "a number, 0 or more, without quotes")]
+_Pace = Annotated[float, Rule(lambda n: n > 0, "a number above 0; leave it out for no limit")]
+
+
+@attrs.frozen(kw_only=True)
+class _Provider:
+    workers: Annotated[int, between(1, 1_024)] = Rate().workers
+    requests_per_minute: _Pace | None = None
+
+
+@attrs.frozen(kw_only=True)
+class _StudyFile:
+    name: str = ""
+    board: str = ""
+    models: tuple[str, ...] = ()
+    arms: tuple[str, ...] = ()
+    control: str | None = None
+    repeats: Annotated[int, between(1, design.MOST_CELLS)] = 1
+    limit: Annotated[int, between(1, 10**9)] | None = None
+    scenarios: tuple[str, ...] | None = None
+    seed: Annotated[int, between(0, 2**63)] = 0
+    budget_usd: _Amount | None = None
+    no_budget: bool = False
+    reserve_usd: _Amount | None = None
+    arm: Mapping[str, ArmSettings] = attrs.Factory(dict)
+    provider: Mapping[str, _Provider] = attrs.Factory(dict)
+
+
+def read_study_file(path: Path, terms: Terms | None = None) -> dict[str, Any]:
+    """The fields of the study's `Design`. It raises with every problem at once.
+
+    With the `terms` of a real start, the missing keys and prices are among them.
+    """
+    fields: dict[str, Any] = {}
+
+    def resolve(file: _StudyFile) -> list[str]:
+        problems = Problems()
+        board, households = _board(file, path.parent, problems, cache=not terms or terms.cache)
+        models, arms = _models(file, path.parent, problems), _arms(file, path.parent, problems)
+        for key, arm in arms.items():
+            with problems.at(key):
+                design.require_prompts(arm, households)
+        control = _control(file, arms)
+        design.check_control(control, arms.values(), problems)
+        design.check_size(len(models) * len(arms) * file.repeats, problems)
+        if file.no_budget and (file.budget_usd, file.reserve_usd) != (None, None):
+            problems.add("no_budget", "give it or an amount, not both")
+        if terms and not terms.dry_run:
+            _check_models(file, models, arms, terms, problems)
+        fields.update(
+            name=file.name.strip() or path.stem,
+            board=board,
+            households=households,
+            models=tuple(models.values()),
+            arms=tuple(arms.values()),
+            control=control,
+            repeats=file.repeats,
+            seed=file.seed,
+            budget_usd=file.budget_usd,
+            no_budget=file.no_budget,
+            reserve_usd=file.reserve_usd,
+            rates=_rates(file, models, problems),
+            keep_board=file.board.strip() == SAMPLE,
+        )
+        return problems.found
+
+    read_settings(path, _StudyFile, subject="The study", error=UsageError, resolve=resolve)
+    return fields
+
+
+def _board(
+    file: _StudyFile, folder: Path, problems: Problems, *, cache: bool
+) -> tuple[Board | None, Sequence[Household]]:
+    board, name = None, file.board.strip()
+    with problems.at("board"):
+        if not name:
+            raise UsageError('missing; give a board\'s folder, or "sample"')
+        board = open_board(name if name == SAMPLE else path_from(folder, name), cache=cache)
+    with problems.at("scenarios"):
+        if board:
+            return board, design.choose_households(board, file.scenarios, file.limit)
+    return board, ()
+
+
+def _models(file: _StudyFile, folder: Path, problems: Problems) -> dict[str, ModelCard]:
+    """The cards that could be read, by their key in the file, such as `models[2]`."""
+    if not file.models:
+        problems.add("models", "missing; name at least one model or card")
+    models: dict[str, ModelCard] = {}
+    for position, name in enumerate(file.models):
+        with problems.at(key := f"models[{position}]"):
+            path = path_from(folder, name)
+            is_file = path.suffix.lower() == ".toml" or path.is_file()
+            models[key] = load_card(path if is_file else name.strip())
+    design.check_names({key: card.name for key, card in models.items()}, problems)
+    return models
+
+
+def _arms(file: _StudyFile, folder: Path, problems: Problems) -> dict[str, Arm]:
+    """The arms that could be read, by their key in the file."""
+    if not file.arms:
+        problems.add("arms", 'missing; name at least one arm, as in ["none", "pe"]')
+    known = ARMS | define_arms(file.arm, folder, problems)
+    arms: dict[str, Arm] = {}
+    for position, written in enumerate(file.arms):
+        with problems.at(key := f"arms[{position}]"):
+            name = written.strip().lower()
+            if name not in known and not name.endswith(".toml"):
+                raise UsageError(f"unknown arm {written!r}; {did_you_mean(name, known)}")
+            arms[key] = known.get(name) or load_arm(written, folder)
+    design.check_names({key: arm.name for key, arm in arms.items()}, problems)
+    return arms
+
+
+def _control(file: _StudyFile, arms: Mapping[str, Arm]) -> str | None:
+    if file.control is None:
+        return None
+    names = {arm.name.lower(): arm.name for arm in arms.values()}
+    return names.get(file.control.strip().lower(), file.control)
+
+
+def _check_models(
+    file: _StudyFile,
+    models: Mapping[str, ModelCard],
+    arms: Mapping[str, Arm],
+    terms: Terms,
+    problems: Problems,
+) -> None:
+    for key, card in models.items():
+        design.check_model(
+            card,
+            arms.values(),
+            key,
+            problems,
+            budget_usd=None if file.no_budget else DEFAULT_BUDGET_USD,
+            needs_key=not terms.simulate,
+            allow_unbounded_search=terms.allow_unbounded_search,
+        )
+
+
+def _rates(
+    file: _StudyFile, models: Mapping[str, ModelCard], problems: Problems
+) -> dict[str, Rate]:
+    known = dict.fromkeys([*map(vendor_of, models.values()), *_VENDORS])
+    for name in file.provider:
+        if name.lower() not in known:
+            message = f"no model has this provider; {did_you_mean(name, known)}"
+            problems.add(f"provider.{name}", message)
+    return {name.lower(): Rate(**attrs.asdict(each)) for name, each in file.provider.items()}
