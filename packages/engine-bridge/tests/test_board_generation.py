@@ -7,10 +7,10 @@ import attrs
 import pytest
 
 from engine_bridge import BoardError, generate_board, read_board, reproduce, write_sample_board
+from engine_bridge._board import labels
 from engine_bridge._board.households import is_hidden
-from engine_bridge._board.prompts import labels
+from engine_bridge._board.outputs import PUBLISHED_WEIGHTS
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, parse_scenario
-from engine_bridge._board.storage.weights import PUBLISHED_WEIGHTS
 from engine_bridge._board.storage.writing import write_files
 from engine_bridge._board.synthetic.contents import with_references
 from engine_bridge._board.synthetic.drawing import synthesize

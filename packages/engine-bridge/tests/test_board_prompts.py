@@ -7,7 +7,7 @@ import pytest
 from made_boards import SCENARIOS, make_board, scenarios
 
 from engine_bridge import Prompt, read_board
-from engine_bridge._board.prompts.labels import LABELS
+from engine_bridge._board.labels import LABELS
 
 PROMPTS = {
     name: {"tool": f" Tool\r\n{name} \u2028 é \n", "json": f"JSON\t{name}\n\n"}

@@ -9,7 +9,7 @@ import pytest
 from made_boards import REFERENCES, exclusions, make_board, scenarios, weights
 
 from engine_bridge import BoardError, Calculator, EngineError, read_board, upgrade_board
-from engine_bridge._board.storage import definitions
+from engine_bridge._board.reading import definitions
 from engine_bridge._board.upgrading import upgrade
 
 YEAR = "2026-01-01.2026-12-31"
@@ -233,6 +233,8 @@ def test_an_output_without_a_weight_says_what_it_got(tmp_path):
     ("key", "files", "words"),
     [
         ("filing_status", {}, "neither an amount nor yes or no"),
+        ("spm_unit_size", {}, "in doubt.*does not say that spm_unit_size is money"),
+        ("head_age", {}, "in doubt.*person_age"),
         ("eitcc", {}, "did you mean eitc"),
         ("x", {"outputs.json": {"x": {"type": "money"}}}, "'amount' or 'yes_or_no'"),
         ("x", {"outputs.json": {"x": {"type": "yes_or_no"}}}, "must be 0 or 1"),
@@ -242,6 +244,23 @@ def test_an_output_that_cannot_be_scored_is_refused(tmp_path, key, files, words)
     """The message names the cause."""
     with pytest.raises(BoardError, match=words):
         read_board(make_board(tmp_path, files, references=[["a_single", key, "5"], REFERENCES[2]]))
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [("free_school_meals", "01"), ("free_school_meals", "00"), ("wic", "11"), ("snap", "10")],
+)
+def test_an_amount_that_reads_as_yes_or_no_is_refused_until_its_type_is_given(
+    tmp_path, key, values
+):
+    """Taken for an amount, every wrong yes or no would be within $1."""
+    references = [["a_single", key, values[0]], ["b_family", key, values[1]]]
+    with pytest.raises(BoardError, match=rf"in doubt.*{key}.*outputs\.json"):
+        read_board(make_board(tmp_path, references=references))
+    for kind, binary in (("yes_or_no", True), ("amount", False)):
+        given = {"outputs.json": {key: {"type": kind}}}
+        board = read_board(make_board(tmp_path, given, references=references))
+        assert [output.binary for output in board.households[0].outputs] == [binary]
 
 
 def test_the_board_of_may_upgrades_to_todays_references(shared, tmp_path):

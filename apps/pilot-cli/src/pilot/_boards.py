@@ -1,6 +1,7 @@
 """From the `--board`, `--reform` and `--no-cache` flags to the bridge's objects."""
 
 import atexit
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -15,10 +16,13 @@ from engine_bridge import (
     write_sample_board,
 )
 from pilot._errors import UsageError
-from pilot._screens.drift import number
-from pilot._screens.terminal import warn
+from pilot._screens.board import number
 
 SAMPLE = "sample"
+
+# The command line shows this log. In Python it is silent, and `Board.warnings` has the same.
+_log = logging.getLogger("engine_bridge.board")
+_log.addHandler(logging.NullHandler())
 
 
 def open_board(name_or_path: str | Path, *, cache: bool = True) -> Board:
@@ -26,7 +30,7 @@ def open_board(name_or_path: str | Path, *, cache: bool = True) -> Board:
     if name_or_path != SAMPLE:
         board = read_board(Path(name_or_path), cache=cache)
         for warning in board.warnings:
-            warn(f"warning: {warning}")
+            _log.warning(warning)
         return board
     scratch = Path(tempfile.mkdtemp(prefix="pilot-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)

@@ -35,6 +35,8 @@ _GROUPS = {
     "board": "Import, generate and check boards.",
     "boundary": "Run, verify and compare matched-pair action experiments.",
 }
+# Commands that are not in a module of their own name.
+_PLACES = {"study": "run:study", "export": "show:export", "oracle": "board:oracle"}
 _LIBRARY_ERRORS = {
     "boundary": "BoundaryError",
     "contracts": "ContractsError",
@@ -53,7 +55,7 @@ def build_app() -> App:
     )
     for position, (name, summary) in enumerate((_COMMANDS | _GROUPS).items()):
         target = "app" if name in _GROUPS else name
-        place = {"study": "run:study", "export": "show:export"}.get(name, f"{name}:{target}")
+        place = _PLACES.get(name, f"{name}:{target}")
         app.command(f"pilot._commands.{place}", name, help=summary, sort_key=position)
     return app
 

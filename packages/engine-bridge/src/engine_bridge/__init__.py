@@ -3,13 +3,12 @@
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.cliffs.cliff import EligibilityCliff
 from engine_bridge._board.cliffs.search import find_cliffs
-from engine_bridge._board.drift import Drift, measure_drift
 from engine_bridge._board.households import Household
 from engine_bridge._board.importing.copying import import_board
-from engine_bridge._board.oracle import Reproduction, reproduce
+from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, reproduce
 from engine_bridge._board.outputs import Output
-from engine_bridge._board.prompts.stored import Prompt, read_prompt_file
-from engine_bridge._board.storage.ancestors import Ancestor
+from engine_bridge._board.reading.ancestors import Ancestor
+from engine_bridge._board.reading.prompts import Prompt, read_prompt_file
 from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
 from engine_bridge._board.upgrading.upgrade import Change, Upgrade, upgrade_board

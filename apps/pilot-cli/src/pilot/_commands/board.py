@@ -1,21 +1,24 @@
-"""`pilot board`: import, generate, check and upgrade boards."""
+"""`pilot board` and `pilot oracle`: import, generate, check and upgrade boards."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from engine_bridge import Board, generate_board, import_board, measure_drift, upgrade_board
+from engine_bridge import generate_board, import_board, measure_drift, upgrade_board
 from pilot._boards import open_board, open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
+from pilot._files import write_csv, write_json
 from pilot._options import AsJson, NoCache, ReformOption
 from pilot._results.scoring import require_outside_boards
-from pilot._screens.drift import drift_json, show_drift
+from pilot._screens.board import show_board, show_drift, show_upgrade
 from pilot._screens.terminal import print_json, say, table, warn
-from pilot._screens.upgrade import show_upgrade, upgrade_json
 
 app = App(name="board", help="Import, generate, check and upgrade boards.")
+
+_ORACLE_FORMAT = 1
+_ORACLE_COLUMNS = ("scenario_id", "variable", "reference", "tool_value", "scored", "match", "error")
 
 NewBoard = Annotated[Path, Parameter(name="--out-dir", help="A new or empty folder for the board.")]
 
@@ -39,12 +42,11 @@ def import_(
     folder
         The run folder, with scenarios.csv and reference_outputs.csv.
     """
-    require_outside_boards(out_dir / "scenarios.csv")
-    contents = _contents(import_board(folder, out_dir, reform=reform))
+    contents = import_board(folder, out_dir, reform=reform).describe()
     if as_json:
         print_json(contents)
     else:
-        _show(contents)
+        show_board(contents)
         say(f"Next, see whether the engine gives its references: pilot board check {out_dir}")
     return FINE
 
@@ -69,14 +71,13 @@ def new(
     seed
         The same seed and engine give the same bytes.
     """
-    require_outside_boards(out_dir / "scenarios.csv")
     board = generate_board(out_dir, households=households, seed=seed, cache=not no_cache)
-    contents = _contents(board)
+    contents = board.describe()
     if as_json:
         print_json(contents)
     else:
         table(("program", "scored references that are not zero"), contents["nonzero"].items())
-        _show(contents)
+        show_board(contents)
         say("The households are synthetic, and not representative of the population.")
     return FINE
 
@@ -103,9 +104,9 @@ def check(
         Validate the files without loading the engine.
     """
     opened = open_board(board, cache=not no_cache)
-    contents = _contents(opened)
+    contents = opened.describe()
     if not as_json:
-        _show(contents)
+        show_board(contents)
     if files_only:
         if as_json:
             print_json(contents)
@@ -113,7 +114,7 @@ def check(
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         drift = measure_drift(opened, calculator, reform=reform)
     if as_json:
-        print_json(contents | drift_json(drift))
+        print_json(contents | drift.as_json())
     else:
         show_drift(drift)
     return FAULT_FOUND if drift.mismatches else FINE
@@ -144,14 +145,13 @@ def upgrade(
     drop
         An input, output or convention to leave out.
     """
-    require_outside_boards(out_dir / "scenarios.csv")
     done = upgrade_board(
         old, out_dir, rename=_pairs(rename), drop=drop, reform=reform, cache=not no_cache
     )
     for warning in done.board.warnings:
         warn(f"warning: {warning}")
     if as_json:
-        print_json(_contents(done.board) | upgrade_json(done))
+        print_json(done.board.describe() | done.as_json())
     else:
         show_upgrade(done, out_dir)
     return FINE
@@ -168,41 +168,37 @@ def _pairs(renames: Sequence[str]) -> dict[str, str]:
     return pairs
 
 
-def _contents(board: Board) -> dict[str, Any]:
-    asked = [(household, output) for household in board.households for output in household.outputs]
-    nonzero = dict.fromkeys(sorted({output.group for _, output in asked}), 0)
-    for household, output in asked:
-        if household.references[output.key] and output.key not in household.excluded:
-            nonzero[output.group] += 1
-    excluded = sum(len(household.excluded) for household in board.households)
-    return {
-        "board": board.identity,
-        "year": board.year,
-        "households": len(board.households),
-        "states": len({household.state for household in board.households}),
-        "scored_outputs": len(asked) - excluded,
-        "excluded_outputs": excluded,
-        "nonzero": nonzero,
-        "board_engine_version": board.engine_version,
-        "conventions": len(board.conventions),
-        "prompt_source": board.prompt(board.households[0], "tool").source,
-        "prediction_models": list(board.prediction_models),
-        "warnings": list(board.warnings),
-    }
+def oracle(
+    *,
+    board: Annotated[str, Parameter(help="A board's folder, or `sample`.")],
+    out_dir: Annotated[Path, Parameter(help="Where to write the two result files.")],
+    reform: ReformOption = None,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Check that the calculator gives a board's references.
 
-
-def _show(contents: dict[str, Any]) -> None:
-    version = contents["board_engine_version"]
-    lines = {
-        "Board": contents["board"][:16],
-        "Households": "{households:,} for {year}, in {states} state(s)".format_map(contents),
-        "References": "{scored_outputs:,} scored, {excluded_outputs:,} excluded".format_map(
-            contents
+    Sends each true household through the calculator tool, and writes oracle.csv and
+    oracle_summary.json. Exits with 1 if a scored reference is missed.
+    """
+    rows_path = out_dir / "oracle.csv"
+    require_outside_boards(rows_path)
+    opened = open_board(board, cache=not no_cache)
+    out_dir.mkdir(parents=True, exist_ok=True)
+    with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
+        drift = measure_drift(opened, calculator, reform=reform)
+    summary = {"format": _ORACLE_FORMAT, **drift.as_json()}
+    write_csv(
+        rows_path,
+        _ORACLE_COLUMNS,
+        (
+            (r.scenario_id, r.key, r.reference, r.value, not r.excluded, r.matches, r.error)
+            for r in drift.rows
         ),
-        "Made with": f"policyengine-us {version}" if version else "an engine that it does not name",
-        "Conventions": f"{contents['conventions']:,} parameter(s)",
-        "Prompts": "the board's own" if contents["prompt_source"] == "board" else "rendered",
-        "Frozen answers": ", ".join(contents["prediction_models"]) or "none",
-    }
-    for title, text in lines.items():
-        say(f"{title + ':':<16}{text}")
+    )
+    write_json(out_dir / "oracle_summary.json", summary)
+    if as_json:
+        print_json(summary)
+    else:
+        show_drift(drift)
+    return FAULT_FOUND if drift.mismatches else FINE

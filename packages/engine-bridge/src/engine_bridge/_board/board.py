@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,19 +13,19 @@ import attrs
 
 from engine_bridge._board.households import Household, build_household
 from engine_bridge._board.outputs import Definition
-from engine_bridge._board.prompts.rendering import render_prompt
-from engine_bridge._board.prompts.stored import CONTRACTS, Prompt, Prompts, read_prompts
-from engine_bridge._board.storage import files
-from engine_bridge._board.storage.ancestors import Ancestor, read_lineage
-from engine_bridge._board.storage.definitions import Definitions
-from engine_bridge._board.storage.predictions import Prediction, Predictions, read_predictions
-from engine_bridge._board.storage.provenance import (
+from engine_bridge._board.prompts import render_prompt
+from engine_bridge._board.reading.ancestors import Ancestor, read_lineage
+from engine_bridge._board.reading.definitions import Definitions
+from engine_bridge._board.reading.predictions import Prediction, Predictions, read_predictions
+from engine_bridge._board.reading.prompts import CONTRACTS, Prompt, Prompts, read_prompts
+from engine_bridge._board.reading.provenance import (
     check_format,
     read_conventions,
     read_engine_version,
 )
-from engine_bridge._board.storage.references import read_exclusions, read_references, read_scenarios
-from engine_bridge._board.storage.weights import read_weights
+from engine_bridge._board.reading.references import read_exclusions, read_references, read_scenarios
+from engine_bridge._board.reading.weights import read_weights
+from engine_bridge._board.storage import files
 from engine_bridge._errors import BoardError
 
 _OPTIONAL = (
@@ -88,6 +89,29 @@ class Board:
                 [[each.group, each.variables, each.binary] for each in self._own_outputs]
             )
         return _digest(content)
+
+    def describe(self) -> dict[str, Any]:
+        """What `pilot board check --json` says of it. `nonzero` counts scored references."""
+        asked = [(each, output) for each in self.households for output in each.outputs]
+        nonzero = dict.fromkeys(sorted({output.group for _, output in asked}), 0)
+        for household, output in asked:
+            if household.references[output.key] and output.key not in household.excluded:
+                nonzero[output.group] += 1
+        excluded = sum(len(household.excluded) for household in self.households)
+        return {
+            "board": self.identity,
+            "year": self.year,
+            "households": len(self.households),
+            "states": len({household.state for household in self.households}),
+            "scored_outputs": len(asked) - excluded,
+            "excluded_outputs": excluded,
+            "nonzero": nonzero,
+            "board_engine_version": self.engine_version,
+            "conventions": len(self.conventions),
+            "prompt_source": "board" if self._prompts else "rendered",
+            "prediction_models": list(self.prediction_models),
+            "warnings": list(self.warnings),
+        }
 
     def ancestor(self, identity: str) -> Ancestor | None:
         """The board of this identity, if this one was upgraded from it, directly or not."""
@@ -180,10 +204,14 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
         )
         for name, each in scenarios.items()
     )
-    groups = {output.group for household in households for output in household.outputs}
+    groups: dict[str, set[float]] = defaultdict(set)
+    for household in households:
+        for output in household.outputs:
+            groups[output.group].add(household.references[output.key])
+    doubts = definitions.require_clear_types(groups)
     weights, unweighted = read_weights(folder / files.WEIGHTS, groups)
     prompts = read_prompts(folder, scenarios.keys())
-    warnings = [*_warnings(folder, strays), *definitions.warnings, *unweighted]
+    warnings = [*_warnings(folder, strays), *doubts, *unweighted]
     ancestors = lineage.ancestors
     if ancestors and lineage.questions != questions_digest(households, prompts):
         ancestors = ()

@@ -1,12 +1,18 @@
 """What a household can be asked, and how each answer is read from the engine's values."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import groupby, product
 
 import attrs
 
+from engine_bridge._board.storage.files import expect_object, expect_text, quote
+from engine_bridge._errors import BoardError
+from engine_bridge._vocabulary import vocabulary
+
 PERSONAL = "person_"
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,199}")
 
 
 @attrs.frozen(kw_only=True)
@@ -72,94 +78,40 @@ class Definition:
         )
 
 
-def _shared(group: str, description: str, *variables: str, binary: bool = False) -> Definition:
+def parse_definition(group: str, given: object, where: str) -> Definition:
+    """One entry of an outputs.json."""
+    fields = expect_object(given, where)
+    personal = fields.get("personal", group.startswith(PERSONAL))
+    if personal not in (False, group.startswith(PERSONAL)):
+        raise BoardError(f"{where}: only an output named {PERSONAL}... can be personal")
+    stem = group.removeprefix(PERSONAL) if personal else group
+    names = fields.get("variable", stem)
+    variables = tuple(names) if isinstance(names, list) and names else (names,)
+    for name in (group, *variables):
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise BoardError(f"{where}: {quote(name)} is not the name of a variable")
+    kind = str(fields.get("type")).strip().casefold()
+    if kind not in ("amount", "yes_or_no"):
+        given = quote(fields.get("type"))
+        raise BoardError(f"{where}: type must be 'amount' or 'yes_or_no', not {given}")
+    words = stem.replace("_", " ") + (", for {person}" if personal else "")
     return Definition(
-        group=group, variables=variables or (group,), binary=binary, description=description
+        group=group,
+        variables=variables,
+        binary=kind == "yes_or_no",
+        personal=bool(personal),
+        description=expect_text(fields.get("description", words), f"{where}: description"),
     )
 
 
-def _eligibility(program: str, name: str) -> Definition:
-    return Definition(
-        group=f"{PERSONAL}{program}_eligible",
-        variables=(f"is_{program}_eligible",),
-        binary=True,
-        personal=True,
-        description=f"whether {{person}} is eligible for {name}, enrolled or not",
-    )
-
-
-_AMOUNTS = (
-    _shared(
-        "federal_income_tax_before_refundable_credits",
-        "federal income tax once nonrefundable credits are used and before any refundable "
-        "credit, with the alternative minimum and net investment income taxes, without payroll "
-        "or self-employment tax",
-        "income_tax_before_refundable_credits",
-    ),
-    _shared(
-        "federal_refundable_credits",
-        "all refundable federal income tax credits, such as the EITC and the refundable part of "
-        "the child tax credit, without the premium tax credit",
-        "income_tax_refundable_credits",
-    ),
-    _shared(
-        "payroll_tax",
-        "the employees' own payroll taxes: Social Security, Medicare, Additional Medicare Tax "
-        "and state payroll contributions, without the employer's share or self-employment tax",
-        "spm_unit_payroll_tax",
-        "employee_payroll_tax",
-    ),
-    _shared(
-        "self_employment_tax",
-        "Social Security and Medicare tax on self-employment, without Additional Medicare Tax",
-    ),
-    _shared(
-        "state_income_tax_before_refundable_credits",
-        "state income tax once nonrefundable credits are used and before any refundable credit, "
-        "without local or payroll taxes",
-    ),
-    _shared("state_refundable_credits", "all refundable state tax credits"),
-    _shared(
-        "local_income_tax",
-        "income and wage taxes of New York City, Philadelphia, Kansas City, St. Louis, "
-        "Wilmington and Indiana's counties, and of no other place",
-    ),
-    _shared("snap", "Supplemental Nutrition Assistance Program (SNAP) benefits"),
-    _shared("ssi", "federal Supplemental Security Income (SSI) of all members together"),
-    _shared("tanf", "cash benefits from the state's Temporary Assistance for Needy Families"),
-)
-
-_MEALS = (
-    _shared(
-        "free_school_meals_eligible",
-        "whether a child in the household gets school meals at no charge, under federal or "
-        "state rules",
-        "free_school_meals",
-        binary=True,
-    ),
-    _shared(
-        "reduced_price_school_meals_eligible",
-        "whether a child in the household gets school meals at a reduced price, and not free",
-        "reduced_price_school_meals",
-        binary=True,
-    ),
-)
-
-_FOR_EVERYONE = (
-    _eligibility("wic", "WIC (taking nutritional risk as given)"),
-    _eligibility("medicaid", "Medicaid"),
-    _eligibility("chip", "the Children's Health Insurance Program (CHIP)"),
-    _eligibility("medicare", "Medicare"),
-)
-_FOR_CHILDREN = (
-    _eligibility("head_start", "Head Start (the preschool program, not Early Head Start)"),
-    _eligibility("early_head_start", "Early Head Start"),
-)
-
-#: The 18 groups that PolicyBench asks and weights.
-STANDARD = {each.group: each for each in (*_AMOUNTS, *_FOR_EVERYONE, *_FOR_CHILDREN, *_MEALS)}
-#: Groups that PolicyBench's earlier boards asked, so that those too open without the engine.
-FORMER = (_shared("premium_tax_credit", "the premium tax credit for Marketplace health insurance"),)
+_STATED = vocabulary("outputs")
+#: Every group that PolicyBench has asked.
+KNOWN = {group: parse_definition(group, fields, group) for group, fields in _STATED.items()}
+PUBLISHED_WEIGHTS: dict[str, float] = {
+    group: fields["weight"] for group, fields in sorted(_STATED.items()) if "weight" in fields
+}
+#: The 18 groups that it asks and weights today.
+STANDARD = {group: each for group, each in KNOWN.items() if group in PUBLISHED_WEIGHTS}
 
 
 def possible_outputs(people: Sequence[str], own: Iterable[Definition] = ()) -> tuple[Output, ...]:
@@ -169,16 +121,19 @@ def possible_outputs(people: Sequence[str], own: Iterable[Definition] = ()) -> t
     from the people and never split, so `head_head_start_eligible` has one reading.
     """
     groups = STANDARD | {each.group: each for each in own}
-    order = [
-        *((each.group, None) for each in _AMOUNTS),
-        *((each.group, name) for name in people for each in (*_FOR_EVERYONE, *_FOR_CHILDREN)),
-        *((each.group, None) for each in _MEALS),
-    ]
-    others = (groups[group].outputs(people) for group in sorted(groups.keys() - STANDARD.keys()))
-    return (*(groups[group].output(name) for group, name in order), *chain.from_iterable(others))
+    outputs: list[Output] = []
+    for personal, run in groupby(STANDARD, key=lambda group: groups[group].personal):
+        names: Sequence[str | None] = people if personal else [None]
+        outputs += (groups[group].output(name) for name, group in product(names, run))
+    for group in sorted(groups.keys() - STANDARD.keys()):
+        outputs += groups[group].outputs(people)
+    return tuple(outputs)
 
 
 def usual_outputs(adults: Sequence[str], children: Sequence[str]) -> tuple[Output, ...]:
     """The outputs that PolicyBench asks: the standard ones, but Head Start only of children."""
-    skipped = {output for each in _FOR_CHILDREN for output in each.outputs(adults)}
-    return tuple(each for each in possible_outputs([*adults, *children]) if each not in skipped)
+    return tuple(
+        each
+        for each in possible_outputs([*adults, *children])
+        if each.person in children or not _STATED[each.group].get("children_only")
+    )

@@ -6,10 +6,11 @@ from typing import Any
 
 import attrs
 
+from engine_bridge._board import labels
 from engine_bridge._board.outputs import possible_outputs
-from engine_bridge._board.prompts import labels
 from engine_bridge._board.storage.files import expect_list, expect_object, found, is_number, quote
 from engine_bridge._errors import BoardError
+from engine_bridge._legacy import PASSED_OVER, READ_AS
 from engine_bridge._vocabulary import STATE_NAMES
 
 Value = bool | int | float | str
@@ -21,10 +22,6 @@ _TERRITORIES = ("GU", "MP", "PR", "PW", "VI")
 _MAX_PEOPLE = 16
 _MAX_TEXT = 64
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
-# These two tables are part of a board's identity, so they never grow. What a later engine renames
-# or loses is settled by an upgrade.
-READ_AS = {"partnership_se_income": "partnership_self_employment_net_earnings"}
-PASSED_OVER = ("first_home_mortgage_interest", "second_home_mortgage_interest")
 UNITS = ("tax_unit_inputs", "spm_unit_inputs", "household_inputs")
 
 

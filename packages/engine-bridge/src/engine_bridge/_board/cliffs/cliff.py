@@ -5,9 +5,9 @@ from typing import Any
 
 import attrs
 
+from engine_bridge._board import labels
 from engine_bridge._board.households import Household, Situation, is_hidden
-from engine_bridge._board.prompts import labels
-from engine_bridge._board.prompts.rendering import render_facts
+from engine_bridge._board.prompts import render_facts
 from engine_bridge._board.scenarios import HEAD, SPOUSE
 
 WAGES = "employment_income"

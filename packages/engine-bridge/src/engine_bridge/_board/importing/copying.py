@@ -6,9 +6,9 @@ from pathlib import Path
 
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.importing.restating import restate_reform
+from engine_bridge._board.reading.definitions import definitions_bytes
+from engine_bridge._board.reading.predictions import predictions_bytes
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.definitions import definitions_bytes
-from engine_bridge._board.storage.predictions import predictions_bytes
 from engine_bridge._board.storage.writing import about_bytes, json_bytes, require_room, write_files
 
 _COPIED = (
@@ -33,7 +33,7 @@ def import_board(
     and a reform that changes more than parameter values is refused.
     """
     target = Path(path)
-    require_room(target, Path(folder))
+    require_room(target)
     source = read_board(folder)
     contents = portable_files(source)
     if source._predictions:

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._board.storage.provenance import Conventions
+from engine_bridge._board.reading.provenance import Conventions
 from engine_bridge._calculator import Calculator
 from engine_bridge._engine.conventions import apply_conventions
 from engine_bridge._engine.loading import apply_reform, split_reform

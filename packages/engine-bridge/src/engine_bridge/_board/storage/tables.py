@@ -114,8 +114,9 @@ def _find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tu
             if not absent:
                 return above, line, separator
             missing = min(missing, absent, key=len)
+    noun = "columns" if len(missing) > 1 else "column"
     raise BoardError(
-        f"{path}: no header row has the column{'s' * (len(missing) > 1)} {', '.join(missing)} "
+        f"{path}: no header row has the {noun} {', '.join(missing)} "
         f"(this file needs {', '.join(columns)})"
     )
 

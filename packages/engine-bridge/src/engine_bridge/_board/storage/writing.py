@@ -30,19 +30,20 @@ def references_bytes(references: Iterable[tuple[str, Mapping[str, float]]]) -> b
     return csv_bytes(("scenario_id", "variable", "value"), rows)
 
 
-def require_empty(folder: Path) -> None:
+def require_room(folder: Path) -> None:
+    """Refuse a place for a new board that is inside a board, or is not empty."""
+    for above in (folder.resolve(), *folder.resolve().parents):
+        if (above / files.SCENARIOS).exists() and (above / files.REFERENCES).exists():
+            raise BoardError(f"{folder} is inside the board {above}, where nothing is ever written")
+    _require_empty(folder)
+
+
+def _require_empty(folder: Path) -> None:
     """The draft that a killed writer left behind does not count."""
     if folder.exists() and (
         not folder.is_dir() or any(not each.match(".*.draft") for each in folder.iterdir())
     ):
         raise BoardError(f"{folder} already holds something: give a new or empty folder")
-
-
-def require_room(folder: Path, source: Path) -> None:
-    """Refuse `folder` as the place for a board that is made from the one in `source`."""
-    if folder.resolve().is_relative_to(source.resolve()):
-        raise BoardError(f"{folder} is inside the board {source}, where nothing is ever written")
-    require_empty(folder)
 
 
 def write_files(folder: Path, contents: Contents) -> None:
@@ -52,7 +53,7 @@ def write_files(folder: Path, contents: Contents) -> None:
         for name, content in contents.items()
     ):
         return
-    require_empty(folder)
+    _require_empty(folder)
     # A new folder appears in one step. One that exists may be a shell's working directory or a
     # mount, so it stays, and gets its scenarios last: no folder is a board without them.
     existing = folder.exists()

@@ -9,9 +9,9 @@ from typing import Any
 
 import attrs
 
+from engine_bridge._board import labels
 from engine_bridge._board.households import Household, Situation, is_hidden
 from engine_bridge._board.oracle import calculate_outputs
-from engine_bridge._board.prompts import labels
 from engine_bridge._board.synthetic.contents import Exclusion
 from engine_bridge._calculator import Calculator
 

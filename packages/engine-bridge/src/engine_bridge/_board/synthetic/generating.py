@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.storage.files import MAX_HOUSEHOLDS
-from engine_bridge._board.storage.writing import require_empty, write_files
+from engine_bridge._board.storage.writing import require_room, write_files
 from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
 from engine_bridge._board.synthetic.drawing import synthesize
 from engine_bridge._board.synthetic.fairness import undetermined
@@ -23,7 +23,7 @@ def generate_board(
     """
     if not 1 <= households <= MAX_HOUSEHOLDS:
         raise BoardError(f"A board has 1 to {MAX_HOUSEHOLDS:,} households, not {households:,}")
-    require_empty(Path(path))
+    require_room(Path(path))
     with Calculator(year=YEAR, cache=cache) as calculator:
         contents = generated_files(households, seed, calculator)
     write_files(Path(path), contents)

@@ -21,7 +21,7 @@ def require_known_names(board: Board, calculator: Calculator, *, conventions: bo
     if conventions:
         lost += calculator._in_engine(_conventions, list(board.conventions))
     if lost:
-        more = [f"and {len(lost) - _MOST_SHOWN:,} more"] * (len(lost) > _MOST_SHOWN)
+        more = [f"and {len(lost) - _MOST_SHOWN:,} more"] if len(lost) > _MOST_SHOWN else []
         raise BoardError(
             f"policyengine-us {calculator.engine_version} does not have {len(lost):,} name(s) "
             "that this board uses, so nothing was written:\n"
@@ -48,8 +48,8 @@ def _inputs(board: Board, catalogue: Catalogue) -> Iterator[str]:
 
 
 def _households(ids: Collection[str]) -> str:
-    first = ", ".join(list(ids)[:5])
-    return f"{len(ids):,} household(s) ({first}{', ...' * (len(ids) > 5)})"
+    shown = [*list(ids)[:5], "..."] if len(ids) > 5 else ids
+    return f"{len(ids):,} household(s) ({', '.join(shown)})"
 
 
 def _outputs(board: Board, catalogue: Catalogue) -> Iterator[str]:

@@ -9,14 +9,15 @@ import attrs
 from engine_bridge._board.board import Board
 from engine_bridge._board.households import IMPLIED, Renames
 from engine_bridge._board.outputs import STANDARD
-from engine_bridge._board.scenarios import PASSED_OVER, READ_AS, UNITS
+from engine_bridge._board.reading.ancestors import read_lineage
+from engine_bridge._board.reading.definitions import definitions_bytes
+from engine_bridge._board.scenarios import UNITS
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.ancestors import read_lineage
-from engine_bridge._board.storage.definitions import definitions_bytes
 from engine_bridge._board.storage.tables import Row, csv_bytes, read_rows
 from engine_bridge._board.storage.writing import json_bytes, references_bytes
 from engine_bridge._calls.problems import suggest
 from engine_bridge._errors import BoardError
+from engine_bridge._legacy import PASSED_OVER, READ_AS
 
 _SCENARIO_COLUMNS = ("scenario_id", "scenario_json")
 

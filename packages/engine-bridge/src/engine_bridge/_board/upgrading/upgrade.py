@@ -11,10 +11,10 @@ from engine_bridge._board.board import Board, questions_digest, read_board
 from engine_bridge._board.households import Household
 from engine_bridge._board.importing.copying import about, portable_files
 from engine_bridge._board.oracle import agree, calculate_outputs
+from engine_bridge._board.reading.ancestors import Ancestor, read_lineage
+from engine_bridge._board.reading.predictions import predictions_bytes
+from engine_bridge._board.reading.provenance import with_engine_version
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.ancestors import Ancestor, read_lineage
-from engine_bridge._board.storage.predictions import predictions_bytes
-from engine_bridge._board.storage.provenance import with_engine_version
 from engine_bridge._board.storage.tables import csv_bytes
 from engine_bridge._board.storage.writing import (
     Contents,
@@ -53,6 +53,21 @@ class Upgrade:
     changes: tuple[Change, ...]
     notes: tuple[str, ...]
 
+    def as_json(self) -> dict[str, object]:
+        """What `pilot board upgrade --json` says of the step."""
+        step, columns = self.board.ancestors[0], {"key": "variable", "group": "program"}
+        return {
+            "parent": step.identity,
+            "parent_engine_version": step.engine_version,
+            "renamed": dict(step.renamed),
+            "dropped": list(step.dropped),
+            "notes": list(self.notes),
+            "changes": [
+                {columns.get(name, name): value for name, value in attrs.asdict(each).items()}
+                for each in self.changes
+            ],
+        }
+
 
 def upgrade_board(
     folder: str | os.PathLike[str],
@@ -73,7 +88,7 @@ def upgrade_board(
     dropped = (drop,) if isinstance(drop, str) else tuple(dict.fromkeys(drop))
     if both := renamed.keys() & set(dropped):
         raise BoardError(f"{files.quote(min(both))} cannot be both renamed and dropped")
-    require_room(target, Path(folder))
+    require_room(target)
     parent = read_board(folder, cache=cache)
     step = Ancestor(
         identity=parent.identity,

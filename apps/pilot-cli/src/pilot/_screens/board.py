@@ -1,14 +1,46 @@
-"""What an upgrade of a board changed, for the terminal and as JSON."""
+"""A board, its drift and its upgrade, for the terminal."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from engine_bridge import Change, Upgrade
-from pilot._screens.drift import number
+from engine_bridge import Change, Drift, Upgrade
 from pilot._screens.terminal import say, table
 
 _MOST_LISTED = 20
+
+
+def show_board(contents: Mapping[str, Any]) -> None:
+    version = contents["board_engine_version"]
+    lines = {
+        "Board": contents["board"][:16],
+        "Households": "{households:,} for {year}, in {states} state(s)".format_map(contents),
+        "References": "{scored_outputs:,} scored, {excluded_outputs:,} excluded".format_map(
+            contents
+        ),
+        "Made with": f"policyengine-us {version}" if version else "an engine that it does not name",
+        "Conventions": f"{contents['conventions']:,} parameter(s)",
+        "Prompts": "the board's own" if contents["prompt_source"] == "board" else "rendered",
+        "Frozen answers": ", ".join(contents["prediction_models"]) or "none",
+    }
+    for title, text in lines.items():
+        say(f"{title + ':':<16}{text}")
+
+
+def show_drift(drift: Drift) -> None:
+    scored, mismatches = drift.scored, drift.mismatches
+    if mismatches:
+        table(
+            ("scenario", "output", "reference", "calculator"),
+            [(r.scenario_id, r.key, number(r.reference), number(r.value)) for r in mismatches],
+        )
+    say(
+        f"{len(scored) - len(mismatches):,} of {len(scored):,} scored references reproduced "
+        f"on policyengine-us {drift.engine_version}."
+    )
+    if cause := drift.likely_cause:
+        say(cause)
 
 
 def show_upgrade(upgrade: Upgrade, folder: Path) -> None:
@@ -65,24 +97,5 @@ def _states(changes: Sequence[Change]) -> str:
     return ", ".join(f"{state} {count}" for state, count in counts.most_common())
 
 
-def upgrade_json(upgrade: Upgrade) -> dict[str, object]:
-    step = upgrade.board.ancestors[0]
-    return {
-        "parent": step.identity,
-        "parent_engine_version": step.engine_version,
-        "renamed": dict(step.renamed),
-        "dropped": list(step.dropped),
-        "notes": list(upgrade.notes),
-        "changes": [
-            {
-                "scenario_id": each.scenario_id,
-                "variable": each.key,
-                "program": each.group,
-                "state": each.state,
-                "old": each.old,
-                "new": each.new,
-                "scored": each.scored,
-            }
-            for each in upgrade.changes
-        ],
-    }
+def number(value: float | None) -> str:
+    return "no value" if value is None else f"{value:,.2f}"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from engine_bridge._board.outputs import Output
+from engine_bridge._board.reading.definitions import Definitions
 from engine_bridge._board.scenarios import Scenario, parse_scenario
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.definitions import Definitions
 from engine_bridge._board.storage.files import expect_list, expect_object, expect_text, quote
 from engine_bridge._board.storage.numbers import read_numbers
 from engine_bridge._board.storage.tables import Row, read_rows

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from engine_bridge._board import labels
 from engine_bridge._board.households import HOURS, USUAL_HOURS, Household, is_hidden
-from engine_bridge._board.prompts import labels
 from engine_bridge._vocabulary import STATE_NAMES
 
 # "Unless listed otherwise" covers the inputs whose default in the engine is not zero or false.
@@ -92,7 +92,7 @@ def _value(variable: str, value: bool | float | str) -> str:
         return "yes" if value else "no"
     if variable in labels.MONEY:
         dollars = round(value)
-        return f"{'-' * (dollars < 0)}${abs(dollars):,}"
+        return f"-${-dollars:,}" if dollars < 0 else f"${dollars:,}"
     # Without the engine there is no telling whether an unlabelled number is money, so it is
     # shown as given: a rate must not be rounded to zero.
     return f"{value:,.12g}"

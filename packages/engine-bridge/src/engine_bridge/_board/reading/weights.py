@@ -4,30 +4,9 @@ import math
 from collections.abc import Collection
 from pathlib import Path
 
+from engine_bridge._board.outputs import PUBLISHED_WEIGHTS
 from engine_bridge._board.storage.files import expect_object, found, is_number, quote, read_json
 from engine_bridge._errors import BoardError
-
-# The household weights that PolicyBench publishes (github.com/PolicyEngine/policybench).
-PUBLISHED_WEIGHTS = {
-    "federal_income_tax_before_refundable_credits": 0.1914221066652305,
-    "federal_refundable_credits": 0.03704144748356149,
-    "free_school_meals_eligible": 0.007396331920203742,
-    "local_income_tax": 0.0026171471389828957,
-    "payroll_tax": 0.156485944100969,
-    "person_chip_eligible": 0.0017654870913889037,
-    "person_early_head_start_eligible": 0.031043663783878992,
-    "person_head_start_eligible": 0.01184429875272956,
-    "person_medicaid_eligible": 0.29861731088899385,
-    "person_medicare_eligible": 0.10738022956884362,
-    "person_wic_eligible": 0.0031767736608990255,
-    "reduced_price_school_meals_eligible": 0.0009626396613177376,
-    "self_employment_tax": 0.020882707893767935,
-    "snap": 0.04146349159199656,
-    "ssi": 0.019731232756971185,
-    "state_income_tax_before_refundable_credits": 0.0600308247312992,
-    "state_refundable_credits": 0.005529896642071984,
-    "tanf": 0.0026084656668938747,
-}
 
 
 def read_weights(path: Path, groups: Collection[str]) -> tuple[dict[str, float], list[str]]:

@@ -3,30 +3,31 @@
 A key is one of PolicyBench's outputs, one that the board's `outputs.json` defines, or else an
 engine variable, whose type says whether it is an amount. Only the last needs the engine, so every
 board that we write defines its own outputs, and opens anywhere.
+
+An amount is right within $1, so a count, or a yes or no that is taken for an amount, would make
+wrong answers hit. Where the type is in doubt, the board is refused until `outputs.json` gives it.
 """
 
-import re
-from collections.abc import Collection, Iterable, Iterator
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from engine_bridge._board.outputs import (
-    FORMER,
+    KNOWN,
     PERSONAL,
     STANDARD,
     Definition,
     Output,
+    parse_definition,
     possible_outputs,
 )
-from engine_bridge._board.storage.files import expect_object, expect_text, quote, read_json
+from engine_bridge._board.storage.files import expect_object, quote, read_json
 from engine_bridge._board.storage.writing import json_bytes
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import suggest
 from engine_bridge._calls.variables import Catalogue, VariableInfo
 from engine_bridge._errors import BoardError, EngineError
-
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,199}")
-_TYPES = {"amount": False, "yes_or_no": True}
 
 
 class Definitions:
@@ -35,9 +36,9 @@ class Definitions:
     def __init__(self, path: Path, *, cache: bool) -> None:
         self._path = path
         self._cache = cache
-        self._groups = {each.group: each for each in (*FORMER, *_read(path))}
+        self._declared = {each.group: each for each in _read(path)}
+        self._groups = KNOWN | self._declared
         self._by_people: dict[tuple[str, ...], dict[str, Output]] = {}
-        self.warnings: list[str] = []
 
     def outputs(self, people: tuple[str, ...]) -> Iterable[Output]:
         return self._by_key(people).values()
@@ -57,12 +58,37 @@ class Definitions:
                 found = self._from_engine(key.casefold(), people, where)
             except EngineError as error:
                 raise BoardError(f"{unknown}, and the engine cannot be asked: {error}") from error
-            if found is None or found.group in STANDARD.keys() | self._groups.keys():
+            if found is None or found.group in self._groups:
                 known = [*self._by_key(people), *self._catalogue]
                 raise BoardError(unknown + suggest(key, dict.fromkeys(known)))
             self._groups[found.group] = found
             self._by_people.clear()
         return self._by_key(people)[key.casefold()]
+
+    def require_clear_types(self, references: Mapping[str, Collection[float]]) -> list[str]:
+        """Refuse an amount whose references, by group, read as yes or no. Return any warnings."""
+        asked_as_yes_or_no = {name for d in STANDARD.values() if d.binary for name in d.variables}
+        warnings = []
+        for group, values in sorted(references.items()):
+            definition = self._groups[group]
+            if definition.binary or not set(values) <= {0, 1}:
+                continue
+            # Zeros alone are usual for an amount.
+            if 1 not in values and definition.variables[0] not in asked_as_yes_or_no:
+                continue
+            doubt = f"the engine gives {group} in dollars, but each of its references is 0 or 1"
+            if group not in self._declared:
+                raise BoardError(self._in_doubt(group, doubt))
+            if 1 in values:
+                warnings.append(f"{self._path} makes {group} an amount, but it reads as yes or no")
+        return warnings
+
+    def _in_doubt(self, group: str, why: str) -> str:
+        entry = json.dumps({group: {"type": "yes_or_no"}})
+        return (
+            f"The type of an output is in doubt: {why}. Give it in {self._path}, as {entry}, or "
+            'with "amount" if it is money, for which an answer within $1 is right'
+        )
 
     def _by_key(self, people: tuple[str, ...]) -> dict[str, Output]:
         if people not in self._by_people:
@@ -98,16 +124,15 @@ class Definitions:
                 "so it cannot be an output"
             )
         binary = variable.value_type == "bool"
+        group = PERSONAL + variable.name if personal else variable.name
         if not binary and not (variable.unit or "").startswith("currency"):
-            self.warnings.append(
-                f"the engine does not say that {variable.name} is money, and it is scored as an "
-                "amount: an answer within 1 of the reference is right"
-            )
+            why = f"the engine does not say that {variable.name} is money ({where})"
+            raise BoardError(self._in_doubt(group, why))
         whose = ", for {person}" if personal else ""
         if variable.entity == "person" and not personal:
             whose = ", for any member" if binary else ", of all members together"
         return Definition(
-            group=PERSONAL * personal + variable.name,
+            group=group,
             variables=(variable.name,),
             binary=binary,
             personal=personal,
@@ -116,33 +141,12 @@ class Definitions:
 
 
 def _read(path: Path) -> Iterator[Definition]:
-    for group, given in (
-        expect_object(read_json(path), str(path)) if path.exists() else {}
-    ).items():
-        where = f"{path}: {quote(group)}"
-        fields = expect_object(given, where)
-        personal = fields.get("personal", group.startswith(PERSONAL))
-        if personal not in (False, group.startswith(PERSONAL)):
-            raise BoardError(f"{where}: only an output named {PERSONAL}... can be personal")
-        names = fields.get("variable", group.removeprefix(PERSONAL * personal))
-        variables = tuple(names) if isinstance(names, list) and names else (names,)
-        for name in (group, *variables):
-            if not isinstance(name, str) or not _NAME.fullmatch(name):
-                raise BoardError(f"{where}: {quote(name)} is not the name of a variable")
-        if (kind := str(fields.get("type")).strip().casefold()) not in _TYPES:
-            given = quote(fields.get("type"))
-            raise BoardError(f"{where}: type must be 'amount' or 'yes_or_no', not {given}")
-        if group in STANDARD and personal != STANDARD[group].personal:
-            raise BoardError(f"{where} is asked of each person")
-        words = group.removeprefix(PERSONAL * personal).replace("_", " ")
-        description = fields.get("description", words + ", for {person}" * personal)
-        yield Definition(
-            group=group,
-            variables=variables,
-            binary=_TYPES[kind],
-            personal=bool(personal),
-            description=expect_text(description, f"{where}: description"),
-        )
+    entries = expect_object(read_json(path), str(path)) if path.exists() else {}
+    for group, given in entries.items():
+        definition = parse_definition(group, given, f"{path}: {quote(group)}")
+        if group in STANDARD and definition.personal != STANDARD[group].personal:
+            raise BoardError(f"{path}: {quote(group)} is asked of each person")
+        yield definition
 
 
 def definitions_bytes(definitions: Iterable[Definition]) -> bytes:

@@ -1,0 +1,1 @@
+"""What each file of a board says, checked as it is read."""
