@@ -32,7 +32,7 @@ EXPECTED = ModelCard(
     base_url="http://127.0.0.1:8080/v1",
     system="One.\nTwo.",
     extra={"chat_template_kwargs": {"enableThinking": False}},
-    prices=Prices(input=0.5, output=2, cache_read=0.1, cache_write=0.5),
+    prices=Prices(input=0.5, output=2, cache_read=0.1, cache_write=0.625),
 )
 GPT = load_card("gpt-6-sol")
 
@@ -48,7 +48,7 @@ def load(tmp_path):
 
 
 def test_builtin_cards():
-    """The first are the pilot's four models, as its script set them."""
+    """The first are the pilot's four models, with the SDKs' own timeout."""
     assert [
         (
             c.name,
@@ -61,10 +61,10 @@ def test_builtin_cards():
         )
         for c in builtin_cards()[:4]
     ] == [
-        ("gpt-6-sol", "gpt-6-sol", "responses", "tool", 16_384, 128_000, 300),
-        ("gpt-5.6-sol", "gpt-5.6-sol", "responses", "tool", 16_384, 128_000, 300),
+        ("gpt-6-sol", "gpt-6-sol", "responses", "tool", 16_384, 128_000, 600),
+        ("gpt-5.6-sol", "gpt-5.6-sol", "responses", "tool", 16_384, 128_000, 600),
         ("claude-opus-5.5", "claude-opus-5-5", "messages", "json", 16_384, 128_000, 600),
-        ("gemini-4-argon", "gemini-4-argon", "gemini", "tool", 16_384, 32_768, 300),
+        ("gemini-4-argon", "gemini-4-argon", "gemini", "tool", 16_384, 32_768, 600),
     ]
 
 
@@ -130,7 +130,7 @@ def test_every_problem_is_reported_with_its_path(load):
     assert sorted(problem.split(":")[0].strip() for problem in problems) == [
         *("api", "extra.base_url", "extra.generationConfig.candidateCount", "extra.n"),
         *("extra.since", "name", "output_ceiling", "prices.cache_read", "prices.contract"),
-        *("prices.input", "prices.output", "store", "store", "timeout", "timeout_seconds"),
+        *("prices.input", "prices.output", "store", "timeout", "timeout_seconds"),
     ]
     assert "did you mean timeout_seconds" in str(caught.value)
     assert "move it above the first [table]" in str(caught.value)

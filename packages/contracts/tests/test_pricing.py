@@ -114,7 +114,7 @@ def test_a_reply_without_usage_counts_at_its_worst(card):
     played = play(card, [answer(card, reports_usage=False, output_tokens=card.output_budget)])
     (turn,) = played.record["turns"]
     assert (turn["cost_estimated"], turn["prompt_tokens"]) == (True, None)
-    assert 1 < turn["total_cost_usd"] / billed(played.server, card) < 1.1
+    assert 1 < turn["total_cost_usd"] / billed(played.server, card) < 1.15
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from attrs import evolve
 from talking import (
     ANSWERS,
     CHAT,
+    GEMINI,
     MESSAGES,
     RESPONSES,
     add,
@@ -113,7 +114,9 @@ def test_a_reply_has_a_size_limit(card):
         (CHAT, {"search_parameters": {"mode": "auto"}}, {"request_fee_usd": 0.05}),
         (RESPONSES, {"prompt_cache_options": {"ttl": "12h"}}, {"prices": CHAT.prices}),
         (RESPONSES, {"service_tier": "scale"}, {"prices": CHAT.prices}),
-        (MESSAGES, {"inference_geo": "us"}, {"prices": CHAT.prices}),
+        (MESSAGES, {"speed": "ultra"}, {"prices": CHAT.prices}),
+        (CHAT, {"deep_research": True}, {"request_fee_usd": 0}),
+        (GEMINI, {"generationConfig": {"routingConfig": {}}}, {"request_fee_usd": 0}),
     ],
 )
 def test_an_unpriced_fee_is_refused_under_a_budget(card, extra, remedy):
@@ -127,7 +130,8 @@ def test_an_unpriced_fee_is_refused_under_a_budget(card, extra, remedy):
 
 def test_what_is_switched_off_or_free_needs_no_price():
     """Nor does a user's own name in the metadata."""
-    extra = {"plugins": [], "enable_search": False, "metadata": {"prompt": "v2"}, "seed": 1}
+    off = [{"id": "web", "enabled": False}]
+    extra = {"plugins": off, "enable_search": False, "metadata": {"prompt": "v2"}, "seed": 1}
     assert play(evolve(CHAT, extra=extra), [answer(CHAT)]).status == "complete"
 
 

@@ -258,13 +258,13 @@ def test_a_killed_process(journal):
 
 
 def test_a_full_disk(journal):
-    """Nothing goes out that the journal does not know of, and the run goes on given room."""
+    """Nothing goes out whose reply has no room, and the run goes on given room."""
     with StandIn(add_then_answer(CHAT)) as server:
         said, _ = child(server, journal, 4000).communicate()
         assert said.startswith(f"Cannot write the journal {journal}: File too large.")
-        assert 0 < len(server.requests) <= journal.read_bytes().count(b'"sent"') < 12
+        assert server.requests == []
         finish(server, journal)
-    assert len(server.requests) <= 14
+    assert len(server.requests) == 12
 
 
 @pytest.mark.parametrize("error", [OSError(28, "No space left on device"), KeyError("bug")])
@@ -280,9 +280,8 @@ def test_a_failing_callback_loses_no_reply(error, journal):
     tasks = [make_task(name) for name in "abc"]
     with StandIn(script) as server:
         try:
-            result = start(
-                server, CHAT, tasks, journal=journal, workers=2, on_transcript=write_record
-            )
+            options = {"workers": 2, "budget_usd": None, "on_transcript": write_record}
+            result = start(server, CHAT, tasks, journal=journal, **options)
         except KeyError as raised:
             assert raised is error
         else:

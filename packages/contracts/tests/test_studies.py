@@ -107,7 +107,7 @@ def test_each_provider_has_its_own_workers():
     with StandIn(script) as server:
         cells = [cell(server, CHEAP, provider="a"), cell(server, CHAT, provider="b")]
         rates = {"a": Rate(workers=3), "b": Rate(workers=2)}
-        assert done(study(cells, rates=rates)) == [20, 20]
+        assert done(study(cells, rates=rates, budget_usd=None)) == [20, 20]
     assert at_once == {"cheap": 3, CHAT.model_id: 2}
 
 

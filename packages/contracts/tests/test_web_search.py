@@ -138,8 +138,8 @@ def test_the_cap_holds_with_the_dearest_searches(card):
     )
     tasks = [searching(str(number)) for number in range(20)]
     played = play(card, lambda request: most, tasks, budget_usd=6, reserve_usd=0)
-    assert 3 < billed(played.server, card) <= 6
-    assert preview(card, tasks[:1]).reserve_usd / 3 > played.result.transcripts[0].cost_usd
+    assert 1 < billed(played.server, card) <= 6
+    assert preview(card, tasks[:1]).reserve_usd > played.result.transcripts[0].cost_usd
 
 
 def test_where_there_is_no_search_or_no_bound():

@@ -4,7 +4,7 @@ from contracts._cards.access import server_of
 from contracts._cards.card import ModelCard, Prices, vendor_of
 from contracts._cards.catalogue import builtin_cards, find_models, is_same_model
 from contracts._cards.loading import load_card
-from contracts._cards.prices import list_prices
+from contracts._cards.rates import list_prices
 from contracts._check import CardCheck, check_card
 from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch

@@ -86,7 +86,8 @@ class TrialSender:
         )
 
     def _has_room(self, request: bytes) -> bool:
-        return len(self._in_flight) < self.workers and self._fits(request)
+        is_in_doubt = self.budget_usd is not None and not self.provider.is_price_known
+        return len(self._in_flight) < (1 if is_in_doubt else self.workers) and self._fits(request)
 
     def _fits(self, request: bytes) -> bool:
         if self.budget_usd is None:

@@ -1,39 +1,47 @@
 """Model cards: everything that differs between models, as data."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from attrs import Factory, asdict, field, frozen
 
-from contracts._cards.rules import card_problems, is_base_url, price_problems, refuse
+from contracts._cards import rules
 from contracts._cards.vendors import MAKERS, XAI_REASONING_ALLOWANCE, Api, vendor_at
+from contracts._errors import CardError
+from contracts._settings import refuse, settle_fields
 
 Contract = Literal["tool", "json"]
 
 DEFAULT_OUTPUT_BUDGET = 16_384
+# What the vendors that report cache writes charge for one, against their input rate.
+CACHE_WRITE_SURCHARGE = 1.25
 
 
 @frozen(kw_only=True)
 class Prices:
-    """US dollars per million tokens. Cache reads and writes cost the input rate unless given."""
+    """US dollars per million tokens.
 
-    input: float
-    output: float
-    cache_read: float = Factory(lambda self: self.input, takes_self=True)
-    cache_write: float = Factory(lambda self: self.input, takes_self=True)
+    Unless they are given, a cache read costs the input rate, and a cache write a quarter more.
+    """
+
+    input: rules.Dollars
+    output: rules.Dollars
+    cache_read: rules.Dollars = Factory(lambda self: self.input, takes_self=True)
+    cache_write: rules.Dollars = Factory(
+        lambda self: self.input * CACHE_WRITE_SURCHARGE, takes_self=True
+    )
 
 
-def _as_prices(given: Prices | Mapping[str, float] | None) -> Prices | None:
-    if not isinstance(given, Mapping):
-        return given
-    refuse("The card", list(price_problems(given)))
-    return Prices(**given)
+def _composed(name: str) -> str:
+    """The name in one Unicode form, since keyboards and systems differ in how they write "è"."""
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
 
 
 def _usual_allowance(card: "ModelCard") -> int:
-    """A card that is written by hand for xAI's server, or for Grok on a router, needs it too."""
-    server = vendor_at(card.base_url or "") if is_base_url(card.base_url) else None
+    """xAI's allowance for any card that reaches its models, and none for another."""
+    server = vendor_at(card.base_url or "") if rules.is_base_url(card.base_url) else None
     is_xai = "xai" in (card.vendor, server) or str(card.model_id).startswith("x-ai/")
     return XAI_REASONING_ALLOWANCE if is_xai else 0
 
@@ -86,35 +94,36 @@ class ModelCard:
     reasoning_allowance
         Tokens that the server may bill beyond the output limit. They are part of the worst case.
     request_fee_usd
-        The most that a request costs beside its tokens, where `extra` turns on something paid.
+        The most that a request costs beside its tokens, which a budget needs to know where `extra`
+        holds a field that is not known to be free.
     """
 
-    name: str
+    name: rules.Line = field(converter=_composed)
     api: Api
-    model_id: str = Factory(lambda self: self.name, takes_self=True)
+    model_id: rules.Line = Factory(lambda self: self.name, takes_self=True)
     contract: Contract = "tool"
-    output_budget: int = DEFAULT_OUTPUT_BUDGET
-    output_ceiling: int = Factory(lambda self: self.output_budget, takes_self=True)
-    timeout_seconds: float = 300
-    base_url: str | None = None
-    key_variable: str | None = None
-    system: str | None = None
+    output_budget: rules.OutputLimit = DEFAULT_OUTPUT_BUDGET
+    output_ceiling: rules.OutputLimit = Factory(lambda self: self.output_budget, takes_self=True)
+    timeout_seconds: rules.Seconds = 600
+    base_url: rules.BaseUrl | None = None
+    key_variable: rules.Variable | None = None
+    system: rules.Text | None = None
     extra: Mapping[str, Any] = field(factory=dict, hash=False)
-    prices: Prices | None = field(default=None, converter=_as_prices)
+    prices: Prices | None = None
     store: bool = True
     caching: bool = True
     max_tokens_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
-    api_version: str = "v1beta"
-    vendor: str | None = None
-    headers: Mapping[str, str] = field(factory=dict, hash=False)
+    api_version: rules.ApiVersion = "v1beta"
+    vendor: rules.VendorName | None = None
+    headers: rules.Headers = field(factory=dict, hash=False)
     json_mode: bool = False
-    reasoning_allowance: int = Factory(_usual_allowance, takes_self=True)
-    request_fee_usd: float | None = None
+    reasoning_allowance: rules.Tokens = Factory(_usual_allowance, takes_self=True)
+    request_fee_usd: rules.Dollars | None = None
 
     def __attrs_post_init__(self) -> None:
-        optional = ("base_url", "key_variable", "system", "prices", "vendor", "request_fee_usd")
-        fields = asdict(self, filter=lambda f, value: value is not None or f.name not in optional)
-        refuse(f"The card for {self.name!r}", list(card_problems(fields)))
+        of_fields, fields = settle_fields(self), asdict(self, recurse=False)
+        problems = [*rules.card_problems(fields, known=fields), *of_fields]
+        refuse(f"The card for {self.name!r}", problems, CardError)
 
 
 def vendor_of(card: ModelCard) -> str:

@@ -15,7 +15,7 @@ _Fields = dict[str, Any]
 
 # These always reason, and their server then refuses a forced tool.
 _NEVER_FORCED: _Fields = {"contract": "json"}
-_NEWER_CLAUDE: _Fields = {**_NEVER_FORCED, "timeout_seconds": 600}
+_OLDER_CLAUDE: _Fields = {"contract": "tool", "output_ceiling": 64_000}
 _NEWER_GEMINI: _Fields = {"contract": "tool"}
 # These reason past the usual output budget on most households, and slowly.
 _LONG: _Fields = {"output_budget": 49_152, "timeout_seconds": 1200}
@@ -25,27 +25,24 @@ _LONGEST: _Fields = {"output_budget": 98_304, "timeout_seconds": 2400}
 _BUILT_IN: dict[str, tuple[str, _Fields]] = {
     "gpt-6-sol": ("openai/gpt-6-sol", {}),
     "gpt-5.6-sol": ("openai/gpt-5.6-sol", {}),
-    "claude-opus-5.5": ("anthropic/claude-opus-5-5", _NEWER_CLAUDE),
+    "claude-opus-5.5": ("anthropic/claude-opus-5-5", _NEVER_FORCED),
     "gemini-4-argon": ("google/gemini-4-argon", {**_NEWER_GEMINI, "output_ceiling": 32_768}),
-    "claude-fable-5.2": ("anthropic/claude-fable-5-2", _NEWER_CLAUDE),
-    "claude-fable-5.1": ("anthropic/claude-fable-5-1", _NEWER_CLAUDE),
-    "claude-sonnet-5.5": ("anthropic/claude-sonnet-5-5", _NEWER_CLAUDE),
-    "claude-sonnet-4.6": ("anthropic/claude-sonnet-4-6", {"output_ceiling": 64_000}),
-    "claude-haiku-4.5": ("anthropic/claude-haiku-4-5-20251001", {"output_ceiling": 64_000}),
+    "claude-fable-5.2": ("anthropic/claude-fable-5-2", _NEVER_FORCED),
+    "claude-fable-5.1": ("anthropic/claude-fable-5-1", _NEVER_FORCED),
+    "claude-sonnet-5.5": ("anthropic/claude-sonnet-5-5", _NEVER_FORCED),
+    "claude-sonnet-4.6": ("anthropic/claude-sonnet-4-6", _OLDER_CLAUDE),
+    "claude-haiku-4.5": ("anthropic/claude-haiku-4-5-20251001", _OLDER_CLAUDE),
     "gemini-4-carbon": (
         "google/gemini-4-carbon",
         {"output_ceiling": 32_768, "timeout_seconds": 900},
     ),
-    "gemini-4-hydrogen": (
-        "google/gemini-4-hydrogen",
-        {**_NEWER_GEMINI, "output_ceiling": 65_536, "timeout_seconds": 600},
-    ),
+    "gemini-4-hydrogen": ("google/gemini-4-hydrogen", {**_NEWER_GEMINI, "output_ceiling": 65_536}),
     "gemini-3.8-flash": ("google/gemini-3.8-flash", _NEWER_GEMINI),
     "gemini-3.7-flash": ("google/gemini-3.7-flash", _NEWER_GEMINI),
     "gemini-3.6-flash": ("google/gemini-3.6-flash", _NEWER_GEMINI),
     "gemini-3.5-flash-lite": ("google/gemini-3.5-flash-lite", _NEWER_GEMINI),
     "grok-4.7": ("xai/grok-4.7", {"timeout_seconds": 1800}),
-    "grok-4.6": ("xai/grok-4.6", {"timeout_seconds": 600}),
+    "grok-4.6": ("xai/grok-4.6", {}),
     "deepseek-v4-pro-0813": ("openrouter/deepseek/deepseek-v4-pro-0813", _LONGEST),
     "deepseek-v4-flash-0731": ("openrouter/deepseek/deepseek-v4-flash-0731", _LONGEST),
     "kimi-k3": ("openrouter/moonshotai/kimi-k3", {**_NEVER_FORCED, **_LONG}),

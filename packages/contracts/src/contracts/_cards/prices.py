@@ -1,94 +1,144 @@
 """What a request cost, and the most that one can cost.
 
-The worst case is what makes the budget hard, so it assumes the dearest of everything: every byte a
-token, the output limit used up, the dearer of cached and uncached input, and the dearest price list
-of the coming day. What a reply shows to be dearer still raises every later worst case.
+The worst case is what makes the budget hard, so it assumes the dearest of everything that the
+vendor documents: every byte a token, the output limit used up, the dearer of cached and uncached
+input, the dearest price list of the coming day, and the dearest tier, region or host that the
+request leaves open. What a reply shows to be dearer still raises every later worst case.
 """
 
 import math
 import time
-from datetime import UTC, datetime
-from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from attrs import evolve
-
-from contracts._cards.access import base_url, home_of
-from contracts._cards.card import ModelCard, Prices
-from contracts._cards.fees import PRICED_FIELDS, SEARCH_FEES, fee_problems
-from contracts._cards.rules import refuse
+from contracts._cards.access import home_of
+from contracts._cards.card import CACHE_WRITE_SURCHARGE, ModelCard
+from contracts._cards.fees import fee_problems
+from contracts._cards.rates import HOUR, Rates, Service, listed_model, price_ceiling, rates_for
+from contracts._cards.vendors import VENDORS
 from contracts._conversation.messages import Usage
 from contracts._conversation.tasks import WebSearch
 from contracts._errors import CardError
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, ModelPrice
+from contracts._settings import refuse
 
 # What a provider adds around a request: its chat template and its instructions for using tools.
 _FRAMING_TOKENS = 1024
 _TOKEN_STEP = 256
-_HOUR = 3600
-# No provider bounds the size of a search's results. This is a generous allowance.
+# Anthropic's server calls the model this often for one request, however few searches it allows.
+_MESSAGES_LOOP = 10
+# OpenAI limits what searches add to a call to this, whatever the model's window.
+_OPENAI_SEARCH_CONTEXT = 128_000
+# What is set aside for a search's results where nothing bounds them.
 _TOKENS_PER_SEARCH = 20_000
+# A server that has stated no usage in this many replies is not going to.
+_REPLIES_WITHOUT_USAGE = 3
+# A stated cost may be this far above the known price by rounding alone.
+_ROUNDING = 1.01
 
 
 def input_bound(body: bytes, unseen_tokens: int = 0) -> int:
-    """No token is shorter than a byte. Rounded up, so that worst cases can be remembered."""
+    """The most tokens in a body. None is shorter than a byte."""
+    # Rounded up, so that worst cases can be remembered.
     return math.ceil((len(body) + unseen_tokens + _FRAMING_TOKENS) / _TOKEN_STEP) * _TOKEN_STEP
 
 
-def input_with_searches(input_tokens: int, output_tokens: int, searches: int) -> int:
-    """After each search the server reads everything again, with all the results so far."""
+def bounds_with_search(
+    card: ModelCard, search: WebSearch, prompt: int, output: int
+) -> tuple[int, int]:
+    """The most input and output tokens of a request for which the server calls the model in a loop.
+
+    Each call reads everything again, with the results so far. On Messages each has the whole
+    output limit too. Where the user accepts an unbounded search, the input is an allowance.
+    """
+    searches = search.max_searches
+    calls = _MESSAGES_LOOP if card.api == "messages" else 1 + searches
+    written = output * calls if card.api == "messages" else output
+    window = None if search.allow_unbounded else _search_window(card, prompt + output)
+    if window:
+        return prompt + (calls - 1) * window, written
     results = _TOKENS_PER_SEARCH * searches * (searches + 1) // 2
-    return input_tokens + searches * (input_tokens + output_tokens) + results
+    return prompt + searches * (prompt + output) + results, written
+
+
+def _search_window(card: ModelCard, conversation: int) -> int | None:
+    """The most that one call can read after a search; None if nothing limits the calls or that."""
+    if card.api == "gemini":
+        return None
+    if card.api == "responses" and home_of(card) is VENDORS["openai"]:
+        return conversation + _OPENAI_SEARCH_CONTEXT
+    model = listed_model(card)
+    return model.context_window if model else None
 
 
 class Pricing:
-    def __init__(self, card: ModelCard, model: "ModelInfo") -> None:
-        self._model, self.context_window = model, model.context_window
-        self._context = {
-            name: str(card.extra[field]).lower()
-            for field, name in PRICED_FIELDS.items()
-            if field in card.extra
-        }
+    """One card's costs and worst cases, with what its replies have shown.
+
+    Attributes
+    ----------
+    is_known
+        Whether the latest reply was priced as foreseen. Until then one request goes at a time.
+    """
+
+    def __init__(self, card: ModelCard, rates: Rates, *, is_tier_pinned: bool) -> None:
+        self._rates, self._ceiling = rates, price_ceiling(card)
+        self._services = frozenset(rates.possible(is_tier_pinned=is_tier_pinned))
         self._caches_for_an_hour = "'1h'" in str(card.extra.get("cache_control"))
-        # An account can default to a dearer tier than the card asks for. Replies reveal it.
-        self._tiers: frozenset[str | None] = frozenset([None])
-        self._search_fee, self._request_fee = SEARCH_FEES[card.api], card.request_fee_usd or 0.0
         self._markup, self._least_per_token, self._unforeseen = 1.0, 0.0, 0
-        self._worst_case = lru_cache(maxsize=1024)(self._worst_case)  # type: ignore[method-assign]
-        self._lists_ahead = lru_cache(maxsize=1)(self._lists_ahead)  # type: ignore[method-assign]
+        self._worst_tokens = lru_cache(maxsize=1024)(self._worst_tokens)  # type: ignore[method-assign]
+        self._changes_ahead = lru_cache(maxsize=1)(rates.changes_ahead)
+        self._replies_without_usage = 0
+        self.is_known = False
 
     def cost(self, usage: Usage, at: float) -> float:
         """The price of one request made at that Unix time. Tiers make summed usage cost more."""
         return max(self._listed_cost(usage, at), usage.stated_usd or 0.0)
 
+    def unpriced_tier(self, usage: Usage) -> str | None:
+        """The tier that served the request, if it has no price."""
+        return self._rates.unpriced(_service(usage))
+
     def learn(self, usage: Usage, at: float) -> None:
         """Raise later worst cases to what this reply shows."""
-        self._tiers |= {usage.service_tier}
+        sample = _TOKEN_STEP, _TOKEN_STEP
+        before = self.worst_case(*sample)
+        self._services |= {_service(usage)}
         self._unforeseen = max(self._unforeseen, usage.unforeseen)
-        if not usage.stated_usd:
-            return
-        if listed := self._listed_cost(usage, at):
+        if usage.stated_usd and (listed := self._listed_cost(usage, at)):
             self._markup = max(self._markup, usage.stated_usd / listed)
-        else:
+        elif usage.stated_usd:
             per_token = usage.stated_usd / (usage.prompt + usage.completion)
             self._least_per_token = max(self._least_per_token, per_token)
+        if self.worst_case(*sample) > before * _ROUNDING:
+            self.is_known = False
+        elif not usage.estimated:
+            self.is_known = True
+        else:
+            self._replies_without_usage += 1
+            self.is_known |= self._replies_without_usage >= _REPLIES_WITHOUT_USAGE
 
     def worst_case(self, input_tokens: int, output_tokens: int, searches: int = 0) -> float:
-        prompt, hour = input_tokens + self._unforeseen, int(time.time() // _HOUR)
-        listed = self._worst_case(prompt, output_tokens, hour, self._tiers) + self._fees(searches)
-        return max(listed * self._markup, (prompt + output_tokens) * self._least_per_token)
+        """The most that a request within those bounds can cost."""
+        prompt, now = input_tokens + self._unforeseen, time.time()
+        tokens = self._worst_tokens(prompt, output_tokens, int(now // HOUR), self._services)
+        fees = self._rates.of_fees(searches, now)
+        return max(
+            (tokens + fees) * self._markup,
+            (prompt + output_tokens) * self._least_per_token,
+            self._at_the_ceiling(prompt, output_tokens) + fees,
+        )
 
     def _listed_cost(self, usage: Usage, at: float) -> float:
-        return _price(self._price_list(at, usage.service_tier), usage) + self._fees(usage.searches)
+        tokens = self._rates.of_tokens(usage, at, _service(usage))
+        return tokens + self._rates.of_fees(usage.searches, at)
 
-    def _fees(self, searches: int) -> float:
-        return self._request_fee + searches * self._search_fee
+    def _at_the_ceiling(self, prompt: int, completion: int) -> float:
+        per_prompt, per_completion, per_request = (
+            float(self._ceiling.get(name, 0)) for name in ("prompt", "completion", "request")
+        )
+        tokens = prompt * per_prompt * CACHE_WRITE_SURCHARGE + completion * per_completion
+        return tokens / 1e6 + per_request
 
-    def _worst_case(
-        self, prompt: int, completion: int, hour: int, tiers: frozenset[str | None]
+    def _worst_tokens(
+        self, prompt: int, completion: int, hour: int, services: frozenset[Service]
     ) -> float:
         plain = Usage(prompt=prompt, completion=completion)
         written = Usage(
@@ -98,97 +148,42 @@ class Pricing:
             cache_write_for_an_hour=prompt if self._caches_for_an_hour else 0,
         )
         read = Usage(prompt=prompt, completion=completion, cache_read=prompt)
-        lists = self._lists_ahead(hour, tiers)
-        return max(_price(prices, usage) for prices in lists for usage in (plain, written, read))
-
-    def _lists_ahead(self, hour: int, tiers: frozenset[str | None]) -> list["ModelPrice"]:
-        """Every price list of the coming day: a request may wait across a change of price."""
-        lists: list[ModelPrice] = []
-        for ahead in range(25):
-            for tier in tiers:
-                if (prices := self._price_list((hour + ahead) * _HOUR, tier)) not in lists:
-                    lists.append(prices)
-        return lists
-
-    def _price_list(self, at: float, tier: str | None) -> "ModelPrice":
-        context = {**self._context, "service_tier": tier} if tier else self._context
-        return self._model.get_prices(datetime.fromtimestamp(at, UTC), context)
+        return max(
+            self._rates.of_tokens(usage, at, service)
+            for at in self._changes_ahead(hour)
+            for service in services
+            for usage in (plain, written, read)
+        )
 
 
-def _price(prices: "ModelPrice", usage: Usage) -> float:
-    import genai_prices
-
-    counts = genai_prices.Usage(
-        input_tokens=usage.prompt,
-        output_tokens=usage.completion,
-        cache_read_tokens=usage.cache_read,
-        cache_write_tokens=usage.cache_write,
-        cache_write_1h_tokens=usage.cache_write_for_an_hour or None,
-    )
-    return float(prices.calc_price(counts)["total_price"])
+def _service(usage: Usage) -> Service:
+    named = usage.service_tier, usage.speed, usage.region
+    return Service(*(name and name.lower() for name in named))
 
 
-def pricing_for(card: ModelCard) -> Pricing | None:
-    """The card's prices, else those that genai-prices lists; None if there are none."""
-    model = _priced_by_card(card) or listed_model(card)
-    return None if model is None else Pricing(card, model)
+def pricing_for(card: ModelCard, *, is_tier_pinned: bool = True) -> Pricing | None:
+    """The card's pricing; None if it has no price.
+
+    `is_tier_pinned` says that the requests carry `standard_tier`.
+    """
+    rates = rates_for(card)
+    return Pricing(card, rates, is_tier_pinned=is_tier_pinned) if rates else None
 
 
 def require_pricing(card: ModelCard, web_search: WebSearch | None = None) -> None:
     """Raise `CardError` unless every request of the card has a worst case."""
-    model = _priced_by_card(card) or listed_model(card)
-    if model is None:
+    if (rates := rates_for(card)) is None:
         raise CardError(
             f"No price is known for {card.name}, so a budget cannot be held. Add [prices] with "
             "input and output to its card (0 for a local model), or switch the budget off."
         )
-    variants = [variant.when for variant in model.price_variants or ()]
-    refuse(f"Under a budget, the card for {card.name}", list(fee_problems(card, variants)))
-    if web_search and card.api == "gemini" and not web_search.allow_unbounded:
+    problems = fee_problems(card, rates.lists)
+    refuse(f"Under a budget, the card for {card.name}", problems, CardError)
+    if web_search and not web_search.allow_unbounded and not _search_window(card, 0):
+        why = "Gemini takes no limit on its searches"
+        if card.api != "gemini":
+            why = "Only a model's window limits the results of a search, and this one's is unknown"
         raise CardError(
-            f"Gemini takes no limit on its searches, so the budget is not a hard cap for "
-            f"{card.name} with web search. Accept that with --allow-unbounded-search "
-            "(in Python, WebSearch(allow_unbounded=True))."
+            f"{why}, so the budget is not a hard cap for {card.name} with web search. Accept that "
+            "with --allow-unbounded-search (in Python, WebSearch(allow_unbounded=True))."
         )
-
-
-def _priced_by_card(card: ModelCard) -> "ModelInfo | None":
-    from genai_prices.types import ClauseEquals, ModelInfo, ModelPrice
-
-    if card.prices is None:
-        return None
-    names = ("input", "output", "cache_read", "cache_write")
-    rates = {f"{name}_mtok": Decimal(str(getattr(card.prices, name))) for name in names}
-    return ModelInfo(card.model_id, ClauseEquals(card.model_id), prices=ModelPrice(**rates))
-
-
-def listed_model(card: ModelCard) -> "ModelInfo | None":
-    """A known host has its own prices. Any other is taken for a proxy of the card's vendor."""
-    from genai_prices.data_snapshot import get_snapshot
-
-    snapshot = get_snapshot()
-    try:
-        provider = snapshot.find_provider(None, None, base_url(card))
-    except LookupError:
-        provider = snapshot.find_provider(None, home_of(card).price_list, None)
-    model_id = card.model_id.lower().removeprefix("models/")
-    model = provider.find_model(model_id, all_providers=snapshot.providers)
-    # A listed model whose prices are blank is not known to be free.
-    return model if model and vars(model.get_prices(datetime.now(UTC))) else None
-
-
-def list_prices(card: ModelCard) -> Prices | None:
-    """Today's rates for a short request, as the card gives them or genai-prices lists them."""
-    if card.prices or (pricing := pricing_for(evolve(card, request_fee_usd=None))) is None:
-        return card.prices
-    now = time.time()
-
-    def per_million(usage: Usage) -> float:
-        return round(pricing.cost(usage, now) * 1000, 6)
-
-    return Prices(
-        input=per_million(Usage(prompt=1000, completion=0)),
-        output=per_million(Usage(prompt=0, completion=1000)),
-        cache_read=per_million(Usage(prompt=1000, completion=0, cache_read=1000)),
-        cache_write=per_million(Usage(prompt=1000, completion=0, cache_write=1000)),
-    )

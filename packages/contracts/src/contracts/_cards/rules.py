@@ -1,17 +1,13 @@
 """What each field of a model card may hold, for cards in TOML and in Python alike."""
 
 import json
-import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from difflib import get_close_matches
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from contracts._cards.vendors import VENDORS
-from contracts._errors import CardError
-
-Rule = tuple[Callable[[Any], bool], str]
+from contracts._settings import MISPLACED, Rule
 
 # The adapters own these fields. A card that set one could change the conversation, or make a
 # request cost more than the worst case that was reserved for it.
@@ -19,32 +15,35 @@ _RESERVED_FIELDS = """
     model input messages contents system instructions system_instruction tools tool_choice
     tool_config functions function_call max_tokens max_completion_tokens max_output_tokens n
     best_of candidate_count stream store background previous_response_id conversation
-    cached_content continuation_token
+    cached_content continuation_token n_predict max_new_tokens
 """
+# The connection sets these, and another value would garble the request.
+_FRAMING_HEADERS = (
+    "host",
+    "content-length",
+    "content-type",
+    "transfer-encoding",
+    "connection",
+    "anthropic-version",
+)
+# These are fields of a request as well as of a card, so they stay possible in [extra].
+_ALSO_ON_THE_WIRE = ("vendor", "headers", "json_mode")
 
 
 def spelling_free(name: str) -> str:
-    """Gemini takes both ``maxOutputTokens`` and ``max_output_tokens``."""
+    """A field's name in one spelling: Gemini takes ``topP`` as well as ``top_p``."""
     return name.replace("_", "").lower()
 
 
 _RESERVED = {spelling_free(name) for name in _RESERVED_FIELDS.split()}
 
 
-def _is_line(value: Any) -> bool:
-    return isinstance(value, str) and value.isprintable() and bool(value) and value == value.strip()
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value < math.inf
-
-
-def _is_token_count(value: Any) -> bool:
-    return type(value) is int and 16 <= value <= 10_000_000
+def _is_line(text: str) -> bool:
+    return text.isprintable() and bool(text) and text == text.strip()
 
 
 def is_base_url(value: Any) -> bool:
-    if not _is_line(value) or " " in value:
+    if not isinstance(value, str) or not _is_line(value) or " " in value:
         return False
     try:
         url = urlsplit(value)
@@ -56,77 +55,39 @@ def is_base_url(value: Any) -> bool:
     return url.scheme in ("http", "https") and has_server and not may_hold_a_key
 
 
-def _one_of(*choices: str) -> Rule:
-    return (lambda value: value in choices), "one of " + ", ".join(f'"{c}"' for c in choices)
-
-
-def _matching(pattern: str, expected: str) -> Rule:
-    return (lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value))), expected
-
-
 BASE_URL_FORM = "an http:// or https:// address with no user, password or query"
-_LINE: Rule = (_is_line, "one line of text with no space at either end")
-_TOKENS: Rule = (_is_token_count, "a whole number of tokens from 16 to 10000000")
-_SWITCH: Rule = (lambda value: isinstance(value, bool), "true or false, without quotes")
-_TABLE: Rule = (lambda value: isinstance(value, Mapping), "a table")
-_PRICE: Rule = (_is_number, "a number of US dollars per million tokens, 0 or more")
+_VARIABLE_FORM = "the name of an environment variable, in capitals, not the key itself"
 
-_VARIABLE = _matching(
-    r"[A-Z_][A-Z0-9_]*", "the name of an environment variable, in capitals, not the key itself"
-)
-# The connection sets these, and another value would garble the request.
-_FRAMING_HEADERS = (
-    "host",
-    "content-length",
-    "content-type",
-    "transfer-encoding",
-    "connection",
-    "anthropic-version",
-)
-
-_CARD_RULES: dict[str, Rule] = {
-    "name": _LINE,
-    "api": _one_of("responses", "chat", "messages", "gemini"),
-    "model_id": _LINE,
-    "contract": _one_of("tool", "json"),
-    "output_budget": _TOKENS,
-    "output_ceiling": _TOKENS,
-    "timeout_seconds": (lambda value: _is_number(value) and value > 0, "a number above 0"),
-    "base_url": (is_base_url, BASE_URL_FORM),
-    "key_variable": _VARIABLE,
-    "system": (lambda value: isinstance(value, str) and bool(value.strip()), "some text"),
-    "extra": _TABLE,
-    "prices": _TABLE,
-    "store": _SWITCH,
-    "caching": _SWITCH,
-    "max_tokens_field": _one_of("max_completion_tokens", "max_tokens"),
-    "api_version": _matching(r"v\d\w*", 'a version such as "v1beta"'),
-    "vendor": _one_of(*VENDORS),
-    "headers": _TABLE,
-    "json_mode": _SWITCH,
-    "reasoning_allowance": (
-        lambda value: type(value) is int and 0 <= value <= 10_000_000,
-        "a whole number of tokens from 0 to 10000000",
-    ),
-    "request_fee_usd": (_is_number, "a number of US dollars, 0 or more"),
-}
-_PRICE_RULES = dict.fromkeys(("input", "output", "cache_read", "cache_write"), _PRICE)
-_ALSO_ON_THE_WIRE = ("vendor", "headers", "json_mode")
-_MAY_HOLD_A_KEY = ("base_url", "key_variable", "headers")
+Line = Annotated[str, Rule(_is_line, "one line of text with no space at either end")]
+Text = Annotated[str, Rule(str.strip, "some text")]
+OutputLimit = Annotated[
+    int, Rule(lambda tokens: 16 <= tokens <= 10**7, "a whole number of tokens from 16 to 10000000")
+]
+Tokens = Annotated[
+    int, Rule(lambda tokens: 0 <= tokens <= 10**7, "a whole number of tokens from 0 to 10000000")
+]
+Seconds = Annotated[float, Rule(lambda seconds: 0 < seconds < 1e15, "a number above 0")]
+Dollars = Annotated[float, Rule(lambda usd: 0 <= usd < 1e15, "a number of US dollars, 0 or more")]
+BaseUrl = Annotated[str, Rule(is_base_url, BASE_URL_FORM, may_be_secret=True)]
+Variable = Annotated[
+    str, Rule(re.compile(r"[A-Z_][A-Z0-9_]*").fullmatch, _VARIABLE_FORM, may_be_secret=True)
+]
+Headers = Annotated[Mapping[str, Variable], Rule(lambda _: True, "a table", may_be_secret=True)]
+ApiVersion = Annotated[str, Rule(re.compile(r"v\d\w*").fullmatch, 'a version such as "v1beta"')]
+VendorName = Annotated[str, Rule(VENDORS.__contains__, f"one of {', '.join(VENDORS)}")]
 
 
-def card_problems(fields: Mapping[str, Any]) -> Iterator[str]:
-    """Every problem of a card's fields, each as ``path: what is wrong``."""
-    yield from _table_problems(fields, _CARD_RULES, required=("api",), prefix="")
-    budget, ceiling = fields.get("output_budget", 0), fields.get("output_ceiling", 0)
-    if _is_token_count(budget) and _is_token_count(ceiling) and ceiling < budget:
+def card_problems(fields: Mapping[str, Any], known: Collection[str]) -> Iterator[str]:
+    """The problems that no field's own rule shows. `known` are the names of a card's fields."""
+    budget, ceiling = fields.get("output_budget"), fields.get("output_ceiling")
+    if type(budget) is int and type(ceiling) is int and 16 <= ceiling < budget:
         yield f"output_ceiling: {ceiling} is below output_budget, {budget}"
-    if isinstance(prices := fields.get("prices"), Mapping):
-        yield from price_problems(prices)
+    for name in fields.keys() & {"key", "api_key"}:
+        yield f"{name}: a card holds no key; name its environment variable in key_variable"
     if isinstance(extra := fields.get("extra"), Mapping):
-        yield from _extra_problems(extra, "extra.")
+        yield from _extra_problems(extra, "extra.", known)
     if isinstance(headers := fields.get("headers"), Mapping):
-        yield from _header_problems(headers)
+        yield from _header_problems(headers, known)
     if fields.get("json_mode") is True:
         if fields.get("api") == "messages":
             yield "json_mode: the Messages API has none"
@@ -134,63 +95,35 @@ def card_problems(fields: Mapping[str, Any]) -> Iterator[str]:
             yield 'json_mode: it needs contract = "json"'
 
 
-def price_problems(prices: Mapping[str, Any]) -> Iterator[str]:
-    return _table_problems(prices, _PRICE_RULES, required=("input", "output"), prefix="prices.")
-
-
-def refuse(subject: str, problems: list[str]) -> None:
-    if problems:
-        raise CardError("\n  ".join([f"{subject} cannot be used:", *problems]))
-
-
-def _header_problems(headers: Mapping[str, Any]) -> Iterator[str]:
-    for name, variable in headers.items():
-        if name in _CARD_RULES:
-            yield f"headers.{name}: {_advice_on_unknown(name, ())}"
+def _header_problems(headers: Mapping[str, Any], known: Collection[str]) -> Iterator[str]:
+    for name in headers:
+        if name in known:
+            yield f"headers.{name}: {MISPLACED}"
         elif not re.fullmatch(r"[A-Za-z0-9_-]+", str(name)):
             yield f"headers: {name!r:.60} is no header's name"
         elif str(name).lower() in _FRAMING_HEADERS:
             yield f"headers.{name}: the connection sets this header, so a card cannot"
-        elif not _VARIABLE[0](variable):
-            yield f"headers.{name}: expected {_VARIABLE[1]}"
 
 
-def _table_problems(
-    table: Mapping[str, Any], rules: Mapping[str, Rule], *, required: Collection[str], prefix: str
-) -> Iterator[str]:
-    for name in required:
-        if name not in table:
-            yield f"{prefix}{name}: missing; expected {rules[name][1]}"
-    for name, value in table.items():
-        if name not in rules:
-            yield f"{prefix}{name}: {_advice_on_unknown(name, rules)}"
-        elif not rules[name][0](value):
-            found = "" if name in _MAY_HOLD_A_KEY else f", found {value!r:.60}"
-            yield f"{prefix}{name}: expected {rules[name][1]}{found}"
-
-
-def _advice_on_unknown(name: str, known: Collection[str]) -> str:
-    if name in _CARD_RULES:
-        return "a field of the card itself; move it above the first [table]"
-    if name in ("key", "api_key"):
-        return "a card holds no key; name its environment variable in key_variable"
-    near = [field for field in known if name in field.split("_")] or get_close_matches(name, known)
-    if near:
-        return f"unknown field; did you mean {' or '.join(near)}?"
-    return f"unknown field; the fields are {', '.join(known)}"
-
-
-def _extra_problems(extra: Mapping[str, Any], prefix: str) -> Iterator[str]:
+def _extra_problems(extra: Mapping[str, Any], prefix: str, known: Collection[str]) -> Iterator[str]:
     for name, value in extra.items():
-        # A field that is on the wire as well as on the card has to stay possible in [extra].
-        if name in _CARD_RULES and name not in _ALSO_ON_THE_WIRE:
-            yield f"{prefix}{name}: {_advice_on_unknown(name, ())}"
+        if name in known and name not in _ALSO_ON_THE_WIRE:
+            yield f"{prefix}{name}: {MISPLACED}"
         elif spelling_free(name) in _RESERVED:
             yield f"{prefix}{name}: the conversation sets this request field, so a card cannot"
         elif spelling_free(name) == "generationconfig" and isinstance(value, Mapping):
-            yield from _extra_problems(value, f"{prefix}{name}.")
+            yield from _extra_problems(value, f"{prefix}{name}.", known)
+        elif name == "provider" and isinstance(value, Mapping) and not _has_sound_ceiling(value):
+            yield f"{prefix}provider.max_price: expected a table of prices, each 0 or more"
         else:
             try:
                 json.dumps(value, allow_nan=False)
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, RecursionError):
                 yield f"{prefix}{name}: cannot be sent as JSON (a date, nan or inf?)"
+
+
+def _has_sound_ceiling(routing: Mapping[str, Any]) -> bool:
+    try:
+        return all(0 <= float(price) < 1e15 for price in routing.get("max_price", {}).values())
+    except (AttributeError, TypeError, ValueError, OverflowError):
+        return False

@@ -37,7 +37,8 @@ VENDORS = {
         base_url_variable="ANTHROPIC_BASE_URL",
         key_variable="ANTHROPIC_API_KEY",
         price_list="anthropic",
-        card={"api": "messages", "output_ceiling": 128_000},
+        # Newer models reject a forced tool, or accept it and then do not think.
+        card={"api": "messages", "contract": "json", "output_ceiling": 128_000},
     ),
     "google": Vendor(
         base_url="https://generativelanguage.googleapis.com",
@@ -52,7 +53,7 @@ VENDORS = {
         base_url_variable="XAI_BASE_URL",
         key_variable="XAI_API_KEY",
         price_list="x-ai",
-        card={"api": "chat", "output_ceiling": 128_000, "timeout_seconds": 420},
+        card={"api": "chat", "output_ceiling": 128_000},
     ),
     "deepseek": Vendor(
         base_url="https://api.deepseek.com",

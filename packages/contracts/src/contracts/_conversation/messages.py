@@ -21,7 +21,10 @@ class Usage:
     cache_read: int = 0
     cache_write: int = 0
     cache_write_for_an_hour: int = 0
+    # How the server says that it served the request. Each can change the price.
     service_tier: str | None = None
+    speed: str | None = None
+    region: str | None = None
     # The provider gave no usable counts, so these are the most that they can have been.
     estimated: bool = False
     searches: int = 0

@@ -5,7 +5,7 @@ from typing import Self
 from attrs import frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import input_bound, input_with_searches
+from contracts._cards.prices import bounds_with_search, input_bound
 from contracts._conversation.messages import (
     CallResult,
     HistoryEntry,
@@ -22,6 +22,8 @@ from contracts._providers.formats.adapter import Adapter
 _MOST_CHARACTERS_PER_TOKEN = 100
 # A gateway can add a prompt of its own and a server can overrun the limit, but not by this much.
 _MOST_UNFORESEEN_TOKENS = 500_000
+# A server that searches may read this many times as much, where nothing bounds its results.
+_MOST_CALLS = 20
 _SEARCH_TIMEOUT_SECONDS = 900
 
 
@@ -46,8 +48,9 @@ class Outgoing:
         most = input_bound(body, adapter.unseen_tokens(request))
         output = request.max_tokens + card.reasoning_allowance
         seconds = _timeout(card, request.max_tokens)
-        if searches:
-            most = input_with_searches(min(most, _from_usage(request) or most), output, searches)
+        if request.web_search:
+            known = min(most, _from_usage(request) or most)
+            most, output = bounds_with_search(card, request.web_search, known, output)
             seconds = max(seconds, _SEARCH_TIMEOUT_SECONDS)
         at_ceiling = request.max_tokens > card.output_budget
         ours = sum(len(entry.text) for entry in request.history if isinstance(entry, UserText))
@@ -84,10 +87,11 @@ class Outgoing:
         written += sum(len(call.arguments) for call in reply.calls) if reply else 0
         has_output = bool(written or (reply and reply.finish == "length"))
         least_output = max(has_output, written // _MOST_CHARACTERS_PER_TOKEN)
+        calls = 1 + max(usage.searches, _MOST_CALLS if self.searches else 0)
         return (
             max(1, self.least_input_tokens) <= usage.prompt
             and least_output <= usage.completion
-            and usage.prompt <= self.input_tokens + _MOST_UNFORESEEN_TOKENS * (1 + usage.searches)
+            and usage.prompt <= self.input_tokens + _MOST_UNFORESEEN_TOKENS * calls
             and usage.completion <= self.output_tokens + _MOST_UNFORESEEN_TOKENS
             and usage.cache_read + usage.cache_write <= usage.prompt
             and usage.cache_write_for_an_hour <= usage.cache_write

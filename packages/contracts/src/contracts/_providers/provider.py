@@ -53,7 +53,8 @@ class Provider:
     """
 
     def __init__(self, card: ModelCard) -> None:
-        self._card, self._sender = card, Sender(card)
+        self._card, self._sender = card, Sender(card, is_tier_pinned=False)
+        self._is_capped = False
 
     async def __aenter__(self) -> Self:
         self._sender.connect()
@@ -72,8 +73,17 @@ class Provider:
         return self._sender.worst_case(self._outgoing(body, max_output_tokens))
 
     def require_priced(self) -> None:
-        """Raise `CardError` if the model has no price, or its card turns on an unpriced fee."""
+        """Raise `CardError` if the model has no price, or its card turns on an unpriced fee.
+
+        From then on, a reply after which no budget can be held has an `Exchange.stop`.
+        """
         require_pricing(self._card)
+        self._is_capped = True
+
+    @property
+    def is_price_known(self) -> bool:
+        """Whether a reply has borne out the worst case. Until then, send one request at a time."""
+        return self._sender.is_price_known
 
     def reveals_key(self, data: bytes) -> bool:
         """Whether the bytes hold the key or a header's value, and so must not be kept or shown."""
@@ -91,11 +101,12 @@ class Provider:
         # The model has said nothing yet, so an overflow is not its doing.
         if fault and fault.kind == "context_overflow":
             fault = outgoing.too_large(fault.message)
+        breach = delivery.breach if self._is_capped else None
         return Exchange(
             status=delivery.status,
             body=delivery.raw,
             error=fault.message if fault and delivery.status is None else None,
-            stop=fault.stop if fault else None,
+            stop=(fault.stop if fault else None) or breach,
             cost_usd=delivery.cost_usd,
             estimated=delivery.estimated,
             reply=delivery.outcome if isinstance(delivery.outcome, ModelReply) else None,

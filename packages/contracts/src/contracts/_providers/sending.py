@@ -43,12 +43,14 @@ class Delivery:
     outcome: _Outcome
     cost_usd: float | None
     estimated: bool
+    # Why no budget can be held after this reply.
+    breach: str | None = None
 
 
 class Sender:
     """The only holder of the key. Nothing leaves it with the key in, but `Delivery.raw`."""
 
-    def __init__(self, card: ModelCard) -> None:
+    def __init__(self, card: ModelCard, *, is_tier_pinned: bool = True) -> None:
         self._card, self._key, self.base_url = card, api_key(card), base_url(card)
         self._headers = header_values(card)
         private = (v for name, v in self._headers.items() if name.lower() not in _PUBLIC_HEADERS)
@@ -60,7 +62,7 @@ class Sender:
             for spelling in dict.fromkeys((secret, secret.replace("/", r"\/")))
         ]
         self.adapter = adapter_for(card)
-        self.pricing = pricing_for(card)
+        self.pricing = pricing_for(card, is_tier_pinned=is_tier_pinned)
         self._connections: Connections | None = None
 
     def connect(self) -> "Connections":
@@ -81,10 +83,16 @@ class Sender:
         tokens = outgoing.input_tokens, outgoing.output_tokens
         return self.pricing.worst_case(*tokens, outgoing.searches)
 
-    def learn(self, usage: Usage | None) -> None:
-        """Raise later worst cases to what a reply shows, be it of this start or an earlier one."""
+    @property
+    def is_price_known(self) -> bool:
+        return self.pricing is None or self.pricing.is_known
+
+    def recall(self, usage: Usage | None) -> None:
+        """Raise worst cases to what a reply of an earlier start showed."""
         if self.pricing and usage:
             self.pricing.learn(usage, time.time())
+            # The price may have changed since, so a reply of this start has to show it again.
+            self.pricing.is_known = False
 
     async def deliver(self, outgoing: Outgoing) -> Delivery:
         sent_at, worst_case = time.time(), self.worst_case(outgoing)
@@ -98,21 +106,39 @@ class Sender:
             cost = self.pricing.cost(usage, sent_at) if self.pricing else None
         elif reply or is_lost or stated:
             most = outgoing.input_tokens, outgoing.output_tokens
-            searches = usage.searches if usage else 0
             usage = Usage(
                 prompt=most[0],
                 completion=most[1],
-                searches=searches,
+                searches=usage.searches if usage else 0,
+                service_tier=usage.service_tier if usage else None,
                 stated_usd=stated,
                 estimated=True,
             )
             cost = None if worst_case is None else max(worst_case, stated or 0.0)
         else:
             return Delivery(status, raw, outcome, 0.0 if self.pricing else None, estimated=False)
-        self.learn(usage)
+        if self.pricing and (reply or stated or not usage.estimated):
+            self.pricing.learn(usage, sent_at)
         if reply and reply.usage is not usage:
             outcome = evolve(reply, usage=usage)
-        return Delivery(status, raw, outcome, cost, usage.estimated)
+        breach = self._breach(usage, outgoing, is_dearer=(cost or 0) > (worst_case or 0))
+        return Delivery(status, raw, outcome, cost, usage.estimated, breach)
+
+    def _breach(self, usage: Usage, outgoing: Outgoing, *, is_dearer: bool) -> str | None:
+        if self.pricing and (tier := self.pricing.unpriced_tier(usage)):
+            return (
+                f"The server answered at the tier {self.fit_to_show(tier)[:40]!r}, which has no "
+                "price, so the budget cannot be held. Change the account's default tier, or name "
+                "the tier in the card's [extra] and give its [prices]."
+            )
+        if is_dearer and usage.completion > outgoing.output_tokens:
+            return (
+                f"The server billed {usage.completion:,} output tokens where the limit was "
+                f"{outgoing.output_tokens:,}, so the budget cannot be held. If it speaks Chat "
+                'Completions, try max_tokens_field = "max_tokens" on the card; if its reasoning '
+                "is outside the limit, raise reasoning_allowance."
+            )
+        return None
 
     async def _post(
         self, outgoing: Outgoing

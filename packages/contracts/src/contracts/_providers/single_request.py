@@ -7,6 +7,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from contracts._cards.card import ModelCard
+from contracts._cards.rates import with_price_ceiling
 from contracts._conversation.messages import Function
 from contracts._providers.adapters import adapter_for
 from contracts._providers.formats.adapter import RequestSettings
@@ -50,7 +51,7 @@ def single_request(
 ) -> SingleRequest:
     """One prompt and one function that the model is free to call. Nothing is stored or streamed."""
     adapter = adapter_for(card)
-    changes, extra = adapter.changes(settings), adapter.extra()
+    changes, extra = adapter.changes(settings), with_price_ceiling(card, adapter.extra())
     sent = evolve(settings, **{name: value for name, (value, _) in changes.items()})
     body = adapter.single_body(prompt, system or None, function, sent)
     departures = [Departure(setting=name, detail=why) for name, (_, why) in changes.items()]

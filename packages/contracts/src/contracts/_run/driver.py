@@ -1,4 +1,4 @@
-"""The driver: it does the waiting for one task, and writes down each thing before acting on it."""
+"""Runs one task: does its waiting, and journals each thing before acting on it."""
 
 import asyncio
 import json
@@ -29,9 +29,15 @@ from contracts._run.journal.file import Journal
 from contracts._run.journal.replay import lost_in_flight
 from contracts._run.journal.task_state import Attempt, Progress, total_cost
 from contracts._run.ledger import Ledger, OutOfBudget
-from contracts._run.throttle import Throttle, pause
+from contracts._run.throttle import PriceGate, Throttle, pause
 
-REQUESTS_SET_ASIDE = 3
+
+def usual_reserve(first: Outgoing, worst_usd: float) -> float:
+    """What is set aside for a task: three of its first request at their worst.
+
+    The bound of a request that searches is so far above its cost that one is enough.
+    """
+    return worst_usd if first.searches else 3 * worst_usd
 
 
 @define(kw_only=True)
@@ -42,6 +48,7 @@ class Shared:
     journal: Journal
     ledger: Ledger
     throttle: Throttle
+    gate: PriceGate
     reserve_usd: float | None
     spent_usd: float | None
     on_spend: Callable[[], object]
@@ -71,8 +78,9 @@ class Driver:
         """What must be free for the task to begin."""
         progress, shared = self._progress, self._shared
         opening = Conversation(progress.card, progress.task, progress.limits).request()
-        worst = shared.sender.worst_case(Outgoing.of(opening, shared.sender.adapter)) or 0.0
-        reserve = REQUESTS_SET_ASIDE * worst if shared.reserve_usd is None else shared.reserve_usd
+        first = Outgoing.of(opening, shared.sender.adapter)
+        worst = shared.sender.worst_case(first) or 0.0
+        reserve = usual_reserve(first, worst) if shared.reserve_usd is None else shared.reserve_usd
         return max(reserve, worst)
 
     async def admit(self) -> None:
@@ -184,19 +192,22 @@ class Driver:
     async def _send(self, outgoing: Outgoing) -> RequestFault | None:
         """One try; its fault, if it went out and failed."""
         shared = self._shared
-        while True:
+        while not shared.stopping.is_set():
+            await shared.gate.wait()
             worst_case = shared.sender.worst_case(outgoing)
             await shared.ledger.reserve(self, worst_case or 0.0)
             await shared.throttle.enter(shared.stopping)
-            # A reply that came in during either wait may have shown the price to be higher.
-            if (shared.sender.worst_case(outgoing) or 0.0) <= (worst_case or 0.0):
-                break
-            shared.throttle.leave()
-        try:
-            sent = Sent(task=self._id, time=round(time.time(), 3), worst_usd=worst_case)
-            return await self._exchange(outgoing, sent) if await self._announced(sent) else None
-        finally:
-            shared.throttle.leave()
+            try:
+                # A reply that came in during the waits may have shown the price to be higher.
+                is_priced_right = shared.sender.worst_case(outgoing) == worst_case
+                if is_priced_right and shared.gate.is_open and shared.ledger.fits(0.0):
+                    with shared.gate, shared.journal.room_for(outgoing.max_tokens):
+                        sent = Sent(task=self._id, time=round(time.time(), 3), worst_usd=worst_case)
+                        if await self._announced(sent):
+                            return await self._exchange(outgoing, sent)
+            finally:
+                shared.throttle.leave()
+        return None
 
     async def _announced(self, sent: Sent) -> bool:
         """Whether the disk knows of the request, and it is still to go out."""
@@ -219,13 +230,13 @@ class Driver:
         except BaseException:
             self._settle(lost_in_flight(sent))
             raise
+        if delivery.breach and shared.ledger.is_capped:
+            shared.stop_model(delivery.breach)
         outcome, cost = delivery.outcome, delivery.cost_usd
         if isinstance(outcome, ModelReply):
             seconds = round(time.monotonic() - began, 3)
             self._settle(Replied(task=self._id, reply=outcome, cost_usd=cost, seconds=seconds))
             shared.throttle.note_reply()
-            if shared.ledger.is_capped and (cost or 0) > (sent.worst_usd or 0):
-                self._stop_if_past_the_limit(outcome, outgoing.output_tokens)
             return None
         failure = Failed(
             task=self._id,
@@ -239,15 +250,6 @@ class Driver:
         if outcome.kind == "rate_limit":
             shared.throttle.note_rate_limit(began, outcome.retry_after)
         return outcome
-
-    def _stop_if_past_the_limit(self, reply: ModelReply, limit: int) -> None:
-        if reply.usage and reply.usage.completion > limit:
-            self._shared.stop_model(
-                f"The server billed {reply.usage.completion:,} output tokens where the limit was "
-                f"{limit:,}, so the budget cannot be held. If it speaks Chat Completions, try "
-                'max_tokens_field = "max_tokens" on the card; if its reasoning is outside the '
-                "limit, raise reasoning_allowance."
-            )
 
     def _settle(self, event: Replied | Failed) -> None:
         self._shared.ledger.settle(self, event.cost_usd or 0.0)

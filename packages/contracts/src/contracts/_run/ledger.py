@@ -1,5 +1,10 @@
 """The hard budget.
 
+The rule: whatever the starts, tiers, faults and concurrency, the bill of a server that charges as
+its vendor documents stays within the budget, or the run is refused before it spends. It holds
+because a worst case is a true bound (`_cards/prices.py`), because the journal counts every request
+that may have gone out, and because of this ledger.
+
 What is spent plus what is held never exceeds the budget, and a request is sent only while its
 worst case is held. Spend only grows, so an amount above what is left can never fit and is refused
 at once. Any other amount fits as soon as the others let go. A task that has to wait gives up what
@@ -8,6 +13,8 @@ it holds, so waiters cannot block each other, and no new task starts ahead of it
 
 import asyncio
 import math
+
+_ROUNDING_USD = 1e-12
 
 
 class OutOfBudget(Exception):
@@ -45,7 +52,8 @@ class Ledger:
             await self._changed.wait()
 
     async def reserve(self, task: object, worst_case: float) -> None:
-        if worst_case <= self._held[task]:
+        # A reply that cost more than was held for it can have eaten into the others' holds.
+        if worst_case <= self._held[task] and self.fits(0.0):
             return
         self._held[task] = 0.0
         self._waiting_in_mid_task += 1
@@ -77,7 +85,7 @@ class Ledger:
         return left
 
     def fits(self, amount: float) -> bool:
-        return amount + sum(self._held.values()) <= self._budget - self.spent_usd
+        return amount + sum(self._held.values()) <= self._budget - self.spent_usd + _ROUNDING_USD
 
     def _announce(self) -> None:
         self._changed.set()

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Mapping
 from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import Pricing, input_bound, input_with_searches, pricing_for
+from contracts._cards.prices import Pricing, bounds_with_search, input_bound, pricing_for
+from contracts._cards.rates import listed_model
 from contracts._conversation.machine import MOST_CONTINUATIONS, Conversation
 from contracts._conversation.messages import Usage
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
 from contracts._providers.adapters import adapter_for
 from contracts._providers.sending import Outgoing
 from contracts._run.cell import DEFAULT_LIMITS
-from contracts._run.driver import REQUESTS_SET_ASIDE
+from contracts._run.driver import usual_reserve
 
 _BYTES_PER_TOKEN = 4
 _LIKELY_CALCULATION_TURNS = 3
@@ -63,16 +64,17 @@ def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_
     bodies = {task.id: first.body for task, first in firsts}
     if pricing is None:
         return Preview(bodies=bodies, likely_usd=None, worst_usd=None, reserve_usd=None)
-    dearest = max(
-        (pricing.worst_case(o.input_tokens, o.output_tokens, o.searches) for _, o in firsts),
-        default=0.0,
+    reserves = (
+        usual_reserve(o, pricing.worst_case(o.input_tokens, o.output_tokens, o.searches))
+        for _, o in firsts
     )
+    searches = any(task.web_search for task in tasks)
     return Preview(
         bodies=bodies,
         likely_usd=sum(_likely(card, task, first, limits, pricing) for task, first in firsts),
         worst_usd=sum(_worst(card, task, first, limits, pricing) for task, first in firsts),
-        reserve_usd=REQUESTS_SET_ASIDE * dearest,
-        assumption=_ASSUMPTION + _OF_SEARCHES * any(first.searches for _, first in firsts),
+        reserve_usd=max(reserves, default=0.0),
+        assumption=_ASSUMPTION + _OF_SEARCHES if searches else _ASSUMPTION,
     )
 
 
@@ -100,14 +102,13 @@ def _likely(
 
 def _worst(card: ModelCard, task: Task, first: Outgoing, limits: Limits, pricing: Pricing) -> float:
     prompt, cost = input_bound(first.body), 0.0
+    window = model.context_window if (model := listed_model(card)) else None
     requests = 1 + MOST_CONTINUATIONS if first.searches else 1
     for turn in range(limits.turns):
         for output in {card.output_budget, card.output_ceiling}:
-            most, fitting = (
-                output + card.reasoning_allowance,
-                min(prompt, pricing.context_window or prompt),
-            )
-            read = input_with_searches(fitting, most, first.searches)
+            read, most = min(prompt, window or prompt), output + card.reasoning_allowance
+            if task.web_search:
+                read, most = bounds_with_search(card, task.web_search, read, most)
             cost += requests * pricing.worst_case(read, most, first.searches)
         prompt += card.output_ceiling
         if task.tools and turn < limits.calculation_turns:

@@ -29,7 +29,7 @@ from contracts._run.journal.replay import Replay
 from contracts._run.journal.task_state import Progress, total_cost
 from contracts._run.journal.transcript import Transcript, ending_of, transcript_of
 from contracts._run.ledger import Ledger, OutOfBudget
-from contracts._run.throttle import Rate, Throttle, pause
+from contracts._run.throttle import PriceGate, Rate, Throttle, pause
 
 T = TypeVar("T")
 
@@ -38,6 +38,10 @@ _HALF_PAID = -1
 _LOOK_AGAIN_SECONDS = 0.25
 # What has been seen of a cell's costs may well be too low.
 _CATCHING_UP_MARGIN = 2
+_OF_SEARCHES = (
+    " A request that searches is held at the most that its results can cost. With "
+    "--allow-unbounded-search far less is held, and the budget is no hard cap."
+)
 
 
 class OpenCell:
@@ -67,6 +71,11 @@ class OpenCell:
         if self.standing:
             return (self.shared.spent_usd or 0.0) / self.standing
         return Driver(self.shared, next(iter(self.tasks.values()))).reserve_usd
+
+
+def _has_bounded_search(each: OpenCell) -> bool:
+    searches = (progress.task.web_search for progress in each.tasks.values())
+    return any(search and not search.allow_unbounded for search in searches)
 
 
 class _Due(NamedTuple):
@@ -103,6 +112,7 @@ class Scheduler:
         self._ledger = Ledger(budget_usd, spent_elsewhere_usd + earlier)
         self._lanes: dict[str, _Lane] = {}
         self._senders = {card: Sender(card) for card in {each.cell.card for each in cells}}
+        self._gates = {card: self._gate_of(sender) for card, sender in self._senders.items()}
         self._moved = asyncio.Event()
         self._error: Exception | None = None
         self.stopped: str | None = None
@@ -113,16 +123,20 @@ class Scheduler:
             each.shared = self._shared_by_tasks_of(each, lane)
         self._is_priced = total_cost(each.shared.spent_usd for each in cells) is not None
 
+    def _gate_of(self, sender: Sender) -> PriceGate:
+        return PriceGate(lambda: sender.is_price_known or not self._ledger.is_capped)
+
     def _shared_by_tasks_of(self, each: OpenCell, lane: _Lane) -> Shared:
         card, sender = each.cell.card, self._senders[each.cell.card]
         for progress in each.replay.progress.values():
             for event in (event for attempt in progress.attempts for event in attempt.replies):
-                sender.learn(event.reply.usage)
+                sender.recall(event.reply.usage)
         return Shared(
             sender=sender,
             journal=each.journal,
             ledger=self._ledger,
             throttle=lane.throttle,
+            gate=self._gates[card],
             reserve_usd=each.cell.reserve_usd,
             spent_usd=each.replay.spent_usd if sender.pricing else None,
             on_spend=lambda: self._tell(self._on_progress, self.spent_usd),
@@ -145,6 +159,7 @@ class Scheduler:
             return (
                 f"The budget of ${self._budget_usd:,.2f} has no room for more: "
                 f"${self.spent_usd:,.2f} is spent. A budget of ${needed:,.2f} would let it go on."
+                + (_OF_SEARCHES if any(map(_has_bounded_search, self._cells)) else "")
             )
         return self.stopped
 
@@ -175,9 +190,16 @@ class Scheduler:
             watcher.cancel()
             for sender in self._senders.values():
                 await sender.close()
+        self._name_lost_replies()
         if self._error:
             raise self._error
         return [self._result(each) for each in self._cells]
+
+    def _name_lost_replies(self) -> None:
+        for each in self._cells:
+            if loss := each.journal.loss():
+                self.stopped = f"{self.stopped or ''} {loss}".strip()
+                each.shared.stopped = f"{each.shared.stopped or ''} {loss}".strip()
 
     async def _watch(self, stop: asyncio.Event) -> None:
         await stop.wait()

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from attrs import frozen
@@ -38,6 +39,34 @@ async def pause(seconds: float, stop: asyncio.Event) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await stop.wait()
+
+
+class PriceGate:
+    """Lets one request of a card go at a time, for as long as its price is in doubt.
+
+    A server can state a cost above the list price. Were several requests in flight then, each
+    would cost more than was held for it. Use it with ``with``, around a request, while it is open.
+    """
+
+    def __init__(self, is_price_known: Callable[[], bool]) -> None:
+        self._is_price_known, self._in_flight = is_price_known, 0
+        self._freed = asyncio.Event()
+
+    @property
+    def is_open(self) -> bool:
+        return not self._in_flight or self._is_price_known()
+
+    async def wait(self) -> None:
+        while not self.is_open:
+            await self._freed.wait()
+
+    def __enter__(self) -> None:
+        self._in_flight += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._in_flight -= 1
+        self._freed.set()
+        self._freed.clear()
 
 
 class Throttle:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from attrs import evolve, frozen
 
 from contracts._cards.card import ModelCard
+from contracts._cards.rates import standard_tier, with_price_ceiling
 from contracts._conversation.messages import (
     CallResult,
     Finish,
@@ -24,7 +25,7 @@ from contracts._conversation.messages import (
     TurnRequest,
     Usage,
 )
-from contracts._providers.common import Json, amount, as_bytes, count, load, optional_text
+from contracts._providers.common import Json, amount, as_bytes, count, dig, load, optional_text
 from contracts._providers.reasoning import split_reasoning
 from contracts._providers.signs import finish_of
 
@@ -85,7 +86,8 @@ class Adapter(ABC):
         return body
 
     def encode(self, request: TurnRequest) -> bytes:
-        return as_bytes(self.body(request))
+        body = standard_tier(self.card) | self.body(request)
+        return as_bytes(with_price_ceiling(self.card, body))
 
     def decode(self, raw: bytes, max_tokens: int) -> ModelReply:
         body = self.parse(raw)
@@ -195,18 +197,34 @@ def stated_cost(counts: Any) -> float | None:
 
 def openai_usage(body: Json, prompt: str, completion: str) -> Usage:
     counts = body.get("usage")
+    places = (counts, dig(counts, f"{prompt}_details"))
+
+    def cached(*paths: str) -> int:
+        """Gateways give one count under several names, so the largest stands for all."""
+        return max(count(place, *path.split(".")) for place in places for path in paths)
+
+    hits = cached("cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+    writes = cached("cache_write_tokens", "cache_creation_tokens", "cache_creation_input_tokens")
+    read = count(counts, prompt)
+    # A gateway that keeps Anthropic's names may also keep its cached tokens out of the input.
+    if hits + writes > read and cached("cache_read_input_tokens", "cache_creation_input_tokens"):
+        read += hits + writes
     written = count(counts, completion)
     reasoning = count(counts, f"{completion}_details", "reasoning_tokens")
     return Usage(
-        prompt=count(counts, prompt),
+        prompt=read,
         # xAI and others count reasoning beside the output, not in it.
         completion=max(
             written + reasoning if reasoning > written else written,
-            count(counts, "total_tokens") - count(counts, prompt),
+            count(counts, "total_tokens") - read,
         ),
         reasoning=reasoning,
-        cache_read=count(counts, f"{prompt}_details", "cached_tokens"),
-        cache_write=count(counts, f"{prompt}_details", "cache_write_tokens"),
+        cache_read=hits,
+        cache_write=writes,
+        cache_write_for_an_hour=cached(
+            "cache_creation.ephemeral_1h_input_tokens",
+            "cache_creation_token_details.ephemeral_1h_input_tokens",
+        ),
         service_tier=optional_text(body.get("service_tier")),
         stated_usd=stated_cost(counts),
     )

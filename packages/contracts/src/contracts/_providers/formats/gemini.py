@@ -99,6 +99,7 @@ class GeminiAdapter(Adapter):
             ),
             reasoning=thoughts,
             cache_read=count(counts, "cachedContentTokenCount"),
+            service_tier=optional_text(dig(counts, "serviceTier") or dig(counts, "trafficType")),
             searches=sum(len(search.queries) for search in _searches(_candidate(body))),
         )
 

@@ -110,6 +110,9 @@ class MessagesAdapter(Adapter):
             cache_write=written,
             cache_write_for_an_hour=count(counts, "cache_creation", "ephemeral_1h_input_tokens"),
             searches=count(counts, "server_tool_use", "web_search_requests"),
+            service_tier=optional_text(dig(counts, "service_tier")),
+            speed=optional_text(dig(counts, "speed")),
+            region=optional_text(dig(counts, "inference_geo")),
             stated_usd=stated_cost(counts),
         )
 

@@ -7,13 +7,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from io import FileIO
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attrs import asdict
 
 from contracts._errors import ContractsError, RunStopped
-from contracts._run.journal.events import EVENT_TYPES, FORMAT, Event, Started
+from contracts._run.journal.events import EVENT_TYPES, FORMAT, Event, Replied, Started
+from contracts._run.journal.spare import Spare
 
 if TYPE_CHECKING:
     from cattrs import Converter
@@ -37,22 +39,42 @@ class Journal:
     async def flush(self) -> None:
         """Wait until the disk has every event. Raises `RunStopped` if it could not take one."""
 
+    @contextmanager
+    def room_for(self, output_tokens: int) -> Iterator[None]:
+        """Hold disk space for one reply. Raises `RunStopped` if there is none."""
+        yield
+
+    def loss(self) -> str | None:
+        """A sentence that names the paid replies which could not be kept, if there are any."""
+        return None
+
 
 class _FileJournal(Journal):
-    def __init__(self, path: Path, file: FileIO) -> None:
-        self._path, self._file = path, file
-        self._unwritten = bytearray() if file.seek(0, os.SEEK_END) else bytearray(_HEADER)
+    def __init__(self, path: Path, file: FileIO, spare: Spare) -> None:
+        self._path, self._file, self._spare = path, file, spare
+        # The length that the disk is known to have, the lines since, and whose replies they hold.
+        self._synced = file.seek(0, os.SEEK_END)
+        self._unsynced: list[tuple[bytes, str | None]] = []
         self._failure: OSError | None = None
         self._appended = self._on_disk = 0
         self._syncing: asyncio.Task[None] | None = None
 
     def append(self, event: Event) -> None:
-        line = {"event": type(event).__name__.lower(), **_fields(event)}
         if isinstance(event, Started):
             self._renumber()
-        self._unwritten += _encode(line).encode() + b"\n"
+        fields = {"event": type(event).__name__.lower(), **_fields(event)}
+        line = _encode(fields).encode() + b"\n"
+        if not (self._synced or self._appended):
+            line = _HEADER + line
+        self._unsynced.append((line, event.task if isinstance(event, Replied) else None))
         self._appended += 1
-        self._write()
+        try:
+            while line and not self._failure:
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            self._failure = error
+        if self._failure:
+            self._spare.keep(self._synced, self._tail)
 
     async def flush(self) -> None:
         needed = self._appended
@@ -61,15 +83,36 @@ class _FileJournal(Journal):
             self._syncing = self._syncing or asyncio.create_task(self._sync())
             await asyncio.shield(self._syncing)
         if self._failure:
-            raise RunStopped(
-                f"Cannot write the journal {self._path}: {self._failure.strerror}. "
-                "Nothing more was sent. Make room, then start again to go on."
-            )
+            raise self._stopped(self._failure)
+
+    @contextmanager
+    def room_for(self, output_tokens: int) -> Iterator[None]:
+        try:
+            self._spare.hold(output_tokens)
+        except OSError as error:
+            raise self._stopped(error) from None
+        try:
+            yield
+        finally:
+            self._spare.release(output_tokens)
+
+    def loss(self) -> str | None:
+        if not self._failure or self._catch_up():
+            return None
+        _, spared = self._spare.kept() or (0, b"")
+        kept = max(len(spared), self._file.seek(0, os.SEEK_END) - self._synced)
+        ends = accumulate(len(line) for line, _ in self._unsynced)
+        lines = zip(self._unsynced, ends, strict=True)
+        if not (tasks := [task for (_, task), end in lines if task and end > kept]):
+            return None
+        return (
+            f"Paid replies could not be kept, and will be bought again: {', '.join(tasks)}. "
+            "Each counts against the budget at its worst case."
+        )
 
     def close(self) -> None:
-        self._write()
-        with suppress(OSError):
-            os.fsync(self._file.fileno())
+        if self._catch_up() or not self._failure:
+            self._spare.remove()
 
     def _renumber(self) -> None:
         """Make an earlier release ask for an upgrade, where it would call the new lines damaged."""
@@ -79,23 +122,48 @@ class _FileJournal(Journal):
                 file.seek(0)
                 file.write(_HEADER)
 
-    def _write(self) -> None:
-        # What a full disk refuses is kept, and written in order if room is made before the end.
+    def _stopped(self, error: OSError) -> RunStopped:
+        return RunStopped(
+            f"Cannot write the journal {self._path}: {error.strerror}. "
+            "Nothing more was sent. Make room, then start again to go on."
+        )
+
+    @property
+    def _tail(self) -> bytes:
+        return b"".join(line for line, _ in self._unsynced)
+
+    def _catch_up(self) -> bool:
+        """Whether the journal itself now has every line: room may have been made meanwhile."""
         try:
-            while self._unwritten:
-                del self._unwritten[: self._file.write(self._unwritten)]
-        except OSError as error:
-            self._failure = error
+            _complete(self._file, self._synced, self._tail)
+        except OSError:
+            return False
+        return True
 
     async def _sync(self) -> None:
-        covered = self._appended
+        covered = len(self._unsynced)
         try:
             await asyncio.to_thread(os.fsync, self._file.fileno())
-            self._on_disk = covered
+            self._on_disk += covered
+            self._synced += sum(len(line) for line, _ in self._unsynced[:covered])
+            del self._unsynced[:covered]
         except OSError as error:
             self._failure = error
+            self._spare.keep(self._synced, self._tail)
         finally:
             self._syncing = None
+
+
+def _complete(file: FileIO, offset: int, tail: bytes) -> None:
+    """Append what the file lacks of the bytes that belong at that offset, unless it has others."""
+    if offset > file.seek(0, os.SEEK_END):
+        return
+    file.seek(offset)
+    if tail.startswith(written := file.readall()):
+        rest = tail[len(written) :]
+        while rest:
+            rest = rest[file.write(rest) :]
+        os.fsync(file.fileno())
 
 
 @contextmanager
@@ -111,14 +179,18 @@ def open_journal(path: Path | None) -> Iterator[tuple[Journal, list[Event]]]:
             path.parent.mkdir(parents=True, exist_ok=True)
             file = stack.enter_context(FileIO(path, "a+"))
             stack.enter_context(FileLock(f"{path.resolve()}.lock", blocking=False))
+            spare = Spare(path)
+            if kept := spare.kept():
+                _complete(file, *kept)
             events = _read_and_mend(path, file)
+            spare.remove()
             if not events:
                 _sync_folder(path.parent)
         except Timeout:
             raise ContractsError(f"Another run is writing the journal {path}.") from None
         except OSError as error:
             raise ContractsError(f"Cannot open the journal {path}: {error.strerror}.") from None
-        journal = _FileJournal(path, file)
+        journal = _FileJournal(path, file, spare)
         stack.callback(journal.close)
         yield journal, events
 
