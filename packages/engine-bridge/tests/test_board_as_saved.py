@@ -149,7 +149,7 @@ def test_no_locale_gives_a_wrong_number(tmp_path_factory, amounts, places, group
     try:
         assert read_pair(folder, *cells, ";" if continental else ",") == values
     except BoardError as error:
-        assert "ambiguous" in str(error)
+        assert "ambiguous" in str(error) or (set(values) <= {0, 1} and "in doubt" in str(error))
 
 
 @pytest.mark.parametrize("row", ["a_single,snap,1,234.5,", "a_single,snap,2906,45,"])

@@ -16,7 +16,6 @@ from engine_bridge import (
     write_sample_board,
 )
 from pilot._errors import UsageError
-from pilot._screens.board import number
 
 SAMPLE = "sample"
 
@@ -57,9 +56,10 @@ def require_no_drift(
     drift = measure_drift(board, calculator, households, reform=reform)
     if mismatches := drift.mismatches:
         first = mismatches[0]
+        value = "no value" if first.value is None else f"{first.value:,.2f}"
         raise UsageError(
             f"The calculator misses {len(mismatches):,} of {len(drift.scored):,} scored "
-            f"references, such as {first.key} of {first.scenario_id} ({number(first.value)} "
-            f"against {number(first.reference)}). {drift.likely_cause} `pilot oracle` lists "
+            f"references, such as {first.key} of {first.scenario_id} ({value} "
+            f"against {first.reference:,.2f}). {drift.likely_cause} `pilot oracle` lists "
             "them all; --allow-drift runs anyway, and counts them against the model."
         )

@@ -33,7 +33,7 @@ def show_drift(drift: Drift) -> None:
     if mismatches:
         table(
             ("scenario", "output", "reference", "calculator"),
-            [(r.scenario_id, r.key, number(r.reference), number(r.value)) for r in mismatches],
+            [(r.scenario_id, r.key, _number(r.reference), _number(r.value)) for r in mismatches],
         )
     say(
         f"{len(scored) - len(mismatches):,} of {len(scored):,} scored references reproduced "
@@ -72,7 +72,7 @@ def _list(changes: Sequence[Change]) -> None:
             (
                 *(each.group, each.state, each.scenario_id),
                 "" if each.key == each.group else each.key,
-                *(number(each.old), number(each.new), "yes" if each.scored else "no"),
+                *(_number(each.old), _number(each.new), "yes" if each.scored else "no"),
             )
             for each in sorted(changes, key=lambda each: (each.group, each.state))
         ),
@@ -97,5 +97,5 @@ def _states(changes: Sequence[Change]) -> str:
     return ", ".join(f"{state} {count}" for state, count in counts.most_common())
 
 
-def number(value: float | None) -> str:
+def _number(value: float | None) -> str:
     return "no value" if value is None else f"{value:,.2f}"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,17 @@ from engine_bridge._calculator import Calculator
 from engine_bridge._vocabulary import vocabulary
 
 
-def write_sample_board(path: str | os.PathLike[str], *, cache: bool = True) -> None:
+def write_sample_board(
+    path: str | os.PathLike[str], *, cache: bool = True, calculator: Calculator | None = None
+) -> None:
     """Write the sample board into a new or empty folder.
 
     Its references come from the installed engine, and one engine always gives the same bytes.
+    Give the plain `calculator` that you will use anyway, and the engine loads only once.
     """
-    with Calculator(year=YEAR, cache=cache) as calculator:
-        households = with_references(SAMPLE, calculator)
-        version = calculator.engine_version
+    with nullcontext(calculator) if calculator else Calculator(year=YEAR, cache=cache) as engine:
+        households = with_references(SAMPLE, engine)
+        version = engine.engine_version
     about = {"origin": "sample"}
     write_files(
         Path(path), board_files(SAMPLE, households, [], engine_version=version, about=about)
