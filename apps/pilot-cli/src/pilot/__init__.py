@@ -1,1 +1,49 @@
-"""Run PolicyBench's tool pilot and boundary experiments."""
+"""Run PolicyBench's tool pilot and boundary experiments.
+
+The names below load on first use, so that the `pilot` command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from pilot._errors import UsageError
+
+if TYPE_CHECKING:
+    from pilot._publication.verifying import Verification
+    from pilot._run.arm_file import load_arm
+    from pilot._run.arms import Arm
+    from pilot._run.dry_run import CellCost, DryRun
+    from pilot._study import Results, Study, verify
+
+__all__ = [
+    "Arm",
+    "CellCost",
+    "DryRun",
+    "Results",
+    "Study",
+    "UsageError",
+    "Verification",
+    "load_arm",
+    "verify",
+]
+
+_MODULES = {
+    "Arm": "_run.arms",
+    "CellCost": "_run.dry_run",
+    "DryRun": "_run.dry_run",
+    "Results": "_study",
+    "Study": "_study",
+    "Verification": "_publication.verifying",
+    "load_arm": "_run.arm_file",
+    "verify": "_study",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

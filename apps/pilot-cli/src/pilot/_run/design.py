@@ -43,6 +43,8 @@ class Design:
         check_names({f"models[{n}]": card.name for n, card in enumerate(self.models)}, problems)
         check_names({f"arms[{n}]": arm.name for n, arm in enumerate(self.arms)}, problems)
         check_control(self.control, self.arms, problems)
+        if self.repeats < 1:
+            problems.add("repeats", f"must be 1 or more, not {self.repeats}")
         check_size(len(self.models) * len(self.arms) * self.repeats, problems)
         if self.no_budget and (self.budget_usd, self.reserve_usd) != (None, None):
             problems.add("no_budget", "give it or an amount, not both")

@@ -1,0 +1,215 @@
+"""`pilot.Study` and its results: the commands' work, from Python and with nothing printed."""
+
+import os
+import signal
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import attrs
+
+from contracts import Summary
+from diagnose import Comparison, DiagnosisSummary, ScoredRun
+from engine_bridge import Board, Calculator
+from pilot._errors import UsageError
+from pilot._results.diagnosing import engine_diagnoser
+from pilot._results.study import compare_study, report_study, scored_cells
+from pilot._run.design import Design
+from pilot._run.dry_run import DryRun, dry_run
+from pilot._run.opening import open_folder
+from pilot._run.planning import Terms
+from pilot._run.running import Watcher, run_start
+from pilot._run.study_file import read_study_file
+
+if TYPE_CHECKING:
+    from pilot._publication.verifying import Verification
+
+StrPath = str | os.PathLike[str]
+
+
+class Study(Design):
+    """Models asked about a board's households, in several arms and repeats, under one budget.
+
+    `Study.load` reads one from a file, and `attrs.evolve` changes one.
+
+    Attributes
+    ----------
+    board, households
+        The board, and those of its households that are asked: by default, all.
+    models, arms
+        From `contracts.load_card` and `pilot.load_arm`.
+    control
+        The name of the arm that the others are tested against. By default it is the first.
+    seed
+        Decides the order in which households are asked. None keeps the board's.
+    budget_usd
+        A hard cap on all that the folder ever spends. By default the folder's last cap, or 50.
+    no_budget
+        Switches the cap off, as a model without a price needs.
+    reserve_usd
+        What must be free for a conversation to begin. By default, three requests at their worst.
+    rates
+        A `contracts.Rate` for each provider that should not have the default.
+    keep_board
+        Whether the board's files are copied into the folder, as the sample board's are.
+    """
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read a study file. It raises `UsageError` with every problem at once."""
+        return cls(**read_study_file(Path(path)))
+
+    def dry_run(
+        self,
+        folder: StrPath,
+        *,
+        simulate: bool = False,
+        reform: str | None = None,
+        allow_unbounded_search: bool = False,
+    ) -> DryRun:
+        """What `run` would still ask in that folder, and its cost. It needs no key."""
+        terms = Terms(
+            folder=Path(folder),
+            dry_run=True,
+            simulate=simulate,
+            reform=reform,
+            allow_unbounded_search=allow_unbounded_search,
+        )
+        return dry_run(self, terms)
+
+    def run(
+        self,
+        folder: StrPath,
+        *,
+        simulate: bool = False,
+        reform: str | None = None,
+        allow_drift: bool = False,
+        allow_unbounded_search: bool = False,
+        calculator: Calculator | None = None,
+    ) -> "Results":
+        """Ask whatever the folder does not hold yet, and keep the answers there.
+
+        If the budget or a provider stops it early, `Results.warnings` says why. Ctrl-C waits for
+        the replies in flight and then raises `KeyboardInterrupt`. Either way, the same call goes
+        on from there.
+
+        Parameters
+        ----------
+        simulate
+            Rehearse with scripted models, which need no key. The results are marked as simulated.
+        reform
+            A Python reform to apply to the engine, as ``FILE.py:NAME``.
+        allow_drift
+            Run even if the calculator does not give the board's references.
+        allow_unbounded_search
+            Search the web where the provider sets no limit, so that the budget is not hard.
+        calculator
+            One that is already open for this board and reform, to save loading the engine again.
+        """
+        terms = Terms(
+            folder=Path(folder),
+            simulate=simulate,
+            reform=reform,
+            allow_drift=allow_drift,
+            allow_unbounded_search=allow_unbounded_search,
+        )
+        watcher = Watcher()
+        summary, stop = run_start(self, terms, watcher, calculator)
+        if stop.signal:
+            # The replies are safe, so the signal may now do what it would have done.
+            signal.raise_signal(stop.signal)
+        warnings = (*self.board.warnings, *watcher.warnings)
+        return Results(folder, reform=reform, summary=summary, warnings=warnings)
+
+
+@attrs.frozen(slots=False)
+class Results:
+    """What a study's folder holds. ``Results(folder)`` opens one that was run earlier.
+
+    Nothing here sends a request to a model.
+
+    Attributes
+    ----------
+    board
+        The folder of the board to score on, if not the study's own: see `on`.
+    reform
+        The reform that the study was run with. It is code, so it has to be given again.
+    without
+        Runs to leave out of the comparison and the report, by directory, label, model or arm.
+    summary, warnings
+        How the start that returned these results ended, and what it had to say.
+    """
+
+    folder: Path = attrs.field(converter=Path)
+    board: StrPath | None = attrs.field(default=None, kw_only=True)
+    reform: str | None = attrs.field(default=None, kw_only=True)
+    without: Sequence[str] = attrs.field(default=(), kw_only=True)
+    summary: Summary | None = attrs.field(default=None, kw_only=True, repr=False)
+    warnings: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        """The scores, ranks and tests, with their `conclusion` and `caveats`. It needs no engine."""
+        try:
+            return compare_study(self.folder, self._board, self._without)
+        except UsageError as error:
+            raise UsageError(" ".join([str(error), *self.warnings])) from None
+
+    def on(self, board: Board | StrPath) -> "Results":
+        """The same answers, scored on a board that was upgraded from the study's own."""
+        return attrs.evolve(self, board=board.path if isinstance(board, Board) else board)
+
+    def score(self, model: str, arm: str, repeat: int = 1) -> ScoredRun:
+        """One cell's scored answers and conversations, beside the same model's with no tool."""
+        folder = open_folder(self.folder)
+        own = [cell for cell in folder.cells if (cell.model, cell.repeat) == (model, repeat)]
+        cells = tuple(cell for cell in own if cell.arm in (arm, "none"))
+        for scored in scored_cells(attrs.evolve(folder, cells=cells), self._board):
+            if scored.run.arm == arm:
+                return scored
+        held = ", ".join(dict.fromkeys(f"{c.model} in {c.arm}" for c in folder.cells if c.done))
+        raise UsageError(
+            f"{self.folder} has no answers of {model} in arm {arm}, repeat {repeat}. "
+            f"It has {held or 'none yet'}."
+        )
+
+    def diagnose(self, model: str, arm: str, repeat: int = 1) -> DiagnosisSummary:
+        """Explain every miss of one cell. The engine loads only if that has not been done yet."""
+        scored = self.score(model, arm, repeat)
+        with engine_diagnoser(self._board, reform=self.reform) as diagnoser:
+            return diagnoser([scored])[0]
+
+    def report(self) -> Path:
+        """Diagnose every cell, write the study's page and each cell's, and return the study's."""
+        with engine_diagnoser(self._board, reform=self.reform) as diagnoser:
+            return Path(report_study(self.folder, self._board, diagnoser, self._without).path)
+
+    def publish(self, folder: StrPath) -> str:
+        """Write the study as a new folder that anyone can check, and return the digest to cite."""
+        from pilot._publication.checksums import digest_of
+        from pilot._publication.publishing import publish
+
+        if self.without:
+            raise UsageError("A study is published whole. To leave a cell out, run it without.")
+        publish(self.folder, Path(folder), board=self._given_board, reform=self.reform)
+        return str(digest_of(Path(folder)))
+
+    @cached_property
+    def _board(self) -> Board:
+        return open_folder(self.folder).board(self._given_board)
+
+    @property
+    def _given_board(self) -> str | None:
+        return None if self.board is None else os.fspath(self.board)
+
+    @property
+    def _without(self) -> Sequence[str]:
+        return [self.without] if isinstance(self.without, str) else self.without
+
+
+def verify(folder: StrPath, *, expect: str | None = None) -> "Verification":
+    """Check a published folder against its journals, and against the digest that was cited."""
+    from pilot._publication import verifying
+
+    return verifying.verify(Path(folder), expect)
