@@ -91,7 +91,7 @@ def test_it_runs_where_a_loop_is_running_as_in_a_notebook(study):
 
 def test_a_study_made_in_python_is_checked_like_a_file(study):
     card = load_card("gpt-6-sol")
-    made = api.Study(board=read_board("board"), models=[card], arms=[api.load_arm("none")])
+    made = api.Study(board=read_board("board"), models=[card], arms=["none"])
     assert made.run("one", simulate=True).summary.conversations == 4
     with pytest.raises(api.UsageError, match=r"(?s)models\[1\].*control.*repeats"):
         attrs.evolve(made, models=[card, card], control="pe", repeats=0).run("two", simulate=True)

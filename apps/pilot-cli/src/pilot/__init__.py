@@ -10,7 +10,6 @@ from pilot._errors import UsageError
 
 if TYPE_CHECKING:
     from pilot._publication.verifying import Verification
-    from pilot._run.arm_file import load_arm
     from pilot._run.arms import Arm
     from pilot._run.dry_run import CellCost, DryRun
     from pilot._study import Results, Study, verify
@@ -23,7 +22,6 @@ __all__ = [
     "Study",
     "UsageError",
     "Verification",
-    "load_arm",
     "verify",
 ]
 
@@ -34,7 +32,6 @@ _MODULES = {
     "Results": "_study",
     "Study": "_study",
     "Verification": "_publication.verifying",
-    "load_arm": "_run.arm_file",
     "verify": "_study",
 }
 

@@ -38,7 +38,7 @@ class Study(Design):
     board, households
         The board, and those of its households that are asked: by default, all.
     models, arms
-        From `contracts.load_card` and `pilot.load_arm`.
+        Cards and arms, or their names or paths as in a study file.
     control
         The name of the arm that the others are tested against. By default it is the first.
     seed
@@ -150,7 +150,7 @@ class Results:
 
     @cached_property
     def comparison(self) -> Comparison:
-        """The scores, ranks and tests, with their `conclusion` and `caveats`. It needs no engine."""
+        """The scores, ranks and tests, with a `conclusion` and `caveats`. It needs no engine."""
         try:
             return compare_study(self.folder, self._board, self._without)
         except UsageError as error:

@@ -4,14 +4,27 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
-from contracts import ModelCard, Rate, check_ready
+from contracts import ModelCard, Rate, check_ready, load_card
 from engine_bridge import Board, Household
 from pilot._errors import UsageError
+from pilot._run.arm_file import load_arm
 from pilot._run.arms import Arm
 from pilot._run.problems import Problems, did_you_mean
 
 # Each cell keeps two files open.
 MOST_CELLS = 2_000
+
+
+def _cards(given: Iterable[ModelCard | str]) -> tuple[ModelCard, ...]:
+    return tuple(each if isinstance(each, ModelCard) else load_card(each) for each in given)
+
+
+def _arms(given: Iterable[Arm | str]) -> tuple[Arm, ...]:
+    return tuple(each if isinstance(each, Arm) else load_arm(each) for each in given)
+
+
+def _names(named: Iterable[ModelCard | Arm]) -> str:
+    return str([each.name for each in named])
 
 
 @attrs.frozen(kw_only=True)
@@ -24,8 +37,8 @@ class Design:
         default=attrs.Factory(lambda self: self.board.households, takes_self=True),
         repr=lambda households: f"<{len(households)}>",
     )
-    models: Sequence[ModelCard] = attrs.field(repr=lambda cards: str([c.name for c in cards]))
-    arms: Sequence[Arm] = attrs.field(repr=lambda arms: str([arm.name for arm in arms]))
+    models: tuple[ModelCard, ...] = attrs.field(converter=_cards, repr=_names)
+    arms: tuple[Arm, ...] = attrs.field(converter=_arms, repr=_names)
     control: str | None = None
     repeats: int = 1
     seed: int | None = 0
