@@ -6,7 +6,6 @@ import boundary
 from contracts import load_card
 from diagnose import ScoredRun, current_diagnoses
 from engine_bridge import Board, Calculator, read_board, write_sample_board
-from pilot._boards import open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._files import write_text
 from pilot._results.diagnosing import stored_diagnoser
@@ -34,10 +33,13 @@ def demo(*, out_dir: Path | None = None) -> int:
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty. Give a new or empty --out-dir.")
     screen.show_opening()
-    write_sample_board(folder / "sample-board")
     write_text(folder / "SIMULATED.txt", screen.NOTICE + "\n")
-    board = read_board(folder / "sample-board")
-    with open_calculator(board) as calculator:
+    with Calculator() as calculator:
+        # What needs no engine is done while the engine loads.
+        calculator.warm()
+        summary, status = _experiment(folder)
+        write_sample_board(folder / "sample-board", calculator=calculator)
+        board = read_board(folder / "sample-board")
         runs = _ask(folder, board, calculator)
         diagnoses = current_diagnoses(runs, calculator)
     reported = report_runs(runs, stored_diagnoser)
@@ -45,14 +47,19 @@ def demo(*, out_dir: Path | None = None) -> int:
     findings = write_findings(folder / "simulated-comparison", "The demo", comparison, reported)
     screen.show_pilot(runs, diagnoses)
 
+    screen.show_boundary(summary, status)
+    screen.show_next_steps(Path(findings.path))
+    return findings.warn_of_gaps() or (FINE if status == "verified" else FAULT_FOUND)
+
+
+def _experiment(folder: Path) -> tuple[boundary.Summary, str]:
+    """Run a boundary experiment, and verify its evidence."""
     evidence = folder / "simulated-boundary"
     experiment = boundary.run_protocol(boundary.reference_protocol(), evidence, simulate="exact")
     summary = asyncio.run(experiment)
     write_text(folder / "simulated-boundary.svg", boundary.plot(summary))
     status = boundary.verify(evidence).status
-    screen.show_boundary(summary, status)
-    screen.show_next_steps(Path(findings.path))
-    return findings.warn_of_gaps() or (FINE if status == "verified" else FAULT_FOUND)
+    return summary, status
 
 
 def _ask(folder: Path, board: Board, calculator: Calculator) -> Sequence[ScoredRun]:
