@@ -27,7 +27,7 @@ from _shared import machine, real_board
 from contracts import load_card
 from contracts.simulation import Reply, Request, StandIn
 from engine_bridge import Board, read_board
-from pilot._simulation.model import SimulatedModel
+from pilot._run.simulation.model import SimulatedModel
 
 APIS = ("responses", "messages", "gemini", "chat", "chat", "chat")
 ARMS = ("none", "pe", "two-turns.toml")

@@ -14,7 +14,7 @@ import pytest
 from contracts import list_prices, load_card
 from contracts.testing import StandIn
 from engine_bridge import read_board
-from pilot._simulation.model import SimulatedModel
+from pilot._run.simulation.model import SimulatedModel
 
 WORKERS = 2
 KILLS = 7

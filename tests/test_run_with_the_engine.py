@@ -13,7 +13,7 @@ from engine_bridge import read_board
 @pytest.mark.parametrize("model", ["gpt-6-sol", "claude-opus-5.5", "gemini-4-argon"])
 def test_the_real_board_from_run_to_diagnosis(pilot, shared, tmp_path, model):
     """All 100 households, and misses only where the simulated model was dealt a mistake."""
-    from pilot._simulation.mistakes import deal_mistakes
+    from pilot._run.simulation.mistakes import deal_mistakes
 
     where = ("--out-dir", tmp_path)
     board = ("--board", shared / "board")

@@ -11,8 +11,8 @@ import attrs
 
 from contracts import Limits, Question, RunStopped, Task, Tool, WebSearch
 from diagnose import worksheet_lines
+from diagnose.report.wording import plural
 from engine_bridge import Board, Calculator, EngineError, Guide, Household, Output
-from pilot._screens.figures import plural
 
 CALCULATOR: str = Calculator.tool_definition["name"]
 FINDER: str = Guide.search_tool_definition["name"]

@@ -17,8 +17,8 @@ from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
 from pilot._run.plan import Plan
 from pilot._run.planning import Terms, budget_of, open_start, plan_cells, unready_models
-from pilot._signals import Stop
-from pilot._simulation import simulated_together
+from pilot._run.simulation import simulated_together
+from pilot._run.stop import Stop
 
 
 class Watcher:

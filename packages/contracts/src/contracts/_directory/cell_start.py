@@ -17,6 +17,7 @@ from contracts._directory.places import CellRecord, one_form
 from contracts._directory.run import RunDirectory
 from contracts._errors import ContractsError
 from contracts._run.cell import Cell, RunResult
+from contracts._run.journal.spare import Spare
 from contracts._run.journal.transcript import Transcript
 
 
@@ -58,6 +59,8 @@ class CellStart:
     ----------
     record
         The cell's names and place, with its spend before this start.
+    least_spent
+        The same, with a spend that no later reading of the journal can fall below.
     before
         What its journal holds so far.
     """
@@ -83,6 +86,8 @@ class CellStart:
         self._require_same(heading, is_paid=is_paid)
         traces.require_in(before, self._replies_lost(stored))
         self.record = evolve(record, spent_usd=before.spent_usd)
+        # Replies that a full disk left beside the journal count at their worst until it has them.
+        self.least_spent = record if Spare(directory.journal).kept() else self.record
         self._stamp: str | None = None
 
     @property

@@ -107,7 +107,7 @@ class Start:
             if self._state() != self._first_look:
                 raise ContractsError(f"Another start has just changed {self.folder}. Start again.")
             remove_drafts(self.folder, STUDY_FILE)
-            self._write_study([each.record for each in self.cells])
+            self._write_study([each.least_spent for each in self.cells])
             _allow_many_open_files()
             name = None if self._study is None else self._study.get("name", self.folder.name)
             result = await run_study(

@@ -12,8 +12,8 @@ from contracts import ModelCard
 from contracts.simulation import Call, Reply, Request
 from engine_bridge import Board, Calculator, Household, Output
 from pilot._run.arms import WORKSHEET_NOTICE
-from pilot._simulation.by_hand import Working, work_by_hand
-from pilot._simulation.mistakes import Mistake, deal_mistakes
+from pilot._run.simulation.by_hand import Working, work_by_hand
+from pilot._run.simulation.mistakes import Mistake, deal_mistakes
 
 _CALCULATOR = Calculator.tool_definition["name"]
 _SUBMIT = "submit_outputs"

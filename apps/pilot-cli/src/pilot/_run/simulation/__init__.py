@@ -7,7 +7,7 @@ import attrs
 
 from contracts.simulation import Reply, Request, StandIn
 from pilot._run.plan import Plan
-from pilot._simulation.model import SimulatedModel
+from pilot._run.simulation.model import SimulatedModel
 
 
 @contextmanager
