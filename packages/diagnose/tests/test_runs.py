@@ -66,6 +66,17 @@ def test_the_journal_alone_gives_the_whole_records(tmp_path):
     assert after.digest != before.digest
 
 
+def test_a_journal_as_an_editor_saves_it_reads_the_same(tmp_path):
+    """One of a later format asks for an upgrade."""
+    before, journal = read_run(write_journal(write_run(tmp_path))), tmp_path / "journal.jsonl"
+    text = journal.read_bytes()
+    journal.write_bytes(b"\r\n" + text.replace(b"\n", b"\r\n").rstrip())
+    assert read_run(tmp_path) == before
+    journal.write_bytes(text.replace(b'"format": 2', b'"format": 3', 1))
+    with pytest.raises(RunError, match=r"format 3.*Upgrade"):
+        read_run(tmp_path)
+
+
 def test_a_journal_older_than_the_records_is_refused(tmp_path):
     """That holds too where its last line is torn."""
     journal = write_journal(write_run(tmp_path)) / "journal.jsonl"

@@ -23,6 +23,7 @@ from diagnose._wording import listed
 Json = Mapping[str, Any]
 
 _TASK_EVENT = re.compile(rb'\{"event": ?"(\w+)", ?"task": ?("(?:[^"\\]|\\.)*")')
+_HEADER = re.compile(rb'\{"journal": ?"contracts", ?"format": ?(\d{1,9})')
 _FORMAT = 2
 
 
@@ -85,27 +86,33 @@ def _last_lines(journal: Path) -> dict[str, dict[str, bytes]]:
     """By household, its last `begun` line, its last `ended` line, and the `last` of all."""
     lines: dict[str, dict[str, bytes]] = {}
     with journal.open("rb") as file:
-        header = _parsed(journal, file.readline() if file.peek().find(b"\n") >= 0 else b"{}")
-        if isinstance(found := header.get("format"), int) and found > _FORMAT:
-            raise RunError(
-                f"{journal} has format {found}, and this release reads up to {_FORMAT}. "
-                "Upgrade policybench-diagnose."
-            )
-        # Most lines are long replies, so none is parsed yet. One with no end was torn by a crash.
+        # Most lines are long replies, so none is parsed yet.
         for line in file:
-            if line.endswith(b"\n") and (event := _TASK_EVENT.match(line)):
-                own = lines.setdefault(json.loads(event[2]), {})
+            if (header := _HEADER.match(line)) and int(header[1]) > _FORMAT:
+                raise RunError(
+                    f"{journal} has format {int(header[1])}, and this release reads up to "
+                    f"{_FORMAT}. Upgrade policybench-diagnose."
+                )
+            # A line with no end may have been torn by a crash.
+            if (event := _TASK_EVENT.match(line)) and (line.endswith(b"\n") or _json(line)):
+                own = lines.setdefault(_parsed(journal, b'{"id":%b}' % event[2])["id"], {})
                 own["last"] = line
                 if event[1] in (b"begun", b"ended"):
                     own[event[1].decode()] = line
     return lines
 
 
-def _parsed(journal: Path, line: bytes) -> Json:
+def _json(line: bytes) -> Json | None:
     with suppress(ValueError, RecursionError):
         if isinstance(content := json.loads(line), dict):
             return content
-    raise RunError(f"{journal} is damaged, at the line that begins {line[:60]!r}.")
+    return None
+
+
+def _parsed(journal: Path, line: bytes) -> Json:
+    if (content := _json(line)) is None:
+        raise RunError(f"{journal} is damaged, at the line that begins {line[:60]!r}.")
+    return content
 
 
 def _told(
