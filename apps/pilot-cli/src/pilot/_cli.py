@@ -36,7 +36,12 @@ _GROUPS = {
     "boundary": "Run, verify and compare matched-pair action experiments.",
 }
 # Commands that are not in a module of their own name.
-_PLACES = {"study": "run:study", "export": "show:export", "oracle": "board:oracle"}
+_PLACES = {
+    **{name: f"results:{name}" for name in ("score", "compare", "power")},
+    "study": "run:study",
+    "export": "show:export",
+    "oracle": "board:oracle",
+}
 _LIBRARY_ERRORS = {
     "boundary": "BoundaryError",
     "contracts": "ContractsError",

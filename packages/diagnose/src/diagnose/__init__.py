@@ -18,6 +18,7 @@ from diagnose._diagnoses.suspects import SuspectReference
 from diagnose._diagnoses.tables import diagnosis_tables
 from diagnose._differences.differences import Difference as InputDifference
 from diagnose._differences.side_by_side import ComparedFact
+from diagnose._files import require_outside_boards, write_csv
 from diagnose._misses.categories import classify_miss
 from diagnose._misses.diagnosis import diagnose_record
 from diagnose._misses.miss import CallEvidence, Diagnosis, Miss, Part
@@ -28,19 +29,28 @@ from diagnose._records.record import (
     Record,
     RecordError,
     RunError,
-    Search,
-    Source,
     ToolCall,
     Totals,
     Turn,
     read_record,
 )
+from diagnose._records.searches import Search, Source
 from diagnose._repairs.attribution import REENTRY_PAIRS, Attribution, attribute_miss
 from diagnose._runs.board import Board
+from diagnose._runs.importing import import_predictions, imported_runs
 from diagnose._runs.predictions import read_predictions
 from diagnose._runs.run import Run, read_run
 from diagnose._scores.caveats import caveats_of, serving_note
+from diagnose._scores.files import last_baseline, write_score, write_searches
 from diagnose._scores.hits import hits
+from diagnose._scores.models import (
+    ModelScore,
+    ModelScores,
+    joint_results_folder,
+    score_models,
+    write_model_scores,
+)
+from diagnose._scores.pairing import rescored_folder
 from diagnose._scores.rescoring import ChangedSide, Rescoring
 from diagnose._scores.scored_run import ScoredRun, score_run
 from diagnose._scores.scoring import Score, ScoredRow, score, score_answers
@@ -80,6 +90,8 @@ __all__ = [
     "LuckCount",
     "Marking",
     "Miss",
+    "ModelScore",
+    "ModelScores",
     "Part",
     "Power",
     "ProgramSummary",
@@ -116,20 +128,31 @@ __all__ = [
     "diagnosis_tables",
     "estimate_power",
     "hits",
+    "import_predictions",
+    "imported_runs",
+    "joint_results_folder",
+    "last_baseline",
     "paired_bootstrap",
     "rank_causes",
     "read_diagnosis",
     "read_predictions",
     "read_record",
     "read_run",
+    "require_outside_boards",
+    "rescored_folder",
     "resolve_unread_output",
     "score",
     "score_answers",
+    "score_models",
     "score_run",
     "serving_note",
     "shared_causes",
     "shared_suspects",
     "worksheet_lines",
+    "write_csv",
     "write_diagnoses",
     "write_diagnosis",
+    "write_model_scores",
+    "write_score",
+    "write_searches",
 ]

@@ -1,6 +1,7 @@
 """Reading what earlier releases stored."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any
 
 
@@ -60,3 +61,46 @@ def _upgrade_miss(row: Mapping[str, Any], label: str) -> dict[str, Any]:
     if row["dollar_shares"]:
         miss["dollar_shares"] = {name: 0 - share for name, share in row["dollar_shares"].items()}
     return miss
+
+
+# PolicyBench's script first ran only this model, with the tool, and its records then named neither.
+FIRST_MODEL = "gemini-4-argon"
+# What every search was told to avoid, before records said so themselves.
+BLOCKED_DOMAINS = ("policybench.org", "github.com", "githubusercontent.com")
+# The records of the first release and of PolicyBench keep only the words of each problem.
+_SIGNS_OF_PROBLEMS = {
+    "unknown_variable": re.compile(r"""unknown variable ['"](?P<name>[^'"]+)['"]"""),
+    "wrong_entity": re.compile(r"(?P<name>\w+)['\"]? is an? \w+ variable"),
+    "json": re.compile(r"\bJSON\b|duplicate key"),
+    "period": re.compile(r"\bperiods?\b|YYYY"),
+    "membership": re.compile(r"\bmembers?\b"),
+    "value": re.compile(r"\btakes\b|: expected |allowed values"),
+}
+
+
+def label_of(model: str, arm: str) -> str:
+    """The label of a record that states none."""
+    return model + {"none": "", "pe": "+pe-tool"}.get(arm, f"+{arm}")
+
+
+def had_calculator(arm: str) -> bool:
+    """Whether the model had the calculator, for a record that does not name its tools."""
+    return arm not in ("none", "worksheet")
+
+
+def is_policybenchs(record: Mapping[str, Any]) -> bool:
+    """Its script wrote `tool_turns` from the start, and never the two fields that are ours."""
+    return "tool_turns" in record and not {"format", "failed_requests"} & record.keys()
+
+
+def is_placeholder(variables: Collection[str], absent: Collection[str]) -> bool:
+    """Whether a record was imported for a household that had no row, as one release did."""
+    return bool(absent) and len(absent) == len(variables)
+
+
+def problem_from_words(problem: str) -> tuple[str, str | None]:
+    """The kind of a problem with a call, and the variable at fault."""
+    for kind, sign in _SIGNS_OF_PROBLEMS.items():
+        if found := sign.search(problem):
+            return kind, found.groupdict().get("name")
+    return "other", None

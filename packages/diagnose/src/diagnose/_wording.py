@@ -30,3 +30,8 @@ def amount(value: float | None, *, binary: bool = False) -> str:
 def points(share: float) -> str:
     """A share of 1 as points of 100. Only a faultless score shows as 100.0."""
     return "99.9" if 0.999 <= share < 1 - 1e-12 else f"{100 * share:.1f}"
+
+
+def gain(share: float) -> str:
+    """A difference in points, with its sign."""
+    return f"{100 * share:+z.1f}"

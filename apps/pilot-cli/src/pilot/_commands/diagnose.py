@@ -5,14 +5,12 @@ from typing import cast
 from rich.console import Console
 from rich.progress import Progress
 
-from diagnose import write_diagnoses, write_diagnosis
+from diagnose import joint_results_folder, last_baseline, write_diagnoses, write_diagnosis
 from engine_bridge import Board
 from pilot._boards import open_calculator
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Models, NoCache, OutDir, Predictions, ReformOption
-from pilot._results.opening import open_scored, warn_of_records
-from pilot._results.predictions import open_models
-from pilot._results.scoring import last_baseline
+from pilot._results.opening import open_models, open_scored, warn_of_records
 from pilot._run.directory import RunDirectory
 from pilot._screens.diagnosis import show_diagnosis
 from pilot._screens.terminal import print_json, say
@@ -39,13 +37,13 @@ def diagnose(
     """
     if baseline and predictions:
         raise UsageError("--baseline goes with a run. To set models side by side: `pilot compare`.")
-    runs = open_models(out_dir, board, predictions, models)
-    if together := bool(runs):
-        folder = out_dir / runs[0].results_folder.relative_to(runs[0].run.path)
+    if together := open_models(out_dir, board, predictions, models):
+        runs = list(together.runs)
+        folder = joint_results_folder(out_dir, runs)
     else:
         directory = RunDirectory(out_dir)
         opened, reform = directory.board(board), directory.reform(reform)
-        baseline = baseline or last_baseline(directory, opened)
+        baseline = baseline or last_baseline(directory.path, opened)
         runs = [open_scored(directory, opened, baseline=baseline)]
         folder = runs[0].results_folder
     bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())

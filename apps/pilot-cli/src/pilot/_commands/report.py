@@ -1,11 +1,12 @@
 from pathlib import Path
+from typing import cast
 
+from diagnose import last_baseline, write_model_scores
+from engine_bridge import Board
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
 from pilot._results.diagnosing import engine_diagnoser
-from pilot._results.opening import common_board, open_scored, runs_within, warn_of_records
-from pilot._results.predictions import open_models, write_model_scores
+from pilot._results.opening import open_models, open_scored, warn_of_records
 from pilot._results.reporting import compare_reported, report_runs, write_findings
-from pilot._results.scoring import last_baseline
 from pilot._run.directory import RunDirectory
 from pilot._screens.comparison import show_findings
 from pilot._screens.figures import plural
@@ -30,10 +31,9 @@ def report(
         or else the model's rows in the board's predictions.csv.
     """
     if many := open_models(out_dir, board):
-        opened = common_board(runs_within(out_dir), board)
-        folder, _ = write_model_scores(out_dir, many)
+        opened, folder = cast(Board, many.runs[0].board), write_model_scores(out_dir, many)
         with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
-            reported = report_runs(many, diagnoser)
+            reported = report_runs(many.runs, diagnoser)
         comparison = compare_reported(reported, opened, "none")
         findings = write_findings(folder, out_dir.resolve().name, comparison, reported)
         print_json(findings.as_json()) if as_json else show_findings(findings)
@@ -41,7 +41,7 @@ def report(
 
     directory = RunDirectory(out_dir)
     opened = directory.board(board)
-    run = open_scored(directory, opened, baseline=baseline or last_baseline(directory, opened))
+    run = open_scored(directory, opened, baseline=baseline or last_baseline(directory.path, opened))
     with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
         (written,) = report_runs([run], diagnoser)
     if as_json:

@@ -6,12 +6,19 @@ from pathlib import Path
 
 import attrs
 
-from diagnose import Record, Run, caveats_of, score_answers, score_run
+from diagnose import (
+    Record,
+    Run,
+    caveats_of,
+    require_outside_boards,
+    score_answers,
+    score_run,
+    write_csv,
+)
 from engine_bridge import Board
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, BoardOption, OutDir
 from pilot._results.opening import warn_of_records
-from pilot._results.scoring import require_outside_boards, write_table
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
 from pilot._screens.conversation import steps_of
@@ -133,7 +140,7 @@ def _answers(record: Record, board: Board | None) -> list[_Answer]:
     binary = {output.key: output.binary for output in outputs}
     if board and record.stands:
         scored = score_answers({record.scenario_id: record.predictions}, board)
-        rows = {row.variable: row for row in scored.rows}
+        rows = {row.variable: row for row in scored.rows if row.variable not in record.absent}
     return [
         _Answer(
             key,
@@ -179,7 +186,7 @@ def export(
         if known_board:
             keys = tuple(asked.key for asked in known_board.household(record.scenario_id).outputs)
         rows += _rows(record, [key for key in keys if key not in record.absent])
-    write_table(output, (*_ANSWER_COLUMNS, *_USAGE_COLUMNS), rows, simulated=run.simulated)
+    write_csv(output, (*_ANSWER_COLUMNS, *_USAGE_COLUMNS), rows, simulated=run.simulated)
 
     caveats = caveats_of(run)
     if as_json:
@@ -205,7 +212,8 @@ def export(
 
 def _rows(record: Record, keys: Sequence[str]) -> Iterator[tuple[object, ...]]:
     # PolicyBench adds usage up over rows, so each row carries an equal part of its household's.
-    totals = [getattr(record.totals, name) for name in _USAGE_COLUMNS.values()]
+    priced = attrs.evolve(record.totals, cost_usd=record.price_usd)
+    totals = [getattr(priced, name) for name in _USAGE_COLUMNS.values()]
     for key in keys:
         value = record.predictions.get(key)
         yield (

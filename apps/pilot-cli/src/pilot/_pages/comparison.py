@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import attrs
 
-from diagnose import Comparison, Entrant, Repeat, ScoreDifference
+from diagnose import Comparison, Entrant, Repeat, ScoreDifference, rescored_folder
 from pilot._pages import cells
 from pilot._pages.drawings import Point, Scatter
 from pilot._pages.exhibits import Axis, Basis, Exhibit, Mark, Row, estimate
@@ -15,7 +15,6 @@ from pilot._pages.rendering import write_page
 from pilot._pages.report.overview import WEIGHTING
 from pilot._pages.suspects import suspect_table
 from pilot._results.findings import Findings
-from pilot._results.opening import rescored_folder
 from pilot._screens.figures import counted, interval, plural, points
 
 # Fifty labels make 1,225 pairs, which nobody reads.

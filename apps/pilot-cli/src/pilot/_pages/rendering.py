@@ -12,11 +12,11 @@ import attrs
 import jinja2
 from markupsafe import Markup
 
+from diagnose import require_outside_boards
 from pilot._files import write_text
 from pilot._pages import cells
 from pilot._pages.drawings import LINE, MARGIN, Heading, Scatter, row_figure
 from pilot._pages.exhibits import Exhibit
-from pilot._results.scoring import require_outside_boards
 from pilot._screens import figures
 from pilot._screens.terminal import plain
 

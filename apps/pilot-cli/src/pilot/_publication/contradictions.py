@@ -9,7 +9,6 @@ import attrs
 from contracts import JournalContents
 from diagnose import DiagnosisSummary, ScoredRun
 from pilot._publication.layout import DIAGNOSIS
-from pilot._results.opening import results_folder
 from pilot._run.directory import RunDirectory
 from pilot._run.manifest import Manifest, read_stored
 
@@ -44,7 +43,7 @@ def manifest_problems(run: RunDirectory, journal: JournalContents) -> Iterator[s
 
 def diagnosis_problems(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[str]:
     """Without the engine, what can be checked is that it explains just the run's misses."""
-    path = results_folder(run) / DIAGNOSIS
+    path = run.results_folder / DIAGNOSIS
     missed = {
         (row.scenario_id, row.variable): (row.answer, row.reference)
         for row in run.score.rows
@@ -54,7 +53,7 @@ def diagnosis_problems(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[
     for place in sorted(missed.keys() | told.keys()):
         if missed.get(place) != told.get(place):
             yield f"{path} contradicts the journal about {place[1]} of {place[0]}."
-    lost = 1 - run.summary.summary[-1].weighted_exact
+    lost = 1 - run.summary.of_run.weighted_exact
     agreements = {
         "label": diagnosis.label == run.label,
         "simulated": diagnosis.simulated == run.simulated,

@@ -86,7 +86,7 @@ def write_results(folder: Path, board: Board, diagnoser: Diagnoser) -> Outcome:
     baseline = folder / BASELINE if RunDirectory(folder / BASELINE).has_journal else None
     scored = open_scored(RunDirectory(folder), board, baseline=baseline)
     (reported,) = report_runs([scored], diagnoser)
-    summary, own = scored.summary, scored.summary.summary[-1]
+    summary, own = scored.summary, scored.summary.of_run
     return Outcome(
         title=scored.label,
         finding=f"{scored.label} scored {points(own.weighted_exact)} of 100 (95% interval "

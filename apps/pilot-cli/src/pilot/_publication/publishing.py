@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 import attrs
 
+from diagnose import last_baseline, require_outside_boards
 from engine_bridge import Board, Calculator, import_board, read_board
 from pilot._errors import UsageError
 from pilot._files import write_json, write_text
@@ -23,7 +24,6 @@ from pilot._publication.layout import (
 )
 from pilot._publication.privacy import Concealer
 from pilot._results.diagnosing import engine_diagnoser
-from pilot._results.scoring import last_baseline, require_outside_boards
 from pilot._results.study import study_board
 from pilot._run.directory import RunDirectory
 from pilot._run.manifest import BoardLocation, Manifest, read_stored

@@ -1,16 +1,21 @@
-"""From the directories on a command line to the runs that they hold."""
+"""From the folders on a command line to the scored runs that they hold."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-import attrs
-
-from diagnose import Comparison, Run, ScoredRun, compare_runs, score_run
+from diagnose import (
+    ModelScores,
+    ScoredRun,
+    import_predictions,
+    imported_runs,
+    score_models,
+    score_run,
+)
 from engine_bridge import Board
 from pilot._boards import open_board
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._run.directory import RunDirectory
-from pilot._run.opening import Folder, open_folder, open_run
+from pilot._run.opening import open_run
 from pilot._screens.terminal import warn
 
 
@@ -20,40 +25,45 @@ def open_scored(
     *,
     baseline: Path | None = None,
     complete_only: bool = False,
+    absent_as_miss: bool = False,
 ) -> ScoredRun:
-    run, other = open_run(directory), open_run(RunDirectory(baseline)) if baseline else None
-    return score_run(run, board, baseline=other, complete_only=complete_only)
+    return score_run(
+        open_run(directory),
+        board,
+        baseline=open_run(RunDirectory(baseline)) if baseline else None,
+        complete_only=complete_only,
+        absent_as_miss=absent_as_miss,
+    )
 
 
-def results_folder(scored: ScoredRun) -> Path:
-    """Where results are written. Those on an upgraded board never replace the run's own."""
-    own = scored.run.path
-    return rescored_folder(own, scored.board.identity) if scored.rescored else own
-
-
-def rescored_folder(folder: Path, board_identity: str) -> Path:
-    return folder / "rescored" / board_identity[:12]
-
-
-def runs_within(folder: Path) -> list[RunDirectory]:
-    """The runs of a study or of an imported predictions file. None if the folder is neither."""
-    found = [*folder.glob("models/*/households"), *folder.glob("cells/*/*/*/households")]
-    return [RunDirectory(path.parent) for path in sorted(found)]
-
-
-def find_folders(paths: Sequence[Path]) -> list[Folder]:
-    """Each run or study, and for an imported predictions file each of its models' runs."""
-    if evidence := [path for path in paths if (path / "protocol" / "protocol.json").exists()]:
+def open_models(
+    folder: Path,
+    board: str | None,
+    predictions: Path | None = None,
+    models: Sequence[str] | None = None,
+    *,
+    complete_only: bool = False,
+    absent_as_miss: bool = False,
+) -> ModelScores | None:
+    """The scored models of a folder of predictions, after any import. None for another folder."""
+    rules = {"complete_only": complete_only, "absent_as_miss": absent_as_miss}
+    if predictions:
+        if board is None:
+            raise UsageError("--predictions needs --board, the board that was answered.")
+        opened = open_board(board)
+        names = [name.strip() for given in models or () for name in given.split(",")]
+        wanted = list(filter(None, names)) or None
+        runs = import_predictions(predictions, opened, folder, models=wanted)
+        return score_models(runs, opened, **rules)
+    if models:
+        raise UsageError("--model chooses among the models of --predictions.")
+    if (folder / "study.json").exists():
         raise UsageError(
-            f"{evidence[0]} holds a boundary experiment, not a run. Use `pilot boundary compare`."
+            f"{folder} is a study. Use `pilot study report`, or give one of its cells."
         )
-    imported = {path: sorted(path.glob("models/*/households")) for path in paths}
-    places = (place for path in paths for place in [p.parent for p in imported[path]] or [path])
-    return list(map(open_folder, places))
-
-
-def directories_of(folders: Sequence[Folder]) -> list[RunDirectory]:
-    return [cell.directory for folder in folders for cell in folder.cells]
+    if places := imported_runs(folder):
+        return score_models(places, common_board(list(map(RunDirectory, places)), board), **rules)
+    return None
 
 
 def common_board(directories: Sequence[RunDirectory], given: str | None) -> Board:
@@ -69,43 +79,6 @@ def common_board(directories: Sequence[RunDirectory], given: str | None) -> Boar
         f"{first.path} and {second.path} were run on different boards "
         f"({ours[:12]} and {theirs[:12]}), so their scores do not compare."
     )
-
-
-def compare_directories(
-    folders: Sequence[Folder], board: Board, control: str | None, without: Sequence[str]
-) -> Comparison:
-    comparison = compare_runs(runs_of(folders, without), board, control=control or "none")
-    arms = sorted({entrant.arm for entrant in comparison.entrants})
-    if control and control not in arms:
-        raise UsageError(f"No run is of the control arm {control}. The arms are {', '.join(arms)}.")
-    several = len(folders) > 1
-    notes = [f"{each.path}: {note}" if several else note for each in folders for note in each.notes]
-    return attrs.evolve(comparison, caveats=(*notes, *comparison.caveats))
-
-
-def runs_of(folders: Sequence[Folder], without: Sequence[str] = ()) -> Iterator[Run]:
-    """One at a time, since the conversations of a whole study do not fit in memory."""
-    used: set[str] = set()
-    for folder in folders:
-        for cell in folder.cells:
-            # By its path alone, so that a run which cannot be read can still be left out.
-            if not (names := is_named(without, cell.directory.path)):
-                run = cell.run() if folder.is_study else folder.only_run()
-                names = is_named(without, run.path, run.label, run.model, run.arm) if run else set()
-                if run and not names and (run.standing or not folder.is_study):
-                    yield run
-            used |= names
-    require_used(without, used)
-
-
-def is_named(without: Sequence[str], path: Path, *names: str) -> set[str]:
-    """Those of `--without` that mean the run in `path`, which also goes by `names`."""
-    return {each for each in without if each in names or Path(each).resolve() == path.resolve()}
-
-
-def require_used(without: Sequence[str], used: Collection[str]) -> None:
-    if unused := [name for name in without if name not in used]:
-        raise UsageError(f"--without {unused[0]} is no run's directory, label, model or arm.")
 
 
 def warn_of_records(

@@ -15,13 +15,13 @@ from diagnose import (
     ScoredRun,
     compare_runs,
     shared_suspects,
+    write_score,
 )
 from engine_bridge import Board
 from pilot._pages.comparison import write_comparison
 from pilot._pages.report.page import write_report
 from pilot._results.diagnosing import Diagnoser
 from pilot._results.findings import Findings, RunLink, SharedCause
-from pilot._results.scoring import write_score
 
 
 @attrs.frozen(kw_only=True)
@@ -99,7 +99,7 @@ def _report(run: ScoredRun, diagnosis: DiagnosisSummary) -> ReportedRun:
             run, run=light, records=light.standing, baseline_run=None, baseline_score=None
         ),
         diagnosis=diagnosis,
-        weighted_exact=run.summary.summary[-1].weighted_exact,
+        weighted_exact=run.summary.of_run.weighted_exact,
         misses=len(diagnosis.misses),
         damaged=tuple(dict.fromkeys([*run.damaged, *diagnosis.damaged])),
         undiagnosed=diagnosis.undiagnosed,

@@ -11,9 +11,9 @@ from typing import Any
 import attrs
 
 from contracts import Cell, Start, last_budget
+from diagnose import require_outside_boards
 from engine_bridge import Calculator
 from pilot._errors import UsageError
-from pilot._results.scoring import require_outside_boards
 from pilot._run.design import Design, check_model
 from pilot._run.directory import RunDirectory, find_study
 from pilot._run.manifest import BoardLocation, Manifest

@@ -8,10 +8,9 @@ from typing import Any
 import attrs
 
 from contracts import Cell, RunResult, Start, Summary, Transcript, server_of, write_whole
-from diagnose import serving_note
+from diagnose import serving_note, write_searches
 from engine_bridge import Calculator, measure_drift
 from pilot._boards import open_calculator, require_no_drift
-from pilot._results.scoring import searches_table, write_table
 from pilot._run.design import Design
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
@@ -135,8 +134,7 @@ def _summary_fields(
     if result.transcripts and (plan.arm.web_search or served - {plan.card.model_id}):
         run = open_run(directory)
         if plan.arm.web_search:
-            path = directory.path / "searches.csv"
-            write_table(path, *searches_table(run), simulated=plan.simulated)
+            write_searches(run, directory.path)
         notes = list(filter(None, [serving_note(run)]))
     return {"simulated": plan.simulated, "notes": notes, "signal_status": stop.exit_status}
 

@@ -1,7 +1,6 @@
 """A score in the terminal."""
 
-from diagnose import Rescoring, ScoreSummary
-from pilot._results.predictions import ModelScores
+from diagnose import ModelScores, Rescoring, ScoreSummary
 from pilot._screens.comparison import show_caveats
 from pilot._screens.figures import answer, chance, counted, gain, interval, plural, points, spend
 from pilot._screens.terminal import say, table

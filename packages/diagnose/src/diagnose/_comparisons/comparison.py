@@ -1,178 +1,234 @@
-"""Runs side by side, on the households that they all have."""
+"""Runs side by side: ranked on what all were asked, and each pair tested on what both were."""
 
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import attrs
 
-from diagnose._comparisons.conclusion import conclude
-from diagnose._comparisons.effects import ArmEffect, arm_effects
-from diagnose._comparisons.entrants import Entrant, entrant_of, household_means, score_shared
-from diagnose._comparisons.labels import group_repeats
-from diagnose._records.record import RunError
+from diagnose._comparisons import caveats, conclusion
+from diagnose._comparisons.effects import ArmEffect, arm_effects, describe_arms
+from diagnose._comparisons.endings import explain_by_endings
+from diagnose._comparisons.entrants import Entrant, entrant_of
+from diagnose._comparisons.groups import Group, difference_on, read_groups
 from diagnose._runs.board import Board
-from diagnose._runs.run import Run, RunOrPath, run_on
-from diagnose._scores import caveats
-from diagnose._scores.usage import known_total, recorded_spend
-from diagnose._statistics.differences import ScoreDifference, corrected, paired_difference
-from diagnose._statistics.significance import SAME, shared_ranks
+from diagnose._runs.run import RunOrPath
+from diagnose._scores.asked import (
+    asked_of_all,
+    count_outputs,
+    describe_coverage,
+    scored_outputs,
+)
+from diagnose._scores.caveats import empty_note, with_general_caveats
+from diagnose._scores.usage import held_spend, known_total, recorded_spend
+from diagnose._statistics.differences import ScoreDifference, corrected
+from diagnose._statistics.significance import SAME, fewest_households, shared_ranks
 from diagnose._wording import listed, plural
 
-FORMAT = 1
+FORMAT = 2
+_SAME_USD = 1e-9
 
 
 @attrs.frozen(kw_only=True)
 class Comparison:
-    """`entrants` are best first. `differences` holds every pair, the higher minus the lower.
+    """Runs ranked and tested against each other.
 
-    `comparisons` holds each arm against the control arm of the same model. Each of the two lists
-    is corrected as a family of its own. `spent_usd` is what the runs cost, on all their households.
-    `frontier` has the labels, cheapest first, that nothing cheaper scores as high as.
+    Attributes
+    ----------
+    households, scored_outputs
+        What every run was asked. `planned_households` is what a study meant to ask.
+    ranked
+        False where that is too little to rank anything. If the runs then differ in what they were
+        asked, each entrant is scored on its own households, and they are in the order of labels.
+    entrants
+        Best first.
+    comparisons, differences
+        Each arm against the `control` arm of its model; and every pair that shares a household,
+        the earlier entrant minus the later. Each list is corrected as a family of its own.
+    arms
+        Each arm's name, and a reader's words for it.
+    frontier
+        The labels, cheapest first, that no other beats in both score and cost.
+    cheapest_of_best
+        The cheapest label of the first rank, where the cost of each of them is known.
+    spent_usd, held_usd
+        What the runs shown cost, on all their households; and the part that is a worst case.
+    omitted
+        The runs that the caller left out.
     """
 
     format: int = FORMAT
     conclusion: str
     simulated: bool
     board_identity: str
+    absent_as_miss: bool
+    ranked: bool
     households: int
+    planned_households: int | None
     board_households: int
+    scored_outputs: int
+    outputs_of_households: int
     spent_usd: float | None
+    held_usd: float
+    control: str
+    arms: dict[str, str]
     entrants: tuple[Entrant, ...]
     comparisons: tuple[ArmEffect, ...]
     frontier: tuple[str, ...]
+    cheapest_of_best: str | None
     differences: tuple[ScoreDifference, ...] = attrs.field(repr=False)
+    omitted: tuple[str, ...]
     damaged_records: tuple[str, ...]
     edited_records: tuple[str, ...]
     caveats: tuple[str, ...]
 
     @property
     def coverage(self) -> str:
-        return f"{self.households:,} of {self.board_households:,} households"
+        return describe_coverage(
+            self.households, self.board_households, self.scored_outputs, self.outputs_of_households
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        """What `pilot compare --json` prints."""
+        return attrs.asdict(self)
 
 
-def compare_runs(runs: Iterable[RunOrPath], board: Board, *, control: str = "none") -> Comparison:
+def compare_runs(
+    runs: Iterable[RunOrPath],
+    board: Board,
+    *,
+    control: str = "none",
+    absent_as_miss: bool = False,
+    planned_households: int | None = None,
+    omitted: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> Comparison:
     """Rank runs, or their directories, and test each arm against the arm `control`.
 
-    The order of the runs changes no figure. Raises `RunError`.
+    The order of the runs changes nothing. `absent_as_miss` is as for `score_run`. A study says how
+    many households it planned, which runs were `omitted`, and in `notes` what else is unfinished.
+    Raises `RunError`.
     """
-    found, shared = read_side_by_side(runs, board)
-    groups = group_repeats(found)
-    entrants, means, outputs = [], {}, 0
-    for label, repeats in groups.items():
-        scores = [score_shared(run, board, shared) for run in repeats]
-        entrants.append(entrant_of(label, repeats, scores, board))
-        means[label], outputs = household_means(scores), len(scores[0].rows)
-    entrants.sort(key=lambda entrant: (-round(entrant.weighted_exact, 12), entrant.label))
-    order = [entrant.label for entrant in entrants]
-    pairs = [
-        paired_difference(a, means[a], b, means[b]) for a, b in itertools.combinations(order, 2)
+    groups, empty = read_groups(runs, board, absent_as_miss=absent_as_miss)
+    by_label = {group.label: group for group in groups}
+    found = [run for group in groups for run in group.runs]
+    shared, arms = asked_of_all(*(group.asked for group in groups)), describe_arms(groups)
+    weighted = len(groups[0].households_on(shared)[0])
+    ranked = weighted >= fewest_households()
+    on_shared = ranked or all(group.asked == shared for group in groups)
+    entrants = [
+        entrant_of(group, shared if on_shared else group.asked, arms[group.runs[0].arm])
+        for group in groups
     ]
-    differences = corrected(pairs)
-    ranks = shared_ranks(order, {(d.label, d.against) for d in differences if d.significant})
-    entrants = [attrs.evolve(each, rank=rank) for each, rank in zip(entrants, ranks, strict=True)]
-    effects = arm_effects(groups, means, control)
-    general, simulated = caveats.caveats_of(*found), any(run.simulated for run in found)
+    if on_shared:
+        entrants.sort(key=lambda entrant: -round(entrant.weighted_exact, 12))
+    differences = _every_pair([by_label[entrant.label] for entrant in entrants])
+    if ranked:
+        entrants = _with_ranks(entrants, differences)
+    effects = arm_effects(groups, control, arms)
+
+    counts = [each.households for each in effects] or [weighted]
+    basis = _basis(counts, planned_households, entrants, absent_as_miss)
+    shown: Sequence[ScoreDifference]
+    if effects:
+        shown, sentences = effects, conclusion.conclude_on_arms(effects, basis)
+    elif ranked or len(entrants) == 1:
+        shown = [each for each in differences if each.label == entrants[0].label]
+        sentences = conclusion.conclude_on_ranking(entrants, shown, basis)
+    else:
+        shown = [each for each in differences if each.significant]
+        sentences = conclusion.conclude_unranked(differences, basis)
+    sentences += conclusion.too_few_households(effects or differences)
+    sentences += explain_by_endings(shown, by_label)
+
+    own = [*notes, *map(empty_note, empty)]
+    if omitted:
+        own.append(f"Left out on request, with their cost: {listed(sorted(set(omitted)), 12)}.")
+    own += caveats.of_the_coverage(groups, shared, on_shared=on_shared)
+    own += caveats.of_the_repeats(groups)
+    own += caveats.of_the_effects(effects, by_label)
+    own += caveats.of_the_entrants(entrants, absent_as_miss=absent_as_miss)
+    own += filter(None, (each.disagreement for each in (*effects, *differences)))
+    everything = scored_outputs(board)
     return Comparison(
-        conclusion=conclude(entrants, differences, effects, len(shared)),
-        simulated=simulated,
+        conclusion=" ".join(sentences),
+        simulated=any(run.simulated for run in found),
         board_identity=board.identity,
+        absent_as_miss=absent_as_miss,
+        ranked=ranked,
         households=len(shared),
+        planned_households=planned_households,
         board_households=len(board.households),
+        scored_outputs=count_outputs(shared),
+        outputs_of_households=sum(len(everything[id]) for id in shared),
         spent_usd=known_total(map(recorded_spend, found)),
+        held_usd=math.fsum(map(held_spend, found)),
+        control=control,
+        arms=arms,
         entrants=tuple(entrants),
         comparisons=effects,
-        frontier=_frontier(entrants),
+        frontier=_frontier(entrants) if on_shared else (),
+        cheapest_of_best=_cheapest_of_best(entrants),
         differences=differences,
+        omitted=tuple(sorted(set(omitted))),
         damaged_records=tuple(message for run in found for message in run.damaged),
         edited_records=tuple(f"{run.path}: {message}" for run in found for message in run.edited),
-        caveats=(
-            *general[:simulated],
-            *_of_the_pairing(found, groups, shared),
-            *_of_the_entrants(entrants, outputs),
-            *_of_the_tests(effects or differences),
-            *general[simulated:],
-        ),
+        caveats=with_general_caveats([note for note in own if note not in sentences], *found),
     )
 
 
-def read_side_by_side(sources: Iterable[RunOrPath], board: Board) -> tuple[list[Run], set[str]]:
-    """The runs, and the households that stand in all of them."""
-    runs = [run_on(board, source).without_conversations() for source in sources]
-    if not runs:
-        raise RunError("There are no runs to compare.")
-    places = Counter((run.path.resolve(), run.label) for run in runs)
-    (((path, _), count),) = places.most_common(1)
-    if count > 1:
-        raise RunError(f"{path} is given twice, and would pass for a repeat of itself.")
-    shared = set.intersection(*({record.scenario_id for record in run.standing} for run in runs))
-    if not score_shared(runs[0], board, shared).households:
-        raise RunError(f"These runs have no scored household in common. {_shortest(runs)}")
-    return runs, shared
+def _every_pair(groups: Sequence[Group]) -> tuple[ScoreDifference, ...]:
+    pairs = itertools.combinations(groups, 2)
+    found = (difference_on(asked_of_all(a.asked, b.asked), a, b) for a, b in pairs)
+    return corrected([each for each in found if each])
 
 
-def _frontier(best_first: Sequence[Entrant]) -> tuple[str, ...]:
-    priced = [(cost, e) for e in best_first if (cost := e.cost_per_household_usd) is not None]
-    kept: list[Entrant] = []
-    for _, entrant in sorted(priced, key=lambda pair: pair[0]):
-        if not kept or entrant.weighted_exact > kept[-1].weighted_exact + SAME:
-            kept.append(entrant)
-    return tuple(entrant.label for entrant in kept)
+def _with_ranks(entrants: Sequence[Entrant], pairs: Sequence[ScoreDifference]) -> list[Entrant]:
+    beats = {
+        (each.label, each.against) if each.difference > 0 else (each.against, each.label)
+        for each in pairs
+        if each.significant
+    }
+    ranks = shared_ranks({entrant.label: entrant.weighted_exact for entrant in entrants}, beats)
+    return [attrs.evolve(entrant, rank=ranks[entrant.label]) for entrant in entrants]
 
 
-def _shortest(runs: Sequence[Run]) -> str:
-    every = {record.scenario_id for run in runs for record in run.standing}
-    short = sorted(
-        (len(run.standing), str(run.path), run.label)
-        for run in runs
-        if len(run.standing) < len(every)
+def _basis(
+    counts: Sequence[int], planned: int | None, entrants: Sequence[Entrant], absent_as_miss: bool
+) -> str:
+    """The households that a conclusion rests on, such as "8 of the 50 planned households"."""
+    fewest, most = min(counts), max(counts)
+    if planned and fewest < planned:
+        words = f"{most:,} of the {planned:,} planned households"
+    else:
+        words = plural(most, "household")
+    if fewest < most:
+        words = f"{fewest:,} to {words}"
+    if any(entrant.simulated for entrant in entrants):
+        words = f"simulated answers for {words}"
+    return f"{words}, with absent rows counted as misses" if absent_as_miss else words
+
+
+def _frontier(entrants: Sequence[Entrant]) -> tuple[str, ...]:
+    priced = sorted(
+        (cost, -entrant.weighted_exact, entrant.label)
+        for entrant in entrants
+        if (cost := entrant.cost_per_household_usd) is not None
     )
-    if not short:
-        return ""
-    named = [f"{label} in {path} has {count:,}" for count, path, label in short]
-    return (
-        f"Of the {len(every):,} households, {listed(named)}. "
-        f"Finish that run, or leave it out: --without {short[0][1]}"
-    )
 
-
-def _of_the_pairing(
-    runs: Sequence[Run], groups: Mapping[str, Sequence[Run]], shared: set[str]
-) -> Iterator[str]:
-    every = {record.scenario_id for run in runs for record in run.standing}
-    if lacking := len(every - shared):
-        yield f"Left out: {plural(lacking, 'household')} that some run lacks. {_shortest(runs)}"
-    if len({(run.digest, run.label) for run in runs}) < len(runs):
-        yield "Some directories hold the very same records. Copies are not repeats."
-    if len({run.conditions.get("engine") for run in runs} - {None}) > 1:
-        yield "The runs did not all have the same engine or reform behind the tool."
-    if len(groups) > len({(run.label, run.simulated) for run in runs}):
-        yield (
-            "Some runs of one model and arm were made under different conditions, so they are not "
-            "true repeats and are listed apart. Their labels show the difference."
-        )
-    for label, repeats in groups.items():
-        if len(repeats) > 1 and not all(run.board_identity for run in repeats):
-            yield f"The runs of {label} are taken for repeats, with no manifest to confirm it."
-    if len(groups) < len(runs):
-        yield "Where a label has repeats, each household's score is its mean over them."
-
-
-def _of_the_tests(shown: Sequence[ScoreDifference]) -> Iterator[str]:
-    if any(each.significant and each.interval[0] <= 0 <= each.interval[1] for each in shown):
-        yield (
-            "An interval allows for rare large losses that these households did not show, so it "
-            "can reach zero where p is small. The corrected p decides."
+    def is_beaten(cost: float, loss: float) -> bool:
+        return any(
+            (other_cost < cost - _SAME_USD and other_loss <= loss + SAME)
+            or (other_cost <= cost + _SAME_USD and other_loss < loss - SAME)
+            for other_cost, other_loss, _ in priced
         )
 
+    return tuple(label for cost, loss, label in priced if not is_beaten(cost, loss))
 
-def _of_the_entrants(entrants: Sequence[Entrant], outputs: int) -> Iterator[str]:
-    for entrant in entrants:
-        for run in entrant.runs:
-            name = entrant.label + f" in {run.directory}" * (len(entrant.runs) > 1)
-            if run.absent_rows:
-                yield caveats.absence_note(name, run.absent_rows, outputs)
-            if run.rescored:
-                yield caveats.rescoring_note(name, run.rescored)
-            if run.contamination and run.contamination.households:
-                yield caveats.contamination_note(name, run.contamination)
+
+def _cheapest_of_best(entrants: Sequence[Entrant]) -> str | None:
+    best = [entrant for entrant in entrants if entrant.rank == 1]
+    if not best or any(entrant.cost_per_household_usd is None for entrant in best):
+        return None
+    return min(best, key=lambda entrant: round(entrant.cost_per_household_usd or 0, 9)).label

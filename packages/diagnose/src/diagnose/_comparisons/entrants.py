@@ -1,17 +1,21 @@
-"""The repeats of one label, taken together."""
+"""A line of a ranking: the repeats of one label, taken together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean, stdev
 
 import attrs
 
+from diagnose._comparisons.groups import Group
+from diagnose._records.record import Record
 from diagnose._runs.board import Board
 from diagnose._runs.run import Run
+from diagnose._scores.asked import Asked, scored_outputs
 from diagnose._scores.rescoring import Rescoring, rescoring_of
-from diagnose._scores.scoring import Score, score_answers
+from diagnose._scores.scoring import Score
 from diagnose._scores.searches import Contamination, contamination_of
-from diagnose._scores.usage import known_total
+from diagnose._scores.summarizing import absent_rows
+from diagnose._scores.usage import held_spend, mean_price
 from diagnose._statistics.intervals import bounded_interval
 
 
@@ -22,8 +26,11 @@ class Repeat:
     directory: str
     weighted_exact: float
     cost_per_household_usd: float | None
+    held_usd: float
     statuses: Mapping[str, int]
     served_models: Mapping[str, int]
+    servers: Mapping[str, int]
+    providers: Mapping[str, int]
     absent_rows: int
     rescored: Rescoring | None
     contamination: Contamination | None
@@ -45,16 +52,29 @@ class RecurringMiss:
 class Entrant:
     """The runs of one model and arm under equal conditions. Scores are from 0 to 1.
 
-    A household's score is its mean over the `runs`, and `interval` is the 95% interval of the mean
-    of those. Entrants that cannot be told apart share a `rank`. `spread` gives the lowest and the
-    highest score of a run.
+    Attributes
+    ----------
+    rank
+        One more than the number shown to be better, and never worse than the rank of an equal or
+        lower score. None where too few households are shared to rank anything.
+    households, own_households
+        How many it is scored on here, and how many it has.
+    weighted_exact, interval
+        The mean over households of each one's mean over the `runs`, and its 95% interval.
+    cost_per_household_usd
+        The price of its replies, without what was held for lost requests.
+    spread
+        The lowest and the highest score of a run.
     """
 
     label: str
     model: str
     arm: str
+    arm_words: str
     simulated: bool
-    rank: int = 1
+    rank: int | None = None
+    households: int
+    own_households: int
     weighted_exact: float
     interval: tuple[float, float]
     cost_per_household_usd: float | None
@@ -66,25 +86,17 @@ class Entrant:
     single_misses: int
 
 
-def score_shared(run: Run, board: Board, shared: Collection[str]) -> Score:
-    answers = {r.scenario_id: r.predictions for r in run.standing if r.scenario_id in shared}
-    return score_answers(answers, board)
-
-
-def household_means(scores: Sequence[Score]) -> dict[str, float]:
-    return {id: fmean(own.households[id] for own in scores) for id in scores[0].households}
-
-
-def entrant_of(label: str, runs: Sequence[Run], scores: Sequence[Score], board: Board) -> Entrant:
-    repeats = [_repeat(run, score, board) for run, score in zip(runs, scores, strict=True)]
-    totals = [repeat.weighted_exact for repeat in repeats]
-    cost = known_total(repeat.cost_per_household_usd for repeat in repeats)
-    means = list(household_means(scores).values())
+def entrant_of(group: Group, asked: Asked, arm_words: str) -> Entrant:
+    """The group, scored on what was `asked`."""
+    scores, first = group.scores_on(asked), group.runs[0]
+    totals = [fmean(score.households.values()) for score in scores]
+    means = [fmean([own.households[id] for own in scores]) for id in scores[0].households]
     credits: dict[str, list[float]] = defaultdict(list)
     recurring, single = [], 0
     for rows in zip(*(score.rows for score in scores), strict=True):
-        credits[rows[0].program] += [row.credit for row in rows]
-        missed_in = sum(not row.credit for row in rows)
+        own = [row.credit for row in rows]
+        credits[rows[0].program] += own
+        missed_in = own.count(0)
         single += missed_in == 1
         if missed_in > 1:
             recurring.append(
@@ -97,16 +109,20 @@ def entrant_of(label: str, runs: Sequence[Run], scores: Sequence[Score], board: 
                     missed_in=missed_in,
                 )
             )
+    repeats = zip(group.runs, group.records_of(asked), scores, strict=True)
     return Entrant(
-        label=label,
-        model=runs[0].model,
-        arm=runs[0].arm,
-        simulated=runs[0].simulated,
+        label=group.label,
+        model=first.model,
+        arm=first.arm,
+        arm_words=arm_words,
+        simulated=first.simulated,
+        households=len(asked),
+        own_households=len(group.asked),
         weighted_exact=fmean(means),
         interval=bounded_interval(means),
-        cost_per_household_usd=None if cost is None else cost / len(repeats),
+        cost_per_household_usd=group.price_on(asked),
         program_rates={name: fmean(credits[name]) for name in sorted(credits)},
-        runs=tuple(repeats),
+        runs=tuple(_repeat(run, records, score, group.board) for run, records, score in repeats),
         spread=(min(totals), max(totals)) if len(totals) > 1 else None,
         standard_deviation=stdev(totals) if len(totals) > 1 else None,
         recurring_misses=tuple(sorted(recurring, key=lambda miss: -miss.missed_in)),
@@ -114,17 +130,17 @@ def entrant_of(label: str, runs: Sequence[Run], scores: Sequence[Score], board: 
     )
 
 
-def _repeat(run: Run, score: Score, board: Board) -> Repeat:
-    compared = {row.scenario_id for row in score.rows}
-    records = {r.scenario_id: r for r in run.standing if r.scenario_id in compared}
-    cost = known_total(record.totals.cost_usd for record in records.values())
+def _repeat(run: Run, records: Sequence[Record], score: Score, board: Board) -> Repeat:
     return Repeat(
         directory=str(run.path),
         weighted_exact=fmean(score.households.values()),
-        cost_per_household_usd=None if cost is None else cost / len(records),
-        statuses=dict(Counter(record.status for record in records.values()).most_common()),
+        cost_per_household_usd=mean_price(records),
+        held_usd=held_spend(run),
+        statuses=dict(Counter(record.status for record in records).most_common()),
         served_models=run.served_models,
-        absent_rows=sum(row.variable in records[row.scenario_id].absent for row in score.rows),
+        servers=run.servers,
+        providers=run.providers,
+        absent_rows=absent_rows(run, scored_outputs(board)),
         rescored=rescoring_of(run, score, board),
-        contamination=contamination_of(list(records.values()), score),
+        contamination=contamination_of(records, score),
     )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from diagnose._records.record import UNKNOWN_MODEL
+from diagnose._runs.conditions import NOT_ALWAYS_RECORDED
 from diagnose._runs.run import Run
 
 _LONGEST_VALUE = 32
@@ -15,8 +16,8 @@ def group_repeats(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """Runs are repeats only if their model, arm and conditions are all equal."""
     namesakes: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        whose = f" ({run.path})" if run.model == UNKNOWN_MODEL else ""
-        namesakes[run.label + whose + " (simulated)" * run.simulated].append(run)
+        name = f"{run.label} ({run.path})" if run.model == UNKNOWN_MODEL else run.label
+        namesakes[f"{name} (simulated)" if run.simulated else name].append(run)
     groups: dict[str, list[Run]] = defaultdict(list)
     for name, alike in namesakes.items():
         differing = differing_conditions(alike)
@@ -28,8 +29,13 @@ def group_repeats(runs: Sequence[Run]) -> dict[str, list[Run]]:
 
 def differing_conditions(runs: Sequence[Run]) -> list[str]:
     names = sorted({name for run in runs for name in run.conditions})
-    first = runs[0].conditions
-    return [name for name in names if any(r.conditions.get(name) != first.get(name) for r in runs)]
+    return [name for name in names if _differs(name, [run.conditions.get(name) for run in runs])]
+
+
+def _differs(name: str, values: list[object]) -> bool:
+    if name in NOT_ALWAYS_RECORDED:
+        values = [value for value in values if value is not None]
+    return any(value != values[0] for value in values)
 
 
 def _shown(name: str, value: object) -> str:

@@ -6,18 +6,17 @@ from statistics import fmean, variance
 
 import attrs
 
-from diagnose._comparisons.comparison import read_side_by_side
-from diagnose._comparisons.entrants import entrant_of, household_means, score_shared
-from diagnose._comparisons.labels import group_repeats
+from diagnose._comparisons.groups import read_groups
 from diagnose._records.record import RunError
 from diagnose._runs.board import Board
 from diagnose._runs.run import RunOrPath
-from diagnose._scores.caveats import caveats_of
-from diagnose._scores.scoring import Score
+from diagnose._scores.asked import asked_of_all
+from diagnose._scores.caveats import with_general_caveats
 from diagnose._scores.usage import known_total
+from diagnose._statistics.differences import Scores
 from diagnose._statistics.sample_size import POWER, households_needed
 from diagnose._statistics.significance import SAME
-from diagnose._wording import listed, plural
+from diagnose._wording import listed, plural, points
 
 _REPEATS = (1, 2, 3, 5)
 # About what the heaviest outputs weigh in a household. It serves where the runs show no difference.
@@ -42,8 +41,8 @@ class SampleSize:
 class Power:
     """What it takes to find `difference` with chance `power`, among so many `comparisons`.
 
-    `spread` is the standard deviation of a household's difference that the sizes rest on, and
-    `households` the number that it was measured on.
+    `spread` is the standard deviation of a household's difference that the sizes rest on. It is
+    at least the `measured_spread`, which the runs show over their `households`.
     """
 
     format: int = 1
@@ -54,6 +53,7 @@ class Power:
     comparisons: int
     households: int
     spread: float
+    measured_spread: float
     sizes: tuple[SampleSize, ...]
     caveats: tuple[str, ...]
 
@@ -64,14 +64,17 @@ def estimate_power(
     """Size a study from the runs of one label or two. `difference` is a share of 1."""
     if not 1e-6 <= difference <= 1 or comparisons < 1:
         raise ValueError("difference must be above 0 and at most 1, and comparisons at least 1")
-    found, shared = read_side_by_side(runs, board)
-    groups = group_repeats(found)
+    groups, _ = read_groups(runs, board)
+    labels = tuple(group.label for group in groups)
     if len(groups) > 2:
-        raise RunError(f"Give runs of one or two labels. These are {listed(list(groups))}.")
-    scores = [[score_shared(run, board, shared) for run in own] for own in groups.values()]
-    means = [list(household_means(own).values()) for own in scores]
-    if len(means[0]) < 2:
-        raise RunError("A spread needs at least two scored households.")
+        raise RunError(f"Give runs of one or two labels. These are {listed(labels)}.")
+    found = [run for group in groups for run in group.runs]
+    shared = asked_of_all(*(group.asked for group in groups))
+    scores = [group.households_on(shared) for group in groups]
+    ids = sorted(scores[0][0])
+    if len(ids) < 2:
+        raise RunError("A spread needs at least two scored households that all the runs have.")
+    means = [[fmean(run[id] for run in own) for id in ids] for own in scores]
 
     repeated = [_noise(own) for own in scores if len(own) > 1]
     noise = fmean(repeated) if repeated else 0.0
@@ -83,13 +86,17 @@ def estimate_power(
     else:
         gaps = [1 - mean for mean in means[0]]
         single = 2 * (variance(gaps) + hidden)
-    single = max(single, 2 * noise, _least_variance(difference, gaps))
+    if not _differing(gaps) and noise <= SAME:
+        alike = "score alike" if len(groups) == 2 else "are faultless"
+        raise RunError(
+            f"These runs {alike} in all {len(ids):,} households, so they show no spread to size a "
+            "study by. Give runs on more households, or harder ones."
+        )
+    measured = max(single, 2 * noise)
+    single = max(measured, _least_variance(difference, gaps))
 
-    costs = [
-        entrant_of(label, own, scored, board).cost_per_household_usd
-        for (label, own), scored in zip(groups.items(), scores, strict=True)
-    ]
-    cost = known_total(costs * (3 - len(costs)))
+    costs = [group.price_on(shared) for group in groups]
+    cost = known_total([costs[0], costs[-1]])
     sizes = []
     for repeats in _REPEATS:
         likely = single - 2 * noise * (1 - 1 / repeats)
@@ -103,21 +110,28 @@ def estimate_power(
                 cost_usd=None if cost is None else cost * households * repeats,
             )
         )
+    notes = list(_assumptions(len(groups), bool(repeated), gaps))
+    if single > measured:
+        notes.append(
+            f"The runs show a spread of {points(math.sqrt(measured))} points. The sizes rest on a "
+            "wider one, which the difference would bring if a few households each lost much."
+        )
     return Power(
-        labels=tuple(groups),
+        labels=labels,
         simulated=any(run.simulated for run in found),
         difference=difference,
         comparisons=comparisons,
         households=len(gaps),
         spread=math.sqrt(single),
+        measured_spread=math.sqrt(measured),
         sizes=tuple(sizes),
-        caveats=(*_assumptions(len(groups), bool(repeated), gaps), *caveats_of(*found)),
+        caveats=with_general_caveats(notes, *found),
     )
 
 
-def _noise(repeats: Sequence[Score]) -> float:
+def _noise(repeats: Sequence[Scores]) -> float:
     """The variance of a household's score from one run to the next."""
-    return fmean(variance(own.households[id] for own in repeats) for id in repeats[0].households)
+    return fmean(variance(own[id] for own in repeats) for id in repeats[0])
 
 
 def _least_variance(difference: float, gaps: Sequence[float]) -> float:
@@ -148,4 +162,5 @@ def _assumptions(labels: int, repeated: bool, gaps: Sequence[float]) -> Iterable
             "costs assume, to the lower figure. Give two runs of one label to measure it."
         )
     if _differing(gaps) < _FEW_DIFFERING:
-        yield f"The spread rests on {plural(_differing(gaps), 'household')}, so it is rough."
+        differing = plural(_differing(gaps), "household")
+        yield f"The scores differ in only {differing}, so the spread is rough."

@@ -4,13 +4,14 @@ import functools
 import json
 import math
 import os
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
 import attrs
+
+from diagnose import _legacy
+from diagnose._records.searches import Search
 
 if TYPE_CHECKING:
     import cattrs
@@ -23,15 +24,7 @@ CALCULATOR = "calculate_household"
 STANDING = ("complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow")
 WAITING = ("provider_error", "budget_stop", "harness_error")
 
-# Not "policy benchmark", which is what a search for a health plan's premium may well say.
-_BENCHMARK = re.compile(r"policybench|policy[\s_+-]bench(?![a-z])", re.IGNORECASE)
-
 UNKNOWN_MODEL = "unknown model"
-# PolicyBench's script first ran only this model, with the tool, and its records then named neither.
-FIRST_MODEL = "gemini-4-argon"
-# The first release's records leave it to the reader to know these things of its arms.
-_LABEL_ENDINGS = {"none": "", "pe": "+pe-tool"}
-_EXPLAINED_BY = {"none": "working", "worksheet": "working"}
 
 
 class RecordError(Exception):
@@ -40,28 +33,6 @@ class RecordError(Exception):
 
 class RunError(RecordError):
     """A run or a predictions file cannot be scored as it is. The message says why."""
-
-
-@attrs.frozen
-class Source:
-    """A page that a web search gave."""
-
-    url: str = ""
-    title: str = ""
-
-
-@attrs.frozen
-class Search:
-    """The web searches that the provider made for the model in one turn."""
-
-    turn: int = 0
-    queries: tuple[str, ...] = ()
-    sources: tuple[Source, ...] = ()
-
-    @property
-    def mentions_benchmark(self) -> bool:
-        texts = (*self.queries, *(f"{source.url} {source.title}" for source in self.sources))
-        return any(_BENCHMARK.search(unquote(text)) for text in texts)
 
 
 @attrs.frozen
@@ -80,7 +51,11 @@ class ToolCall:
 
 @attrs.frozen(kw_only=True)
 class Turn:
-    """One reply of the model. `response_model` is the name that the server gave for it."""
+    """One reply of the model.
+
+    `server` is the address that answered, `response_model` the name that it gave for the model, and
+    `provider` the host that a router such as OpenRouter passed the request to.
+    """
 
     index: int = 0
     kind: str = "open"
@@ -90,13 +65,16 @@ class Turn:
     truncated_and_retried: bool = False
     total_cost_usd: float | None = None
     response_model: str | None = None
+    server: str | None = None
+    provider: str | None = None
 
 
 @attrs.frozen(kw_only=True)
 class Totals:
-    """`cost_usd` is None where the model has no price, or the record does not say.
+    """What one conversation used. `cost_usd` is None where the price is not known.
 
-    It includes the estimated and unsettled costs, which are worst cases and not bills.
+    It includes two worst cases, which are not bills: `estimated_cost_usd`, for replies that came
+    without their usage, and `unsettled_cost_usd`, for requests that were lost.
     """
 
     model_turns: int = 0
@@ -130,14 +108,15 @@ class Record:
     `explained_by` is `calculations` where the model had the calculator, and otherwise `working`.
     `tools` names those that it was offered, where the record says.
     `lines` holds each output's worksheet, in an arm that asks for one.
-    `absent` names the outputs for which a predictions file had no row. `model_assumed` is true of
-    a record of PolicyBench's that names no model, and is taken for that of its first pilot.
+    `absent` names the outputs that a predictions file does not show to have been asked: they have
+    no row, or only an error that was not the model's doing. `model_assumed` is true of a record of
+    PolicyBench's that names no model, and is taken for that of its first pilot.
     `renames` is set by rescoring: what the variables in its calls are called on the upgraded board.
     """
 
     scenario_id: str
     status: str
-    model: str = FIRST_MODEL
+    model: str = _legacy.FIRST_MODEL
     arm: str = "pe"
     error: str | None = None
     variables: tuple[str, ...] = ()
@@ -156,6 +135,7 @@ class Record:
     tools: tuple[str, ...] | None = None
     explained_by: str = attrs.Factory(lambda self: _explained_by(self), takes_self=True)
     searches: tuple[Search, ...] = ()
+    blocked_domains: tuple[str, ...] = _legacy.BLOCKED_DOMAINS
     absent: tuple[str, ...] = ()
     model_assumed: bool = False
     renames: Mapping[str, str | None] = attrs.Factory(dict)
@@ -163,7 +143,7 @@ class Record:
     @property
     def label(self) -> str:
         """The model and arm in one name, which no board row can be mistaken for."""
-        return self.given_label or self.model + _LABEL_ENDINGS.get(self.arm, f"+{self.arm}")
+        return self.given_label or _legacy.label_of(self.model, self.arm)
 
     @property
     def stands(self) -> bool:
@@ -174,6 +154,24 @@ class Record:
     def served_models(self) -> tuple[str, ...]:
         """The names that the server gave to the models that replied."""
         return tuple(dict.fromkeys(t.response_model for t in self.turns if t.response_model))
+
+    @property
+    def price_usd(self) -> float | None:
+        """What the model's replies cost, without failed requests. None if that is not known."""
+        totals = self.totals
+        if totals.cost_usd is None or totals.estimated_cost_usd:
+            return None
+        replies = [turn.total_cost_usd for turn in self.turns if turn.total_cost_usd is not None]
+        if replies and len(replies) == len(self.turns):
+            # The total is kept to the digit where nothing else is in it.
+            paid = math.fsum(replies)
+            return totals.cost_usd if abs(totals.cost_usd - paid) < 1e-6 else paid
+        return totals.cost_usd - totals.unsettled_cost_usd
+
+    @property
+    def contaminated(self) -> bool:
+        """Whether a web search may have shown the model the references."""
+        return any(each.may_have_found_references(self.blocked_domains) for each in self.searches)
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
@@ -188,7 +186,7 @@ class Record:
 
 def _explained_by(record: Record) -> str:
     if record.tools is None:
-        return _EXPLAINED_BY.get(record.arm, "calculations")
+        return "calculations" if _legacy.had_calculator(record.arm) else "working"
     return "calculations" if CALCULATOR in record.tools else "working"
 
 
@@ -222,10 +220,8 @@ def read_record(
 def _whose(content: Mapping[str, Any], model: str | None) -> dict[str, Any]:
     if content.get("model") is not None:
         return {}
-    # Its script wrote `tool_turns` from the start, and never the two fields that are ours.
-    policybenchs = "tool_turns" in content and not {"format", "failed_requests"} & content.keys()
-    if model is None and policybenchs:
-        return {"model": FIRST_MODEL, "model_assumed": True}
+    if model is None and _legacy.is_policybenchs(content):
+        return {"model": _legacy.FIRST_MODEL, "model_assumed": True}
     return {"model": model or UNKNOWN_MODEL}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import dropwhile
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 # {scenario id: {output: value, or None for no answer}}
@@ -53,6 +54,20 @@ class Answered(Protocol):
     """A board that keeps the answers which models gave without tools."""
 
     def predictions(self, model: str, /) -> Answers: ...
+
+
+@runtime_checkable
+class AnsweredWithErrors(Protocol):
+    """A board that also keeps the `error` of each of those answers that is blank."""
+
+    def prediction_errors(self, model: str, /) -> Mapping[str, Mapping[str, str]]: ...
+
+
+class StoredBoard(Board, Protocol):
+    """A board that has a folder, by which a run can find it again."""
+
+    @property
+    def path(self) -> Path: ...
 
 
 class Ancestor(Protocol):

@@ -1,5 +1,6 @@
 """A directory's records, checked to be one run."""
 
+import functools
 import json
 import os
 from collections import Counter
@@ -9,9 +10,20 @@ from typing import Any
 
 import attrs
 
-from diagnose._records.record import Record, RecordError, RunError, Totals, load_json, read_record
-from diagnose._runs.board import Board, ancestor_of
-from diagnose._runs.conditions import conditions_of
+from diagnose import _legacy
+from diagnose._records.record import (
+    Attempt,
+    Record,
+    RecordError,
+    RunError,
+    Totals,
+    Turn,
+    load_json,
+    read_record,
+)
+from diagnose._runs.arms import describe_arm
+from diagnose._runs.board import Answers, Board, ancestor_of
+from diagnose._runs.conditions import conditions_of, households_by
 from diagnose._runs.journal import true_records
 
 
@@ -30,12 +42,15 @@ class Run:
         By household, why an outcome that an earlier release laid to the model now waits.
     passed_over
         The rows of a predictions file that the board does not ask for.
+    absent_as_miss
+        Whether the run is scored by PolicyBench's rule, in which what was never asked is a miss.
     board_identity
         None without a manifest.
     conditions
         Whatever could have changed the answers. Repeats are equal in it.
-    served_models
-        How many households each model answered, by the name that the server gave.
+    served_models, servers, providers
+        How many households each answered: models by the name that the server gave, servers by
+        their address, and the providers behind a router by their name.
     digest
         A hash that changes with any record.
     """
@@ -47,12 +62,15 @@ class Run:
     unchecked: tuple[str, ...] = ()
     reopened: Mapping[str, str] = attrs.Factory(dict)
     passed_over: tuple[str, ...] = attrs.field(default=(), repr=False)
+    absent_as_miss: bool = False
     simulated: bool = False
     rendered_prompts: bool = False
     drift_allowed: bool = False
     board_identity: str | None = None
     conditions: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
     served_models: Mapping[str, int] = attrs.Factory(dict)
+    servers: Mapping[str, int] = attrs.Factory(dict)
+    providers: Mapping[str, int] = attrs.Factory(dict)
     digest: str = ""
 
     @property
@@ -68,6 +86,11 @@ class Run:
         return self.records[0].label
 
     @property
+    def arm_words(self) -> str:
+        """The arm as a paper would name it, such as "with the calculator"."""
+        return describe_arm(self.records[0], self.conditions)
+
+    @property
     def has_calculator(self) -> bool:
         return self.records[0].explained_by == "calculations"
 
@@ -80,6 +103,11 @@ class Run:
     def standing(self) -> tuple[Record, ...]:
         """The records whose outcome is the model's own. Only these are scored."""
         return tuple(record for record in self.records if record.stands)
+
+    @functools.cached_property
+    def answers(self) -> Answers:
+        """The answers of the records that stand, by household and output."""
+        return {record.scenario_id: record.predictions for record in self.standing}
 
     @property
     def waiting(self) -> tuple[Record, ...]:
@@ -95,8 +123,13 @@ class Run:
 
     def without_conversations(self) -> "Run":
         """All that a comparison needs. The conversations of a whole study would fill the memory."""
-        records = (attrs.evolve(r, turns=(), messages=(), explanations={}) for r in self.records)
-        return attrs.evolve(self, records=tuple(records))
+        return attrs.evolve(self, records=tuple(map(_without_conversation, self.records)))
+
+
+def _without_conversation(record: Record) -> Record:
+    # Each reply's cost stays, since the model's price is made of them.
+    turns = tuple(Turn(total_cost_usd=turn.total_cost_usd) for turn in record.turns)
+    return attrs.evolve(record, turns=turns, messages=(), explanations={})
 
 
 RunOrPath = Run | str | os.PathLike[str]
@@ -126,8 +159,9 @@ def read_run(
             found.append(read_record(source, model=manifest.get("model")))
         except RecordError as error:
             damaged.append(str(error))
+    found = [r for r in found if not (r.stands and _legacy.is_placeholder(r.variables, r.absent))]
     _require_one_run(folder, found, damaged)
-    served = Counter(name for r in found if r.stands for name in r.served_models)
+    simulated = any(m.get("simulated") for m in manifests) or any(r.simulated for r in found)
     sources = {r.prompt_source for r in found} | {m.get("prompt_source") for m in manifests}
     return Run(
         path=folder,
@@ -136,12 +170,14 @@ def read_run(
         edited=true.edited,
         unchecked=true.unchecked,
         reopened=true.reopened,
-        simulated=any(m.get("simulated") for m in manifests) or any(r.simulated for r in found),
+        simulated=simulated,
         rendered_prompts="rendered" in sources,
         drift_allowed=any(m.get("drift_allowed") for m in manifests),
-        board_identity=manifest["board"]["identity"] if manifest else None,
-        conditions=conditions_of(manifest, served),
-        served_models=dict(served.most_common()),
+        board_identity=_board_of(manifest),
+        conditions=conditions_of(manifest, found, simulated=simulated),
+        served_models=households_by(found, lambda turn: turn.response_model),
+        servers={} if simulated else households_by(found, lambda turn: turn.server),
+        providers=households_by(found, lambda turn: turn.provider),
         digest=true.digest,
     )
 
@@ -168,19 +204,53 @@ def run_on(board: Board, source: RunOrPath) -> Run:
     return run
 
 
+def with_absent_as_misses(run: Run, board: Board) -> Run:
+    """The run under PolicyBench's rule: every household of the board counts, answered or not."""
+    standing = {record.scenario_id: record for record in run.standing}
+    first, records = run.records[0], []
+    for household in sorted(board.households, key=lambda household: household.id):
+        keys = tuple(output.key for output in household.outputs)
+        unasked = Record(
+            scenario_id=household.id,
+            status="incomplete",
+            model=first.model,
+            arm=first.arm,
+            given_label=first.label,
+            tools=first.tools,
+            explained_by=first.explained_by,
+            prompt_source=first.prompt_source,
+            variables=keys,
+            absent=keys,
+        )
+        records.append(standing.get(household.id, unasked))
+    # What the households that wait have cost was still spent.
+    waited = {r.scenario_id: (*r.prior_attempts, Attempt(totals=r.totals)) for r in run.waiting}
+    records = [
+        attrs.evolve(r, prior_attempts=waited.get(r.scenario_id, r.prior_attempts)) for r in records
+    ]
+    return attrs.evolve(run, records=tuple(records), absent_as_miss=True)
+
+
 def _read_manifests(folder: Path) -> list[dict[str, Any]]:
     """One for each start, oldest first, but for PolicyBench's and any that a power cut tore."""
     manifests = []
     for path in sorted(folder.glob("manifest-*.json")):
         try:
             if "format" in (content := load_json(path)):
-                conditions_of(content, [content["board"]["identity"]])
+                # Both raise on a field of the wrong shape, which is named here.
+                conditions_of(content, ())
+                _board_of(content)
                 manifests.append(dict(content))
         except json.JSONDecodeError:
             continue
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise RunError(f"{path} is damaged: {error}") from error
     return manifests
+
+
+def _board_of(manifest: Mapping[str, Any]) -> str | None:
+    board = manifest.get("board")
+    return str(board["identity"]) if board else None
 
 
 def _require_one_run(folder: Path, records: Sequence[Record], damaged: Sequence[str]) -> None:

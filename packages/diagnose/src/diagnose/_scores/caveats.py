@@ -1,14 +1,16 @@
 """What a reader must know before quoting a score. Every place that shows one prints these."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from diagnose._records.record import UNKNOWN_MODEL
 from diagnose._runs.conditions import undated
 from diagnose._runs.run import Run
+from diagnose._scores.pairing import Pairing
 from diagnose._scores.rescoring import Rescoring
-from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.searches import Contamination
+from diagnose._scores.usage import held_spend
+from diagnose._statistics.differences import ScoreDifference
 from diagnose._wording import listed, plural, points
 
 _SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing of any real model."
@@ -37,59 +39,78 @@ _OLD_CALCULATOR = (
 
 def caveats_of(*runs: Run) -> tuple[str, ...]:
     """What must be said wherever the answers of these runs are shown."""
+    return with_general_caveats([], *runs)
+
+
+def with_general_caveats(own: list[str], *runs: Run) -> tuple[str, ...]:
+    """A result's `own` caveats and those of its runs. That they are simulated comes first."""
     labels = Counter(run.label for run in runs)
-    notes = [_SIMULATED] if any(run.simulated for run in runs) else []
+    notes = [_SIMULATED, *own] if any(run.simulated for run in runs) else [*own]
     for run in runs:
         notes += _of_one(run, run.label if labels[run.label] == 1 else f"{run.label} in {run.path}")
     notes += filter(None, map(serving_note, runs))
-    for note, applies in (
-        (_RENDERED, any(run.rendered_prompts for run in runs)),
-        (_DRIFT, any(run.drift_allowed for run in runs)),
-        (_TOOL_MADE_THE_REFERENCES, any(run.has_calculator for run in runs)),
-        (_NOT_A_BOARD_CONDITION, not all(run.imported for run in runs)),
-    ):
-        notes += [note] * applies
-    return tuple(dict.fromkeys(notes))
+    applies = {
+        _RENDERED: any(run.rendered_prompts for run in runs),
+        _DRIFT: any(run.drift_allowed for run in runs),
+        _TOOL_MADE_THE_REFERENCES: any(run.has_calculator for run in runs),
+        _NOT_A_BOARD_CONDITION: not all(run.imported for run in runs),
+    }
+    return tuple(dict.fromkeys([*notes, *filter(applies.get, applies)]))
 
 
 def serving_note(run: Run) -> str | None:
-    """A warning if another model answered than was asked, or a note if snapshots of it did."""
-    asked, served = run.conditions.get("model_id"), run.served_models
-    if not served:
-        return None
-    counts = listed([f"{name} ({plural(n, 'household')})" for name, n in served.items()], 5)
-    if len(set(map(undated, served))) > 1:
-        return f"The served model changed: {run.label} pools the answers of {counts}."
-    if asked and undated(asked) not in map(undated, served):
-        return f"Another model was served: {run.label} asked for {asked} and got {counts}."
-    if len(served) > 1 or (asked and asked not in served):
-        return f"{run.label} was served as {counts}."
-    return None
+    """Who answered, if that was not one server with the model that was asked for."""
+    notes = [_served_model_note(run)]
+    if len(run.servers) > 1:
+        notes.append(_change_note("server", run, run.servers))
+    if len(run.providers) > 1:
+        notes.append(_change_note("provider", run, run.providers))
+    elif run.providers:
+        notes.append(f"{run.label} was answered by the provider {_households(run.providers)}.")
+    return " ".join(filter(None, notes)) or None
 
 
 def caveats_of_score(
-    scored: ScoredRun, absent: int, rescored: Rescoring | None, contamination: Contamination | None
-) -> list[str]:
-    own = [_COMPLETE_ONLY] * scored.complete_only
-    paired, every = scored.baseline_score, len(scored.score.households)
-    if paired and len(paired.households) < every:
+    scored: Pairing,
+    absent: int,
+    difference: ScoreDifference | None,
+    rescored: Rescoring | None,
+    contamination: Contamination | None,
+) -> tuple[str, ...]:
+    own = [_COMPLETE_ONLY] if scored.complete_only else []
+    if (paired := scored.paired_score) and len(paired.rows) < len(scored.score.rows):
         own.append(
-            f"The baseline has only {len(paired.households)} of the {every} scored households. "
-            "Its score, the difference and the flips cover those alone."
+            f"The baseline has only {len(paired.households):,} of the "
+            f"{len(scored.score.households):,} scored households, and {len(paired.rows):,} of the "
+            f"{len(scored.score.rows):,} outputs. Its score, the difference and the flips cover "
+            f"those alone, on which {scored.label} scores {points(paired.mean or 0)}."
         )
     if absent:
-        own.append(absence_note(scored.label, absent, len(scored.score.rows)))
+        own.append(absence_note(scored.label, absent, scored.run.absent_as_miss))
+    if difference and difference.disagreement:
+        own.append(difference.disagreement)
     if rescored:
         own.append(rescoring_note(scored.label, rescored))
-        own += [_OLD_CALCULATOR] * scored.run.has_calculator
-    if contamination and contamination.households:
-        own.append(contamination_note(scored.label, contamination))
-    general, first = caveats_of(*scored.runs), int(scored.simulated)
-    return [*general[:first], *own, *general[first:]]
+        if scored.run.has_calculator:
+            own.append(_OLD_CALCULATOR)
+    if contamination:
+        own += contamination_notes(scored.label, contamination)
+    return with_general_caveats(own, *scored.runs)
 
 
-def absence_note(name: str, absent: int, outputs: int) -> str:
-    return f"{name} has no row for {absent:,} of {outputs:,} scored outputs. Each counts as a miss."
+def absence_note(name: str, absent: int, absent_as_miss: bool) -> str:
+    rule = (
+        "By PolicyBench's rule, each counts as a miss."
+        if absent_as_miss
+        else "They are left out; --absent-as-miss counts them as misses, as PolicyBench does."
+    )
+    return f"{name} was not asked for {absent:,} of the board's scored outputs. {rule}"
+
+
+def empty_note(run: Run) -> str:
+    error = next((record.error for record in run.records if record.error), None)
+    cause = f" Its first error: {error[:200]}" if error else ""
+    return f"Left out: {run.label}, which has no household to score.{cause}"
 
 
 def rescoring_note(name: str, rescored: Rescoring) -> str:
@@ -101,17 +122,51 @@ def rescoring_note(name: str, rescored: Rescoring) -> str:
     )
 
 
-def contamination_note(name: str, found: Contamination) -> str:
+def contamination_notes(name: str, found: Contamination) -> list[str]:
+    notes = []
+    if found.households:
+        notes.append(
+            f"Contaminated: the searches of {name} mention the benchmark or reach a blocked domain "
+            f"in {plural(len(found.households), 'household')} ({listed(found.households)})."
+        )
+    if found.unknown:
+        notes.append(
+            f"Contamination unknown: {name} searched and gave no sources in "
+            f"{plural(len(found.unknown), 'household')} ({listed(found.unknown)})."
+        )
+    if not notes:
+        return []
     without = found.score_without
-    return (
-        f"Contaminated: the searches of {name} mention the benchmark in "
-        f"{plural(len(found.households), 'household')} ({listed(found.households)}). "
-        + ("No other is left." if without is None else f"Without them it scores {points(without)}.")
-    )
+    rest = "No other is left." if without is None else f"Without them it scores {points(without)}."
+    return [" ".join([*notes, rest])]
+
+
+def _served_model_note(run: Run) -> str | None:
+    asked, served = run.conditions.get("model_id"), run.served_models
+    if not served:
+        return None
+    if len(set(map(undated, served))) > 1:
+        return _change_note("served model", run, served)
+    if asked and undated(asked) not in map(undated, served):
+        got = _households(served)
+        return f"Another model was served: {run.label} asked for {asked} and got {got}."
+    if len(served) > 1 or (asked and asked not in served):
+        return f"{run.label} was served as {_households(served)}."
+    return None
+
+
+def _change_note(what: str, run: Run, counts: Mapping[str, int]) -> str:
+    return f"The {what} changed: {run.label} pools the answers of {_households(counts)}."
+
+
+def _households(counts: Mapping[str, int]) -> str:
+    return listed([f"{name} ({plural(n, 'household')})" for name, n in counts.items()], 5)
 
 
 def _of_one(run: Run, name: str) -> Iterator[str]:
-    if run.waiting:
+    if run.imported:
+        yield from _of_imported(run, name)
+    elif run.waiting:
         statuses = Counter(record.status for record in run.waiting)
         counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
         yield (
@@ -124,20 +179,15 @@ def _of_one(run: Run, name: str) -> Iterator[str]:
             f"An earlier release wrongly counted {plural(len(run.reopened), 'household')} of "
             f"{name} against the model, such as {scenario_id}: {why}"
         )
-    if unbilled := sum(t.estimated_cost_usd + t.unsettled_cost_usd for t in run.attempts):
+    if held := held_spend(run):
         yield (
-            f"${unbilled:,.{2 if unbilled >= 1 else 4}f} of the cost of {name} is a worst case, "
-            "for requests whose usage never came back. Their tokens are not counted."
-        )
-    if run.passed_over:
-        yield (
-            f"Passed over {plural(len(run.passed_over), 'row')} of {name} that the board does not "
-            f"ask for, such as {run.passed_over[0]}."
+            f"${held:,.{2 if held >= 1 else 4}f} of the spend of {name} is a worst case, held for "
+            "requests whose usage never came back. It is no part of the cost a household."
         )
     if run.damaged:
         yield f"Left out of {name}: {plural(len(run.damaged), 'damaged record')}."
     if run.edited:
-        more = f" The same goes for {len(run.edited) - 1:,} more." * (len(run.edited) > 1)
+        more = f" The same goes for {len(run.edited) - 1:,} more." if len(run.edited) > 1 else ""
         yield f"In {name}: {run.edited[0]}{more}"
     if run.unchecked:
         yield (
@@ -151,3 +201,17 @@ def _of_one(run: Run, name: str) -> Iterator[str]:
         )
     if run.model == UNKNOWN_MODEL:
         yield f"The records in {run.path} name no model, so nothing says whose this score is."
+
+
+def _of_imported(run: Run, name: str) -> Iterator[str]:
+    errors = [record.error for record in run.records if record.error]
+    if errors and not run.absent_as_miss:
+        yield (
+            f"Left out of {name}, as not the model's doing: the blank rows of "
+            f"{plural(len(errors), 'household')}, with errors such as {errors[0][:120]!r}."
+        )
+    if run.passed_over:
+        yield (
+            f"Passed over {plural(len(run.passed_over), 'row')} of {name} that the board does not "
+            f"ask for, such as {run.passed_over[0]}."
+        )

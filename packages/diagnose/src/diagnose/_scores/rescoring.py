@@ -23,7 +23,7 @@ class ChangedSide:
 
 @attrs.frozen(kw_only=True)
 class Rescoring:
-    """`run_on` is the identity of the board that the run was made on."""
+    """The answers that changed sides since `run_on`, the board that the run was made on."""
 
     run_on: str
     changed_sides: tuple[ChangedSide, ...]

@@ -1,20 +1,15 @@
 """PolicyBench's household-weighted score."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from typing import Literal
 
 import attrs
 
-from diagnose._runs.board import Answers, Board, ScoredOutput
+from diagnose._runs.board import Answers, Board, ScoredHousehold, ScoredOutput
+from diagnose._scores.asked import Asked
 from diagnose._scores.hits import FLOAT_SLACK, hits
-
-# The lazy person leaves the longest program: child1_early_head_start is not child1_early's.
-_PERSON_OUTPUT = re.compile(
-    r".+?_(wic|medicaid|chip|medicare|early_head_start|head_start)_eligible", re.DOTALL
-)
 
 
 @attrs.frozen(kw_only=True)
@@ -33,7 +28,7 @@ class ScoredRow:
 
 @attrs.frozen
 class Score:
-    """`households` holds each household's score from 0 to 1, without those of no weight."""
+    """A set of answers, scored. `households` has each one's score, but for those of no weight."""
 
     households: Mapping[str, float]
     rows: tuple[ScoredRow, ...]
@@ -50,18 +45,17 @@ def score(
     answers: Mapping[str, Mapping[str, float | None]],
     weights: Mapping[str, float],
     *,
+    outputs: Mapping[str, ScoredOutput],
     metric: Literal["exact", "within1pct", "continuous"] = "exact",
     programs: Collection[str] | None = None,
     cases: Literal["all", "positives", "zeros"] = "all",
-    outputs: Mapping[str, ScoredOutput] | None = None,
 ) -> Score:
     """Score answers against references, both keyed by household and then by output.
 
     Every reference is scored, so leave the excluded ones out; a missing answer misses. `weights`
     is keyed by program, and a program that it lacks weighs nothing. `programs` keeps only those
     programs, and `cases` only references that are, or are not, zero; both apply before weights
-    are split. `outputs` says by key whether each is `binary`, and its `group`; one that is not
-    there is taken to be named as PolicyBench names its own.
+    are split. `outputs` says by key whether each is `binary`, and its `group`.
     """
     if metric not in _METRICS:
         raise ValueError(f"metric is {metric!r}, not one of {', '.join(_METRICS)}")
@@ -73,7 +67,9 @@ def score(
     rows = []
     for scenario_id in sorted(references):
         own = references[scenario_id]
-        asked = [(outputs or {}).get(key) or _as_policybench_names(key) for key in own]
+        if unknown := own.keys() - outputs.keys():
+            raise ValueError(f"outputs lacks {min(unknown)}, so its type and program are unknown")
+        asked = [outputs[key] for key in own]
         kept = [
             (output, own[output.key])
             for output in asked
@@ -85,30 +81,53 @@ def score(
 
 def score_answers(answers: Answers, board: Board) -> Score:
     """Score the households that `answers` has, on all but the board's excluded outputs."""
-    rows = []
-    for household in sorted(board.households, key=lambda household: household.id):
-        if household.id in answers:
-            outputs = {output.key: output for output in household.outputs}
-            kept = [
-                (outputs[key], reference)
-                for key, reference in household.references.items()
-                if key not in household.excluded
-            ]
-            rows.append(_rows(household.id, kept, answers[household.id], board.weights, "exact"))
-    return _total(rows)
+    return _total(
+        [
+            _board_rows(household, answers[household.id], household.references, board)
+            for household in _in_order(board)
+            if household.id in answers
+        ]
+    )
 
 
-@attrs.frozen
-class _Named:
-    key: str
-    binary: bool
-    group: str
+def score_asked(answers: Answers, asked: Asked, board: Board) -> Score:
+    """Score only what was `asked`. Other outputs go before any weighting, as excluded ones do."""
+    return _total(
+        [
+            _board_rows(household, answers.get(household.id, {}), asked[household.id], board)
+            for household in _in_order(board)
+            if household.id in asked
+        ]
+    )
 
 
-def _as_policybench_names(key: str) -> _Named:
-    """All that there is to go by where `score` is given bare keys, as the first release was."""
-    found = _PERSON_OUTPUT.fullmatch(key)
-    return _Named(key, key.endswith("_eligible"), f"person_{found[1]}_eligible" if found else key)
+def score_household(
+    household: ScoredHousehold,
+    answers: Mapping[str, float | None],
+    keys: Container[str],
+    board: Board,
+) -> float | None:
+    """One household's score on some of its outputs. None if they have no weight."""
+    return _total([_board_rows(household, answers, keys, board)]).mean
+
+
+def _in_order(board: Board) -> list[ScoredHousehold]:
+    return sorted(board.households, key=lambda household: household.id)
+
+
+def _board_rows(
+    household: ScoredHousehold,
+    answers: Mapping[str, float | None],
+    keys: Container[str],
+    board: Board,
+) -> list[ScoredRow]:
+    outputs = {output.key: output for output in household.outputs}
+    kept = [
+        (outputs[key], reference)
+        for key, reference in household.references.items()
+        if key in keys and key not in household.excluded
+    ]
+    return _rows(household.id, kept, answers, board.weights, "exact")
 
 
 def _rows(

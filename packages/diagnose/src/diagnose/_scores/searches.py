@@ -11,25 +11,36 @@ from diagnose._scores.scoring import Score
 
 @attrs.frozen(kw_only=True)
 class Contamination:
-    """`households` are those with a search that mentions the benchmark, in a query or a source.
+    """What a run's web searches may have done to its score.
 
-    `score_without` is the score over the other households, and None if there are none.
+    `households` have a search that mentions the benchmark, or a source on a blocked domain.
+    `unknown` are the others with a search whose sources the provider did not give. `score_without`
+    is the score over the households that are neither, and None if there are none.
     """
 
     queries: int
     households: tuple[str, ...]
+    unknown: tuple[str, ...]
     score_without: float | None
 
 
 def contamination_of(records: Sequence[Record], score: Score) -> Contamination | None:
-    """None if the model made no search."""
-    searches = [(record.scenario_id, search) for record in records for search in record.searches]
-    if not searches:
+    """The contamination of these records, or None if the model made no search."""
+    if not any(record.searches for record in records):
         return None
-    flagged = {id for id, search in searches if search.mentions_benchmark}
-    clean = [value for id, value in score.households.items() if id not in flagged]
+    flagged = {record.scenario_id for record in records if record.contaminated}
+    unknown = {record.scenario_id for record in records if _has_unseen_search(record)} - flagged
+    doubtful = flagged | unknown
+    clean = [value for id, value in score.households.items() if id not in doubtful]
     return Contamination(
-        queries=sum(len(search.queries) for _, search in searches),
+        queries=sum(len(search.queries) for record in records for search in record.searches),
         households=tuple(sorted(flagged)),
+        unknown=tuple(sorted(unknown)),
         score_without=fmean(clean) if clean else None,
     )
+
+
+def _has_unseen_search(record: Record) -> bool:
+    # Some providers give a turn's queries and its sources as separate entries.
+    with_sources = {search.turn for search in record.searches if search.sources}
+    return any(search.turn not in with_sources for search in record.searches)

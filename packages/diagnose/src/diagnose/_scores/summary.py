@@ -1,64 +1,87 @@
-"""Everything that is said about a scored run, laid out as in score.json."""
+"""Everything that is said about a scored run, and its layout in score.json."""
 
-import os
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from statistics import fmean
+from collections.abc import Mapping
+from typing import Any
 
 import attrs
 
-from diagnose._scores.caveats import caveats_of_score
-from diagnose._scores.rescoring import Rescoring, rescoring_of
-from diagnose._scores.scored_run import ScoredRun
-from diagnose._scores.scoring import Score, ScoredRow
-from diagnose._scores.searches import Contamination, contamination_of
-from diagnose._scores.tool_use import ToolUse, summarize_tool_use
-from diagnose._scores.usage import Spread, recorded_spend, summarize_usage
-from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
-from diagnose._statistics.differences import ScoreDifference, paired_difference
-from diagnose._statistics.intervals import bounded_interval
+from diagnose._scores.asked import describe_coverage
+from diagnose._scores.rescoring import Rescoring
+from diagnose._scores.searches import Contamination
+from diagnose._scores.tool_use import ToolUse
+from diagnose._scores.usage import Spread
+from diagnose._statistics.bootstrap import Bootstrap
+from diagnose._statistics.differences import ScoreDifference
 
-FORMAT = 1
+FORMAT = 2
 TRANSITIONS = ("hit->hit", "hit->miss", "miss->hit", "miss->miss")
-WRONG_ANSWER = "wrong_answer"
-ABSENT = "absent"
+
+# PolicyBench's files call the baseline arm 1 and the run arm 2. No other code uses those names.
+_STORED_NAMES = {
+    **{name: f"arm2_{name}" for name in ("hits", "rate", "mean", "interval")},
+    **{f"baseline_{name}": f"arm1_{name}" for name in ("hits", "rate", "mean", "interval")},
+}
+_STORED_BASELINE_USAGE = {
+    "prompt_tokens": "arm1_prompt_tokens",
+    "completion_tokens": "arm1_completion_tokens",
+    "reasoning_tokens": "arm1_reasoning_tokens",
+    "cost_usd": "arm1_cost_usd",
+    "model_seconds": "arm1_seconds",
+}
 
 
 @attrs.frozen(kw_only=True)
 class ArmSummary:
-    """`mean_exact` is PolicyBench's: the plain mean over programs of the share of hits.
+    """The score of a run or of its baseline, over the `households` and `total_n` outputs asked.
 
-    `interval` is PolicyBench's bootstrap, which collapses near 100. Quote `bounded_interval`.
+    Attributes
+    ----------
+    weighted_exact_absent_as_miss
+        The score by PolicyBench's rule: over the whole board, with all that is absent a miss.
+    interval, bounded_interval
+        The first is PolicyBench's bootstrap, which collapses near 100. Quote the second.
+    mean_exact
+        PolicyBench's plain mean, over programs, of the share of hits.
+    absent_rows
+        The scored outputs that a predictions file lacks: of the board, or for a baseline, of those
+        that the run was asked.
     """
 
     model: str
-    arm: str
     households: int
     weighted_exact: float
+    weighted_exact_absent_as_miss: float
     interval: tuple[float, float]
     bounded_interval: tuple[float, float]
     mean_exact: float
+    hits: int
     total_n: int
     parsed_n: int
+    absent_rows: int
 
 
 @attrs.frozen(kw_only=True)
 class ProgramSummary:
-    """Arm 1's fields and the transitions cover the outputs that both arms have."""
+    """One program's hits. The baseline's, and the transitions, cover what both were asked."""
 
     program: str
     scored_outputs: int
-    arm1_hits: int | None
-    arm2_hits: int
-    arm1_rate: float | None
-    arm2_rate: float
+    baseline_hits: int | None
+    hits: int
+    baseline_rate: float | None
+    rate: float
     change_pp: float | None
     transitions: Mapping[str, int]
 
 
 @attrs.frozen(kw_only=True)
 class ScoreSummary:
-    """The content of score.json. As in PolicyBench, arm 1 is the baseline and arm 2 the run."""
+    """A run's score with its intervals, usage and caveats. `as_json` gives score.json.
+
+    `outputs_of_households` is the number of scored outputs that the `households` have on the board,
+    and `scored_outputs` the number that were asked. `held_usd` is the part of `spent_usd` that is a
+    worst case, for requests whose usage never came back.
+    """
 
     format: int = FORMAT
     label: str
@@ -68,6 +91,7 @@ class ScoreSummary:
     baseline: str | None
     baseline_path: str | None
     complete_only: bool
+    absent_as_miss: bool
     households: int
     board_households: int
     incomplete_households: tuple[str, ...]
@@ -76,10 +100,12 @@ class ScoreSummary:
     edited_records: tuple[str, ...]
     absent_rows: int
     served_models: Mapping[str, int]
+    servers: Mapping[str, int]
+    providers: Mapping[str, int]
     statuses: Mapping[str, int]
     scored_outputs: int
+    outputs_of_households: int
     summary: tuple[ArmSummary, ...]
-    unweighted_hits: Mapping[str, int | None]
     misses_by_outcome: Mapping[str, int]
     transitions: Mapping[str, int]
     household_bootstrap: Bootstrap
@@ -88,145 +114,50 @@ class ScoreSummary:
     contamination: Contamination | None
     programs: tuple[ProgramSummary, ...]
     tool_use: ToolUse
-    usage: Mapping[str, Spread | int | None]
+    usage: Mapping[str, Spread | None]
+    baseline_usage: Mapping[str, Spread | None]
+    cap_hit_households: int
     spent_usd: float | None
+    held_usd: float
     caveats: tuple[str, ...]
 
     @property
+    def of_run(self) -> ArmSummary:
+        return self.summary[-1]
+
+    @property
+    def of_baseline(self) -> ArmSummary | None:
+        return self.summary[0] if self.baseline else None
+
+    @property
     def coverage(self) -> str:
-        return f"{self.households:,} of {self.board_households:,} households"
-
-
-def summarize(run: ScoredRun) -> ScoreSummary:
-    source, other = run.run, run.baseline_run
-    arms = [_arm("arm2", run.label, run.score)]
-    if run.baseline_score:
-        arms.insert(0, _arm("arm1", run.baseline_label, run.baseline_score))
-    outcomes = _misses_by_outcome(run)
-    rescored = rescoring_of(source, run.score, run.board)
-    contamination = contamination_of(run.records, run.score)
-    return ScoreSummary(
-        label=run.label,
-        simulated=run.simulated,
-        comparable_with_board=not any(own.simulated or own.rendered_prompts for own in run.runs),
-        board_identity=run.board.identity,
-        baseline=None if run.baseline_score is None else "run" if other else "board",
-        baseline_path=os.path.relpath(other.path.resolve(), source.path.resolve())
-        if other
-        else None,
-        complete_only=run.complete_only,
-        households=len(run.records),
-        board_households=len(run.board.households),
-        incomplete_households=tuple(
-            r.scenario_id for r in source.records if r.status != "complete"
-        ),
-        waiting_households=tuple(record.scenario_id for record in source.waiting),
-        damaged_records=run.damaged,
-        edited_records=run.edited,
-        absent_rows=outcomes.get(ABSENT, 0),
-        served_models=source.served_models,
-        statuses=dict(Counter(record.status for record in source.records).most_common()),
-        scored_outputs=len(run.score.rows),
-        summary=tuple(arms),
-        unweighted_hits={
-            "arm1": _hits(run.baseline_score.rows) if run.baseline_score else None,
-            "arm2": _hits(run.score.rows),
-        },
-        misses_by_outcome=outcomes,
-        transitions=_transitions(run, run.score.rows),
-        household_bootstrap=_bootstrap(run),
-        difference=_difference(run),
-        rescored=rescored,
-        contamination=contamination,
-        programs=_programs(run),
-        tool_use=summarize_tool_use(run.records),
-        usage=summarize_usage(run.records, other),
-        spent_usd=recorded_spend(source),
-        caveats=tuple(caveats_of_score(run, outcomes.get(ABSENT, 0), rescored, contamination)),
-    )
-
-
-def _hits(rows: Sequence[ScoredRow]) -> int:
-    return sum(row.credit == 1 for row in rows)
-
-
-def _by_program(rows: Sequence[ScoredRow]) -> dict[str, list[ScoredRow]]:
-    programs = defaultdict(list)
-    for row in rows:
-        programs[row.program].append(row)
-    return dict(sorted(programs.items()))
-
-
-def _arm(arm: str, label: str, scored: Score) -> ArmSummary:
-    alone = paired_bootstrap(scored.households)
-    return ArmSummary(
-        model=label,
-        arm=arm,
-        households=len({row.scenario_id for row in scored.rows}),
-        weighted_exact=alone.arm2_mean,
-        interval=alone.arm2_interval,
-        bounded_interval=bounded_interval(list(scored.households.values())),
-        mean_exact=fmean(_hits(rows) / len(rows) for rows in _by_program(scored.rows).values()),
-        total_n=len(scored.rows),
-        parsed_n=sum(row.answer is not None for row in scored.rows),
-    )
-
-
-def _bootstrap(run: ScoredRun) -> Bootstrap:
-    if run.baseline_score is None:
-        return paired_bootstrap(run.score.households)
-    paired = {id: run.score.households[id] for id in run.baseline_score.households}
-    return paired_bootstrap(paired, baseline=run.baseline_score.households)
-
-
-def _difference(run: ScoredRun) -> ScoreDifference | None:
-    if run.baseline_score is None:
-        return None
-    before = run.baseline_score.households
-    return paired_difference(run.label, run.score.households, run.baseline_label, before)
-
-
-def _misses_by_outcome(run: ScoredRun) -> dict[str, int]:
-    """Wrong answers, apart from missing ones, which go under their household's status."""
-    records = {record.scenario_id: record for record in run.records}
-
-    def outcome(row: ScoredRow) -> str:
-        record = records[row.scenario_id]
-        if row.answer is not None:
-            return WRONG_ANSWER
-        return ABSENT if row.variable in record.absent else record.status
-
-    outcomes = Counter(outcome(row) for row in run.score.rows if not row.credit)
-    return {WRONG_ANSWER: 0, **dict(outcomes.most_common())}
-
-
-def _transitions(run: ScoredRun, rows: Sequence[ScoredRow]) -> dict[str, int]:
-    counts = Counter(
-        "->".join("hit" if side.credit else "miss" for side in (before, row))
-        for row in rows
-        if (before := run.baseline_row(row.scenario_id, row.variable))
-    )
-    return {name: counts[name] for name in TRANSITIONS} if counts else {}
-
-
-def _programs(run: ScoredRun) -> tuple[ProgramSummary, ...]:
-    programs = []
-    for program, rows in _by_program(run.score.rows).items():
-        flips = _transitions(run, rows)
-        paired = sum(flips.values())
-        arm1_hits = flips["hit->hit"] + flips["hit->miss"] if flips else None
-        programs.append(
-            ProgramSummary(
-                program=program,
-                scored_outputs=len(rows),
-                arm1_hits=arm1_hits,
-                arm2_hits=_hits(rows),
-                arm1_rate=None if arm1_hits is None else arm1_hits / paired,
-                arm2_rate=_hits(rows) / len(rows),
-                change_pp=100 * (flips["miss->hit"] - flips["hit->miss"]) / paired
-                if flips
-                else None,
-                transitions=flips,
-            )
+        return describe_coverage(
+            self.households, self.board_households, self.scored_outputs, self.outputs_of_households
         )
-    return tuple(programs)
+
+    def as_json(self) -> dict[str, Any]:
+        """The content of score.json, in which PolicyBench's keys keep their names."""
+        content = attrs.asdict(self)
+        usage = stored_usage(content["usage"], content.pop("baseline_usage"))
+        before = self.of_baseline
+        return content | {
+            "summary": [stored_arm(each, is_baseline=each is before) for each in self.summary],
+            "unweighted_hits": {"arm1": before and before.hits, "arm2": self.of_run.hits},
+            "household_bootstrap": with_stored_names(content["household_bootstrap"]),
+            "programs": [with_stored_names(each) for each in content["programs"]],
+            "usage": usage | {"arm2_cap_hit_households": self.cap_hit_households},
+        }
+
+
+def stored_arm(arm: ArmSummary, *, is_baseline: bool = False) -> dict[str, Any]:
+    return attrs.asdict(arm) | {"arm": "arm1" if is_baseline else "arm2"}
+
+
+def with_stored_names(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {_STORED_NAMES.get(name, name): value for name, value in fields.items()}
+
+
+def stored_usage(own: Mapping[str, Any], baseline: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"arm2_{name}": value for name, value in own.items()} | {
+        stored: baseline.get(name) for name, stored in _STORED_BASELINE_USAGE.items()
+    }

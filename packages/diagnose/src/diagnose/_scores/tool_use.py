@@ -1,12 +1,12 @@
 """How a run's calls of the calculator went."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
+from diagnose import _legacy
 from diagnose._records.record import Record
 
 COMMONEST = 15
@@ -19,15 +19,6 @@ _KINDS = {
     "period": "bad period",
     "membership": "unit membership",
     "value": "wrong value type",
-}
-# The records of the first release and of PolicyBench keep only the words of each problem.
-_SIGNS = {
-    "unknown_variable": re.compile(r"""unknown variable ['"](?P<name>[^'"]+)['"]"""),
-    "wrong_entity": re.compile(r"(?P<name>\w+)['\"]? is an? \w+ variable"),
-    "json": re.compile(r"\bJSON\b|duplicate key"),
-    "period": re.compile(r"\bperiods?\b|YYYY"),
-    "membership": re.compile(r"\bmembers?\b"),
-    "value": re.compile(r"\btakes\b|: expected |allowed values"),
 }
 
 
@@ -74,14 +65,9 @@ def _problems(result: Mapping[str, Any]) -> list[tuple[str, str | None]]:
     details, problems = result.get("details"), result.get("problems")
     if isinstance(details, list):
         return [(str(d.get("kind")), d.get("name")) for d in details if isinstance(d, Mapping)]
-    return [_from_words(str(each)) for each in problems] if isinstance(problems, list) else []
-
-
-def _from_words(problem: str) -> tuple[str, str | None]:
-    for kind, sign in _SIGNS.items():
-        if found := sign.search(problem):
-            return kind, found.groupdict().get("name")
-    return "other", None
+    if isinstance(problems, list):
+        return [_legacy.problem_from_words(str(each)) for each in problems]
+    return []
 
 
 def _names(wanted: str, problems: Iterable[tuple[str, str | None]]) -> list[str]:

@@ -9,7 +9,7 @@ import attrs
 from diagnose._records.record import Record
 from diagnose._runs.run import Run
 
-_ARM2_TOTALS = (
+_MEASURES = (
     "model_turns",
     "tool_calls",
     "tool_errors",
@@ -22,12 +22,7 @@ _ARM2_TOTALS = (
     "cost_usd",
     "model_seconds",
     "tool_seconds",
-)
-_ARM1_TOTALS = ("prompt_tokens", "completion_tokens", "reasoning_tokens", "cost_usd", "seconds")
-_MEASURES = (
-    *(f"arm2_{name}" for name in _ARM2_TOTALS),
-    "arm2_wall_seconds",
-    *(f"arm1_{name}" for name in _ARM1_TOTALS),
+    "wall_seconds",
 )
 
 
@@ -41,32 +36,22 @@ class Spread:
     max: float
 
 
-def usage_by_household(
-    records: Sequence[Record], baseline: Run | None
-) -> list[dict[str, float | None]]:
-    arm1 = {r.scenario_id: _as_arm1(r) for r in baseline.standing} if baseline else {}
-    return [
-        {
-            **{f"arm2_{name}": getattr(record.totals, name) for name in _ARM2_TOTALS},
-            "arm2_wall_seconds": record.wall_seconds,
-            **{f"arm1_{name}": arm1.get(record.scenario_id, {}).get(name) for name in _ARM1_TOTALS},
-        }
-        for record in records
-    ]
+def usage_of(record: Record) -> dict[str, float | None]:
+    """A household's turns, tokens and seconds, and the price of its replies."""
+    own = {"cost_usd": record.price_usd, "wall_seconds": record.wall_seconds}
+    return {name: own[name] if name in own else getattr(record.totals, name) for name in _MEASURES}
 
 
-def summarize_usage(
-    records: Sequence[Record], baseline: Run | None
-) -> dict[str, Spread | int | None]:
-    """Each measure over its arm's households; None where any of them lacks it."""
-    rows = usage_by_household(records, baseline)
-    paired = {record.scenario_id for record in baseline.standing} if baseline else set()
-    covered = {
-        "arm1": [row for row, r in zip(rows, records, strict=True) if r.scenario_id in paired],
-        "arm2": rows,
-    }
-    spreads = {name: _spread([row[name] for row in covered[name[:4]]]) for name in _MEASURES}
-    return {**spreads, "arm2_cap_hit_households": sum(record.cap_hit for record in records)}
+def summarize_usage(records: Sequence[Record]) -> dict[str, Spread | None]:
+    """Each measure over these households; None where any of them lacks it."""
+    rows = [usage_of(record) for record in records]
+    return {name: _spread([row[name] for row in rows]) for name in _MEASURES}
+
+
+def mean_price(records: Iterable[Record]) -> float | None:
+    """What a household's replies cost, over the households whose price is known."""
+    known = [price for record in records if (price := record.price_usd) is not None]
+    return statistics.fmean(known) if known else None
 
 
 def recorded_spend(run: Run) -> float | None:
@@ -76,16 +61,16 @@ def recorded_spend(run: Run) -> float | None:
     return known_total(costs) if costs else None
 
 
+def held_spend(run: Run) -> float:
+    """The part of the spend that is a worst case, held for requests whose usage never came."""
+    return math.fsum(t.estimated_cost_usd + t.unsettled_cost_usd for t in run.attempts)
+
+
 def known_total(values: Iterable[float | None]) -> float | None:
     """The sum, or None if any part is unknown: a part must not pass for the whole."""
     listed = list(values)
     known = [value for value in listed if value is not None]
     return math.fsum(known) if len(known) == len(listed) else None
-
-
-def _as_arm1(record: Record) -> dict[str, float | None]:
-    totals = attrs.asdict(record.totals)
-    return totals | {"seconds": record.totals.model_seconds}
 
 
 def _spread(values: Sequence[float | None]) -> Spread | None:

@@ -1,29 +1,30 @@
-"""How sure a score is: households drawn again with replacement, the same ones for both arms."""
+"""PolicyBench's bootstrap: households drawn again with replacement, the same for both arms."""
 
 import math
 from collections.abc import Mapping
 
 import attrs
 
+from diagnose._statistics.significance import SAME
+
 DRAWS = 10_000
 SEED = 20261014
-_SAME = 1e-12
 # Draws are made in blocks to bound memory; the generator's stream is the same either way.
 _INDICES_AT_ONCE = 2_000_000
 
 
 @attrs.frozen(kw_only=True)
 class Bootstrap:
-    """Means with 95% intervals. Arm 1 is the baseline; without one, its fields are None."""
+    """PolicyBench's means and 95% intervals. Without a baseline, its fields are None."""
 
     households: int
     draws: int = DRAWS
     seed: int = SEED
-    arm1_mean: float | None = None
-    arm2_mean: float
+    baseline_mean: float | None = None
+    mean: float
     difference: float | None = None
-    arm1_interval: tuple[float, float] | None = None
-    arm2_interval: tuple[float, float]
+    baseline_interval: tuple[float, float] | None = None
+    interval: tuple[float, float]
     difference_interval: tuple[float, float] | None = None
     households_better: int | None = None
     households_worse: int | None = None
@@ -41,25 +42,25 @@ def paired_bootstrap(
         raise ValueError(f"only one arm has a score for {', '.join(unpaired[:5])}")
 
     ids = sorted(scores)
-    arm2 = [scores[scenario_id] for scenario_id in ids]
+    own = [scores[scenario_id] for scenario_id in ids]
     if baseline is None:
-        (interval,) = _intervals([arm2])
-        return Bootstrap(households=len(ids), arm2_mean=_mean(arm2), arm2_interval=interval)
+        (interval,) = _intervals([own])
+        return Bootstrap(households=len(ids), mean=_mean(own), interval=interval)
 
-    arm1 = [baseline[scenario_id] for scenario_id in ids]
-    gains = [after - before for before, after in zip(arm1, arm2, strict=True)]
-    arm1_interval, arm2_interval, difference_interval = _intervals([arm1, arm2, gains])
+    earlier = [baseline[scenario_id] for scenario_id in ids]
+    gains = [after - before for before, after in zip(earlier, own, strict=True)]
+    baseline_interval, interval, difference_interval = _intervals([earlier, own, gains])
     return Bootstrap(
         households=len(ids),
-        arm1_mean=_mean(arm1),
-        arm2_mean=_mean(arm2),
+        baseline_mean=_mean(earlier),
+        mean=_mean(own),
         difference=_mean(gains),
-        arm1_interval=arm1_interval,
-        arm2_interval=arm2_interval,
+        baseline_interval=baseline_interval,
+        interval=interval,
         difference_interval=difference_interval,
-        households_better=sum(gain > _SAME for gain in gains),
-        households_worse=sum(gain < -_SAME for gain in gains),
-        households_same=sum(abs(gain) <= _SAME for gain in gains),
+        households_better=sum(gain > SAME for gain in gains),
+        households_worse=sum(gain < -SAME for gain in gains),
+        households_same=sum(abs(gain) <= SAME for gain in gains),
     )
 
 

@@ -9,8 +9,9 @@ distribution is taken as the beta with the same range, mean and variance. For sc
 1 this is exact, and is the Clopper-Pearson interval.
 """
 
-import math
 from collections.abc import Sequence
+
+from diagnose._statistics.significance import SAME
 
 _TAIL = 0.025
 
@@ -22,13 +23,15 @@ def bounded_interval(
 
 
 def _end(values: Sequence[float], quantile: float) -> float:
+    import numpy as np
     from scipy.special import betaincinv
 
-    low, span, count = min(values), max(values) - min(values), len(values)
-    if span < 1e-12:
+    # Sorted, so that not even the last digit depends on the order of the households.
+    rising = np.sort(values)
+    low, span = float(rising[0]), float(rising[-1] - rising[0])
+    if span < SAME:
         return values[-1]
-    scaled = [(value - low) / span for value in values]
-    mean = math.fsum(scaled) / count
-    variance = math.fsum((value - mean) ** 2 for value in scaled) / count / (count + 1)
+    scaled = (rising - low) / span
+    mean, variance = float(scaled.mean()), float(scaled.var()) / (len(values) + 1)
     size = mean * (1 - mean) / variance - 1
     return low + span * float(betaincinv(mean * size, (1 - mean) * size, quantile))

@@ -8,7 +8,7 @@ difference is a large one in a few households.
 import math
 from statistics import NormalDist
 
-from diagnose._statistics.significance import LEVEL
+from diagnose._statistics.significance import LEVEL, fewest_households
 
 POWER = 0.8
 # With no runs to go by: the standard deviation of a household's difference between two arms, half
@@ -20,8 +20,7 @@ def households_needed(difference: float, variance: float, comparisons: int = 1) 
     """For an 80% chance of finding `difference`, at the strictest step of Holm's correction."""
     level, z = LEVEL / comparisons, NormalDist().inv_cdf
     noise = z(1 - level / 2) * math.sqrt(variance + difference**2) + z(POWER) * math.sqrt(variance)
-    # Fewer coins than this cannot all fall alike rarely enough.
-    return math.ceil(max((noise / difference) ** 2, math.log2(2 / level)))
+    return max(math.ceil((noise / difference) ** 2), fewest_households(comparisons))
 
 
 def detectable_difference(

@@ -17,7 +17,6 @@ from pilot._pages.report.evidence import Evidence
 from pilot._pages.report.households import household_table, households_of
 from pilot._pages.report.overview import WEIGHTING, Overview, cause_name
 from pilot._pages.suspects import suspect_table
-from pilot._results.opening import results_folder
 from pilot._screens.conversation import steps_of
 
 
@@ -35,7 +34,7 @@ class _Filter:
 
 
 def write_report(run: ScoredRun, diagnosis: DiagnosisSummary) -> Path:
-    path = results_folder(run) / "report.html"
+    path = run.results_folder / "report.html"
     overview = Overview(run.summary, diagnosis, run.run.has_calculator)
     misses = sorted(diagnosis.misses, key=lambda miss: -miss.score_cost)
     listed = {(miss.scenario_id, miss.variable) for miss in misses}

@@ -1,0 +1,189 @@
+"""A predictions file kept as a folder of ordinary runs, one for each model.
+
+An import is whole or absent. All of `models/` is built again in a draft, and two renames put it in
+place. Whatever an interrupted import leaves behind, the next one clears away first.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+import attrs
+
+from diagnose._files import require_outside_boards, sync_folder, write_synced
+from diagnose._records.record import FORMAT, Record, RunError, load_json
+from diagnose._runs.board import StoredBoard
+from diagnose._runs.predictions import name_key, read_predictions
+from diagnose._runs.run import Run, read_run
+
+_MODELS, _DRAFT, _FORMER, _LOCK = "models", ".models.draft", ".models.former", ".models.lock"
+_MANIFEST = "manifest-imported.json"
+_SIGNS_OF_PAID_WORK = ("households", "journal.jsonl", "study.json")
+# What is made from all the models together, and is false once any of them changes.
+_JOINT_RESULTS = (
+    "score.json",
+    "scored_rows.csv",
+    "household_scores.csv",
+    "comparison.html",
+    "report.html",
+)
+_LONGEST_NAME = 200
+
+
+def imported_runs(folder: str | os.PathLike[str]) -> list[Path]:
+    """The directories of the runs that were imported into a folder. Empty if it has none."""
+    folder = Path(folder)
+    if (folder / _DRAFT).exists() or (folder / _FORMER).exists():
+        import filelock
+
+        with filelock.FileLock(folder / _LOCK):
+            _clear_away(folder)
+    return _runs_in(folder / _MODELS)
+
+
+def import_predictions(
+    file: str | os.PathLike[str],
+    board: StoredBoard,
+    folder: str | os.PathLike[str],
+    *,
+    models: Iterable[str] | None = None,
+) -> tuple[Run, ...]:
+    """Keep a file's models in `folder`, and return all its runs, earlier imports among them.
+
+    A model that was there before is replaced. Raises `RunError`, and then changes nothing.
+    """
+    import filelock
+
+    folder = Path(folder)
+    require_outside_boards(folder / _MODELS)
+    runs = read_predictions(file, board, models=models)
+    if any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK):
+        raise RunError(f"{folder} already holds a run or a study. Give another --out-dir.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(folder / _LOCK):
+        _clear_away(folder)
+        places = _places(folder, board)
+        files = {}
+        for run in runs:
+            place = places.get(_identity(run.model, run.arm), folder / _MODELS / _folder_name(run))
+            files[place] = run, _files_of(run, board, place)
+        try:
+            _replace(folder, {place: own for place, (_, own) in files.items()})
+        finally:
+            _clear_away(folder)
+        passed_over = {place: run.passed_over for place, (run, _) in files.items()}
+        return tuple(
+            attrs.evolve(read_run(place), passed_over=passed_over.get(place, ()))
+            for place in _runs_in(folder / _MODELS)
+        )
+
+
+def _runs_in(models: Path) -> list[Path]:
+    return sorted(path.parent for path in models.glob("*/households"))
+
+
+def _clear_away(folder: Path) -> None:
+    """Undo an import that did not finish, or tidy up after one that did."""
+    if (folder / _FORMER).exists() and not (folder / _MODELS).exists():
+        (folder / _FORMER).rename(folder / _MODELS)
+    for name in (_DRAFT, _FORMER):
+        shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def _identity(model: str, arm: str) -> tuple[str, str]:
+    return name_key(model), arm
+
+
+def _places(folder: Path, board: StoredBoard) -> dict[tuple[str, str], Path]:
+    """Where each model that was imported before is kept."""
+    places = {}
+    for place in _runs_in(folder / _MODELS):
+        if not (place / _MANIFEST).exists():
+            raise RunError(f"{folder} already holds a run or a study. Give another --out-dir.")
+        try:
+            manifest = load_json(place / _MANIFEST)
+            places[_identity(manifest["model"], manifest["arm"])] = place
+            answered = manifest["board"]["identity"]
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise RunError(f"{place / _MANIFEST} is damaged: {error}") from error
+        if answered != board.identity:
+            raise RunError(f"{folder} holds answers to another board. Give another --out-dir.")
+    return places
+
+
+def _folder_name(run: Run) -> str:
+    name = quote(run.model, safe="+")
+    if name.startswith("."):
+        name = "%2E" + name[1:]
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[:48]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+    # No model's own name gives an unquoted @, so the two arms of one never meet another's folder.
+    return name if run.arm == "none" else f"{name}@{run.arm}"
+
+
+def _files_of(run: Run, board: StoredBoard, place: Path) -> dict[str, bytes]:
+    origin = place.resolve()
+    same_drive = board.path.anchor == origin.anchor
+    seen = Path(os.path.relpath(board.path, origin)) if same_drive else board.path
+    manifest = {
+        "model": run.model,
+        "arm": run.arm,
+        "label": run.label,
+        "simulated": run.simulated,
+        "board": {
+            "identity": board.identity,
+            "path": str(board.path),
+            "relative_path": seen.as_posix(),
+        },
+        "prompt_source": "imported",
+    }
+    contents = {_MANIFEST: manifest} | {
+        f"households/{quote(record.scenario_id, safe='')}.json": _as_json(record)
+        for record in run.records
+    }
+    return {
+        name: json.dumps({"format": FORMAT} | content, allow_nan=False).encode() + b"\n"
+        for name, content in contents.items()
+    }
+
+
+def _as_json(record: Record) -> dict[str, object]:
+    return attrs.asdict(record, recurse=False) | {"totals": attrs.asdict(record.totals)}
+
+
+def _replace(folder: Path, runs: Mapping[Path, Mapping[str, bytes]]) -> None:
+    changed = {place: files for place, files in runs.items() if not _holds(place, files)}
+    if not changed:
+        return
+    models, draft = folder / _MODELS, folder / _DRAFT
+
+    def replaced(parent: str, names: Sequence[str]) -> list[str]:
+        return [name for name in names if Path(parent, name) in changed]
+
+    if models.exists():
+        shutil.copytree(models, draft, ignore=replaced, copy_function=_copy_synced)
+    for place, files in changed.items():
+        (draft / place.name / "households").mkdir(parents=True)
+        for name, content in files.items():
+            write_synced(draft / place.name / name, content)
+        sync_folder(draft / place.name / "households")
+    for name in _JOINT_RESULTS:
+        (folder / name).unlink(missing_ok=True)
+    if models.exists():
+        models.rename(folder / _FORMER)
+    draft.rename(models)
+    sync_folder(folder)
+
+
+def _copy_synced(source: str, target: str) -> None:
+    write_synced(Path(target), Path(source).read_bytes())
+
+
+def _holds(place: Path, files: Mapping[str, bytes]) -> bool:
+    """Whether a run is there already, in which case its diagnosis is worth keeping."""
+    there = [*place.glob(_MANIFEST), *place.glob("households/*.json")]
+    return {path.relative_to(place).as_posix(): path.read_bytes() for path in there} == files

@@ -1,0 +1,57 @@
+"""What a model was asked. A score is over that, and a difference over what both sides were asked.
+
+A household that waits for another start was not asked, and nor was an output for which a
+predictions file has no row. To count those as misses would rank models by their coverage.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from diagnose._records.record import Record
+from diagnose._runs.board import Board
+
+# The scored outputs of each household that has any.
+Asked = Mapping[str, frozenset[str]]
+
+
+def scored_outputs(board: Board) -> Asked:
+    """All that the board asks and scores."""
+    found = {
+        each.id: frozenset(each.references).difference(each.excluded) for each in board.households
+    }
+    return {id: keys for id, keys in found.items() if keys}
+
+
+def asked_of(records: Iterable[Record], scored: Asked, *, absent_as_miss: bool = False) -> Asked:
+    """The part of the `scored` outputs that these records were asked."""
+    asked = {}
+    for record in records:
+        keys = scored.get(record.scenario_id, frozenset())
+        if record.absent and not absent_as_miss:
+            keys = keys.difference(record.absent)
+        if keys:
+            asked[record.scenario_id] = keys
+    return asked
+
+
+def asked_of_all(first: Asked, *others: Asked) -> Asked:
+    shared = first
+    for other in others:
+        common = {
+            id: keys if keys is other[id] else keys & other[id]
+            for id, keys in shared.items()
+            if id in other
+        }
+        shared = {id: keys for id, keys in common.items() if keys}
+    return shared
+
+
+def count_outputs(asked: Asked) -> int:
+    return sum(map(len, asked.values()))
+
+
+def describe_coverage(households: int, board_households: int, outputs: int, of_outputs: int) -> str:
+    """The "n of N" that stands beside every score. Those households have `of_outputs` in all."""
+    words = f"{households:,} of {board_households:,} households"
+    return (
+        words if outputs == of_outputs else f"{words}, {outputs:,} of their {of_outputs:,} outputs"
+    )
