@@ -4,7 +4,7 @@
     python benchmarks/attribution.py speed --cases 4 [--baseline-sample 60]
     python benchmarks/attribution.py forty
 
-docs/diagnosis.md gives the method and the figures.
+README.md gives the method and the figures.
 """
 
 import argparse

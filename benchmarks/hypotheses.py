@@ -4,7 +4,7 @@
     python benchmarks/hypotheses.py may [--draws 40] [--households 95]
     python benchmarks/hypotheses.py conventions
 
-docs/hypotheses.md gives the method and the figures.
+README.md gives the method and the figures.
 """
 
 import argparse

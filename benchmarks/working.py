@@ -5,7 +5,7 @@
     python benchmarks/working.py figures [--count 100] [--seed 0]
     python benchmarks/working.py speed [--households 100] [--no-baseline]
 
-docs/working.md gives the methods and the figures.
+README.md gives the methods and the figures.
 """
 
 import argparse
