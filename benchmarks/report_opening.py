@@ -29,8 +29,8 @@ from diagnose import (
     Miss,
     score_run,
 )
+from diagnose.report import run_report
 from engine_bridge import read_board
-from pilot._pages.report.page import write_report
 
 PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 MISSED = ("payroll_tax", "federal_income_tax_before_refundable_credits")
@@ -134,7 +134,8 @@ def large_report(folder, count):
     run = score_run(folder / "run", read_board(folder / "board"))
     diagnosis = made_up_diagnosis(run, copies)
     print(f"{count:,} households, {len(diagnosis.misses):,} misses")
-    return write_report(run, diagnosis)
+    run_report(run, diagnosis).write(folder / "report.html")
+    return folder / "report.html"
 
 
 def built_at_load(report):

@@ -6,7 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from . import made_pages
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
+LOCAL = ("file:", "data:", "blob:")
 
 
 # Playwright keeps an event loop running while it is open, and later tests start their own.
@@ -25,12 +26,15 @@ def pages(tmp_path_factory, pilot):
     """Each kind of page, built once."""
     run = made_pages.with_the_tool(tmp_path_factory.mktemp("tool"), pilot)
     published = made_pages.from_predictions(tmp_path_factory.mktemp("by-hand"), pilot)
+    fifty = made_pages.fifty_labels(tmp_path_factory.mktemp("fifty"), pilot)
     return {
         "report": run / "report.html",
         "comparison": run / "comparison.html",
         "marked": published / "models/gpt-x/report.html",
         "findings": published / "report.html",
-        "fifty": made_pages.fifty_labels(tmp_path_factory.mktemp("fifty"), pilot),
+        "fifty": fifty / "forward.html",
+        "seven": fifty / "seven.html",
+        "pair": fifty / "pair.html",
     }
 
 
@@ -44,7 +48,7 @@ def visit(browser, pages):
         page = contexts[-1].new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
+        page.on("request", lambda r: r.url.startswith(LOCAL) or faults.append(r.url))
         page.goto(pages.get(name, name).as_uri() + fragment)
         return page
 

@@ -116,10 +116,11 @@ def fifty_labels(folder, pilot):
             wrong = () if arm == "pe" and number < 5 else ids[: 12 - number // 3]
             answers = {id: weightless | ({"snap": 0} if id in wrong else {}) for id in ids}
             records = [make_record(id, answers[id], cost=cost * (number + 1)) for id in ids]
-            model = f"model-with-a-long-name-{number:02}"
+            model = "gpt≥5 β 通义" if number == 5 else f"model-with-a-long-name-{number:02}"
             fields = {"model": model, "arm": arm, "variables": list(references)}
-            runs.append(make_run(folder / f"{model}-{arm}", records, **fields))
-    for name, order in (("forward", runs), ("backward", runs[::-1])):
+            runs.append(make_run(folder / f"{number}-{arm}", records, **fields))
+    chosen = {"forward": runs, "backward": runs[::-1], "seven": runs[5:12], "pair": runs[:2]}
+    for name, order in chosen.items():
         result = pilot("compare", *order, "--board", board, "--output", folder / f"{name}.html")
         assert result.code == 0, result.err
-    return folder / "forward.html"
+    return folder

@@ -1,10 +1,14 @@
 """Every page in the dark, on a phone and on paper, with everything open."""
 
 import re
+import shutil
+import subprocess
 
 import pytest
 
-PAGES = ["report", "marked", "comparison", "findings", "fifty"]
+from .made_pages import FEDERAL
+
+PAGES = ["report", "marked", "comparison", "findings", "fifty", "seven"]
 # A4 less the page's margins, in CSS pixels.
 PAPER = {"width": 695, "height": 1000}
 # The lowest contrast between any visible text and what is behind it, by WCAG's formula.
@@ -80,7 +84,7 @@ def test_everything_is_readable_on_paper(visit, name):
     page.emulate_media(media="print")
     assert page.evaluate(CUT_OFF) == []
     assert page.evaluate(FLOATING) == 0
-    assert page.locator(".folded:not(:visible), button:visible").count() == 0
+    assert page.locator(".folded:not(:visible), button:visible, .saves:visible").count() == 0
     skipped = "(all) => all.filter((each) => getComputedStyle(each).contentVisibility == 'auto')"
     assert page.locator(".item").evaluate_all(skipped) == []
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
@@ -92,5 +96,39 @@ def test_hostile_text_stays_text(visit, name):
     page = open_everything(visit(name, bypass_csp=True))
     text = page.inner_text("body")
     assert r'<img src=x onerror="window.hacked=1">\x1b[31m\u202e[bold]{{7*7}}' in text
-    assert page.locator("img").count() == 0
+    assert page.locator("img:not(picture > img)").count() == 0
     assert page.evaluate("window.hacked") is None
+
+
+@pytest.mark.parametrize(("name", "labels"), [("seven", 7), ("fifty", 50)])
+def test_a_printed_comparison_has_every_program_at_full_size(visit, tmp_path, name, labels):
+    """Chromium shrinks every sheet when one table is too wide, and then cuts the rest off."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed: apt-get install poppler-utils")
+    page = visit(name)
+    assert page.locator("#programs td.number").count() == 18 * labels
+    page.pdf(path=tmp_path / "page.pdf", format="A4")
+    command = ["pdftotext", "-bbox", tmp_path / "page.pdf", "-"]
+    boxes = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    found = re.findall(r'yMin="([\d.]+)" xMax="[\d.]+" yMax="([\d.]+)">([^<]*)', boxes)
+    words = [word for _, _, word in found]
+    headings = " ".join(page.locator("#programs thead .number").all_inner_texts())
+    assert set(re.findall(r"\w+", headings)) <= set(re.findall(r"\w+", " ".join(words)))
+    assert words.count("100.0") >= page.locator("#programs").inner_text().count("100.0")
+    assert min(float(low) - float(top) for top, low, word in found if word == "100.0") >= 8
+
+
+def test_a_derivation_reads_as_three_things_on_a_phone(visit):
+    """Label, amount and source are boxes that do not meet, and no amount breaks in the middle."""
+    page = visit("marked", f"#h1/{FEDERAL}", viewport={"width": 320, "height": 640})
+    lines = page.locator(".miss[open] .why li")
+    assert [line.locator("*").all_inner_texts() for line in lines.all()] == [
+        ["Federal income tax before refundable credits", "$123,622.47"],
+        ["Net investment income that is the base of the tax (NIIT)", "$33,688.19", "head; given"],
+        ["§ Rate", "10%", "26 U.S. Code § 1"],
+        ["Also assumed: Business is qualified (yes)."],
+    ]
+    label, amount, source = (each.bounding_box() for each in lines.nth(1).locator("*").all())
+    assert label["x"] + label["width"] < amount["x"]
+    assert label["y"] + label["height"] <= source["y"]
+    assert amount["height"] < 30

@@ -111,7 +111,7 @@ def test_a_hostile_label_stays_text(run, pilot):
     assert "\x1b" not in out
     assert r"\x1b[31m\u202e[bold]" in out
     page = (first / "comparison.html").read_text()
-    assert "<img" not in page
+    assert "<img src=x" not in page
     assert "&lt;img" in page
 
 

@@ -64,7 +64,7 @@ def test_a_damaged_record_is_named_in_the_page_too(run, pilot, opened):
     """The page travels without the terminal's warning."""
     (run / "households/h2.json").write_text("{")
     assert pilot("report", "--out-dir", run).code == 1
-    assert (run / "report.html").read_text().count("h2.json is damaged") == 1
+    assert (run / "report.html").read_text().count("<li>run/households/h2.json is damaged") == 1
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from rich.console import Console
 from rich.progress import Progress
 
 from diagnose import joint_results_folder, last_baseline, write_diagnoses, write_diagnosis
+from diagnose.report import diagnosis_screen
 from engine_bridge import Board
 from pilot._boards import open_calculator
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Models, NoCache, OutDir, Predictions, ReformOption
 from pilot._results.opening import open_models, open_scored, warn_of_records
 from pilot._run.directory import RunDirectory
-from pilot._screens.diagnosis import show_diagnosis
-from pilot._screens.terminal import print_json, say
+from pilot._screens.terminal import print_json, say, width
 
 
 def diagnose(
@@ -58,7 +58,7 @@ def diagnose(
     if as_json:
         print_json(diagnosis.as_json())
     else:
-        show_diagnosis(diagnosis)
+        say(diagnosis_screen(diagnosis, width()))
         say(f"Wrote diagnosis.json, misses.csv, witnesses.jsonl and three more tables in {folder}")
     edited = [message for run in runs for message in run.edited]
     return warn_of_records(diagnosis.damaged, edited, diagnosis.undiagnosed)

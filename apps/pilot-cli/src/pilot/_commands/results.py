@@ -7,16 +7,15 @@ import attrs
 from cyclopts import Parameter
 
 from diagnose import Power, estimate_power, write_model_scores, write_score
+from diagnose.report import comparison_screen, model_scores_screen, score_screen
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Models, OutDir, Predictions, Without
-from pilot._pages.comparison import write_comparison
 from pilot._results.opening import open_models, open_scored, warn_of_records
+from pilot._results.reporting import write_comparison
 from pilot._results.selection import select
 from pilot._run.directory import RunDirectory
-from pilot._screens.comparison import show_comparison
 from pilot._screens.figures import plural, points, spend
-from pilot._screens.score import show_model_scores, show_score
-from pilot._screens.terminal import print_json, say, table
+from pilot._screens.terminal import print_json, say, table, width
 
 AbsentAsMiss = Annotated[
     bool,
@@ -55,7 +54,7 @@ def score(
         if as_json:
             print_json(scores.as_json())
         else:
-            show_model_scores(scores)
+            say(model_scores_screen(scores, width()))
             say(f"Wrote score.json and two tables in {folder}. Next: pilot compare {out_dir}")
         return warn_of_records([message for each in scores.runs for message in each.damaged], ())
 
@@ -65,7 +64,7 @@ def score(
     if as_json:
         print_json(summary.as_json())
     else:
-        show_score(summary)
+        say(score_screen(summary, width()))
         say(f"Wrote score.json and its tables in {run.results_folder}")
     return warn_of_records(run.damaged, run.edited)
 
@@ -100,11 +99,11 @@ def compare(
         arms = ", ".join(comparison.arms)
         raise UsageError(f"No run is of the control arm {control}. The arms are {arms}.")
     output = output or directories[0] / "comparison.html"
-    write_comparison(output, comparison)
+    write_comparison(output, comparison, opened)
     if as_json:
         print_json({**comparison.as_json(), "page": str(output)})
     else:
-        show_comparison(comparison)
+        say(comparison_screen(comparison, width()))
         say(f"Wrote {output}")
     return warn_of_records(comparison.damaged_records, comparison.edited_records)
 

@@ -28,7 +28,7 @@ from pilot._run.planning import Terms
 from pilot._run.running import run_start
 from pilot._run.study_file import read_study_file
 from pilot._screens import study_run as screen
-from pilot._screens.comparison import show_findings
+from pilot._screens.findings import show_findings
 from pilot._screens.run_progress import RunProgress
 from pilot._screens.terminal import print_json, warn
 

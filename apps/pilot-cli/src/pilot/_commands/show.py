@@ -15,13 +15,13 @@ from diagnose import (
     score_run,
     write_csv,
 )
+from diagnose.report import steps_of
 from engine_bridge import Board
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, BoardOption, OutDir
 from pilot._results.opening import warn_of_records
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
-from pilot._screens.conversation import steps_of
 from pilot._screens.figures import answer, plural, spend
 from pilot._screens.terminal import print_json, say, table, warn
 

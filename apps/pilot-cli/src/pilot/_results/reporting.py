@@ -1,10 +1,10 @@
-"""The report of each of several runs, and what they come to together."""
+"""Writing the report of each of several runs, and the page that sets them side by side."""
 
-import math
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 import attrs
 
@@ -14,26 +14,27 @@ from diagnose import (
     Run,
     ScoredRun,
     compare_runs,
-    shared_suspects,
+    rescored_folder,
     write_score,
 )
+from diagnose.report import Findings, Page, comparison_page, findings_of, run_report
 from engine_bridge import Board
-from pilot._pages.comparison import write_comparison
-from pilot._pages.report.page import write_report
 from pilot._results.diagnosing import Diagnoser
-from pilot._results.findings import Findings, RunLink, SharedCause
+from pilot._results.opening import warn_of_records
+
+REPORT = "report.html"
+# The words and the place of the page that a run's report links back to.
+Parent = tuple[str, Path]
 
 
 @attrs.frozen(kw_only=True)
 class ReportedRun:
-    """`scored` is without its conversations and its baseline."""
+    """A run whose report is written. `scored` is without its conversations and its baseline."""
 
     scored: ScoredRun
     diagnosis: DiagnosisSummary
     weighted_exact: float
-    misses: int
     damaged: tuple[str, ...]
-    undiagnosed: tuple[str, ...]
     report: Path
 
     @property
@@ -41,8 +42,42 @@ class ReportedRun:
         return self.scored.run
 
 
-def report_runs(runs: Iterable[ScoredRun], diagnoser: Diagnoser) -> list[ReportedRun]:
-    """Write each run's score and report."""
+@attrs.frozen(kw_only=True)
+class RunLink:
+    """A run's entry in the JSON of its study. `report` is seen from the study's page."""
+
+    label: str
+    directory: str
+    weighted_exact: float
+    misses: int
+    report: str
+
+
+@attrs.frozen(kw_only=True)
+class WrittenFindings(Findings):
+    """What a study or a predictions file found, with the `path` of its page."""
+
+    runs: tuple[RunLink, ...]
+    path: str
+
+    @property
+    def page(self) -> Page:
+        links = {run.directory: quote(os.fsencode(run.report)) for run in self.runs}
+        return comparison_page(self, links=links)
+
+    def as_json(self) -> dict[str, Any]:
+        own = attrs.asdict(self, filter=lambda field, _: field.name != "comparison")
+        return {**self.comparison.as_json(), **own}
+
+    def warn_of_gaps(self) -> int:
+        compared = self.comparison
+        return warn_of_records(compared.damaged_records, compared.edited_records, self.undiagnosed)
+
+
+def report_runs(
+    runs: Iterable[ScoredRun], diagnoser: Diagnoser, parent: Parent | None = None
+) -> list[ReportedRun]:
+    """Write each run's score and report. `parent` has the name and the folder of their study."""
     reported: list[ReportedRun] = []
     by_hand = []
     for run in runs:
@@ -50,12 +85,22 @@ def report_runs(runs: Iterable[ScoredRun], diagnoser: Diagnoser) -> list[Reporte
         # Runs without the calculator share each household's derivation, so they wait for each
         # other. The rest share little, and their conversations are too long to hold at once.
         if run.run.has_calculator:
-            reported += map(_report, [run], diagnoser([run]))
+            reported.append(_report(run, diagnoser([run])[0], parent))
         else:
             by_hand.append(run)
     if by_hand:
-        reported += map(_report, by_hand, diagnoser(by_hand))
+        diagnosed = zip(by_hand, diagnoser(by_hand), strict=True)
+        reported += (_report(run, diagnosis, parent) for run, diagnosis in diagnosed)
     return sorted(reported, key=lambda each: each.run.path)
+
+
+def run_page(run: ScoredRun, diagnosis: DiagnosisSummary, parent: Parent | None = None) -> Page:
+    if parent is None:
+        return run_report(run, diagnosis)
+    name, folder = parent
+    above = (rescored_folder(folder, run.board) if run.rescored else folder) / REPORT
+    address = quote(os.fsencode(_seen_from(run.results_folder, above)))
+    return run_report(run, diagnosis, parent=(name, address))
 
 
 def compare_reported(reported: Sequence[ReportedRun], board: Board, control: str) -> Comparison:
@@ -66,63 +111,50 @@ def compare_reported(reported: Sequence[ReportedRun], board: Board, control: str
 
 def write_findings(
     folder: Path, name: str, comparison: Comparison, reported: Sequence[ReportedRun]
-) -> Findings:
-    page = folder / "report.html"
-    findings = Findings(
-        name=name,
-        comparison=comparison,
-        causes=_shared_causes(reported),
-        suspects=tuple(shared_suspects([(each.scored, each.diagnosis) for each in reported])),
-        undiagnosed=tuple(
-            f"{each.run.path}: {gap}" for each in reported for gap in each.undiagnosed
-        ),
-        runs=tuple(
-            RunLink(
-                label=each.run.label,
-                directory=str(each.run.path),
-                weighted_exact=each.weighted_exact,
-                misses=each.misses,
-                report=Path(os.path.relpath(each.report, folder)).as_posix(),
-            )
-            for each in reported
-        ),
-        path=str(page),
+) -> WrittenFindings:
+    findings = findings_of(name, comparison, [(each.scored, each.diagnosis) for each in reported])
+    runs = (
+        RunLink(
+            label=each.run.label,
+            directory=str(each.run.path),
+            weighted_exact=each.weighted_exact,
+            misses=len(each.diagnosis.misses),
+            report=_seen_from(folder, each.report),
+        )
+        for each in reported
     )
-    write_comparison(page, comparison, findings)
-    return findings
+    written = WrittenFindings(
+        **attrs.asdict(findings, recurse=False), runs=tuple(runs), path=str(folder / REPORT)
+    )
+    written.page.write(written.path)
+    return written
 
 
-def _report(run: ScoredRun, diagnosis: DiagnosisSummary) -> ReportedRun:
-    light = run.run.without_conversations()
+def write_comparison(path: Path, comparison: Comparison, board: Board) -> None:
+    """Write the page of runs that were not diagnosed. One with no report links to its folder."""
+    links = {}
+    for run in (run for entrant in comparison.entrants for run in entrant.runs):
+        folder = Path(run.directory)
+        results = rescored_folder(folder, board) if run.rescored else folder
+        report = results / REPORT
+        address = _seen_from(path.parent, report if report.is_file() else folder)
+        links[run.directory] = quote(os.fsencode(address))
+    comparison_page(comparison, links=links).write(path)
+
+
+def _report(run: ScoredRun, diagnosis: DiagnosisSummary, parent: Parent | None) -> ReportedRun:
+    path, light = run.results_folder / REPORT, run.run.without_conversations()
+    run_page(run, diagnosis, parent).write(path)
     return ReportedRun(
         scored=attrs.evolve(
             run, run=light, records=light.standing, baseline_run=None, baseline_score=None
         ),
         diagnosis=diagnosis,
         weighted_exact=run.summary.of_run.weighted_exact,
-        misses=len(diagnosis.misses),
         damaged=tuple(dict.fromkeys([*run.damaged, *diagnosis.damaged])),
-        undiagnosed=diagnosis.undiagnosed,
-        report=write_report(run, diagnosis),
+        report=path,
     )
 
 
-def _shared_causes(reported: Sequence[ReportedRun]) -> tuple[SharedCause, ...]:
-    """Arm by arm: a slip by hand and a wrong input to the tool are not costs of one score."""
-    found = defaultdict(list)
-    for each in reported:
-        for cause in each.diagnosis.causes:
-            found[each.run.arm, cause.name, cause.blame].append((each.run.model, cause))
-    causes = [
-        SharedCause(
-            arm=arm,
-            label=max((cause for _, cause in own), key=lambda cause: len(cause.misses)).label,
-            blame=blame,
-            models=len({model for model, _ in own}),
-            misses=sum(len(cause.misses) for _, cause in own),
-            score_cost=math.fsum(cause.score_cost for _, cause in own)
-            / sum(each.run.arm == arm for each in reported),
-        )
-        for (arm, _, blame), own in found.items()
-    ]
-    return tuple(sorted(causes, key=lambda cause: (-cause.score_cost, cause.label)))
+def _seen_from(folder: Path, path: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()

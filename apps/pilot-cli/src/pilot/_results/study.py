@@ -9,8 +9,7 @@ from diagnose import Comparison, Run, ScoredRun, joint_results_folder, score_run
 from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._results.diagnosing import Diagnoser
-from pilot._results.findings import Findings
-from pilot._results.reporting import report_runs, write_findings
+from pilot._results.reporting import WrittenFindings, report_runs, write_findings
 from pilot._results.selection import Selection, select
 from pilot._run.opening import Folder, open_folder
 
@@ -26,10 +25,10 @@ def compare_study(folder: Path, board: Board, without: Sequence[str] = ()) -> Co
 
 def report_study(
     folder: Path, board: Board, diagnoser: Diagnoser, without: Sequence[str] = ()
-) -> Findings:
+) -> WrittenFindings:
     study = _select(folder, without)
     (opened,) = study.folders
-    reported = report_runs(scored_cells(opened, board), diagnoser)
+    reported = report_runs(scored_cells(opened, board), diagnoser, (opened.name, folder))
     damaged = dict.fromkeys(message for each in reported for message in each.damaged)
     comparison = study.compare((each.run for each in reported), board)
     comparison = attrs.evolve(comparison, damaged_records=tuple(damaged))

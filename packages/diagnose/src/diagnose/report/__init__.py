@@ -8,8 +8,14 @@ from diagnose._text import csv_text, plain
 from diagnose.report import cells, wording
 from diagnose.report._charts.chart import Chart
 from diagnose.report._charts.series import Point, Series
+from diagnose.report._comparison.findings import Findings, SharedCause, findings_of
+from diagnose.report._comparison.page import comparison_page
+from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
 from diagnose.report._pages.page import Page, Section, Tile
 from diagnose.report._pages.saved import is_drawn, without_drawings
+from diagnose.report._run.conversation import Step, steps_of
+from diagnose.report._run.page import run_report
+from diagnose.report._run.screens import diagnosis_screen, score_screen
 from diagnose.report._tables.markdown import markdown_text
 from diagnose.report._tables.table import Table
 from diagnose.report.cells import Cell
@@ -17,17 +23,28 @@ from diagnose.report.cells import Cell
 __all__ = [
     "Cell",
     "Chart",
+    "Findings",
     "Page",
     "Point",
     "Section",
     "Series",
+    "SharedCause",
+    "Step",
     "Table",
     "Tile",
     "cells",
+    "comparison_page",
+    "comparison_screen",
     "csv_text",
+    "diagnosis_screen",
+    "findings_of",
     "is_drawn",
     "markdown_text",
+    "model_scores_screen",
     "plain",
+    "run_report",
+    "score_screen",
+    "steps_of",
     "without_drawings",
     "wording",
 ]

@@ -78,6 +78,14 @@ def answer(value: float | None, binary: bool) -> Cell:
     return Cell(wording.answer(value, binary), value)
 
 
+def gap(usd: float | None) -> Cell:
+    """Dollars by which an answer is too high, with their sign."""
+    if usd is None:
+        return Cell("", None)
+    rounded = round(usd, 2) + 0.0
+    return Cell(f"{'+' if rounded > 0 else ''}{wording.dollars(rounded)}", rounded)
+
+
 def _of_100(share: float) -> float:
     # Adding zero turns -0.0 into 0.0.
     return round(100 * share, 4) + 0.0

@@ -1,6 +1,7 @@
-"""How a table is laid out on a page: its panels, and the marks that a chart puts in its rows."""
+"""Layout on a page: a table's panels, the marks in its rows, and the columns of a derivation."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,6 +13,8 @@ from diagnose.report._tables.table import Table
 # More columns than this do not fit on paper at a readable size.
 _MOST_COLUMNS = 10
 _MOST_STEPS = 4
+# Two spaces part the columns of a derivation, but the longest label may have only one after it.
+_COLUMNS = re.compile(r"(.*?)(?:(?: {2,}| (?=-?\$[\d,.]*\d(?:  |$)))(.+?)(?:  (.*))?)?")
 
 
 def panels(table: Table) -> list[Sequence[int]]:
@@ -37,11 +40,14 @@ class Mark:
 class Marks:
     """A chart of rows as one more column of its table, where it stays readable on a phone."""
 
+    before: int
     ticks: dict[str, float]
     rows: dict[int, list[Mark]]
 
     @classmethod
-    def of(cls, chart: Chart) -> "Marks":
+    def of(cls, chart: Chart, table: Table) -> "Marks":
+        """The marks stand before the column that their axis names, or else the first of numbers."""
+        named = (n for n, heading in enumerate(table.columns) if chart.x_label.startswith(heading))
         points = [(each.shape or "dot", point) for each in chart.series for point in each.points]
         values = [end for _, point in points for end in (point.x, *(point.interval or ()))]
         values += [*chart.x_lines.values(), *(0 for shape, _ in points if shape == "bar")]
@@ -63,7 +69,8 @@ class Marks:
                 low, high = map(at, point.interval)
                 marks.append(Mark("span", low, high - low))
             marks.append(Mark(shape, at(point.x)))
-        return cls({chart.x_format.format(tick): at(tick) for tick in ticks}, dict(rows))
+        scale = {chart.x_format.format(tick): at(tick) for tick in ticks}
+        return cls(next(named, table.first_number), scale, dict(rows))
 
 
 def _round_ticks(values: Sequence[float]) -> list[float]:
@@ -75,3 +82,18 @@ def _round_ticks(values: Sequence[float]) -> list[float]:
     steps = (digit * 10.0**power for power in range(smallest, 308) for digit in (1, 2, 5))
     step = next(s for s in steps if math.ceil(high / s) - math.floor(low / s) <= _MOST_STEPS)
     return [round(n * step, 6) for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+
+
+def derivation_lines(text: str) -> list[tuple[int, str, str, str]]:
+    """The depth, label, amount and source of each line of a derivation, which is stored as text."""
+    lines: list[tuple[int, str, str, str]] = []
+    for line in text.splitlines():
+        depth = (len(line) - len(line.lstrip(" "))) // 2
+        columns = _COLUMNS.fullmatch(line.strip())
+        label, amount, source = columns.groups("") if columns else (line, "", "")
+        # A label that was too long for its column goes on two steps further in.
+        if lines and not lines[-1][2] and depth == lines[-1][0] + 2:
+            depth, start, _, _ = lines.pop()
+            label = f"{start} {label}"
+        lines.append((depth, label, amount, source))
+    return lines

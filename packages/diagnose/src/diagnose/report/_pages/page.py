@@ -1,10 +1,13 @@
 """A page: an answer at the top, and sections of tables and charts beneath it."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import attrs
 
+from diagnose._files import require_outside_boards, write_text
 from diagnose.report._charts.chart import Chart
 from diagnose.report._extra import require
 from diagnose.report._pages.saved import FORMS, Saver
@@ -81,6 +84,11 @@ class Page:
 
     def html(self) -> str:
         return self._html(self._saver(draw=True))
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write the HTML, whole or not at all. Raises `RunError` for a path inside a board."""
+        require_outside_boards(Path(path))
+        write_text(Path(path), self.html())
 
     def tables(self) -> dict[str, Table]:
         """Every table by its name, with the notes that let it stand alone."""

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from diagnose._text import plain
 from diagnose.report import wording
-from diagnose.report._pages.layout import Marks, panels
+from diagnose.report._pages.layout import Marks, derivation_lines, panels
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -45,6 +45,7 @@ def _environment() -> jinja2.Environment:
         as_json=json.dumps,
         marks=Marks.of,
         panels=panels,
+        derivation_lines=derivation_lines,
         between_tags=_between_tags,
     )
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")

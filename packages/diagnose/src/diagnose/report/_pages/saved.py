@@ -68,6 +68,13 @@ class Saver:
         whole = self.whole(table)
         return [SavedFile(_stem(whole), suffix, whole.saved(suffix)) for suffix in forms]
 
+    def name(self, table: Table, suffix: str) -> str:
+        return _stem(self.whole(table)) + suffix
+
+    def brief(self, table: Table) -> list[SavedFile]:
+        """The CSV of one of a page's thousands of small tables, with only the page's first note."""
+        return attrs.evolve(self, notes=self.notes[:1]).table(table, (".csv",))
+
     def drawing(self, chart: Chart, inches: float = 6.5) -> SavedFile:
         whole, key = self._chart(chart), (id(chart), inches)
         if key not in self._drawn:

@@ -10,6 +10,7 @@ import attrs
 
 # A column of words keeps room for this many digits, so that it does not become a ribbon.
 _NARROWEST_WORDS = 14
+_MOST_LINES = 6
 
 
 @attrs.frozen
@@ -32,7 +33,7 @@ class Grid:
         self, room: float, gap: float, measure: Callable[[str], float]
     ) -> list[list[tuple[Column, float]]]:
         """The columns of each panel, with their widths in the unit of `measure`."""
-        least = [_least(column, measure) for column in self.columns]
+        least = [_least(column, room, measure) for column in self.columns]
         naming = list(range(self.naming))
         groups = [naming.copy()]
         for index in range(self.naming, len(self.columns)):
@@ -49,12 +50,13 @@ class Grid:
         return panels
 
 
-def _least(column: Column, measure: Callable[[str], float]) -> float:
+def _least(column: Column, room: float, measure: Callable[[str], float]) -> float:
     narrowest = _NARROWEST_WORDS * measure("0")
     widest = max(map(measure, column.texts), default=0)
     heading = max(map(measure, column.heading.split()), default=0)
     widest = min(widest, 2 * narrowest if column.is_number else narrowest)
-    return max(widest, min(heading, narrowest), measure("0"))
+    for_lines = min(max(map(measure, [column.heading, *column.texts])) / _MOST_LINES, 0.4 * room)
+    return max(widest, min(heading, narrowest), for_lines, measure("0"))
 
 
 def _widened(

@@ -52,8 +52,9 @@ _GREEK = re.compile(
     "GREEK SMALL LETTER (?!OMICRON)([A-Z]+)"
     "|GREEK CAPITAL LETTER (GAMMA|DELTA|THETA|LAMDA|XI|PI|SIGMA|PHI|PSI|OMEGA)"
 )
-# A name may break after one of its signs, and a long run of letters anywhere.
-_PIECES = re.compile(r"[^\s_/-]{0,12}[_/-]|[^\s_/-]{1,12}(?![^\s_/-])|\S{1,6}|\s")
+# A name may break after one of its signs, and a run of letters wider than any column anywhere.
+_RUNS = re.compile(r"[^ _/-]*[_/-]|[^ _/-]+| ")
+_WIDEST_RUN = 7
 
 
 def as_latex(grid: Grid) -> str:
@@ -104,7 +105,11 @@ def _tabulars(panel: Sequence[tuple[Column, float]]) -> Iterator[tuple[int, list
 
 def _set(text: str) -> str:
     """The text as LaTeX in which nothing is a command, and which may break inside a long name."""
-    pieces = _PIECES.findall(_spelled(text))
+    pieces = [
+        piece
+        for run in _RUNS.findall(_spelled(text))
+        for piece in (re.findall(".{1,5}", run) if _ems(run) > _WIDEST_RUN else [run])
+    ]
     written = ["".join(_letter(letter) or "" for letter in piece) for piece in pieces]
     for index, piece in enumerate(pieces[:-1]):
         if piece == "-":

@@ -83,6 +83,12 @@ class Table:
         """The position of the column that names a row: the first of words."""
         return next((index for index, number in enumerate(self.numeric) if not number), 0)
 
+    @property
+    def first_number(self) -> int:
+        """The position of the first column of numbers after the row's name."""
+        later = list(enumerate(self.numeric))[self.naming + 1 :]
+        return next((index for index, number in later if number), len(self.columns))
+
     def first(self, count: int) -> Self:
         """The first rows, with a note that says how many there are in all."""
         if len(self.rows) <= count:
@@ -105,7 +111,7 @@ class Table:
         """Bare numbers. The title and notes are in a last column, on the first row."""
         return "".join(self.csv_lines())
 
-    def csv_lines(self) -> list[str]:
+    def csv_lines(self, *, notes: bool = True) -> list[str]:
         """The heading and then each row of the CSV, with its line ending."""
         columns: list[list[object]] = []
         for index, heading in enumerate(self.columns):
@@ -118,7 +124,7 @@ class Table:
         if self.simulated:
             # On every row, since rows get pasted elsewhere.
             columns.append(["simulated", *(True for _ in self.rows)])
-        if caption := self.caption:
+        if notes and (caption := self.caption):
             columns.append(["Notes", *("" if n else caption for n in range(len(self.rows)))])
         return [csv_line(row) for row in zip(*columns, strict=True)]
 

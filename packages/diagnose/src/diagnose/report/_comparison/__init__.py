@@ -1,0 +1,1 @@
+"""The page of runs side by side, and its screen."""

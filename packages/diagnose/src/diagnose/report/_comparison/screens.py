@@ -1,0 +1,63 @@
+"""Several models' results as text for a terminal."""
+
+import attrs
+
+from diagnose._comparisons.comparison import Comparison
+from diagnose._scores.models import ModelScores
+from diagnose.report import cells
+from diagnose.report._comparison import tables
+from diagnose.report._comparison.findings import Findings
+from diagnose.report._comparison.page import as_findings, spending
+from diagnose.report._screen import Screen
+from diagnose.report._tables.table import Table
+from diagnose.report.wording import plural
+
+# With more labels than this, the pairs and the repeats would bury the ranking. The page has them.
+_FEW = 4
+_MOST_ROWS = 10
+
+
+def comparison_screen(compared: Comparison | Findings, width: int = 100) -> str:
+    """The conclusion, the effect of each arm, the ranking, and any causes across the runs."""
+    screen, findings = Screen(width), as_findings(compared)
+    comparison = findings.comparison
+    screen.say(comparison.conclusion)
+    screen.table(tables.effects(comparison), notes=True)
+    ranking = tables.ranking(comparison, {})
+    title = f"{ranking.title} on {comparison.coverage}" if comparison.ranked else ranking.title
+    screen.table(attrs.evolve(ranking, title=title, notes=ranking.notes[:1]), notes=True)
+    if len(comparison.entrants) <= _FEW:
+        screen.table(tables.pairs(comparison), notes=True)
+        for number, entrant in enumerate(comparison.entrants):
+            if entrant.spread:
+                screen.table(tables.repeats(entrant, number), _MOST_ROWS, notes=True)
+    if costs := tables.costs(comparison):
+        frontier = attrs.evolve(costs, rows=costs.rows[: len(comparison.frontier)])
+        screen.table(frontier, notes=True)
+    screen.table(tables.causes(findings), _MOST_ROWS)
+    if findings.suspects:
+        count = plural(len(findings.suspects), "reference")
+        screen.say(f"{count} may be at fault: see the reports.")
+    screen.caveats([*comparison.caveats, spending(comparison)])
+    return str(screen)
+
+
+def model_scores_screen(scores: ModelScores, width: int = 100) -> str:
+    """The score of each model of a predictions file."""
+    table = Table.of(
+        scores.summary,
+        {
+            "Model": lambda each: each.model,
+            "Score": lambda each: cells.points(each.weighted_exact),
+            "95% interval": lambda each: cells.interval(each.bounded_interval),
+            "Households": lambda each: cells.part_of(each.households, scores.board_households),
+            "Right outputs": lambda each: cells.part_of(each.hits, each.total_n),
+            "Absent rows": lambda each: each.absent_rows,
+        },
+        title=f"{plural(len(scores.summary), 'model')} on {scores.coverage}",
+        simulated=scores.simulated,
+    )
+    screen = Screen(width)
+    screen.table(table)
+    screen.caveats(scores.caveats)
+    return str(screen)

@@ -1,0 +1,252 @@
+"""The tables of a comparison, which its page and its screen share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from diagnose._comparisons.comparison import Comparison
+from diagnose._comparisons.effects import ArmEffect
+from diagnose._comparisons.entrants import Entrant, RecurringMiss
+from diagnose._statistics.differences import ScoreDifference
+from diagnose.report import cells
+from diagnose.report._common import WEIGHTING, capitalized, program_name, whose
+from diagnose.report._comparison.findings import Findings
+from diagnose.report._tables.table import Table
+from diagnose.report.cells import Cell, CellLike
+from diagnose.report.wording import counted, interval, listed, plural, points, spend
+
+RANKS = (
+    "A rank is at most one more than the number of labels shown to be better, so two labels can "
+    "differ in rank without being shown to differ from each other."
+)
+_UNRANKED = "These runs share too few households to be ranked."
+_MOST_LABELS_ACROSS = 6
+_Difference = TypeVar("_Difference", bound=ScoreDifference)
+
+
+def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
+    """`links` takes a run's directory to the address of its report."""
+    entrants, whole = comparison.entrants, comparison.board_households
+    repeated = any(len(each.runs) > 1 for each in entrants)
+    priced = any(each.cost_per_household_usd is not None for each in entrants)
+    uneven = any(each.own_households != each.households for each in entrants)
+    return Table.of(
+        entrants,
+        {
+            "Rank": lambda each: each.rank,
+            "Label": lambda each: cells.linked(each.label, links.get(each.runs[0].directory)),
+            "Score": lambda each: cells.points(each.weighted_exact),
+            "95% interval": lambda each: cells.interval(each.interval),
+            "Households": lambda each: cells.part_of(each.households, whole),
+            "Households asked": lambda each: each.own_households if uneven else None,
+            "Cost a household": lambda e: cells.spend(e.cost_per_household_usd) if priced else None,
+            "Runs": lambda each: len(each.runs) if repeated else None,
+        },
+        name="ranking",
+        title="Ranking" if comparison.ranked else "Scores",
+        notes=[RANKS if comparison.ranked else _UNRANKED, WEIGHTING],
+    )
+
+
+def effects(comparison: Comparison) -> Table | None:
+    """Each arm beside the control arm. With one arm, the headings say what the two are."""
+    if not (found := comparison.comparisons):
+        return None
+    one_arm = len({each.arm for each in found}) == 1
+    control = found[0].control_words
+    arm = found[0].arm_words if one_arm else "in this arm"
+    # A model that was run with two cards needs its labels to tell its rows apart.
+    by_model = len({(each.model, each.arm) for each in found}) == len(found)
+    columns: dict[str, Callable[[ArmEffect], CellLike]] = {
+        "Model": lambda each: each.model if by_model else f"{each.label} against {each.against}",
+        "Arm": lambda each: None if one_arm else each.arm_words,
+        f"Score {control}": lambda each: cells.points(each.against_score),
+        f"Score {arm}": lambda each: cells.points(each.score),
+        **_tested(comparison, found, len(found)),
+        "Extra cost a household": lambda each: extra_cost(each.extra_cost_per_household_usd),
+    }
+    about = f"A model's score {arm} minus its score {control} (arm {found[0].control})"
+    return Table.of(
+        found,
+        columns,
+        name="effects",
+        title=f"{capitalized(arm)} and {control}" if one_arm else "The effect of each arm",
+        notes=_method(about, found, len(found)),
+    )
+
+
+def extra_cost(usd: float | None) -> Cell | None:
+    if usd is None:
+        return None
+    return Cell(f"{'-' if usd < 0 else '+'}{spend(abs(usd))}", cells.spend(usd).value)
+
+
+def pairs(comparison: Comparison) -> Table | None:
+    """Every pair, unless the effects already show them all."""
+    found = comparison.differences
+    if len(found) <= len(comparison.comparisons):
+        return None
+    columns: dict[str, Callable[[ScoreDifference], CellLike]] = {
+        "Label": lambda each: each.label,
+        "Against": lambda each: each.against,
+        **_tested(comparison, found, len(found)),
+    }
+    notes = _method("The first label's score minus the second's", found, len(found))
+    return Table.of(found, columns, name="pairs", title="Every pair", notes=notes)
+
+
+def leads(comparison: Comparison, found: Sequence[ScoreDifference]) -> Table:
+    """The pairs of the first label."""
+    tests = len(comparison.differences)
+    return Table.of(
+        found,
+        {"Against": lambda each: each.against, **_tested(comparison, found, tests)},
+        name="leads",
+        title=f"{comparison.entrants[0].label} against the rest",
+        notes=_method(
+            f"The score of {comparison.entrants[0].label} minus each other", found, tests
+        ),
+    )
+
+
+def _tested(
+    comparison: Comparison, found: Sequence[_Difference], tests: int
+) -> dict[str, Callable[[_Difference], CellLike]]:
+    """The columns of a paired difference. Where all are on the same households, the notes say n."""
+    uneven = any(each.households != comparison.households for each in found)
+    whole = comparison.board_households
+    return {
+        "Difference": lambda each: cells.gain(each.difference),
+        "95% interval": lambda each: cells.interval(each.interval, signed=True),
+        "p": lambda each: cells.chance(each.p),
+        "p (Holm)": lambda each: cells.chance(each.p_holm) if tests > 1 else None,
+        "Households": lambda each: Cell(
+            f"{each.households_better:,} up, {each.households_worse:,} down"
+            + (f"; {each.households:,} of {whole:,}" if uneven else ""),
+            {
+                "better": each.households_better,
+                "worse": each.households_worse,
+                "tested": each.households,
+                "on the board": whole,
+            },
+        ),
+    }
+
+
+def _method(about: str, found: Sequence[ScoreDifference], tests: int) -> list[str]:
+    notes = [f"{about}, in points, paired by household."]
+    if tests > 1:
+        notes.append(f"Holm's p allows for the {tests:,} tests made.")
+    disagreements = dict.fromkeys(each.disagreement for each in found if each.disagreement)
+    return [*notes, *disagreements]
+
+
+def costs(comparison: Comparison) -> Table | None:
+    priced = [each for each in comparison.entrants if each.cost_per_household_usd is not None]
+    if len(priced) < 2 or not comparison.frontier:
+        return None
+    notes = ["The frontier is the labels that no other beats in both score and cost."]
+    if unpriced := [
+        each.label for each in comparison.entrants if each.cost_per_household_usd is None
+    ]:
+        notes.append(f"Left out, since the cost is unknown: {listed(unpriced)}.")
+    return Table.of(
+        sorted(priced, key=lambda each: each.label not in comparison.frontier),
+        {
+            "Label": lambda each: each.label,
+            "Score": lambda each: cells.points(each.weighted_exact),
+            "Cost a household": lambda each: cells.spend(each.cost_per_household_usd),
+            "On the frontier": lambda each: each.label in comparison.frontier,
+        },
+        name="score-against-cost",
+        title="Score against cost",
+        notes=[*best_for_the_money(comparison), *notes],
+    )
+
+
+def best_for_the_money(comparison: Comparison) -> list[str]:
+    return [
+        f"{each.label} is the cheapest of those that rank first: "
+        f"{points(each.weighted_exact)} for {spend(each.cost_per_household_usd)} a household."
+        for each in comparison.entrants
+        if each.label == comparison.cheapest_of_best
+    ]
+
+
+def causes(findings: Findings) -> Table:
+    arms = findings.comparison.arms
+    return Table.of(
+        findings.causes,
+        {
+            "Cause": lambda cause: cause.label,
+            "Arm": lambda cause: arms.get(cause.arm, cause.arm) if len(arms) > 1 else None,
+            "Points lost": lambda cause: cells.lost(cause.score_cost),
+            "Models": lambda cause: cause.models,
+            "Misses": lambda cause: cause.misses,
+            "Whose doing": lambda cause: whose(cause.blame),
+        },
+        name="causes",
+        title="Causes across models",
+        notes=["The points that a cause costs the average run of its arm, on all its households."],
+    )
+
+
+def programs(comparison: Comparison) -> Table:
+    """A few labels run across the page, and many run down it."""
+    entrants = comparison.entrants
+    found = sorted({program for each in entrants for program in each.program_rates})
+    lines: list[list[CellLike]] = [
+        [each.label, *(cells.points(each.program_rates.get(program)) for program in found)]
+        for each in entrants
+    ]
+    columns = ["Label", *map(program_name, found)]
+    if len(entrants) <= _MOST_LABELS_ACROSS:
+        lines = [list(line) for line in zip(columns, *lines, strict=True)][1:]
+        columns = ["Program", *(each.label for each in entrants)]
+    return Table(
+        columns=columns,
+        rows=lines,
+        name="programs",
+        title="Accuracy by program",
+        notes=["Percent of outputs right, with no weighting."],
+    )
+
+
+def repeats(entrant: Entrant, number: int) -> Table:
+    runs = len(entrant.runs)
+
+    def row(miss: RecurringMiss) -> list[CellLike]:
+        values = (cells.answer(value, miss.binary) for value in (miss.reference, *miss.answers))
+        return [miss.scenario_id, miss.variable, cells.part_of(miss.missed_in, runs), *values]
+
+    numbered = (f"Run {each + 1}" for each in range(runs))
+    return Table(
+        columns=("Household", "Output", "Missed in", "Reference", *numbered),
+        rows=map(row, entrant.recurring_misses),
+        name=f"recurring-misses-{number}",
+        title=f"{runs} repeats of {entrant.label}",
+        notes=[
+            f"Their scores range from {interval(entrant.spread)}, with a standard deviation of "
+            f"{points(entrant.standard_deviation)}. {plural(len(entrant.recurring_misses), 'miss')}"
+            f" in more than one run, {entrant.single_misses:,} in one alone."
+        ],
+    )
+
+
+def runs(comparison: Comparison, names: Mapping[str, str], links: Mapping[str, str]) -> Table:
+    found = [(each.label, run) for each in comparison.entrants for run in each.runs]
+    return Table(
+        columns=("Run", "Label", "Score", "Cost a household", "Statuses"),
+        rows=[
+            (
+                cells.linked(names[run.directory], links.get(run.directory)),
+                label,
+                cells.points(run.weighted_exact),
+                cells.spend(run.cost_per_household_usd),
+                counted(run.statuses),
+            )
+            for label, run in found
+        ],
+        name="runs",
+        title="Each run",
+        notes=["On the households that are compared."],
+    )

@@ -1,0 +1,96 @@
+"""Every household of a run, scored or not, with its answers and its conversation."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import attrs
+
+from diagnose._records.record import Record
+from diagnose._scores.scored_run import ScoredRun
+from diagnose._scores.scoring import ScoredRow
+from diagnose.report import cells
+from diagnose.report._common import household_anchor, miss_anchor, token
+from diagnose.report._pages.page import Listing
+from diagnose.report._run.conversation import Step, steps_of
+from diagnose.report._tables.table import Table
+
+
+@attrs.frozen(kw_only=True)
+class _Listed:
+    """A household in the list. One that is not scored has no `score` and no `answers`."""
+
+    record: Record
+    anchor: str
+    score: float | None
+    misses: int
+    is_contaminated: bool
+    answers: Table | None
+
+    @property
+    def steps(self) -> list[Step]:
+        return steps_of(self.record)
+
+
+def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
+    """`misses` has the anchors of the misses that the page can open."""
+    rows = defaultdict(list)
+    for row in run.score.rows:
+        rows[row.scenario_id].append(row)
+    households = [
+        _Listed(
+            record=record,
+            anchor=household_anchor(record.scenario_id),
+            score=run.score.households.get(record.scenario_id),
+            misses=sum(not row.credit for row in rows[record.scenario_id]),
+            is_contaminated=record.contaminated,
+            answers=_answers(record, rows[record.scenario_id], misses, run.run.imported),
+        )
+        for record in run.run.records
+    ]
+    table = Table.of(
+        households,
+        {
+            "Household": lambda each: each.record.scenario_id,
+            "Status": lambda each: each.record.status,
+            "Score": lambda each: cells.points(each.score),
+            "Misses": lambda each: each.misses if each.answers else None,
+            "Cost in dollars": lambda each: cells.spend(each.record.totals.cost_usd),
+        },
+        name="households",
+        title="Households",
+    )
+    return Listing(
+        "Households",
+        tables=[table],
+        forms=(".csv",),
+        template="households.html",
+        values={"households": households, "imported": run.run.imported},
+    )
+
+
+def _answers(
+    record: Record, rows: Sequence[ScoredRow], misses: Collection[str], imported: bool
+) -> Table | None:
+    def verdict(row: ScoredRow) -> cells.CellLike:
+        if row.credit:
+            return "right"
+        anchor = miss_anchor(row.scenario_id, row.variable)
+        words = "absent" if row.variable in record.absent else "miss"
+        return cells.linked(words, f"#{anchor}" if anchor in misses else None)
+
+    if not rows:
+        return None
+    # Elsewhere the explanations are in the conversation.
+    explanations = record.explanations if imported else {}
+    return Table.of(
+        sorted(rows, key=lambda row: row.credit),
+        {
+            "Output": lambda row: row.variable,
+            "Answer": lambda row: cells.answer(row.answer, row.binary),
+            "Reference": lambda row: cells.answer(row.reference, row.binary),
+            "Verdict": verdict,
+            "Explanation": lambda row: explanations.get(row.variable) or None,
+        },
+        name=f"{token(record.scenario_id)}-answers",
+        title=f"Answers for {record.scenario_id}",
+    )

@@ -1,0 +1,149 @@
+"""The tables about a whole run, which its page and its screens share."""
+
+from collections.abc import Iterator
+
+from diagnose._diagnoses.causes import Cause
+from diagnose._diagnoses.summary import DiagnosisSummary
+from diagnose._scores.summary import ScoreSummary
+from diagnose.report import cells
+from diagnose.report._common import WEIGHTING, household_anchor, program_name, token, whose
+from diagnose.report._tables.table import Table
+from diagnose.report.wording import chance, gain, in_words, interval, plural
+
+
+def paired_difference(score: ScoreSummary) -> list[str]:
+    """The run against its baseline, in a sentence or two."""
+    if not (paired := score.difference):
+        return []
+    sentence = (
+        f"Difference: {gain(paired.difference)} points (95% interval "
+        f"{interval(paired.interval, signed=True)}; p {chance(paired.p)}), paired over "
+        f"{plural(paired.households, 'household')}; "
+        f"{plural(score.transitions['miss->hit'], 'output')} fixed, "
+        f"{score.transitions['hit->miss']:,} broken."
+    )
+    return [sentence, paired.disagreement] if paired.disagreement else [sentence]
+
+
+def scores(score: ScoreSummary) -> Table:
+    return Table.of(
+        filter(None, [score.of_baseline, score.of_run]),
+        {
+            "Label": lambda arm: arm.model,
+            "Score": lambda arm: cells.points(arm.weighted_exact),
+            "95% interval": lambda arm: cells.interval(arm.bounded_interval),
+            "Right outputs": lambda arm: cells.part_of(arm.hits, arm.total_n),
+            "Households": lambda arm: cells.part_of(arm.households, score.board_households),
+        },
+        name="scores",
+        title="Scores",
+        notes=[WEIGHTING, *paired_difference(score)],
+    )
+
+
+def programs(score: ScoreSummary, before: str, after: str) -> Table:
+    """`before` and `after` head the columns of the baseline and of the run."""
+    return Table.of(
+        sorted(score.programs, key=lambda each: each.rate),
+        {
+            "Program": lambda each: program_name(each.program),
+            before: lambda each: cells.points(each.baseline_rate) if score.baseline else None,
+            after: lambda each: cells.points(each.rate),
+            "Fixed": lambda each: each.transitions.get("miss->hit"),
+            "Broken": lambda each: each.transitions.get("hit->miss"),
+            "Outputs": lambda each: each.scored_outputs,
+        },
+        name="programs",
+        title="Accuracy by program",
+        notes=["Percent of outputs right, with no weighting."],
+    )
+
+
+def changed_sides(score: ScoreSummary) -> Table:
+    return Table.of(
+        score.rescored.changed_sides if score.rescored else (),
+        {
+            "Household": lambda each: _household(each.scenario_id),
+            "Output": lambda each: each.variable,
+            "Answer": lambda each: cells.answer(each.answer, each.binary),
+            "Old reference": lambda each: cells.answer(each.old_reference, each.binary),
+            "New reference": lambda each: cells.answer(each.reference, each.binary),
+            "Now": lambda each: "right" if each.hit else "miss",
+        },
+        name="changed-sides",
+        title="Answers that changed sides",
+        notes=["Each is right on only one of the run's own board and this upgrade of it."],
+    )
+
+
+def calculations(score: ScoreSummary) -> str:
+    use = score.tool_use
+    return (
+        f"{use.failed_calls:,} of {plural(use.calls, 'calculation')} failed. The first one worked "
+        f"in {use.first_call_succeeded:,} of {plural(use.households_using_tool, 'household')}."
+    )
+
+
+def failed_calls(score: ScoreSummary) -> Iterator[Table]:
+    use = score.tool_use
+    for title, heading, counts in (
+        ("Failed calls", "Kind", use.failed_calls_by_kind),
+        ("Problems in their arguments", "Kind", use.validation_problems_by_kind),
+        ("Names that the engine does not have", "Name", use.most_common_unknown_names),
+        ("Variables set on the wrong entity", "Variable", use.most_common_misplaced_variables),
+    ):
+        if counts:
+            yield Table(
+                columns=(heading, "Times"),
+                rows=[(in_words(n) if heading == "Kind" else n, x) for n, x in counts.items()],
+                name=title.lower().replace(" ", "-"),
+                title=title,
+            )
+
+
+def cause_name(cause: Cause) -> str:
+    """A cause's name in an address. One slip can be the model's doing or the board's."""
+    return cause.name if cause.blame == "model" else f"{cause.name}-{cause.blame}"
+
+
+def causes(diagnosis: DiagnosisSummary) -> Table:
+    several = len(diagnosis.models) > 1
+    return Table.of(
+        diagnosis.causes,
+        {
+            "Cause": lambda c: cells.linked(c.label, f"#misses?cause={token(cause_name(c))}"),
+            "Points lost": lambda cause: cells.lost(cause.score_cost),
+            "Misses": lambda cause: len(cause.misses),
+            "Households": lambda cause: None if several else cause.households,
+            "Models": lambda cause: len(cause.models) if several else None,
+            "Whose doing": lambda cause: whose(cause.blame),
+        },
+        name="causes",
+        title=f"Causes, by the score that they cost{' the average model' if several else ''}",
+        notes=["A miss with several causes is shared among them."],
+    )
+
+
+def luck(diagnosis: DiagnosisSummary) -> Table:
+    count = diagnosis.luck
+    return Table.of(
+        [each for each in diagnosis.diagnoses if each.exposed],
+        {
+            "Household": lambda each: _household(each.scenario_id),
+            "Entered wrongly": lambda each: ", ".join(
+                difference.name for difference in each.differences or () if not difference.hidden
+            ),
+            "Right all the same": lambda each: ", ".join(each.exposed),
+        },
+        name="luck",
+        title="Right by luck",
+        notes=[
+            f"{plural(count.exposed_answers or 0, 'right answer')} came from "
+            f"{plural(count.exposed_households or 0, 'household')} that the model entered wrongly, "
+            "in a way that could have moved the answer."
+        ],
+    )
+
+
+def _household(scenario_id: str) -> cells.Cell:
+    return cells.linked(scenario_id, f"#{household_anchor(scenario_id)}")
