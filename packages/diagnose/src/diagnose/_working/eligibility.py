@@ -85,7 +85,7 @@ def describe_sides(test: Threshold, shares: Sequence[Figure], figures: Sequence[
     for figure in figures:
         if figure.variable in (test.compared, test.against) and isinstance(figure.claimed, float):
             value = figure.claimed / MONTHS if test.monthly else figure.claimed
-            parts.append(f"{figure.label} at ${value:,.0f}{' a month' * test.monthly}")
+            parts.append(f"{figure.label} at ${value:,.0f}{' a month' if test.monthly else ''}")
     return f"The model put {' and '.join(parts)}." if parts else ""
 
 

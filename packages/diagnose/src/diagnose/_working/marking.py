@@ -54,7 +54,9 @@ class Line:
             member=claim.member,
             monthly=claim.monthly,
             effect=self.effect,
-            cause=in_any_state(self.reasons[0].cause if self.reasons else cause) * self.wrong,
+            cause=in_any_state(self.reasons[0].cause if self.reasons else cause)
+            if self.wrong
+            else "",
         )
 
 

@@ -31,12 +31,12 @@ def errors(lines: Sequence[Line], sheet: Sheet) -> str:
         rest = f"{remark},{right}" if remark.startswith(", the") else right + remark
         sentences.append(f"{'It also' if sentences else 'The model'} {used}{rest}.")
     if more := len(lines) - len(greatest):
-        sentences.append(f"It has {more} smaller error{'s' * (more > 1)}.")
+        sentences.append(f"It has {more} smaller error{'s' if more > 1 else ''}.")
     return " ".join(sentences)
 
 
 def gives_answer(count: int, sheet: Sheet) -> str:
-    opening = _with(count, " alone" * (len(sheet.errors) == 1))
+    opening = _with(count, " alone" if len(sheet.errors) == 1 else "")
     if sheet.output.binary:
         return f"{opening}, the engine too says {_verdict(sheet.answer)}."
     near = "" if hits(sheet.result, sheet.answer) else f"{amount(sheet.result)}, which rounds to "
@@ -142,4 +142,4 @@ def _money(line: Line, value: float, sheet: Sheet | None = None) -> str:
         return amount(value)
     months = sheet.path.steps[line.claim.variable].months.values() if sheet else ()
     varies = any(len(set(values)) > 1 for values in months)
-    return f"{amount(value / MONTHS)} a month{' on average' * varies}"
+    return f"{amount(value / MONTHS)} a month{' on average' if varies else ''}"
