@@ -82,7 +82,7 @@ def worksheets(count: int, keep: Path | None) -> None:
     right, kinds = Counter[tuple[str, str]](), Counter[str]()
     for number, case in enumerate(cases):
         methods = {
-            "errors carried forward": [step.variable for step in marked[number].steps or ()],
+            "errors carried forward": [step.variable for step in marked[number].marking.steps],
             "every line unlike the reference's": case.unlike_reference,
             "the first such line": case.unlike_reference[:1],
         }
@@ -90,7 +90,7 @@ def worksheets(count: int, keep: Path | None) -> None:
             kinds[kind] += 1
             right.update((m, kind) for m, steps in methods.items() if {*steps} == {*case.planted})
         if {*methods["errors carried forward"]} != {*case.planted}:
-            print(f"Wrong: {case}\n  {marked[number].steps}")
+            print(f"Wrong: {case}\n  {marked[number].marking.steps}")
     for method in methods:
         print(method, *(f"\n  {k}: {share(right[method, k], kinds[k])}" for k in sorted(kinds)))
     print("Findings:", dict(Counter(miss.finding for miss in marked.values())))

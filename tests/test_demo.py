@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+pytestmark = pytest.mark.engine
+
 MODELS = ("gpt-6-sol", "claude-opus-5.5", "gemini-4-argon")
 CATEGORIES = {
     "no_answer",

@@ -7,6 +7,8 @@ import pytest
 
 from diagnose import hits
 
+pytestmark = pytest.mark.engine
+
 
 def misses_with_witnesses(pilot, folder, board):
     """Each row of misses.csv, with what its witness gives in `pilot calc`."""

@@ -14,6 +14,8 @@ import engine_bridge
 from diagnose import attribute_miss, diagnose_record, hits, read_record
 from engine_bridge import Calculator, read_board
 
+pytestmark = pytest.mark.engine
+
 README = Path(__file__).parents[1] / "packages" / "diagnose" / "README.md"
 FEDERAL = "federal_income_tax_before_refundable_credits"
 STATE = "state_income_tax_before_refundable_credits"

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 import diagnose
 import engine_bridge
@@ -19,6 +21,7 @@ def fits(calculator: engine_bridge.Calculator, household: engine_bridge.Househol
 """
 
 
+@pytest.mark.slow
 def test_the_bridge_satisfies_the_protocols(tmp_path):
     """mypy accepts the bridge's objects wherever diagnosis asks for its own protocols."""
     command = [sys.executable, "-m", "mypy", "--strict", "-c", PROGRAM]

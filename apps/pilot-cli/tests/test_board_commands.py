@@ -104,6 +104,7 @@ def edited_sample(sample_board, tmp_path):
     return folder
 
 
+@pytest.mark.engine
 def test_oracle_passes_the_sample(pilot, sample_board, tmp_path):
     """Every reference of the sample is reproduced, and each has its row."""
     result = pilot("oracle", "--board", sample_board, "--out-dir", tmp_path, "--json")
@@ -114,6 +115,7 @@ def test_oracle_passes_the_sample(pilot, sample_board, tmp_path):
     assert summary["matches"] == summary["scored_outputs"] == len(rows) > 200
 
 
+@pytest.mark.engine
 def test_oracle_fails_on_a_mismatch(pilot, edited_sample, tmp_path):
     """One wrong reference gives status 1, and is the only row that does not match."""
     result = pilot("oracle", "--board", edited_sample, "--out-dir", tmp_path / "out")
@@ -124,6 +126,7 @@ def test_oracle_fails_on_a_mismatch(pilot, edited_sample, tmp_path):
     ]
 
 
+@pytest.mark.engine
 def test_check_lists_what_is_not_reproduced(pilot, sample_board, edited_sample):
     """A sound board passes, and an edited one lists its reference beside the engine's value."""
     assert pilot("board", "check", sample_board).code == 0
@@ -156,6 +159,7 @@ def test_import(pilot, tmp_path):
     assert not (tmp_path / "board" / "data.json").exists()
 
 
+@pytest.mark.engine
 def test_new(pilot, tmp_path):
     """A generated board is written, and is said to be synthetic."""
     result = pilot("board", "new", "--households", 2, "--seed", 3, "--out-dir", tmp_path)
@@ -179,6 +183,7 @@ def test_nothing_is_written_into_a_board(pilot, tmp_path, inside):
     assert len(list(board.iterdir())) == 2
 
 
+@pytest.mark.engine
 def test_upgrade(pilot, edited_sample, tmp_path):
     """The screen and the JSON give the one reference that moved, and what was dropped."""
     flags = ("--drop", "takes_up_dc_ptc", "--out-dir")

@@ -246,3 +246,21 @@ def test_a_stored_count_that_its_misses_contradict_is_refused(tmp_path):
     (tmp_path / "d.json").write_text(json.dumps(stored | {"findings": {"unexplained": 1}}))
     with pytest.raises(RunError, match="contradict its findings"):
         read_diagnosis(tmp_path / "d.json")
+
+
+def test_a_diagnosis_of_format_1_opens_with_the_one_sign_and_is_not_current(tmp_path):
+    entered = {**HOME.situation, "people": {"head": {**HOME.situation["people"]["head"]}}}
+    entered["people"]["head"]["employment_income"] = {"2026": 90_000}
+    value = sum(ToyReturn().evaluate([entered], [FEDERAL])[0].values[FEDERAL].values())
+    turns = [{"index": 0, "calls": [call(entered, {FEDERAL: value})]}]
+    run = scored("m", HOME, FEDERAL, value, arm="pe", turns=turns)
+    summary = diagnose_run(run, ToyReturn()).summary
+    stored = summary.as_json() | {"format": 1}
+    del stored["diagnoser"]
+    (row,) = stored["misses"]
+    row |= {"gap": -row["gap"], "dollar_shares": {"head.employment_income": -row["gap"]}}
+    (tmp_path / "diagnosis.json").write_text(json.dumps(stored))
+    opened = read_diagnosis(tmp_path / "diagnosis.json")
+    assert opened.misses[0].attribution == summary.misses[0].attribution
+    assert opened.misses[0].attribution.gap > 0
+    assert not opened.holds_for(run, ToyReturn())

@@ -70,6 +70,7 @@ def test_households_are_plausible_and_fully_worded():
                 assert person.employment_income / hours >= 7.25
 
 
+@pytest.mark.engine
 def test_labels_name_real_variables(calculator):
     """Every label belongs to an engine variable of the kind that it is shown as."""
     for names, kinds in [
@@ -81,6 +82,7 @@ def test_labels_name_real_variables(calculator):
         assert {calculator.catalogue()[name].value_type for name in names} <= kinds
 
 
+@pytest.mark.engine
 def test_undetermined_outputs_are_found(calculator):
     """Forty cents over SSI's asset limit, and a role the engine infers otherwise, are excluded."""
 
@@ -104,12 +106,14 @@ def test_undetermined_outputs_are_found(calculator):
     assert "clear" not in {each.scenario_id for each in found}
 
 
+@pytest.mark.engine
 def test_every_program_is_nonzero_in_200(calculator):
     """On the real engine, 200 households reach all 18 programs."""
     scenarios = synthesize(200, 1, 2026, calculator.variable("county").allowed_values)
     assert nonzero_programs(with_references(scenarios, calculator)) == set(PUBLISHED_WEIGHTS)
 
 
+@pytest.mark.engine
 def test_generated_board(calculator, tmp_path):
     """It reads back, names its engine and format, is reproduced, and has the same bytes again."""
     contents = generated_files(4, 1, calculator)
@@ -151,6 +155,7 @@ def test_a_killed_writer_does_not_block_the_next(tmp_path):
     assert (tmp_path / "scenarios.csv").read_bytes() == b"a"
 
 
+@pytest.mark.engine
 def test_sample_board(calculator, tmp_path):
     """Twelve households reach every program, and their prompts determine every output."""
     households = with_references(SAMPLE, calculator)

@@ -112,17 +112,20 @@ def compared(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", RESTATED)
+@pytest.mark.engine
 def test_parameter_changes_are_restated(compared, name):
     """Exactly the stretches in which a value differs become conventions."""
     assert compared[name] == [RESTATED[name], []]
 
 
 @pytest.mark.parametrize("name", BEYOND)
+@pytest.mark.engine
 def test_anything_more_is_named(compared, name):
     """A change that conventions cannot state is reported, even one made in place."""
     assert compared[name][1] == [BEYOND[name]]
 
 
+@pytest.mark.engine
 def test_import_with_a_reform(run_folder, tmp_path):
     """On the real engine, the reform joins the folder's conventions and wins where they meet."""
     reform = tmp_path / "reform.py"
@@ -138,6 +141,7 @@ def test_import_with_a_reform(run_folder, tmp_path):
     }
 
 
+@pytest.mark.engine
 def test_reform_that_does_more_is_refused(run_folder, tmp_path):
     """The refusal names the change and the way out, and nothing is written."""
     reform = tmp_path / "reform.py"

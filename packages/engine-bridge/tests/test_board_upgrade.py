@@ -12,6 +12,8 @@ from engine_bridge import BoardError, Calculator, EngineError, read_board, upgra
 from engine_bridge._board.reading import definitions
 from engine_bridge._board.upgrading import upgrade
 
+pytestmark = pytest.mark.engine
+
 YEAR = "2026-01-01.2026-12-31"
 CAP = "gov.irs.payroll.social_security.cap"
 PREDICTIONS = "model,scenario_id,variable,prediction,cost\nm,b_family,snap,7,0.01\n"

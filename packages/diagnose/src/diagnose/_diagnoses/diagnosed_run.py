@@ -1,7 +1,6 @@
 """Diagnose whole runs. The work goes household by household, which all models share."""
 
 import functools
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +18,8 @@ from diagnose._protocols import Evaluator, Household
 from diagnose._records.record import Record, RecordError, RunError
 from diagnose._scores.scored_run import ScoredRun
 
-_MOST_THREADS = 8
+# The threads mostly wait on the engine, which calculates their questions together.
+_THREADS = 32
 
 
 @attrs.frozen(kw_only=True)
@@ -79,7 +79,7 @@ def diagnose_runs(
     """Explain every miss of several runs, which is far quicker than one run after another.
 
     The runs were scored on one board, whose households are each a `Household`. The evaluator is
-    called from `threads` threads at once, by default one more than there are cores. `progress` is
+    called from `threads` threads at once, by default 32. `progress` is
     told how many households are done, and of how many.
     """
     runs = list(runs)
@@ -96,8 +96,7 @@ def diagnose_runs(
         return dict(zip(asked[id], found, strict=True))
 
     by_run: list[list[Diagnosis | RecordError]] = [[] for _ in runs]
-    # The threads mostly wait on the engine's workers; there are enough to keep each one busy.
-    pool = ThreadPoolExecutor(threads or min(_MOST_THREADS, (os.cpu_count() or 1) + 1))
+    pool = ThreadPoolExecutor(threads or _THREADS)
     try:
         for done, found in enumerate(pool.map(diagnose, sorted(asked)), 1):
             for index, diagnosis in found.items():

@@ -84,7 +84,9 @@ def _federal_tax(facts: _Facts, _reference: float, slip: str) -> Working:
     words = (
         f"Filing status: {facts.status}. AGI = ${agi:,}. The standard deduction is ${standard:,}. "
         f"Taxable income = {less} = ${taxable:,}. The brackets give ${tax:,.0f}"
-    ) + f", less a child tax credit of ${credit:,}" * bool(credit)
+    )
+    if credit:
+        words += f", less a child tax credit of ${credit:,}"
     lines = {
         "adjusted_gross_income": agi,
         "standard_deduction": standard,
