@@ -18,6 +18,7 @@ from pilot._run.planning import Terms
 from pilot._run.running import Watcher, run_start
 from pilot._screens import demo as screen
 
+_NAME = "The demo"
 _MODELS = ("gpt-6-sol", "claude-opus-5.5", "gemini-4-argon")
 
 
@@ -42,11 +43,11 @@ def demo(*, out_dir: Path | None = None) -> int:
         board = read_board(folder / "sample-board")
         runs = _ask(folder, board, calculator)
         diagnoses = current_diagnoses(runs, calculator)
-    reported = report_runs(runs, stored_diagnoser)
+    together = folder / "simulated-comparison"
+    reported = report_runs(runs, stored_diagnoser, (_NAME, together))
     comparison = compare_reported(reported, board, "none")
-    findings = write_findings(folder / "simulated-comparison", "The demo", comparison, reported)
+    findings = write_findings(together, _NAME, comparison, reported)
     screen.show_pilot(runs, diagnoses)
-
     screen.show_boundary(summary, status)
     screen.show_next_steps(Path(findings.path))
     return findings.warn_of_gaps() or (FINE if status == "verified" else FAULT_FOUND)

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import boundary
 from diagnose import DiagnosisSummary, Miss, ScoredRun
-from pilot._screens.figures import points
+from diagnose.report.wording import points
 from pilot._screens.terminal import say, table
 
 NOTICE = (
-    "Everything in this demo is simulated: scripts answer in place of the models, and no money is "
-    "spent. The households are invented, and the engine is real."
+    "Everything in this demo is simulated: scripts answer for the models, at no cost. "
+    "The households are invented, and the engine is real."
 )
 _WIDTH = 80
 
 
 def show_opening() -> None:
-    _paragraph(f"{NOTICE} It takes a few minutes.")
+    _paragraph(f"{NOTICE} Allow a minute.")
 
 
 def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary]) -> None:
@@ -31,18 +31,11 @@ def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary])
         ),
     )
     misses = [miss for diagnosis in diagnoses for miss in diagnosis.misses]
-    by_hand = [m for m in misses if m.finding == "reproduced" and m.calls.tool_value is None]
-    _example(
-        "without the calculator", [m for m in by_hand if m.marking and m.marking.figures] or by_hand
-    )
-    _example(
-        "with it",
-        [
-            miss
-            for miss in misses
-            if miss.attribution and miss.attribution.causes and not miss.binary
-        ],
-    )
+    reproduced = [m for m in misses if m.finding == "reproduced" and m.calls.tool_value is None]
+    with_figures = [miss for miss in reproduced if miss.marking and miss.marking.figures]
+    repaired = [miss for miss in misses if miss.attribution and miss.witness and not miss.binary]
+    _example("without the calculator", with_figures or reproduced)
+    _example("with it", repaired)
 
 
 def show_boundary(summary: boundary.Summary, status: str) -> None:
@@ -65,7 +58,7 @@ def show_next_steps(report: Path) -> None:
 def _example(kind: str, misses: Sequence[Miss]) -> None:
     if misses:
         miss = min(misses, key=lambda each: len(each.explanation))
-        say(f"\nA miss {kind} ({miss.variable}):")
+        say(f"\nA miss {kind} ({miss.key}), {miss.gap_in_words}:")
         _paragraph(miss.explanation, indent="  ")
 
 
