@@ -10,6 +10,7 @@ from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
 from contracts._directory.cell_start import CellStart, CellSummary
 from contracts._directory.contents import DirectoryContents, last_budget, read_directory
+from contracts._directory.costs import cost_problems
 from contracts._directory.files import read_stored, write_whole
 from contracts._directory.places import CellRecord, folder_name
 from contracts._directory.run import Replayed, RunDirectory
@@ -66,6 +67,7 @@ __all__ = [
     "builtin_cards",
     "check_card",
     "check_ready",
+    "cost_problems",
     "find_models",
     "folder_name",
     "is_same_model",
