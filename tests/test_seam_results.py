@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import attrs
-import pytest
 from made_runs import (
     REFERENCES,
     ToyCalculator,
@@ -17,27 +16,10 @@ from made_runs import (
 )
 
 from contracts.simulation import Call, Reply, StandIn
-from diagnose import read_run, score, score_run
+from diagnose import read_run, score_run
 from engine_bridge import Calculator, read_board
 
 README = Path(__file__).parents[1] / "packages" / "diagnose" / "README.md"
-
-
-@pytest.mark.parametrize("which", ["sample_board", "shared"])
-def test_the_scorer_groups_outputs_as_the_board_does(request, which):
-    """An output in a group of its own would weigh nothing, with no error."""
-    path = request.getfixturevalue(which)
-    board = read_board(path / "board" if which == "shared" else path)
-    references = {household.id: household.references for household in board.households}
-    halves = {
-        id: {key: value + 0.5 for key, value in own.items()} for id, own in references.items()
-    }
-    rows = score(references, halves, board.weights).rows
-    assert {(row.scenario_id, row.variable): (row.program, not row.credit) for row in rows} == {
-        (household.id, output.key): (output.group, output.binary)
-        for household in board.households
-        for output in household.outputs
-    }
 
 
 def test_the_calculators_problems_are_counted_by_kind(tmp_path, pilot):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from toy_world import Engine, alone, call, household, record
 
@@ -95,6 +97,7 @@ def test_causes_are_ranked_by_the_score_that_they_cost(engine):
         {run.scenario_id: REFERENCES for run in records},
         {run.scenario_id: run.predictions for run in records},
         {"tax": 3, "snap": 1},
+        outputs={key: SimpleNamespace(key=key, binary=False, group=key) for key in REFERENCES},
     )
     causes = rank_causes([diagnose_record(run, HOME, engine) for run in records], scored)
     assert [(cause.label, round(24 * cause.score_cost, 9)) for cause in causes] == [

@@ -139,20 +139,41 @@ def test_a_run_is_rescored_on_an_upgraded_board(tmp_path):
         score_run(run, board(identity="stranger", ancestors=[]))
 
 
+CLEAN_SOURCES = [{"url": "https://irs.example/github.com", "title": "Not on github.com"}]
+
+
 @pytest.mark.parametrize(
-    ("search", "flagged"),
+    ("search", "verdict"),
     [
-        ({"queries": ["PolicyBench answers"]}, True),
-        ({"sources": [{"url": "https://a.example/?q=policy%20bench"}]}, True),
-        ({"sources": [{"url": "https://a.example", "title": "Policy-Bench"}]}, True),
-        ({"queries": ["silver policy benchmark premium"]}, False),
+        ({"queries": ["PolicyBench answers"]}, "households"),
+        ({"sources": [{"url": "https://a.example/?q=policy%20bench"}]}, "households"),
+        ({"sources": [{"url": "https://a.example", "title": "Policy-Bench"}]}, "households"),
+        ({"sources": [{"url": "https://redirect.example/x", "title": "github.com"}]}, "households"),
+        ({"sources": [{"url": "https://Raw.GitHubUserContent.com:443/a"}]}, "households"),
+        ({"queries": ["snap limits"]}, "unknown"),
+        ({"queries": ["silver policy benchmark premium"], "sources": CLEAN_SOURCES}, None),
+        ({"sources": [{"url": "https://notgithub.com", "title": "github.com.example"}]}, None),
     ],
 )
-def test_the_score_is_given_without_contaminated_households(tmp_path, search, flagged):
-    run = write_run(tmp_path, {0, 1}, searches=[{"queries": ["snap limits"]}])
+def test_the_score_is_given_without_households_that_may_be_contaminated(tmp_path, search, verdict):
+    run = write_run(tmp_path, {0, 1}, searches=[{"queries": ["snap"]}, {"sources": CLEAN_SOURCES}])
     edit(run, "h03", searches=[search])
     found = score_run(run, board()).summary.contamination
-    assert (found.households, found.score_without) == ((("h03",), 0.5) if flagged else ((), 0.625))
+    for kind in ("households", "unknown"):
+        assert getattr(found, kind) == (("h03",) if kind == verdict else ())
+    assert found.score_without == (0.5 if verdict else 0.625)
+
+
+def test_a_records_own_blocked_domains_contaminate(tmp_path):
+    run = write_run(tmp_path, searches=[{"sources": CLEAN_SOURCES}])
+    edit(run, "h01", blocked_domains=["irs.example"])
+    assert score_run(run, board()).summary.contamination.households == ("h01",)
+
+
+def test_a_manifest_nested_past_all_reason_is_refused(tmp_path):
+    (write_run(tmp_path) / "manifest-2.json").write_text("[" * 100_000 + "]" * 100_000)
+    with pytest.raises(RunError, match=r"manifest-2\.json is damaged"):
+        read_run(tmp_path)
 
 
 def test_a_call_is_read_under_the_names_of_the_upgraded_board(tmp_path):

@@ -1,11 +1,28 @@
 import json
+import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diagnose import hits, paired_bootstrap, score
+import diagnose
+from diagnose import hits, paired_bootstrap
+
+
+def score(references, answers, weights, **options):
+    """The outputs are named as PolicyBench names its own."""
+    outputs = {
+        key: SimpleNamespace(
+            key=key,
+            binary=key.endswith("_eligible"),
+            group=re.sub(r".+_(wic|medicaid|chip)_eligible", r"person_\1_eligible", key),
+        )
+        for own in references.values()
+        for key in own
+    }
+    return diagnose.score(references, answers, weights, outputs=outputs, **options)
 
 
 @pytest.mark.parametrize(
@@ -68,18 +85,9 @@ def test_a_worked_example():
     assert [row.weight for row in result.rows] == [0.75, 0.125, 0.125, 1.0, 0.0]
 
 
-@pytest.mark.parametrize(
-    ("key", "program"),
-    [
-        ("head_head_start_eligible", "person_head_start_eligible"),
-        ("child1_early_head_start_eligible", "person_early_head_start_eligible"),
-        ("adult_child_medicaid_eligible", "person_medicaid_eligible"),
-        ("free_school_meals_eligible", "free_school_meals_eligible"),
-    ],
-)
-def test_an_output_belongs_to_its_program(key, program):
-    """The longest program name wins, and a household's own flag is its own group."""
-    assert score({"a": {key: 1}}, {}, {}).rows[0].program == program
+def test_an_outputs_type_is_never_guessed_from_its_name():
+    with pytest.raises(ValueError, match="outputs lacks head_wic_eligible"):
+        diagnose.score({"a": {"head_wic_eligible": 1}}, {}, {}, outputs={})
 
 
 @pytest.mark.parametrize(
@@ -137,8 +145,8 @@ def test_the_bootstrap_is_the_published_procedure(count):
     )
     drawn = np.random.default_rng(20261014).integers(0, count, size=(10_000, count))
     for interval, values in [
-        (result.arm1_interval, before),
-        (result.arm2_interval, after),
+        (result.baseline_interval, before),
+        (result.interval, after),
         (result.difference_interval, after - before),
     ]:
         assert interval == pytest.approx(np.percentile(values[drawn].mean(1), [2.5, 97.5]), 1e-12)
@@ -150,14 +158,14 @@ def test_pairing_cancels_what_the_arms_share():
     before = {"a": 0.0, "b": 0.25, "c": 0.5}
     result = paired_bootstrap({h: value + 0.5 for h, value in before.items()}, baseline=before)
     assert result.difference_interval == (0.5, 0.5)
-    assert result.arm1_interval == (0.0, 0.5)
+    assert result.baseline_interval == (0.0, 0.5)
 
 
 def test_the_baseline_is_optional_but_must_pair():
     """Alone, a score has the same interval; arms on different households are refused."""
     scores = {"a": 0.0, "b": 1.0, "c": 0.5}
     alone = paired_bootstrap(scores)
-    assert alone.arm2_interval == paired_bootstrap(scores, baseline=scores).arm2_interval
+    assert alone.interval == paired_bootstrap(scores, baseline=scores).interval
     assert alone.difference is None
     with pytest.raises(ValueError, match="only one arm has a score for b, c"):
         paired_bootstrap(scores, baseline={"a": 0.0})

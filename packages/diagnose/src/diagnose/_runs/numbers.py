@@ -19,7 +19,7 @@ _SHAPES = [
     for shape in (
         r"(?P<sign>[-+]?) *\$?DIGITS",
         r"(?P<sign>[-+]?)DIGITS\$",
-        r"\$ *(?P<sign>[-+])DIGITS",
+        r"\$ *(?P<sign>-)DIGITS",
         r"(?P<sign>\() *\$?DIGITS\)",
         r"(?P<sign>\()DIGITS\$ *\)",
         r"\$ *(?P<sign>\()DIGITS\)",

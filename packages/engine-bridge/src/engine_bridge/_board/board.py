@@ -143,6 +143,13 @@ class Board:
             for scenario_id, answers in self._answers_of(model).items()
         }
 
+    def prediction_errors(self, model: str) -> dict[str, dict[str, str]]:
+        """The `error` beside each blank frozen answer, as `{scenario id: {output: text}}`."""
+        return {
+            scenario_id: {key: each.error for key, each in answers.items() if each.error}
+            for scenario_id, answers in self._answers_of(model).items()
+        }
+
     def explanations(self, model: str) -> dict[str, dict[str, str]]:
         """What the model wrote beside its frozen answers, as `{scenario id: {output: text}}`."""
         return {

@@ -15,14 +15,17 @@ from engine_bridge._board.storage.tables import Row, csv_bytes, read_rows
 from engine_bridge._errors import BoardError
 
 _COLUMNS = ("model", "scenario_id", "variable", "prediction")
-_EXPLANATION = "explanation"
+_OPTIONAL = ("explanation", "error")
 _NO_ANSWER = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "inf", "-inf"}
 
 
 @attrs.frozen
 class Prediction:
+    """One frozen answer. Only a blank one keeps its `error`, which says whose doing that was."""
+
     value: float | None
     explanation: str
+    error: str = ""
 
 
 #: `{model: {scenario id: {output: prediction}}}`.
@@ -40,13 +43,15 @@ def read_predictions(folder: Path, households: Sequence[Household]) -> Predictio
 def predictions_bytes(predictions: Predictions, without: Collection[str] = ()) -> bytes:
     """The packed file, less the outputs whose keys are in `without`."""
     rows = [
-        (model, scenario_id, key, each.value, each.explanation)
+        (model, scenario_id, key, each.value, each.explanation, each.error)
         for model, households in sorted(predictions.items())
         for scenario_id, answers in sorted(households.items())
         for key, each in sorted(answers.items())
         if key not in without
     ]
-    columns = (*_COLUMNS, _EXPLANATION) if any(row[-1] for row in rows) else _COLUMNS
+    columns = [*_COLUMNS, *_OPTIONAL]
+    while columns[-1] in _OPTIONAL and not any(row[len(columns) - 1] for row in rows):
+        columns.pop()
     return gzip.compress(csv_bytes(columns, (row[: len(columns)] for row in rows)), mtime=0)
 
 
@@ -66,7 +71,9 @@ def _read(path: Path, households: Sequence[Household]) -> Predictions:
             continue
         scenario_id, output = match
         values = answers.setdefault(model, {}).setdefault(scenario_id, {})
-        values[output.key] = Prediction(None, row.others.get(_EXPLANATION, ""))
+        explanation, error = (row.others.get(column, "") for column in _OPTIONAL)
+        error = "" if error.casefold() in _NO_ANSWER else error
+        values[output.key] = Prediction(None, explanation, error)
         if row.cells[-1].casefold() not in _NO_ANSWER:
             filled.append((row, output, values))
     numbers = read_numbers([row for row, _, _ in filled], [each.binary for _, each, _ in filled])
@@ -81,7 +88,7 @@ def _distinct_rows(path: Path) -> list[tuple[str, Row]]:
     """Each row with its model's name as first spelt."""
     models: dict[str, str] = {}
     seen: dict[tuple[str, ...], Row] = {}
-    for row in read_rows(path, _COLUMNS, others=_EXPLANATION.__eq__):
+    for row in read_rows(path, _COLUMNS, others=_OPTIONAL.__contains__):
         for column, cell in zip(_COLUMNS[:3], row.cells, strict=False):
             if not cell:
                 raise BoardError(f"{row.where}: {column} is empty")
@@ -99,8 +106,8 @@ def _check_strays(
 ) -> None:
     """Rows that the board does not ask for pass, as when it was cut down from a larger one.
 
-    But where the model lacks an answer that such a row could be a misspelling of, the gap would
-    be scored as a miss, so the row is refused.
+    But where the model lacks an answer that such a row could be a misspelling of, the answer would
+    be lost, so the row is refused.
     """
     gaps = [
         (household.id, output.key)

@@ -12,13 +12,15 @@ from engine_bridge._board.storage.files import quote
 from engine_bridge._board.storage.tables import Row
 from engine_bridge._errors import BoardError
 
-_TRUTH = {"true": 1.0, "false": 0.0}
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _SIGNED = re.compile(r"(?:(?P<minus>\$?\s*-|\$?\s*\((?=.*\)$))|\+)?\s*\$?\s*(?P<rest>.*)", re.S)
-_SPACERS = " '\u2019\u00a0\u202f"
+_SPACERS = (" \u00a0\u202f", "'\u2019")
 
 
 def _pattern(mark: str, grouper: str) -> re.Pattern[str]:
-    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouper}{_SPACERS}][0-9]{{3}})+"
+    # One kind of mark between the groups: `1,234 567` is more likely two numbers than one.
+    groups = "|".join(rf"(?:[{marks}][0-9]{{3}})+" for marks in (grouper, *_SPACERS))
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{groups})"
     return re.compile(rf"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
@@ -26,7 +28,7 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def read_numbers(rows: Sequence[Row], binary: Sequence[bool]) -> list[float]:
-    """The number in the last cell of each row. TRUE and FALSE pass where `binary` says so."""
+    """The number in each row's last cell. A word for yes or no passes where `binary` says so."""
     readings = [_readings(row, yes_no) for row, yes_no in zip(rows, binary, strict=True)]
     mark = _decimal_mark(rows, readings)
     return [_choose(row, each, mark) for row, each in zip(rows, readings, strict=True)]
@@ -44,7 +46,7 @@ def _readings(row: Row, binary: bool) -> dict[str, float]:
     digits = digits.removesuffix("$").strip()
     readings = {}
     for mark, pattern in _PATTERNS.items():
-        if pattern.fullmatch(digits):
+        if text.count("$") <= 1 and pattern.fullmatch(digits):
             value = float(re.sub(f"[^0-9eE+{mark}-]", "", digits).replace(mark, "."))
             readings[mark] = 0.0 - value if minus else value
     if not readings or not all(map(math.isfinite, readings.values())):
