@@ -30,10 +30,22 @@ OTHER_PROGRAMS = (
     *(f"head_{name}_eligible" for name in ("wic", "chip", "medicare", "head_start")),
     "head_early_head_start_eligible",
 )
+DERIVATION = """\
+Federal income tax before refundable credits $123,622.47
+  Net investment income that is the base of
+      the tax (NIIT)                          $33,688.19  head; given
+  § Rate                                             10%  26 U.S. Code § 1
+Also assumed: Business is qualified (yes)."""
 UNKNOWN = {"error": "validation", "problems": [f"unknown variable 'wages' {HOSTILE}"]}
 
 
 class ToyTaxes(ToyReturn, contextlib.AbstractContextManager):
+    def derive(self, situation, results):
+        derivations = super().derive(situation, results)
+        for each in derivations:
+            each.text = lambda: DERIVATION
+        return derivations
+
     def __exit__(self, *_):
         return None
 
@@ -70,7 +82,9 @@ def with_the_tool(folder, pilot):
     ]
     run = make_run(folder / "run", records, board=board, simulated=True)
     run_on(ToyCalculator(), pilot, "report", run)
-    repeat = make_run(folder / "repeat", records[::2], board=board, simulated=True)
+    repeat = make_run(
+        folder / "repeat", [*records[:3], *map(make_record, IDS[3:])], board=board, simulated=True
+    )
     faultless = [make_record(id, cost=0.01) for id in IDS]
     other = make_run(folder / "other", faultless, board=board, model=HOSTILE + "\uffff")
     assert pilot("compare", run, repeat, other).code == 0

@@ -106,7 +106,7 @@ def test_a_printed_comparison_has_every_program_at_full_size(visit, tmp_path, na
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is not installed: apt-get install poppler-utils")
     page = visit(name)
-    assert page.locator("#programs td.number").count() == 18 * labels
+    assert page.locator("#programs td.number").count() == 17 * labels
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     command = ["pdftotext", "-bbox", tmp_path / "page.pdf", "-"]
     boxes = subprocess.run(command, capture_output=True, text=True, check=True).stdout

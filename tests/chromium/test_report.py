@@ -18,20 +18,16 @@ def cells_of(rows):
 def test_the_top_gives_both_arms_and_one_unit_a_figure(pages, visit):
     """The figures are those of score.json, with the interval that does not collapse."""
     page = visit("report")
-    figures = ["75.0", "62.5", "-12.5", "$1.50", "$0.2500"]
+    expect(page.locator("h1")).to_contain_text("scores 62.5 with the calculator, and 75.0")
+    figures = ["75.0", "62.5", "-12.5", "$0.2500", "$1.50"]
     assert page.locator(".figure").all_inner_texts() == figures
     stored = json.loads(pages["report"].with_name("score.json").read_text())
     low, high = stored["summary"][1]["bounded_interval"]
     expect(page.locator(".tiles")).to_contain_text(f"{100 * low:.1f} to {100 * high:.1f}")
-    assert page.inner_text("#total-cost").count("$") == 1
-    expect(page.locator("#household-cost")).to_contain_text("Cost a household$0.2500")
-    for words in ("every household counts the same", "13 of 18 outputs are right (72.2%)"):
-        expect(page.locator("#outcomes")).to_contain_text(words)
-    expect(page.locator(".counts")).to_contain_text("5 complete 1 truncated")
-    expect(page.locator(".counts")).to_contain_text("4 wrong answers 1 unanswered (truncated)")
+    for words in ("13 of 18", "5 complete, 1 truncated", "4 wrong answers", "5 outputs fixed, 4 "):
+        expect(page.locator("#scores")).to_contain_text(words)
     expect(page.locator("header")).to_contain_text("6 of 6 households")
     expect(page.locator(".notes")).to_contain_text("not a board condition")
-    expect(page.locator("#flips")).to_contain_text("5 outputs fixed, 4 broken")
     expect(page.locator("#calls")).to_contain_text("3 of 6 calculations failed")
     expect(page.locator("#calls").get_by_role("rowheader", name="wages")).to_be_visible()
 
@@ -54,7 +50,8 @@ def test_a_miss_opens_to_its_evidence(visit):
     miss.locator("summary").click()
     assert cells_of(miss.locator("tr.repair")) == [["2,000", "20,000"], ["5,000", "unset"]]
     expect(miss.locator("tr", has_text="takes_up_eitc")).to_contain_text("not in the prompt")
-    assert sorted(miss.locator(".shares td.number").all_inner_texts()) == ["$500.00", "-$1,800.00"]
+    assert sorted(miss.locator(".shares td.number").all_inner_texts()) == ["+$1,800.00", "-$500.00"]
+    expect(miss.locator(".versus")).to_have_text("$1,300 too high")
     expect(miss.locator("blockquote")).to_have_text("So. value = 2500")
     expect(miss.locator(".steps .failed")).to_contain_text("unknown variable 'wages'")
     expect(miss.locator(".steps .evidence").first).to_contain_text('"gifts": 5000')
@@ -101,7 +98,7 @@ def test_a_marked_miss_is_two_columns_with_the_first_wrong_line_marked(visit):
     expect(miss.locator("tr", has_text="first wrong line")).to_contain_text("= $14,600")
     expect(miss.locator("tr", has_text="Taxable income = ")).to_contain_text("given the above")
     why = miss.locator(".why")
-    expect(why).to_have_text("why income_tax_before_refundable_credits")
+    expect(why).to_contain_text("26 U.S. Code")
     assert why.bounding_box()["y"] > miss.locator(".total").bounding_box()["y"]
 
 
@@ -125,11 +122,12 @@ def test_imported_answers_have_findings_and_no_conversations(visit):
     page = visit("marked", "#household:h1")
     expect(page.locator("#households")).to_contain_text("holds no conversations")
     expect(page.locator(".household[open]")).to_contain_text("Standard deduction = $14,600")
-    assert page.locator(".steps, #total-cost, .flag").count() == 0
-    page.get_by_role("link", name="3 reproduced").click()
+    assert page.locator(".steps, .flag").count() == 0
+    expect(page.locator("#causes")).to_contain_text("3 reproduced")
+    page.get_by_label("Finding").select_option(label="Reproduced (3)")
     expect(page.locator(".miss:visible")).to_have_count(3)
     page.locator(".suspect", has_text="pays for heating").locator("summary").click()
-    expect(page.locator(".suspect[open] .why")).to_have_text("why snap")
+    expect(page.locator(".suspect[open] .why")).to_contain_text("26 U.S. Code")
 
 
 def test_luck_counts_only_answers_that_the_difference_could_move(tmp_path, pilot, visit):

@@ -76,5 +76,6 @@ def _write(axes: Axes, point: Point, label: str, offset: tuple[float, float]) ->
         textcoords="offset points",
         ha="left" if is_right else "right",
         va="center",
+        bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5},
         arrowprops={**leader, "patchA": None} if max(map(abs, offset)) > 8 else None,
     )

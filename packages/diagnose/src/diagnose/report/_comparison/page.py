@@ -88,7 +88,7 @@ def _tiles(comparison: Comparison) -> Iterator[Tile]:
     yield Tile(capitalized(effect.control_words), points(effect.against_score), "of 100")
     yield Tile(capitalized(effect.arm_words), points(effect.score), "of 100")
     ends = f"95% interval {interval(effect.interval, signed=True)}"
-    yield Tile("Difference", gain(effect.difference), f"points, p {chance(effect.p)}", [ends])
+    yield Tile("Difference", gain(effect.difference), "points", [ends, f"p {chance(effect.p)}"])
     if cost := tables.extra_cost(effect.extra_cost_per_household_usd):
         yield Tile("Extra cost", cost.text, "a household")
 

@@ -34,6 +34,7 @@ def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
         {
             "Rank": lambda each: each.rank,
             "Label": lambda each: cells.linked(each.label, links.get(each.runs[0].directory)),
+            "Arm": lambda each: each.arm_words if len(comparison.arms) > 1 else None,
             "Score": lambda each: cells.points(each.weighted_exact),
             "95% interval": lambda each: cells.interval(each.interval),
             "Households": lambda each: cells.part_of(each.households, whole),

@@ -63,7 +63,7 @@ def _headline(run: ScoredRun) -> str:
     score = run.summary
     if not (paired := score.difference):
         return f"{run.run.model} scores {points(score.of_run.weighted_exact)} {run.run.arm_words}."
-    before = run.baseline_run.arm_words if run.baseline_run else "in the board's frozen answers"
+    before = run.baseline_run.arm_words if run.baseline_run else "in its answers on the board"
     sentence = (
         f"{run.run.model} scores {points(paired.score)} {run.run.arm_words}, and "
         f"{points(paired.against_score)} {before}"
@@ -95,10 +95,9 @@ def _tiles(run: ScoredRun) -> Iterator[Tile]:
     if paired := score.difference:
         details = [
             f"95% interval {interval(paired.interval, signed=True)}",
-            f"{paired.households_better:,} up and {paired.households_worse:,} down, of "
-            f"{paired.households:,}",
+            f"p {chance(paired.p)}, on {plural(paired.households, 'household')}",
         ]
-        yield Tile("Difference", gain(paired.difference), f"points, p {chance(paired.p)}", details)
+        yield Tile("Difference", gain(paired.difference), "points", details)
     mark = "Simulated cost" if score.simulated else "Cost"
     if cost := score.usage["cost_usd"]:
         before = score.baseline_usage.get("cost_usd")

@@ -18,7 +18,8 @@ def paired_difference(score: ScoreSummary) -> list[str]:
     sentence = (
         f"Difference: {gain(paired.difference)} points (95% interval "
         f"{interval(paired.interval, signed=True)}; p {chance(paired.p)}), paired over "
-        f"{plural(paired.households, 'household')}; "
+        f"{plural(paired.households, 'household')}, with "
+        f"{paired.households_better:,} up and {paired.households_worse:,} down; "
         f"{plural(score.transitions['miss->hit'], 'output')} fixed, "
         f"{score.transitions['hit->miss']:,} broken."
     )
