@@ -17,7 +17,9 @@ from engine_bridge import read_board
 from pilot._run.simulation.model import SimulatedModel
 
 WORKERS = 2
-KILLS = 7
+KILLS = 7 if os.environ.get("PILOT_FULL_TESTS") == "1" else 2
+
+pytestmark = pytest.mark.engine
 
 
 class Killer:

@@ -9,6 +9,8 @@ import pytest
 from contracts.testing import Call, Reply, StandIn
 from engine_bridge import read_board
 
+pytestmark = pytest.mark.engine
+
 
 @pytest.mark.parametrize("model", ["gpt-6-sol", "claude-opus-5.5", "gemini-4-argon"])
 def test_the_real_board_from_run_to_diagnosis(pilot, shared, tmp_path, model):

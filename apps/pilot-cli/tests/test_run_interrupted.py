@@ -13,6 +13,8 @@ import pytest
 
 from contracts.testing import Fault, StandIn
 
+pytestmark = pytest.mark.slow
+
 
 def start(arguments, server, **options):
     command = [sys.executable, "-B", "-m", "pilot", *arguments]

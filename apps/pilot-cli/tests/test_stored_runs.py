@@ -178,6 +178,7 @@ RESTORES = st.tuples(
 EDITS = st.tuples(st.just("edit"), st.sampled_from(IDS))
 
 
+@pytest.mark.slow
 @settings(
     max_examples=400 if FULL else 20,
     derandomize=True,

@@ -249,6 +249,7 @@ def test_another_model_that_answered_is_named(pilot, study, right_answer):
     assert "gpt-6-sol asked for gpt-6-sol and got gpt-3" in result.err
 
 
+@pytest.mark.slow
 def test_a_study_killed_at_random_moments(pilot, study, right_answer, tmp_path):
     """The bill stays under the cap, the cells stay level, and no reply is bought twice."""
     kills, workers = 12 if os.environ.get("PILOT_FULL_TESTS") == "1" else 3, 2

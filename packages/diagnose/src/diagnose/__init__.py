@@ -37,6 +37,7 @@ from diagnose._records.record import (
 from diagnose._records.searches import Search, Source
 from diagnose._repairs.attribution import REENTRY_PAIRS, Attribution, attribute_miss
 from diagnose._runs.board import Board
+from diagnose._runs.exporting import write_predictions
 from diagnose._runs.importing import import_predictions, imported_runs
 from diagnose._runs.predictions import read_predictions
 from diagnose._runs.run import Run, read_run
@@ -153,6 +154,7 @@ __all__ = [
     "write_diagnoses",
     "write_diagnosis",
     "write_model_scores",
+    "write_predictions",
     "write_score",
     "write_searches",
 ]

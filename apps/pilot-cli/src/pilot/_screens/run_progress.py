@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from contracts import Start, Transcript
+from diagnose.report.wording import spend
 from pilot._run.plan import Plan
 from pilot._run.running import Watcher
-from pilot._screens.figures import spend
 from pilot._screens.terminal import plain, warn
 
 _FEWEST_TO_A_LINE = 10
