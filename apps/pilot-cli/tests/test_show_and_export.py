@@ -4,6 +4,7 @@ import shutil
 import pytest
 from made_runs import HOSTILE, calculation, make_board, make_record, make_run, read_csv, snap_result
 
+from diagnose.report import plain
 from engine_bridge import read_board
 
 
@@ -93,7 +94,7 @@ def test_an_export_opens_as_a_boards_predictions(tmp_path, board, pilot):
     assert "1 provider_error" in result.out
     rows = read_csv(run / "predictions.csv")
     assert list(rows[0])[:4] == ["model", "scenario_id", "variable", "prediction"]
-    assert (rows[0]["explanation"], rows[1]["prediction"]) == ("'" + HOSTILE, "-12.5")
+    assert (rows[0]["explanation"], rows[1]["prediction"]) == ("'" + plain(HOSTILE), "-12.5")
     assert {row["error"] for row in rows[4:]} == {"refused"}
     assert sum(float(row["total_cost_usd"]) for row in rows) == 0.5
 

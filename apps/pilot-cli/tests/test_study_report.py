@@ -81,18 +81,17 @@ def test_the_report_says_what_the_study_found(pilot, study, engines):
     assert all((study / run["report"]).is_file() and run["report"] in page for run in found["runs"])
 
     out = pilot("study", "report", study).out
-    assert out.startswith("On 8 households, against arm none, arm careful raises the score of 1 of")
+    assert out.startswith("On 8 households, 1 of 2 models scores higher")
     assert (result.code, engines) == (0, [1, 1])
 
 
 def test_cells_that_are_missing_or_left_out_are_not_scored(pilot, study):
-    """What was spent on a cell counts even where it is left out."""
-    spent = json.loads(pilot("study", "report", study, "--json").out)["spent_usd"]
+    """The spend is then that of the cells which are kept."""
+    cells = json.loads((study / "study.json").read_text())["cells"]
+    kept = sum(cell["spent_usd"] for cell in cells if cell["model"] != "gpt-6-sol")
     found = json.loads(pilot("study", "report", study, "--without", "gpt-6-sol", "--json").out)
-    assert ({e["model"] for e in found["entrants"]}, found["spent_usd"]) == (
-        {"gemini-4-argon"},
-        spent,
-    )
+    assert {each["model"] for each in found["entrants"]} == {"gemini-4-argon"}
+    assert found["spent_usd"] == pytest.approx(kept)
     assert (
         "--without nobody is no run's" in pilot("study", "report", study, "--without", "nobody").err
     )
