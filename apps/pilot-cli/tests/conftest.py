@@ -32,3 +32,9 @@ def run_arguments(tmp_path):
         return ["run", *(word for pair in pairs for word in pair), *more]
 
     return arguments
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    """Pages without their charts' drawings, which take most of a report's time."""
+    monkeypatch.setattr("diagnose.report.Chart.svg", lambda *_, **__: "<svg></svg>")

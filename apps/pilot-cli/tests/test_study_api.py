@@ -28,7 +28,7 @@ instructions = "Take care."
 
 
 @pytest.fixture
-def study(tmp_path, monkeypatch):
+def study(tmp_path, monkeypatch, no_drawing):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
         "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()

@@ -8,6 +8,8 @@ from made_runs import REFERENCES, ToyCalculator, make_board
 
 from contracts.testing import Call, Reply, StandIn
 
+pytestmark = pytest.mark.usefixtures("no_drawing")
+
 STUDY = """
 name = "care"
 board = "board"
