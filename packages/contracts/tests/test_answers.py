@@ -115,14 +115,21 @@ def test_a_binary_value_is_0_or_1(written, meant):
 @pytest.mark.parametrize(
     ("text", "meant"),
     [
-        ('{"tax": 1, "tax": 2}', {"tax": 1}),
-        ('{"tax": {"value": 1, "value": 2}}', {"tax": 1}),
-        ('{"outputs": {"tax": 1}} or rather {"outputs": {"tax": 2}}', {"tax": 1}),
-        ('{"tax": NaN, "tax": 2}', {}),
+        ('{"tax": 1, "tax": 2}', {"tax": 2}),
+        ('{"tax": {"value": 1, "value": 2}}', {"tax": 2}),
+        ('{"outputs": {"tax": 1}} or rather {"outputs": {"tax": 2}}', {"tax": 2}),
+        (f'{CLEAN} My first try was off. Corrected final answer:\n{{"tax": 2}}', BOTH | {"tax": 2}),
+        (f'{CLEAN}\n```json\n{{"tax": {{"value": 2}}}}\n```', BOTH | {"tax": 2}),
+        (f'{CLEAN} The monthly figure is {{"snap": 2.5}}.', BOTH),
+        (f"{CLEAN} If you want it again: {CLEAN}", BOTH),
+        (f'{CLEAN} If they file jointly:\n```json\n{{"outputs": {{"tax": 2}}}}', {"snap": 30}),
+        (f'{CLEAN} {{"outputs": {{"tax": "unknown"}}}}', {"snap": 30}),
+        (f"{CLEAN}\nWait, the tax is 900.", {}),
+        (f'{CLEAN} Correction: {{"outputs": {{"tax": 2, "snap": {{"val', {"tax": 2}),
     ],
 )
-def test_the_first_occurrence_wins(text, meant):
-    """A model cannot improve its odds by answering twice."""
+def test_the_last_word_is_the_answer(text, meant):
+    """A value that was taken back is never scored, and one in doubt is asked for again."""
     assert parse(text).values == meant
 
 

@@ -115,8 +115,8 @@ def test_a_cut_off_reply_is_asked_for_again_at_the_ceiling(card):
 
 @on_every_path
 def test_repair_asks_for_what_is_missing(card):
-    """The first value stands, and a later different one is recorded as a disagreement."""
-    played = play(card, [answer(card, {"total": 3}), answer(card, {"total": 4, "is_odd": 1})])
+    """The last value stands, and an earlier different one is recorded as a disagreement."""
+    played = play(card, [answer(card, {"total": 4}), answer(card)])
     repair = played.requests[1]
     assert "is_odd" in repair.last_user_text and "total" not in repair.last_user_text
     if card.contract == "tool":
@@ -124,7 +124,7 @@ def test_repair_asks_for_what_is_missing(card):
         assert repair.schemas["submit_outputs"]["properties"]["outputs"]["required"] == ["is_odd"]
     record = played.record
     assert (record["status"], record["predictions"]) == ("complete", ANSWERS)
-    assert record["repair_disagreements"] == [{"variable": "total", "kept": 3, "later": 4}]
+    assert record["repair_disagreements"] == [{"variable": "total", "kept": 3, "earlier": 4}]
     assert (record["repair_rounds"], record["turns"][1]["kind"]) == (1, "repair")
 
 

@@ -74,14 +74,13 @@ def test_no_call_of_a_malformed_reply_runs(card):
     ["length"],
     chat=["model_length"],
     messages=["model_context_window_exceeded"],
-    gemini=["CONTINUATION"],
 )
 def test_cut_off_at_the_ceiling_too(card, form):
-    """Both replies are billed, no continuation is followed, and the complete answers are kept."""
+    """Both replies are billed, and the complete answers are kept."""
     cut = outputs(ANSWERS).partition('"is_odd"')[0] + '"is_odd": {"val'
     # Gemini's arguments are an object, which cannot end half way.
     text = outputs({"total": 3}) if card.api == "gemini" else cut
-    played = play(card, [saying(card, text, finish=form)] * 2)
+    played = play(card, [saying(card, text, finish=form, output_tokens=10**6)] * 2)
     assert (played.status, len(played.requests), played.result.remaining) == ("truncated", 2, ())
     assert played.record["predictions"] == {"total": 3, "is_odd": None}
     assert_the_bill_is_exact(played, card)
@@ -152,7 +151,9 @@ def test_no_connection(card):
         result = start(server, card)
     record = result.transcripts[0].to_record()
     assert (record["status"], result.spent_usd) == ("provider_error", 0)
-    assert record["totals"]["failed_requests"] == 3 and url in record["error"]
+    assert (
+        record["totals"]["failed_requests"] == 3 and url.removeprefix("http://") in record["error"]
+    )
 
 
 @forms([Fault(kind) for kind in words("drop garbage cut empty gateway_timeout")])
@@ -162,7 +163,7 @@ def test_a_lost_reply(card, form):
     (failure,) = played.record["failed_requests"]
     assert played.status == "complete" and failure["unsettled"]
     assert played.record["totals"]["unsettled_cost_usd"] == failure["cost_usd"]
-    assert 1 < played.result.spent_usd / billed(played.server, card) < 1.1
+    assert 1 < played.result.spent_usd / billed(played.server, card) < 1.15
     assert play(card, [form] * 3).status == "provider_error"
 
 

@@ -92,8 +92,8 @@ def test_a_tier_on_the_card_changes_the_price(card, extra, usd):
 
 def test_the_tier_that_served_the_request_is_the_one_charged():
     """An account can default to priority, which only the response shows."""
-    usage = {"input_tokens": 1000, "output_tokens": 100}
-    body = {"id": "resp_1", "output": [], "usage": usage, "service_tier": "priority"}
+    usage, thought = {"input_tokens": 1000, "output_tokens": 100}, {"type": "reasoning"}
+    body = {"id": "resp_1", "output": [thought], "usage": usage, "service_tier": "priority"}
     played = play(RESPONSES, [Fault(status=200, body=body), answer(RESPONSES)])
     assert played.record["turns"][0]["total_cost_usd"] == pytest.approx(0.006)
 

@@ -64,7 +64,7 @@ MESSAGES = [
     ({"messages.2.content.0.tool_use_id": "toolu_other"}, "unexpected"),
     ({"messages.2.content": lambda blocks: blocks * 2}, "repeated"),
     ({"messages.1.content": lambda blocks: blocks + blocks[1:]}, "unique"),
-    ({"messages.0.content.0.text": " "}, "non-empty"),
+    ({"messages.0.content.0.text": ""}, "non-empty"),
     ({"messages.2.content": []}, "non-empty"),
     ({"messages.2.content.0": lambda b: b | {"is_error": True, "content": ""}}, "is_error"),
     ({"messages.2.content.0": lambda b: b | {"is_error": True, "status": "x"}}, "together"),

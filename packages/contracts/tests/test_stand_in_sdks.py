@@ -162,12 +162,12 @@ def test_gemini(version):
 
 def test_gemini_continues_a_long_reply():
     """Past 32,768 tokens Argon offers a continuation, which the SDK follows by itself."""
-    script = [Reply(reasoning_tokens=40_000), Reply("done")]
+    script = [Reply("done", reasoning_tokens=40_000)]
     with StandIn(script) as server, gemini_client(server) as client:
         config = {"max_output_tokens": 60_000}
         reply = client.models.generate_content(model="gemini-4-argon", contents="?", config=config)
     assert reply.text == "done"
-    assert [bill.output_tokens for bill in server.bills] == [32_768, 1]
+    assert [bill.output_tokens for bill in server.bills] == [32_768, 7_233]
 
 
 def test_stream_faults():

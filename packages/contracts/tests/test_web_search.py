@@ -163,12 +163,12 @@ def test_each_search_tool_has_the_fields_of_its_sdk():
     """The SDKs' own types take what is sent. OpenAI's lacks blocked_domains, so that is left."""
     from anthropic.types import WebSearchTool20260209Param
     from google.genai import types
-    from openai.types.responses.response_create_params import ResponseCreateParamsBase
+    from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 
     def body(card):
         return json.loads(preview(card, [searching()]).bodies["one"])
 
     assert body(MESSAGES)["tools"][-1].keys() <= WebSearchTool20260209Param.__annotations__.keys()
-    assert body(RESPONSES).keys() <= ResponseCreateParamsBase.__annotations__.keys()
+    assert body(RESPONSES).keys() <= ResponseCreateParamsNonStreaming.__annotations__.keys()
     assert types.Tool(**body(GEMINI)["tools"][-1]).google_search is not None
     assert types.ToolConfig(**body(GEMINI)["toolConfig"]).include_server_side_tool_invocations

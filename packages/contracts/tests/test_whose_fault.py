@@ -126,7 +126,9 @@ def test_commentary_is_not_the_final_answer():
 def test_an_ending_that_is_not_the_models(api, finish):
     """It is billed, never read, tried again unchanged, and then waits with the server's word."""
     card = CARDS[api]
-    broken = saying(card, DRAFT, finish=finish)
+    broken = (
+        Reply("Let me", finish=finish) if "year" in finish else saying(card, DRAFT, finish=finish)
+    )
     played = play(card, [broken, answer(card)])
     assert (played.record["predictions"], played.record["totals"]["model_turns"]) == (ANSWERS, 1)
     assert played.requests[0].raw == played.requests[1].raw
@@ -295,10 +297,10 @@ def test_broken_arguments_go_back_as_an_object(card, arguments):
 
 @on("stateless", "chat", "messages")
 def test_a_name_that_could_not_be_declared_goes_back_mended(card):
-    """gpt-oss leaks its channel into names."""
-    played = play(card, [Reply(calls=[Call("add<|channel|>commentary")]), answer(card)])
-    assert played.record["turns"][0]["calls"][0]["name"] == "add<|channel|>commentary"
-    assert played.status == "complete" and b"<|channel|>" not in played.requests[1].raw
+    """The record keeps the name that the model wrote."""
+    played = play(card, [Reply(calls=[Call("add it!")]), answer(card)])
+    assert played.record["turns"][0]["calls"][0]["name"] == "add it!"
+    assert played.status == "complete" and b"add it!" not in played.requests[1].raw
 
 
 @on_every_path

@@ -33,7 +33,7 @@ def test_the_schema_offers_lines_and_requires_none():
 
 
 def test_lines_belong_to_the_value_that_stands():
-    """Those of a repair that changes the value are left out."""
-    script = [entry(CHAT, explanation=""), entry(CHAT, 4, lines={"first": 2})]
+    """Those of a value that the model has replaced are left out."""
+    script = [entry(CHAT, 4, explanation="", lines={"first": 2}), entry(CHAT)]
     record = play(CHAT, script, [TASK]).record
     assert (record["predictions"], record["lines"]) == ({"total": 3}, {})

@@ -39,12 +39,6 @@ _HOW_TO_ANSWER = {
     ),
     "json": 'Reply with JSON: {"outputs": {"ticket": {"value": ..., "explanation": ...}, ...}}.',
 }
-_ADVICE = {
-    "reasoning_effort": 'Try api = "responses", or reasoning_effort = "none" under [extra].',
-    "tool_choice": 'Try contract = "json".',
-    "previous_response_id": "Try store = false.",
-    "max_completion_tokens": "Check max_tokens_field and output_budget.",
-}
 
 
 @frozen
@@ -131,8 +125,7 @@ def _requests(card: ModelCard, record: _Record) -> _Outcome:
         error = record["error"] or record["status"]
         if record["status"] == "budget_stop":
             error = record["failed_requests"][-1]["error"]
-        advice = [advice for sign, advice in _ADVICE.items() if sign in error]
-        return "failed", " ".join([error, *advice[:1]])
+        return "failed", error
     retried = [failure["error"] for failure in record["failed_requests"]]
     served_by = record["turns"][0]["response_model"] or "a model that gave no name"
     answered = f"{len(record['turns'])} answered by {served_by}"
@@ -162,7 +155,7 @@ def _forcing(card: ModelCard, record: _Record) -> _Outcome:
     for turn in finished:
         names = {call["name"] for call in turn["calls"]}
         if not names or (turn["kind"] != "open" and names != {SUBMIT}):
-            return "failed", f"The server ignored tool_choice. {_ADVICE['tool_choice']}"
+            return "failed", 'The server ignored tool_choice. Try contract = "json".'
     if all(turn["kind"] == "open" for turn in finished):
         return "untested", "No forced request was answered."
     return "ok", f"{SUBMIT} was called when forced, though the prompt asked for words."
@@ -180,7 +173,7 @@ def _answer(record: _Record) -> _Outcome:
 
 def _chaining(card: ModelCard, record: _Record, truth: Mapping[str, int]) -> _Outcome:
     chained = card.api == "responses" and card.store
-    advice = f" {_ADVICE['previous_response_id']}" if chained else ""
+    advice = " Try store = false." if chained else ""
     if record["prior_attempts"]:
         return "failed", f"The server lost the conversation.{advice}"
     given = record["predictions"] or {}

@@ -1,14 +1,14 @@
 """Reads ``{"outputs": {key: {"value": ..., "explanation": ...}}}`` as models really write it.
 
-Whatever is in doubt is left out: the conversation then asks for it again, whereas a guess would be
-scored as the model's answer.
+The model's last word on an output is its answer. Whatever is in doubt is left out: the conversation
+then asks for it again, whereas a guess would be scored as the model's answer.
 """
 
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from contracts._conversation.loose_json import Object, Reader, Value
 
@@ -19,74 +19,142 @@ _AMOUNT = re.compile(
 _ENDING = re.compile(r"\bvalue\s*=([^=]*)\Z", re.IGNORECASE)
 _AROUND_ENDING = " \t\r\n*`"
 
+# In the sentence before a later answer, these say that it may not replace the earlier one.
+_HEDGE = re.compile(
+    r"\b(alternativ\w+|otherwise|if|assuming|would|example|earlier|previous\w*|draft|initial\w*"
+    r"|original\w*|before|first|reference|tool|calculator)\b",
+    re.IGNORECASE,
+)
+_CORRECTION = re.compile(
+    r"(?:^|[.!?\n])\W{0,8}(?:wait[,.!:]|actually,|oops|scratch that)|\bcorrection:|\bcorrected\b"
+    r"|\bI made an? (?:mistake|error)|\b(?:that|this|above)(?: is|'s| was) (?:wrong|incorrect)",
+    re.IGNORECASE,
+)
+_BEFORE_JSON = re.compile(r"\s*(?:```\w*\s*)?(?=\{)")
+_FENCE = re.compile(r"```\w*")
+
 _Entry = tuple[str, Value]
 
 
 @frozen
 class ParsedAnswer:
-    """The values found, the explanations that end in ``value = X``, and each entry's lines."""
+    """The values found, the explanations that end in ``value = X``, and each entry's lines.
+
+    `unclear` are the outputs that were given a value and then put in doubt.
+    """
 
     values: Mapping[str, float]
     explanations: Mapping[str, str]
     lines: Mapping[str, Mapping[str, float]]
+    unclear: frozenset[str] = frozenset()
+
+
+@frozen(kw_only=True)
+class Statement:
+    """An outermost object of a text, with its entries under ``outputs`` and its other entries."""
+
+    wrapped: list[_Entry]
+    others: list[_Entry]
+    # A member that a misplaced brace left outside its object.
+    is_stray: bool
+    is_cut_off: bool
+    start: int
+    end: int
 
 
 def parse_answer(
     text: str, keys: Collection[str], binary_keys: Collection[str] = ()
 ) -> ParsedAnswer:
-    first: dict[str, Value] = {}
-    for key, entry in _entries(text, keys):
-        first.setdefault(key, entry)
+    last: dict[str, Value] = {}
+    unclear: set[str] = set()
+    found = list(statements(text, keys))
+    awaits_outputs, end = any(each.wrapped for each in found), 0
+    for statement in found:
+        lead_in = text[end : statement.start]
+        if statement.is_cut_off and not statement.is_stray:
+            unclear.update(last)
+        if statement.wrapped or statement.is_stray:
+            given = dict(statement.others + statement.wrapped)
+            awaits_outputs = awaits_outputs and not statement.wrapped
+        else:
+            given = {} if awaits_outputs else _unquoted(statement.others, last, lead_in)
+        is_hedged = bool(given and last and _HEDGE.search(_last_sentence(lead_in)))
+        for key, entry in given.items():
+            differs = key in last and _value(entry) != _value(last[key])
+            if differs and (is_hedged or _value(entry) is None):
+                unclear.add(key)
+            elif not is_hedged:
+                unclear.discard(key)
+            last[key] = entry
+        end = statement.end if given else end
+    if _CORRECTION.search(text[end:]):
+        unclear.update(last)
+    clear = {key: entry for key, entry in last.items() if key not in unclear}
+    return evolve(parse_entries(clear, binary_keys), unclear=frozenset(unclear))
+
+
+def parse_entries(entries: Mapping[str, Value], binary_keys: Collection[str]) -> ParsedAnswer:
     values, explanations = {}, {}
-    for key, entry in first.items():
-        written, explanation = _parts(entry)
-        ending = _ending(explanation)
-        if ending is not None:
+    for key, entry in entries.items():
+        _, explanation = _parts(entry)
+        if _ending(explanation) is not None:
             explanations[key] = explanation.strip()
-        value = ending if written is None else _amount(written)
+        value = _value(entry)
         if value is not None and (key not in binary_keys or value in (0, 1)):
             values[key] = value
-    lines = {key: found for key in values if (found := _lines(first[key]))}
+    lines = {key: found for key in values if (found := _lines(entries[key]))}
     return ParsedAnswer(values, explanations, lines)
 
 
+def is_json_alone(text: str) -> bool:
+    """Whether the text is one JSON object, whole or cut off, with no words around it."""
+    if not (before := _BEFORE_JSON.match(text)):
+        return False
+    reader = Reader(text, before.end())
+    reader.read()
+    return not text[reader.position :].strip(_AROUND_ENDING)
+
+
+def _unquoted(entries: list[_Entry], last: Mapping[str, Value], lead_in: str) -> dict[str, Value]:
+    """After a proper answer, bare numbers are a quoted result unless said to correct it."""
+    if any(map(_has_value, last.values())) and not _CORRECTION.search(lead_in):
+        return {key: entry for key, entry in entries if _has_value(entry)}
+    return dict(entries)
+
+
+def _last_sentence(text: str) -> str:
+    return re.split(r"[.!?]\s|\n", _FENCE.sub("", text).rstrip())[-1]
+
+
 def _lines(entry: Value) -> dict[str, float]:
-    given = entry.first("lines") if isinstance(entry, Object) else None
-    lines: dict[str, float] = {}
-    for name, written in given.members if isinstance(given, Object) else ():
-        if (amount := _amount(written)) is not None:
-            lines.setdefault(name, amount)
-    return lines
+    given = entry.get("lines") if isinstance(entry, Object) else None
+    members = given.members if isinstance(given, Object) else ()
+    return {name: amount for name, written in members if (amount := _amount(written)) is not None}
 
 
-def _entries(text: str, keys: Collection[str]) -> list[_Entry]:
-    """Entries under ``outputs`` come first, and beside them a quoted tool result is no answer."""
-    wrapped: list[_Entry] = []
-    others: list[tuple[_Entry, bool]] = []
-    damaged = False
-    for found, is_stray in _objects(text, keys):
-        inside = [entry for outputs in _outputs(found, keys) for entry in _finished(outputs, keys)]
-        wrapped += inside
-        for entry in _finished(found, keys):
-            # Once the nesting is lost, a bare number may be a part of some other entry.
-            if not (damaged or is_stray) or _has_value(entry[1]):
-                others.append((entry, is_stray or bool(inside)))
-        damaged = damaged or (bool(found.members) and not found.closed)
-    return wrapped + [entry for entry, is_beside in others if is_beside or not wrapped]
-
-
-def _objects(text: str, keys: Collection[str]) -> Iterator[tuple[Object, bool]]:
-    """Each outermost object, and whether it is a member that a misplaced brace left outside."""
+def statements(text: str, keys: Collection[str]) -> Iterator[Statement]:
     names = "|".join(map(re.escape, ["outputs", *keys]))
     start = re.compile(rf'"({names})"\s*:\s*(?=\{{)|(?=\{{\s*"|"(?:```\w*|\\n| )*\{{(?:\\n| )*\\")')
-    position = 0
-    while found := start.search(text, position):
-        reader = Reader(text, found.end())
+    position, length, damaged = 0, len(text.rstrip()), False
+    while opening := start.search(text, position):
+        reader = Reader(text, opening.end())
         value = reader.read()
-        position = max(reader.position, found.end() + 1)
-        if isinstance(value, Object):
-            name = found[1]
-            yield (Object(((name, value),), value.closed), True) if name else (value, False)
+        position = max(reader.position, opening.end() + 1)
+        if not isinstance(value, Object):
+            continue
+        name = opening[1]
+        found = Object(((name, value),), value.closed) if name else value
+        # Once the nesting is lost, a bare number may be a part of some other entry.
+        is_nested = not (damaged or name)
+        yield Statement(
+            wrapped=[entry for each in _outputs(found, keys) for entry in _finished(each, keys)],
+            others=[entry for entry in _finished(found, keys) if is_nested or _has_value(entry[1])],
+            is_stray=bool(name),
+            is_cut_off=not found.closed and position >= length,
+            start=opening.start(),
+            end=position,
+        )
+        damaged = damaged or (bool(found.members) and not found.closed)
 
 
 def _outputs(found: Object, keys: Collection[str]) -> Iterator[Object]:
@@ -105,14 +173,19 @@ def _finished(found: Object, keys: Collection[str]) -> Iterator[_Entry]:
 
 
 def _has_value(entry: Value) -> bool:
-    return isinstance(entry, Object) and entry.first("value") is not None
+    return isinstance(entry, Object) and entry.get("value") is not None
+
+
+def _value(entry: Value) -> float | None:
+    written, explanation = _parts(entry)
+    return _ending(explanation) if written is None else _amount(written)
 
 
 def _parts(entry: Value) -> tuple[Value, str]:
     """The value as written, and the explanation."""
     if isinstance(entry, Object):
-        explanation = entry.first("explanation")
-        return entry.first("value"), explanation if isinstance(explanation, str) else ""
+        explanation = entry.get("explanation")
+        return entry.get("value"), explanation if isinstance(explanation, str) else ""
     if entry is not None and _ending(entry) is not None:
         return None, entry
     return entry, ""

@@ -1,8 +1,8 @@
 """Reads as much of a model's JSON as is certain.
 
-The standard decoder gives all or nothing, and keeps the last of two equal keys. This one keeps
-every member that was finished before the text broke off or went wrong, in order. It leaves bare
-values as they were written, so that ``1,200`` or ``12 * 100`` is never read as its first number.
+The standard decoder gives all or nothing. This one keeps every member that was finished before the
+text broke off or went wrong, in order. It leaves bare values as they were written, so that
+``1,200`` or ``12 * 100`` is never read as its first number.
 """
 
 import json
@@ -25,8 +25,8 @@ class Object:
     members: tuple[tuple[str, "Value"], ...]
     closed: bool
 
-    def first(self, name: str) -> "Value":
-        return next((value for found, value in self.members if found == name), None)
+    def get(self, name: str) -> "Value":
+        return dict(self.members).get(name)
 
 
 # Strings and bare values are both text. None is null, or an array, which no answer needs.

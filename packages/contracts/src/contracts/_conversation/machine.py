@@ -5,7 +5,8 @@ send. It is a pure function of the replies and results that it was given, so fee
 brings it back to where a crashed run left off.
 
 A reply that is cut off below the ceiling is discarded, and the request is repeated at the ceiling.
-One that the server paused in a web search goes back as it is, to be continued.
+One that the server paused in a web search goes back as it is, to be continued. One that
+it paused at its limit for a request is asked for again, with the token that continues it.
 Any other reply spends a turn, and the first case that fits applies:
 
 1. It submits: read the answer. Calls beside it do not run.
@@ -19,11 +20,10 @@ history only grows, because providers reject anything else.
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
-from attrs import define, field
+from attrs import define, evolve, field
 
-from contracts._cards.card import ModelCard
 from contracts._conversation import wording
 from contracts._conversation.answer_sheet import AnswerSheet
 from contracts._conversation.messages import (
@@ -36,11 +36,24 @@ from contracts._conversation.messages import (
     TurnRequest,
     UserText,
 )
-from contracts._conversation.tasks import SUBMIT, Limits, Task
+from contracts._conversation.tasks import SUBMIT, Contract, Limits, Task
 
 Ending = Literal["complete", "incomplete", "turn_limit", "truncated", "refused"]
 
 MOST_CONTINUATIONS = 3
+
+
+class Card(Protocol):
+    """The fields of a model's card that shape a conversation."""
+
+    @property
+    def contract(self) -> Contract: ...
+    @property
+    def json_mode(self) -> bool: ...
+    @property
+    def output_budget(self) -> int: ...
+    @property
+    def output_ceiling(self) -> int: ...
 
 
 @define
@@ -56,10 +69,11 @@ class Turn:
 
 
 class Conversation:
-    def __init__(self, card: ModelCard, task: Task, limits: Limits) -> None:
+    def __init__(self, card: Card, task: Task, limits: Limits) -> None:
         self._card, self._task, self._limits = card, task, limits
         self._tools = tuple(Function(t.name, t.description, t.parameters) for t in task.tools)
         self._max_tokens = card.output_budget
+        self._hops: tuple[ModelReply, ...] = ()
         self._turns_spent = self._search_turns = self._continuations = 0
         opening = f"{task.prompt}\n\n{task.notice}" if task.notice else task.prompt
         self.history: list[HistoryEntry] = [UserText(opening)]
@@ -97,6 +111,7 @@ class Conversation:
             max_tokens=self._max_tokens,
             json_only=json_only,
             web_search=self._task.web_search,
+            hops=self._hops,
         )
 
     def receive(self, reply: ModelReply) -> None:
@@ -104,6 +119,11 @@ class Conversation:
             raise ValueError("a reply where no request was due")
         turn = Turn(self._turns_spent, self._kind, self._max_tokens, reply)
         self.turns.append(turn)
+        if reply.continuation:
+            turn.continued = True
+            self._hops += (reply,)
+            return
+        reply, self._hops = _with_all_its_output(reply, self._hops), ()
         if reply.finish == "length" and self._max_tokens < self._card.output_ceiling:
             turn.discarded = True
             self._max_tokens = self._retry_budget()
@@ -140,11 +160,12 @@ class Conversation:
             self._end_calculation_turn(self.turns[-1])
             self._check_turn_limit()
 
-    def change_output_budget(self, card: ModelCard) -> None:
+    def change_output_budget(self, card: Card) -> None:
         """Go on under a card that differs only in its output budget and ceiling."""
         self._card = card
         repeating = bool(self.turns) and self.turns[-1].discarded
-        self._max_tokens = self._retry_budget() if repeating else card.output_budget
+        if not self._hops:
+            self._max_tokens = self._retry_budget() if repeating else card.output_budget
 
     def submits(self, call: ToolCall) -> bool:
         return self._card.contract == "tool" and call.name == SUBMIT
@@ -175,8 +196,9 @@ class Conversation:
         return self._card.output_ceiling
 
     def _keep_what_is_complete(self, reply: ModelReply) -> None:
+        is_apart = bool(reply.reasoning or (reply.usage and reply.usage.reasoning))
         for text in self.answer_texts(reply):
-            self.answers.read(text)
+            self.answers.read_cut_off(text, follows_reasoning=is_apart)
         self.status = "truncated"
 
     def _act_on(self, turn: Turn) -> None:
@@ -247,6 +269,15 @@ class Conversation:
     def _check_turn_limit(self) -> None:
         if not self.status and not self.pending and self._turns_spent >= self._limits.turns:
             self.status = "turn_limit"
+
+
+def _with_all_its_output(reply: ModelReply, hops: tuple[ModelReply, ...]) -> ModelReply:
+    """Each hop is billed by itself, but the whole reply is the input of later requests."""
+    if not (hops and reply.usage):
+        return reply
+    counts = [each.usage for each in (*hops, reply) if each.usage]
+    completion, reasoning = sum(c.completion for c in counts), sum(c.reasoning for c in counts)
+    return evolve(reply, usage=evolve(reply.usage, completion=completion, reasoning=reasoning))
 
 
 def _is_empty(reply: ModelReply) -> bool:

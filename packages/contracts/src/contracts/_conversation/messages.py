@@ -67,8 +67,8 @@ class ModelReply:
         Its text, and apart from that any reasoning that the server had left in it.
     calls
         Each has an ``id``, a ``name`` and its ``arguments`` as the model wrote them.
-    model
-        The model that the server says answered.
+    model, provider
+        The model that the server says answered and, behind a router, the company that ran it.
     usage
         Its ``prompt`` and ``completion`` tokens, among other counts.
     """
@@ -81,9 +81,12 @@ class ModelReply:
     searches: tuple[Search, ...] = ()
     response_id: str | None = None
     model: str | None = None
+    provider: str | None = None
     usage: Usage | None = None
     # The reply in its API's own form, signatures and all, for the adapter to send back.
     replay: Any = None
+    # The token with which the same request makes the server go on with this reply.
+    continuation: str | None = None
 
 
 @frozen
@@ -122,3 +125,5 @@ class TurnRequest:
     max_tokens: int
     json_only: bool = False
     web_search: WebSearch | None = None
+    # The reply so far, after each request that the server ended with a continuation.
+    hops: tuple[ModelReply, ...] = ()

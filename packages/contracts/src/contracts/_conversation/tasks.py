@@ -4,13 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from attrs import field, frozen
 
 from contracts._errors import ContractsError
 
 SUBMIT = "submit_outputs"
+
+Contract = Literal["tool", "json"]
 
 
 def refuse_repeats(what: str, names: Iterable[str]) -> None:
@@ -44,6 +46,10 @@ class Tool:
                 f"A tool cannot be called {self.name!r}: use up to 64 letters, digits, '_' "
                 f"and '-', and not {SUBMIT!r}."
             )
+
+
+async def never_run(_: str) -> Mapping[str, Any]:
+    raise ContractsError("A tool that was read from a journal cannot run.")
 
 
 def _domains(given: Iterable[str]) -> tuple[str, ...]:

@@ -1,34 +1,41 @@
-"""Carrying exact bytes to a server: once, with no retry and no redirect.
+"""Carries one request to a server through its vendor's SDK: once, with no retry and no redirect.
 
-OpenAI's and Anthropic's SDKs do the carrying. Google's has no call that takes bytes, so a Gemini
-request is posted directly. Each request in flight has a client to itself, with one connection: a
-shared pool inspects every connection at every request, which at high concurrency costs more than
-the request does.
+The SDK makes the request and hands it to our HTTP client, which keeps the response's bytes. So
+nothing depends on what an SDK makes of a strange reply. Each request in flight has a transport to
+itself, with one connection: a shared pool inspects every connection at every request, which at high
+concurrency costs more than the request does.
 """
 
+import os
 import socket
 import ssl
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
-from typing import Any, cast
-from urllib.parse import quote
+from ipaddress import ip_address
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
-from attrs import frozen
+from attrs import define
 
-from contracts._cards.card import ModelCard
 from contracts._cards.vendors import MAKERS
 from contracts._errors import ContractsError
-
-_Post = Callable[[bytes], Awaitable[httpx2.Response]]
+from contracts._providers.formats.adapter import Adapter
+from contracts._providers.outgoing import Outgoing
 
 # The caller sets a deadline for the whole exchange, which a slow trickle cannot get around.
 _TIMEOUT = httpx2.Timeout(None, connect=20)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-_FRAMING = (b"host", b"content-length", b"anthropic-version")
-_OPENAI_PATHS = {"responses": "/responses", "chat": "/chat/completions"}
+_FRAMING = ("host", "content-length", "anthropic-version", "x-server-timeout")
+_PLAIN = {
+    "content-type": "application/json",
+    "accept": "application/json",
+    "user-agent": "policybench-contracts",
+}
+# A reply may have this many bytes: room for search results, and for each token as a stream's event.
+_REPLY_BYTES, _REPLY_BYTES_PER_TOKEN = 4_000_000, 200
 # Routers drop a connection that is silent for some minutes, as it is while a model reasons
 # (openai/openai-python#3269). macOS calls the idle time TCP_KEEPALIVE.
 _KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
@@ -39,103 +46,102 @@ _KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
 
 
 class TransportFailure(Exception):
-    def __init__(self, cause: BaseException) -> None:
+    def __init__(self, cause: BaseException, *, never_sent: bool) -> None:
         super().__init__(f"{type(cause).__name__}: {cause}".removesuffix(": "))
-        self.never_sent = isinstance(cause, _NEVER_SENT)
+        self.never_sent = never_sent
 
 
-class ReplyTooLarge(httpx2.ReadError):
-    pass
+@define
+class _Trip:
+    """One request on its way through an SDK, and what came of it."""
+
+    outgoing: Outgoing
+    outcome: httpx2.Response | TransportFailure | None = None
 
 
-class _Client(httpx2.AsyncClient):
-    """Hands a request straight to its transport, so that nothing is followed or remembered.
+_TRIP: ContextVar[_Trip] = ContextVar("trip")
 
-    It has the last word on the headers, and stops reading a reply larger than any true one.
-    """
 
-    most_bytes: int
+class Connections(httpx2.AsyncClient):
+    """The HTTP client that the SDK is given. It has the last word on headers and on size."""
 
     def __init__(
-        self, transport: httpx2.AsyncHTTPTransport, headers: Mapping[str, str], *, only: bool
+        self, adapter: Adapter, key: str, base_url: str, headers: Mapping[str, str]
     ) -> None:
-        super().__init__(transport=transport, timeout=_TIMEOUT, trust_env=False)
-        self._carrier, self._ours, self._only_ours = transport, httpx2.Headers(headers), only
-
-    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        if self._only_ours:
-            framing = [pair for pair in request.headers.raw if pair[0].lower() in _FRAMING]
-            request.headers = httpx2.Headers([*framing, *self._ours.raw], "ascii")
-        else:
-            request.headers.update(self._ours)
-        response = await self._carrier.handle_async_request(request)
-        body = bytearray()
-        try:
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > self.most_bytes:
-                    raise ReplyTooLarge(f"it passed the limit of {self.most_bytes:,} bytes")
-        finally:
-            await response.aclose()
-        waits = [
-            pair for pair in response.headers.raw if pair[0].lower().startswith(b"retry-after")
-        ]
-        return httpx2.Response(
-            response.status_code, headers=waits, content=bytes(body), request=request
-        )
-
-
-@frozen
-class _Connection:
-    http: _Client
-    post: _Post
-
-
-class Connections:
-    def __init__(
-        self, card: ModelCard, key: str, base_url: str, headers: Mapping[str, str]
-    ) -> None:
-        self._card, self._key, self._base_url = card, key, base_url
+        card = adapter.card
+        self._proxy = _proxy_for(base_url)
+        self._transports: list[httpx2.AsyncHTTPTransport] = []
+        self._idle = [self._new_transport()]
+        super().__init__(transport=self._idle[0], timeout=_TIMEOUT, trust_env=False)
         # The SDKs add headers from OPENAI_ORG_ID, ANTHROPIC_CUSTOM_HEADERS and the like. Those are
         # meant for the maker's own server; any other gets only what the card names.
         self._is_foreign = bool(card.base_url) or card.vendor not in (None, MAKERS[card.api])
-        self._headers = self._own_headers() | {name.lower(): v for name, v in headers.items()}
-        self._proxy = _proxy_for(base_url)
-        self._clients: list[_Client] = []
-        self._idle = [self._connect()]
+        own = _PLAIN | adapter.key_header(key) if self._is_foreign else {}
+        self._our_headers = own | {name.lower(): value for name, value in headers.items()}
+        self._post = adapter.through_sdk(self, key, base_url)
 
-    def take(self) -> _Connection:
-        """A client for one `post`. Making one can take a while, so it precedes the deadline."""
-        return self._idle.pop() if self._idle else self._connect()
+    @property
+    def proxy_note(self) -> str:
+        """A sentence that names the proxy in use, without its password; empty if there is none."""
+        if self._proxy is None:
+            return ""
+        address = httpx2.URL(self._proxy).netloc.decode()
+        return f" It went through the proxy {address} (HTTPS_PROXY, HTTP_PROXY or ALL_PROXY)."
 
-    async def post(self, connection: _Connection, body: bytes, most_bytes: int) -> httpx2.Response:
-        connection.http.most_bytes = most_bytes
+    async def exchange(self, outgoing: Outgoing) -> httpx2.Response:
+        """The response, whatever its status. Raises `TransportFailure` if none came whole."""
+        trip = _Trip(outgoing)
+        _TRIP.set(trip)
         try:
-            return await connection.post(body)
-        except (httpx2.HTTPError, ssl.SSLError) as error:
-            raise TransportFailure(error) from None
+            await self._post(outgoing.body, outgoing.timeout_seconds)
+        except Exception as error:
+            # Once the request has left, an SDK's error only restates the outcome.
+            trip.outcome = trip.outcome or TransportFailure(error, never_sent=True)
+        if not isinstance(trip.outcome, httpx2.Response):
+            raise trip.outcome or AssertionError("The SDK sent nothing.")
+        return trip.outcome
+
+    async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
+        trip = _TRIP.get()
+        transport = self._idle.pop() if self._idle else self._new_transport()
+        try:
+            response = await transport.handle_async_request(self._as_sent(request, trip.outgoing))
+            body = await _read(response, trip.outgoing.output_tokens)
+        except Exception as error:
+            trip.outcome = TransportFailure(error, never_sent=isinstance(error, _NEVER_SENT))
+            raise
         finally:
-            self._idle.append(connection)
+            self._idle.append(transport)
+        advice = [(name, value) for name, value in response.headers.raw if b"retry" in name.lower()]
+        trip.outcome = httpx2.Response(
+            response.status_code, headers=advice, content=body, request=request
+        )
+        return trip.outcome
 
-    async def close(self) -> None:
-        self._idle.clear()
-        while self._clients:
-            await self._clients.pop().aclose()
+    async def disconnect(self) -> None:
+        while self._transports:
+            await self._transports.pop().aclose()
 
-    def _own_headers(self) -> dict[str, str]:
-        plain = {
-            "content-type": "application/json",
-            "accept": "application/json",
-            "user-agent": "policybench-contracts",
+    def _as_sent(self, request: httpx2.Request, outgoing: Outgoing) -> httpx2.Request:
+        headers = {
+            name: value
+            for name, value in request.headers.items()
+            if (name in _FRAMING or not self._is_foreign) and name != "content-length"
         }
-        if self._card.api == "gemini":
-            return {**plain, "x-goog-api-key": self._key}
-        return {**plain, "authorization": f"Bearer {self._key}"} if self._is_foreign else {}
+        return httpx2.Request(
+            "POST",
+            request.url,
+            headers=headers | self._our_headers,
+            # Google's SDK spaces and orders the JSON in its own way, and evidence names the bytes.
+            content=outgoing.body if outgoing.is_evidence else request.content,
+            extensions={"timeout": _TIMEOUT.as_dict()},
+        )
 
-    def _connect(self) -> _Connection:
+    def _new_transport(self) -> httpx2.AsyncHTTPTransport:
+        context = _tls(os.environ.get("SSL_CERT_FILE"))
         try:
             transport = httpx2.AsyncHTTPTransport(
-                verify=_tls(), proxy=self._proxy, socket_options=_KEEPALIVE
+                verify=context, proxy=self._proxy, socket_options=_KEEPALIVE
             )
         except (ImportError, ValueError, httpx2.InvalidURL):
             # The cause is left out, since a proxy's address can hold a password.
@@ -143,57 +149,48 @@ class Connections:
                 "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. Give an http:// "
                 "address; a SOCKS proxy needs the socksio package."
             ) from None
-        http = _Client(transport, self._headers, only=self._is_foreign)
-        self._clients.append(http)
-        return _Connection(http, self._through(http))
-
-    def _through(self, http: _Client) -> _Post:
-        card = self._card
-        if card.api == "gemini":
-            is_whole = card.model_id.startswith(("models/", "tunedModels/"))
-            model = quote(card.model_id if is_whole else f"models/{card.model_id}")
-            url = f"{self._base_url}/{card.api_version}/{model}:generateContent"
-            return lambda body: http.post(url, content=body)
-        settings: dict[str, Any] = {
-            "api_key": self._key,
-            "base_url": self._base_url,
-            "max_retries": 0,
-            "timeout": _TIMEOUT,
-            "http_client": http,
-        }
-        if card.api == "messages":
-            import anthropic
-
-            return _raw_post(anthropic, anthropic.AsyncAnthropic(**settings), "/v1/messages")
-        import openai
-
-        return _raw_post(openai, openai.AsyncOpenAI(**settings), _OPENAI_PATHS[card.api])
+        self._transports.append(transport)
+        return transport
 
 
-def _raw_post(sdk: Any, client: Any, path: str) -> _Post:
-    """OpenAI's SDK and Anthropic's have the same shape."""
-
-    async def post(body: bytes) -> httpx2.Response:
-        try:
-            response = await client.post(path, cast_to=httpx2.Response, content=body)
-        except sdk.APIStatusError as error:
-            response = error.response
-        except sdk.APIConnectionError as error:
-            raise TransportFailure(error.__cause__ or error) from None
-        return cast(httpx2.Response, response)
-
-    return post
+async def _read(response: httpx2.Response, output_tokens: int) -> bytes:
+    body, most = bytearray(), _REPLY_BYTES + _REPLY_BYTES_PER_TOKEN * output_tokens
+    try:
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            if len(body) > most:
+                raise httpx2.ReadError(f"it passed the limit of {most:,} bytes")
+    finally:
+        await response.aclose()
+    return bytes(body)
 
 
 def _proxy_for(base_url: str) -> str | None:
-    """A transport of our own does not read the environment. No proxy can reach this machine."""
+    """The environment's proxy for that address. No proxy can reach this machine."""
     url = httpx2.URL(base_url)
-    if url.host in _THIS_MACHINE or proxy_bypass(url.netloc.decode()):
+    if _is_this_machine(url.host) or proxy_bypass(url.netloc.decode()):
         return None
     proxy = getproxies().get(url.scheme) or getproxies().get("all")
     return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
 
+def _is_this_machine(host: str) -> bool:
+    with suppress(OSError):
+        # This reads short forms such as 127.1 too.
+        host = socket.inet_ntoa(socket.inet_aton(host))
+    with suppress(ValueError):
+        address = ip_address(host)
+        address = getattr(address, "ipv4_mapped", None) or address
+        return address.is_loopback or address.is_unspecified
+    return f".{host}".rstrip(".").endswith(".localhost")
+
+
 @cache
-def _tls() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
+def _tls(certificates: str | None) -> ssl.SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise ContractsError(
+            f"SSL_CERT_FILE names {certificates}, from which no certificates can be read "
+            f"({error.strerror}). Correct it or unset it."
+        ) from None

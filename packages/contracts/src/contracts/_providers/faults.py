@@ -13,7 +13,7 @@ from attrs import frozen
 
 from contracts._conversation.tasks import Limits
 from contracts._providers.common import as_text, dig, load, objects, texts
-from contracts._providers.signs import SIGNS, Meaning
+from contracts._providers.signs import ADVICE, SIGNS, Meaning
 from contracts._providers.signs import FaultKind as FaultKind
 
 LONGEST_WAIT_SECONDS = 900
@@ -30,6 +30,16 @@ _STOPS: dict[FaultKind, str] = {
     "account_blocked": "The provider has blocked the account.",
     "unknown_model": "The provider does not know this model, or the base URL is wrong.",
     "cannot_chain": "The server cannot chain responses: use a card with store = false.",
+    "too_dear": (
+        "No provider serves the model at the price that the budget counts on. Give the card "
+        "[prices] that are high enough, or provider.max_price under [extra]."
+    ),
+    "wrong_region": "The provider does not serve the place that the request came from.",
+    "unasked_search": (
+        "The server searched the web although no search was offered, so this is not the condition "
+        "that was named. Turn its search off: on OpenRouter, in the account's plugin settings or "
+        'with plugins = [{ id = "web", enabled = false }] under the card\'s [extra].'
+    ),
     "card_too_large": "The request is too large for this server.",
 }
 _KINDS_BY_STATUS: dict[int, FaultKind] = {
@@ -54,6 +64,8 @@ class RequestFault:
     message: str
     retry_after: float | None = None
     unreadable: bool = False
+    # What the server's x-should-retry header says, if it sent one.
+    should_retry: bool | None = None
 
     @property
     def stop(self) -> str | None:
@@ -83,6 +95,12 @@ class Complaint:
         quotas = (q.get("quotaId") for layer in layers for q in objects(layer.get("violations")))
         names = texts([*(layer.get(name) for layer in layers for name in _UNSHOWN), *quotas])
         return cls(status, tuple(codes), words or as_text(body), " ".join(names))
+
+    @property
+    def advice(self) -> str:
+        """What to change on the card, if the server names a field that a card decides."""
+        named = (text for name, text in ADVICE.items() if name in f"{self.words} {self.names}")
+        return next(named, "")
 
     def __str__(self) -> str:
         named = [code for code in self.codes if not re.fullmatch(r"\d{3}", code)][:1]
@@ -166,7 +184,9 @@ def decide(
     """
     if fault.stop:
         return Decision(Next.STOP_RUN, fault.stop)
-    if fault.kind in ("rate_limit", "unavailable", "lost"):
+    is_passing = fault.kind in ("rate_limit", "unavailable", "lost")
+    is_advised = fault.kind == "rejected" and fault.should_retry
+    if is_advised or (is_passing and fault.should_retry is not False):
         return _retry(fault, limits, tries)
     dead_end = fault.kind == "expired" or (fault.kind == "rejected" and rejected_before)
     if dead_end and may_start_again:

@@ -1,5 +1,6 @@
 """A request's bytes and its bounds: what it can be billed for, and what its usage can be."""
 
+import re
 from typing import Self
 
 from attrs import frozen
@@ -40,6 +41,16 @@ class Outgoing:
     timeout_seconds: float
     # What a user lowers if that limit is too large for the server.
     limit_field: str
+    # The names of the functions offered, and whether one has to be called.
+    functions: tuple[str, ...]
+    must_call: bool = False
+    # A reply that is cut off will not be asked for again with more room.
+    is_last_chance: bool = True
+    # The server's reasoning does not count toward the output limit.
+    reasons_beyond_limit: bool = False
+    hops: tuple[ModelReply, ...] = ()
+    # The caller keeps these very bytes as the record of what was sent.
+    is_evidence: bool = False
 
     @classmethod
     def of(cls, request: TurnRequest, adapter: Adapter) -> Self:
@@ -63,6 +74,11 @@ class Outgoing:
             least_input_tokens=ours // _MOST_CHARACTERS_PER_TOKEN,
             timeout_seconds=seconds,
             limit_field="output_ceiling" if at_ceiling else "output_budget",
+            functions=tuple(function.name for function in request.functions),
+            must_call=request.must_call,
+            is_last_chance=request.max_tokens >= card.output_ceiling,
+            reasons_beyond_limit=card.reasoning_allowance > 0,
+            hops=request.hops,
         )
 
     @classmethod
@@ -75,7 +91,16 @@ class Outgoing:
             least_input_tokens=len(body) // _MOST_CHARACTERS_PER_TOKEN,
             timeout_seconds=_timeout(card, max_tokens),
             limit_field="the output limit",
+            functions=tuple(re.findall(r'"name":\s*"([\w-]+)"', body.decode(errors="replace"))),
+            reasons_beyond_limit=card.reasoning_allowance > 0,
+            is_evidence=True,
         )
+
+    def written(self, usage: Usage) -> int:
+        """The tokens that count toward the output limit, with those of the earlier hops."""
+        earlier = (hop.usage for hop in self.hops if hop.usage and not hop.usage.estimated)
+        outside = usage.reasoning if self.reasons_beyond_limit else 0
+        return usage.completion - outside + sum(each.completion for each in earlier)
 
     def too_large(self, message: str) -> RequestFault:
         advice = f"Lower {self.limit_field} (now {self.max_tokens:,}), then start again."
@@ -85,6 +110,7 @@ class Outgoing:
         """Counts that cannot be right are no counts: most would be priced too low."""
         written = len(reply.text + reply.reasoning) if reply else 0
         written += sum(len(call.arguments) for call in reply.calls) if reply else 0
+        written = 0 if self.hops else written
         has_output = bool(written or (reply and reply.finish == "length"))
         least_output = max(has_output, written // _MOST_CHARACTERS_PER_TOKEN)
         calls = 1 + max(usage.searches, _MOST_CALLS if self.searches else 0)

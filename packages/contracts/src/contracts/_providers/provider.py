@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import require_pricing
@@ -97,6 +97,9 @@ class Provider:
         """
         outgoing = self._outgoing(body, max_output_tokens)
         delivery = await self._sender.deliver(outgoing)
+        if isinstance(delivery.outcome, ModelReply) and delivery.outcome.continuation:
+            message = "The server ended the reply at its limit for one request."
+            delivery = evolve(delivery, outcome=RequestFault("cut_short", message))
         fault = delivery.outcome if isinstance(delivery.outcome, RequestFault) else None
         # The model has said nothing yet, so an overflow is not its doing.
         if fault and fault.kind == "context_overflow":

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
-from contracts._cards.access import NO_KEY, api_key, base_url, header_values
+from contracts._cards.access import NO_KEY, api_key, base_url, header_values, server_of
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import pricing_for
 from contracts._conversation.messages import ModelReply, Usage
 from contracts._providers.adapters import adapter_for
 from contracts._providers.common import load
 from contracts._providers.faults import Complaint, RequestFault, classify, retry_after
-from contracts._providers.formats.adapter import FailureInReply, not_the_models
+from contracts._providers.formats.adapter import FailureInReply
 from contracts._providers.outgoing import Outgoing as Outgoing
+from contracts._providers.verdict import judge
 
 if TYPE_CHECKING:
     from contracts._providers.connections import Connections
@@ -28,10 +29,10 @@ _SHORTEST_SECRET = 8
 # These say who is asking or for which feature. Any other header's value is kept as secret as a key.
 _PUBLIC_HEADERS = ("http-referer", "x-title", "x-openrouter-title", "user-agent", "anthropic-beta")
 _LONGEST_MESSAGE = 500
-# A reply may have this many bytes: room for search results, and for each token as a stream's event.
-_REPLY_BYTES, _REPLY_BYTES_PER_TOKEN = 4_000_000, 200
-
 _PASSING = ("rate_limit", "unavailable")
+_BILLED = ("lost", "cut_short", "unasked_search")
+# A proxy answers with these in its own name.
+_PROXY_STATUSES = (403, 407, 502, 503, 504)
 
 _Outcome = ModelReply | RequestFault
 
@@ -69,12 +70,12 @@ class Sender:
         from contracts._providers.connections import Connections
 
         if self._connections is None:
-            self._connections = Connections(self._card, self._key, self.base_url, self._headers)
+            self._connections = Connections(self.adapter, self._key, self.base_url, self._headers)
         return self._connections
 
     async def close(self) -> None:
         if self._connections:
-            await self._connections.close()
+            await self._connections.disconnect()
             self._connections = None
 
     def worst_case(self, outgoing: Outgoing) -> float | None:
@@ -99,7 +100,7 @@ class Sender:
         status, raw, outcome, usage = await self._post(outgoing)
         reply = outcome if isinstance(outcome, ModelReply) else None
         stated = usage.stated_usd if usage else None
-        is_lost = isinstance(outcome, RequestFault) and outcome.kind == "lost"
+        is_lost = isinstance(outcome, RequestFault) and outcome.kind in _BILLED
         if usage and outgoing.could_have_used(usage, reply):
             unforeseen = max(0, usage.prompt - outgoing.input_tokens)
             usage = evolve(usage, unforeseen=unforeseen) if unforeseen else usage
@@ -145,12 +146,10 @@ class Sender:
     ) -> tuple[int | None, bytes | None, _Outcome, Usage | None]:
         from contracts._providers.connections import TransportFailure
 
-        connections = self.connect()
-        client, began = connections.take(), time.monotonic()
-        most_bytes = _REPLY_BYTES + _REPLY_BYTES_PER_TOKEN * outgoing.output_tokens
+        connections, began = self.connect(), time.monotonic()
         try:
             async with asyncio.timeout(outgoing.timeout_seconds):
-                response = await connections.post(client, outgoing.body, most_bytes)
+                response = await connections.exchange(outgoing)
         except TimeoutError:
             message = (
                 f"No reply within {outgoing.timeout_seconds:g} s. The timeout ended the request, "
@@ -159,14 +158,20 @@ class Sender:
             return None, None, RequestFault("lost", message), None
         except TransportFailure as failure:
             if failure.never_sent:
-                fault = RequestFault("unavailable", f"No connection to {self.base_url}: {failure}")
+                address = server_of(self._card)
+                fault = RequestFault("unavailable", f"No connection to {address}: {failure}")
             else:
                 fault = RequestFault("lost", f"The connection was lost: {failure}")
-            return None, None, evolve(fault, message=self.fit_to_show(fault.message)), None
+            message = self.fit_to_show(fault.message) + connections.proxy_note
+            return None, None, evolve(fault, message=message), None
         status, raw = response.status_code, response.content
         seconds = time.monotonic() - began
-        read = self._read(status, response.headers, self.without_key(raw), outgoing, seconds)
-        return status, raw, *read
+        outcome, usage = self._read(
+            status, response.headers, self.without_key(raw), outgoing, seconds
+        )
+        if isinstance(outcome, RequestFault) and (status in _PROXY_STATUSES or outcome.unreadable):
+            outcome = evolve(outcome, message=outcome.message + connections.proxy_note)
+        return status, raw, outcome, usage
 
     def _read(
         self,
@@ -177,28 +182,25 @@ class Sender:
         seconds: float,
     ) -> tuple[_Outcome, Usage | None]:
         if not 200 <= status < 300:
-            return self._judge(status, headers, _error_in(raw), outgoing, seconds), None
+            return self._from_error(status, headers, _error_in(raw), outgoing, seconds), None
         try:
-            reply = self.adapter.decode(raw, outgoing.max_tokens)
-            if reply.finish == "paused" and reply.usage and not outgoing.searches:
-                not_the_models(
-                    "pause_turn", "The server paused a reply with no search.", reply.usage
-                )
+            reading = self.adapter.decode(raw, outgoing.hops[-1] if outgoing.hops else None)
+            outcome, usage, begun = judge(reading, outgoing), reading.reply.usage, True
         except FailureInReply as failure:
-            outcome = self._judge(200, headers, failure.error, outgoing, seconds)
-            usage = failure.usage
-            may_be_billed = failure.begun or bool(usage and (usage.prompt or usage.completion))
-            is_unsettled = may_be_billed and not (usage and outgoing.could_have_used(usage, None))
-            if is_unsettled and isinstance(outcome, RequestFault) and outcome.kind in _PASSING:
-                outcome = evolve(outcome, kind="lost")
-            return outcome, usage
+            outcome = self._from_error(200, headers, failure.error, outgoing, seconds)
+            usage, begun = failure.usage, failure.begun
         except _WRONG_SHAPE:
             start = self.fit_to_show(raw[:2000].decode(errors="replace"))[:120]
             message = f"HTTP {status} with an unreadable body: {start}"
             return RequestFault("lost", message, unreadable=True), None
-        return reply, reply.usage
+        if isinstance(outcome, RequestFault):
+            may_be_billed = begun or bool(usage and (usage.prompt or usage.completion))
+            is_unsettled = may_be_billed and not (usage and outgoing.could_have_used(usage, None))
+            kind = "lost" if is_unsettled and outcome.kind in _PASSING else outcome.kind
+            outcome = evolve(outcome, kind=kind, message=self.fit_to_show(outcome.message))
+        return outcome, usage
 
-    def _judge(
+    def _from_error(
         self,
         status: int,
         headers: Mapping[str, str],
@@ -214,7 +216,10 @@ class Sender:
             return outgoing.too_large(message)
         if meaning == "lost":
             message += " (The server's side gave up on the request, not the model.)"
-        return RequestFault(meaning, message, retry_after(headers, error))
+        if meaning == "rejected":
+            message = f"{message} {complaint.advice}".rstrip()
+        advice = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
+        return RequestFault(meaning, message, retry_after(headers, error), should_retry=advice)
 
     def without_key(self, data: bytes) -> bytes:
         for secret in self._secrets:

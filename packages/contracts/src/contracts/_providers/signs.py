@@ -1,8 +1,8 @@
 """How servers say what happened: the words for an ending, and the signs of each kind of error.
 
 A score holds only what the model did, so these tables are all that can make an outcome the model's.
-An ending or an error that is not here is the provider's, and its household waits. One table serves
-all four APIs, because gateways pass one server's words on in another's format.
+An error that is not here is the provider's, and so is an unknown ending unless the reply is whole.
+One table serves all four APIs, because gateways pass one server's words on in another's format.
 """
 
 import re
@@ -27,16 +27,21 @@ FaultKind = Literal[
     "account_blocked",
     "unknown_model",
     "cannot_chain",
+    "wrong_region",
+    "too_dear",
+    "cut_short",
+    "unasked_search",
 ]
 # An error can also be the server's way to report a reply that ended badly.
 Meaning = FaultKind | Literal["malformed_call", "length"]
 
-# The SDKs' own words, and those of Together (eos), Mistral (model_length) and Z.ai
-# (sensitive). Left out on purpose, as the server's doing: insufficient_system_resource
-# (DeepSeek); abort (vLLM); network_error (Z.ai); OTHER and MISSING_THOUGHT_SIGNATURE (Gemini);
-# max_messages, steered and reasoning_deadline_exceeded (Responses).
-_ENDINGS: dict[Finish, str] = {
-    "stop": "stop completed end_turn stop_sequence eos eos_token tool_calls tool_use function_call",
+Ending = Finish | Literal["failed"]
+
+CALL_ENDINGS = ("tool_calls", "tool_use", "function_call")
+# The SDKs' own words, and those of Together (eos), Mistral (model_length), Z.ai (sensitive,
+# network_error), DeepSeek (insufficient_system_resource) and vLLM (abort).
+_WORDS: dict[Ending, str] = {
+    "stop": f"stop completed end_turn stop_sequence eos eos_token {' '.join(CALL_ENDINGS)}",
     "length": """
         length max_tokens max_output_tokens model_length model_context_window_exceeded continuation
     """,
@@ -49,15 +54,29 @@ _ENDINGS: dict[Finish, str] = {
         schema_enforcement_failed
     """,
     "paused": "pause_turn",
+    "failed": """
+        other error abort aborted insufficient_system_resource network_error server_error failed
+        timeout cancelled canceled interrupted incomplete in_progress queued
+        missing_thought_signature pup_limited_disabled
+    """,
 }
-_FINISHES = {word: finish for finish, words in _ENDINGS.items() for word in words.split()}
-# A router gives its own word and the server's. It has been seen to call these an ordinary stop.
-SERVER_ENDINGS = ("other", "error", "abort", "insufficient_system_resource", "network_error")
+ENDINGS = {word: ending for ending, words in _WORDS.items() for word in words.split()}
+
+# What chat templates put before a call: Hermes, Qwen and GLM; Llama; Mistral; DeepSeek and Kimi;
+# gpt-oss; MiniMax and Claude; Gemma and Gemini.
+CALL_MARK = (
+    r"<[^<>\s]{0,12}(?i:tool.?call|function.?call)|<function[= ]|<\|python_tag\|>|\[TOOL_CALLS\]"
+    r"|\bto=(?=functions\.)|invoke name=|```tool_code|\bdefault_api[.:]"
+)
+TEMPLATE_TOKEN = re.compile(
+    r"<[|/\uff5c]|[|\uff5c]>|<\w+>|\[[A-Z_]+\]|^(functions|default_api)[.:]"
+)
 
 
-def finish_of(reason: str) -> Finish | None:
-    """Gemini's Chat Completions endpoint writes ``function_call_filter: MALFORMED_...``."""
-    return _FINISHES.get(reason.rpartition(":")[2].strip().lower())
+def ending_of(reason: str) -> Ending | None:
+    """What a server's word for an ending means, or None if the word is unknown."""
+    # Gemini's Chat Completions endpoint writes "function_call_filter: MALFORMED_...".
+    return ENDINGS.get(reason.rpartition(":")[2].strip().lower())
 
 
 @frozen(slots=False)
@@ -84,6 +103,13 @@ class Sign:
         in_scope = not self.statuses or status in self.statuses
         return bool(self.phrases and in_scope and self._pattern.search(words))
 
+
+# By a field that a server names when it rejects a request: what to change on the card.
+ADVICE = {
+    "reasoning_effort": 'Try api = "responses", or reasoning_effort = "none" under [extra].',
+    "tool_choice": 'If the model cannot be made to call a tool, set contract = "json" on its card.',
+    "max_completion_tokens": "Check max_tokens_field and output_budget on the card.",
+}
 
 # Where the server judged the request. The same words in a 429 or a 5xx are about the server.
 _JUDGED = (200, 400, 403, 413, 422, 451)
@@ -149,6 +175,14 @@ SIGNS = (
         phrases=("previous_response_id", "zero data retention"),
         statuses=(400, 422),
     ),
+    Sign("rejected", "OpenRouter", phrases=("support.{0,30}tool_choice",), statuses=(404,)),
+    Sign("too_dear", "OpenRouter", phrases=("no endpoints found that satisfy the max price",)),
+    Sign(
+        "wrong_region",
+        "Gemini, OpenAI and OpenRouter",
+        "unsupported_country_region_territory",
+        ("location is not supported", "not available in your (country|region)"),
+    ),
     Sign(
         "rejected",
         "OpenAI, Anthropic, Gemini, vLLM and Groq, on a field that they do not know",
@@ -188,8 +222,8 @@ SIGNS = (
     Sign(
         "no_credit",
         "Gemini (google-gemini/gemini-cli#8437) and xAI (continuedev/continue#10373)",
-        "failed_precondition",
-        (
+        phrases=(
+            "enable billing",
             "spend(ing)? (cap|limit)",
             "credits are depleted",
             r"generate\w+perday[\w-]*",
@@ -215,7 +249,7 @@ SIGNS = (
         "Anthropic's SDK (types/shared), Gemini's FinishReason, OpenAI, Groq and Moonshot",
         "organization_on_hold cmek_key_disabled cmek_key_network_blocked cmek_not_approved "
         "inference_geo_required pup_limited_disabled consumer_suspended account_deactivated "
-        "access_terminated organization_restricted unsupported_country_region_territory",
+        "access_terminated organization_restricted",
         (r"(organization|account) (\S+ )?(has been|is) (disabled|suspended|restricted|on hold)",),
     ),
     Sign(

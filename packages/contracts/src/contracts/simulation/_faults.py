@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from attrs import evolve, frozen
 
 from contracts._cards.vendors import Api
-from contracts.simulation._dialects.common import Json, new_id
-from contracts.simulation._dialects.messages import event
+from contracts.simulation._dialects.common import Json, event, new_id
 from contracts.simulation._dialects.responses import envelope
 from contracts.simulation._http import Response, json_response
 from contracts.simulation._other_servers import OTHER_SERVERS

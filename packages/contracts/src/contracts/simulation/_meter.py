@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from attrs import evolve
 
-from contracts.simulation._dialects.common import Received, canonical
+from contracts.simulation._dialects.common import Received, canonical, new_id
 from contracts.simulation._script import Bill, Call, Reply, Request, arguments_text
 from contracts.simulation._traits import traits
 
@@ -35,16 +35,16 @@ def _reply_tokens(reply: Reply) -> int:
     return reply.reasoning_tokens + _tokens(reply.text) + calls
 
 
-def _output_limit(request: Request, reply: Reply) -> int:
+def _output_limit(request: Request, reply: Reply, written: int) -> int:
     if traits(request.model).reasons_beyond_limit:
         return request.max_tokens + reply.reasoning_tokens
     pause = traits(request.model).continues_after if request.api == "gemini" else None
-    return min(request.max_tokens, pause or request.max_tokens)
+    return min(request.max_tokens - written, pause or request.max_tokens)
 
 
-def fit(reply: Reply, request: Request) -> Reply:
-    """The part of the reply that the model had room to write."""
-    limit = _output_limit(request, reply)
+def fit(reply: Reply, request: Request, written: int) -> Reply:
+    """The part of the reply that the model had room to write, after `written` in earlier hops."""
+    limit = _output_limit(request, reply, written)
     if reply.searches:
         reply = evolve(reply, searches=_allowed_searches(reply, request))
     if _reply_tokens(reply) <= limit:
@@ -59,7 +59,9 @@ def fit(reply: Reply, request: Request) -> Reply:
         if room > 0:
             calls.append(Call(call.name, arguments_text(call)[:room]))
         room -= len(arguments_text(call))
-    finish = "length" if limit >= request.max_tokens else "CONTINUATION"
+    finish = "length" if written + limit >= request.max_tokens else "CONTINUATION"
+    # A call is handed over whole, in the hop that ends it.
+    calls = calls if finish == "length" else []
     return evolve(reply, text=text, calls=calls, finish=finish, reasoning_tokens=reasoning)
 
 
@@ -76,15 +78,37 @@ def _allowed_searches(reply: Reply, request: Request) -> dict[str, list[str]]:
 class Meter:
     def __init__(self) -> None:
         self._cached_prefixes: set[bytes] = set()
+        # By continuation token: what is left of a reply, and the tokens that it has used.
+        self._unfinished: dict[str, tuple[Reply, int]] = {}
+
+    def keep_rest(self, whole: Reply, sent: Reply, bill: Bill) -> str:
+        """The token that continues a reply of which only a part was sent."""
+        rest = evolve(
+            whole,
+            text=whole.text[len(sent.text) :],
+            reasoning_tokens=whole.reasoning_tokens - sent.reasoning_tokens,
+            finish="stop" if whole.finish == "CONTINUATION" else whole.finish,
+        )
+        token = new_id("")
+        self._unfinished[token] = rest, self.written_before(bill.request) + bill.output_tokens
+        return token
+
+    def rest_of_reply(self, request: Request) -> Reply | None:
+        token = request.body.get("continuationToken")
+        return self._unfinished[token][0] if token else None
+
+    def written_before(self, request: Request) -> int:
+        token = request.body.get("continuationToken")
+        return self._unfinished[token][1] if token else 0
 
     def bill(self, request: Request, conversation: Received, reply: Reply) -> Bill:
         sizes = prefix_tokens(conversation)
         read, written = self._use_cache(request, conversation, sizes)
-        searches = len(reply.searches)
-        total = _given(reply.input_tokens, sizes[-1] + searches * _TOKENS_PER_SEARCH)
+        searches, earlier = len(reply.searches), self.written_before(request)
+        total = _given(reply.input_tokens, sizes[-1] + earlier + searches * _TOKENS_PER_SEARCH)
         read = min(_given(reply.cached_tokens, read), total)
         written = 0 if request.api == "gemini" else _given(reply.cache_write_tokens, written)
-        limit = _output_limit(request, reply)
+        limit = _output_limit(request, reply, earlier)
         ran_out = reply.finish in ("length", "CONTINUATION")
         output = min(_given(reply.output_tokens, limit if ran_out else _reply_tokens(reply)), limit)
         return Bill(

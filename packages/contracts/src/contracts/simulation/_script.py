@@ -1,7 +1,7 @@
 """What a script is shown, and what it answers. Nothing here depends on the API in use."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from attrs import field, frozen
@@ -38,7 +38,8 @@ def arguments_object(call: Call) -> dict[str, Any]:
 class Reply:
     """What the model says. With no text and no calls it is a completed, empty reply.
 
-    A reply that does not fit the request's output limit is cut off there.
+    A reply that does not fit the request's output limit is cut off there. On Gemini, one that
+    passes the model's limit for a request is served in hops, which take nothing from the script.
 
     Attributes
     ----------
@@ -63,6 +64,10 @@ class Reply:
         False leaves usage out of the response. The reply is billed all the same.
     delay
         Seconds between billing the reply and sending it.
+    streams
+        True streams the reply whatever the request says, and ends with ``[DONE]`` as gateways do.
+    edit
+        Changes the response's JSON in place before it is sent, to play a faulty server or gateway.
     """
 
     text: str = ""
@@ -78,6 +83,8 @@ class Reply:
     searches: Mapping[str, Sequence[str]] = field(factory=dict, kw_only=True, hash=False)
     model: str | None = field(default=None, kw_only=True)
     cost_usd: float | None = field(default=None, kw_only=True)
+    streams: bool = field(default=False, kw_only=True)
+    edit: Callable[[dict[str, Any]], object] | None = field(default=None, kw_only=True)
 
 
 @frozen

@@ -12,9 +12,9 @@ from attrs import evolve
 from contracts._cards.card import ModelCard, vendor_of
 from contracts._cards.vendors import VENDORS, Api
 from contracts.simulation._dialects.chat import Chat
-from contracts.simulation._dialects.common import Dialect, Received, Rejection, require
+from contracts.simulation._dialects.common import Dialect, Received, Rejection, event, require
 from contracts.simulation._dialects.gemini import Gemini
-from contracts.simulation._dialects.messages import Messages, stream_events
+from contracts.simulation._dialects.messages import Messages
 from contracts.simulation._dialects.responses import Responses
 from contracts.simulation._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused
 from contracts.simulation._http import HOST, Response, Server, json_response
@@ -146,8 +146,6 @@ class StandIn:
     def _read(self, request: Request) -> Received:
         if not key_of(request.headers):
             raise Rejection("No API key was provided.", status=401)
-        streams = request.body.get("stream")
-        require(not streams or request.api == "messages", "The stand-in streams only Messages.")
         conversation = self._dialects[request.api].read(request.body, request.model)
         model = traits(request.model)
         message = f"The output limit is above {model.output_limit}, the most for this model."
@@ -167,7 +165,7 @@ class StandIn:
             self.rejections.append(conversation.silent_mistake)
             return self._answer(Reply(), request, conversation)
         try:
-            step = self._script(request)
+            step = self._meter.rest_of_reply(request) or self._script(request)
             if isinstance(step, Reply):
                 return self._answer(step, request, conversation)
             if step.kind not in LOST:
@@ -180,16 +178,22 @@ class StandIn:
             return json_response(error_body(request.api, failure), failure.status)
 
     def _answer(self, reply: Reply, request: Request, conversation: Received) -> Response:
-        reply = fit(reply, request)
+        whole, reply = reply, fit(reply, request, self._meter.written_before(request))
         bill = self._meter.bill(request, conversation, reply)
         self.bills.append(bill)
         body = self._dialects[request.api].write(reply, bill)
+        if reply.finish == "CONTINUATION" and request.api == "gemini":
+            token = self._meter.keep_rest(whole, reply, bill)
+            body["candidates"][0]["continuationToken"] = token
         if reply.model:
             body["modelVersion" if request.api == "gemini" else "model"] = reply.model
         if reply.cost_usd is not None and body.get("usage"):
             body["usage"]["cost"] = reply.cost_usd
-        if request.body.get("stream"):
-            stream = b"".join(stream_events(body))
+        if reply.edit:
+            reply.edit(body)
+        if request.body.get("stream") or reply.streams:
+            stream = b"".join(map(event, self._dialects[request.api].stream(body)))
+            stream += b"data: [DONE]\n\n" if reply.streams else b""
             return Response(200, stream, "text/event-stream", delay=reply.delay)
         return evolve(json_response(body), delay=reply.delay)
 

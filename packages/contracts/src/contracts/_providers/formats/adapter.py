@@ -1,14 +1,13 @@
-"""What the adapters share.
+"""The interface of a wire format, and what the formats share.
 
-They write and read JSON themselves, and the SDKs only carry it. So a reply goes back to its
-provider as it came, a request's size is known before it is sent, and no time goes into building
-the SDKs' models.
+An adapter writes and reads JSON itself, and its vendor's SDK carries it and reads streams. So a
+reply goes back to its provider as it came, and a request's size is known before it is sent.
 """
 
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
 from attrs import evolve, frozen
@@ -17,17 +16,26 @@ from contracts._cards.card import ModelCard
 from contracts._cards.rates import standard_tier, with_price_ceiling
 from contracts._conversation.messages import (
     CallResult,
-    Finish,
     Function,
     HistoryEntry,
     ModelReply,
+    Source,
     ToolCall,
     TurnRequest,
     Usage,
 )
-from contracts._providers.common import Json, amount, as_bytes, count, dig, load, optional_text
+from contracts._providers.common import (
+    Json,
+    amount,
+    as_bytes,
+    count,
+    dig,
+    load,
+    optional_text,
+    texts,
+)
+from contracts._providers.formats.streams import events_in, is_stream
 from contracts._providers.reasoning import split_reasoning
-from contracts._providers.signs import finish_of
 
 
 @frozen(kw_only=True)
@@ -43,6 +51,23 @@ class RequestSettings:
 
 # By setting: the value that an API takes in its place, and why.
 Changes = dict[str, tuple[Any, str]]
+_OPENING_EVENTS = ("ping", "message_start")
+# Sends a body, to be answered within so many seconds.
+Post = Callable[[bytes, float], Awaitable[object]]
+
+
+@frozen
+class Reading:
+    """A reply as its format gives it, with what else `verdict.judge` needs to know."""
+
+    reply: ModelReply
+    # Reasoning that the server kept apart: empty if it is hidden, None if there is no sign of any.
+    thoughts: str | None = None
+    # The server's error, if searches were made and every one failed.
+    search_error: str | None = None
+    # The server's own words on how the reply ended.
+    remark: str | None = None
+    gives_no_endings: bool = False
 
 
 class FailureInReply(Exception):
@@ -72,8 +97,19 @@ class Adapter(ABC):
         """The counts as they came, with 0 for a missing one. The sender judges them."""
 
     @abstractmethod
-    def reply(self, body: Json, usage: Usage, max_tokens: int) -> ModelReply:
-        """A body of another shape raises whatever its first missing part raises."""
+    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+        """The reply, joined to the one that it continues. A body of another shape raises."""
+
+    @abstractmethod
+    def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
+        """A way to send bodies with the vendor's SDK, over the given HTTP client."""
+
+    @abstractmethod
+    def from_events(self, events: list[Json]) -> Json:
+        """The body that the server would have sent in place of a stream."""
+
+    def key_header(self, key: str) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"}
 
     def changes(self, asked: RequestSettings) -> Changes:
         return {}
@@ -81,25 +117,30 @@ class Adapter(ABC):
     def extra(self) -> Json:
         return dict(self.card.extra)
 
-    def parse(self, raw: bytes) -> Json:
-        body: Json = load(raw)
-        return body
-
     def encode(self, request: TurnRequest) -> bytes:
         body = standard_tier(self.card) | self.body(request)
         return as_bytes(with_price_ceiling(self.card, body))
 
-    def decode(self, raw: bytes, max_tokens: int) -> ModelReply:
-        body = self.parse(raw)
+    def decode(self, raw: bytes, so_far: ModelReply | None = None) -> Reading:
+        body = self.from_events(_without_errors(events_in(raw))) if is_stream(raw) else load(raw)
         usage = self.usage(body)
         if body.get("error"):
             raise FailureInReply(body, usage)
-        return _without_reasoning(self.reply(body, usage, max_tokens))
+        reading = self.read(body, usage, so_far)
+        return evolve(reading, reply=_without_reasoning(reading.reply))
 
     def unseen_tokens(self, request: TurnRequest) -> int:
         """The most input tokens that the request's bytes do not show: reasoning sent back."""
         replies = (entry for entry in request.history if isinstance(entry, ModelReply))
-        return sum(reply.usage.completion for reply in replies if reply.usage)
+        return sum(reply.usage.completion for reply in (*replies, *request.hops) if reply.usage)
+
+
+def _without_errors(events: list[Json]) -> list[Json]:
+    for position, event in enumerate(events):
+        if event.get("error") or event.get("type") == "error":
+            begun = any(each.get("type") not in _OPENING_EVENTS for each in events[:position])
+            raise FailureInReply(event.get("error") or event, begun=begun)
+    return events
 
 
 def _without_reasoning(reply: ModelReply) -> ModelReply:
@@ -113,25 +154,28 @@ def _without_reasoning(reply: ModelReply) -> ModelReply:
     return evolve(reply, text=text, calls=tuple(calls), reasoning=reply.reasoning + reasoning)
 
 
-def recognised(reason: str | None, usage: Usage, *, is_whole: bool, said: Any = None) -> Finish:
-    """The ending, if it is the model's. Without a reason, only a reply that `is_whole` is."""
-    if reason is None and is_whole:
-        return "stop"
-    if finish := finish_of(reason or ""):
-        return finish
-    gist = f"The server ended the reply with {reason}." if reason else "The reply came unfinished."
-    not_the_models(reason or "no_finish_reason", optional_text(said) or gist, usage)
-    return None
-
-
-def not_the_models(code: str, message: str, usage: Usage) -> NoReturn:
+def not_the_models(code: str, message: str, usage: Usage | None) -> NoReturn:
     raise FailureInReply({"code": code, "message": message}, usage, begun=True)
 
 
-def looks_whole(text: str, calls: Iterable[ToolCall]) -> bool:
-    """Some servers never give a finish reason. Their reply counts if it ends as an answer does."""
-    ends = [call.arguments for call in calls] or [text]
-    return all(end.rstrip("` \r\n").endswith("}") for end in ends)
+def sources_in(pages: Iterable[object], url: str = "url") -> tuple[Source, ...]:
+    """The pages that have an address, each once."""
+    titles = {at: str(dig(page, "title") or "") for page in pages for at in texts(dig(page, url))}
+    return tuple(Source(*each) for each in titles.items())
+
+
+def raw_post(client: Any, path: str) -> Post:
+    """Sends a body's bytes with OpenAI's SDK or Anthropic's, which have the same shape."""
+    import httpx2
+
+    return lambda body, _: client.post(path, cast_to=httpx2.Response, content=body)
+
+
+def openai_post(http: Any, key: str, base_url: str, path: str) -> Post:
+    from openai import AsyncOpenAI
+
+    client = AsyncOpenAI(api_key=key, base_url=base_url, max_retries=0, http_client=http)
+    return raw_post(client, path)
 
 
 def sendable(history: Iterable[HistoryEntry]) -> Iterator[HistoryEntry]:

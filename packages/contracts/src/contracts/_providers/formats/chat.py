@@ -9,25 +9,28 @@ from contracts._conversation.messages import (
     Function,
     HistoryEntry,
     ModelReply,
+    Search,
     ToolCall,
     TurnRequest,
     Usage,
     UserText,
 )
-from contracts._providers.common import Json, as_text, optional_text, without_nulls
+from contracts._providers.common import Json, as_text, objects, optional_text, texts, without_nulls
 from contracts._providers.formats.adapter import (
     Adapter,
     FailureInReply,
+    Post,
+    Reading,
     RequestSettings,
     declared,
-    looks_whole,
     not_the_models,
+    openai_post,
     openai_single_fields,
     openai_usage,
-    recognised,
     sendable,
+    sources_in,
 )
-from contracts._providers.signs import SERVER_ENDINGS, finish_of
+from contracts._providers.signs import ending_of
 
 
 class ChatAdapter(Adapter):
@@ -37,6 +40,7 @@ class ChatAdapter(Adapter):
             "model": self.card.model_id,
             "messages": [*_system(self.card.system), *map(_message, sendable(request.history))],
             self.card.max_tokens_field: request.max_tokens,
+            "stream": False,
         }
         if request.functions:
             body["tools"] = [_tool(function, strict=False) for function in request.functions]
@@ -61,66 +65,102 @@ class ChatAdapter(Adapter):
     def usage(self, body: Json) -> Usage:
         return openai_usage(body, "prompt_tokens", "completion_tokens")
 
-    def reply(self, body: Json, usage: Usage, max_tokens: int) -> ModelReply:
-        if not body["choices"]:
+    def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
+        return openai_post(http, key, base_url, "/chat/completions")
+
+    def from_events(self, events: list[Json]) -> Json:
+        from openai.lib.streaming.chat import ChatCompletionStreamState
+        from openai.types.chat import ChatCompletionChunk
+
+        state: ChatCompletionStreamState[None] = ChatCompletionStreamState()
+        for event in events:
+            if event.get("choices"):
+                state.handle_chunk(ChatCompletionChunk.construct(**event))
+        whole = state.current_completion_snapshot.to_dict(warnings=False)
+        # The usage comes in an event of its own, and a router's fields in any.
+        fields = {name: value for event in events for name, value in without_nulls(event).items()}
+        return fields | {"choices": whole["choices"]}
+
+    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+        if not (choices := body["choices"]):
             not_the_models("no_choices", as_text(body), usage)
-        choice: Json = body["choices"][0]
-        # Fields that we do not know stay in: some servers want their reasoning back.
-        message = without_nulls(choice.get("message") or {})
-        message.pop("annotations", None)
-        # The calls decide, not the finish reason: servers give "stop" with calls and the reverse.
-        older = [{"function": call} for call in [message.pop("function_call", None)] if call]
-        if wire_calls := [_completed(call) for call in message.pop("tool_calls", ()) or older]:
-            message["tool_calls"] = wire_calls
+        reason, message = _reason(choices, usage), _one_message(choices)
+        if not message and ending_of(reason or "") == "stop":
+            not_the_models("no_message", as_text(choices), usage)
+        cited = [note.get("url_citation", note) for note in objects(message.pop("annotations", []))]
+        cited += [{"url": url} for url in texts(body.get("citations"))]
+        sources = sources_in([*cited, *objects(body.get("search_results"))])
         calls = tuple(
             ToolCall(
                 call["id"], str(call["function"].get("name", "")), call["function"]["arguments"]
             )
-            for call in wire_calls
+            for call in message.get("tool_calls", ())
         )
         text = _text(message.get("content", "")) or _text(message.get("refusal", ""))
-        reason, finish = _ending(choice, usage, text, calls)
-        # vLLM says "tool_calls" of a call that the limit cut off (vllm-project/vllm#47761).
-        is_full = usage.completion >= max_tokens + self.card.reasoning_allowance
-        if finish == "stop" and calls and is_full and not looks_whole(text, calls):
-            finish = "length"
-        return ModelReply(
+        finish: Finish = "stop" if all(call.name for call in calls) else "malformed_call"
+        reply = ModelReply(
             finish="content_filter" if message.get("refusal") else finish,
             provider_finish=reason,
             text=text,
             calls=calls,
+            searches=(Search((), sources),) if sources else (),
             response_id=optional_text(body.get("id")),
             model=optional_text(body.get("model")),
+            provider=optional_text(body.get("provider")),
             usage=usage,
             replay={"content": None, **message, "role": "assistant"},
         )
+        never_says = not any("finish_reason" in choice for choice in choices)
+        return Reading(
+            reply, _thoughts(message), gives_no_endings=never_says and bool(text or calls)
+        )
 
 
-def _ending(
-    choice: Json, usage: Usage, text: str, calls: tuple[ToolCall, ...]
-) -> tuple[str | None, Finish]:
-    reason = optional_text(choice.get("finish_reason"))
+def _reason(choices: list[Json], usage: Usage) -> str | None:
+    """The word for the ending. Any that tells of trouble comes before an ordinary one."""
+    own = [word for choice in choices for word in texts(choice.get("finish_reason"))]
     # OpenRouter's own word for an ending can hide that of the server behind it.
-    native = optional_text(choice.get("native_finish_reason")) or ""
-    if native.lower() in SERVER_ENDINGS or finish_of(native) not in (None, "stop"):
-        reason = native
-    if choice.get("error") and finish_of(reason or "") in (None, "stop"):
-        raise FailureInReply(choice["error"], usage, begun=True)
-    never_says = "finish_reason" not in choice and bool(text or calls)
-    finish = recognised(reason, usage, is_whole=never_says or looks_whole(text, calls))
-    if finish == "stop" and not choice.get("message"):
-        not_the_models("no_message", as_text(choice), usage)
-    lost_its_call = reason == "tool_calls" and not (calls or text)
-    if finish == "stop" and (lost_its_call or not all(call.name for call in calls)):
-        return reason, "malformed_call"
-    return reason, finish
+    native = [word for choice in choices for word in texts(choice.get("native_finish_reason"))]
+    troubles = [word for word in native + own if ending_of(word) not in (None, "stop")]
+    reason = next(iter(troubles + own[-1:]), None)
+    for choice in choices:
+        if choice.get("error") and ending_of(reason or "") in (None, "stop", "failed"):
+            raise FailureInReply(choice["error"], usage, begun=True)
+    return reason
+
+
+def _one_message(choices: list[Json]) -> Json:
+    """One reply is asked for, so several choices are the parts of one (HKUDS/nanobot#1555).
+
+    Fields that we do not know stay in: some servers want their reasoning back.
+    """
+    parts = [without_nulls(choice.get("message") or {}) for choice in choices]
+    message = {name: value for part in parts for name, value in part.items()}
+    if len(parts) > 1:
+        said = dict.fromkeys(_text(part.get("content", "")) for part in parts)
+        message["content"] = "\n".join(filter(None, said))
+    older = [{"function": call} for call in [message.pop("function_call", None)] if call]
+    calls: list[Json] = []
+    for part in parts:
+        calls += [call for call in part.get("tool_calls", ()) if call not in calls]
+    message.pop("tool_calls", None)
+    if calls or older:
+        message["tool_calls"] = [_completed(call) for call in calls or older]
+    return message
+
+
+def _thoughts(message: Json) -> str | None:
+    fields = [message.get(name) for name in ("reasoning_content", "reasoning", "reasoning_details")]
+    # Mistral gives its reasoning as a part of the content.
+    fields += [part for part in objects(message.get("content")) if part["type"] != "text"]
+    return next((optional_text(field) or "" for field in fields if field), None)
 
 
 def _completed(call: Json) -> Json:
     """Some servers give a call no id, or its arguments as an object."""
     function = without_nulls(call.get("function") or {})
     return {
-        **without_nulls(call),
+        **without_nulls(call | {"index": None}),
         "type": "function",
         "id": optional_text(call.get("id")) or f"call_{uuid4().hex}",
         "function": {**function, "arguments": as_text(function.get("arguments", "{}"))},

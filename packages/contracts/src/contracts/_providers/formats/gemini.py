@@ -1,5 +1,7 @@
 """Gemini generateContent."""
 
+import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -10,7 +12,6 @@ from contracts._conversation.messages import (
     HistoryEntry,
     ModelReply,
     Search,
-    Source,
     ToolCall,
     TurnRequest,
     Usage,
@@ -21,6 +22,7 @@ from contracts._providers.common import (
     as_text,
     count,
     dig,
+    load,
     objects,
     optional_text,
     texts,
@@ -29,12 +31,13 @@ from contracts._providers.common import (
 from contracts._providers.formats.adapter import (
     Adapter,
     Changes,
+    Post,
+    Reading,
     RequestSettings,
     declared,
     effort_changes,
-    looks_whole,
     not_the_models,
-    recognised,
+    sources_in,
 )
 
 
@@ -52,6 +55,8 @@ class GeminiAdapter(Adapter):
             body["tools"] = [*body.get("tools", ()), {"googleSearch": {}}]
         if request.json_only:
             body["generationConfig"]["responseMimeType"] = "application/json"
+        if request.hops:
+            body["continuationToken"] = request.hops[-1].continuation
         return body
 
     def single_body(
@@ -86,6 +91,47 @@ class GeminiAdapter(Adapter):
     def extra(self) -> Json:
         return _in_camel_case(self.card.extra)
 
+    def encode(self, request: TurnRequest) -> bytes:
+        """The bytes as the SDK will write them, so that a preview shows what is sent."""
+        body = load(super().encode(request))
+        return json.dumps(dict.fromkeys(("contents", "generationConfig")) | body).encode()
+
+    def key_header(self, key: str) -> dict[str, str]:
+        return {"x-goog-api-key": key}
+
+    def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
+        """The body goes as `extra_body`, since the SDK's types refuse fields that they lack."""
+        from google.genai import client, types
+
+        options = types.HttpOptions(
+            base_url=base_url, api_version=self.card.api_version, httpx_async_client=http
+        )
+        sdk = client.Client(
+            vertexai=False,
+            api_key=key,
+            http_options=options,
+            debug_config=client.DebugConfig(client_mode=None),
+        )
+
+        async def post(body: bytes, seconds: float) -> object:
+            config = types.GenerateContentConfig(
+                http_options=types.HttpOptions(
+                    extra_body=load(body), timeout=math.ceil(seconds * 1000)
+                ),
+                should_return_http_response=True,
+                # Each hop is a request that the budget has to reserve.
+                automatic_continuation=False,
+                automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+            )
+            model = self.card.model_id
+            return await sdk.aio.models.generate_content(model=model, contents="-", config=config)
+
+        return post
+
+    def from_events(self, events: list[Json]) -> Json:
+        """Each event is a response that holds some parts, and the last has the totals."""
+        return events[-1] | {"candidates": [c for e in events for c in e.get("candidates", ())]}
+
     def usage(self, body: Json) -> Usage:
         counts = body.get("usageMetadata")
         prompt = count(counts, "promptTokenCount") + count(counts, "toolUsePromptTokenCount")
@@ -103,27 +149,25 @@ class GeminiAdapter(Adapter):
             searches=sum(len(search.queries) for search in _searches(_candidate(body))),
         )
 
-    def reply(self, body: Json, usage: Usage, max_tokens: int) -> ModelReply:
+    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
         if not body.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
             raise ValueError("this is not a generateContent response")
         candidate = _candidate(body)
         blocked = optional_text(dig(body, "promptFeedback", "blockReason"))
         if not (candidate or blocked):
             not_the_models("no_candidates", "The reply has no candidate.", usage)
-        parts = [part for part in _parts(candidate) if part not in ({}, {"text": ""})]
+        parts = [*so_far.replay] if so_far else []
+        parts += [part for part in _parts(candidate) if part not in ({}, {"text": ""})]
         wire_calls = [part["functionCall"] for part in parts if "functionCall" in part]
         calls = tuple(
             ToolCall(str(c.get("id") or ""), str(c.get("name") or ""), as_text(c.get("args") or {}))
             for c in wire_calls
         )
         text = "".join(part.get("text") or "" for part in parts if not part.get("thought"))
-        # A CONTINUATION is taken as cut off: each hop would be a request that nothing had reserved.
         reason = blocked or optional_text(candidate.get("finishReason"))
-        said = candidate.get("finishMessage")
-        finish = recognised(reason, usage, is_whole=looks_whole(text, calls), said=said)
         readable = all(c.get("name") and isinstance(c.get("args") or {}, dict) for c in wire_calls)
-        return ModelReply(
-            finish="malformed_call" if finish == "stop" and not readable else finish,
+        reply = ModelReply(
+            finish="stop" if readable else "malformed_call",
             provider_finish=reason,
             text=text,
             calls=calls,
@@ -132,11 +176,27 @@ class GeminiAdapter(Adapter):
             model=optional_text(body.get("modelVersion")),
             usage=usage,
             replay=parts,
+            continuation=optional_text(candidate.get("continuationToken"))
+            if reason == "CONTINUATION"
+            else None,
         )
+        thoughts = "".join(part.get("text") or "" for part in parts if part.get("thought"))
+        remark = optional_text(candidate.get("finishMessage"))
+        return Reading(reply, thoughts or None, _search_error(candidate), remark)
 
 
 def _candidate(body: Json) -> Json:
-    return next(iter(objects(body.get("candidates"))), {})
+    """One candidate is asked for, so several are the parts of one."""
+    candidates = objects(body.get("candidates"))
+    fields = {name: value for each in candidates for name, value in each.items()}
+    parts = [part for each in candidates for part in _parts(each)]
+    return fields | {"content": {"parts": parts}} if fields else {}
+
+
+def _search_error(candidate: Json) -> str | None:
+    results = [part["toolResponse"] for part in _parts(candidate) if "toolResponse" in part]
+    errors = [dig(result, "response", "error") for result in results]
+    return as_text(errors[0]) if errors and all(errors) else None
 
 
 def _parts(candidate: Json) -> list[Json]:
@@ -153,11 +213,8 @@ def _searches(candidate: Json) -> tuple[Search, ...]:
     grounding = candidate.get("groundingMetadata")
     known = {query for search in called for query in search.queries}
     queries = tuple(q for q in texts(dig(grounding, "webSearchQueries")) if q not in known)
-    sources = tuple(
-        Source(url, str(dig(chunk, "web", "title") or ""))
-        for chunk in objects(dig(grounding, "groundingChunks"))
-        for url in texts(dig(chunk, "web", "uri"))
-    )
+    chunks = objects(dig(grounding, "groundingChunks"))
+    sources = sources_in((chunk.get("web") for chunk in chunks), "uri")
     return (*called, Search(queries, sources)) if queries or sources else tuple(called)
 
 

@@ -4,7 +4,10 @@ A thinking block is signed together with the system prompt, the tools and every 
 so none of those may change in a conversation. Only the cache breakpoint moves.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from contracts._conversation.messages import (
     CallResult,
@@ -12,7 +15,6 @@ from contracts._conversation.messages import (
     HistoryEntry,
     ModelReply,
     Search,
-    Source,
     ToolCall,
     TurnRequest,
     Usage,
@@ -24,6 +26,7 @@ from contracts._providers.common import (
     as_text,
     count,
     dig,
+    load,
     objects,
     optional_text,
     texts,
@@ -32,20 +35,22 @@ from contracts._providers.common import (
 from contracts._providers.formats.adapter import (
     Adapter,
     Changes,
+    Post,
+    Reading,
     RequestSettings,
     declared,
     effort_changes,
-    looks_whole,
-    not_the_models,
-    recognised,
+    raw_post,
     sendable,
+    sources_in,
     stated_cost,
 )
-from contracts._providers.formats.message_stream import is_stream, message_from_stream
 
 # Past this many tokens, Anthropic expects a reply to outlast an idle connection.
 _LONGEST_UNSTREAMED = 21_333
 _THINKING = ("thinking", "redacted_thinking")
+# A search fails with these because of what the model asked. Any other error is the server's.
+_MODELS_SEARCH_ERRORS = ("invalid_tool_input", "max_uses_exceeded", "query_too_long")
 
 
 class MessagesAdapter(Adapter):
@@ -60,9 +65,8 @@ class MessagesAdapter(Adapter):
             "model": self.card.model_id,
             "messages": messages,
             "max_tokens": request.max_tokens,
+            "stream": request.max_tokens > min(self.card.output_budget, _LONGEST_UNSTREAMED),
         }
-        if request.max_tokens > min(self.card.output_budget, _LONGEST_UNSTREAMED):
-            body["stream"] = True
         if self.card.system:
             body["system"] = self.card.system
         tools = [declared(function, "input_schema") for function in request.opening_functions]
@@ -95,8 +99,41 @@ class MessagesAdapter(Adapter):
             changes["temperature"] = None, "not sent: this API refuses it"
         return changes
 
-    def parse(self, raw: bytes) -> Json:
-        return message_from_stream(raw) if is_stream(raw) else super().parse(raw)
+    def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
+        from anthropic import AsyncAnthropic
+
+        client = AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0, http_client=http)
+        return raw_post(client, "/v1/messages")
+
+    def from_events(self, events: list[Json]) -> Json:
+        """The SDK builds the message, all but two parts of it.
+
+        It would read a number in a call that was cut off as whole, and it drops a gateway's usage.
+        """
+        from anthropic.lib.streaming._messages import accumulate_event
+
+        usage: Json = {}
+        snapshot, inputs = None, defaultdict(list)
+        for event in events:
+            if dig(event, "delta", "type") == "input_json_delta":
+                inputs[event["index"]].append(event["delta"]["partial_json"])
+            elif event["type"].startswith(("message_start", "content_block")):
+                sdk_event: Any = event
+                snapshot = accumulate_event(
+                    event=sdk_event, current_snapshot=snapshot, json_bufs={}
+                )
+                # The opening event's output count is a placeholder, not a total.
+                usage |= (dig(event, "message", "usage") or {}) | {"output_tokens": None}
+        endings = [event for event in events if event["type"] == "message_delta"]
+        if snapshot is None or not endings:
+            raise ValueError("the stream ended early")
+        message: Json = snapshot.to_dict(warnings=False)
+        for index, pieces in inputs.items():
+            message["content"][index]["input"] = _arguments("".join(pieces))
+        for event in endings:
+            message |= without_nulls(event["delta"])
+            usage |= without_nulls(event.get("usage") or {})
+        return message | {"usage": usage}
 
     def usage(self, body: Json) -> Usage:
         counts = body.get("usage")
@@ -116,38 +153,47 @@ class MessagesAdapter(Adapter):
             stated_usd=stated_cost(counts),
         )
 
-    def reply(self, body: Json, usage: Usage, max_tokens: int) -> ModelReply:
-        # The server can write a blank text block, but refuses to be sent one.
-        blocks = [
-            without_nulls(block)
-            for block in body["content"]
-            if block["type"] != "text" or block["text"].strip()
-        ]
+    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+        # The server can write an empty text block, but refuses to be sent one.
+        blocks = [block for block in body["content"] if block["type"] != "text" or block["text"]]
         uses = [block for block in blocks if block["type"] == "tool_use"]
         calls = tuple(
             ToolCall(
                 str(use.get("id", "")), str(use.get("name", "")), as_text(use.get("input", {}))
             )
-            for use in uses
+            for use in map(without_nulls, uses)
         )
         draft, text = _texts_around_the_last_search(body["content"])
-        reason = optional_text(body["stop_reason"])
-        finish = recognised(reason, usage, is_whole=looks_whole(text, calls))
-        if finish == "paused" and not blocks:
-            not_the_models("pause_turn", "The server paused a reply that holds nothing.", usage)
-        are_readable = all(u.get("name") and isinstance(u.get("input", {}), dict) for u in uses)
-        return ModelReply(
-            finish="malformed_call" if finish == "stop" and not are_readable else finish,
-            provider_finish=reason,
+        are_readable = all(u.get("name") and isinstance(u.get("input") or {}, dict) for u in uses)
+        reply = ModelReply(
+            finish="stop" if are_readable else "malformed_call",
+            provider_finish=optional_text(body["stop_reason"]),
             text=text,
             reasoning=draft,
             calls=calls,
             searches=_searches(blocks),
             response_id=optional_text(body.get("id")),
             model=optional_text(body.get("model")),
+            provider=optional_text(body.get("provider")),
             usage=usage,
             replay=blocks,
         )
+        thinking = [block.get("thinking") or "" for block in blocks if block["type"] in _THINKING]
+        return Reading(reply, "".join(thinking) if thinking else None, _search_error(blocks))
+
+
+def _arguments(text: str) -> Any:
+    """Arguments that were cut off stay text, so that their complete answers can be read."""
+    with suppress(ValueError):
+        return load(text or "{}")
+    return text
+
+
+def _search_error(blocks: Sequence[Json]) -> str | None:
+    results = [block for block in blocks if block["type"] == "web_search_tool_result"]
+    codes = [optional_text(dig(result, "content", "error_code")) for result in results]
+    servers = [code for code in codes if code not in _MODELS_SEARCH_ERRORS]
+    return servers[0] if servers and all(servers) else None
 
 
 def _texts_around_the_last_search(blocks: Sequence[Json]) -> tuple[str, str]:
@@ -169,14 +215,14 @@ def _searches(blocks: Sequence[Json]) -> tuple[Search, ...]:
         if block["type"] == "server_tool_use"
     }
     sources = {
-        block.get("tool_use_id"): tuple(
-            Source(str(page.get("url", "")), str(page.get("title") or ""))
-            for page in objects(block.get("content"))
-        )
+        block.get("tool_use_id"): sources_in(objects(block.get("content")))
         for block in blocks
         if block["type"] == "web_search_tool_result"
     }
-    return tuple(Search(queries.get(i, ()), sources.get(i, ())) for i in {**queries, **sources})
+    found = tuple(Search(queries.get(i, ()), sources.get(i, ())) for i in {**queries, **sources})
+    # A gateway's own search shows only in what the text cites.
+    cited = sources_in(note for block in blocks for note in objects(block.get("citations")))
+    return (Search((), cited),) if cited and not found else found
 
 
 def _search_tool(search: WebSearch) -> Json:
@@ -211,7 +257,12 @@ def _messages(history: Sequence[HistoryEntry]) -> list[Json]:
 
 def _own_blocks(reply: ModelReply) -> list[Json]:
     calls = ({"id": call.id, "name": call.name} for call in reply.calls)
-    return [{"input": {}} | b | next(calls) if b["type"] == "tool_use" else b for b in reply.replay]
+    return [
+        block | next(calls) | {"input": block.get("input") or {}}
+        if block["type"] == "tool_use"
+        else block
+        for block in reply.replay
+    ]
 
 
 def _without_open_searches(blocks: list[Json], answered: set[str]) -> list[Json]:

@@ -1,6 +1,7 @@
 """OpenAI Responses, chained to the stored response or, with ``store = false``, replayed whole."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from attrs import evolve
 
@@ -12,7 +13,6 @@ from contracts._conversation.messages import (
     HistoryEntry,
     ModelReply,
     Search,
-    Source,
     ToolCall,
     TurnRequest,
     Usage,
@@ -31,14 +31,19 @@ from contracts._providers.common import (
 from contracts._providers.formats.adapter import (
     Adapter,
     FailureInReply,
+    Post,
+    Reading,
     RequestSettings,
     declared,
     is_object,
+    not_the_models,
+    openai_post,
     openai_single_fields,
     openai_usage,
-    recognised,
     sendable,
+    sources_in,
 )
+from contracts._providers.signs import ending_of
 
 _History = tuple[HistoryEntry, ...]
 _SOURCES = "web_search_call.action.sources"
@@ -53,6 +58,7 @@ class ResponsesAdapter(Adapter):
             "input": [i for entry in sendable(news) for i in _items(entry)],
             "max_output_tokens": request.max_tokens,
             "store": self.card.store,
+            "stream": False,
         }
         if link:
             body["previous_response_id"] = link.response_id
@@ -110,7 +116,16 @@ class ResponsesAdapter(Adapter):
         searches = len(_of_type(objects(body.get("output")), "web_search_call"))
         return evolve(openai_usage(body, "input_tokens", "output_tokens"), searches=searches)
 
-    def reply(self, body: Json, usage: Usage, max_tokens: int) -> ModelReply:
+    def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
+        return openai_post(http, key, base_url, "/responses")
+
+    def from_events(self, events: list[Json]) -> Json:
+        """The last event holds the whole response, though gateways leave its output out."""
+        response: Json = [event["response"] for event in events if "response" in event][-1]
+        items = [event["item"] for event in _of_type(events, "response.output_item.done")]
+        return response | {"output": response.get("output") or items}
+
+    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
         if body.get("status") == "failed":
             raise FailureInReply({"code": "server_error"}, usage)
         items = [without_nulls(item) for item in body["output"]]
@@ -123,35 +138,50 @@ class ResponsesAdapter(Adapter):
             for item in _of_type(items, "function_call")
         )
         messages = _of_type(items, "message")
-        reason, finish = _ending(body, usage, max_tokens)
+        finish: Finish = "stop"
         if _of_type(_parts(messages), "refusal"):
             finish = "content_filter"
-        elif finish == "stop" and not all(call.id and call.name for call in calls):
+        elif not all(call.id and call.name for call in calls):
             finish = "malformed_call"
         # Commentary before a final answer can hold a draft of it.
         final = [each for each in messages if each.get("phase") != "commentary"] or messages
-        return ModelReply(
+        reply = ModelReply(
             finish=finish,
-            provider_finish=reason,
+            provider_finish=_reason(body, usage),
             text=_text(final),
             reasoning=_text(each for each in messages if each not in final),
             calls=calls,
             searches=_searches(items),
             response_id=optional_text(body.get("id")),
             model=optional_text(body.get("model")),
+            provider=optional_text(body.get("provider")),
             usage=usage,
-            replay=_replayable(items),
+            replay=_replayable([*items]),
         )
+        return Reading(reply, _thoughts(items), _search_error(items))
 
 
-def _ending(body: Json, usage: Usage, max_tokens: int) -> tuple[str, Finish]:
+def _reason(body: Json, usage: Usage) -> str:
     status = str(body.get("status") or "completed")
     reason = optional_text(dig(body, "incomplete_details", "reason"))
-    # llama.cpp calls a reply completed even when it ran into the limit.
-    never_says = status == "completed" and "incomplete_details" not in body
-    if not reason and (never_says or status == "incomplete") and usage.completion >= max_tokens:
-        reason = "max_output_tokens"
-    return reason or status, recognised(reason or status, usage, is_whole=False)
+    if reason and not ending_of(reason):
+        not_the_models(reason, f"The server ended the reply with {reason}.", usage)
+    # Some servers leave out the usual reason. The usage will show whether it was that.
+    return reason or ("max_output_tokens" if status == "incomplete" else status)
+
+
+def _thoughts(items: list[Json]) -> str | None:
+    shown = [part for part in _parts(items) if part.get("type") == "reasoning_text"]
+    if shown or _of_type(items, "reasoning"):
+        return "".join(part.get("text") or "" for part in shown)
+    return None
+
+
+def _search_error(items: list[Json]) -> str | None:
+    calls = _of_type(items, "web_search_call")
+    searches = [call for call in calls if dig(call, "action", "type") in (None, "search")]
+    have_failed = searches and all(search.get("status") == "failed" for search in searches)
+    return "the status failed" if have_failed else None
 
 
 def _of_type(items: Iterable[Json], kind: str) -> list[Json]:
@@ -173,7 +203,7 @@ def _searches(items: list[Json]) -> tuple[Search, ...]:
         action = item.get("action")
         queries = texts(dig(action, "queries")) or texts(dig(action, "query"))
         pages = [action, *objects(dig(action, "sources")), *objects(item.get("results"))]
-        searches.append(Search(queries, _sources(pages)))
+        searches.append(Search(queries, sources_in(pages)))
     # A server that ignores `include` still names the pages that the answer cites.
     cited = [
         note
@@ -181,15 +211,8 @@ def _searches(items: list[Json]) -> tuple[Search, ...]:
         for note in objects(part.get("annotations"))
     ]
     known = {source.url for search in searches for source in search.sources}
-    others = tuple(source for source in _sources(cited) if source.url not in known)
+    others = tuple(source for source in sources_in(cited) if source.url not in known)
     return (*searches, Search((), others)) if others else tuple(searches)
-
-
-def _sources(pages: Iterable[object]) -> tuple[Source, ...]:
-    titles = {
-        url: str(dig(page, "title") or "") for page in pages for url in texts(dig(page, "url"))
-    }
-    return tuple(Source(*each) for each in titles.items())
 
 
 def _tool(function: Function, *, strict: bool) -> Json:

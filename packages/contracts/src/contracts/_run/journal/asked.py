@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import Attribute, asdict
 
 from contracts._cards.card import ModelCard
-from contracts._conversation.tasks import Limits, Question, Task, Tool
-from contracts._errors import ContractsError
+from contracts._conversation.tasks import Limits, Question, Task, Tool, never_run
 from contracts._providers.common import as_text, load
 
 if TYPE_CHECKING:
@@ -61,10 +60,6 @@ def _converter() -> "Converter":
     converter = Converter()
     converter.register_structure_hook(Tool, lambda given, _: Tool(run=never_run, **given))
     return converter
-
-
-async def never_run(_: str) -> Mapping[str, Any]:
-    raise ContractsError("A tool that was read from a journal cannot run.")
 
 
 def task_digest(task: Task) -> str:

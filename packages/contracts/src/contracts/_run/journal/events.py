@@ -17,7 +17,7 @@ _AMOUNT = validators.optional(validators.ge(0))
 
 FORMAT = 2
 # Of the rules that say whose fault an outcome is. Verdicts of an earlier one are looked at again.
-EDITION = 2
+EDITION = 3
 
 
 @frozen(kw_only=True)

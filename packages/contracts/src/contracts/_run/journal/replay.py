@@ -45,7 +45,7 @@ class Replay:
         # refused that a smaller output budget might let through.
         self._held: dict[str, Any] = {}
         self._too_large = False
-        self._judged_by_old_rules: set[str] = set()
+        self._judged_by_old_rules: dict[str, int] = {}
         for event in with_lost_requests(events):
             try:
                 self._start(event) if isinstance(event, Started) else self._apply(event)
@@ -101,8 +101,8 @@ class Replay:
         self._card, self._limits = from_settings(event.settings, event.record_fields.get("model"))
 
     def _look_again(self) -> None:
-        for name in self._judged_by_old_rules & self.progress.keys():
-            self.progress[name].look_again()
+        for name in self._judged_by_old_rules.keys() & self.progress.keys():
+            self.progress[name].look_again(self._judged_by_old_rules[name])
         self._judged_by_old_rules.clear()
 
     def _apply(self, event: TaskEvent) -> None:
@@ -125,9 +125,11 @@ class Replay:
         progress.server = self.starts[-1].server
         if progress.card is not self._card:
             progress.go_on_with(self._card, self._limits)
+        if (edition := self.starts[-1].edition) < EDITION:
+            self._judged_by_old_rules[event.task] = edition
+            if isinstance(event, Replied):
+                progress.read_as_stored()
         progress.apply(event)
-        if self.starts[-1].edition < EDITION:
-            self._judged_by_old_rules.add(event.task)
         if isinstance(event, Failed) and event.kind in ("context_overflow", "rejected"):
             self._too_large |= progress.attempts[-1].size_to_lower is not None
         self._too_large |= isinstance(event, Failed) and event.kind == "card_too_large"

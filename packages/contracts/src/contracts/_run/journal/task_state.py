@@ -7,7 +7,7 @@ from typing import Any
 from contracts._cards.card import ModelCard
 from contracts._conversation.machine import Conversation
 from contracts._conversation.tasks import Limits, Task
-from contracts._providers.hindsight import why_not_the_models
+from contracts._legacy import FirstWordSheet, why_not_the_models, why_not_the_models_error
 from contracts._run.journal.events import (
     Begun,
     Calculated,
@@ -126,19 +126,27 @@ class Progress:
         elif self.attempts and not self.attempts[-1].is_void:
             self.attempts[-1].conversation = Conversation(card, self.task, limits)
 
-    def look_again(self) -> None:
-        """Judge an attempt of the first release by what is recognised now."""
+    def read_as_stored(self) -> None:
+        """Have the latest conversation read answers as the release that began it did."""
+        if not (conversation := self.attempts[-1].conversation).turns:
+            conversation.answers = FirstWordSheet(self.task.questions)
+
+    def look_again(self, edition: int) -> None:
+        """Judge an attempt of an earlier release by what is recognised now."""
         attempt = self.attempts[-1]
         failure = attempt.failures[-1] if attempt.failures and attempt.halt else None
-        if reason := why_not_the_models(attempt.conversation, None):
+        if reason := why_not_the_models(attempt.conversation):
             attempt.is_void = True
         elif failure and failure.kind == "context_overflow" and attempt.size_to_lower:
             reason = "The card asked for more than the model's window holds."
-        elif failure and self.stands:
-            reason = why_not_the_models(attempt.conversation, (failure.kind, failure.message))
+        elif failure and self.stands and edition == 1:
+            reason = why_not_the_models_error(failure.kind, failure.message)
         if reason:
             self.reopened = reason
             attempt.halt = Halted(task=self.task.id, status="provider_error", error=reason)
+        sheet = attempt.conversation.answers
+        if isinstance(sheet, FirstWordSheet) and not (attempt.is_void or self.stands):
+            attempt.conversation.answers = sheet.as_read_now
 
     def apply(self, event: TaskEvent) -> None:
         self.recorded = None

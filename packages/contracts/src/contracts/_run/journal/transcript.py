@@ -8,6 +8,8 @@ from typing import Any
 from attrs import asdict, field, frozen
 
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
+from contracts._conversation.tasks import WebSearch
+from contracts._legacy import FirstWordSheet
 from contracts._providers.common import as_text
 from contracts._run.journal.events import Ended
 from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
@@ -90,7 +92,8 @@ class Transcript:
             "explanations": dict(self.explanations),
             **({"lines": deepcopy(self.lines)} if any(q.lines for q in task.questions) else {}),
             **({"searches": _searches(attempt)} if task.web_search else {}),
-            "repair_disagreements": [asdict(each) for each in conversation.answers.disagreements],
+            **_blocked_domains(attempt, task.web_search),
+            "repair_disagreements": deepcopy(conversation.answers.disagreements),
             "tool_turns": conversation.tool_turns,
             "cap_hit": conversation.cap_hit,
             "repair_rounds": conversation.repair_rounds,
@@ -191,6 +194,8 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
             "total_cost_usd": event.cost_usd,
             "cost_estimated": reply.usage is None or reply.usage.estimated,
         }
+        if reply.provider:
+            record["provider"] = reply.provider
         if server := attempt.servers[number]:
             record["server"] = server
         if reply.reasoning:
@@ -205,6 +210,11 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
             record["calls"] = _calls(attempt, number)
         records.append(record)
     return records
+
+
+def _blocked_domains(attempt: Attempt, search: WebSearch | None) -> dict[str, Any]:
+    is_current = not isinstance(attempt.conversation.answers, FirstWordSheet)
+    return {"blocked_domains": list(search.blocked_domains)} if search and is_current else {}
 
 
 def _searches(attempt: Attempt) -> list[dict[str, Any]]:

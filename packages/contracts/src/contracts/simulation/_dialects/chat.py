@@ -62,6 +62,16 @@ class Chat:
             "usage": _usage(bill) if reply.reports_usage else None,
         }
 
+    def stream(self, body: Json) -> list[Json]:
+        chunk = body | {"object": "chat.completion.chunk", "usage": None}
+        (choice,) = body["choices"]
+        message = choice["message"]
+        calls = [call | {"index": n} for n, call in enumerate(message.pop("tool_calls", ()))]
+        parts = [{"delta": message}, *({"delta": {"tool_calls": [call]}} for call in calls)]
+        parts.append({"delta": {}, "finish_reason": choice["finish_reason"]})
+        chunks = [chunk | {"choices": [{"index": 0, **part}]} for part in parts]
+        return [*chunks, chunk | {"choices": [], "usage": body["usage"]}]
+
 
 def _check_model(body: Json, model: str, *, required: bool) -> None:
     effort = body.get("reasoning_effort")
@@ -111,7 +121,8 @@ def _message(reply: Reply, bill: Bill) -> Json:
     if reply.finish == "refusal":
         return message | {"refusal": reply.text or "I can't help."}
     if reply.finish == "malformed":
-        return message | {"tool_calls": []}
+        nameless = {"id": new_id("call_"), "type": "function", "function": {"arguments": ""}}
+        return message | {"tool_calls": [nameless]}
     if not reply.calls:
         return message | {"content": reply.text}
     calls: list[Json] = [

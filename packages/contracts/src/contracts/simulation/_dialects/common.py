@@ -74,6 +74,14 @@ class Dialect(Protocol):
 
     def write(self, reply: Reply, bill: Bill) -> Json: ...
 
+    def stream(self, body: Json) -> list[Json]:
+        """The events in which that body is streamed."""
+
+
+def event(data: Json) -> bytes:
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n".encode()
+
 
 def new_id(prefix: str) -> str:
     """Random, so that one stand-in never mistakes another's id for its own."""

@@ -78,9 +78,10 @@ class Gemini:
             if reply.searches and not reply.calls:
                 candidate["groundingMetadata"] = _grounding(reply)
             candidate["content"] = {"role": "model", "parts": parts} if parts else {"role": "model"}
-        if reply.finish == "CONTINUATION":
-            candidate["continuationToken"] = new_id("")
         return response | {"candidates": [candidate]}
+
+    def stream(self, body: Json) -> list[Json]:
+        return [body]
 
 
 def _get(node: Any, *path: str) -> Any:

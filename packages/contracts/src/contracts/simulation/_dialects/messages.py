@@ -75,6 +75,9 @@ class Messages:
             "usage": _usage(bill) if reply.reports_usage else None,
         }
 
+    def stream(self, body: Json) -> list[Json]:
+        return _events(body)
+
 
 def _entries(body: Json) -> Iterator[tuple[Passage, bool]]:
     """Each entry, and whether it is a cache breakpoint."""
@@ -140,11 +143,7 @@ def _usage(bill: Bill) -> Json:
     }
 
 
-def event(data: Json) -> bytes:
-    return f"event: {data['type']}\ndata: {json.dumps(data)}\n\n".encode()
-
-
-def stream_events(message: Json) -> list[bytes]:
+def _events(message: Json) -> list[Json]:
     """The message as server-sent events. Its output is counted only in the last but one."""
     usage = message["usage"]
     ending = {name: message[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
@@ -159,7 +158,7 @@ def stream_events(message: Json) -> list[bytes]:
         events.append({"type": "content_block_stop", "index": index})
     events.append({"type": "message_delta", "delta": ending, "usage": closing_usage})
     events.append({"type": "message_stop"})
-    return [event(data) for data in events]
+    return events
 
 
 def _in_pieces(block: Json) -> tuple[Json, list[Json]]:
@@ -174,4 +173,6 @@ def _in_pieces(block: Json) -> tuple[Json, list[Json]]:
         blank, kind, field = block | {"input": {}}, "input_json_delta", "partial_json"
         whole = json.dumps(block["input"])
     starts = range(0, len(whole), _DELTA_CHARACTERS)
-    return blank, [{"type": kind, field: whole[n : n + _DELTA_CHARACTERS]} for n in starts]
+    deltas = [{"type": kind, field: whole[n : n + _DELTA_CHARACTERS]} for n in starts]
+    cited = [{"type": "citations_delta", "citation": c} for c in blank.pop("citations", ())]
+    return blank, cited + deltas

@@ -132,7 +132,7 @@ def _check_blocks(body: Json) -> None:
         require(message["content"], f"{where}: all messages must have non-empty content")
         for block in blocks_of(message["content"]):
             if block["type"] == "text":
-                require(block["text"].strip(), f"{where}: text content blocks must be non-empty")
+                require(block["text"], f"{where}: text content blocks must be non-empty")
             elif block["type"] == "thinking":
                 require("cache_control" not in block, f"{where}.cache_control: extra input")
             elif block["type"] == "tool_use":

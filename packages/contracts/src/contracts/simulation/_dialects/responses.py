@@ -91,6 +91,14 @@ class Responses:
             "usage": _usage(bill) if reply.reports_usage else None,
         }
 
+    def stream(self, body: Json) -> list[Json]:
+        opening: Json = body | {"status": "in_progress", "output": [], "usage": None}
+        return [
+            {"type": "response.created", "response": opening},
+            *({"type": "response.output_item.done", "item": item} for item in body["output"]),
+            {"type": f"response.{body['status']}", "response": body},
+        ]
+
     def _check_chain(self, body: Json) -> None:
         previous, param = body.get("previous_response_id"), "previous_response_id"
         if previous is None:
