@@ -61,6 +61,7 @@ def test_a_finished_run_gets_the_scores_that_it_had(pilot, stored):
         assert list(lost(old, new)) == [], table
 
 
+@pytest.mark.engine
 def test_a_diagnosed_run_is_reported_with_the_same_misses(pilot, stored):
     result = pilot("report", stored / "finished")
     assert result.code == 0, result.err
@@ -71,6 +72,7 @@ def test_a_diagnosed_run_is_reported_with_the_same_misses(pilot, stored):
     assert all(row["scenario_id"] in page for row in old)
 
 
+@pytest.mark.engine
 def test_a_run_cut_off_in_mid_conversation_goes_on_and_buys_nothing_again(pilot, stored):
     run = stored / "cut-off"
     result = pilot(
@@ -98,6 +100,7 @@ def test_evidence_verifies_by_its_own_verifier_and_by_todays(pilot, stored):
     assert "EXACT_BOUNDARY_PAIRS=1/1" in today.out
 
 
+@pytest.mark.engine
 def test_a_run_can_be_published_and_replayed(pilot, stored):
     """A tool result changed in the journal and the record alike is found only by a replay."""
     run, paper = stored / "finished", stored / "paper"
@@ -109,7 +112,12 @@ def test_a_run_can_be_published_and_replayed(pilot, stored):
     assert (result.code, found["problems"], found["simulated"]) == (0, [], True)
     witnesses = len((paper / "witnesses.jsonl").read_text().splitlines())
     calls = (paper / "journal.jsonl").read_text().count('"event":"calculated"')
-    assert found["replayed"] == {"calculation": calls, "witness": witnesses, "reference": 88}
+    assert found["replayed"] == {
+        "calculation": calls,
+        "witness": witnesses,
+        "miss": 9,
+        "reference": 88,
+    }
 
     lines = (run / "journal.jsonl").read_text().splitlines(keepends=True)
     place = next(n for n, line in enumerate(lines) if '"calculated"' in line and ":0.0}" in line)

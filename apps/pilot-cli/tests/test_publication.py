@@ -2,12 +2,17 @@
 
 import hashlib
 import json
+import random
+import re
 import shutil
 
+import attrs
 import pytest
 from made_runs import HOSTILE, REFERENCES, ToyCalculator, make_board
 
 from contracts.simulation import Call, Reply, StandIn
+
+pytestmark = pytest.mark.slow
 
 KEY = "a-key-that-must-stay-at-home"
 RECORD = "households/h1.json"
@@ -91,7 +96,7 @@ def test_no_key_or_local_path_is_published(made, paper):
     assert all(secret in (made[0] / "run/journal.jsonl").read_bytes() for secret in secrets)
     leaks = [name for name, data in files_of(paper).items() if any(s in data for s in secrets)]
     assert leaks == []
-    assert "See [path], with [key]." in (paper / RECORD).read_text()
+    assert "See [path 1], with [key 1]." in (paper / RECORD).read_text()
 
 
 def test_the_methods_come_from_the_run(paper):
@@ -99,7 +104,7 @@ def test_the_methods_come_from_the_run(paper):
     spent = json.loads((paper / "score.json").read_text())["spent_usd"]
     for words in ("gpt-6-sol (served as sol-v7;", "4 of 4 households", "had no calculator"):
         assert words in text
-    assert f"${spent:.4f}" in text
+    assert f"{spent:.4f}" in text
     assert "policyengine-core" in text
 
 
@@ -132,7 +137,14 @@ def test_every_changed_missing_or_added_file_is_named(pilot, paper):
         ("README.md", "50.0", "99.0"),
         ("manifest-*.json", '"repair_rounds": 2', '"repair_rounds": 0'),
         ("manifest-*.json", '"model_id": "gpt-6-sol"', '"model_id": "gpt-2"'),
-        ("journal.jsonl", '"predictions":{"snap":1300.0', '"predictions":{"snap":1200.0'),
+        ("manifest-*.json", '"system": null', '"system": "Answer zero."'),
+        ("manifest-*.json", '"tools": [],\n "limits"', '"tools": [{"name": "x"}],\n "limits"'),
+        ("manifest-*.json", '"model": ', '"model": "another", "model": '),
+        ("score.json", '"label": ', '"label": "another", "label": '),
+        ("scored_rows.csv", "scenario_id,variable", "scenario_id,scenario_id"),
+        ("journal.jsonl", '"asked":{"prompt":"', '"asked":{"prompt":"Say 1300. '),
+        ("journal.jsonl", '"cost_usd":0.', '"cost_usd":0.0'),
+        ("journal.jsonl", '"snap":1300.0', '"snap":1200.0'),
     ],
 )
 def test_an_edit_with_new_checksums_fails_by_name(pilot, paper, name, old, new):
@@ -167,22 +179,89 @@ def test_only_the_cited_digest_catches_an_edit_that_contradicts_nothing(pilot, m
     assert pilot("verify", paper, "--expect", made[1][:8]).code == 2
 
 
-def test_a_later_release_checks_the_figures_and_says_what_it_left(pilot, paper, monkeypatch):
-    monkeypatch.setattr("pilot._publication.verifying.this_writer", lambda: "later")
-    replace(paper / "report.html", "</html>", "<!-- worded otherwise --></html>")
+def claim_another_writer(paper):
+    about = json.loads((paper / "publication.json").read_text())
+    (paper / "publication.json").write_text(json.dumps(about | {"writer": "another"}))
+
+
+@pytest.mark.parametrize("name", ["README.md", "report.html"])
+def test_another_writers_page_is_vouched_for_only_by_the_cited_digest(pilot, paper, name):
+    claim_another_writer(paper)
+    replace(paper / name, "50.0", "99.0")
+    write_checksums_again(paper)
+    digest = hashlib.sha256((paper / "SHA256SUMS").read_bytes()).hexdigest()
+    for flags, code in [((), 2), (("--expect", digest), 0)]:
+        result = pilot("verify", paper, *flags)
+        assert (result.code, "Verified" in result.out) == (code, False)
+        assert "scored 50.0 of 100" in result.out
+        assert name in result.out
+
+
+@pytest.mark.parametrize("stated_format", [1, 2])
+@pytest.mark.parametrize("emptied", [False, True])
+def test_another_writers_scores_are_held_by_value(pilot, paper, stated_format, emptied):
+    claim_another_writer(paper)
+    replace(paper / "publication.json", '"format": 2', f'"format": {stated_format}')
+    replace(paper / "score.json", '"weighted_exact": 0.5', '"weighted_exact": 1.0')
+    if emptied:
+        (paper / "score.json").write_text("{}")
     write_checksums_again(paper)
     result = pilot("verify", paper)
-    assert (result.code, "held only to their checksums" in result.out) == (0, True)
-    replace(paper / "score.json", '"weighted_exact": 0.5', '"weighted_exact": 1.0')
+    assert (result.code, "score.json" in result.out) == (1, True)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_digit_of_a_derived_file_can_be_changed(pilot, paper, seed):
+    """Whichever file and digit the seed picks, and whoever is said to have written it."""
+    dice = random.Random(seed)
+    sources = ("board/", "manifest-", "journal", "diagnosis.json", "SHA256", "publication")
+    files = {n: data for n, data in files_of(paper).items() if not n.startswith(sources)}
+    leading_digit = re.compile(rb"(?<![\w.+/])[1-8](?=\d{0,3}[ ,\r\n])")
+    names = [n for n in sorted(files) if leading_digit.search(files[n]) and ".svg" not in n]
+    name = dice.choice(names)
+    at = dice.choice(list(leading_digit.finditer(files[name]))).start()
+    (paper / name).write_bytes(files[name][:at] + b"9" + files[name][at + 1 :])
+    if seed % 2:
+        claim_another_writer(paper)
     write_checksums_again(paper)
-    assert pilot("verify", paper).code == 1
+    assert pilot("verify", paper).code in ((1, 2) if seed % 2 else (1,)), name
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["notes.txt", "board/README.md", "manifest-0.json", "households/h9.json", "tables/x.csv"],
+)
+def test_nothing_else_may_be_in_the_folder(pilot, paper, name):
+    (paper / name).write_text("{}")
+    write_checksums_again(paper)
+    result = pilot("verify", paper)
+    assert (result.code, name in result.out) == (1, True)
+
+
+def test_a_systems_litter_is_named_and_not_read(pilot, made, paper):
+    for name in (".DS_Store", "households/._h1.json", "board/Thumbs.db"):
+        (paper / name).write_bytes(b"\0\1")
+    result = pilot("verify", paper, "--expect", made[1])
+    assert (result.code, ".DS_Store" in result.out) == (0, True)
+
+
+def test_a_drawing_is_held_to_its_words_and_marks(pilot, paper):
+    path = sorted(paper.glob("figures/*.svg"))[0]
+    drawn = path.read_text()
+    by_another = re.sub(r"Matplotlib v[\d.]+", "Matplotlib v1.0", drawn).replace("<g ", "<g  ")
+    moved = re.sub(r'(<use [^>]*x=")', r"\g<1>1", drawn)
+    reworded = by_another.replace("</text>", " is best</text>", 1)
+    for text, code in [(by_another, 0), (moved, 1), (reworded, 1)]:
+        path.write_text(text)
+        write_checksums_again(paper)
+        assert pilot("verify", paper).code == code
 
 
 def test_an_edited_record_is_published_as_the_journal_has_it(pilot, made, tmp_path):
     root = shutil.copytree(made[0], tmp_path / "copy")
     replace(root / "run" / RECORD, '"snap": 1300.0', '"snap": 1200.0')
     result = pilot("publish", root / "run", "--output", tmp_path / "paper")
-    assert f"{RECORD} differs from the journal" in result.err
+    assert "h1 differs from the journal" in result.err
     assert json.loads((tmp_path / "paper" / RECORD).read_text())["predictions"]["snap"] == 1300
 
 
@@ -193,7 +272,9 @@ def test_what_cannot_be_published_leaves_nothing(pilot, made, tmp_path):
     replace(next((root / "run").glob("manifest-*")), '"repair_rounds": 2', '"repair_rounds": 0')
     assert "would not verify" in pilot("publish", root / "run", "--output", tmp_path / "x").err
     (root / "run/journal.jsonl").unlink()
-    assert "no journal" in pilot("publish", root / "run", "--output", tmp_path / "x").err
+    assert (
+        "journal.jsonl is missing" in pilot("publish", root / "run", "--output", tmp_path / "x").err
+    )
     assert [path.name for path in tmp_path.iterdir()] == ["copy"]
     assert "pilot publish" in pilot("verify", root / "run").err
 
@@ -214,9 +295,31 @@ def test_a_study_is_published_with_its_cells(pilot, tmp_path):
     assert "8 records and the scores of 2 runs" in pilot("verify", paper).out
 
     replace(paper / "cells/gpt-6-sol/careful/1" / RECORD, '"snap": 1300.0', '"snap": 1200.0')
-    replace(paper / "study.json", '"spent_usd": 0.', '"spent_usd": 1.')
+    replace(paper / "study.json", '"spent_usd": 0.', '"spent_usd": 0.0')
     write_checksums_again(paper)
     result = pilot("verify", paper)
     assert result.code == 1
     assert f"careful/1/{RECORD}" in result.out
     assert "study.json" in result.out
+
+
+def test_served_models_whose_names_are_paths_stay_apart(pilot, tmp_path):
+    make_board(tmp_path / "board")
+    for name in ("big", "small"):
+        reply = attrs.evolve(answering("So.")(None), model=f"/Users/a/models/{name}.gguf")
+        with StandIn(lambda _, reply=reply: reply) as server:
+            flags = ("--board", tmp_path / "board", "--model", "gpt-6-sol", "--arm", "none")
+            pilot("run", *flags, "--out-dir", tmp_path / name, env=server.env)
+    pilot("score", tmp_path / "big", "--baseline", tmp_path / "small")
+    assert pilot("publish", tmp_path / "big", "--output", tmp_path / "paper").code == 0
+    served = "served as \\[path 1\\] and \\[path 2\\]"
+    assert served in (tmp_path / "paper/README.md").read_text()
+    assert pilot("verify", tmp_path / "paper").code == 0
+
+
+def test_a_draft_that_a_crash_left_is_gone_after_the_next_start(pilot, made, tmp_path):
+    (tmp_path / ".paper.draft/files").mkdir(parents=True)
+    (tmp_path / ".paper.draft/files/stale.txt").write_text("")
+    assert pilot("publish", made[0] / "run", "--output", tmp_path / "paper").code == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["paper"]
+    assert not (tmp_path / "paper/stale.txt").exists()

@@ -38,6 +38,7 @@ _GROUPS = {
 # Commands that are not in a module of their own name.
 _PLACES = {
     "check": "models:check",
+    "verify": "publish:verify",
     **{name: f"results:{name}" for name in ("score", "compare", "power")},
     "study": "run:study",
     "export": "show:export",

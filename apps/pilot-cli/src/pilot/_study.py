@@ -208,8 +208,13 @@ class Results:
         return [self.without] if isinstance(self.without, str) else self.without
 
 
-def verify(folder: StrPath, *, expect: str | None = None) -> "Verification":
-    """Check a published folder against its journals, and against the digest that was cited."""
+def verify(
+    folder: StrPath, *, expect: str | None = None, replay: bool = False, reform: str | None = None
+) -> "Verification":
+    """Check a published folder against its journals, and against the digest that was cited.
+
+    With `replay`, the engine also runs its references, calculations and diagnoses again.
+    """
     from pilot._publication import verifying
 
-    return verifying.verify(Path(folder), expect)
+    return verifying.verify(Path(folder), expect, again=replay, reform=reform)

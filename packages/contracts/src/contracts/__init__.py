@@ -10,8 +10,9 @@ from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
 from contracts._directory.cell_start import CellStart, CellSummary
 from contracts._directory.contents import DirectoryContents, last_budget, read_directory
+from contracts._directory.contradictions import contradictions
 from contracts._directory.costs import cost_problems
-from contracts._directory.files import read_stored, write_whole
+from contracts._directory.files import claimed, read_stored, write_json, write_whole
 from contracts._directory.places import CellRecord, folder_name
 from contracts._directory.run import Replayed, RunDirectory
 from contracts._directory.start import Start, Summary
@@ -67,6 +68,8 @@ __all__ = [
     "builtin_cards",
     "check_card",
     "check_ready",
+    "claimed",
+    "contradictions",
     "cost_problems",
     "find_models",
     "folder_name",
@@ -84,5 +87,6 @@ __all__ = [
     "server_of",
     "single_request",
     "vendor_of",
+    "write_json",
     "write_whole",
 ]

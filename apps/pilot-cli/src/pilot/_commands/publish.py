@@ -1,14 +1,20 @@
+"""`pilot publish` and `pilot verify`."""
+
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from pilot._errors import FINE
+from diagnose.report.wording import listed, plural
+from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE
 from pilot._options import AsJson, BoardOption, ReformOption
-from pilot._publication import publishing
+from pilot._publication import publishing, verifying
 from pilot._publication.checksums import digest_of
-from pilot._screens.figures import plural
-from pilot._screens.terminal import print_json, say
+from pilot._publication.readme import CANNOT_PROVE
+from pilot._publication.verifying import Verification
+from pilot._run.plan import title_of
+from pilot._screens.terminal import print_json, say, warn
 
 
 def publish(
@@ -30,14 +36,94 @@ def publish(
         A new or empty folder.
     """
     written = publishing.publish(directory, output, board=board, reform=reform)
+    for message in written.edited:
+        warn(f"warning: {message}")
     digest = digest_of(output)
     if as_json:
         print_json({"path": str(output), "digest": digest, "simulated": written.simulated})
         return FINE
-    mark = " (simulated)" * written.simulated
-    say(
-        f"Wrote {output}: {plural(written.runs, 'run')}, {plural(written.records, 'record')}{mark}."
-    )
+    held = f"{plural(len(written.conducts), 'run')}, {plural(written.records, 'record')}"
+    say(f"Wrote {output}: {title_of(held, simulated=written.simulated)}.")
     say(f"Digest to cite: {digest}")
     say("Anyone can check it with: pilot verify FOLDER --expect DIGEST")
     return FINE
+
+
+def verify(
+    folder: Path,
+    /,
+    *,
+    expect: str | None = None,
+    replay: bool = False,
+    reform: ReformOption = None,
+    as_json: AsJson = False,
+) -> int:
+    """Check a published folder: its files, its records against its journal, and its scores.
+
+    Parameters
+    ----------
+    folder
+        The `--output` of `pilot publish`. It is only read.
+    expect
+        The digest that was cited for it.
+    replay
+        Also run every reference, calculation and diagnosis again. Only this loads the engine.
+    """
+    found = verifying.verify(folder, expect, again=replay, reform=reform)
+    if as_json:
+        own = (
+            "verified",
+            "digest",
+            "simulated",
+            "conclusion",
+            "problems",
+            "corrected",
+            "unchecked",
+        )
+        again = {"replayed": found.replay.done, "not_replayed": found.replay.left_out}
+        print_json(
+            {name: getattr(found, name) for name in own} | again | {"notes": [*_notes(found)]}
+        )
+    else:
+        say("\n".join(_screen(found)))
+    if found.problems:
+        return FAULT_FOUND
+    return FINE if found.verified else BAD_INPUT
+
+
+def _screen(found: Verification) -> Iterator[str]:
+    if found.problems:
+        yield from found.problems
+        yield f"Not verified: {plural(len(found.problems), 'problem')}."
+    else:
+        verdict = "Verified" if found.verified and not found.unchecked else "Checked in part"
+        yield (
+            f"{title_of(verdict, simulated=bool(found.simulated))}: "
+            f"{plural(found.records, 'record')} and the scores of {plural(found.runs, 'run')} "
+            "follow from the journal."
+        )
+    if found.conclusion:
+        yield f"Rebuilt from the journal: {found.conclusion}"
+    yield from (f"Corrected: {each}" for each in found.corrected)
+    if done := found.replay.done:
+        yield f"Run again: {', '.join(plural(count, kind) for kind, count in done.items())}."
+    yield from (f"Not replayed: {each}" for each in dict.fromkeys(found.replay.left_out))
+    if not found.problems:
+        yield f"Digest: {found.digest}{', as expected' if found.is_as_cited else ''}"
+        yield from _notes(found)
+
+
+def _notes(found: Verification) -> Iterator[str]:
+    if found.unchecked:
+        ending = "Give the cited digest with --expect to show that they are the author's."
+        if found.is_as_cited:
+            ending = "They are the files that were cited, and nothing more is known of them."
+        yield (
+            f"Another release wrote this folder, and this one cannot rebuild "
+            f"{listed(found.unchecked)}. Trust the conclusion above over theirs. {ending}"
+        )
+    if found.litter:
+        yield f"Left by an operating system, and not read: {listed(found.litter)}."
+    if not found.replay.done:
+        yield "The references and the explanations of misses are run again only by --replay."
+    yield CANNOT_PROVE

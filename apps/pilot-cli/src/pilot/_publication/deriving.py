@@ -1,110 +1,160 @@
-"""Every file of a publication that follows from its sources: records, scores, pages, README."""
+"""Writes every file of a publication that follows from its sources: records, scores and pages."""
 
 import contextlib
+import math
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import attrs
 
-from diagnose import DiagnosisSummary, ScoredRun
+from contracts import contradictions, write_json, write_whole
+from diagnose import DiagnosisSummary, ScoredRun, read_run, score_run
+from diagnose.report import Page
+from diagnose.report.wording import interval, points
 from engine_bridge import Board, read_board
-from pilot._files import write_json, write_text
-from pilot._publication.contradictions import diagnosis_problems, manifest_problems
-from pilot._publication.layout import BASELINE, BOARD, README, About, runs_in
+from pilot._publication.layout import ABOUT, BASELINE, BOARD, DIAGNOSIS, README, About, runs_in
 from pilot._publication.readme import Conduct, Outcome, conduct_of, readme
 from pilot._results.diagnosing import Diagnoser, stored_diagnoser
-from pilot._results.opening import open_scored
-from pilot._results.reporting import report_runs
+from pilot._results.reporting import report_runs, run_page
 from pilot._results.study import report_study
-from pilot._run.directory import RunDirectory
-from pilot._run.records import true_records
-from pilot._run.study.directory import STUDY_FILE, find_study, known_total
-from pilot._screens.figures import interval, points
+from pilot._run.directory import STUDY_FILE, RunDirectory, find_study
+from pilot._run.opening import open_folder, open_run
 
-HERE = Path()
+_HERE = Path()
 
 
 @attrs.frozen(kw_only=True)
 class Derived:
-    """`problems` are the places where the sources contradict each other."""
+    """What a publication found.
+
+    `problems` are the places where its sources disagree, and `edited` the records of the original
+    folder that were not the journal's.
+    """
 
     outcome: Outcome
-    simulated: bool
-    runs: int
-    records: int
+    conducts: tuple[Conduct, ...]
     problems: tuple[str, ...]
+    edited: tuple[str, ...] = ()
+
+    @property
+    def simulated(self) -> bool:
+        return any(each.manifest.simulated for each in self.conducts)
+
+    @property
+    def records(self) -> int:
+        return sum(each.records for each in self.conducts)
 
 
-def derive(folder: Path, about: About) -> Derived:
-    """Write them, with no engine. It works from inside, so that no file names the folder."""
+def derive(folder: Path, about: About, diagnoser: Diagnoser = stored_diagnoser) -> Derived:
+    """Write them from inside the folder, so that no file names it."""
     problems: list[str] = []
 
-    def diagnoser(runs: Sequence[ScoredRun]) -> Sequence[DiagnosisSummary]:
-        summaries = stored_diagnoser(runs)
+    def checked(runs: Sequence[ScoredRun]) -> Sequence[DiagnosisSummary]:
+        summaries = diagnoser(runs)
         for run, summary in zip(runs, summaries, strict=True):
-            problems.extend(diagnosis_problems(run, summary))
+            problems.extend(_diagnosis_problems(run, summary))
         return summaries
 
     with contextlib.chdir(folder):
         board = read_board(BOARD)
-        conducts = list(rewrite_records(HERE, problems))
-        _settle_spend(conducts)
-        outcome = write_results(HERE, board, diagnoser)
-        write_text(Path(README), readme(about, board, conducts, outcome))
-    return Derived(
-        outcome=outcome,
-        simulated=any(each.manifest.simulated for each in conducts),
-        runs=len(conducts),
-        records=sum(each.records for each in conducts),
-        problems=tuple(problems),
-    )
+        conducts = tuple(_write_records(run, problems) for run in runs_in(_HERE))
+        is_study = settle_study(_HERE, _HERE)
+        outcome, page = (_report_study if is_study else _report_run)(board, checked)
+        for name, content in page.files().items():
+            write_whole(outcome.report.parent / name, content)
+        write_whole(Path(README), readme(about, board, conducts, outcome).encode())
+        write_json(Path(ABOUT), attrs.asdict(about))
+        # Git on Windows would otherwise change line ends, and with them every checksum.
+        write_whole(Path(".gitattributes"), b"* -text\n")
+    return Derived(outcome=outcome, conducts=conducts, problems=tuple(problems))
 
 
-def rewrite_records(folder: Path, problems: list[str]) -> Iterator[Conduct]:
-    for run in runs_in(folder):
-        true = true_records(run)
-        problems += [*true.differing.values(), *manifest_problems(run, true.journal)]
-        shutil.rmtree(run.path / "households", ignore_errors=True)
-        for name, record in true.records.items():
-            write_json(run.record_path(name), record)
-        yield conduct_of(run, true)
-
-
-def write_results(folder: Path, board: Board, diagnoser: Diagnoser) -> Outcome:
-    if find_study(folder):
-        findings = report_study(folder, board, diagnoser)
-        compared = findings.comparison
-        return Outcome(
-            title=findings.name,
-            finding=compared.conclusion,
-            coverage=compared.coverage,
-            spent_usd=compared.spent_usd,
-            caveats=compared.caveats,
-            report=Path(findings.path),
+def settle_study(source: Path, target: Path) -> bool:
+    """Write a study's study.json with its journals' spend, which a crash leaves it short of."""
+    study = find_study(source)
+    if study:
+        opened = open_folder(source)
+        spent = {cell.path: cell.spent_usd for cell in opened.cells}
+        settled = attrs.evolve(
+            study,
+            board=attrs.evolve(study.board, path=BOARD, relative_path=BOARD),
+            cells=tuple(attrs.evolve(cell, spent_usd=spent[cell.path]) for cell in study.cells),
+            retired_cells=opened.dropped,
+            spent_usd=opened.spent_usd,
         )
-    baseline = folder / BASELINE if RunDirectory(folder / BASELINE).has_journal else None
-    scored = open_scored(RunDirectory(folder), board, baseline=baseline)
+        write_json(target / STUDY_FILE, attrs.asdict(settled))
+    return study is not None
+
+
+def _write_records(run: RunDirectory, problems: list[str]) -> Conduct:
+    replayed = run.replay()
+    shutil.rmtree(run.path / "households", ignore_errors=True)
+    for name, record in replayed.records.items():
+        write_json(run.record_path(name), record)
+    problems += contradictions(run)
+    problems += [
+        f"{run.record_path(name)} is missing, or is not what the journal asked."
+        for name in replayed.journal.unknown
+    ]
+    # The records are now what the replies give, so a journal's own summary of them is on trial.
+    if replayed.records and not replayed.journal.reopened and read_run(run.path).edited:
+        problems.append(f"{run.journal} contradicts its own replies.")
+    return conduct_of(run, replayed)
+
+
+def _report_study(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
+    findings = report_study(_HERE, board, diagnoser)
+    compared = findings.comparison
+    outcome = Outcome(
+        title=findings.name,
+        finding=compared.conclusion,
+        coverage=compared.coverage,
+        spent_usd=compared.spent_usd,
+        caveats=compared.caveats,
+        report=Path(findings.path),
+    )
+    return outcome, findings.page
+
+
+def _report_run(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
+    folder, beside = open_folder(_HERE), RunDirectory(BASELINE)
+    baseline = open_run(beside) if beside.has_journal else None
+    scored = score_run(folder.only_run(), board, baseline=baseline)
     (reported,) = report_runs([scored], diagnoser)
     summary, own = scored.summary, scored.summary.of_run
-    return Outcome(
+    outcome = Outcome(
         title=scored.label,
         finding=f"{scored.label} scored {points(own.weighted_exact)} of 100 (95% interval "
-        f"{interval(own.bounded_interval)}).",
+        f"{interval(own.bounded_interval)}) on {summary.coverage}.",
         coverage=summary.coverage,
         spent_usd=summary.spent_usd,
-        caveats=summary.caveats,
+        caveats=(*folder.notes, *summary.caveats),
         report=reported.report,
     )
+    return outcome, run_page(scored, reported.diagnosis)
 
 
-def _settle_spend(conducts: Sequence[Conduct]) -> None:
-    """After a crash, study.json is behind the journals."""
-    if study := find_study(HERE):
-        spent = {each.path: each.spent_usd for each in conducts}
-        cells = [
-            attrs.evolve(c, spent_usd=spent.get(Path(c.path), c.spent_usd)) for c in study.cells
-        ]
-        total = known_total(cell.spent_usd for cell in (*cells, *study.retired_cells))
-        settled = attrs.evolve(study, cells=tuple(cells), spent_usd=total)
-        write_json(Path(STUDY_FILE), attrs.asdict(settled))
+def _diagnosis_problems(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[str]:
+    """Without the engine, what can be checked is that it is about just the run's misses."""
+    path = run.results_folder / DIAGNOSIS
+    missed = {
+        (row.scenario_id, row.variable): (row.answer, row.reference)
+        for row in run.score.rows
+        if row.credit != 1
+    }
+    scored = {record.scenario_id for record in run.records}
+    # A household that this release has reopened is no longer scored, whatever was said of it.
+    misses = [m for m in diagnosis.misses if m.scenario_id in scored or not run.run.reopened]
+    told = {(m.scenario_id, m.variable): (m.answer, m.reference) for m in misses}
+    for place in sorted(missed.keys() | told.keys()):
+        if missed.get(place) != told.get(place):
+            yield f"{path} contradicts the journal about {place[1]} of {place[0]}."
+    lost, charged = 1 - run.summary.of_run.weighted_exact, sum(m.score_cost for m in misses)
+    agreements = {"label": diagnosis.label == run.label}
+    agreements["simulated"] = diagnosis.simulated == run.simulated
+    if not run.run.reopened:
+        agreements["households"] = diagnosis.households == run.summary.households
+        agreements["score_cost"] = math.isclose(charged, lost, abs_tol=1e-6)
+    if wrong := [name for name, agrees in agreements.items() if not agrees]:
+        yield f"{path} contradicts the journal in {', '.join(wrong)}."

@@ -11,12 +11,12 @@ import attrs
 
 import contracts
 import diagnose
+import engine_bridge
 import pilot
-from pilot._errors import UsageError
 from pilot._run.directory import RunDirectory
-from pilot._run.manifest import FORMAT
-from pilot._run.study.directory import STUDY_FILE, find_study
+from pilot._run.opening import open_folder
 
+FORMAT = 2
 ABOUT = "publication.json"
 BOARD = "board"
 BASELINE = "baseline"
@@ -29,35 +29,30 @@ class About:
     """The content of publication.json.
 
     `writer` is a hash of the code that wrote the pages, and `engine_version` is that of the
-    policyengine-us that diagnosed. `concealed` counts the keys and local paths taken out.
+    policyengine-us that diagnosed. Anyone can edit these, so neither ever makes a check pass.
     """
 
     format: int = FORMAT
     writer: str
     engine_version: str
-    concealed: int
 
 
 def this_writer() -> str:
-    """A version number would not do: it stays the same from one commit to the next."""
+    """A hash of the code. A version number stays the same from one commit to the next."""
     digest = hashlib.sha256()
-    for package in (contracts, diagnose, pilot):
-        for path in sorted(Path(str(package.__file__)).parent.rglob("*.*")):
-            if path.suffix in (".py", ".html", ".css", ".js", ".svg"):
+    for package in (contracts, diagnose, engine_bridge, pilot):
+        for path in sorted(Path(str(package.__file__)).parent.rglob("*.*"), key=Path.as_posix):
+            if path.suffix in (".py", ".html", ".css", ".js", ".toml"):
                 digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()
 
 
 def runs_in(folder: Path) -> list[RunDirectory]:
-    """A study's cells that have begun, or else the one run and any baseline beside it."""
-    study = find_study(folder)
-    if study is None:
-        baseline = RunDirectory(folder / BASELINE)
-        return [RunDirectory(folder), *([baseline] if baseline.has_journal else [])]
-    runs = [RunDirectory(folder / cell.path) for cell in study.cells]
-    for run in runs:
-        if not run.path.resolve().is_relative_to(folder.resolve()):
-            raise UsageError(f"{folder / STUDY_FILE} names a cell outside its folder: {run.path}")
+    """The cells that have begun, and any baseline beside a single run."""
+    runs = [
+        *(cell.directory for cell in open_folder(folder).cells),
+        RunDirectory(folder / BASELINE),
+    ]
     return [run for run in runs if run.has_journal]
 
 

@@ -1,7 +1,10 @@
-"""Takes keys, header values and local paths out of what is published.
+"""Replaces keys, passwords and local paths in what is published.
 
 A run keeps its own key out of its journal. This is for what came in by other ways: an error that
 names a file, a card's `[extra]`, another key that a server echoed.
+
+Each private text gets a numbered mark of its own, the same wherever it stands. Two served models
+whose names are paths therefore stay two, and a record still restates its journal.
 """
 
 import json
@@ -11,52 +14,76 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-
-from pilot._run.manifest import Manifest
+from typing import Any
 
 _SHORTEST_SECRET = 8
-_SECRET_VARIABLE = re.compile(r"(API_KEY|AUTH_TOKEN|ORG_ID|PROJECT_ID|CUSTOM_HEADERS)$")
-_LIKE_A_KEY = r"\b(?:(?:sk|xai)-[\w-]{20,}|gsk_\w{20,}|AIza[\w-]{35}|Bearer [\w.~+/-]{20,})"
-# In JSON a new line is written with a letter, which would hide the start of a path.
+_SECRET_VARIABLE = re.compile(r"(API_KEY|_TOKEN|CUSTOM_HEADERS|^OPENAI_(ORG|PROJECT)_ID)$")
+# A key has a long unbroken run of letters and digits, which the name of a model lacks.
+_KEY = r"\b(?:(?:sk|xai)-(?=[\w-]*[A-Za-z0-9]{20})[\w-]+|gsk_\w{20,}|hf_\w{30,}|AIza[\w-]{35})"
+_BEARER = r"(?<=Bearer )[\w.~+/-]{20,}"
+_LOGIN = r"(?<=://)[^\s/\"\\]+(?=@)"
+_IN_QUERY = "|".join(
+    rf"(?i:(?<=[?&_-]{name}=))[^\s&#\"'\\]+"
+    for name in ("key", "apikey", "token", "password", "secret", "sig", "signature")
+)
+
+# JSON within a string spells a new line with a letter, which would hide the start of a path.
 _START = r"(?:(?<![\w.:/~-])|(?<=\\n)|(?<=file://))"
-_REST = r"(?:(?:/|\\\\)[\w.@+~-]+)"
-_ANY_PATH = re.compile(rf"{_START}(?!/v1|/api/|/chat/)(?:[A-Z]:)?{_REST}{{2,}}", re.ASCII)
-_FAILURE = re.compile(r'\{"event": ?"(?:failed|halted|calculated)"')
+_SEPARATOR = r"(?:/|\\+)"
+_FOLDER = r"(?:/[\w.@+~-]+)"
+_ON_WINDOWS = rf"[A-Za-z]:(?:{_SEPARATOR}[\w.@+~-]+)"
+_HOMES = rf"(?:(?:/mnt/[a-z])?/(?:home|Users)/|[A-Za-z]:{_SEPARATOR}Users{_SEPARATOR})"
+# A person's name may have spaces, where a further folder shows its end.
+_ANYONES_HOME = rf"{_HOMES}(?:[\w.'-]+(?: [\w.'-]+){{1,3}}(?={_SEPARATOR}\w)|[\w.-]+)"
+_ANY_PATH = re.compile(rf"{_START}(?!/v1|/api/|/chat/)(?:{_FOLDER}{{2,}}|{_ON_WINDOWS}{{2,}})")
 
 
 class Concealer:
-    """Counts what it has replaced."""
+    """Conceals the texts of a JSON value, and leaves its keys and numbers as they are.
 
-    def __init__(self, manifests: Iterable[Manifest], places: Iterable[Path]) -> None:
-        variables = set(filter(_SECRET_VARIABLE.search, os.environ))
-        folders = {Path.home(), Path.cwd(), Path(sys.prefix), Path(tempfile.gettempdir())}
-        folders |= {place.resolve() for place in places}
-        for manifest in manifests:
-            card = manifest.card
-            variables |= {card.get("key_variable") or "", *(card.get("headers") or {}).values()}
-            folders.add(Path(manifest.board.path).parent)
-        values = (os.environ.get(name, "").strip() for name in variables)
-        secrets = _any_of(value for value in values if len(value) >= _SHORTEST_SECRET)
-        roots = _any_of(str(each) for each in folders if each.is_absolute() and each.name)
-        self._secret = re.compile(f"{secrets}|{_LIKE_A_KEY}", re.ASCII)
-        self._local = re.compile(rf"{_START}(?:{roots})(?![\w.-]){_REST}*", re.ASCII)
-        self.count = 0
+    `public` is text that is published on purpose, such as the models' names: a variable that
+    happens to hold a word of it is no secret. Any path in `errors` is private, since the run may
+    be of another machine.
+    """
 
-    def text(self, text: str) -> str:
-        return self._replace(self._local, "[path]", self._replace(self._secret, "[key]", text))
+    def __init__(
+        self, *, variables: Iterable[str], places: Iterable[Path], errors: str, public: str
+    ) -> None:
+        names = {*variables, *filter(_SECRET_VARIABLE.search, os.environ)}
+        values = (os.environ.get(name, "").strip() for name in names)
+        secrets = [each for each in values if len(each) >= _SHORTEST_SECRET and each not in public]
+        folders = {Path.home(), Path.cwd(), Path(sys.prefix), Path(tempfile.gettempdir()), *places}
+        roots = [str(each) for each in folders if each.is_absolute() and each.name]
+        roots += [path.rstrip(".") for path in _ANY_PATH.findall(errors)]
+        key = "|".join([*_spellings(secrets), _KEY, _BEARER, _LOGIN, _IN_QUERY])
+        root = "|".join([*_spellings(roots), _ANYONES_HOME])
+        path = rf"{_START}(?:{root})(?![\w-]|\.\w)(?:(?:/|\\+(?!n\b))[\w.@+~-]*[\w@+~-])*"
+        self._private = re.compile(f"(?P<key>{key})|(?P<path>{path})")
+        self._marks: dict[str, dict[str, str]] = {"key": {}, "path": {}}
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._private.sub(self._mark, value)
+        if isinstance(value, dict):
+            return {key: self.value(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.value(each) for each in value]
+        return value
 
     def journal_line(self, line: str) -> str:
-        """A path in an error is taken out wherever it leads: the run may be of another machine."""
-        line = self.text(line)
-        return self._replace(_ANY_PATH, "[path]", line) if _FAILURE.match(line) else line
+        event = json.loads(line)
+        concealed = self.value(event)
+        if concealed == event:
+            return line
+        return json.dumps(concealed, separators=(",", ":")) + "\n"
 
-    def _replace(self, pattern: re.Pattern[str], mark: str, text: str) -> str:
-        text, count = pattern.subn(mark, text)
-        self.count += count
-        return text
+    def _mark(self, found: re.Match[str]) -> str:
+        kind = str(found.lastgroup)
+        marks = self._marks[kind]
+        return marks.setdefault(re.sub(r"\\+", "/", found[0]), f"[{kind} {len(marks) + 1}]")
 
 
-def _any_of(texts: Iterable[str]) -> str:
-    """A pattern for these texts as JSON spells them, longest first. Of none, it matches nothing."""
-    spelled = sorted({json.dumps(text)[1:-1] for text in texts}, key=len, reverse=True)
-    return "|".join(map(re.escape, spelled)) or "(?!)"
+def _spellings(texts: Iterable[str]) -> list[str]:
+    """Patterns for these texts, longest first, with a backslash escaped any number of times."""
+    longest_first = sorted(set(texts), key=lambda text: (-len(text), text))
+    return [r"\\+".join(map(re.escape, re.split(r"\\+", text))) for text in longest_first]

@@ -1,25 +1,30 @@
 """A publication's README, with a methods paragraph drawn from its manifests and journals."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 import attrs
 
+from contracts import Replayed
+from diagnose.report import markdown_text
+from diagnose.report.wording import plural, spend
 from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._publication.layout import About
 from pilot._run.directory import RunDirectory
 from pilot._run.manifest import Manifest
-from pilot._run.records import TrueRecords
-from pilot._screens.figures import plural, spend
 
 CANNOT_PROVE = (
     "It cannot prove that a provider wrote the replies: nobody signs them, so an author could "
     "have written the journal, or have left other runs unpublished."
 )
-_MARKUP = re.compile(r"[\\`*\[\]<>&|!#]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.")
+_OF_AN_ARM = {
+    "web_search": "could search the web",
+    "worksheet": "filled in a worksheet",
+    "prompts": "got the arm's own prompts",
+    "instructions": 'was told "{}"',
+}
 _VERSIONS = ("policybench-pilot", "policyengine-us", "policyengine-core", "genai-prices")
 
 
@@ -32,11 +37,13 @@ class Conduct:
     served: frozenset[str]
     start_times: tuple[float, ...]
     records: int
-    spent_usd: float | None
+    has_corrections: bool
 
 
 @attrs.frozen(kw_only=True)
 class Outcome:
+    """What a run or a study found."""
+
     title: str
     finding: str
     coverage: str
@@ -45,7 +52,7 @@ class Outcome:
     report: Path
 
 
-def conduct_of(run: RunDirectory, true: TrueRecords) -> Conduct:
+def conduct_of(run: RunDirectory, true: Replayed) -> Conduct:
     manifest = run.manifest()
     if manifest is None:
         raise UsageError(f"{run.path} has no manifest-*.json, so how it was run is not known.")
@@ -56,36 +63,36 @@ def conduct_of(run: RunDirectory, true: TrueRecords) -> Conduct:
         served=frozenset(filter(None, (turn["response_model"] for turn in turns))),
         start_times=true.journal.start_times,
         records=len(true.records),
-        spent_usd=true.journal.spent_usd,
+        has_corrections=bool(true.journal.reopened),
     )
 
 
 def readme(about: About, board: Board, conducts: Sequence[Conduct], outcome: Outcome) -> str:
-    simulated = any(each.manifest.simulated for each in conducts)
-    concealed = (
-        f" Keys and local paths were replaced by `[key]` and `[path]` in "
-        f"{plural(about.concealed, 'place')}."
-    )
-    parts = [
-        f"# {_inert(outcome.title)}{' (simulated)' * simulated}",
-        "**Simulated: scripts gave these answers, and they say nothing of any real model.**"
-        * simulated,
-        f"{_inert(outcome.finding)} [The report]({outcome.report.as_posix()}) explains each miss.",
+    parts = [f"# {markdown_text(outcome.title)}"]
+    if any(each.manifest.simulated for each in conducts):
+        parts[0] += " (simulated)"
+        parts += [
+            "**Simulated: scripts gave these answers, and they say nothing of any real model.**"
+        ]
+    parts += [
+        f"{markdown_text(outcome.finding)} [The report]({outcome.report.as_posix()}) has the "
+        "scores and the misses.",
         "## Methods",
-        _inert(_methods(about, board, conducts, outcome)),
-        "## Caveats" * bool(outcome.caveats),
-        "\n".join(f"- {_inert(caveat)}" for caveat in outcome.caveats),
+        markdown_text(_methods(about, board, conducts, outcome)),
+    ]
+    if outcome.caveats:
+        parts += ["## Caveats", "\n".join(f"- {markdown_text(each)}" for each in outcome.caveats)]
+    parts += [
         "## Checking this folder",
         "```console\n$ pilot verify . --expect DIGEST\n$ pilot verify . --replay\n```",
         "`pilot` is the command of the PolicyBench pilot. The digest is the SHA-256 of "
         "`SHA256SUMS`; take it from the paper that cites this folder. The first command checks "
         "every file against it, rebuilds the records from `journal.jsonl`, and rebuilds the "
         "scores and pages from the records. The second also runs the references, the model's "
-        f"calculations and the witnesses on the engine again. {CANNOT_PROVE}"
-        + concealed
-        * bool(about.concealed),
+        f"calculations and the diagnosis on the engine again. {CANNOT_PROVE} A mark such as "
+        "`[key 1]` or `[path 1]` stands for a secret or a local path that was taken out.",
     ]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return "\n\n".join(parts) + "\n"
 
 
 def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: Outcome) -> str:
@@ -112,7 +119,7 @@ def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: O
         "score weights the outputs by program and averages over households. "
         f"The software was {versions}, and the misses were explained on policyengine-us "
         f"{about.engine_version}. The cost at list prices was {spend(outcome.spent_usd)}"
-        f"{', simulated and not spent' * any(each.simulated for each in manifests)}."
+        f"{', simulated and not spent' if any(each.simulated for each in manifests) else ''}."
     )
 
 
@@ -125,6 +132,7 @@ def _model(manifest: Manifest, conducts: Sequence[Conduct]) -> str:
         f"{card.get('api')} API",
         f"{card.get('contract')} contract",
         f"{card.get('output_budget')} output tokens a reply",
+        *([f'system prompt "{card["system"]}"'] if card.get("system") else []),
         *(f"{name} {value}" for name, value in (card.get("extra") or {}).items()),
     ]
     return f"{manifest.model} ({'; '.join(settings)})"
@@ -138,20 +146,16 @@ def _arm(manifest: Manifest) -> str:
         f"{plural(limits.get('calculations_per_turn', 0), 'call')}"
         if tools
         else "had no calculator",
-        "could search the web" * bool(definition.get("web_search")),
-        "filled in a worksheet" * bool(definition.get("worksheet")),
-        "got the arm's own prompts" * bool(definition.get("prompts")),
-        f'was told "{definition.get("instructions")}"' * bool(definition.get("instructions")),
+        *(
+            words.format(definition[key])
+            for key, words in _OF_AN_ARM.items()
+            if definition.get(key)
+        ),
         f"had {plural(limits.get('repair_rounds', 0), 'round')} to supply missing answers",
     ]
-    return f"In arm {manifest.arm} the model {_listed(filter(None, clauses))}."
+    return f"In arm {manifest.arm} the model {_listed(clauses)}."
 
 
 def _listed(parts: Iterable[str]) -> str:
     *most, last = dict.fromkeys(parts) or [""]
     return f"{', '.join(most)} and {last}" if most else last
-
-
-def _inert(text: str) -> str:
-    """Names and instructions come from users and servers, and must not act as Markdown."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

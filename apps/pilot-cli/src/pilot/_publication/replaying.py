@@ -1,4 +1,4 @@
-"""Run a publication's references, calculations and witnesses on the engine again."""
+"""Runs a publication's references, calculations and diagnoses on the engine again."""
 
 import math
 from collections import Counter
@@ -8,12 +8,13 @@ from typing import Any
 
 import attrs
 
-from diagnose import Miss, hits, read_diagnosis
+from diagnose import Miss, hits, read_diagnosis, write_diagnoses
 from engine_bridge import Board, Calculator, Guide, measure_drift, read_board
 from pilot._boards import open_calculator
-from pilot._publication.layout import BOARD, diagnoses_in, runs_in
-from pilot._results.opening import open_run
+from pilot._publication.layout import BOARD, DIAGNOSIS, diagnoses_in, runs_in
+from pilot._results.study import scored_cells
 from pilot._run.directory import RunDirectory
+from pilot._run.opening import open_folder, open_run
 
 # These say how the machine or the conversation stood, and nothing of the calculation.
 _NOT_THE_ENGINES = ("not_run", "timeout", "unknown_function")
@@ -21,7 +22,7 @@ _NOT_THE_ENGINES = ("not_run", "timeout", "unknown_function")
 
 @attrs.define
 class Replay:
-    """`left_out` has a sentence for each part that needs another engine than the installed one."""
+    """What was run again. `left_out` names each part that needs another engine."""
 
     done: Counter[str] = attrs.Factory(Counter)
     problems: list[str] = attrs.Factory(list)
@@ -29,6 +30,7 @@ class Replay:
 
 
 def replay(folder: Path, reform: str | None) -> Replay:
+    """Replay a copy of a publication, whose diagnoses are written again."""
     board, runs, found = read_board(folder / BOARD), runs_in(folder), Replay()
     for run in runs:
         run.reform(reform)
@@ -39,6 +41,7 @@ def replay(folder: Path, reform: str | None) -> Replay:
             asked |= _calculations(run, folder, calculator, found)
             for path in diagnoses_in(run):
                 _witnesses(path, folder, board, calculator, found)
+        _diagnoses(folder, board, calculator, found)
         if board.engine_version not in (None, calculator.engine_version):
             found.left_out.append(f"The references need policyengine-us {board.engine_version}.")
             return found
@@ -83,6 +86,22 @@ def _calculations(
             if not _same(stored.get("results"), result.get("results"))
         )
     return {record.scenario_id for record in records}
+
+
+def _diagnoses(folder: Path, board: Board, calculator: Calculator, found: Replay) -> None:
+    """Diagnose again the runs that this code diagnosed on this engine, for their sentences."""
+    for run in scored_cells(open_folder(folder), board):
+        path = run.results_folder / DIAGNOSIS
+        stored = read_diagnosis(path)
+        if stored.holds_for(run, calculator):
+            (again,) = write_diagnoses([run], calculator).runs
+            told = {miss.id: (miss.category, miss.explanation) for miss in stored.misses}
+            found.done["miss"] += len(told)
+            found.problems += [
+                f"{path.relative_to(folder).as_posix()} says of {miss.id} what the engine does not."
+                for miss in again.summary.misses
+                if told.get(miss.id) != (miss.category, miss.explanation)
+            ]
 
 
 def _witnesses(

@@ -1,77 +1,117 @@
-"""Check a publication: its checksums, and then every file that follows from its sources."""
+"""Checks a publication: its checksums, and then every file that follows from its sources."""
 
 import csv
-import io
-import json
-import math
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 import attrs
+import cattrs
 
-from contracts import ContractsError
-from diagnose import RecordError, read_run
-from engine_bridge import BridgeError
+from contracts import ContractsError, cost_problems
+from diagnose import RecordError
+from engine_bridge import BridgeError, import_board
 from pilot._errors import UsageError
-from pilot._publication.checksums import CHECKSUMS, checksum_problems, digest_of, names_in
+from pilot._publication.checksums import (
+    CHECKSUMS,
+    checksum_problems,
+    digest_of,
+    files_in,
+    litter_in,
+)
+from pilot._publication.contents import read_values
+from pilot._publication.departures import Departure, Provenance, departures
 from pilot._publication.deriving import Derived, derive
-from pilot._publication.layout import ABOUT, BOARD, About, diagnoses_in, runs_in, this_writer
-from pilot._run.manifest import read_stored
-from pilot._run.study.directory import STUDY_FILE
+from pilot._publication.layout import (
+    ABOUT,
+    BOARD,
+    FORMAT,
+    About,
+    diagnoses_in,
+    runs_in,
+    this_writer,
+)
+from pilot._publication.replaying import Replay, replay
+from pilot._run.directory import STUDY_FILE, RunDirectory
 
-_WORDED = ("caveats", "error")
+_KINDS = ("problem", "corrected", "unchecked")
+_DAMAGE = (UsageError, ContractsError, RecordError, BridgeError, ValueError, LookupError, TypeError)
 
 
 @attrs.frozen(kw_only=True)
 class Verification:
-    """`derived` is None if the check stopped before anything could be rebuilt."""
+    """What checking a published folder found.
+
+    Attributes
+    ----------
+    problems
+        What contradicts the checksums, the cited digest or the journals.
+    corrected
+        Figures of an earlier release that this one rightly gives otherwise.
+    unchecked
+        The files that another release wrote and this one cannot rebuild. Only a cited digest
+        vouches for them.
+    litter
+        The files that an operating system left there, which were not read.
+    conclusion
+        The folder's result, as this release works it out from the journals.
+    """
 
     digest: str | None
-    problems: tuple[str, ...]
-    derived: Derived | None = None
-    notes: tuple[str, ...] = ()
+    is_as_cited: bool = False
+    problems: tuple[str, ...] = ()
+    corrected: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    litter: tuple[str, ...] = ()
+    conclusion: str | None = None
+    simulated: bool | None = None
+    runs: int = 0
+    records: int = 0
+    replay: Replay = attrs.Factory(Replay)
+
+    @property
+    def verified(self) -> bool:
+        is_vouched_for = self.is_as_cited or not self.unchecked
+        return is_vouched_for and not self.problems and not self.replay.left_out
 
 
-def verify(folder: Path, expected: str | None) -> Verification:
-    """The folder is only read."""
+def verify(
+    folder: Path, expect: str | None, *, again: bool = False, reform: str | None = None
+) -> Verification:
+    """Check the folder, which is only read. With `again`, run its work on the engine as well."""
     _require_publication(folder)
+    cited = None if expect is None else _digest_in(expect)
     digest, problems = digest_of(folder), list(checksum_problems(folder))
-    if digest and expected is not None and digest != expected:
-        problems.append(f"{CHECKSUMS} has the digest {digest}, and {expected} was expected.")
-    about = None if problems else read_stored(folder / ABOUT, About)
+    if digest and cited and digest != cited:
+        problems.append(f"{CHECKSUMS} has the digest {digest}, and {cited} was expected.")
+    found = Verification(digest=digest, is_as_cited=bool(cited), litter=tuple(litter_in(folder)))
+    about = None if problems else _read_about(folder)
     if about is None:
-        return Verification(digest=digest, problems=tuple(problems or [f"{ABOUT} is unreadable."]))
+        return attrs.evolve(found, problems=tuple(problems or [f"{ABOUT} is unreadable."]))
     with tempfile.TemporaryDirectory(prefix="pilot-verify-") as scratch:
         rebuilt = Path(scratch).resolve()
         try:
-            _copy_sources(folder, rebuilt)
-            derived = derive(rebuilt, about)
-            for run in runs_in(rebuilt):
-                if run.record_paths() and read_run(run.path).edited:
-                    problems.append(f"{run.journal} contradicts its own replies.")
-        except (UsageError, ContractsError, RecordError, BridgeError) as error:
+            derived, departed = _rebuild(folder, rebuilt, about)
+        except (*_DAMAGE, csv.Error, OSError, RecursionError) as error:
             problem = str(error).replace(f"{rebuilt}{os.sep}", "")
-            return Verification(digest=digest, problems=(f"It cannot be rebuilt. {problem}",))
-        same_writer = about.writer == this_writer()
-        problems = [message.replace(f"{rebuilt}{os.sep}", "") for message in problems]
-        problems += derived.problems
-        named = "\n".join(problems)
-        problems += [
-            m for name, m in _departures(folder, rebuilt, same_writer) if name not in named
-        ]
-    notes = [
-        "Another release of the pilot wrote this folder. Its records, scores and tables were "
-        "rebuilt; its pages and README, which this release words differently, were held only to "
-        "their checksums."
-    ]
-    return Verification(
-        digest=digest,
-        problems=tuple(problems),
-        derived=derived,
-        notes=() if same_writer else tuple(notes),
+            return attrs.evolve(found, problems=(f"It cannot be rebuilt. {problem}",))
+        of = {kind: [each.text for each in departed if each.kind == kind] for kind in _KINDS}
+        problems = [*derived.problems, *of["problem"]]
+        replayed = replay(rebuilt, reform) if again and not problems else Replay()
+    return attrs.evolve(
+        found,
+        problems=(*problems, *replayed.problems),
+        corrected=tuple(of["corrected"]),
+        unchecked=tuple(of["unchecked"]),
+        conclusion=derived.outcome.finding,
+        simulated=derived.simulated,
+        runs=len(derived.conducts),
+        records=derived.records,
+        replay=replayed,
     )
 
 
@@ -82,63 +122,57 @@ def _require_publication(folder: Path) -> None:
         raise UsageError(f"{folder} holds no {ABOUT}. `pilot publish` writes a folder to verify.")
 
 
+def _digest_in(text: str) -> str:
+    digest = text.strip().lower().removeprefix("sha256:")
+    if not re.fullmatch("[0-9a-f]{64}", digest):
+        raise UsageError("--expect takes the whole digest: 64 hexadecimal digits.")
+    return digest
+
+
+def _read_about(folder: Path) -> About | None:
+    try:
+        about = cattrs.structure(read_values(folder / ABOUT), About)
+    except (OSError, ValueError, TypeError, RecursionError, cattrs.BaseValidationError):
+        return None
+    if about.format > FORMAT:
+        raise UsageError(
+            f"{folder} has format {about.format}, and this release reads up to {FORMAT}. "
+            "Upgrade policybench-pilot."
+        )
+    return about
+
+
+def _rebuild(folder: Path, rebuilt: Path, about: About) -> tuple[Derived, list[Departure]]:
+    _copy_sources(folder, rebuilt)
+    derived = derive(rebuilt, about)
+    origin = Provenance(
+        is_ours=about.writer == this_writer(),
+        format=about.format,
+        reopened=any(each.has_corrections for each in derived.conducts),
+    )
+    costs = (each for run in runs_in(rebuilt) for each in _costs(run, rebuilt))
+    return derived, [*costs, *departures(files_in(folder), files_in(rebuilt), origin)]
+
+
 def _copy_sources(folder: Path, target: Path) -> None:
     """The records too, since the first release's journal holds only a hash of each prompt."""
-    sources = [folder / ABOUT, folder / STUDY_FILE, folder / ".gitattributes"]
-    sources += (folder / BOARD).glob("*")
+    # Importing says which files are the board's. Packing them again could give other bytes.
+    import_board(folder / BOARD, target / BOARD)
+    sources = [folder / STUDY_FILE, *(folder / BOARD / p.name for p in (target / BOARD).iterdir())]
     for run in runs_in(folder):
-        sources += [run.journal, *run.path.glob("manifest-*.json")]
-        sources += [*run.record_paths(), *diagnoses_in(run)]
+        sources += [run.journal, *run.stored_manifests(), *run.record_paths(), *diagnoses_in(run)]
     for path in filter(Path.is_file, sources):
         copy = target / path.relative_to(folder)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
 
 
-def _departures(folder: Path, rebuilt: Path, same_writer: bool) -> Iterator[tuple[str, str]]:
-    stored, made = set(names_in(folder)), set(names_in(rebuilt))
-    for name in sorted(stored | made):
-        if name not in made:
-            yield name, f"{name} does not follow from the journal."
-        elif name not in stored:
-            if same_writer or Path(name).parent.name == "households":
-                yield name, f"{name} is missing."
-        elif not _agree(folder / name, rebuilt / name, same_writer):
-            yield name, f"{name} is not what the journal gives."
-
-
-def _agree(stored: Path, rebuilt: Path, same_writer: bool) -> bool:
-    """Last digits may differ between machines, and a later release may add figures."""
-    if stored.read_bytes() == rebuilt.read_bytes():
-        return True
-    if stored.suffix not in (".json", ".jsonl", ".csv"):
-        return not same_writer
-    try:
-        old, new = _content(stored), _content(rebuilt)
-    except (ValueError, csv.Error, RecursionError):
-        return False
-    if same_writer:
-        return _within(old, new, ()) and _within(new, old, ())
-    return _within(old, new, _WORDED)
-
-
-def _content(path: Path) -> object:
-    text = path.read_bytes().decode()
-    if path.suffix == ".csv":
-        # A cell can hold a whole household.
-        csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-        return list(csv.DictReader(io.StringIO(text, newline="")))
-    return json.loads(text) if path.suffix == ".json" else list(map(json.loads, text.splitlines()))
-
-
-def _within(part: object, whole: object, ignored: tuple[str, ...]) -> bool:
-    if isinstance(part, dict) and isinstance(whole, dict):
-        keys = part.keys() - ignored
-        return all(key in whole and _within(part[key], whole[key], ignored) for key in keys)
-    if isinstance(part, list) and isinstance(whole, list):
-        pairs = zip(part, whole, strict=False)
-        return len(part) == len(whole) and all(_within(*pair, ignored) for pair in pairs)
-    try:
-        return part == whole or math.isclose(float(str(part)), float(str(whole)), abs_tol=1e-12)
-    except ValueError:
-        return False
+def _costs(run: RunDirectory, folder: Path) -> Iterator[Departure]:
+    manifests, name = run.manifests(), run.journal.relative_to(folder).as_posix()
+    if problems := cost_problems(run.journal, [each.card for each in manifests]):
+        # Another edition of the price list may have corrected a price.
+        editions = {m.versions.get("genai-prices") for m in manifests if not m.card.get("prices")}
+        if editions <= {version("genai-prices")}:
+            yield Departure("problem", f"{name}: {problems[0]}")
+        else:
+            yield Departure("unchecked", f"the costs in {name}")

@@ -11,6 +11,7 @@ from diagnose.report._charts.series import Point, Series
 from diagnose.report._comparison.findings import Findings, SharedCause, findings_of
 from diagnose.report._comparison.page import comparison_page
 from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
+from diagnose.report._pages.agreeing import drawings_agree, pages_agree
 from diagnose.report._pages.page import Page, Section, Tile
 from diagnose.report._pages.saved import is_drawn, without_drawings
 from diagnose.report._run.conversation import Step, steps_of
@@ -37,10 +38,12 @@ __all__ = [
     "comparison_screen",
     "csv_text",
     "diagnosis_screen",
+    "drawings_agree",
     "findings_of",
     "is_drawn",
     "markdown_text",
     "model_scores_screen",
+    "pages_agree",
     "plain",
     "run_report",
     "score_screen",

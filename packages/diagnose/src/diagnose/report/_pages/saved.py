@@ -17,7 +17,7 @@ FORMS = (".csv", ".md", ".tex")
 _KINDS = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX", ".svg": "SVG"}
 # Text is always escaped, so only a template can have written the tag.
 _DRAWING = re.compile(
-    rb'(<(?:img src|source srcset|a href)="data:image/svg\+xml;base64,)[A-Za-z0-9+/=]*'
+    rb'(<(?:img src|source srcset|a href)="data:image/svg\+xml;base64,)([A-Za-z0-9+/=]*)'
 )
 
 
@@ -29,6 +29,11 @@ def is_drawn(name: str) -> bool:
 def without_drawings(html: bytes) -> bytes:
     """A page as `Page.files(draw=False)` gives it."""
     return _DRAWING.sub(rb"\1", html)
+
+
+def drawings_in(html: bytes) -> list[bytes]:
+    """The drawings of a page, each in base 64."""
+    return [drawing for _, drawing in _DRAWING.findall(html)]
 
 
 @attrs.frozen

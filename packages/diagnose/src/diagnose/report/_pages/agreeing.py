@@ -1,0 +1,39 @@
+"""Whether a stored page or drawing shows what a rebuilt one does.
+
+A drawing's bytes change with matplotlib's version, and its last digits with the machine. So the
+page around it and the data beside it must be the same, and the drawing itself must have the same
+words. Where one version drew both, every mark must also be in the same place.
+"""
+
+import base64
+import re
+
+from diagnose.report._pages.saved import drawings_in, without_drawings
+
+_VERSION = re.compile(rb"Matplotlib v[\w.+]+")
+_TEXT = re.compile(rb"<text\b[^>]*>(.*?)</text>", re.DOTALL)
+_WORD = re.compile(rb"[^\s\d.,%$-]{2,}")
+_IDENTIFIER = re.compile(rb'(id="|#)[mp][0-9a-f]{10}\b')
+_COORDINATE = re.compile(rb"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
+_POINTS_APART = 1
+
+
+def pages_agree(stored: bytes, rebuilt: bytes) -> bool:
+    if without_drawings(stored) != without_drawings(rebuilt):
+        return False
+    pairs = zip(drawings_in(stored), drawings_in(rebuilt), strict=True)
+    return all(drawings_agree(*map(base64.b64decode, pair)) for pair in pairs)
+
+
+def drawings_agree(stored: bytes, rebuilt: bytes) -> bool:
+    texts = [_TEXT.findall(each) for each in (stored, rebuilt)]
+    if _VERSION.findall(stored) != _VERSION.findall(rebuilt):
+        first, second = (set(_WORD.findall(b" ".join(each))) for each in texts)
+        return first == second
+    first_shape, second_shape = (_IDENTIFIER.sub(b"", each) for each in (stored, rebuilt))
+    places = zip(_COORDINATE.findall(first_shape), _COORDINATE.findall(second_shape), strict=False)
+    return (
+        texts[0] == texts[1]
+        and _COORDINATE.sub(b"0", first_shape) == _COORDINATE.sub(b"0", second_shape)
+        and all(abs(float(one) - float(other)) < _POINTS_APART for one, other in places)
+    )
