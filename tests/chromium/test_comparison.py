@@ -17,8 +17,8 @@ def test_the_first_screen_has_both_scores_the_difference_and_the_extra_cost(visi
     shown = dict(zip(headings, row.locator(".number").all_inner_texts(), strict=True))
     assert shown.pop("95% interval").startswith("+")
     assert shown == {
-        "Score without tools": "50.0",
-        "Score with the calculator": "100.0",
+        "Without tools": "50.0",
+        "With the calculator": "100.0",
         "Difference": "+50.0",
         "p": "<0.001",
         "p (Holm)": "0.012",

@@ -121,11 +121,11 @@ def _plot(axes: Axes, chart: ChartData, series: Series, index: int) -> Artist:
         ys,
         color=colour,
         marker="o" if series.shape else _MARKERS[index % len(_MARKERS)],
-        markersize=7 if series.shape == "ring" else 5.5,
+        markersize=8.5 if is_hollow else 5,
         markerfacecolor="white" if is_hollow else colour,
         linestyle="-" if series.joined else "",
         lw=1.2,
-        zorder=2 if is_hollow else 3,
+        zorder=2.5 if is_hollow else 2.6,
     )[0]
 
 

@@ -14,8 +14,8 @@ from diagnose.report._charts.series import Point
 
 SIZE = 8.5
 LINE = 1.25 * SIZE
-_MARK = 4.5
-_DISTANCES = (6, 16, 28, 42, 58)
+_MARK = 5
+_DISTANCES = (7, 16, 28, 42, 58)
 _SIDES = ((1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
 
 

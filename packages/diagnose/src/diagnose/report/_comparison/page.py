@@ -97,8 +97,9 @@ def _sections(
     findings: Findings, names: Mapping[str, str], links: Mapping[str, str]
 ) -> Iterator[Section | None]:
     comparison = findings.comparison
-    if table := tables.effects(comparison):
-        yield _of(table, "Effects", _difference_chart(table, comparison.comparisons))
+    for found in tables.effects_by_arm(comparison):
+        table = tables.effects(comparison, found)
+        yield _of(table, capitalized(found[0].arm_words), _difference_chart(table, found))
     table = tables.ranking(comparison, links)
     yield _of(
         table, table.title, row_chart(table, SCORE_AXIS, column_series(table, "Score", "dot"))
@@ -114,8 +115,8 @@ def _sections(
     table = tables.programs(comparison)
     yield _of(table, "Programs", shown=ROWS_SHOWN if table.columns[0] == "Label" else None)
     if repeated := [each for each in comparison.entrants if each.spread]:
-        found = [tables.repeats(each, number) for number, each in enumerate(repeated, 1)]
-        yield Listing("Repeats", tables=found, forms=(".csv",), template="repeats.html", values={})
+        lists = [tables.repeats(each, number) for number, each in enumerate(repeated, 1)]
+        yield Listing("Repeats", tables=lists, forms=(".csv",), template="repeats.html", values={})
     yield _of(tables.runs(comparison, names, links), "Runs", shown=ROWS_SHOWN)
 
 

@@ -22,8 +22,9 @@ def comparison_screen(compared: Comparison | Findings, width: int = 100) -> str:
     screen, findings = Screen(width), as_findings(compared)
     comparison = findings.comparison
     screen.say(comparison.conclusion)
-    screen.table(tables.effects(comparison), notes=True)
-    ranking = tables.ranking(comparison, {})
+    for found in tables.effects_by_arm(comparison):
+        screen.table(tables.effects(comparison, found), notes=True)
+    ranking = tables.ranking(comparison, {}).without("Arm")
     title = f"{ranking.title} on {comparison.coverage}" if comparison.ranked else ranking.title
     screen.table(attrs.evolve(ranking, title=title, notes=ranking.notes[:1]), notes=True)
     if len(comparison.entrants) <= _FEW:

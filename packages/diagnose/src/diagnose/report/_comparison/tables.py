@@ -8,7 +8,7 @@ from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss
 from diagnose._statistics.differences import ScoreDifference
 from diagnose.report import cells
-from diagnose.report._common import WEIGHTING, capitalized, program_name, whose
+from diagnose.report._common import WEIGHTING, capitalized, program_name, token, whose
 from diagnose.report._comparison.findings import Findings
 from diagnose.report._tables.table import Table
 from diagnose.report.cells import Cell, CellLike
@@ -48,30 +48,34 @@ def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
     )
 
 
-def effects(comparison: Comparison) -> Table | None:
-    """Each arm beside the control arm. With one arm, the headings say what the two are."""
-    if not (found := comparison.comparisons):
-        return None
-    one_arm = len({each.arm for each in found}) == 1
-    control = found[0].control_words
-    arm = found[0].arm_words if one_arm else "in this arm"
+def effects_by_arm(comparison: Comparison) -> list[list[ArmEffect]]:
+    found = comparison.comparisons
+    arms = dict.fromkeys(each.arm for each in found)
+    return [[each for each in found if each.arm == arm] for arm in arms]
+
+
+def effects(comparison: Comparison, found: Sequence[ArmEffect]) -> Table:
+    """The effects of one arm, under headings that say what it and the control arm are."""
+    first, tests = found[0], len(comparison.comparisons)
     # A model that was run with two cards needs its labels to tell its rows apart.
-    by_model = len({(each.model, each.arm) for each in found}) == len(found)
+    by_model = len({each.model for each in found}) == len(found)
     columns: dict[str, Callable[[ArmEffect], CellLike]] = {
         "Model": lambda each: each.model if by_model else f"{each.label} against {each.against}",
-        "Arm": lambda each: None if one_arm else each.arm_words,
-        f"Score {control}": lambda each: cells.points(each.against_score),
-        f"Score {arm}": lambda each: cells.points(each.score),
-        **_tested(comparison, found, len(found)),
+        capitalized(first.control_words): lambda each: cells.points(each.against_score),
+        capitalized(first.arm_words): lambda each: cells.points(each.score),
+        **_tested(comparison, found, tests),
         "Extra cost a household": lambda each: extra_cost(each.extra_cost_per_household_usd),
     }
-    about = f"A model's score {arm} minus its score {control} (arm {found[0].control})"
+    about = (
+        f"A model's score {first.arm_words} (arm {first.arm}) minus its score "
+        f"{first.control_words} (arm {first.control})"
+    )
     return Table.of(
         found,
         columns,
-        name="effects",
-        title=f"{capitalized(arm)} and {control}" if one_arm else "The effect of each arm",
-        notes=_method(about, found, len(found)),
+        name="effects" if len(found) == tests else f"effects-{token(first.arm)}",
+        title=f"Scores {first.arm_words}, against those {first.control_words}",
+        notes=_method(about, found, tests),
     )
 
 

@@ -18,13 +18,13 @@ _COLUMNS = re.compile(r"(.*?)(?:(?: {2,}| (?=-?\$[\d,.]*\d(?:  |$)))(.+?)(?:  (.
 
 
 def panels(table: Table) -> list[Sequence[int]]:
-    """The columns of each panel, by position. Each panel repeats the column that names a row."""
+    """The columns of each panel, by position. Each panel repeats those that name a row."""
     count = len(table.columns)
     if count <= _MOST_COLUMNS:
         return [range(count)]
-    rest = [index for index in range(count) if index != table.naming]
-    size = math.ceil(len(rest) / math.ceil(len(rest) / (_MOST_COLUMNS - 1)))
-    return [[table.naming, *rest[start : start + size]] for start in range(0, len(rest), size)]
+    keys, rest = range(table.keys), range(table.keys, count)
+    size = math.ceil(len(rest) / math.ceil(len(rest) / (_MOST_COLUMNS - len(keys))))
+    return [[*keys, *rest[start : start + size]] for start in range(0, len(rest), size)]
 
 
 @attrs.frozen

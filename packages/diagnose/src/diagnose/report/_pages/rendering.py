@@ -47,6 +47,7 @@ def _environment() -> jinja2.Environment:
         panels=panels,
         derivation_lines=derivation_lines,
         between_tags=_between_tags,
+        breakable=_breakable,
     )
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     environment.globals.update(
@@ -59,6 +60,11 @@ def _environment() -> jinja2.Environment:
 def _between_tags(text: str) -> Markup:
     """Text that is never in an attribute. Escaping quotes would make JSON half as long again."""
     return Markup(html.escape(plain(text), quote=False))
+
+
+def _breakable(name: str) -> Markup:
+    """A name that may wrap after an underscore, and so need not break within a word."""
+    return Markup(html.escape(plain(name)).replace("_", "_<wbr>"))
 
 
 def _visible(value: object) -> object:

@@ -77,7 +77,7 @@ def _arm_names(run: ScoredRun) -> tuple[str, str]:
     """What the baseline and the run are called."""
     if run.run.has_calculator:
         return "Without tools", capitalized(run.run.arm_words)
-    return "Baseline", "This run"
+    return "Baseline", "This run" if run.summary.baseline else "Score"
 
 
 def _tiles(run: ScoredRun) -> Iterator[Tile]:

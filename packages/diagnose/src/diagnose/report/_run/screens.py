@@ -51,13 +51,18 @@ def _about_the_score(score: ScoreSummary) -> Iterator[str]:
 
 
 def diagnosis_screen(
-    diagnosis: DiagnosisSummary, width: int = 100, *, limit: int | None = None
+    diagnosis: DiagnosisSummary,
+    width: int = 100,
+    *,
+    board_households: int,
+    limit: int | None = None,
 ) -> str:
     """The misses, or only the `limit` costliest, and then the causes and the suspects."""
     screen, misses = Screen(width), diagnosis.misses
     several = len(diagnosis.models) > 1
     label = f"{diagnosis.label} (simulated)" if diagnosis.simulated else diagnosis.label
-    count = f"{plural(len(misses), 'miss')} in {plural(diagnosis.households, 'household')}"
+    coverage = f"{diagnosis.households:,} of {plural(board_households, 'household')}"
+    count = f"{plural(len(misses), 'miss')} in {coverage}"
     screen.say(
         f"{label}: {count}: {counted(diagnosis.categories)}." if misses else f"{label}: {count}.",
         f"Marked against the engine: {counted(diagnosis.findings)}." if diagnosis.findings else "",

@@ -55,7 +55,7 @@ def _least(column: Column, room: float, measure: Callable[[str], float]) -> floa
     widest = max(map(measure, column.texts), default=0)
     heading = max(map(measure, column.heading.split()), default=0)
     widest = min(widest, 2 * narrowest if column.is_number else narrowest)
-    for_lines = min(max(map(measure, [column.heading, *column.texts])) / _MOST_LINES, 0.4 * room)
+    for_lines = min(max(map(measure, [column.heading, *column.texts])) / _MOST_LINES, room / 4)
     return max(widest, min(heading, narrowest), for_lines, measure("0"))
 
 

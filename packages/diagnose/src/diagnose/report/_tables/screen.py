@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from diagnose.report._tables.grid import Column, Grid
 
-_GAP = "   "
+_GAP = "  "
 
 
 def as_text(grid: Grid, width: int) -> str:

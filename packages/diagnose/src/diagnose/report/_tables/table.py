@@ -89,6 +89,16 @@ class Table:
         later = list(enumerate(self.numeric))[self.naming + 1 :]
         return next((index for index, number in later if number), len(self.columns))
 
+    @property
+    def keys(self) -> int:
+        """How many leading columns say which row is which, such as a rank, a model and an arm."""
+        return self.first_number if self.first_number <= min(3, len(self.columns) - 1) else 1
+
+    def without(self, *headings: str) -> Self:
+        kept = [index for index, heading in enumerate(self.columns) if heading not in headings]
+        rows = ([row[index] for index in kept] for row in self.rows)
+        return attrs.evolve(self, columns=[self.columns[index] for index in kept], rows=rows)
+
     def first(self, count: int) -> Self:
         """The first rows, with a note that says how many there are in all."""
         if len(self.rows) <= count:
@@ -155,6 +165,4 @@ class Table:
                 zip(self.columns, self.numeric, strict=True)
             )
         ]
-        # A rank may stand before the name. A name that stands later than that is not repeated.
-        naming = self.naming + 1 if self.naming < 2 else 1
-        return Grid(one_line(self._title), columns, list(map(one_line, self.notes)), naming)
+        return Grid(one_line(self._title), columns, list(map(one_line, self.notes)), self.keys)
