@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from .made_pages import FEDERAL
 
+pytestmark = pytest.mark.slow
+
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 780}
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from .made_pages import FEDERAL
 
+pytestmark = pytest.mark.slow
+
 PAGES = ["report", "marked", "comparison", "findings", "fifty", "seven"]
 # A4 less the page's margins, in CSS pixels.
 PAPER = {"width": 695, "height": 1000}

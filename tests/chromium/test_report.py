@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from .made_pages import FEDERAL, IDS, UNKNOWN, run_on
 
+pytestmark = pytest.mark.slow
+
 
 def cells_of(rows):
     return [row.locator("td").all_inner_texts() for row in rows.all()]
@@ -167,6 +169,7 @@ def test_the_page_says_who_was_served_and_who_searched_for_the_answers(tmp_path,
     expect(page.locator('[id="household:h3"] > summary')).to_contain_text("not scored")
 
 
+@pytest.mark.engine
 def test_the_published_misses_are_reported_from_bare_records(shared, tmp_path, pilot, visit):
     """On the real board and engine, one command goes from households/ to a marked repair."""
     shutil.copytree(shared / "cases/misses/gpt-6-sol/households", tmp_path / "households")

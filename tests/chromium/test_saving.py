@@ -15,6 +15,8 @@ from diagnose.report import Table, cells
 
 from .test_layout import PAGES, open_everything
 
+pytestmark = pytest.mark.slow
+
 # The box of each text of a drawing, as the browser sets it, and then that of the sheet.
 BOXES = """() => [...document.querySelectorAll("text"), document.documentElement].map((each) => {
   const box = each.getBoundingClientRect();

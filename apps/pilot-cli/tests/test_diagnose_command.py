@@ -57,7 +57,7 @@ def test_misses_are_printed_and_then_the_causes(pilot, run):
     result = pilot("diagnose", "--out-dir", run)
     assert result.code == 0
     expected = [
-        "2 misses in 3 households",
+        "2 misses in 3 of 4 households",
         "The model entered 2,000 for head.employment_income (truly 20,000)",
         "16.67",
         "employment_income given a wrong value",

@@ -58,7 +58,7 @@ def diagnose(
     if as_json:
         print_json(diagnosis.as_json())
     else:
-        say(diagnosis_screen(diagnosis, width()))
+        say(diagnosis_screen(diagnosis, width(), board_households=len(runs[0].board.households)))
         say(f"Wrote diagnosis.json, misses.csv, witnesses.jsonl and three more tables in {folder}")
     edited = [message for run in runs for message in run.edited]
     return warn_of_records(diagnosis.damaged, edited, diagnosis.undiagnosed)
