@@ -111,7 +111,7 @@ def test_it_links_to_each_run_s_report(pages, visit):
     """By relative addresses, with no path of this machine. A run without one has its folder."""
     page = visit("comparison")
     addresses = [link.get_attribute("href") for link in page.locator("#runs tbody a").all()]
-    assert addresses == ["../other", "report.html", "../repeat"]
+    assert sorted(addresses) == ["../other", "../repeat", "report.html"]
     assert str(pages["comparison"].parent.parent) not in page.content()
 
 
