@@ -86,12 +86,13 @@ def column_series(table: Table, heading: str, shape: Shape, *, name: str = "") -
 
 def row_chart(table: Table, x_label: str, *series: Series, zero: bool = False) -> Chart:
     """The chart that stands in a table's rows, and is saved under its name."""
+    joiner = " minus " if "Against" in table.columns else ", "
     return Chart(
         name=table.name,
         title=table.title,
         notes=table.notes,
         rows=[
-            ", ".join(cell.text for cell in row[table.naming : table.first_number])
+            joiner.join(cell.text for cell in row[table.naming : table.first_number])
             for row in table.rows
         ],
         series=series,

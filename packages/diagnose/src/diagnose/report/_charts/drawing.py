@@ -135,7 +135,7 @@ def _set_axes(axes: Axes, chart: ChartData, names: Sequence[Sequence[str]]) -> N
         axes.xaxis.set_major_locator(LogLocator(numticks=6))
         axes.xaxis.set_minor_locator(NullLocator())
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(int(axes.bbox.width // 70) + 1, steps=[1, 2, 5]))
+        axes.xaxis.set_major_locator(MaxNLocator(int(axes.bbox.width // 50), steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: chart.x_format.format(x)))
     # Placing the axes' names by hand spares matplotlib a second layout of every tick.
     axes.set_xlabel(one_line(chart.x_label))

@@ -58,15 +58,20 @@ _WIDEST_RUN = 7
 
 
 def as_latex(grid: Grid) -> str:
-    floats = [part for panel in grid.panels(_EMS, _GAP, _ems) for part in _tabulars(panel)]
-    for note in grid.notes:
-        height = _height(note, _EMS)
-        if floats[-1][0] + height > _LINES:
-            floats.append((0, []))
-        used, lines = floats[-1]
-        floats[-1] = (used + height, [*lines, rf"\par\smallskip{{\raggedright {_set(note)}\par}}"])
+    blocks = [part for panel in grid.panels(_EMS, _GAP, _ems) for part in _tabulars(panel)]
+    blocks += [
+        (_height(note, _EMS), [rf"{{\raggedright {_set(note)}\par}}"]) for note in grid.notes
+    ]
+    floats: list[list[str]] = []
+    used = _LINES
+    for height, lines in blocks:
+        if used + height > _LINES:
+            floats.append([])
+            used = 0
+        floats[-1] += lines
+        used += height
     written = []
-    for number, (_, lines) in enumerate(floats):
+    for number, lines in enumerate(floats):
         if number and number % _FLOATS_AT_ONCE == 0:
             written.append(r"\clearpage")
         written += [r"\begin{table}[htbp]", r"\centering"]
@@ -92,7 +97,9 @@ def _tabulars(panel: Sequence[tuple[Column, float]]) -> Iterator[tuple[int, list
     layout = "".join(f"p{{{width:.2f}em}}" for _, width in panel)
     top, headings = row([column.heading for column, _ in panel])
     opening = [rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\hline", headings, r"\hline"]
-    closing = [r"\hline", r"\end{tabular}"]
+    closing = [r"\hline", r"\end{tabular}\par\medskip"]
+    # The rules and the space beneath take a line.
+    top += 1
     used, lines = top, list[str]()
     for height, line in map(row, zip(*(column.texts for column, _ in panel), strict=True)):
         if lines and used + height > _LINES:
