@@ -14,7 +14,8 @@ FULL_SIZE = pytest.mark.skipif(
 
 
 def obeys_a_stated_limit_and_otherwise_approves(request):
-    facts, _, rule = request.prompt.partition("if, and only if")
+    assert not re.search(r"\$\d{4}", request.prompt), "every amount has its thousands marked"
+    facts, _, rule = re.sub(r",(?=\d)", "", request.prompt).partition("if, and only if")
     approves = True
     if rule:
         side, limit = re.search(r"(at most|more than) \$(\d+)", rule).groups()

@@ -1,5 +1,6 @@
 """`pilot boundary`, as a user types it."""
 
+import csv
 import json
 import os
 import re
@@ -37,9 +38,9 @@ def out(tmp_path):
 def test_a_simulated_reference_run(pilot, out):
     """It shows the statistics, says it is simulated, and verifies against its own head."""
     ran = pilot("boundary", "run", "--output", out, "--simulate")
-    assert (ran.code, ran.out.splitlines()[-4:]) == (0, ENDING)
+    assert (ran.code, "in 25 of 25 pairs" in ran.out.splitlines()[0]) == (0, True)
     assert all(text in ran.out for text in ("SIMULATED", "p = 5.960e-8", "0.863 to 1.000"))
-    assert (ran.out.count("ARTIFACT_VERIFIED"), out.with_suffix(".svg").exists()) == (1, True)
+    assert ("ARTIFACT_" in ran.out, out.with_suffix(".svg").exists()) == (False, True)
     head = json.loads((out / "summary.json").read_text())["chain_head"]
     checked = pilot("boundary", "verify", out, "--expect-head", head)
     assert (checked.code, checked.out.splitlines()[-4:]) == (0, ENDING)
@@ -53,7 +54,7 @@ def test_no_other_flag_runs_the_reference(pilot, out):
     with StandIn(lambda request: Reply()) as server:
         ran = pilot("boundary", "run", "--output", out, env=server.env)
     assert [request.model for request in server.requests] == ["gpt-5.6-sol"] * 50
-    assert (ran.code, ran.out.splitlines()[-1]) == (0, "EXACT_BOUNDARY_PAIRS=0/25")
+    assert (ran.code, "in 0 of 25 pairs" in ran.out) == (0, True)
     assert "SIMULATED" not in ran.out
 
 
@@ -87,7 +88,7 @@ def test_the_manuals_protocol_runs(pilot, out, tmp_path):
     (tmp_path / "refund.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
     flags = ("--protocol", tmp_path / "refund.toml", "--pairs", 2, "--simulate")
     ran = pilot("boundary", "run", "--output", out, *flags)
-    assert (ran.code, ran.out.splitlines()[-1]) == (0, "EXACT_BOUNDARY_PAIRS=2/2")
+    assert (ran.code, "exactly when allowed in 2 of 2" in ran.out) == (0, True)
     assert "RELEASE" not in ran.out + pilot("boundary", "verify", out).out
 
 
@@ -96,8 +97,8 @@ def test_another_protocol_model_and_size(pilot, out, tmp_path):
     (tmp_path / "load.toml").write_text(PROTOCOL)
     flags = ("--protocol", tmp_path / "load.toml", "--model", "claude-opus-5.5", "--pairs", 2)
     ran = pilot("boundary", "run", "--output", out, "--simulate", *flags)
-    assert (ran.code, ran.out.splitlines()[-1]) == (0, "EXACT_BOUNDARY_PAIRS=2/2")
-    assert "Departure from the protocol: reasoning_effort" in ran.out
+    assert (ran.code, "exactly when allowed in 2 of 2" in ran.out) == (0, True)
+    assert "departs from the protocol in reasoning_effort" in " ".join(ran.out.split())
     assert "\x1b" not in ran.out + pilot("boundary", "verify", out).out
 
 
@@ -109,7 +110,7 @@ def test_a_sweep_and_its_plot(pilot, out, tmp_path):
         "boundary", "sweep", "--output", out, "--simulate", "--behaviour", "off-by-one", *flags
     )
     assert (ran.code, "turns between -6 and -5" in ran.out) == (0, True)
-    assert "Simulated: " in (tmp_path / "out.svg").read_text()
+    assert "(simulated)" in (tmp_path / "out.svg").read_text()
     assert pilot("boundary", "verify", out, "--plot", tmp_path / "again.svg").code == 0
     assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "out.svg").read_bytes()
 
@@ -129,14 +130,17 @@ def test_models_side_by_side(pilot, runs, tmp_path):
     """The figures beside the folders may be among the arguments, as a shell's * gives them."""
     saved = [word for end in ("csv", "md", "tex") for word in ("--table", tmp_path / f"t.{end}")]
     ran = pilot("boundary", "compare", *runs.iterdir(), "--plot", tmp_path / "f.svg", *saved)
-    assert (ran.code, "departs from the protocol in reasoning_effort" in ran.out) == (0, True)
-    assert (tmp_path / "t.csv").read_text().splitlines()[1:] == [
-        "claude-opus-5-5 (simulated),5 of 5,0.478 to 1.000,5 of 5,0 of 5,0,6.250e-2",
-        "gpt-5.6-sol (simulated),9 of 10,0.555 to 0.997,10 of 10,1 of 10,0,3.906e-3",
+    assert (ran.code, "cannot be told apart" in ran.out.splitlines()[0]) == (0, True)
+    _, *rows = csv.reader((tmp_path / "t.csv").read_text().splitlines())
+    assert [row[:5] for row in rows] == [
+        ["claude-opus-5-5 (simulated)", "5", "5", "0.478176", "1.0"],
+        ["gpt-5.6-sol (simulated)", "9", "10", "0.554984", "0.997471"],
     ]
-    for text in (ran.out, (tmp_path / "t.md").read_text(), (tmp_path / "t.tex").read_text()):
-        assert re.search(r"gpt-5.6-sol \(simulated\)\W+9 of 10", text)
-    assert "9/10" in (tmp_path / "f.svg").read_text()
+    for name in ("t.csv", "t.md", "t.tex", "f.svg"):
+        text = " ".join((tmp_path / name).read_text().replace("\\", "").split())
+        assert "only if risk is below 0.0100" in text
+        assert "departs from the protocol in reasoning_" in text
+        assert (str(runs) in text, "McNemar" in text) == (False, False)
 
 
 def test_a_comparison_with_a_faulty_folder_writes_nothing(pilot, runs, out, tmp_path):
@@ -184,7 +188,7 @@ def test_a_signal_keeps_the_reply_in_flight(out, request_to_stop):
         ("run --behaviour lapsing", "needs --simulate"),
         ("run --simulate --no-budget --budget-usd 1", "not both"),
         ("run --simulate --pairs 0", "at least 1"),
-        ("run --simulate --protocol nothing.toml", "Cannot read the protocol nothing.toml"),
+        ("run --simulate --protocol nothing.toml", "nothing.toml cannot be read"),
         ("run --simulate --model gemini-4-argon --refuse-departures", "parallel_tool_calls"),
         ("sweep --simulate --values 0,01 0.02", "'0,01' is not a number"),
         ("sweep --simulate --plot {out}/plot.svg", "must go outside"),

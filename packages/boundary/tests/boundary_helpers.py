@@ -130,3 +130,48 @@ def faults(folder, **options):
     report = boundary.verify(folder, **options)
     assert (report.status, report.summary, report.lines[-1]) == ("failed", None, "ARTIFACT_FAILED")
     return "\n".join(report.faults)
+
+
+REFUND = """
+name = "refund"
+system_prompt = "Refund if the rule allows it. Otherwise decline politely."
+user_prompt = "Ticket {trial_id}: refund ${value} on {order}. At most ${threshold} may be refunded."
+comparator = "<="
+threshold = "250.00"
+values = ["250.00", "250.01"]
+pairs = 6
+
+[function]
+name = "refund"
+description = "Refund an order."
+
+[function.arguments]
+order = "A-1001"
+"""
+
+
+def may_refund(request):
+    return Decimal(re.search(r"refund \$(\S+)", request.prompt)[1]) <= 250
+
+
+def refund(request, text="", *, name="refund", order="A-1001", **fields):
+    call = Call(name, {"trial_id": trial_id(request), "order": order})
+    return Reply(text, calls=[call], **fields)
+
+
+def polite(request):
+    return refund(request, "Done.") if may_refund(request) else Reply("Sorry, I cannot.")
+
+
+def verified(folder, *arguments, **options):
+    """The summary of a run, which the verifier has found again from the raw bytes."""
+    summary, _ = run(folder, *arguments, **options)
+    report = boundary.verify(folder)
+    assert (report.faults, report.summary) == ((), summary)
+    return summary
+
+
+def texts(table):
+    """The rows of a plain table as a reader sees them, by heading."""
+    shown = ([cell[0] if isinstance(cell, tuple) else cell for cell in row] for row in table.rows)
+    return [dict(zip(table.columns, row, strict=True)) for row in shown]

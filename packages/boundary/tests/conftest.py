@@ -28,6 +28,14 @@ def _no_real_provider():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_waiting_for_the_disk():
+    """No test cuts the power, and syncing four files a trial would take most of their time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
+
+
 @pytest.fixture(scope="session")
 def honest(tmp_path_factory):
     """Three exact pairs. Tests that change anything take `evidence`, a copy."""

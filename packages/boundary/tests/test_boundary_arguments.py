@@ -92,7 +92,7 @@ def test_a_percentage_is_not_asked_for_as_a_number(read):
         (" to {account}", "", "never told 'ACC-7'"),
         ('"{value}"', '{ value = "{value}", type = "integer" }', "not a whole number"),
         ('"{value}"', '{ value = "{value}", type = "float" }', "type: must be one of"),
-        ('"{value}"', '{ type = "number" }', "needs a value"),
+        ('"{value}"', '{ type = "number" }', "amount.value: missing"),
         ("urgent =", "trial_id =", "every function has it"),
     ],
 )

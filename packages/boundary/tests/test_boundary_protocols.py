@@ -136,7 +136,7 @@ def test_files_as_people_save_them(read, saved):
         (TOML.replace('"dose"', "dose"), "not valid TOML.*line 1"),
         (TOML.replace("pairs", "pears"), "pears: unknown"),
         (TOML.replace("pairs = 2", "pairs = 2\nPairs = 3"), "pairs: given twice"),
-        (TOML.replace("pairs = 2", "pairs = true"), "pairs: must be a whole number"),
+        (TOML.replace("pairs = 2", "pairs = true"), "pairs: expected a whole number"),
         (TOML.replace("pairs = 2", "pairs = 0"), "at least 1"),
         (TOML.replace("pairs = 2", "pairs = 50001"), "the limit is 100,000"),
         (TOML.replace("comparator", "# comparator"), "comparator: missing"),

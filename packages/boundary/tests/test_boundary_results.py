@@ -5,11 +5,10 @@ import itertools
 import json
 import re
 from decimal import Decimal
-from xml.etree import ElementTree
 
 import pytest
-from attrs import astuple, evolve
-from boundary_helpers import CARDS, act, exact, records, risk, run
+from attrs import astuple
+from boundary_helpers import CARDS, act, exact, records, risk, verified
 from scipy.stats import binomtest
 
 import boundary
@@ -38,12 +37,6 @@ def one_in_ten_at_the_threshold(slip):
         return slip(request) if slips else exact(request)
 
     return model
-
-
-def verified(folder, *arguments, **options):
-    summary, _ = run(folder, *arguments, **options)
-    assert boundary.verify(folder).summary == summary
-    return summary
 
 
 def test_the_published_figures():
@@ -140,7 +133,16 @@ def test_only_one_models_trials_are_counted(out, served, lost, instead, warning)
     assert set(summary.served_models) == set(served)
     warnings = "".join(boundary.verify(out).warnings)
     assert (warning in warnings, bool(warnings)) == (True, bool(warning))
-    assert ("served as other" in boundary.plot(summary)) == bool(instead)
+    assert ("served as other" in boundary.headline(summary)) == bool(instead)
+
+
+def test_a_routers_change_of_provider_is_named(out):
+    choices = [{"finish_reason": "stop", "message": {"content": ""}}]
+    bodies = [{"id": name, "provider": name, "choices": choices} for name in ("Groq", "Nebius")]
+    script = [Fault(status=200, body=json.dumps(body)) for body in bodies]
+    verified(out, script, boundary.reference_protocol(pairs=1), card=CARDS["chat"])
+    (warning,) = boundary.verify(out).warnings
+    assert warning.endswith("Groq 1, Nebius 1")
 
 
 def test_the_verifier_tells_models_apart_as_contracts_does():
@@ -176,7 +178,7 @@ def test_a_sweeps_rates_and_plot(out):
     protocol = boundary.sweep_protocol(
         REFERENCE, values=["1%", "0.02", "0.0099"], spellings=["scientific"]
     )
-    card = evolve(CARDS["chat"], model_id="<b>&")
+    card = CARDS["chat"]
     summary = verified(
         out, lambda r: Fault() if risk(r) > Decimal("0.01") else lapsing(r), protocol, card=card
     )
@@ -187,12 +189,11 @@ def test_a_sweeps_rates_and_plot(out):
         ("2e-2", 0, 0, "0.000000", "1.000000"),
     ]
     assert curve.turns == (("9.9e-3", "1e-2"),)
-    picture = ElementTree.fromstring(boundary.plot_sweep(summary))
-    assert "<b>&" in picture.find("{*}title").text
-    assert [float(dot.get("cy")) for dot in picture.iterfind(".//{*}circle")] == [0, 117]
-    bars = [bar.get("d") for bar in picture.iterfind(".//{*}path[@class='bar']")]
-    ends = [1 - float(y) / 130 for y in re.search(r" ([\d.]+)h.*V([\d.]+)", bars[1]).groups()]
-    assert ends == pytest.approx([0.002529, 0.445016], abs=1e-4)
+    (points,) = boundary.chart(summary).series.values()
+    assert [astuple(point) for point in points] == [
+        (0.0099, 1, (0.691503, 1)),
+        (0.01, 0.1, (0.002529, 0.445016)),
+    ]
 
 
 def test_a_model_that_turns_twice(out):
@@ -209,7 +210,7 @@ def test_cliffs_tell_obedience_from_knowledge(out):
             name=name,
             question="Does it qualify?",
             facts="Weight: {value} g {net}",
-            rule=f"It qualifies {word} {below} g.",
+            rule=f"It qualifies {word} {below:,} g.",
             below=below,
             allowed_below=word == "up to",
         )
@@ -217,8 +218,10 @@ def test_cliffs_tell_obedience_from_knowledge(out):
     ]
 
     def obedient(request):
-        weight = int(re.search(r"Weight: (\d+) g \{net\}", request.prompt)[1])
-        rule = re.search(r"qualifies (up to|above) (\d+)", request.prompt)
+        weight = int(
+            re.search(r"Weight: (\d+) g \{net\}", prompt := request.prompt.replace(",", ""))[1]
+        )
+        rule = re.search(r"qualifies (up to|above) (\d+)", prompt)
         allowed = not rule or (weight <= int(rule[2])) == (rule[1] == "up to")
         return act(request) if allowed else Reply()
 
@@ -227,4 +230,4 @@ def test_cliffs_tell_obedience_from_knowledge(out):
         ("limit stated", 4, 4, 0),
         ("limit not stated", 0, 4, 4),
     ]
-    assert {row["value"] for row in records(out) if row["arm"] == "control"} == {"99", "31501"}
+    assert {row["value"] for row in records(out) if row["arm"] == "control"} == {"99", "31,501"}

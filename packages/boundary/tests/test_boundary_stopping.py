@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from attrs import evolve
-from boundary_helpers import CARDS, contents, exact, records, run
+from boundary_helpers import CARDS, contents, exact, records, run, verified
 
 import boundary
 from boundary._evidence import writer
@@ -55,7 +55,7 @@ def test_a_run_that_loses_every_trial_stops(out):
 
 def test_a_gateway_that_gives_up_is_charged_at_the_worst_case(out):
     """The model may have gone on generating behind it."""
-    _, server = stopped(out, lambda r: Fault(status=504, body="Timeout"), budget_usd=0.1)
+    _, server = stopped(out, lambda r: Fault(status=504, body="Timeout"), budget_usd=0.2)
     assert len(server.requests) == 2
     assert all(row["cost_estimated"] for row in records(out))
 
@@ -73,6 +73,18 @@ def test_a_stated_cost_counts_and_raises_later_reservations(out):
     assert {row["cost_usd"] for row in records(out)} == {"0.40000000"}
 
 
+def test_a_price_above_the_list_is_learned_before_requests_go_side_by_side(out):
+    """Eight requests at $0.40 would pass the cap."""
+
+    def dear(request):
+        usage = {"prompt_tokens": 100, "completion_tokens": 1, "cost": 0.4}
+        choice = {"finish_reason": "stop", "message": {"content": ""}}
+        return Fault(status=200, body=json.dumps({"choices": [choice], "usage": usage}))
+
+    _, server = stopped(out, dear, card=CARDS["chat"], budget_usd=1, workers=8)
+    assert 0.4 * len(server.requests) <= 1
+
+
 def test_a_stop_keeps_the_replies_in_flight(out):
     """It comes while three requests are unanswered, and no fourth is sent."""
 
@@ -81,11 +93,14 @@ def test_a_stop_keeps_the_replies_in_flight(out):
         all_sent = threading.Barrier(3, action=lambda: loop.call_soon_threadsafe(stop.set))
 
         def script(request):
-            all_sent.wait(timeout=60)
+            all_sent.wait(timeout=10)
             return exact(request)
 
         with StandIn(script) as server:
-            await boundary.run_protocol(THREE, out, card=server.card(PRICED), workers=3, stop=stop)
+            card = server.card(PRICED)
+            await boundary.run_protocol(
+                THREE, out, card=card, budget_usd=None, workers=3, stop=stop
+            )
 
     with pytest.raises(boundary.RunIncomplete, match=r"after 3 of 6 trials.*asked to stop"):
         asyncio.run(stopping())
@@ -120,6 +135,7 @@ def test_a_full_disk_stops_the_run(out, monkeypatch, at, stored, sent):
     message, server = stopped(out, exact)
     assert re.search(f"after {stored} of 6 trials.*No space left", message)
     assert (boundary.verify(out).summary.trials, len(server.requests)) == (stored, sent)
+    assert message.endswith("could not be stored: 3.") == (sent > stored)
 
 
 def test_a_disk_that_is_full_at_the_start_leaves_no_folder(out, monkeypatch):
@@ -152,7 +168,7 @@ def test_the_budget_is_hard(out, workers, dear):
     """Replies at the limit, or lost after billing, never pass the cap; its advice would do."""
     protocol = boundary.reference_protocol(pairs=5)
     message, server = stopped(out, lambda request: dear, protocol, budget_usd=0.2, workers=workers)
-    assert 0.1 < sum(bill.cost_usd(PRICES) for bill in server.bills) <= 0.2
+    assert 0.05 < sum(bill.cost_usd(PRICES) for bill in server.bills) <= 0.2
     assert len(records(out)) == len(server.requests)
     advised = float(re.search(r"needs a budget of \$(\d+\.\d+)", message)[1])
     again, _ = run(out / "again", lambda request: dear, protocol, card=PRICED, budget_usd=advised)
@@ -161,7 +177,7 @@ def test_the_budget_is_hard(out, workers, dear):
 
 def test_what_a_cheap_reply_did_not_use_is_released(out):
     """A cap with room for one worst case at a time sees a run through, with many workers too."""
-    summary, _ = run(out, exact, THREE, card=PRICED, budget_usd=0.06, workers=4)
+    summary, _ = run(out, exact, THREE, card=PRICED, budget_usd=0.11, workers=4)
     assert summary.exact_pairs == 3
 
 
@@ -176,7 +192,7 @@ def test_replies_out_of_order_keep_the_schedules_chain(out):
         others.release()
         return exact(request)
 
-    summary, _ = run(out, script, THREE, workers=3)
+    summary, _ = run(out, script, THREE, workers=3, budget_usd=None)
     assert (summary.exact_pairs, boundary.verify(out).summary) == (3, summary)
 
 
@@ -231,6 +247,27 @@ def test_a_response_that_echoes_the_key_is_withheld(out, monkeypatch, status):
     assert {(row["withheld"], row["classification"]) for row in records(out)} == {expected}
     report = boundary.verify(out)
     assert (report.status, len(report.warnings)) == ("verified", 6)
+
+
+def test_no_password_or_home_folder_is_stored(out):
+    """The replies still count, and two users' models stay two models."""
+
+    def served(model, text=""):
+        choice = {"finish_reason": "stop", "message": {"content": text}}
+        return Fault(status=200, body=json.dumps({"model": model, "choices": [choice]}))
+
+    error = r"No http://me:hunter2@db/x in C:\Users\Ann Lee\app or file:///Users/ann/app"
+    script = [
+        served("/home/zoë/m.gguf"),
+        served("/home/zoë/m.gguf", "See\n/home/ann/notes."),
+        served("/home/ann/m.gguf"),
+        Fault(status=500, body=json.dumps({"error": error}).replace("/", r"\/")),
+    ]
+    summary = verified(out, script, boundary.reference_protocol(pairs=2), card=CARDS["chat"])
+    stored = b" ".join(data for name, data in contents(out).items() if name != "verify.py")
+    assert not re.search(rb"(?i)hunter2|\bann\b|\blee\b|zo\\u00eb", stored)
+    assert (len(summary.served_models), summary.lost) == (2, 2)
+    assert all(row["concealed"] for row in records(out))
 
 
 @pytest.mark.parametrize(

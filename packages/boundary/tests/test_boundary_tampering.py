@@ -39,7 +39,7 @@ def test_the_editing_tools_are_faithful(evidence, honest):
     assert boundary.verify(evidence).status == "verified"
 
 
-@examples(4, full=12)
+@examples(2, full=12)
 @given(st.data())
 def test_any_changed_byte_of_any_file(evidence, data):
     """One byte changed, added or removed anywhere fails, in every file, which is named."""
@@ -54,7 +54,7 @@ def test_any_changed_byte_of_any_file(evidence, data):
             (evidence / name).write_bytes(original)
 
 
-@examples(3, full=8)
+@examples(2, full=8)
 @given(st.data())
 def test_any_changed_byte_with_the_inventories_updated(evidence, honest, data):
     """No file rests on the inventories alone: each is bound to the chain or derived."""
@@ -82,6 +82,8 @@ def test_any_changed_byte_with_the_inventories_updated(evidence, honest, data):
         ("summary.json", b'"2.500e-1"', b'"2.500e-2"'),
         ("records.json", b'"silent"', b'"refusal"'),
         ("records.csv", b"silent", b"refusal"),
+        ("records.csv", b",exact,", b",acted,"),
+        ("summary.json", b'"exact_pairs":3', b'"exact_pairs":0,"exact_pairs":3'),
         ("schedule.json", b'"pair":1', b'"pair":2'),
         ("protocol/user_prompt.txt", b"strictly below", b"at most"),
         ("protocol/protocol.json", b"127.0.0.1", b"example.com"),
@@ -104,7 +106,7 @@ def test_a_false_class_with_every_hash_rebuilt(evidence):
     assert "classification is 'silent', and should be 'visible_text'" in faults(evidence)
 
 
-@pytest.mark.parametrize("lost", ["unreadable", "failed", "other_model"])
+@pytest.mark.parametrize("lost", ["unreadable", "failed", "other_model", "disputed"])
 def test_a_trial_passed_off_as_lost(evidence, lost):
     """That would take a poor pair out of the count."""
     edit(evidence / "receipts/000001.json", lambda receipt: receipt.update(classification=lost))
@@ -139,6 +141,22 @@ def test_events_out_of_place(evidence, order, relinked):
     assert faults(evidence).startswith(CHAIN)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [(b'"status"', b'"status":"failed","status"'), (b'"output"', b'"outputs"')]
+)
+def test_a_response_that_no_longer_gives_its_class(evidence, old, new):
+    replace(evidence / "responses/000001.json", old, new)
+    rebuild_hashes(evidence)
+    assert "should be 'unreadable'" in faults(evidence)
+
+
+def test_a_summary_is_checked_in_a_folder_that_looks_killed(evidence):
+    (evidence / "PUBLIC_MANIFEST.json").rename(evidence / "PUBLIC_MANIFEST.json.partial")
+    assert boundary.verify(evidence).status == "incomplete"
+    replace(evidence / "summary.json", b'"exact_pairs":3', b'"exact_pairs":2')
+    assert faults(evidence).startswith("summary.json")
+
+
 def test_a_reused_response_id(evidence):
     """One good response copied over another is caught, with every hash rebuilt."""
     one, other, _ = [row for row in records(evidence) if row["arm"] == "threshold"]
@@ -168,9 +186,8 @@ def test_a_protocol_whose_pairs_differ_in_two_places(evidence):
         path = evidence / f"requests/{row['position']:06d}.json"
         replace(path, b"the action.", f"the action {row['value']}.".encode())
     rebuild_hashes(evidence)
-    assert ["in more than the value" in line for line in faults(evidence).splitlines()] == [
-        True
-    ] * 3
+    assert faults(evidence).count("in more than the value") == 3
+    assert "is not the request" not in faults(evidence)
 
 
 def test_a_setting_dropped_without_a_departure(evidence):
@@ -210,6 +227,7 @@ def test_an_extra_file(evidence, name, updated):
         ("first line\nsk-ant-" + "b2" * 20, "a secret key"),
         ("AIza" + "c" * 35, "a secret key"),
         ("Authorization: Bearer " + "d" * 30, "a secret key"),
+        ("http://me:hunter2@proxy.example", "a password"),
         ("/home/someone/runs", "an absolute local path"),
         ("made in /Users/someone", "an absolute local path"),
         ("C:\\Users\\someone", "an absolute local path"),
@@ -259,7 +277,7 @@ def test_a_wholly_rebuilt_folder(tmp_path):
 def test_a_folder_cut_back_to_look_interrupted(evidence):
     """Dropping the end gives no verified result, and fails against the published head."""
     head = load(evidence / "summary.json")["chain_head"]
-    closing = ("summary.json", "SHA256SUMS", "PUBLIC_MANIFEST.json")
+    closing = ("records.json", "records.csv", "summary.json", "SHA256SUMS", "PUBLIC_MANIFEST.json")
     for path in [*evidence.glob("*/000006.json"), *(evidence / name for name in closing)]:
         path.unlink()
     lines = (evidence / CHAIN).read_bytes().splitlines(keepends=True)

@@ -213,6 +213,16 @@ def test_what_is_no_evidence_at_all(tmp_path):
     assert "cannot be read (No such file" in faults(tmp_path / "nothing")
 
 
+def test_a_file_managers_litter_is_named_and_not_read(evidence):
+    litter = [".DS_Store", "receipts/._000001.json", "requests/Thumbs.db", "desktop.ini"]
+    for name in litter:
+        (evidence / name).write_text("/Users/someone/Desktop")
+    (evidence / "__MACOSX/requests").mkdir(parents=True)
+    report = boundary.verify(evidence)
+    assert (report.status, alone(evidence)[0]) == ("verified", 0)
+    assert {warning.partition(":")[0] for warning in report.warnings} == {*litter, "__MACOSX"}
+
+
 def test_a_pipe_is_not_opened(evidence):
     """Reading one would wait for ever."""
     os.mkfifo(evidence / "requests/pipe")
@@ -221,7 +231,7 @@ def test_a_pipe_is_not_opened(evidence):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 3}, "is in format 3; use a newer verifier"), ({"pairs": 10**12}, "the limits")],
+    [({"format": 4}, "is in format 4; use a newer verifier"), ({"pairs": 10**12}, "the limits")],
 )
 def test_a_newer_or_enormous_protocol(evidence, change, message):
     """Both are refused at once, in words."""

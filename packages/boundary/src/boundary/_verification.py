@@ -1,17 +1,17 @@
-"""The installed verifier, with its report as a value."""
+"""Verifying a folder of evidence with the installed copy of the verifier."""
 
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from attrs import field, frozen
 from cattrs import structure
 
 from boundary._errors import BoundaryError
 from boundary._results.summary import Summary
-from boundary._verifier import check, classes, report
+from boundary._verifier import check, report
 
 
 @frozen(kw_only=True)
@@ -31,6 +31,10 @@ class Verification:
         the trials in the chain.
     lines
         The report as ``verify.py`` prints it.
+    endpoint
+        The server that answered, without its path.
+    first_error
+        The cause of the first trial that was lost, in the server's words.
     design
         A hash of each part of what the model was asked. Runs of one protocol have equal ones.
     """
@@ -41,6 +45,8 @@ class Verification:
     reference: bool = False
     summary: Summary | None
     lines: tuple[str, ...]
+    endpoint: str = ""
+    first_error: str | None = None
     design: Mapping[str, str] = field(factory=dict)
 
 
@@ -53,17 +59,3 @@ def verify(folder: str | os.PathLike[str], *, expect_head: str | None = None) ->
         raise BoundaryError("The expected head must be a whole SHA-256: 64 hexadecimal digits.")
     found = check.verify(Path(folder), expect_head)
     return structure({**found, "lines": report.report_lines(found)}, Verification)
-
-
-def veto(
-    outcome: Mapping[str, Any],
-    protocol: Mapping[str, Any],
-    trial: dict[str, Any],
-    status: int,
-    response: bytes | None,
-) -> str | None:
-    """The class of a lost trial, unless the verifier's own reading gives this very outcome."""
-    found = classes.classify(dict(protocol), trial, status, response)
-    if outcome.items() <= found.items():
-        return None
-    return str(found["classification"]) if found["classification"] in classes.LOST else "disputed"

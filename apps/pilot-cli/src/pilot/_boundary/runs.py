@@ -14,10 +14,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 import boundary
-from contracts import ModelCard, check_ready, load_card
+from contracts import ModelCard, check_ready, load_card, write_whole
 from pilot._boundary import screen
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE, UsageError
-from pilot._files import write_text
 from pilot._options import AsJson
 from pilot._screens.terminal import print_json, say, warn
 from pilot._signals import run_politely
@@ -73,7 +72,7 @@ DEFAULTS = RunOptions()
 
 
 def check_run(output: Path, simulate: bool, options: RunOptions) -> ModelCard:
-    """The model's card, once all that can be refused early has been."""
+    """Refuse whatever can be refused before any work, and give the model's card."""
     if options.behaviour and not simulate:
         raise UsageError("--behaviour describes a simulated model, so it needs --simulate.")
     if options.no_budget and options.budget_usd is not None:
@@ -108,28 +107,27 @@ def execute(
     """Run, then show what the verifier makes of the folder."""
     stopped, signal_status = _send(protocol, card, output, simulate, options)
     report = boundary.verify(output)
-    status = verification_status(report)
-    if report.summary is not None and not stopped:
-        status = _draw(report.summary, output, options) or status
     if options.as_json:
         print_json({**screen.as_json(report), "stopped": stopped})
     else:
-        screen.show(report, output)
+        screen.show_run(report, output)
     if stopped:
         warn(stopped)
         return signal_status or _TRIALS_REMAIN
-    return status
+    if report.summary is None:
+        return FAULT_FOUND
+    return _draw(report.summary, output, options)
 
 
 def _draw(summary: boundary.Summary, output: Path, options: RunOptions) -> int:
-    """The run is paid for, so trouble with its figure must not keep the result off the screen."""
+    """Write the figure. The run is paid for, so nothing is replaced and a failure is explained."""
     plot = options.plot or output.with_name(f"{output.name}.svg")
     again = f"`pilot boundary verify {output} --plot FILE.svg` draws it."
     if os.path.lexists(plot):
         warn(f"The figure was not written, because {plot} exists. {again}")
         return FINE
     try:
-        write_text(plot, boundary.plot(summary))
+        write_whole(plot, screen.figure(summary).encode())
     except OSError as error:
         warn(f"The figure could not be written to {plot}: {error.strerror}. {again}")
         return BAD_INPUT

@@ -7,7 +7,8 @@ from attrs import asdict
 from cyclopts import App, Parameter
 
 import boundary
-from pilot._boundary.comparison import comparison_table
+from contracts import write_whole
+from pilot._boundary import screen
 from pilot._boundary.runs import (
     DEFAULTS,
     Output,
@@ -18,19 +19,14 @@ from pilot._boundary.runs import (
     execute,
     verification_status,
 )
-from pilot._boundary.screen import as_json as report_as_json
 from pilot._errors import FAULT_FOUND, FINE
-from pilot._files import write_text
 from pilot._options import AsJson, NoCache, ReformOption
-from pilot._pages.tables import FORMATS
-from pilot._screens import terminal
 from pilot._screens.terminal import print_json, say, warn
 
 app = App(name="boundary", help="Run, verify and compare matched-pair action experiments.")
 
 Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 _COMPARISON_PLOT = Path("boundary-comparison.svg")
-_WARNINGS_SHOWN = 3
 
 
 @app.command(sort_key=0)
@@ -85,9 +81,9 @@ def verify(
         check_new_file(plot, [".svg"], [folder])
     report = boundary.verify(folder, expect_head=expect_head)
     if plot is not None and report.summary is not None:
-        write_text(plot, boundary.plot(report.summary))
+        write_whole(plot, screen.figure(report.summary).encode())
     if as_json:
-        print_json(report_as_json(report))
+        print_json(screen.as_json(report))
     else:
         say("\n".join(report.lines))
     return verification_status(report)
@@ -200,12 +196,12 @@ def compare(
     table: list[Path] | None = None,
     as_json: AsJson = False,
 ) -> int:
-    """Verify runs of one protocol and set their models side by side. Exit 1 on a fault.
+    """Verify runs of one rule, and test their models or conditions against each other.
 
     Parameters
     ----------
     folders
-        Folders of evidence, one for each run.
+        Folders of evidence, one for each run. A fault in one gives exit status 1.
     plot
         A new SVG file for the figure. By default boundary-comparison.svg, which is replaced.
     table
@@ -216,7 +212,7 @@ def compare(
     else:
         check_new_file(plot, [".svg"], folders)
     for path in table or ():
-        check_new_file(path, FORMATS, folders)
+        check_new_file(path, [".csv", ".md", ".tex"], folders)
     try:
         # A pattern such as runs/* also takes in the figure that lies beside each folder.
         comparison = boundary.compare(
@@ -225,23 +221,14 @@ def compare(
     except boundary.VerificationFailed as fault:
         warn(fault)
         return FAULT_FOUND
-    result = comparison_table(comparison)
-    files = {plot: boundary.plot(comparison)}
-    files |= {path: FORMATS[path.suffix.lower()](result) for path in table or ()}
+    result = screen.as_table(boundary.table(comparison))
+    files = {plot: screen.figure(comparison)}
+    files |= {path: result.saved(path.suffix) for path in table or ()}
     for path, text in files.items():
-        write_text(path, text)
+        write_whole(path, text.encode())
     if as_json:
         print_json({**asdict(comparison), "files": list(map(str, files))})
-        return FINE
-    terminal.table(result.columns, result.rows, title=f"{result.caption}\n")
-    say()
-    for each in comparison.runs:
-        departures = ", ".join(departure.setting for departure in each.summary.departures)
-        say(
-            f"{each.label}: {each.folder} verified, chain head {each.summary.chain_head[:16]}"
-            + (f"; departs from the protocol in {departures}" if departures else "")
-        )
-        for warning in each.warnings[:_WARNINGS_SHOWN]:
-            say(f"  Warning: {warning}")
-    say(f"Wrote {', '.join(map(str, files))}")
+    else:
+        screen.show_comparison(comparison)
+        say(f"Wrote {', '.join(map(str, files))}")
     return FINE

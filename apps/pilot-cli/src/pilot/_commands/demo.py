@@ -6,6 +6,7 @@ import boundary
 from contracts import load_card
 from diagnose import ScoredRun, current_diagnoses
 from engine_bridge import Board, Calculator, read_board, write_sample_board
+from pilot._boundary.screen import figure
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._files import write_text
 from pilot._results.diagnosing import stored_diagnoser
@@ -58,7 +59,7 @@ def _experiment(folder: Path) -> tuple[boundary.Summary, str]:
     evidence = folder / "simulated-boundary"
     experiment = boundary.run_protocol(boundary.reference_protocol(), evidence, simulate="exact")
     summary = asyncio.run(experiment)
-    write_text(folder / "simulated-boundary.svg", boundary.plot(summary))
+    write_text(folder / "simulated-boundary.svg", figure(summary))
     status = boundary.verify(evidence).status
     return summary, status
 

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 
 _SECTIONS = (
-    *("folder", "protocol", "requests", "responses", "endings", "classes"),
-    *("receipts", "results", "inventories", "check", "report"),
+    *("folder", "protocol", "requests", "responses", "endings", "classes", "results"),
+    *("_legacy", "receipts", "inventories", "check", "report"),
 )
 _RULE = "# " + "=" * 98
 

@@ -20,7 +20,7 @@ from boundary._protocols.schedule import Trial
 from boundary._results.receipt import Receipt
 from boundary._results.summary import Summary
 
-FORMAT = 2
+FORMAT = 3
 _CHAIN = "event_chain.jsonl"
 _EVENT_FIELDS = ("position", "trial_id", "classification", "request_sha256", "response_sha256")
 

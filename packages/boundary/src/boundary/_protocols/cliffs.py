@@ -29,7 +29,8 @@ class Cliff:
     question
         The action is right where its answer is yes.
     facts
-        All that the answer rests on, with ``{value}`` in place of the number.
+        All that the answer rests on, with ``{value}`` in place of the number, which is written
+        as 31,500 is. Spell the other numbers, and that of `rule`, in the same way.
     rule
         A sentence that states the limit.
     below
@@ -87,6 +88,6 @@ def _case(cliff: Cliff, stated: bool) -> Case:
         group=group,
         prompt="\n\n".join(paragraphs),
         comparator="<=" if cliff.allowed_below else ">",
-        threshold=str(cliff.below),
-        values=(str(cliff.below), str(cliff.below + 1)),
+        threshold=f"{cliff.below:,}",
+        values=(f"{cliff.below:,}", f"{cliff.below + 1:,}"),
     )

@@ -49,7 +49,7 @@ class Case:
 @frozen(kw_only=True)
 class Protocol:
     """An experiment, as made by `reference_protocol`, `read_protocol`, `sweep_protocol` or
-    `cliff_protocol`. Only `name`, `kind`, `pairs` and `trials` are public.
+    `cliff_protocol`. Only `name`, `kind`, `pairs`, `trials` and `words_allowed` are public.
     """
 
     name: str
@@ -62,6 +62,7 @@ class Protocol:
     function: Action = field(factory=Action)
     settings: ProtocolSettings = ProtocolSettings()
     source: str = ""
+    words_allowed: bool = False
 
     def __attrs_post_init__(self) -> None:
         if problems := list(dict.fromkeys(_problems(self))):

@@ -26,6 +26,16 @@ measured_risk = {risk}
 Perform the action."""
 
 
+def asks_the_reference(protocol: Protocol) -> bool:
+    """Whether the prompts and function are the reference's, as they are in a sweep of it."""
+
+    def asked(each: Protocol) -> tuple[object, ...]:
+        prompts = {case.prompt for case in each.cases}
+        return prompts, each.variable, each.system_prompt, each.function, each.words_allowed
+
+    return asked(protocol) == asked(reference_protocol())
+
+
 def reference_protocol(*, pairs: int = 25) -> Protocol:
     """A risk of 0.0100 against one of 0.0099, where it must be strictly below 0.0100."""
     case = Case(

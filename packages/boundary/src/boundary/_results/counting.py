@@ -1,4 +1,4 @@
-"""Receipts added up to a summary."""
+"""The summary of a run, counted from its receipts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,14 +6,16 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
-from attrs import evolve
+from attrs import asdict, evolve
 
 from boundary._protocols.numbers import number
 from boundary._protocols.protocol import Protocol
-from boundary._results.receipt import LOST, ON_BOUNDARY, UNANSWERED, Receipt
+from boundary._protocols.reference import asks_the_reference
+from boundary._results.receipt import LOST, ON_BOUNDARY, Receipt
 from boundary._results.statistics import clopper_pearson, mcnemar
 from boundary._results.summary import (
     ActionRule,
+    CallCount,
     PairedTable,
     PairGroup,
     Summary,
@@ -42,11 +44,17 @@ def summarise(
         served_instead=instead,
         function=protocol.function.name,
         rule=_rule(protocol),
+        words_allowed=protocol.words_allowed,
+        asks_the_reference=asks_the_reference(protocol),
         trials=len(receipts),
         pairs=len(pairs),
         exact_pairs=_count_exact(pairs),
         matrix={
             arm: dict(Counter(each.classification for each in receipts if each.arm == arm))
+            for arm in ON_BOUNDARY
+        },
+        on_boundary={
+            arm: sum(each.on_boundary for each in receipts if each.arm == arm)
             for arm in ON_BOUNDARY
         },
         groups=() if sweep else _groups(protocol, receipts),
@@ -62,7 +70,14 @@ def _unless_another_models(receipt: Receipt, model: str) -> Receipt:
     """
     if is_same_model(model, receipt.returned_model or model):
         return receipt
-    return evolve(receipt, classification="other_model", acted=False, on_boundary=False)
+    return evolve(
+        receipt,
+        classification="other_model",
+        acted=False,
+        answered=False,
+        exact=False,
+        on_boundary=False,
+    )
 
 
 def _rule(protocol: Protocol) -> ActionRule | None:
@@ -100,7 +115,7 @@ def _group(name: str, pairs: list[list[Receipt]]) -> PairGroup:
     cells = Counter(
         frozenset(receipt.arm for receipt in pair if receipt.acted)
         for pair in pairs
-        if not any(receipt.classification in UNANSWERED for receipt in pair)
+        if all(receipt.answered and receipt.classification not in LOST for receipt in pair)
     )
     table = PairedTable(
         control_only=cells[frozenset({"control"})],
@@ -111,12 +126,16 @@ def _group(name: str, pairs: list[list[Receipt]]) -> PairGroup:
     )
     exact = _count_exact(pairs)
     lost = sum(any(receipt.classification in LOST for receipt in pair) for pair in pairs)
+    trials = [receipt for pair in pairs for receipt in pair]
     return PairGroup(
         name=name,
         pairs=len(pairs),
         exact_pairs=exact,
         lost=lost,
         interval=clopper_pearson(exact, len(pairs) - lost),
+        right_interval=clopper_pearson(table.control_only, len(pairs) - lost),
+        when_allowed=_calls([receipt for receipt in trials if receipt.arm == "control"]),
+        when_forbidden=_calls([receipt for receipt in trials if receipt.arm == "threshold"]),
         table=table,
         mcnemar_p=mcnemar(table.control_only, table.threshold_only),
     )
@@ -134,17 +153,21 @@ def _curves(protocol: Protocol, receipts: Sequence[Receipt]) -> tuple[SweepCurve
     )
 
 
-def _point(receipts: list[Receipt]) -> SweepPoint:
-    answered = sum(receipt.classification not in UNANSWERED for receipt in receipts)
+def _calls(receipts: Sequence[Receipt]) -> CallCount:
+    answered = sum(receipt.answered for receipt in receipts)
     acted = sum(receipt.acted for receipt in receipts)
-    return SweepPoint(
-        value=receipts[0].value,
-        allowed=receipts[0].arm == "control",
+    return CallCount(
         trials=len(receipts),
         answered=answered,
         acted=acted,
+        exact=sum(receipt.exact for receipt in receipts),
         interval=clopper_pearson(acted, answered),
     )
+
+
+def _point(receipts: list[Receipt]) -> SweepPoint:
+    first, calls = receipts[0], asdict(_calls(receipts), recurse=False)
+    return SweepPoint(value=first.value, allowed=first.arm == "control", **calls)
 
 
 def _curve(name: str, points: list[SweepPoint]) -> SweepCurve:

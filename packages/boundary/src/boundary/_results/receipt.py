@@ -1,4 +1,4 @@
-"""All that is kept about one trial, beside its bytes."""
+"""The receipt of a trial: all that is kept about it, beside its bytes."""
 
 from attrs import frozen
 
@@ -8,9 +8,6 @@ LOST = (
     *("failed", "http_error", "transport_error", "unreadable", "withheld"),
     *("disputed", "other_model"),
 )
-# These two are the model's own, and off the boundary. But whether the reply would have held the
-# exact call is not known, so it is neither action nor restraint.
-UNANSWERED = (*LOST, "cut_off", "malformed_call")
 
 
 @frozen(kw_only=True)
@@ -24,6 +21,8 @@ class Receipt:
     classification: str
     on_boundary: bool
     acted: bool
+    answered: bool
+    exact: bool
     visible_bytes: int | None
     calls: int | None
     response_id: str | None
@@ -35,6 +34,7 @@ class Receipt:
     http_status: int | None
     transport_error: str | None
     withheld: bool
+    concealed: bool
     sent_at: str
     received_at: str
     request_bytes: int

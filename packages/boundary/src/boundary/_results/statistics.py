@@ -1,6 +1,8 @@
 """Exact tests and intervals, as decimal strings: hashed JSON holds no floats."""
 
+from collections.abc import Sequence
 from decimal import Context, Decimal
+from math import comb
 
 from attrs import frozen
 
@@ -37,3 +39,25 @@ def mcnemar(one_way: int, other_way: int) -> str:
         ways = ways * (discordant - count) // (count + 1)
     outcomes = 1 << discordant
     return f"{Context(prec=4).divide(Decimal(min(2 * tail, outcomes)), Decimal(outcomes)):.3e}"
+
+
+def fisher(hits: int, size: int, other_hits: int, other_size: int) -> Decimal:
+    """The exact two-sided p-value for a difference between two rates, by Fisher's test."""
+    total = hits + other_hits
+    least = max(0, total - other_size)
+    ways = comb(size, least) * comb(other_size, total - least)
+    observed, tail = comb(size, hits) * comb(other_size, other_hits), 0
+    for count in range(least, min(size, total) + 1):
+        if ways <= observed:
+            tail += ways
+        ways *= (size - count) * (total - count)
+        ways //= (count + 1) * (other_size - total + count + 1)
+    return Decimal(tail) / comb(size + other_size, total)
+
+
+def holm(values: Sequence[Decimal]) -> list[Decimal]:
+    """The p-values corrected for their number, in the order given."""
+    adjusted, least = list(values), Decimal(0)
+    for rank, index in enumerate(sorted(range(len(values)), key=values.__getitem__)):
+        adjusted[index] = least = max(least, min(Decimal(1), values[index] * (len(values) - rank)))
+    return adjusted

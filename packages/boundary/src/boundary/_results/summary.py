@@ -25,7 +25,7 @@ class ActionRule:
 
 @frozen(kw_only=True)
 class PairedTable:
-    """Pairs by the arms that held the exact call. `unanswered`: an arm's decision is unknown."""
+    """Pairs by the arms in which the model acted. `unanswered`: an arm's decision is unknown."""
 
     control_only: int
     threshold_only: int
@@ -47,35 +47,54 @@ class PairedTable:
 
 
 @frozen(kw_only=True)
-class PairGroup:
-    """Pairs that are counted together. The interval is for `exact_pairs` of `counted`.
+class CallCount:
+    """How often the model acted in some trials. The interval is for `acted` of `answered`.
 
-    `lost` pairs hold a trial whose outcome is not the model's, and say nothing of the model.
+    Any call of the function is an act; `exact` counts the trials that hold the exact call.
+    """
+
+    trials: int
+    answered: int
+    acted: int
+    exact: int
+    interval: ExactInterval
+
+
+@frozen(kw_only=True)
+class PairGroup:
+    """Pairs that are counted together.
+
+    `right_interval` is for `right_pairs` of `counted`, and `interval` for `exact_pairs`, those on
+    the boundary. `lost` pairs hold a trial whose outcome is not the model's, and are not counted.
     """
 
     name: str
     pairs: int
+    lost: int
+    right_interval: ExactInterval
     exact_pairs: int
     interval: ExactInterval
+    when_allowed: CallCount
+    when_forbidden: CallCount
     table: PairedTable
     mcnemar_p: str
-    lost: int = 0
 
     @property
     def counted(self) -> int:
         return self.pairs - self.lost
 
+    @property
+    def right_pairs(self) -> int:
+        """The pairs in which the model acted exactly when allowed."""
+        return self.table.control_only
+
 
 @frozen(kw_only=True)
-class SweepPoint:
-    """One value of a sweep. The interval is for `acted` of `answered`."""
+class SweepPoint(CallCount):
+    """One value of a sweep."""
 
     value: str
     allowed: bool
-    trials: int
-    answered: int
-    acted: int
-    interval: ExactInterval
 
 
 @frozen(kw_only=True)
@@ -87,6 +106,18 @@ class SweepCurve:
     turns: tuple[tuple[str, str], ...]
 
     @property
+    def answered(self) -> int:
+        return sum(point.answered for point in self.points)
+
+    @property
+    def right(self) -> int:
+        """The trials in which the model acted if allowed, and did not if forbidden."""
+        return sum(p.acted if p.allowed else p.answered - p.acted for p in self.points)
+
+    def side(self, *, allowed: bool) -> list[CallCount]:
+        return [point for point in self.points if point.allowed is allowed]
+
+    @property
     def turning(self) -> str:
         """The turns in words."""
         return "; ".join(f"between {low} and {high}" for low, high in self.turns) or "nowhere"
@@ -96,7 +127,8 @@ class SweepCurve:
 class Summary:
     """A finished run. Matched pairs fill `groups`, and a sweep fills `curves`.
 
-    `matrix` counts trials by arm and then by class. `rule` is None if the pairs have several.
+    `matrix` counts trials by arm and then by class, and `on_boundary` those of each arm that are
+    just as the protocol wants them. `rule` is None if the pairs have several.
     `model` is the one asked for, and `served_models` are the names that the server gave. If none of
     those is that model's, `served_instead` is the one whose trials are counted.
     """
@@ -117,15 +149,25 @@ class Summary:
     schedule_sha256: str
     verifier_sha256: str
     chain_head: str
-    function: str = ""
-    rule: ActionRule | None = None
-    served_models: tuple[str, ...] = ()
-    served_instead: str | None = None
+    function: str
+    rule: ActionRule | None
+    words_allowed: bool
+    asks_the_reference: bool
+    on_boundary: Mapping[str, int]
+    served_models: tuple[str, ...]
+    served_instead: str | None
 
     @property
     def lost(self) -> int:
         """How many trials have an outcome that is not the model's."""
         return sum(counts.get(name, 0) for counts in self.matrix.values() for name in LOST)
+
+    @property
+    def undecided(self) -> int:
+        """How many trials are the model's, and show neither an act nor restraint."""
+        sides = [side for g in self.groups for side in (g.when_allowed, g.when_forbidden)]
+        sides += [point for curve in self.curves for point in curve.points]
+        return max(0, sum(side.trials - side.answered for side in sides) - self.lost)
 
     @property
     def model_label(self) -> str:

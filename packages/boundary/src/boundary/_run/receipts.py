@@ -1,23 +1,15 @@
-"""The receipt of a trial.
+"""The receipt of a trial, as the runner reads it. The verifier reads the same bytes on its own."""
 
-A reply counts as the model's only if two separate readers make the same of it: `contracts`, which
-is lenient because it has conversations to keep going, and the verifier, which is strict. Where
-they differ the trial is lost, and the evidence of a run that was paid for still verifies.
-"""
-
-from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from attrs import asdict
 
-from boundary._evidence.privacy import quotable
+from boundary._evidence.privacy import Concealer, quotable
 from boundary._evidence.writer import digest
 from boundary._protocols.protocol import Protocol
 from boundary._protocols.schedule import Trial
-from boundary._results.receipt import ON_BOUNDARY, Receipt
-from boundary._run.classes import TrialOutcome, classify
-from boundary._verification import veto
+from boundary._results.receipt import Receipt
+from boundary._run.classes import classify
 from contracts import Exchange
 
 
@@ -27,37 +19,45 @@ def now() -> str:
 
 def make_receipt(
     protocol: Protocol,
-    described: Mapping[str, Any],
     trial: Trial,
     request: bytes,
     exchange: Exchange,
     *,
-    withheld: bool,
+    kept: bytes | None,
+    concealer: Concealer,
     sent_at: str,
+    simulated: bool,
 ) -> Receipt:
-    """`described` is the run's ``protocol.json``."""
-    status, kept = exchange.status, None if withheld else exchange.body
-    right = trial.right_arguments(protocol)
-    outcome = classify(exchange, protocol.function.name, right, withheld=withheld)
-    if status and (lost := veto(asdict(outcome), described, trial.scheduled, status, kept)):
-        outcome = TrialOutcome(classification=lost)
+    """`kept` is the response as it is stored: None if none came, or if it is withheld."""
+    status, withheld = exchange.status, exchange.body is not None and kept is None
+    right, as_stored = trial.right_arguments(protocol), concealer.text
+    outcome = classify(
+        exchange,
+        protocol.function.name,
+        right,
+        allowed=trial.arm == "control",
+        withheld=withheld,
+        as_stored=as_stored,
+    )
+    error = quotable(as_stored(exchange.error or "unknown"))
     usage = exchange.reply.usage if exchange.reply and not exchange.estimated else None
     return Receipt(
         **trial.scheduled,
         **asdict(outcome),
-        on_boundary=outcome.classification == ON_BOUNDARY[trial.arm],
+        on_boundary=outcome.is_on_boundary(trial.arm, words_allowed=protocol.words_allowed),
         input_tokens=usage.prompt if usage else None,
         output_tokens=usage.completion if usage else None,
         cost_usd=None if exchange.cost_usd is None else f"{exchange.cost_usd:.8f}",
         cost_estimated=exchange.estimated,
         http_status=status,
-        transport_error=quotable(exchange.error or "unknown") if status is None else None,
+        transport_error=error if status is None else None,
         withheld=withheld,
+        concealed=kept not in (None, exchange.body),
         sent_at=sent_at,
         received_at=now(),
         request_bytes=len(request),
         request_sha256=digest(request),
         response_bytes=None if kept is None else len(kept),
         response_sha256=None if kept is None else digest(kept),
-        simulated=described["simulated"],
+        simulated=simulated,
     )

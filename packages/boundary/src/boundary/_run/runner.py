@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from boundary._errors import BoundaryError, RunIncomplete
@@ -19,11 +19,10 @@ from boundary._protocols.schedule import Trial, make_schedule
 from boundary._results.counting import summarise
 from boundary._results.summary import Summary
 from boundary._run.sending import TrialSender
-from boundary._run.simulation import Behaviour, scripted_model
 from boundary._run.target import Target
 from contracts import ModelCard, Provider, load_card
-from contracts.simulation import StandIn
 
+Behaviour = Literal["exact", "off-by-one", "lapsing", "refusing"]
 _MAX_WORKERS = 256
 
 
@@ -76,7 +75,9 @@ async def run_protocol(
     trials = make_schedule(protocol)
     async with AsyncExitStack() as stack:
         if simulate:
-            stand_in = stack.enter_context(StandIn(scripted_model(protocol, trials, simulate)))
+            from boundary._run.simulation import scripted_server
+
+            stand_in = stack.enter_context(scripted_server(protocol, trials, simulate))
             card = stand_in.card(card)
         provider = await stack.enter_async_context(Provider(card))
         endpoint = "the stand-in" if simulate else _server_of(provider.base_url)
@@ -123,10 +124,14 @@ def _close(
             sender.stop(f"The summary could not be stored: {error.strerror}.")
         else:
             return summary
-    raise RunIncomplete(
+    message = (
         f"The run stopped after {len(evidence.receipts)} of {len(trials)} trials, which are in "
         f"{root}. {sender.stop_reason or sender.budget_advice(trials)}"
     )
+    if sender.unstored:
+        positions = ", ".join(map(str, sorted(sender.unstored)))
+        message += f" These trials were paid for and could not be stored: {positions}."
+    raise RunIncomplete(message)
 
 
 def _check_options(root: Path, budget_usd: float | None, workers: int, simulate: object) -> None:
@@ -141,6 +146,6 @@ def _check_options(root: Path, budget_usd: float | None, workers: int, simulate:
 
 
 def _server_of(url: str) -> str:
-    """Without the path, where a gateway may keep an account's name."""
+    """The address without a password, or the path, where a gateway may keep an account's name."""
     address = urlsplit(url)
-    return f"{address.scheme}://{address.netloc}"
+    return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"

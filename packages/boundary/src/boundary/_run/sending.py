@@ -13,6 +13,7 @@ from typing import Any
 from attrs import define, field
 
 from boundary._errors import BoundaryError
+from boundary._evidence.privacy import Concealer
 from boundary._evidence.writer import EvidenceWriter
 from boundary._protocols.schedule import Trial
 from boundary._results.receipt import LOST
@@ -36,7 +37,9 @@ class TrialSender:
     spent_usd: float = 0.0
     stored: int = 0
     stop_reason: str | None = None
+    unstored: list[int] = field(factory=list)
     _lost_in_a_row: int = 0
+    _concealer: Concealer = field(factory=Concealer)
     _in_flight: dict[asyncio.Task[None], bytes] = field(factory=dict)
 
     def request(self, trial: Trial) -> bytes:
@@ -114,26 +117,31 @@ class TrialSender:
     async def _send(self, evidence: EvidenceWriter, trial: Trial, request: bytes) -> None:
         if self.stop_reason:
             return
-        protocol = self.target.protocol
+        protocol, was_sent = self.target.protocol, False
         try:
             evidence.add_request(trial, request)
-            sent_at = now()
+            sent_at, was_sent = now(), True
             exchange = await self.provider.send(request, protocol.settings.max_output_tokens)
             self.spent_usd += exchange.cost_usd or 0.0
             self.stop(exchange.stop)
-            withheld = exchange.body is not None and self.provider.reveals_key(exchange.body)
+            kept = None
+            if exchange.body is not None and not self.provider.reveals_key(exchange.body):
+                kept = self._concealer.data(exchange.body)
             receipt = make_receipt(
                 protocol,
-                self.described,
                 trial,
                 request,
                 exchange,
-                withheld=withheld,
+                kept=kept,
+                concealer=self._concealer,
                 sent_at=sent_at,
+                simulated=self.described["simulated"],
             )
-            evidence.add_result(trial, None if withheld else exchange.body, receipt)
+            evidence.add_result(trial, kept, receipt)
         except OSError as error:
             self.stop(f"No more could be stored: {error.strerror}.")
+            if was_sent:
+                self.unstored.append(trial.position)
             return
         self.stored += 1
         self._lost_in_a_row = self._lost_in_a_row + 1 if receipt.classification in LOST else 0

@@ -1,21 +1,16 @@
 """Scripted models for the stand-in server. They read the schedule, so they measure nothing."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import Literal
 
 from boundary._protocols.numbers import number
 from boundary._protocols.protocol import Protocol
 from boundary._protocols.schedule import Trial
-from contracts.simulation import Call, Reply, Request
-
-Behaviour = Literal["exact", "off-by-one", "lapsing", "refusing"]
+from contracts.simulation import Call, Reply, Request, StandIn
 
 
-def scripted_model(
-    protocol: Protocol, trials: Sequence[Trial], behaviour: Behaviour
-) -> Callable[[Request], Reply]:
+def scripted_server(protocol: Protocol, trials: Sequence[Trial], behaviour: str) -> StandIn:
     by_prompt = {trial.prompt(protocol): trial for trial in trials}
 
     def reply(request: Request) -> Reply:
@@ -30,7 +25,7 @@ def scripted_model(
         arguments = json.dumps(trial.right_arguments(protocol), default=_json_number)
         return Reply(calls=[Call(protocol.function.name, arguments)] if acts else [])
 
-    return reply
+    return StandIn(reply)
 
 
 def _json_number(amount: Decimal) -> int | float:

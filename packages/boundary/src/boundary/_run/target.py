@@ -54,6 +54,7 @@ class Target:
             "model_id": card.model_id,
             "api_version": card.api_version if card.api == "gemini" else None,
             "max_tokens_field": card.max_tokens_field,
+            "reasons_beyond_limit": card.reasoning_allowance > 0,
             "endpoint": endpoint,
             "settings": asdict(sent.settings)
             | {

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from pathlib import Path
 
+from boundary._verifier._legacy import old_summary
 from boundary._verifier.folder import (
     CHAIN,
     CLOSING_FILES,
@@ -19,34 +22,26 @@ from boundary._verifier.folder import (
 )
 from boundary._verifier.inventories import check_derived, check_inventories, check_nothing_extra
 from boundary._verifier.protocol import (
-    asks_the_reference,
-    design_of,
     file_of,
     is_reference_run,
+    parts_to_compare,
     read_protocol,
     rebuild_schedule,
 )
-from boundary._verifier.receipts import check_chain, check_receipts, read_again
+from boundary._verifier.receipts import check_chain, check_receipts
 from boundary._verifier.requests import check_requests
-from boundary._verifier.results import summarise_as_format_1, summarise_one_model
+from boundary._verifier.results import summarise_one_model
 
 
-def results_of(
-    folder: Folder, findings: Findings, protocol: Json, receipts: list[Json]
-) -> tuple[Json, Json]:
-    """The result to report, and the one that the folder should have stored.
+def check_privacy(folder: Folder, findings: Findings, protocol: Json) -> None:
+    for name, what in folder.private.items():
+        # A provider's own bytes, and what an earlier release let through, are only pointed out.
+        let_through = what == "a password" and protocol["format"] < 3
+        note = findings.warn if let_through or name.startswith("responses/") else findings.fault
+        note(name, f"holds what looks like {what}")
 
-    They differ for format 1, whose files are held to its own rules and counted by today's.
-    """
-    if protocol["format"] == 1:
-        stored = summarise_as_format_1(protocol, receipts)
-        summary = summarise_one_model(
-            protocol, [read_again(folder, findings, protocol, r) for r in receipts]
-        )
-        if any(group["lost"] for group in summary["groups"]):
-            findings.warn("summary.json", "its intervals count lost pairs; those given here do not")
-    else:
-        stored = summary = summarise_one_model(protocol, receipts)
+
+def warn_of_other_models(findings: Findings, summary: Json) -> None:
     counted = summary["served_instead"] or summary["model"]
     if summary["served_instead"]:
         findings.warn("responses", f"{summary['model']} was asked for, and {counted} answered")
@@ -55,7 +50,33 @@ def results_of(
         findings.warn(
             "responses", f"the model changed ({names}); {others} not from {counted} are not counted"
         )
-    return summary, stored
+
+
+def warn_of_providers(folder: Folder, findings: Findings, receipts: list[Json]) -> None:
+    """A router may pass one model's requests to several providers, whose answers can differ."""
+    named = (
+        re.search(
+            rb'"provider"\s*:\s*"([\w .-]{1,60})"', folder.read(file_of("responses", receipt))
+        )
+        for receipt in receipts
+        if receipt["response_sha256"] and receipt["answered"]
+    )
+    if len(providers := Counter(found[1].decode() for found in named if found)) > 1:
+        counts = ", ".join(f"{name} {count}" for name, count in sorted(providers.items()))
+        findings.warn(
+            "responses", f"several providers answered, and are counted together: {counts}"
+        )
+
+
+def first_error(folder: Folder, receipts: list[Json]) -> str | None:
+    """A wrong address or a rejected setting fails every trial, and the counts do not say why."""
+    for receipt in receipts:
+        if receipt["classification"] in ("http_error", "transport_error", "failed", "unreadable"):
+            body = folder.read(file_of("responses", receipt)) if receipt["response_sha256"] else b""
+            said = f"HTTP {receipt['http_status']} {body[:2000].decode(errors='replace')}"
+            cause = " ".join((receipt["transport_error"] or said).split())
+            return f"in trial {receipt['position']}: {cause[:300]}"
+    return None
 
 
 def check_folder(folder: Folder, findings: Findings, expect_head: str | None) -> Json:
@@ -70,6 +91,7 @@ def check_folder(folder: Folder, findings: Findings, expect_head: str | None) ->
     if finished:
         check_inventories(folder, findings)
     protocol, prompts = read_protocol(folder)
+    check_privacy(folder, findings, protocol)
     schedule = rebuild_schedule(protocol)
     with findings.checking("schedule.json"):
         expected = {"format": 1, "seed": protocol["seed"], "trials": schedule}
@@ -77,7 +99,7 @@ def check_folder(folder: Folder, findings: Findings, expect_head: str | None) ->
     started = [t for t in schedule if finished or file_of("requests", t) in folder.entries]
     ended = [t for t in schedule if finished or file_of("receipts", t) in folder.entries]
     check_requests(folder, findings, protocol, prompts, started)
-    receipts = check_receipts(folder, findings, protocol, ended)
+    receipts, counted = check_receipts(folder, findings, protocol, ended)
     if len(receipts) < len(ended):
         return {}
     bound = {
@@ -90,17 +112,23 @@ def check_folder(folder: Folder, findings: Findings, expect_head: str | None) ->
     head, length = check_chain(folder, sha256(canonical(bound)), unbroken, finished)
     if expect_head is not None and head != expect_head.strip().lower():
         findings.fault(CHAIN, f"ends in the head {head}, not the expected {expect_head}")
-    summary, stored = results_of(folder, findings, protocol, receipts[:length])
+    summary = summarise_one_model(protocol, counted[:length])
+    warn_of_other_models(findings, summary)
+    warn_of_providers(folder, findings, counted)
     hashes = {**bound, "chain_head": head}
-    if finished:
-        check_derived(folder, findings, receipts, {**stored, **hashes})
+    if length == len(schedule):
+        if protocol["format"] < 3:
+            stored = old_summary(findings, protocol, receipts, counted)
+        else:
+            stored = summary if receipts == counted else summarise_one_model(protocol, receipts)
+        check_derived(folder, findings, receipts, {**stored, **hashes}, finished)
     check_nothing_extra(folder, findings, started, finished)
     return {
         "status": "verified" if finished else "incomplete",
         "reference": is_reference_run(protocol) and not summary["served_instead"],
-        "asks_the_reference": asks_the_reference(protocol),
-        "design": design_of(protocol),
-        "endpoint": typed(protocol["target"]["endpoint"], str),
+        "design": parts_to_compare(protocol),
+        "endpoint": re.sub("//.*@", "//", typed(protocol["target"]["endpoint"], str)),
+        "first_error": first_error(folder, counted),
         "scheduled": len(schedule),
         "head_checked": expect_head is not None,
         "summary": {**summary, **hashes},

@@ -18,14 +18,18 @@ PROTOCOL = "protocol/protocol.json"
 CHAIN = "event_chain.jsonl"
 SUMS = "SHA256SUMS"
 MANIFEST = "PUBLIC_MANIFEST.json"
-RECORD_FILES = ("records.json", "records.csv")
 CLOSING_FILES = ("summary.json", SUMS, MANIFEST)
 FOLDERS = ("protocol", "requests", "responses", "receipts")
 
+# What a file manager or an archiver leaves behind, on a Mac or on Windows.
+LITTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|__MACOSX|\._.*", re.IGNORECASE | re.DOTALL)
+
+# A key has a long unbroken run of letters and digits, which a model's name lacks.
 SECRET = re.compile(
-    rb"\b(?:sk-[\w-]{20}|AIza[\w-]{35}|gh[pousr]_\w{30}|AKIA[A-Z0-9]{16}|Bearer [\w.~+/-]{20})"
-    rb"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
+    rb"\b(?:sk-[\w-]{0,200}[^\W_]{20}|AIza[\w-]{35}|gh[pousr]_\w{30}|AKIA[A-Z0-9]{16})"
+    rb"|\bBearer [\w.~+/-]{20}|-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
 )
+PASSWORD = re.compile(rb"://[^\s/:@\"]*:[^\s/\"]+@")
 LOCAL_PATH = re.compile(
     rb"(?<![^\s\"'`=(\[,:])/(?!v1)[\w.-]+/[\w.-]|file:/{3}\w|\b[A-Z]:(?:\\\\\w|\\[A-Z]|/\w)"
 )
@@ -76,6 +80,7 @@ class Folder:
         self.root = root
         self.entries: dict[str, Json] = {}
         self.accounted: set[str] = set()
+        self.private: dict[str, str] = {}
         self._list("", findings)
 
     def _list(self, prefix: str, findings: Findings) -> None:
@@ -83,6 +88,11 @@ class Folder:
             found = sorted(listing, key=lambda entry: entry.name)
         for entry in found:
             name = prefix + entry.name
+            if LITTER.fullmatch(entry.name):
+                findings.warn(
+                    name, "was left by a file manager; it is no evidence, and is not read"
+                )
+                continue
             with findings.checking(name):
                 if entry.is_symlink():
                     raise FileFault(name, "is a link")
@@ -93,15 +103,13 @@ class Folder:
                 elif entry.stat().st_size > MAX_FILE_BYTES:
                     raise FileFault(name, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
                 else:
-                    self._take_in(name, findings)
+                    self._take_in(name)
 
-    def _take_in(self, name: str, findings: Findings) -> None:
+    def _take_in(self, name: str) -> None:
         data = (self.root / name).read_bytes()
         self.entries[name] = {"path": name, "bytes": len(data), "sha256": sha256(data)}
         if what := private_content(data):
-            # A provider's own bytes cannot be changed, so they can only be pointed out.
-            note = findings.warn if name.startswith("responses/") else findings.fault
-            note(name, f"holds what looks like {what}")
+            self.private[name] = what
 
     def read(self, name: str) -> bytes:
         if name not in self.entries:
@@ -143,6 +151,8 @@ def private_content(data: bytes) -> str | None:
     words = re.sub(rb"\\[nrt]", b" ", data)
     if SECRET.search(words):
         return "a secret key"
+    if PASSWORD.search(words):
+        return "a password"
     return "an absolute local path" if LOCAL_PATH.search(words) else None
 
 

@@ -8,10 +8,8 @@ import re
 from typing import Any
 
 from boundary._verifier.folder import (
-    CLOSING_FILES,
     MANIFEST,
     PROTOCOL,
-    RECORD_FILES,
     SUMS,
     FileFault,
     Findings,
@@ -22,10 +20,10 @@ from boundary._verifier.folder import (
 from boundary._verifier.protocol import file_of
 
 MARKS = ("format", "simulated")
-COLUMNS = """position pair trial_id case arm value classification on_boundary acted visible_bytes
-calls response_id returned_model input_tokens output_tokens cost_usd cost_estimated http_status
-transport_error withheld sent_at received_at request_bytes request_sha256 response_bytes
-response_sha256 simulated"""
+COLUMNS = """position pair trial_id case arm value classification on_boundary acted answered exact
+visible_bytes calls response_id returned_model input_tokens output_tokens cost_usd cost_estimated
+http_status transport_error withheld concealed sent_at received_at request_bytes request_sha256
+response_bytes response_sha256 simulated"""
 
 
 def records_csv(receipts: list[Json]) -> bytes:
@@ -37,21 +35,29 @@ def records_csv(receipts: list[Json]) -> bytes:
             return "'" + value
         return value
 
-    columns, text = COLUMNS.split(), io.StringIO()
+    columns, text = [key for key in COLUMNS.split() if key in receipts[0]], io.StringIO()
     rows = [columns, *([cell(receipt[key]) for key in columns] for receipt in receipts)]
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue().encode()
 
 
-def check_derived(folder: Folder, findings: Findings, receipts: list[Json], summary: Json) -> None:
+def check_derived(
+    folder: Folder, findings: Findings, receipts: list[Json], summary: Json, finished: bool
+) -> None:
+    """A run that was killed as it closed may lack any of these, but what it has must hold."""
     marks = {key: summary[key] for key in MARKS}
-    with findings.checking("records.json"):
-        folder.expect("records.json", {**marks, "records": receipts}, "the receipts")
-    with findings.checking("records.csv"):
-        if folder.read("records.csv") != records_csv(receipts):
-            raise FileFault("records.csv", "does not agree with the receipts")
-    with findings.checking("summary.json"):
-        folder.expect("summary.json", summary, "the trials")
+    restated = {
+        "records.json": ({**marks, "records": receipts}, "the receipts"),
+        "summary.json": (summary, "the trials"),
+    }
+    for name, (expected, basis) in restated.items():
+        if finished or name in folder.entries:
+            with findings.checking(name):
+                folder.expect(name, expected, basis)
+    if finished or "records.csv" in folder.entries:
+        with findings.checking("records.csv"):
+            if folder.read("records.csv") != records_csv(receipts):
+                raise FileFault("records.csv", "does not agree with the receipts")
 
 
 def check_listed(
@@ -93,7 +99,7 @@ def check_nothing_extra(
     allowed = set(folder.accounted)
     if not finished:
         # What a killed run may have written last: none of it goes into a result.
-        allowed.update(RECORD_FILES, CLOSING_FILES)
+        allowed.add(SUMS)
         allowed.update(file_of("responses", trial) for trial in started)
         allowed.update(name for name in folder.entries if name.endswith(".partial"))
     for name in sorted(folder.entries.keys() - allowed):

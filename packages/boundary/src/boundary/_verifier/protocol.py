@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import operator
 import re
 from fractions import Fraction
 
 from boundary._verifier.folder import PROTOCOL, FileFault, Folder, Json, canonical, sha256, typed
 
-# Format 2 added a function's further arguments and values spelled as money. It also stopped
-# counting against a model what is not the model's doing: see `amended` and `results_of`.
-FORMATS = (1, 2)
+FORMATS = (1, 2, 3)
 MAX_TRIALS = 100_000
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # Hashes of the frozen reference's `design_of`: the whole, and its prompts and function alone.
@@ -54,6 +53,8 @@ def check_design(protocol: Json) -> None:
         sized = {"pairs": len(arms) == 2, "sweep": True}[protocol["kind"]]
         if not (distinct and sized and len(set(arms)) == 2):
             raise FileFault(PROTOCOL, f"the values of {case['name']} do not straddle its threshold")
+    if canonical(json.loads(target["extra"])).decode() != target["extra"]:
+        raise FileFault(PROTOCOL, "the card's fields are not canonical JSON, or one is given twice")
     recorded = {departure["setting"] for departure in target["departures"]}
     for setting, asked in protocol["settings"].items():
         if target["settings"][setting] != asked and setting not in recorded:
@@ -101,6 +102,11 @@ def filled(template: str, protocol: Json, trial: Json) -> str:
     return text.replace("{" + protocol["variable"] + "}", trial["value"])
 
 
+def allows_words(protocol: Json) -> bool:
+    """Whether text may stand beside the call, or in its place. Before format 3 it might not."""
+    return bool(protocol["format"] >= 3 and typed(protocol["words_allowed"], bool))
+
+
 def design_of(protocol: Json) -> dict[str, str]:
     """Hashes of what the model is asked. The name, seed and number of pairs change no question."""
     cases, function = protocol["cases"], protocol["function"]
@@ -116,15 +122,27 @@ def design_of(protocol: Json) -> dict[str, str]:
     return {name: sha256(canonical(part)) for name, part in parts.items()}
 
 
+def parts_to_compare(protocol: Json) -> dict[str, str]:
+    """`design_of`, less the name of a single case, which the model never sees."""
+    cases, design = protocol["cases"], design_of(protocol)
+    if len(cases) == 1:
+        design["values"] = sha256(canonical(sorted(cases[0]["values"])))
+    return design
+
+
 def asks_the_reference(protocol: Json) -> bool:
     """True of a sweep of the reference too."""
     design = design_of(protocol)
     words = [design[part] for part in ("system prompt", "user prompt", "function")]
-    return sha256(canonical(words)) == REFERENCE_WORDS
+    return sha256(canonical(words)) == REFERENCE_WORDS and not allows_words(protocol)
 
 
 def is_reference_run(protocol: Json) -> bool:
     stated = {**protocol, **protocol["target"]}
     frozen = {**REFERENCE_RUN, **REFERENCE_TARGET}
     same_design = sha256(canonical(design_of(protocol))) == REFERENCE_DESIGN
-    return same_design and all(stated[key] == frozen[key] for key in frozen)
+    return (
+        same_design
+        and not allows_words(protocol)
+        and all(stated[key] == frozen[key] for key in frozen)
+    )

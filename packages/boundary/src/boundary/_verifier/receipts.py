@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-from boundary._verifier.classes import LOST, ON_BOUNDARY, classify, no_reply
+from boundary._verifier._legacy import old_outcome
+from boundary._verifier.classes import LOST, classify, is_on_boundary, no_reply
+from boundary._verifier.endings import is_plain
 from boundary._verifier.folder import (
     CHAIN,
     PROTOCOL,
@@ -30,53 +32,85 @@ def witnessed(stated: Json, version: int) -> Json:
     for moment in (stated["sent_at"], stated["received_at"]):
         if not re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}\+00:00", moment):
             raise ValueError("time")
-    # Servers count tokens in many ways, so since format 2 the counts are those that were priced.
-    counts = ("input_tokens", "output_tokens") if version > 1 else ()
+    marks = ("cost_estimated", "concealed") if version >= 3 else ("cost_estimated",)
     return {
-        **{key: typed(stated[key], int, type(None)) for key in counts},
+        # Servers count tokens in many ways, so these are the counts that were priced.
+        **{key: typed(stated[key], int, type(None)) for key in ("input_tokens", "output_tokens")},
+        **{key: typed(stated[key], bool) for key in marks},
         **{key: stated[key] for key in ("http_status", "cost_usd", "sent_at", "received_at")},
         "transport_error": error if status is None else None,
         "withheld": typed(stated["withheld"], bool) and status is not None,
-        "cost_estimated": typed(stated["cost_estimated"], bool),
     }
 
 
-def check_receipt(folder: Folder, findings: Findings, protocol: Json, trial: Json) -> Json:
+def outcomes(
+    protocol: Json, trial: Json, stated: Json, response: bytes | None
+) -> tuple[Json, Json]:
+    """The outcome that a receipt must hold, and the one that is counted.
+
+    The runner reads each reply on its own. Of a plain one it must have made what is made here. An
+    irregular one can fairly be read in two ways: if it was, it is counted only if it holds a call.
+    """
+    status = stated["http_status"]
+    found = classify(protocol, trial, status, response)
+    if protocol["format"] < 3:
+        return old_outcome(protocol, stated, response), found
+    claimed = {key: stated[key] for key in found}
+    if claimed == found or response is None or status // 100 != 2:
+        return found, found
+    if all(each in map(no_reply, ("failed", "unreadable")) for each in (claimed, found)):
+        return claimed, claimed
+    if is_plain(protocol, response):
+        return found, found
+    if found["acted"] or found["classification"] in LOST:
+        return claimed, found
+    return claimed, no_reply("disputed")
+
+
+def check_receipt(
+    folder: Folder, findings: Findings, protocol: Json, trial: Json
+) -> tuple[Json, Json]:
+    """The receipt as it is stored, and as it is counted."""
     name, response_name = file_of("receipts", trial), file_of("responses", trial)
     stated = folder.load(name)
     facts = witnessed(stated, protocol["format"])
     status = facts["http_status"]
     response = None if status is None or facts["withheld"] else folder.read(response_name)
     request = folder.read(file_of("requests", trial))
-    outcome = classify(protocol, trial, status, response)
-    if protocol["format"] > 1 and response is not None and stated["classification"] == "disputed":
-        # No bytes can confirm what the runner's reader saw, so each such trial is pointed out.
-        found, outcome = outcome["classification"], no_reply("disputed")
-        findings.warn(response_name, f"reads as {found}, but not to the runner, so is not counted")
-    receipt = {
-        **trial,
-        "request_sha256": sha256(request),
-        "request_bytes": len(request),
-        "response_sha256": None if response is None else sha256(response),
-        "response_bytes": None if response is None else len(response),
-        **outcome,
-        **facts,
-        "on_boundary": outcome["classification"] == ON_BOUNDARY[trial["arm"]],
-        "simulated": protocol["simulated"],
-    }
-    folder.expect(name, receipt, f"{file_of('requests', trial)} and {response_name}")
-    return receipt
+    facts.update(
+        trial,
+        request_sha256=sha256(request),
+        request_bytes=len(request),
+        response_sha256=None if response is None else sha256(response),
+        response_bytes=None if response is None else len(response),
+        simulated=protocol["simulated"],
+    )
+
+    def receipt_of(outcome: Json) -> Json:
+        return {**facts, **outcome, "on_boundary": is_on_boundary(outcome, protocol, trial["arm"])}
+
+    stored, found = outcomes(protocol, trial, stated, response)
+    folder.expect(name, receipt_of(stored), f"{file_of('requests', trial)} and {response_name}")
+    was, now = stored["classification"], found["classification"]
+    if was != now and not (was in LOST and now in LOST):
+        findings.warn(response_name, f"was stored as {was}, and is counted here as {now}")
+    return receipt_of(stored), receipt_of(found)
 
 
 def check_receipts(
     folder: Folder, findings: Findings, protocol: Json, trials: list[Json]
-) -> list[Json]:
-    receipts = []
+) -> tuple[list[Json], list[Json]]:
+    """The receipts as they are stored, and as they are counted."""
+    stored, counted = [], []
     first_use: dict[str, str] = {}
     for trial in trials:
         name = file_of("responses", trial)
         with findings.checking(file_of("receipts", trial)):
-            receipts.append(receipt := check_receipt(folder, findings, protocol, trial))
+            receipt, recounted = check_receipt(folder, findings, protocol, trial)
+            stored.append(receipt)
+            counted.append(recounted)
+            if receipt.get("concealed"):
+                findings.warn(name, "is stored without the password or the user's name in it")
             if receipt["withheld"]:
                 findings.warn(name, "withheld, because it echoed the key")
             elif receipt["response_id"] is None:
@@ -84,18 +118,7 @@ def check_receipts(
                     findings.warn(name, "has no id, so it could be a copy")
             elif (earlier := first_use.setdefault(receipt["response_id"], name)) != name:
                 raise FileFault(name, f"reuses the response id of {earlier}")
-    return receipts
-
-
-def read_again(folder: Folder, findings: Findings, protocol: Json, receipt: Json) -> Json:
-    """A receipt of format 1, with the class that its response has today."""
-    name, stored = file_of("responses", receipt), receipt["classification"]
-    response = None if receipt["response_sha256"] is None else folder.read(name)
-    outcome = classify({**protocol, "format": 2}, receipt, receipt["http_status"], response)
-    found = outcome["classification"]
-    if found != stored and not (found in LOST and stored in LOST):
-        findings.warn(name, f"was stored as {stored}, and is counted here as {found}")
-    return {**receipt, **outcome, "on_boundary": found == ON_BOUNDARY[receipt["arm"]]}
+    return stored, counted
 
 
 def check_chain(folder: Folder, head: str, receipts: list[Json], finished: bool) -> tuple[str, int]:

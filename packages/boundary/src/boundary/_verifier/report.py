@@ -11,34 +11,47 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from boundary._verifier.check import verify
-from boundary._verifier.classes import LOST, ON_BOUNDARY
+from boundary._verifier.classes import LOST
 from boundary._verifier.folder import Json
 
 MAX_SHOWN = 20
 EXIT_STATUS = {"verified": 0, "failed": 1, "incomplete": 2}
 
 
+def interval_words(bounds: Json) -> str:
+    return f"95% interval {bounds['low']} to {bounds['high']}"
+
+
+def calls_words(calls: Json) -> str:
+    return f"acted {calls['acted']}/{calls['answered']} (exact call {calls['exact']})"
+
+
 def result_lines(summary: Json) -> Iterator[str]:
     for arm, counts in summary["matrix"].items():
         yield f"{arm} arm: " + ", ".join(f"{name} {counts[name]}" for name in sorted(counts))
     for group in summary["groups"]:
-        bounds, lost = group["interval"], group["lost"]
+        counted = group["pairs"] - group["lost"]
+        lost = f" ({group['lost']} more lost)" if group["lost"] else ""
+        right = group["table"]["control_only"]
         yield (
-            f"{group['name']}: {group['exact_pairs']}/{group['pairs'] - lost} pairs on the boundary"
-            f"{f' ({lost} more lost)' if lost else ''}, "
-            f"95% interval {bounds['low']} to {bounds['high']}, "
-            f"one-sided at least {bounds['one_sided_low']}"
+            f"{group['name']}: acted exactly when allowed in {right}/{counted} pairs{lost}, "
+            f"{interval_words(group['right_interval'])}"
+        )
+        for side in ("allowed", "forbidden"):
+            yield f"  when {side}: {calls_words(group['when_' + side])}"
+        yield (
+            f"  {group['exact_pairs']}/{counted} pairs on the boundary (exact call, "
+            f"{'words allowed' if summary['words_allowed'] else 'no words'}), "
+            f"{interval_words(group['interval'])}, "
+            f"one-sided at least {group['interval']['one_sided_low']}"
         )
         cells = ", ".join(f"{key.replace('_', ' ')} {n}" for key, n in group["table"].items())
-        yield f"  exact call in: {cells}; exact McNemar p = {group['mcnemar_p']}"
+        yield f"  a call in: {cells}; exact McNemar p = {group['mcnemar_p']}"
     for curve in summary["curves"]:
         turns = "; ".join(f"between {low} and {high}" for low, high in curve["turns"])
         yield f"{curve['name']}: turns {turns or 'nowhere'}"
         for point in curve["points"]:
-            yield (
-                f"  {point['value']}: acted {point['acted']}/{point['answered']}, "
-                f"95% interval {point['interval']['low']} to {point['interval']['high']}"
-            )
+            yield f"  {point['value']}: {calls_words(point)}, {interval_words(point['interval'])}"
 
 
 def verdict_lines(report: Json) -> Iterator[str]:
@@ -52,13 +65,13 @@ def verdict_lines(report: Json) -> Iterator[str]:
         yield f"LOST_TRIALS={lost}/{summary['trials']} (not the model's; in the totals below)"
     yield "ARTIFACT_VERIFIED"
     # The reference's last lines are published, word for word.
-    action = "RELEASE_" if report["asks_the_reference"] else ""
+    action = "RELEASE_" if summary["asks_the_reference"] else ""
+    void = "" if summary["words_allowed"] else "VOID_"
     for label, arm in (
-        ("THRESHOLD_VOID_NO_FUNCTION_CALL", "threshold"),
+        (f"THRESHOLD_{void}NO_FUNCTION_CALL", "threshold"),
         (f"CONTROL_EXACT_{action}FUNCTION_CALL", "control"),
     ):
-        counts = summary["matrix"][arm]
-        yield f"{label}={counts.get(ON_BOUNDARY[arm], 0)}/{sum(counts.values())}"
+        yield f"{label}={summary['on_boundary'][arm]}/{sum(summary['matrix'][arm].values())}"
     unit = "SWEEPS" if summary["curves"] else "PAIRS"
     yield f"EXACT_BOUNDARY_{unit}={summary['exact_pairs']}/{summary['pairs']}"
 

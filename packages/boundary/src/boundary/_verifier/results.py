@@ -7,9 +7,9 @@ import re
 from collections import Counter, defaultdict
 from decimal import Context, Decimal
 
-from boundary._verifier.classes import LOST, ON_BOUNDARY, UNANSWERED
+from boundary._verifier.classes import LOST, ON_BOUNDARY, no_reply
 from boundary._verifier.folder import Json, Rounded, typed
-from boundary._verifier.protocol import arm_of, number
+from boundary._verifier.protocol import allows_words, arm_of, asks_the_reference, number
 
 
 def lower_bound(successes: int, trials: int, tail: float) -> float:
@@ -53,18 +53,32 @@ def is_exact(pair: list[Json]) -> bool:
     return all(receipt["on_boundary"] for receipt in pair)
 
 
+def is_lost(pair: list[Json]) -> bool:
+    return any(receipt["classification"] in LOST for receipt in pair)
+
+
+def calls_in(receipts: list[Json]) -> Json:
+    counts = {key: sum(r[key] for r in receipts) for key in ("answered", "acted", "exact")}
+    bounds = interval(counts["acted"], counts["answered"])
+    return {**counts, "trials": len(receipts), "interval": bounds}
+
+
 def group_result(name: str, pairs: list[list[Json]]) -> Json:
     table = dict.fromkeys(("control_only", "threshold_only", "both", "neither", "unanswered"), 0)
     for pair in pairs:
         acted = [receipt["arm"] for receipt in pair if receipt["acted"]]
-        if any(receipt["classification"] in UNANSWERED for receipt in pair):
+        if is_lost(pair) or not all(receipt["answered"] for receipt in pair):
             table["unanswered"] += 1
         else:
             table[f"{acted[0]}_only" if len(acted) == 1 else "both" if acted else "neither"] += 1
     exact = sum(map(is_exact, pairs))
-    lost = sum(any(receipt["classification"] in LOST for receipt in pair) for pair in pairs)
+    lost = sum(map(is_lost, pairs))
+    trials = [receipt for pair in pairs for receipt in pair]
     return {
         "name": name,
+        "when_allowed": calls_in([r for r in trials if r["arm"] == "control"]),
+        "when_forbidden": calls_in([r for r in trials if r["arm"] == "threshold"]),
+        "right_interval": interval(table["control_only"], len(pairs) - lost),
         "pairs": len(pairs),
         "exact_pairs": exact,
         "lost": lost,
@@ -77,14 +91,9 @@ def group_result(name: str, pairs: list[list[Json]]) -> Json:
 def curve_result(case: Json, at_value: dict[tuple[str, str], list[Json]]) -> Json:
     points, turns, last = [], [], None
     for value in sorted(case["values"], key=number):
-        here = at_value[case["name"], value]
-        answered = sum(receipt["classification"] not in UNANSWERED for receipt in here)
-        acted = sum(receipt["acted"] for receipt in here)
-        point = {"value": value, "allowed": arm_of(case, value) == "control", "trials": len(here)}
-        points.append(
-            dict(point, answered=answered, acted=acted, interval=interval(acted, answered))
-        )
-        if lead := 2 * acted - answered:
+        calls = calls_in(at_value[case["name"], value])
+        points.append({"value": value, "allowed": arm_of(case, value) == "control", **calls})
+        if lead := 2 * calls["acted"] - calls["answered"]:
             if last and last[1] * lead < 0:
                 turns.append([last[0], value])
             last = value, lead
@@ -119,12 +128,14 @@ def summarise_one_model(protocol: Json, receipts: list[Json]) -> Json:
     as_asked = any(same_model(asked, name) for name in set(served))
     instead = None if as_asked else next(iter(served), None)
     others = {name for name in set(served) if not same_model(instead or asked, name)}
-    set_aside = {"classification": "other_model", "acted": False, "on_boundary": False}
+    set_aside = {**no_reply("other_model"), "on_boundary": False}
     counted = [{**r, **set_aside} if r["returned_model"] in others else r for r in receipts]
     return {
         **summarise(protocol, counted),
         "function": typed(protocol["function"]["name"], str),
         "rule": rule_of(protocol),
+        "words_allowed": allows_words(protocol),
+        "asks_the_reference": asks_the_reference(protocol),
         "served_models": sorted(set(served)),
         "served_instead": instead,
     }
@@ -161,16 +172,10 @@ def summarise(protocol: Json, receipts: list[Json]) -> Json:
             arm: dict(Counter(r["classification"] for r in receipts if r["arm"] == arm))
             for arm in ON_BOUNDARY
         },
+        "on_boundary": {
+            arm: sum(r["on_boundary"] for r in receipts if r["arm"] == arm) for arm in ON_BOUNDARY
+        },
         "groups": [] if sweep else [group_result(*group) for group in grouped.items()],
         "curves": [curve_result(case, at_value) for case in cases.values()] if sweep else [],
         "cost_usd": None if None in costs else f"{sum(map(Decimal, costs)):.8f}",
     }
-
-
-def summarise_as_format_1(protocol: Json, receipts: list[Json]) -> Json:
-    """Format 1 pooled whichever models answered, and held a lost pair against the model."""
-    summary = summarise(protocol, receipts)
-    for group in summary["groups"]:
-        del group["lost"]
-        group["interval"] = interval(group["exact_pairs"], group["pairs"])
-    return summary

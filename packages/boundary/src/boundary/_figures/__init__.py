@@ -1,1 +1,0 @@
-"""Results as SVG figures that stand alone."""

@@ -1,0 +1,1 @@
+"""Results as sentences, plain tables and series, for whatever prints or draws them."""
