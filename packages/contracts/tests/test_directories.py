@@ -98,6 +98,30 @@ def test_a_cell_keeps_the_place_that_an_earlier_rule_gave_it(server, tmp_path):
     assert len(server.requests) == 2
 
 
+@pytest.mark.parametrize("shift", [shutil.move, shutil.copytree])
+def test_a_cell_whose_folder_is_renamed_or_copied_counts_once(server, tmp_path, shift):
+    run(tmp_path, cells(server, "mn", tasks=1))
+    shift(tmp_path / "cells/m", tmp_path / "cells/a-copy")
+    for names in ("mn", "n", "mn"):
+        assert read_directory(tmp_path).spent_usd == pytest.approx(billed(server, CARD))
+        assert run(tmp_path, cells(server, names)).spent_usd == pytest.approx(billed(server, CARD))
+    assert (len(server.requests), read_directory(tmp_path).dropped) == (4, ())
+
+
+def test_replies_left_beside_a_full_disk_do_not_make_the_journal_look_older(server, tmp_path):
+    """They count at their worst until a start moves them in, and that start may be killed."""
+    study = tmp_path / "study"
+    run(study, cells(server, "m", tasks=1))
+    journal = study / "cells/m/plain/1/journal.jsonl"
+    head, reply, tail = journal.read_bytes().partition(b'{"event":"replied"')
+    journal.write_bytes(head)
+    journal.with_suffix(".jsonl.spare").write_bytes(b"%d\n%b\0" % (len(head), reply + tail))
+    shutil.rmtree(journal.with_name("households"))
+    (cell,) = cells(server, "m", tasks=1)
+    run(study, [evolve(cell, on_start=lambda _: shutil.copytree(study, tmp_path / "killed"))])
+    assert read_directory(tmp_path / "killed").spent_usd == pytest.approx(billed(server, CARD))
+
+
 STARTS = st.tuples(
     st.just("start"),
     st.lists(st.sampled_from(NAMES), min_size=1, max_size=2, unique_by=folder_name),

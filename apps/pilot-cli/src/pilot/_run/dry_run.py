@@ -20,6 +20,7 @@ class CellCost(CellRecord):
     """What one cell would cost, for its `remaining` households. An amount is None with no price."""
 
     provider: str
+    prompt_source: str
     remaining: int
     likely_usd: float | None
     worst_usd: float | None
@@ -75,6 +76,7 @@ def dry_run(study: Design, terms: Terms) -> DryRun:
             CellCost(
                 **attrs.asdict(each.record),
                 provider=plan.provider,
+                prompt_source=plan.prompt_source,
                 remaining=len(due),
                 likely_usd=ahead.likely_usd,
                 worst_usd=ahead.worst_usd,

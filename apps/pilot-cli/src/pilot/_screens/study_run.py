@@ -34,11 +34,13 @@ def show_dry_run(ahead: DryRun, terms: Terms) -> None:
     cells = plural(len(ahead.cells), "cell")
     say(f"{ahead.name}: {cells} of {plural(ahead.households, 'household')}.\n")
     table(
-        ("model", "arm", "repeat", "provider", "to ask", "likely cost", "worst cost"),
+        ("model", "arm", "repeat", "provider", "prompts", "to ask", "likely cost", "worst cost"),
         [
-            (c.model, c.arm, c.repeat, c.provider, c.remaining, *map(spend, costs))
-            for c in ahead.cells
-            for costs in [(c.likely_usd, c.worst_usd)]
+            (
+                *(cell.model, cell.arm, cell.repeat, cell.provider, cell.prompt_source),
+                *(cell.remaining, spend(cell.likely_usd), spend(cell.worst_usd)),
+            )
+            for cell in ahead.cells
         ],
     )
     say(f"\nLikely cost: {spend(ahead.likely_usd)}. Worst cost: {spend(ahead.worst_usd)}.")

@@ -13,7 +13,7 @@ from typing import Any
 from attrs import asdict, evolve, field, frozen
 
 from contracts._directory.files import FORMAT, read_stored, write_json
-from contracts._directory.places import CELLS, HERE, CellRecord, is_a_place, one_form
+from contracts._directory.places import CELLS, HERE, CellRecord, identity, is_a_place
 from contracts._directory.run import RunDirectory
 from contracts._errors import ContractsError
 from contracts._run.journal.tally import Tally
@@ -66,24 +66,25 @@ def read_directory(path: str | os.PathLike[str]) -> DirectoryContents:
         if run.has_journal or traces.starts:
             traces.require_in(tally)
         return DirectoryContents(study=None, cells={_record_of(tally, HERE, 1): tally})
-    cells = dict(_opened(folder, cell) for cell in _listed(folder, study, "cells"))
-    dropped = dropped_cells(folder, known_cells(folder), cells)
+    known, planned = known_cells(folder), len(_listed(folder, study, "cells"))
+    cells = dict(_opened(folder, cell) for cell in known[:planned])
+    dropped = dropped_cells(folder, known, cells)
     return DirectoryContents(study=study, cells=cells, dropped=tuple(dropped))
 
 
 def last_budget(path: str | os.PathLike[str]) -> float | None:
     """The cap that last stood in a run's or a study's folder, if one ever did."""
     folder = Path(path)
-    stated = (read_stored(folder / STUDY_FILE) or {}).get("budget_usd")
-    if isinstance(stated, int | float):
+    study = read_stored(folder / STUDY_FILE)
+    if isinstance(stated := (study or {}).get("budget_usd"), int | float):
         return stated
     # A start with no cap leaves the one before it standing, and only the journals have that.
-    places = [cell.path for cell in known_cells(folder)]
-    planned = _listed(folder, read_stored(folder / STUDY_FILE), "cells")
-    for group in ([HERE], [cell.path for cell in planned], places):
-        caps = [RunDirectory(folder / place).tally().budget_usd for place in group]
-        if known := [cap for cap in caps if cap is not None]:
-            return min(known)
+    # A dropped cell's may be long out of date, so the planned cells are asked first.
+    known, planned = [cell.path for cell in known_cells(folder)], _listed(folder, study, "cells")
+    for places in ([HERE], known[: len(planned)], known):
+        caps = [RunDirectory(folder / place).tally().budget_usd for place in places]
+        if stood := [cap for cap in caps if cap is not None]:
+            return min(stood)
     return None
 
 
@@ -92,14 +93,30 @@ def spend_of(cells: Iterable[CellRecord]) -> float | None:
 
 
 def known_cells(folder: Path) -> list[CellRecord]:
-    """Every cell that `study.json` lists, with the spend that it states, and any other on disk."""
+    """Every cell that `study.json` lists, with the spend that it states, then any other on disk.
+
+    A cell whose folder was renamed is found in its new place, and a spare copy of one is no cell.
+    """
     study = read_stored(folder / STUDY_FILE)
-    listed = [*_listed(folder, study, "cells"), *_listed(folder, study, "retired_cells")]
-    found = [
-        _record_of(RunDirectory(folder / place).tally(), place, int(place.rpartition("/")[2]))
-        for place in _unlisted(folder, listed)
-    ]
-    return [*listed, *found]
+    known = [*_listed(folder, study, "cells"), *_listed(folder, study, "retired_cells")]
+    for place in _unlisted(folder, known):
+        run = RunDirectory(folder / place)
+        found = _record_of(run.tally(), place, int(place.rpartition("/")[2]))
+        twin = next((cell for cell in known if identity(cell) == identity(found)), None)
+        if twin and _begins_with(RunDirectory(folder / twin.path), run):
+            continue
+        if twin and _begins_with(run, RunDirectory(folder / twin.path)):
+            known[known.index(twin)] = evolve(twin, path=place)
+        else:
+            known.append(found)
+    return known
+
+
+def _begins_with(run: RunDirectory, other: RunDirectory) -> bool:
+    """Whether the run's journal holds all that the other's does."""
+    if not (run.has_journal and other.has_journal):
+        return not other.has_journal
+    return run.journal.read_bytes().startswith(other.journal.read_bytes())
 
 
 def dropped_cells(
@@ -140,7 +157,7 @@ def _opened(folder: Path, cell: CellRecord) -> tuple[CellRecord, Tally]:
     traces, tally = run.traces({STUDY_FILE: cell.spent_usd}), run.tally()
     traces.require_in(tally, ["its records' replies"] if _is_orphaned(run) else [])
     held = _record_of(tally, cell.path, cell.repeat)
-    if tally.starts and (one_form(held.model), held.arm) != (one_form(cell.model), cell.arm):
+    if tally.starts and identity(held) != identity(cell):
         raise ContractsError(f"{run.path} holds a run of {held.label}, not {cell.label}.")
     return evolve(cell, spent_usd=tally.spent_usd), tally
 

@@ -45,6 +45,11 @@ def one_form(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def identity(cell: CellRecord) -> tuple[str, str, int]:
+    """What makes a cell the one that it is, wherever it lies."""
+    return one_form(cell.model), cell.arm, cell.repeat
+
+
 def folder_name(name: str) -> str:
     """The name as one step of a path on any system. If letters are lost, a hash stands for them."""
     if name.isascii() and len(name) <= _LONGEST and not _WINDOWS_DEVICE.fullmatch(name):
@@ -73,14 +78,14 @@ class Places:
         self._owners: dict[str, str] = {}
         self._folders: dict[tuple[str, str], str] = {}
         for cell in known:
-            self._of_cell.setdefault((one_form(cell.model), cell.arm, cell.repeat), cell.path)
+            self._of_cell.setdefault(identity(cell), cell.path)
             _, model, arm, _ = cell.path.split("/")
             self._take(self._take(CELLS, model, one_form(cell.model)), arm, cell.arm)
 
-    def of(self, model: str, arm: str, repeat: int) -> str:
-        model = one_form(model)
-        if place := self._of_cell.get((model, arm, repeat)):
+    def of(self, cell: CellRecord) -> str:
+        if place := self._of_cell.get(identity(cell)):
             return place
+        model, arm, repeat = identity(cell)
         return f"{self._folder(self._folder(CELLS, model), arm)}/{repeat}"
 
     def _folder(self, parent: str, name: str) -> str:

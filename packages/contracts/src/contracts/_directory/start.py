@@ -162,7 +162,7 @@ class Start:
         problems = []
         for cell in cells:
             record = _record_of(cell)
-            place = places.of(record.model, record.arm, record.repeat)
+            place = places.of(record)
             record = evolve(record, path=place, spent_usd=stated.get(place))
             try:
                 if place in opened:
