@@ -29,16 +29,13 @@ MEMBERS = {
     "boundary": "packages/boundary",
     "pilot": "apps/pilot-cli",
 }
-DISTRIBUTIONS = [f"policybench-{name}" for name in MEMBERS]
 ENGINES = ["2.41.0", "2.60.0", "newest"]
 
 
 def sync(session: nox.Session, *selection: str) -> None:
     """Make the session's environment hold the selection, built as wheels, and nothing else."""
-    # uv would otherwise reuse a wheel built from older source.
-    rebuild = [f"--reinstall-package={name}" for name in DISTRIBUTIONS]
     session.run_install(
-        *("uv", "sync", "--quiet", "--no-editable", "--no-default-groups", *rebuild, *selection),
+        *("uv", "sync", "--quiet", "--no-editable", "--no-default-groups", *selection),
         env={"UV_PROJECT_ENVIRONMENT": session.virtualenv.location},
     )
 
@@ -81,6 +78,17 @@ def mutants(session: nox.Session) -> None:
     sync(session, "--package=policybench-contracts", "--group=test")
     session.chdir(MEMBERS["contracts"])
     pytest(session, "tests/mutants.py")
+
+
+@nox.session(default=False, venv_backend="none")
+def quick(session: nox.Session) -> None:
+    """ruff, and the tests that take no time and need no engine, on the source as it stands."""
+    in_place = ("uv", "run", "--quiet", "--group=test", "--group=lint")
+    session.run(*in_place, "ruff", "check")
+    for folder in [*MEMBERS.values(), "."]:
+        with session.chdir(folder):
+            selection = ("-q", "-m", "not engine and not slow", *session.posargs)
+            session.run(*in_place, f"--project={ROOT}", "pytest", *selection)
 
 
 @nox.session(default=False)
