@@ -23,8 +23,8 @@ from talking import (
 from contracts import CardError, WebSearch, check_ready, preview, read_journal
 from contracts._conversation.machine import Conversation
 from contracts._conversation.tasks import Limits
-from contracts._providers.adapters import adapter_for
-from contracts._providers.sending import Outgoing
+from contracts._providers.formats import adapter_for
+from contracts._providers.outgoing import Outgoing
 from contracts.simulation import Fault, Reply, StandIn
 
 SEARCH = WebSearch(blocked_domains=["github.com"], max_searches=3, allow_unbounded=True)

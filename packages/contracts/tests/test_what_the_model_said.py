@@ -28,13 +28,18 @@ from talking import (
 from contracts import (
     ContractsError,
     Function,
+    Limits,
     Provider,
     RequestSettings,
     WebSearch,
     load_card,
     single_request,
 )
+from contracts._conversation.machine import Conversation
 from contracts._providers.connections import _proxy_for
+from contracts._providers.faults import RequestFault
+from contracts._providers.outgoing import Outgoing
+from contracts._providers.sending import Sender
 from contracts.simulation import Call, Fault, Reply, StandIn
 from contracts.simulation._http import Response
 
@@ -58,6 +63,12 @@ def emptied(body):
     for candidate in body.get("candidates", ()):
         del candidate["content"]
     body.update({name: [] for name in ("output", "content") if name in body})
+
+
+def unthinking(body):
+    """With no sign of reasoning that could account for the tokens."""
+    for name in body.keys() & {"output", "content"}:
+        del body[name][0]
 
 
 def ending_with(word):
@@ -103,6 +114,7 @@ def ask_once(card, reply):
 
 SERVER_FAULTS = {
     "content lost": add(output_tokens=700, edit=emptied),
+    "call lost beside a text": Reply("Let me add them.", output_tokens=700, edit=unthinking),
     "own window": Reply("Let me", finish="length", output_tokens=2596),
     "call in the text": Reply(IN_TEXT),
     "call in Qwen's XML": Reply("<function=add>\n<parameter=a>1</parameter>\n</function>"),
@@ -152,6 +164,33 @@ def test_a_whole_reply_stands_however_it_comes(card, form):
     assert played.result.spent_usd == pytest.approx(billed(played.server, card))
     assert played.requests[0].body.get("stream", card.api != "gemini") is False
     assert ask_once(card, add(**form)).reply.calls[0].name == "add"
+
+
+@on_every_api
+def test_a_stream_that_breaks_off_anywhere_is_never_the_models_failure(card):
+    """Each beginning of it is the whole answer or the server's fault."""
+    card = on_json(card)
+    with StandIn([answer(card, streams=True)]) as server:
+        sender = Sender(server.card(card))
+        request = Conversation(card, make_task(), Limits()).request()
+        outgoing = Outgoing.of(request, sender.adapter)
+        raw = asyncio.run(deliver(sender, outgoing)).raw
+    for end in [*range(0, len(raw), 7), len(raw)]:
+        outcome, _ = sender._read(200, {}, raw[:end], outgoing, 0)
+        assert isinstance(outcome, RequestFault) or outcome.text == FINAL
+    assert outcome.text == FINAL
+
+
+async def deliver(sender, outgoing):
+    try:
+        return await sender.deliver(outgoing)
+    finally:
+        await sender.close()
+
+
+def test_gemini_calls_a_call_malformed_that_the_limit_cut_off():
+    played = play(GEMINI, [Reply(finish="malformed", output_tokens=10**6), answer(GEMINI)])
+    assert played.record["totals"]["truncation_retries"] == 1
 
 
 def test_a_call_in_the_second_choice_is_read():

@@ -168,7 +168,7 @@ def _answer(record: _Record) -> _Outcome:
         return "failed", "The reply was cut off at the ceiling. Try a higher output_ceiling."
     if record["status"] != "complete":
         return "failed", f"No whole answer could be read; the status is {record['status']}."
-    return "ok", f"Complete, after {record['repair_rounds']} repairs."
+    return "ok", f"Complete, after {record['repair_rounds']} reminders."
 
 
 def _chaining(card: ModelCard, record: _Record, truth: Mapping[str, int]) -> _Outcome:

@@ -1,4 +1,4 @@
-"""A task's answers, gathered over its first submission and its repairs."""
+"""A task's answers, gathered over its first submission and the reminders after it."""
 
 from typing import Any
 

@@ -116,7 +116,7 @@ def is_json_alone(text: str) -> bool:
 
 
 def _unquoted(entries: list[_Entry], last: Mapping[str, Value], lead_in: str) -> dict[str, Value]:
-    """After a proper answer, bare numbers are a quoted result unless said to correct it."""
+    """The entries less bare numbers after a proper answer, unless they are said to correct it."""
     if any(map(_has_value, last.values())) and not _CORRECTION.search(lead_in):
         return {key: entry for key, entry in entries if _has_value(entry)}
     return dict(entries)

@@ -185,8 +185,8 @@ class Conversation:
 
     @property
     def _answer_is_due(self) -> bool:
-        repairing_by_tool = self._card.contract == "tool" and self.repair_rounds > 0
-        return self.cap_hit or repairing_by_tool or not self._has_means
+        is_reminded_by_tool = self._card.contract == "tool" and self.repair_rounds > 0
+        return self.cap_hit or is_reminded_by_tool or not self._has_means
 
     @property
     def _has_means(self) -> bool:
@@ -257,7 +257,7 @@ class Conversation:
             self.status = "incomplete"
         elif self._turns_spent < self._limits.turns:
             self.repair_rounds += 1
-            self._say(wording.repair(self._card.contract, outstanding))
+            self._say(wording.reminder(self._card.contract, outstanding))
 
     def _nudge(self) -> None:
         self._say(wording.nudge(self._card.contract, self.answers.outstanding))
@@ -272,7 +272,7 @@ class Conversation:
 
 
 def _with_all_its_output(reply: ModelReply, hops: tuple[ModelReply, ...]) -> ModelReply:
-    """Each hop is billed by itself, but the whole reply is the input of later requests."""
+    """The reply with the output tokens of all its hops, which later requests read again."""
     if not (hops and reply.usage):
         return reply
     counts = [each.usage for each in (*hops, reply) if each.usage]

@@ -56,7 +56,7 @@ def nudge(contract: Contract, outstanding: Sequence[Question]) -> str:
     )
 
 
-def repair(contract: Contract, outstanding: Sequence[Question]) -> str:
+def reminder(contract: Contract, outstanding: Sequence[Question]) -> str:
     return (
         f"These outputs still lack a value or a valid explanation: {_listed(outstanding)}. "
         f"Answer these alone. {_HOW_TO_ANSWER[contract]}"

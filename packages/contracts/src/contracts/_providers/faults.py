@@ -12,7 +12,7 @@ from typing import Any, Self
 from attrs import frozen
 
 from contracts._conversation.tasks import Limits
-from contracts._providers.common import as_text, dig, load, objects, texts
+from contracts._providers.json_values import as_text, dig, load, objects, texts
 from contracts._providers.signs import ADVICE, SIGNS, Meaning
 from contracts._providers.signs import FaultKind as FaultKind
 
@@ -131,7 +131,7 @@ def _codes(layer: Mapping[str, Any]) -> Iterator[str]:
 
 
 def classify(complaint: Complaint, seconds: float = 0.0) -> Meaning:
-    """`seconds` is how long the server took to say so."""
+    """What the error means, given the `seconds` that the server took to send it."""
     status, codes = complaint.status, {code.lower() for code in complaint.codes}
     words = f"{complaint.words[:_WORDS_READ]} | {complaint.names[:_WORDS_READ]}"
     if sign := next((sign for sign in SIGNS if sign.fits(status, codes, words)), None):
@@ -177,7 +177,7 @@ class Decision:
 def decide(
     fault: RequestFault, limits: Limits, *, tries: int, may_start_again: bool, rejected_before: bool
 ) -> Decision:
-    """The one place that chooses between trying again, ending the task and stopping the run.
+    """Choose between trying again, ending the task and stopping the run.
 
     `tries` counts this failure. `rejected_before` says that an earlier start had this very request
     rejected too, so that the fault lies in the conversation's history and only a new one can help.

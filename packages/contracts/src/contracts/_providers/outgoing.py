@@ -15,9 +15,9 @@ from contracts._conversation.messages import (
     Usage,
     UserText,
 )
-from contracts._providers.common import as_bytes, as_text
 from contracts._providers.faults import RequestFault
 from contracts._providers.formats.adapter import Adapter
+from contracts._providers.json_values import as_bytes, as_text
 
 # No tokenizer comes near this on real text, so a count below it cannot be true.
 _MOST_CHARACTERS_PER_TOKEN = 100
@@ -107,7 +107,7 @@ class Outgoing:
         return RequestFault("card_too_large", f"{advice} {message}")
 
     def could_have_used(self, usage: Usage, reply: ModelReply | None) -> bool:
-        """Counts that cannot be right are no counts: most would be priced too low."""
+        """Whether the counts can be true. Most false ones would be priced too low."""
         written = len(reply.text + reply.reasoning) if reply else 0
         written += sum(len(call.arguments) for call in reply.calls) if reply else 0
         written = 0 if self.hops else written

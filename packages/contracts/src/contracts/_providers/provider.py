@@ -8,7 +8,8 @@ from contracts._cards.card import ModelCard
 from contracts._cards.prices import require_pricing
 from contracts._conversation.messages import ModelReply
 from contracts._providers.faults import RequestFault
-from contracts._providers.sending import Outgoing, Sender
+from contracts._providers.outgoing import Outgoing
+from contracts._providers.sending import Sender
 
 
 @frozen(kw_only=True)

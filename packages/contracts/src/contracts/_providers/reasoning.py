@@ -1,9 +1,9 @@
 """Reasoning that a server leaves in a reply's text.
 
-It often holds a draft of the answer, and the first answer in a text is the one that is read, so it
-has to be taken out first. The marks are those of the templates that vLLM, SGLang and llama.cpp
-have reasoning parsers for. A template may open the reasoning in the prompt, so that only its end
-is marked (sgl-project/sglang#36285); a reply that was cut off may have only its start.
+It often holds a draft of the answer, so it is taken out before anything is read. The marks are
+those of the templates that vLLM, SGLang and llama.cpp have reasoning parsers for. A template may
+open the reasoning in the prompt, so that only its end is marked (sgl-project/sglang#36285); a reply
+that was cut off may have only its start.
 """
 
 import json

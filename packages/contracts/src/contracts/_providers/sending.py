@@ -13,17 +13,18 @@ from contracts._cards.access import NO_KEY, api_key, base_url, header_values, se
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import pricing_for
 from contracts._conversation.messages import ModelReply, Usage
-from contracts._providers.adapters import adapter_for
-from contracts._providers.common import load
 from contracts._providers.faults import Complaint, RequestFault, classify, retry_after
+from contracts._providers.formats import adapter_for
 from contracts._providers.formats.adapter import FailureInReply
-from contracts._providers.outgoing import Outgoing as Outgoing
+from contracts._providers.json_values import load
+from contracts._providers.outgoing import Outgoing
 from contracts._providers.verdict import judge
 
 if TYPE_CHECKING:
     from contracts._providers.connections import Connections
 
-_WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+# The SDKs' stream readers raise the last two.
+_WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RuntimeError, AssertionError)
 # Anything shorter is a placeholder for a local server, and could be part of an honest reply.
 _SHORTEST_SECRET = 8
 # These say who is asking or for which feature. Any other header's value is kept as secret as a key.
@@ -49,7 +50,7 @@ class Delivery:
 
 
 class Sender:
-    """The only holder of the key. Nothing leaves it with the key in, but `Delivery.raw`."""
+    """Sends a card's requests and prices them. Only `Delivery.raw` can hold the key."""
 
     def __init__(self, card: ModelCard, *, is_tier_pinned: bool = True) -> None:
         self._card, self._key, self.base_url = card, api_key(card), base_url(card)

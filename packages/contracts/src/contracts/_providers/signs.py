@@ -81,7 +81,7 @@ def ending_of(reason: str) -> Ending | None:
 
 @frozen(slots=False)
 class Sign:
-    """An error has the sign if it has one of the codes, or its message one of the phrases.
+    """The codes and phrases by which one kind of error is known. Any one of them is enough.
 
     A code is compared whole with the error's code, type, status and reasons. A phrase is a regular
     expression that has to match whole words. `statuses`, if given, limit the phrases alone.

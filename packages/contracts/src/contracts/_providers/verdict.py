@@ -17,7 +17,8 @@ from contracts._conversation.answers import is_json_alone
 from contracts._conversation.messages import Finish, ModelReply, Usage
 from contracts._conversation.tasks import SUBMIT
 from contracts._providers.faults import RequestFault
-from contracts._providers.formats.adapter import Reading, is_object, not_the_models
+from contracts._providers.formats.adapter import Reading, not_the_models
+from contracts._providers.formats.calls import is_object
 from contracts._providers.outgoing import Outgoing
 from contracts._providers.signs import CALL_ENDINGS, CALL_MARK, TEMPLATE_TOKEN, ending_of
 
@@ -63,7 +64,7 @@ def _finish(reading: Reading, usage: Usage | None, outgoing: Outgoing) -> Finish
     if ending == "length":
         return _cut_off(reply, usage, outgoing)
     # With searches, the usage is a sum over the server's own calls, each under the limit.
-    if ending in ("stop", None) and usage and not reply.searches:
+    if ending in ("stop", "malformed_call", None) and usage and not reply.searches:
         is_full = outgoing.written(usage) >= outgoing.max_tokens
         if is_full and not (_is_whole(reply) and (reply.calls or is_json_alone(reply.text))):
             return "length"
@@ -74,7 +75,7 @@ def _finish(reading: Reading, usage: Usage | None, outgoing: Outgoing) -> Finish
 
 
 def _cut_off(reply: ModelReply, usage: Usage | None, outgoing: Outgoing) -> Finish | RequestFault:
-    """A reply is the model's to answer for only if it used what it was allowed."""
+    """The verdict on a reply that says it was cut off: the model's only if it used its limit."""
     used = outgoing.written(usage) if usage else _most_tokens(reply)
     if reply.continuation and not (usage and used >= outgoing.max_tokens):
         if len(outgoing.hops) < _MOST_HOPS:
@@ -114,7 +115,7 @@ def _what_was_lost(reading: Reading, usage: Usage | None, outgoing: Outgoing) ->
     is_answer = _is_whole(reply) and not outgoing.must_call
     if (reply.provider_finish or "").lower() in CALL_ENDINGS and not is_answer:
         return f"The reply ends with {reply.provider_finish} and holds no call."
-    if usage and (is_empty or outgoing.must_call) and not reply.searches:
+    if usage and not is_answer and not reply.searches:
         # Reasoning that is shown and not counted apart may account for any number of tokens.
         may_be_thought = reading.thoughts is not None and not usage.reasoning
         visible = usage.completion - usage.reasoning

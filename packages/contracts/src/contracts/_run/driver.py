@@ -10,9 +10,10 @@ from attrs import define, evolve, field
 from contracts._conversation.machine import Conversation
 from contracts._conversation.messages import ModelReply, ToolCall
 from contracts._errors import RunStopped
-from contracts._providers.common import load
 from contracts._providers.faults import Next, RequestFault, decide
-from contracts._providers.sending import Outgoing, Sender
+from contracts._providers.json_values import load
+from contracts._providers.outgoing import Outgoing
+from contracts._providers.sending import Sender
 from contracts._run.journal.asked import describe, task_digest
 from contracts._run.journal.events import (
     Begun,

@@ -11,8 +11,8 @@ from contracts._cards.rates import listed_model
 from contracts._conversation.machine import MOST_CONTINUATIONS, Conversation
 from contracts._conversation.messages import Usage
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
-from contracts._providers.adapters import adapter_for
-from contracts._providers.sending import Outgoing
+from contracts._providers.formats import adapter_for
+from contracts._providers.outgoing import Outgoing
 from contracts._run.cell import DEFAULT_LIMITS
 from contracts._run.driver import usual_reserve
 

@@ -15,25 +15,30 @@ from contracts._conversation.messages import (
     Usage,
     UserText,
 )
-from contracts._providers.common import Json, as_text, objects, optional_text, texts, without_nulls
 from contracts._providers.formats.adapter import (
-    Adapter,
     FailureInReply,
-    Post,
     Reading,
     RequestSettings,
     declared,
     not_the_models,
-    openai_post,
-    openai_single_fields,
-    openai_usage,
-    sendable,
     sources_in,
+)
+from contracts._providers.formats.calls import sendable
+from contracts._providers.formats.openai import OpenAIAdapter, openai_usage
+from contracts._providers.json_values import (
+    Json,
+    as_text,
+    objects,
+    optional_text,
+    texts,
+    without_nulls,
 )
 from contracts._providers.signs import ending_of
 
 
-class ChatAdapter(Adapter):
+class ChatAdapter(OpenAIAdapter):
+    path = "/chat/completions"
+
     def body(self, request: TurnRequest) -> Json:
         body: Json = {
             **self.card.extra,
@@ -55,7 +60,7 @@ class ChatAdapter(Adapter):
         self, prompt: str, system: str | None, function: Function, settings: RequestSettings
     ) -> Json:
         return {
-            **openai_single_fields(self.card, settings),
+            **self.single_fields(settings),
             "messages": [*_system(system), {"role": "user", "content": prompt}],
             "tools": [_tool(function, strict=settings.strict)],
             self.card.max_tokens_field: settings.max_output_tokens,
@@ -64,9 +69,6 @@ class ChatAdapter(Adapter):
 
     def usage(self, body: Json) -> Usage:
         return openai_usage(body, "prompt_tokens", "completion_tokens")
-
-    def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
-        return openai_post(http, key, base_url, "/chat/completions")
 
     def from_events(self, events: list[Json]) -> Json:
         from openai.lib.streaming.chat import ChatCompletionStreamState
@@ -79,7 +81,9 @@ class ChatAdapter(Adapter):
         whole = state.current_completion_snapshot.to_dict(warnings=False)
         # The usage comes in an event of its own, and a router's fields in any.
         fields = {name: value for event in events for name, value in without_nulls(event).items()}
-        return fields | {"choices": whole["choices"]}
+        # A stream that never gave an ending has broken off.
+        choices = [{"finish_reason": None} | choice for choice in objects(whole["choices"])]
+        return fields | {"choices": choices}
 
     def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
         if not (choices := body["choices"]):
@@ -130,7 +134,7 @@ def _reason(choices: list[Json], usage: Usage) -> str | None:
 
 
 def _one_message(choices: list[Json]) -> Json:
-    """One reply is asked for, so several choices are the parts of one (HKUDS/nanobot#1555).
+    """The choices as one message, since only one was asked for (HKUDS/nanobot#1555).
 
     Fields that we do not know stay in: some servers want their reasoning back.
     """
@@ -157,7 +161,7 @@ def _thoughts(message: Json) -> str | None:
 
 
 def _completed(call: Json) -> Json:
-    """Some servers give a call no id, or its arguments as an object."""
+    """The call with an id and with its arguments as text, which not every server gives."""
     function = without_nulls(call.get("function") or {})
     return {
         **without_nulls(call | {"index": None}),

@@ -17,17 +17,6 @@ from contracts._conversation.messages import (
     Usage,
     UserText,
 )
-from contracts._providers.common import (
-    Json,
-    as_text,
-    count,
-    dig,
-    load,
-    objects,
-    optional_text,
-    texts,
-    without_nulls,
-)
 from contracts._providers.formats.adapter import (
     Adapter,
     Changes,
@@ -38,6 +27,17 @@ from contracts._providers.formats.adapter import (
     effort_changes,
     not_the_models,
     sources_in,
+)
+from contracts._providers.json_values import (
+    Json,
+    as_text,
+    count,
+    dig,
+    load,
+    objects,
+    optional_text,
+    texts,
+    without_nulls,
 )
 
 
@@ -100,7 +100,7 @@ class GeminiAdapter(Adapter):
         return {"x-goog-api-key": key}
 
     def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
-        """The body goes as `extra_body`, since the SDK's types refuse fields that they lack."""
+        """Sends each body as `extra_body`, since the SDK's types refuse fields that they lack."""
         from google.genai import client, types
 
         options = types.HttpOptions(
@@ -129,7 +129,7 @@ class GeminiAdapter(Adapter):
         return post
 
     def from_events(self, events: list[Json]) -> Json:
-        """Each event is a response that holds some parts, and the last has the totals."""
+        """The last event, which has the totals, with the parts of them all."""
         return events[-1] | {"candidates": [c for e in events for c in e.get("candidates", ())]}
 
     def usage(self, body: Json) -> Usage:
@@ -186,7 +186,7 @@ class GeminiAdapter(Adapter):
 
 
 def _candidate(body: Json) -> Json:
-    """One candidate is asked for, so several are the parts of one."""
+    """The candidates as one, since only one was asked for."""
     candidates = objects(body.get("candidates"))
     fields = {name: value for each in candidates for name, value in each.items()}
     parts = [part for each in candidates for part in _parts(each)]
@@ -204,7 +204,7 @@ def _parts(candidate: Json) -> list[Json]:
 
 
 def _searches(candidate: Json) -> tuple[Search, ...]:
-    """Beside functions a search is a `toolCall` part, with no sources. Otherwise it is metadata."""
+    """The searches: `toolCall` parts with no sources beside functions, and otherwise metadata."""
     called = [
         Search(texts(dig(part, "toolCall", "args", "queries")))
         for part in _parts(candidate)
@@ -238,7 +238,7 @@ def _tool_config(request: TurnRequest) -> Json:
 
 
 def _in_camel_case(fields: Mapping[str, Any]) -> Json:
-    """Gemini takes either spelling, so the other one would override a setting unnoticed."""
+    """The fields in our spelling, since one in the other could override ours unnoticed."""
     respelled = {}
     for written, value in fields.items():
         name = re.sub(r"_([a-z])", lambda found: found[1].upper(), written)
@@ -248,7 +248,7 @@ def _in_camel_case(fields: Mapping[str, Any]) -> Json:
 
 
 def _contents(history: Iterable[HistoryEntry]) -> Iterator[Json]:
-    """All results of a turn share one content, and user text may not join them."""
+    """The history as contents. A turn's results share one, which user text may not join."""
     responses: list[Json] = []
     for entry in history:
         if isinstance(entry, CallResult):

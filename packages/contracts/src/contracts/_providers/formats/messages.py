@@ -21,7 +21,19 @@ from contracts._conversation.messages import (
     UserText,
 )
 from contracts._conversation.tasks import WebSearch
-from contracts._providers.common import (
+from contracts._providers.formats.adapter import (
+    Adapter,
+    Changes,
+    Post,
+    Reading,
+    RequestSettings,
+    declared,
+    effort_changes,
+    sources_in,
+    stated_cost,
+)
+from contracts._providers.formats.calls import sendable
+from contracts._providers.json_values import (
     Json,
     as_text,
     count,
@@ -31,19 +43,6 @@ from contracts._providers.common import (
     optional_text,
     texts,
     without_nulls,
-)
-from contracts._providers.formats.adapter import (
-    Adapter,
-    Changes,
-    Post,
-    Reading,
-    RequestSettings,
-    declared,
-    effort_changes,
-    raw_post,
-    sendable,
-    sources_in,
-    stated_cost,
 )
 
 # Past this many tokens, Anthropic expects a reply to outlast an idle connection.
@@ -101,14 +100,15 @@ class MessagesAdapter(Adapter):
 
     def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
         from anthropic import AsyncAnthropic
+        from httpx2 import Response
 
-        client = AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0, http_client=http)
-        return raw_post(client, "/v1/messages")
+        sdk = AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0, http_client=http)
+        return lambda body, _: sdk.post("/v1/messages", cast_to=Response, content=body)
 
     def from_events(self, events: list[Json]) -> Json:
-        """The SDK builds the message, all but two parts of it.
+        """The message as the SDK builds it, but for its calls' arguments and its usage.
 
-        It would read a number in a call that was cut off as whole, and it drops a gateway's usage.
+        The SDK would read a number in a call that was cut off as whole, and drop a stated cost.
         """
         from anthropic.lib.streaming._messages import accumulate_event
 
@@ -197,7 +197,7 @@ def _search_error(blocks: Sequence[Json]) -> str | None:
 
 
 def _texts_around_the_last_search(blocks: Sequence[Json]) -> tuple[str, str]:
-    """What the model wrote before it had its results is no answer, if it wrote on afterwards."""
+    """The draft and the answer: text before the last search is a draft if more follows it."""
     before = after = ""
     for block in blocks:
         if block["type"] == "web_search_tool_result":
@@ -208,7 +208,7 @@ def _texts_around_the_last_search(blocks: Sequence[Json]) -> tuple[str, str]:
 
 
 def _searches(blocks: Sequence[Json]) -> tuple[Search, ...]:
-    """A search's results can come a reply later than its query, and then stand alone."""
+    """The reply's searches. Results that come a reply later than their query stand alone."""
     queries = {
         block.get("id"): texts(dig(block, "input", "query"))
         for block in blocks
@@ -266,7 +266,7 @@ def _own_blocks(reply: ModelReply) -> list[Json]:
 
 
 def _without_open_searches(blocks: list[Json], answered: set[str]) -> list[Json]:
-    """The server refuses user text after a search that it has yet to run."""
+    """The blocks less any search that has yet to run, after which user text is refused."""
     kept = [b for b in blocks if b["type"] != "server_tool_use" or b.get("id") in answered]
     while len(kept) < len(blocks) and kept and kept[-1]["type"] in _THINKING:
         kept.pop()

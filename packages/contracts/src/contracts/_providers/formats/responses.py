@@ -1,7 +1,6 @@
 """OpenAI Responses, chained to the stored response or, with ``store = false``, replayed whole."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from attrs import evolve
 
@@ -19,7 +18,17 @@ from contracts._conversation.messages import (
     UserText,
 )
 from contracts._conversation.tasks import WebSearch
-from contracts._providers.common import (
+from contracts._providers.formats.adapter import (
+    FailureInReply,
+    Reading,
+    RequestSettings,
+    declared,
+    not_the_models,
+    sources_in,
+)
+from contracts._providers.formats.calls import is_object, sendable
+from contracts._providers.formats.openai import OpenAIAdapter, openai_usage
+from contracts._providers.json_values import (
     Json,
     as_text,
     dig,
@@ -28,28 +37,15 @@ from contracts._providers.common import (
     texts,
     without_nulls,
 )
-from contracts._providers.formats.adapter import (
-    Adapter,
-    FailureInReply,
-    Post,
-    Reading,
-    RequestSettings,
-    declared,
-    is_object,
-    not_the_models,
-    openai_post,
-    openai_single_fields,
-    openai_usage,
-    sendable,
-    sources_in,
-)
 from contracts._providers.signs import ending_of
 
 _History = tuple[HistoryEntry, ...]
 _SOURCES = "web_search_call.action.sources"
 
 
-class ResponsesAdapter(Adapter):
+class ResponsesAdapter(OpenAIAdapter):
+    path = "/responses"
+
     def body(self, request: TurnRequest) -> Json:
         link, news = self._split_at_link(request.history)
         body: Json = {
@@ -85,7 +81,7 @@ class ResponsesAdapter(Adapter):
     ) -> Json:
         effort = settings.reasoning_effort
         return {
-            **openai_single_fields(self.card, settings),
+            **self.single_fields(settings),
             **without_nulls({"instructions": system, "reasoning": effort and {"effort": effort}}),
             "input": [{"role": "user", "content": prompt}],
             "tools": [_tool(function, strict=settings.strict)],
@@ -107,7 +103,7 @@ class ResponsesAdapter(Adapter):
         return None, history
 
     def _can_chain_to(self, reply: ModelReply) -> bool:
-        """Other servers trip over broken arguments that they stored, so those go back mended."""
+        """Whether to chain to it. Only OpenAI's server can go on from broken arguments."""
         is_sound = all(is_object(call.arguments) for call in reply.calls)
         return bool(reply.response_id) and (is_sound or vendor_of(self.card) == "openai")
 
@@ -116,11 +112,8 @@ class ResponsesAdapter(Adapter):
         searches = len(_of_type(objects(body.get("output")), "web_search_call"))
         return evolve(openai_usage(body, "input_tokens", "output_tokens"), searches=searches)
 
-    def through_sdk(self, http: Any, key: str, base_url: str) -> Post:
-        return openai_post(http, key, base_url, "/responses")
-
     def from_events(self, events: list[Json]) -> Json:
-        """The last event holds the whole response, though gateways leave its output out."""
+        """The response in the last event, with its output put back where a gateway left it out."""
         response: Json = [event["response"] for event in events if "response" in event][-1]
         items = [event["item"] for event in _of_type(events, "response.output_item.done")]
         return response | {"output": response.get("output") or items}
@@ -226,7 +219,7 @@ def _search_tool(search: WebSearch) -> Json:
 
 
 def _replayable(items: list[Json]) -> list[Json]:
-    """The server refuses a reasoning item that has a status, or that nothing follows."""
+    """The items as the server takes them back: reasoning has no status, and is never last."""
     while items and items[-1]["type"] == "reasoning":
         items.pop()
     for item in _of_type(items, "reasoning"):

@@ -1,6 +1,6 @@
 """Splits a body of server-sent events, which a server may send whether or not it was asked to."""
 
-from contracts._providers.common import Json, load
+from contracts._providers.json_values import Json, load
 
 
 def is_stream(raw: bytes) -> bool:

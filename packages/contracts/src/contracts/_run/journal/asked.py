@@ -11,7 +11,7 @@ from attrs import Attribute, asdict
 
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Question, Task, Tool, never_run
-from contracts._providers.common import as_text, load
+from contracts._providers.json_values import as_text, load
 
 if TYPE_CHECKING:
     from cattrs import Converter

@@ -10,7 +10,7 @@ from attrs import asdict, field, frozen
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
 from contracts._conversation.tasks import WebSearch
 from contracts._legacy import FirstWordSheet
-from contracts._providers.common import as_text
+from contracts._providers.json_values import as_text
 from contracts._run.journal.events import Ended
 from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
 
