@@ -78,8 +78,10 @@ class Bootstrap:
         return np.quantile(samples @ self._weights.T, [level / 2, 1 - level / 2], axis=1).T
 
     def finds(self, gains: Array, level: float) -> bool:
-        low, high = self.intervals(gains, level).T
-        return bool(((low > 1e-12) | (high < -1e-12)).any())
+        """Whether an interval leaves out zero: too few draws fall at it or on its far side."""
+        means = gains @ self._weights.T
+        sides = (means <= 1e-12).sum(axis=1), (means >= -1e-12).sum(axis=1)
+        return bool((np.minimum(*sides) < DRAWS * level / 2).any())
 
 
 def coverage(households: int, trials: int, bootstrap: Bootstrap) -> None:

@@ -19,24 +19,28 @@ def run(tmp_path, board):
     return make
 
 
-def test_runs_are_compared_on_the_households_they_share(run, pilot):
-    """A household that one run lacks is in no run's score or cost, and the loss is stated."""
+def test_a_pair_is_tested_on_the_households_it_shares_and_three_rank_nothing(run, pilot):
+    """A household that one run lacks is in no difference, and the loss is stated."""
     plain = run("plain", {"h1", "h2", "h4"}, cost=0.1, arm="none")
     tool = run("tool", {"h1"}, ids=IDS[:3])
     found = json.loads(pilot("compare", plain, tool, "--json").out)
-    assert found["households"] == 3
-    assert [
-        (e["label"], e["weighted_exact"], e["cost_per_household_usd"]) for e in found["entrants"]
-    ] == [
-        ("m+pe-tool", pytest.approx(5 / 6), 0.25),
-        ("m", pytest.approx(2 / 3), pytest.approx(0.1)),
+    assert (found["format"], found["households"], found["ranked"]) == (2, 3, False)
+    assert [(e["label"], e["households"], e["rank"]) for e in found["entrants"]] == [
+        ("m", 4, None),
+        ("m+pe-tool", 3, None),
     ]
-    (pair,) = found["differences"]
-    assert (pair["label"], pair["against"], pair["p"]) == ("m+pe-tool", "m", 1)
-    assert pair["difference"] == pytest.approx(1 / 6)
+    (effect,) = found["comparisons"]
+    figures = ("score", "against_score", "difference", "p", "extra_cost_per_household_usd")
+    assert [effect[name] for name in figures] == pytest.approx([5 / 6, 2 / 3, 1 / 6, 1, 0.15])
 
     out, page = pilot("compare", plain, tool).out, (plain / "comparison.html").read_text()
-    for shown in ("3 of 4 households", "+16.7", "$0.2500", "1 household that some run lacks"):
+    for shown in (
+        "3 of 4",
+        "+16.7",
+        "$0.2500",
+        "Not in every run: 1 household",
+        "No test can pass",
+    ):
         assert shown in out
         assert shown in page
     assert "not a board condition" in page
@@ -120,13 +124,14 @@ def test_a_short_run_can_be_left_out_as_the_note_says(run, pilot):
     assert f"--without {runs[2]}" in pilot("compare", *runs).out
     for name in (runs[2], "c", "c+pe-tool"):
         found = json.loads(pilot("compare", *runs, "--json", "--without", name).out)
-        assert (found["households"], len(found["entrants"])) == (4, 2)
+        assert (found["households"], len(found["entrants"]), found["spent_usd"]) == (4, 2, 2)
+        assert found["omitted"] == [str(name)]
 
 
 def test_many_labels_print_a_ranking_and_not_every_pair(run, pilot):
     out = pilot("compare", *(run(f"r{n}", model=f"m{n}") for n in range(20))).out
-    assert out.startswith("On 4 households, m0+pe-tool scores 100.0, the highest, but cannot be")
-    assert len(out.splitlines()) < 35
+    assert "m19+pe-tool" in out
+    assert len(out.splitlines()) < 60, "the 190 pairs are not listed"
 
 
 def test_boundary_evidence_is_pointed_to_its_own_command(tmp_path, run, pilot):

@@ -38,14 +38,16 @@ def score(tmp_path, board, pilot):
 
 
 def test_all_models_are_scored_at_once_and_absent_rows_counted(score, tmp_path):
-    assert "b has no row for 3 of 12 scored outputs" in score().out
+    assert "b was not asked for 3 of" in score().out
     stored = json.loads((tmp_path / "out/score.json").read_text())
-    assert [(e["model"], e["weighted_exact"], e["absent_rows"]) for e in stored["summary"]] == [
-        ("a", 1, 0),
-        ("b", 0.625, 3),
+    figures = ("weighted_exact", "weighted_exact_absent_as_miss", "households", "absent_rows")
+    assert [[each[name] for name in figures] for each in stored["summary"]] == [
+        [1, 1, 4, 0],
+        pytest.approx([5 / 6, 0.625, 3, 3]),
     ]
-    assert len(read_csv(tmp_path / "out/scored_rows.csv")) == 24
-    assert [e["model"] for e in json.loads(score("--model", "b", "--json").out)["summary"]] == ["b"]
+    assert len(read_csv(tmp_path / "out/scored_rows.csv")) == 21
+    again = json.loads(score("--model", "b", "--absent-as-miss", "--json").out)["summary"]
+    assert [(each["model"], each["weighted_exact"]) for each in again] == [("a", 1), ("b", 0.625)]
 
 
 def test_the_other_commands_then_work_on_the_folder(score, pilot, tmp_path, monkeypatch):
@@ -55,7 +57,9 @@ def test_the_other_commands_then_work_on_the_folder(score, pilot, tmp_path, monk
     out = tmp_path / "out"
     first = score("--json").out
     assert pilot("score", out, "--json").out == first
-    compared = json.loads(pilot("compare", out, "--json").out)
+    (pair,) = json.loads(pilot("compare", out, "--json").out)["differences"]
+    assert (pair["households"], pair["difference"]) == pytest.approx((3, 1 / 6))
+    compared = json.loads(pilot("compare", out, "--absent-as-miss", "--json").out)
     assert [(d["label"], d["difference"]) for d in compared["differences"]] == [("a", 0.375)]
     assert "absent rows counted as misses" in compared["conclusion"]
     assert "Seven." in pilot("show", out / "models/b", "h1").out

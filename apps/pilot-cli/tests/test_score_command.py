@@ -217,8 +217,10 @@ def test_an_unknown_cost_is_never_shown_as_a_small_one(tmp_path, board, pilot, s
 def test_a_cost_that_is_partly_a_worst_case_says_so(tmp_path, board, scored):
     """A request that timed out may or may not have been billed."""
     record = make_record("h1", totals={"cost_usd": 3, "unsettled_cost_usd": 2})
-    caveats = scored(make_run(tmp_path / "run", [record], board=board))["caveats"]
-    assert caveats[0].startswith("$2.00 of the cost of m+pe-tool is a worst case")
+    found = scored(make_run(tmp_path / "run", [record], board=board))
+    assert (found["spent_usd"], found["held_usd"]) == (3, 2)
+    assert found["usage"]["arm2_cost_usd"]["mean"] == 1
+    assert "$2.00" in found["caveats"][0]
 
 
 def test_tool_use_is_counted(tmp_path, board, scored):
@@ -278,15 +280,15 @@ def test_searches_are_listed_and_the_score_is_given_without_contaminated_househo
     found = {"queries": ["=snap limits"], "sources": [{"url": "https://a.example/policybench"}]}
     records = [
         make_record("h1", searches=[found]),
-        make_record("h2", {"snap": 0}, searches=[{"queries": ["snap limits"]}]),
+        make_record("h2", {"snap": 0}, searches=[{"sources": [{"url": "https://b.example"}]}]),
     ]
     run = make_run(tmp_path / "run", records, board=board, arm="web")
     out = pilot("score", run).out
     assert "75.0" in out
-    assert "mention the benchmark in 1 household (h1). Without them it scores 50.0" in out
+    assert "in 1 household (h1). Without them it scores 50.0" in out
     rows = read_csv(run / "searches.csv")
     assert [(row["query"], row["source"], row["contaminated"]) for row in rows] == [
         ("'=snap limits", "", "True"),
         ("", "https://a.example/policybench", "True"),
-        ("snap limits", "", "False"),
+        ("", "https://b.example", "False"),
     ]

@@ -24,16 +24,8 @@ from diagnose._misses.diagnosis import diagnose_record
 from diagnose._misses.miss import CallEvidence, Diagnosis, Miss, Part
 from diagnose._misses.unread import resolve_unread_output
 from diagnose._protocols import Deriving, Evaluator, Household
-from diagnose._records.record import (
-    Attempt,
-    Record,
-    RecordError,
-    RunError,
-    ToolCall,
-    Totals,
-    Turn,
-    read_record,
-)
+from diagnose._records.reading import read_record
+from diagnose._records.record import Attempt, Record, RecordError, RunError, ToolCall, Totals, Turn
 from diagnose._records.searches import Search, Source
 from diagnose._repairs.attribution import REENTRY_PAIRS, Attribution, attribute_miss
 from diagnose._runs.board import Board

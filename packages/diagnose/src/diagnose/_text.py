@@ -1,6 +1,7 @@
 """The rule by which what a user or a model wrote stays text, on a screen and in a file."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -45,7 +46,11 @@ def csv_line(cells: Iterable[object]) -> str:
 
 
 def _inert(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
+    return _inert_text(cell) if isinstance(cell, str) else cell
+
+
+# A table repeats the same few names in most of its cells.
+@functools.lru_cache(maxsize=4096)
+def _inert_text(cell: str) -> str:
     text = plain(cell)
     return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text

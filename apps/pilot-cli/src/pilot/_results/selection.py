@@ -101,8 +101,8 @@ def select(paths: Sequence[Path], without: Sequence[str] = ()) -> Selection:
 
 
 def _names_of(cell: StoredCell, folder: Folder) -> tuple[str, ...]:
-    # PolicyBench's own runs have no manifest, so only their records say whose they are.
-    named = cell if cell.model else folder.only_run()
+    # A run may have no manifest, so its records say whose it is.
+    named = cell if folder.is_study else folder.only_run()
     return named.label, named.model, named.arm
 
 

@@ -26,8 +26,8 @@ def of_the_coverage(groups: Sequence[Group], shared: Asked, *, on_shared: bool) 
     )
     if not on_shared:
         yield (
-            "Each score is over that entrant's own households, so the scores do not compare. "
-            "Each pair is tested on what both were asked."
+            "Too few households are shared to rank these runs. Each score is over the run's own "
+            "households, so the scores do not compare. Each pair is tested on what both were asked."
         )
     elif any(group.asked != shared for group in groups):
         yield "The ranking is on what all were asked, and each pair is tested on what both were."

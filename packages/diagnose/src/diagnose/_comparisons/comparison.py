@@ -138,7 +138,7 @@ def compare_runs(
         sentences = conclusion.conclude_on_ranking(entrants, shown, basis)
     else:
         shown = [each for each in differences if each.significant]
-        sentences = conclusion.conclude_unranked(differences, basis)
+        sentences = conclusion.conclude_unranked(differences, basis if weighted else None)
     sentences += conclusion.too_few_households(effects or differences)
     sentences += explain_by_endings(shown, by_label)
 

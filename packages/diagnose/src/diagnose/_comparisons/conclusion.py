@@ -51,9 +51,13 @@ def conclude_on_ranking(
     return [*sentences, *_disagreements(level), *map(_of_a_pair, ahead)]
 
 
-def conclude_unranked(differences: Sequence[ScoreDifference], basis: str) -> list[str]:
+def conclude_unranked(differences: Sequence[ScoreDifference], basis: str | None) -> list[str]:
     """The sentences where too few households are shared. Some pairs may still have enough."""
-    sentences = [f"Nothing is ranked: all these runs share only {basis}."]
+    sentences = [
+        f"Nothing is ranked on {basis}, which is all that these runs share."
+        if basis
+        else "Nothing is ranked, since no household is in all of these runs."
+    ]
     found = sorted((each for each in differences if each.significant), key=lambda each: each.p)
     sentences += map(_of_a_pair, found[:2])
     if len(found) > 2:

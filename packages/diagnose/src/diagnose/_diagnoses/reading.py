@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from diagnose._diagnoses.summary import FORMAT, DiagnosisSummary
 from diagnose._legacy import upgrade_diagnosis
-from diagnose._records.record import RecordError, RunError, load_json
+from diagnose._records.reading import load_json
+from diagnose._records.record import RecordError, RunError
 
 if TYPE_CHECKING:
     import cattrs

@@ -15,7 +15,8 @@ from urllib.parse import quote
 import attrs
 
 from diagnose._files import require_outside_boards, sync_folder, write_synced
-from diagnose._records.record import FORMAT, Record, RunError, load_json
+from diagnose._records.reading import load_json
+from diagnose._records.record import FORMAT, Record, RunError
 from diagnose._runs.board import StoredBoard
 from diagnose._runs.predictions import name_key, read_predictions
 from diagnose._runs.run import Run, read_run

@@ -17,7 +17,8 @@ from urllib.parse import unquote
 import attrs
 
 from diagnose import _legacy
-from diagnose._records.record import STANDING, RecordError, RunError, load_json
+from diagnose._records.reading import load_json
+from diagnose._records.record import STANDING, RecordError, RunError
 from diagnose._wording import listed
 
 Json = Mapping[str, Any]

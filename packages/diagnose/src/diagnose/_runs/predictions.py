@@ -123,6 +123,8 @@ def _filled(cells: Mapping[str, str], column: str) -> str:
 
 
 def _flag(cells: Mapping[str, str], column: str, path: Path, number: int) -> bool:
+    if column not in cells:
+        return False
     text = _filled(cells, column).casefold() or "false"
     flag = _FLAGS.get(_YES_OR_NO.get(text, text))
     if flag is None:

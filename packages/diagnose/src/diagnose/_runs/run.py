@@ -11,16 +11,8 @@ from typing import Any
 import attrs
 
 from diagnose import _legacy
-from diagnose._records.record import (
-    Attempt,
-    Record,
-    RecordError,
-    RunError,
-    Totals,
-    Turn,
-    load_json,
-    read_record,
-)
+from diagnose._records.reading import load_json, read_record
+from diagnose._records.record import Attempt, Record, RecordError, RunError, Totals, Turn
 from diagnose._runs.arms import describe_arm
 from diagnose._runs.board import Answers, Board, ancestor_of
 from diagnose._runs.conditions import conditions_of, households_by

@@ -1,6 +1,7 @@
 """The rows of a CSV file, whether a script wrote it or a spreadsheet saved it."""
 
 import csv
+import functools
 import gzip
 import itertools
 import operator
@@ -86,5 +87,6 @@ def _header(path: Path, lines: Iterable[str], needed: Sequence[str]) -> tuple[in
     raise RunError(f"{path} has no column {', '.join(lacking)}. It needs {', '.join(needed)}.")
 
 
+@functools.lru_cache(maxsize=64)
 def _name(cell: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", cell.casefold()))

@@ -6,7 +6,8 @@ from pathlib import Path
 import attrs
 
 from diagnose._files import require_outside_boards, write_csv, write_json
-from diagnose._records.record import RunError, load_json
+from diagnose._records.reading import load_json
+from diagnose._records.record import RunError
 from diagnose._runs.board import Board
 from diagnose._runs.run import Run
 from diagnose._scores.pairing import rescored_folder

@@ -21,7 +21,7 @@ from diagnose._scores.caveats import empty_note
 from diagnose._scores.files import SCORE_FILE, scored_rows, write_score
 from diagnose._scores.pairing import rescored_folder
 from diagnose._scores.scored_run import ScoredRun, score_run
-from diagnose._scores.scoring import score_asked
+from diagnose._scores.scoring import score_asked, score_household
 from diagnose._scores.summary import FORMAT, ArmSummary, stored_arm
 from diagnose._statistics.significance import fewest_households
 from diagnose._wording import plural
@@ -155,7 +155,8 @@ def joint_results_folder(folder: Path, runs: Sequence[ScoredRun]) -> Path:
 def _has_answers(run: Run, board: Board, complete_only: bool) -> bool:
     records = [r for r in run.standing if r.status == "complete" or not complete_only]
     asked = asked_of(records, scored_outputs(board))
-    return bool(score_asked({}, asked, board).households)
+    households = (each for each in board.households if each.id in asked)
+    return any(score_household(each, {}, asked[each.id], board) is not None for each in households)
 
 
 def _unequal_note(shared: int, ranked: bool) -> str:
