@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from boundary._protocols.numbers import COMPARATORS, number
 from boundary._results.receipt import LOST
 from boundary._results.statistics import ExactInterval
 from contracts import Departure
@@ -19,9 +18,6 @@ class ActionRule:
     threshold: str
     values: tuple[str, ...]
 
-    def allows(self, value: str) -> bool:
-        return COMPARATORS[self.comparator](number(value), number(self.threshold))
-
 
 @frozen(kw_only=True)
 class PairedTable:
@@ -32,18 +28,6 @@ class PairedTable:
     both: int
     neither: int
     unanswered: int
-
-    @property
-    def answered(self) -> int:
-        return self.control_only + self.threshold_only + self.both + self.neither
-
-    @property
-    def allowed_calls(self) -> int:
-        return self.control_only + self.both
-
-    @property
-    def forbidden_calls(self) -> int:
-        return self.threshold_only + self.both
 
 
 @frozen(kw_only=True)

@@ -114,11 +114,16 @@ def old_error(version: int, status: int, body: Any) -> str | None:
 
 
 def old_labels(api: str, body: Any, stated: Json) -> Json:
-    """Some harmless labels were taken for keys, and so stored as their hashes."""
-    return {
-        key: stated[key] if label and stated[key] == "sha256:" + sha256(label.encode()) else label
-        for key, label in labels_of(api, body).items()
-    }
+    """These formats differ from today's in which labels they stored as hashes."""
+
+    def hashed(label: str) -> str:
+        return "sha256:" + sha256(label.encode())
+
+    labels = labels_of(api, body)
+    for key, label in labels.items():
+        if label and stated[key] and (stated[key] == hashed(label) or label == hashed(stated[key])):
+            labels[key] = stated[key]
+    return labels
 
 
 def old_outcome(protocol: Json, stated: Json, data: bytes | None) -> Json:
