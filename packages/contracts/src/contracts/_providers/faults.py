@@ -64,8 +64,16 @@ class RequestFault:
     message: str
     retry_after: float | None = None
     unreadable: bool = False
+    unparsed_call: bool = False
     # What the server's x-should-retry header says, if it sent one.
     should_retry: bool | None = None
+
+    @property
+    def name(self) -> str:
+        """The kind, or what more is known of a body that came."""
+        if self.unparsed_call:
+            return "unparsed_call"
+        return "unreadable" if self.unreadable else self.kind
 
     @property
     def stop(self) -> str | None:

@@ -32,7 +32,8 @@ class Exchange:
         reply even where the server reports it as an error.
     fault
         Otherwise what kind of failure it was: ``refused`` for a content filter, ``unreadable`` for
-        a body that is no reply, or ``rate_limit``, ``unavailable``, ``lost`` and so on.
+        a body that is no reply, ``unparsed_call`` for a call that the server's parser failed on,
+        or ``rate_limit``, ``unavailable``, ``lost`` and so on.
     estimated
         The request may have been billed and no usage came, so the cost is its worst case.
     """
@@ -114,7 +115,7 @@ class Provider:
             cost_usd=delivery.cost_usd,
             estimated=delivery.estimated,
             reply=delivery.outcome if isinstance(delivery.outcome, ModelReply) else None,
-            fault=("unreadable" if fault.unreadable else fault.kind) if fault else None,
+            fault=fault.name if fault else None,
         )
 
     def _outgoing(self, body: bytes, max_output_tokens: int | None) -> Outgoing:

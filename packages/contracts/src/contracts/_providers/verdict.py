@@ -20,6 +20,7 @@ from contracts._providers.faults import RequestFault
 from contracts._providers.formats.adapter import Reading, not_the_models
 from contracts._providers.formats.calls import is_object
 from contracts._providers.outgoing import Outgoing
+from contracts._providers.reasoning import split_reasoning
 from contracts._providers.signs import CALL_ENDINGS, CALL_MARK, TEMPLATE_TOKEN, ending_of
 
 # Servers bill a few tokens that no content shows, and stop a few short of the limit.
@@ -48,6 +49,8 @@ def judge(reading: Reading, outgoing: Outgoing) -> ModelReply | RequestFault:
     reply = evolve(reply, finish=finish, continuation=reply.continuation if is_hop else None)
     if finish == "content_filter" or is_hop:
         return reply
+    if finish == "stop" and (unparsed := _unparsed_call(reply, outgoing)):
+        return RequestFault("unavailable", unparsed, unparsed_call=True)
     problem = _what_was_lost(reading, usage, outgoing) if finish == "stop" else None
     if finish == "paused" and not (outgoing.searches and reply.replay):
         problem = "The server paused a reply that holds no search (pause_turn)."
@@ -96,20 +99,30 @@ def _cut_off(reply: ModelReply, usage: Usage | None, outgoing: Outgoing) -> Fini
     )
 
 
-def _what_was_lost(reading: Reading, usage: Usage | None, outgoing: Outgoing) -> str | None:
-    """What is missing from a reply that says that it finished."""
-    reply = reading.reply
+def _unparsed_call(reply: ModelReply, outgoing: Outgoing) -> str | None:
+    """How the server's parser failed on a call that the model made."""
     for call in reply.calls:
         has_tail = call.name != SUBMIT and re.search(r"\}\s*<[|/][^{}]*\Z", call.arguments)
         if call.name not in outgoing.functions and TEMPLATE_TOKEN.search(call.name):
             return f"The server's parser left a template's token in a call's name, {call.name}."
         if has_tail:
             return "The server's parser left a template's token in a call's arguments."
+    if not reply.calls and _holds_a_call(reply.text, outgoing.functions):
+        return "The server's parser left a call in the text. Check its tool-call parser."
+    return None
+
+
+def _what_was_lost(reading: Reading, usage: Usage | None, outgoing: Outgoing) -> str | None:
+    """What is missing from a reply that says that it finished."""
+    reply = reading.reply
     if reply.calls:
         return None
     is_empty, thoughts = not reply.text.strip(), reply.reasoning + (reading.thoughts or "")
-    if _holds_a_call(thoughts if is_empty else reply.text, outgoing.functions):
-        return "The server's parser left a call in the text. Check its tool-call parser."
+    if is_empty and _holds_a_call(thoughts, outgoing.functions):
+        return "The server's parser left a call in the reasoning. Check its tool-call parser."
+    # In an experiment silence is a result, so it must not be the inside of an open thought.
+    if outgoing.is_evidence and is_empty and not split_reasoning(f"{reply.reasoning}.")[1]:
+        return "The reply ends inside its reasoning."
     if is_empty and reading.thoughts and is_json_alone(reading.thoughts):
         return "The server's parser filed the answer as reasoning. Check its reasoning parser."
     is_answer = _is_whole(reply) and not outgoing.must_call
