@@ -11,10 +11,11 @@ from playwright.sync_api import expect
 from .made_pages import FEDERAL, IDS, UNKNOWN, run_on
 
 pytestmark = pytest.mark.slow
+REPAIRS = 'tr[data-kind^="repair"]'
 
 
 def cells_of(rows):
-    return [row.locator("td").all_inner_texts() for row in rows.all()]
+    return [row.locator("td").all_inner_texts()[:3] for row in rows.all()]
 
 
 def test_the_top_gives_both_arms_and_one_unit_a_figure(pages, visit):
@@ -50,7 +51,10 @@ def test_a_miss_opens_to_its_evidence(visit):
     miss = visit("report").locator('[id="h1/snap"]')
     expect(miss.locator(".sentence")).to_contain_text("employment_income")
     miss.locator("summary").click()
-    assert cells_of(miss.locator("tr.repair")) == [["2,000", "20,000"], ["5,000", "unset"]]
+    assert cells_of(miss.locator(REPAIRS)) == [
+        ["2,000", "20,000", "repair 1"],
+        ["5,000", "unset", "repair 1"],
+    ]
     expect(miss.locator("tr", has_text="takes_up_eitc")).to_contain_text("not in the prompt")
     assert sorted(miss.locator(".shares td.number").all_inner_texts()) == ["+$1,800.00", "-$500.00"]
     expect(miss.locator(".versus")).to_have_text("$1,300 too high")
@@ -101,7 +105,7 @@ def test_a_marked_miss_is_two_columns_with_the_first_wrong_line_marked(visit):
     expect(miss.locator("tr", has_text="Taxable income = ")).to_contain_text("given the above")
     why = miss.locator(".why")
     expect(why).to_contain_text("26 U.S. Code")
-    assert why.bounding_box()["y"] > miss.locator(".total").bounding_box()["y"]
+    assert why.bounding_box()["y"] > miss.locator(".working").bounding_box()["y"]
 
 
 @pytest.mark.parametrize(
@@ -176,9 +180,9 @@ def test_the_published_misses_are_reported_from_bare_records(shared, tmp_path, p
     assert pilot("report", "--out-dir", tmp_path, "--board", shared / "board").code == 0
     page = visit(tmp_path / "report.html", "#scenario_088/snap")
     expect(page.locator(".miss")).to_have_count(6)
-    expect(page.locator(".miss[open] tr.repair code")).to_have_text("head.bank_account_assets")
+    expect(page.locator(f".miss[open] {REPAIRS} th")).to_have_text("head.bank_account_assets")
     page = visit(
         tmp_path / "report.html", "#scenario_018/state_income_tax_before_refundable_credits"
     )
-    facts = page.locator(".facts-compared:visible code").all_inner_texts()
+    facts = page.locator(".facts-compared tbody th:visible").all_inner_texts()
     assert facts[:2] == ["head.taxable_interest_income", "head.interest_income"]

@@ -18,7 +18,9 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def plain(text: object) -> str:
     """The text, with each character that would hide, reorder or command spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], str(text))
+    if (text := str(text)).isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
 def one_line(text: object) -> str:

@@ -52,8 +52,8 @@ def points(share: float | None) -> Cell:
     return Cell(wording.points(share), None if share is None else _of_100(share))
 
 
-def gain(share: float | None) -> Cell:
-    return Cell(wording.gain(share), None if share is None else _of_100(share))
+def gain(share: float) -> Cell:
+    return Cell(wording.gain(share), _of_100(share))
 
 
 def lost(share: float) -> Cell:

@@ -2,24 +2,10 @@
 
 from collections.abc import Mapping
 
-from diagnose._wording import listed, plural
+from diagnose._wording import gain as gain
+from diagnose._wording import listed as listed
+from diagnose._wording import plural as plural
 from diagnose._wording import points as _points
-
-__all__ = [
-    "NO_VALUE",
-    "answer",
-    "chance",
-    "cost",
-    "counted",
-    "dollars",
-    "gain",
-    "in_words",
-    "interval",
-    "listed",
-    "plural",
-    "points",
-    "spend",
-]
 
 NO_VALUE = "\N{EN DASH}"
 
@@ -27,11 +13,6 @@ NO_VALUE = "\N{EN DASH}"
 def points(share: float | None) -> str:
     """A share of 1 as points of 100. Only a faultless score shows as 100.0."""
     return NO_VALUE if share is None else _points(share)
-
-
-def gain(share: float | None) -> str:
-    """A difference of shares, in points and with its sign."""
-    return NO_VALUE if share is None else f"{100 * share:+z.1f}"
 
 
 def cost(share: float) -> str:
