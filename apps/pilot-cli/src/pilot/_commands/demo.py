@@ -18,6 +18,7 @@ from pilot._run.directory import RunDirectory
 from pilot._run.planning import Terms
 from pilot._run.running import Watcher, run_start
 from pilot._screens import demo as screen
+from pilot._screens.results import warn_of_gaps
 
 _NAME = "The demo"
 _MODELS = ("gpt-6-sol", "claude-opus-5.5", "gemini-4-argon")
@@ -51,7 +52,7 @@ def demo(*, out_dir: Path | None = None) -> int:
     screen.show_pilot(runs, diagnoses)
     screen.show_boundary(summary, status)
     screen.show_next_steps(Path(findings.path))
-    return findings.warn_of_gaps() or (FINE if status == "verified" else FAULT_FOUND)
+    return warn_of_gaps(findings) or (FINE if status == "verified" else FAULT_FOUND)
 
 
 def _experiment(folder: Path) -> tuple[boundary.Summary, str]:

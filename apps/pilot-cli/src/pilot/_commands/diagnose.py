@@ -11,8 +11,9 @@ from engine_bridge import Board
 from pilot._boards import open_calculator
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Models, NoCache, OutDir, Predictions, ReformOption
-from pilot._results.opening import open_models, open_scored, warn_of_records
+from pilot._results.opening import open_models, open_scored
 from pilot._run.directory import RunDirectory
+from pilot._screens.results import warn_of_records
 from pilot._screens.terminal import print_json, say, width
 
 

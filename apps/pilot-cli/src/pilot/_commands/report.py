@@ -6,10 +6,10 @@ from diagnose.report.wording import plural
 from engine_bridge import Board
 from pilot._options import AsJson, BoardOption, NoCache, OutDir, ReformOption
 from pilot._results.diagnosing import engine_diagnoser
-from pilot._results.opening import open_models, open_scored, warn_of_records
+from pilot._results.opening import open_models, open_scored
 from pilot._results.reporting import REPORT, Parent, compare_reported, report_runs, write_findings
 from pilot._run.directory import RunDirectory, find_study
-from pilot._screens.findings import show_findings
+from pilot._screens.results import show_findings, warn_of_gaps, warn_of_records
 from pilot._screens.terminal import print_json, say
 
 _ALL_MODELS = "All models"
@@ -39,7 +39,7 @@ def report(
         comparison = compare_reported(reported, opened, "none")
         findings = write_findings(folder, out_dir.resolve().name, comparison, reported)
         print_json(findings.as_json()) if as_json else show_findings(findings)
-        return findings.warn_of_gaps()
+        return warn_of_gaps(findings)
 
     directory = RunDirectory(out_dir)
     opened = directory.board(board)

@@ -8,13 +8,14 @@ from cyclopts import Parameter
 
 from diagnose import Power, estimate_power, write_model_scores, write_score
 from diagnose.report import comparison_screen, model_scores_screen, score_screen
+from diagnose.report.wording import plural, points, spend
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, Models, OutDir, Predictions, Without
-from pilot._results.opening import open_models, open_scored, warn_of_records
+from pilot._results.opening import open_models, open_scored
 from pilot._results.reporting import write_comparison
 from pilot._results.selection import select
 from pilot._run.directory import RunDirectory
-from pilot._screens.figures import plural, points, spend
+from pilot._screens.results import warn_of_records
 from pilot._screens.terminal import print_json, say, table, width
 
 AbsentAsMiss = Annotated[

@@ -28,7 +28,7 @@ from pilot._run.planning import Terms
 from pilot._run.running import run_start
 from pilot._run.study_file import read_study_file
 from pilot._screens import study_run as screen
-from pilot._screens.findings import show_findings
+from pilot._screens.results import show_findings, warn_of_gaps
 from pilot._screens.run_progress import RunProgress
 from pilot._screens.terminal import print_json, warn
 
@@ -189,7 +189,7 @@ def report_on_study(
     with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
         findings = report_study(directory, opened, diagnoser, without or ())
     print_json(findings.as_json()) if as_json else show_findings(findings)
-    return findings.warn_of_gaps()
+    return warn_of_gaps(findings)
 
 
 def _start(design: Design, terms: Terms, *, as_json: bool) -> int:

@@ -7,10 +7,10 @@ from diagnose.report.wording import plural
 from engine_bridge import Board
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, BoardOption, OutDir
-from pilot._results.opening import warn_of_records
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
 from pilot._screens.conversation import conversation_json, show_conversation
+from pilot._screens.results import warn_of_records
 from pilot._screens.terminal import print_json, say, warn
 
 

@@ -13,10 +13,9 @@ from diagnose import (
 )
 from engine_bridge import Board
 from pilot._boards import open_board
-from pilot._errors import FAULT_FOUND, FINE, UsageError
+from pilot._errors import UsageError
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
-from pilot._screens.terminal import warn
 
 
 def open_scored(
@@ -79,16 +78,3 @@ def common_board(directories: Sequence[RunDirectory], given: str | None) -> Boar
         f"{first.path} and {second.path} were run on different boards "
         f"({ours[:12]} and {theirs[:12]}), so their scores do not compare."
     )
-
-
-def warn_of_records(
-    damaged: Sequence[str], edited: Sequence[str], undiagnosed: Sequence[str] = ()
-) -> int:
-    """Name each record that was not taken as it stands, and return the exit status."""
-    for message in damaged:
-        warn(f"skipped: {message}")
-    for message in edited:
-        warn(f"warning: {message}")
-    for message in undiagnosed:
-        warn(f"not diagnosed: {message}. Run the command again.")
-    return FAULT_FOUND if damaged or edited or undiagnosed else FINE

@@ -20,7 +20,6 @@ from diagnose import (
 from diagnose.report import Findings, Page, comparison_page, findings_of, run_report
 from engine_bridge import Board
 from pilot._results.diagnosing import Diagnoser
-from pilot._results.opening import warn_of_records
 
 REPORT = "report.html"
 # The words and the place of the page that a run's report links back to.
@@ -68,10 +67,6 @@ class WrittenFindings(Findings):
     def as_json(self) -> dict[str, Any]:
         own = attrs.asdict(self, filter=lambda field, _: field.name != "comparison")
         return {**self.comparison.as_json(), **own}
-
-    def warn_of_gaps(self) -> int:
-        compared = self.comparison
-        return warn_of_records(compared.damaged_records, compared.edited_records, self.undiagnosed)
 
 
 def report_runs(

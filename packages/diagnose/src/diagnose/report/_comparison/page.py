@@ -104,8 +104,8 @@ def _sections(
     yield _of(
         table, table.title, row_chart(table, SCORE_AXIS, column_series(table, "Score", "dot"))
     )
-    if table := tables.costs(comparison):
-        cost = _of(table, "Cost", _cost_chart(comparison, table), shown=ROWS_SHOWN)
+    if costs := tables.costs(comparison):
+        cost = _of(costs, "Cost", _cost_chart(comparison, costs), shown=ROWS_SHOWN)
         yield attrs.evolve(cost, name="cost")
     if (table := tables.causes(findings)).rows:
         chart = bar_chart(table.first(3 * ROWS_SHOWN), "Points lost", "Points lost, of 100")
