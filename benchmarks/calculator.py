@@ -1,8 +1,8 @@
 """The calculator beside one Simulation a call, on the real board. Linux only.
 
-    python benchmarks/calculator.py [--households N...] [--library] [--sample N]
+    python benchmarks/calculator.py [--households N...] [--only library|oracle] [--sample N]
 
-docs/performance.md gives the method and the figures.
+benchmarks/README.md gives the method and the figures.
 """
 
 import argparse
@@ -26,6 +26,7 @@ from calculator_workloads import Calculating, different_households, output_varia
 from contracts.simulation import StandIn
 from engine_bridge import Board, Calculator, read_board
 from engine_bridge._cache.store import Store
+from engine_bridge._engine.processes import _Import
 
 BASELINES = Path(__file__).with_name("calculator_baselines")
 PILOT = (sys.executable, "-m", "pilot")
@@ -120,6 +121,8 @@ def on_a_new_engine(
     board: Board, situations: list[dict], *, keep_results: bool = True, memory: bool = False
 ) -> tuple[Measure, Measure, list[dict]]:
     """What the start and the calculation took, and the values."""
+    for imported in _Import.running.values():
+        imported.stop()
     with Calculator.for_board(board) as calculator:
         with measured() as start:
             calculator._in_engine(bool)
@@ -177,11 +180,14 @@ def live_run(board: Board, program: tuple, out_dir: Path) -> tuple[Measure, dict
     return Measure(measure.seconds), model.results
 
 
-def command_rows(board: Board, plain: dict[str, Plain], scratch: Path) -> None:
+def oracle_rows(board: Board, plain: dict[str, Plain], scratch: Path) -> None:
     baseline = Measure(plain["import"].measure.seconds + plain["the board"].measure.seconds)
     for work in ("pilot oracle, empty cache", "pilot oracle again"):
         flags = ("--board", board.path, "--out-dir", scratch / "oracle")
         row(work, baseline, timed(*PILOT, "oracle", *flags))
+
+
+def run_row(board: Board, scratch: Path) -> None:
     two_engines = (sys.executable, BASELINES / "pilot_on_two_engines.py")
     slow, expected = live_run(board, two_engines, scratch / "baseline")
     fast, results = live_run(board, PILOT, scratch / "run")
@@ -193,22 +199,24 @@ def command_rows(board: Board, plain: dict[str, Plain], scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Benchmark the calculator.")
     parser.add_argument("--households", type=int, nargs="*", default=[1_000], help="sizes to try")
-    parser.add_argument("--library", action="store_true", help="leave out the commands")
+    parser.add_argument("--only", choices=["library", "oracle"], help="leave out the other rows")
     parser.add_argument("--sample", type=int, help="time the baseline on about N of each group")
     options = parser.parse_args()
     print(f"{machine()}, policyengine-us {version('policyengine-us')}", flush=True)
     board = read_board(real_board())
-    groups = {
-        "the board": [each.situation for each in board.households],
-        "256 variants": variants(board, 256),
-    }
+    groups = {"the board": [each.situation for each in board.households]}
+    if options.only != "oracle":
+        groups["256 variants"] = variants(board, 256)
     plain = plain_loop(board, groups, options.sample)
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["PILOT_CACHE_DIR"] = f"{scratch}/library-cache"
-        library_rows(board, groups, plain, options.households)
-        if not options.library:
+        if options.only != "oracle":
+            os.environ["PILOT_CACHE_DIR"] = f"{scratch}/library-cache"
+            library_rows(board, groups, plain, options.households)
+        if options.only != "library":
             os.environ["PILOT_CACHE_DIR"] = f"{scratch}/command-cache"
-            command_rows(board, plain, Path(scratch))
+            oracle_rows(board, plain, Path(scratch))
+        if options.only is None:
+            run_row(board, Path(scratch))
     print(f"load average {os.getloadavg()[1]:.1f}")
 
 

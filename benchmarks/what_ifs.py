@@ -1,10 +1,11 @@
 """Time 1,000 what-ifs in one call against one Simulation for each.
 
-    python benchmarks/what_ifs.py [--count 1000] [--baseline-sample 12]
+    python benchmarks/what_ifs.py [--count 1000] [--baseline-sample 12] [--households 100]
 
 The what-ifs force computed amounts on the way to a real household's outputs. The baseline gives
 the same amount as an input to a Simulation of its own, on the same loaded engine. It is timed on a
-sample, whose values must agree. docs/what-ifs.md gives the figure.
+sample, whose values must agree. Then what-ifs on many households are asked all at once and
+household by household, and must agree too. benchmarks/README.md gives the figures.
 """
 
 import argparse
@@ -14,8 +15,10 @@ import time
 from typing import Any
 
 from _shared import machine, real_board
+from calculator import measured, row
 
 from engine_bridge import Calculator, Household, read_board
+from engine_bridge._cache.store import Store
 
 VARIABLES = ["income_tax", "state_income_tax", "employee_payroll_tax", "snap"]
 GROUPS = {"tax_unit": "tax_units", "spm_unit": "spm_units"}
@@ -35,10 +38,32 @@ def draw(calculator: Calculator, household: Household, count: int) -> list[dict[
     return [{"variable": n, "value": round(steps[n] * rng.uniform(0.5, 1.5))} for n in names]
 
 
+def across_households(calculator: Calculator, households: list[Household]) -> None:
+    """Forty forced steps and a changed parameter for each household."""
+    rng = random.Random()
+    names = ["adjusted_gross_income", "standard_deduction", "taxable_income", "snap_net_income"]
+    last_year = {"parameters": [{"path": "gov.irs.income.bracket", "year": 2025}]}
+    questions = []
+    for household in households:
+        steps = [{"variable": name, "value": rng.randrange(50_000)} for name in names * 10]
+        what_ifs = [last_year, *({"steps": [step]} for step in steps)]
+        questions.append((household.situation, what_ifs, VARIABLES))
+    calculator._store = Store(None)
+    calculator.what_if_many(questions[:8])
+    with measured() as together:
+        found = calculator.what_if_many(questions)
+    with measured() as apart:
+        expected = [calculator.what_if(*question) for question in questions]
+    if found != expected:
+        raise SystemExit("The values differ from those of one household at a time.")
+    row(f"{41 * len(households):,} what-ifs on {len(households)} households", apart, together)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--baseline-sample", type=int, default=12)
+    parser.add_argument("--households", type=int, default=100)
     options = parser.parse_args()
     board = read_board(real_board())
     household = next(
@@ -68,6 +93,7 @@ def main() -> None:
                 for member, value in alone.values[name].items()
             )
         each = (time.perf_counter() - began) / options.baseline_sample
+        across_households(calculator, list(board.households[: options.households]))
     print(f"One Simulation each: {each:.2f} s, on {options.baseline_sample}; {agreeing} agree")
     print(f"{each * options.count / together:.0f} times as fast")
 

@@ -76,3 +76,11 @@ def board_calculator(cache_dir, real_board):
     """The engine under the real board's conventions."""
     with Calculator.for_board(real_board) as calculator:
         yield calculator
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that uses one of the session's calculators is an engine test."""
+    for item in items:
+        if {"calculator", "troubled", "board_calculator"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.engine)

@@ -104,6 +104,7 @@ def lineage(_system):
 
 
 def announce_and_spin(_system, file):
-    Path(file).write_text(f"{os.getpid()} {os.getppid()}\n")
+    importer = Path(f"/proc/{os.getppid()}/stat").read_text().rpartition(") ")[2].split()[1]
+    Path(file).write_text(f"{os.getpid()} {os.getppid()} {importer}\n")
     while True:
         time.sleep(1)

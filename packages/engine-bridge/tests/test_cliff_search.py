@@ -1,6 +1,5 @@
 """Cliffs on the real engine."""
 
-import json
 import math
 from collections import Counter
 
@@ -103,7 +102,7 @@ def test_a_cliff_that_either_side_fails_to_confirm_is_an_error(
 ):
     """It is neither returned nor dropped in silence."""
     monkeypatch.setattr(calculator, "_cached", lambda _name, make: make())
-    monkeypatch.setattr(calculator, "_in_engine", lambda *_: json.dumps([verdict] * 2).encode())
+    monkeypatch.setattr(calculator, "_in_engine", lambda *_: [verdict] * 2)
     with pytest.raises(EngineError, match=f"does not confirm the cliff {cliffs[0].id}"):
         find_cliffs(board, calculator, **SEARCH)
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from engine_bridge import ArgumentsError
+from engine_bridge._derivations.wording import evident_unit, figure
 
 FAMILY = {
     "people": {
@@ -116,3 +117,25 @@ def test_a_derivation_is_plain_json(retired):
 def test_a_bad_question_says_why(calculator, variable, person, cause):
     with pytest.raises(ArgumentsError, match=cause):
         calculator.why(FAMILY, variable, person)
+
+
+def test_why_takes_a_boards_own_names(calculator, family):
+    derived = calculator.why(FAMILY, "federal_income_tax_before_refundable_credits")
+    assert derived == family["income_tax_before_refundable_credits"]
+    assert calculator.why(FAMILY, "ann_medicaid_eligible") == family["is_medicaid_eligible"]
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "value", "shown"),
+    [
+        ("gov.states.xx.credit.rate", "currency-USD", 0.04, "4%"),
+        ("gov.states.xx.credit.rate.JOINT", None, 0.04, "4%"),
+        ("gov.states.xx.child_care.rate", "currency-USD", 40, "$40"),
+        ("gov.irs.mileage_rate", "currency-USD", 0.7, "$0.70"),
+        ("gov.states.xx.birth_year", None, 2010, "2010"),
+        ("gov.states.xx.start", "year", 2010, "2010"),
+        ("gov.states.xx.yearly_hours", None, 2_500, "2,500"),
+    ],
+)
+def test_a_rate_is_a_percentage_and_a_year_is_a_year(name, unit, value, shown):
+    assert figure(value, evident_unit(name, unit, value)) == shown

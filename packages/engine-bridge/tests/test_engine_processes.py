@@ -13,10 +13,14 @@ from troubled_engine import CRASHES, EXHAUSTS, HANGS, RAISES, aged, value
 
 from engine_bridge import Calculator, EngineError
 from engine_bridge._batching import scheduler
+from engine_bridge._batching.batches import Row
 from engine_bridge._cache.store import Store
 from engine_bridge._engine import processes
 
-pytestmark = pytest.mark.skipif(not processes.CAN_FORK, reason="reads /proc, and expects forks")
+pytestmark = [
+    pytest.mark.engine,
+    pytest.mark.skipif(not processes.CAN_FORK, reason="reads /proc, and expects forks"),
+]
 
 
 @pytest.fixture
@@ -66,7 +70,9 @@ def test_a_machine_out_of_memory_is_never_a_tool_result(troubled):
 
 def test_a_crash_that_any_calculation_meets_is_the_machines(troubled, monkeypatch):
     crashing = troubled.normalize(aged(CRASHES))
-    monkeypatch.setattr(scheduler, "_CONTROL", ([crashing.situation], crashing.variables, "2026"))
+    monkeypatch.setattr(
+        scheduler, "_SIMPLE", ([Row(crashing.situation)], crashing.variables, "2026")
+    )
     with pytest.raises(EngineError, match="whatever it is asked"):
         troubled.call(aged(CRASHES))
 
@@ -104,6 +110,18 @@ def test_a_convention_that_does_not_fit_is_named():
     ):
         calculator.call(aged(40))
     assert (raised.value.kind, raised.value.path) == ("convention", "gov.no_such")
+
+
+def test_calculators_in_turn_share_one_import_and_keep_their_own_laws():
+    rate, call = "gov.irs.payroll.medicare.rate.employee", aged(58, ["employee_medicare_tax"])
+    imports, taxes, hosts = set(), [], []
+    for conventions in ({rate: {"2026": 0.25}}, {}):
+        with Calculator(conventions=conventions, workers=1) as calculator:
+            hosts += calculator._in_engine(lineage)
+            imports.add(Path(f"/proc/{hosts[-1]}/stat").read_text().rpartition(") ")[2].split()[1])
+            taxes.append(value(calculator.call(call), "employee_medicare_tax"))
+    assert (len(imports), taxes) == (1, [250, 14.5])
+    assert eventually(lambda: all(map(has_ended, hosts)), 10)
 
 
 def has_ended(pid):

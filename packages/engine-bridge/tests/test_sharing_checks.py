@@ -12,6 +12,7 @@ from engine_bridge._batching.findings import EVERYTHING, Findings
 from engine_bridge._batching.formulas import CLEARED
 from engine_bridge._cache.identity import engine_identity
 from engine_bridge._cache.store import Store
+from engine_bridge._vocabulary import vocabulary
 
 SOURCE = """
 import numpy as np
@@ -70,9 +71,10 @@ def test_a_formula_from_outside_the_engine_is_not_shared(formula_of):
     assert not formulas.read_formula(formula_of(source, "reforms")).shareable
 
 
-@pytest.mark.skipif(engine_identity()[0] != "2.41.0", reason="they were read in that release")
-def test_every_clearance_is_of_a_function_in_the_engine(calculator):
-    assert CLEARED.keys() <= calculator._in_engine(suspects_in_use)
+def test_every_clearance_is_of_a_function_in_the_release_where_it_was_read(calculator):
+    if not (read := vocabulary("clearances").get(engine_identity()[0])):
+        pytest.skip("no function of this release was read")
+    assert read.keys() <= calculator._in_engine(suspects_in_use)
 
 
 class ToyRun:

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from datetime import date, timedelta
-from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -34,15 +33,27 @@ def everything(calculator):
     }
 
 
-def test_a_later_start_is_identical_to_a_plain_import(calculator, caplog):
-    # The session's engine was imported plainly, unless its cache was warm.
-    with Calculator(cache=False) as uncached, Calculator() as later:
-        plain = everything(uncached if calculator._in_engine(is_restored) else calculator)
+@pytest.fixture(scope="module")
+def plain(calculator):
+    """What a plain import gives. From here on, calculators start from the snapshot."""
+    calculator._in_engine(bool)
+    with Calculator(cache=False, workers=1) as uncached:
+        found = everything(uncached)
+    for each in processes._Import.running.values():
+        each.stop()
+    return found
+
+
+@pytest.mark.engine
+def test_a_later_start_is_identical_to_a_plain_import(plain, caplog):
+    with Calculator() as later:
         assert later._in_engine(is_restored), caplog.text
         restored = everything(later)
     assert [part for part in plain if plain[part] != restored[part]] == []
 
 
+@pytest.mark.engine
+@pytest.mark.usefixtures("plain")
 def test_conventions_kept_from_an_earlier_start_give_the_same_law():
     rate = "gov.irs.payroll.medicare.rate.employee"
     # The span is new to any cache, so that the first start applies it and the second finds it.
@@ -58,7 +69,7 @@ def test_conventions_kept_from_an_earlier_start_give_the_same_law():
 @pytest.fixture
 def toy_engine(monkeypatch):
     """A plain import gives the system "plain", and each system is its own summary."""
-    monkeypatch.setattr(snapshot, "import_module", lambda _: SimpleNamespace(system="plain"))
+    monkeypatch.setattr(snapshot, "first_import", lambda: "plain")
     monkeypatch.setattr(snapshot, "_take", str.encode)
     monkeypatch.setattr(snapshot, "_summary", str)
     return lambda restore: monkeypatch.setattr(snapshot, "_restore", restore)
@@ -89,15 +100,16 @@ def test_an_unfaithful_snapshot_is_never_tried_again(toy_engine, tmp_path, resto
 
 def test_the_engine_then_starts_plainly_and_says_so(monkeypatch, caplog):
     class Host:
-        def __init__(self, forks):
-            self.stop = lambda: None
+        def __init__(self, setup):
+            self.setup, self.stop = setup, lambda: None
 
-        def load(self, setup):
-            if setup.snapshot:
+        def load(self):
+            if self.setup.snapshot:
                 raise snapshot.SnapshotError("it gives another system")
             self.worker = lambda: "a worker of a plain import"
 
-    monkeypatch.setattr(processes, "_Host", Host)
+    monkeypatch.setattr(processes, "_ForkedHost", Host)
+    monkeypatch.setattr(processes, "_SpawnedHost", Host)
     with closing(
         processes.Engine(Setup(conventions={}, reform=None, year=2026, cache=None))
     ) as engine:

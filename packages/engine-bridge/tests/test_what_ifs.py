@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import pytest
+from troubled_engine import RAISES, aged
 
 from engine_bridge import Calculator, Guide
+from engine_bridge._batching import scheduler
 from engine_bridge._cache.store import Store
 from engine_bridge._calls.variables import PLURALS
 
@@ -68,15 +70,14 @@ def simulations(calculator, monkeypatch):
     """How many what-ifs each Simulation held. The cache is off."""
     calculator.catalogue()
     monkeypatch.setattr(calculator, "_store", Store(None))
-    sizes, run = [], calculator._scheduler.run
-
-    def counting(function, *arguments, **options):
-        if "simulate" in str(function):
-            sizes.append(len(arguments[-1]))
-        return run(function, *arguments, **options)
-
-    monkeypatch.setattr(calculator._scheduler, "run", counting)
-    return sizes
+    sizes, arguments = [], scheduler.simulation_arguments
+    monkeypatch.setattr(
+        scheduler,
+        "simulation_arguments",
+        lambda batch: sizes.append(len(batch)) or arguments(batch),
+    )
+    yield sizes
+    assert not calculator._scheduler.warnings
 
 
 @pytest.mark.parametrize("situation", [POOR, ITEMIZING], ids=["poor", "itemizing"])
@@ -99,6 +100,45 @@ def test_random_what_ifs_give_what_plain_simulations_give(
         for n, expected in zip(sample, pool.map(alone, (rows[n] for n in sample)), strict=True):
             got = {name: list(by.values()) for name, by in together[n].values.items()}
             assert got == {k: pytest.approx(v, abs=0.02) for k, v in expected.items()}, rows[n]
+
+
+def test_what_ifs_of_different_households_share_a_simulation(calculator, simulations):
+    """Households of unlike shapes, each with forced steps and a changed law of its own."""
+    lodger = {"people": {"dee": {"age": 70, "employment_income": 30_000}}}
+    lodger["households"] = {"home": {"members": ["dee"], "state_code": "NC"}}
+    two_units = family(60_000) | {
+        "tax_units": {"one": {"members": ["bob"]}, "two": {"members": ["ann", "cy"]}}
+    }
+    questions = [
+        (
+            situation,
+            [
+                {},
+                force("standard_deduction", 1_000 * n),
+                force("employment_income", 9_000 * n, member=next(iter(situation["people"]))),
+                {"parameters": [{"path": NC_RATE, "value": n / 10}]},
+            ],
+            VARIABLES[: 2 + n % 2],
+        )
+        for n, situation in enumerate([family(40_000), lodger, two_units], 1)
+    ]
+    together = calculator.what_if_many(questions)
+    assert simulations == [12]
+    assert together == [calculator.what_if(*question) for question in questions]
+    assert all(len({repr(each.values) for each in own}) == 4 for own in together)
+
+
+def test_a_situations_own_failure_is_not_traced_through_its_what_ifs(troubled, settled_sizes):
+    what_ifs = [force("rent", n) for n in range(20)]
+    names = ["twice_the_age", "rent"]
+    questions = [(aged(age)["situation"], what_ifs, names) for age in (RAISES, 20)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(troubled, "_store", Store(None))
+        failed, fine = troubled.what_if_many(questions)
+    assert {(*each.errors, total(fine[n], "rent")) for n, each in enumerate(failed)} == {
+        ("twice_the_age", n) for n in range(20)
+    }
+    assert settled_sizes == [20] * 40
 
 
 def test_a_forced_step_holds_in_the_branches_that_decide_on_itemizing(calculator):

@@ -40,6 +40,7 @@ _PLACES = {
     "check": "models:check",
     "verify": "publish:verify",
     **{name: f"results:{name}" for name in ("score", "compare", "power")},
+    **{name: f"calculator:{name}" for name in ("calc", "why", "variables", "mcp")},
     "study": "run:study",
     "export": "show:export",
     "oracle": "board:oracle",

@@ -3,6 +3,7 @@
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.cliffs.cliff import EligibilityCliff
 from engine_bridge._board.cliffs.search import find_cliffs
+from engine_bridge._board.derivation import DerivedReference, derive_reference
 from engine_bridge._board.households import Household
 from engine_bridge._board.importing.copying import import_board
 from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, reproduce
@@ -20,6 +21,7 @@ from engine_bridge._derivations.lines import Line
 from engine_bridge._derivations.steps import Parameter, Step, Threshold
 from engine_bridge._errors import ArgumentsError, BoardError, BridgeError, EngineError, Problem
 from engine_bridge._guide.guide import Guide
+from engine_bridge._mcp import serve_mcp
 
 __all__ = [
     "Ancestor",
@@ -30,6 +32,7 @@ __all__ = [
     "Calculator",
     "Change",
     "Derivation",
+    "DerivedReference",
     "Drift",
     "EligibilityCliff",
     "EngineError",
@@ -47,6 +50,7 @@ __all__ = [
     "Threshold",
     "Upgrade",
     "VariableInfo",
+    "derive_reference",
     "find_cliffs",
     "generate_board",
     "import_board",
@@ -54,6 +58,7 @@ __all__ = [
     "read_board",
     "read_prompt_file",
     "reproduce",
+    "serve_mcp",
     "upgrade_board",
     "write_sample_board",
 ]

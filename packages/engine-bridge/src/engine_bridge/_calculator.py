@@ -1,46 +1,29 @@
-"""PolicyEngine as a calculator."""
+"""PolicyEngine as a calculator: the questions that it answers."""
 
 import asyncio
-import json
-import os
-import threading
-import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property, partial
-from types import MappingProxyType
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, ClassVar, Protocol, Self
 
-from engine_bridge._batching.findings import Findings
+import attrs
+
+from engine_bridge._batching.cached_engine import CachedEngine
 from engine_bridge._batching.request import Request
-from engine_bridge._batching.scheduler import Scheduler
-from engine_bridge._cache import identity
-from engine_bridge._cache.kept import Kept
-from engine_bridge._cache.results import Results
-from engine_bridge._cache.store import Store, cache_folder
-from engine_bridge._calls.arguments import normal_call, read_period, what_if_in
+from engine_bridge._calls.arguments import normal_call, read_period
 from engine_bridge._calls.call import Evaluation, NormalCall
 from engine_bridge._calls.problems import Problems, clip
 from engine_bridge._calls.situations import normal_situation
 from engine_bridge._calls.tool import TOOL_DEFINITION, refusal, tool_result
-from engine_bridge._calls.variables import Catalogue, VariableInfo
-from engine_bridge._derivations.asking import derivations
+from engine_bridge._calls.variables import Catalogue
+from engine_bridge._calls.what_ifs import read_what_if
+from engine_bridge._derivations.asking import Asked, derivations, output_names
 from engine_bridge._derivations.derivation import Derivation
-from engine_bridge._engine import describe
-from engine_bridge._engine.jobs import Setup
-from engine_bridge._engine.loading import split_reform
-from engine_bridge._engine.processes import CAN_FORK, Engine
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._misreadings.case import read_case
 from engine_bridge._misreadings.review import concerning
-from engine_bridge._what_ifs.batches import evaluate_what_ifs
-from engine_bridge._what_ifs.calls import tool_results
 
-T = TypeVar("T")
-_MOST_DEFAULT_WORKERS = 4
-# A derivation, or thousands of what-ifs, is the work of several Simulations.
-_ERRAND_TIMEOUTS = 5
-_RESULTS_FORMAT = 2
+#: A situation, a what-if or a call's arguments, as the caller wrote it.
+_Given = Mapping[str, Any]
 
 
 class _HasLaw(Protocol):
@@ -50,7 +33,7 @@ class _HasLaw(Protocol):
     def conventions(self) -> Mapping[str, Any] | None: ...
 
 
-class Calculator:
+class Calculator(CachedEngine):
     """policyengine-us in processes of its own, asked in batches, behind a cache.
 
     Every value is the one that its situation gives in a Simulation of its own. The engine loads
@@ -78,94 +61,10 @@ class Calculator:
     #: `name`, `description` and JSON Schema `parameters` of the tool that `call` serves.
     tool_definition: ClassVar[dict[str, Any]] = TOOL_DEFINITION
 
-    def __init__(
-        self,
-        *,
-        conventions: Mapping[str, Any] | None = None,
-        reform: str | None = None,
-        year: int = 2026,
-        cache: bool = True,
-        workers: int | None = None,
-        timeout: float = 60,
-    ) -> None:
-        if workers is None:
-            workers = min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS) if CAN_FORK else 1
-        if workers < 1 or not timeout > 0:
-            raise ValueError("workers and timeout must be above zero")
-        self.year = year
-        self._timeout = timeout
-        self._setup = Setup(
-            conventions={path: dict(dated) for path, dated in (conventions or {}).items()},
-            reform=None if reform is None else "{}:{}".format(*split_reform(reform)),
-            year=year,
-            cache=cache_folder() if cache else None,
-        )
-        self._store = Store(self._setup.cache)
-        self._scheduler = Scheduler(Engine(self._setup), workers=workers, timeout=timeout)
-        # Not the loop's own pool: waiting there for the engine to load would hold up name lookups.
-        self._front = ThreadPoolExecutor(1, thread_name_prefix="calculator")
-        self._finalizer = weakref.finalize(self, self._scheduler.close)
-        self._lock = threading.RLock()
-        self._fingerprint: str | None = None
-        self._catalogue: Catalogue | None = None
-        self._scope: str | None = None
-
     @classmethod
     def for_board(cls, board: _HasLaw, **options: Any) -> Self:
         """A calculator with the board's year and conventions."""
         return cls(**{"conventions": board.conventions, "year": board.year, **options})
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_exception: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Ends the engine's processes. Calculations under way raise `EngineError`."""
-        self._finalizer()
-
-    def warm(self) -> None:
-        """Starts loading the engine, and returns at once."""
-        self._scheduler.run(bool)
-
-    @property
-    def engine_version(self) -> str:
-        return identity.version("policyengine-us")
-
-    @property
-    def core_version(self) -> str:
-        return identity.version("policyengine-core")
-
-    @property
-    def fingerprint(self) -> str:
-        """A hash of the engine's versions, the conventions and the reform's effect.
-
-        With a reform this loads the engine: only running the code shows what it does.
-        """
-        with self._lock:
-            if self._fingerprint is None:
-                reform = self._setup.reform
-                effect = self._in_engine(describe.law_digest, self.year) if reform else None
-                conventions = json.dumps(self._setup.conventions, sort_keys=True)
-                self._fingerprint = identity.digest(identity.engine_identity(), conventions, effect)
-            return self._fingerprint
-
-    def catalogue(self) -> Mapping[str, VariableInfo]:
-        """Every variable of the engine, by name."""
-        with self._lock:
-            if self._catalogue is None:
-                described = self._cached(
-                    f"catalogue {self.year}",
-                    lambda: self._in_engine(describe.catalogue, self.year),
-                )
-                self._catalogue = MappingProxyType(
-                    {fields["name"]: VariableInfo(**fields) for fields in json.loads(described)}
-                )
-            return self._catalogue
-
-    def variable(self, name: str) -> VariableInfo | None:
-        return self.catalogue().get(name)
 
     def evaluate(
         self,
@@ -175,17 +74,8 @@ class Calculator:
     ) -> list[Evaluation]:
         """The variables for each situation, in order. The tool's limits on size do not apply."""
         names = _names(variables)
-        unknown = {n: f"unknown variable '{clip(n)}'" for n in names if not self.variable(n)}
         calls = self._calls(situations, names, period)
-        evaluations = iter(self._request(calls).evaluations())
-        results = []
-        for call in calls:
-            if isinstance(call, ArgumentsError):
-                results.append(Evaluation(error=f"Invalid situation: {call}", kind="invalid"))
-            else:
-                results.append(next(evaluations))
-                results[-1].errors.update(unknown)
-        return results
+        return self._evaluate([(_or_refusal(call, "situation"), names) for call in calls])
 
     def reads(
         self,
@@ -222,21 +112,25 @@ class Calculator:
         `year`, or with `"conventions": False` the engine's own. The what-ifs share a Simulation,
         and each gives what it would give alone.
         """
-        names, what_ifs = _names(variables), list(what_ifs)
-        (call,) = self._calls([situation], names, period)
-        if isinstance(call, ArgumentsError):
-            return [
-                Evaluation(error=f"Invalid situation: {call}", kind="invalid") for _ in what_ifs
-            ]
-        unknown = {n: f"unknown variable '{clip(n)}'" for n in names if not self.variable(n)}
-        results = self._what_ifs(call, what_ifs)
-        for result in results:
-            result.errors.update({} if result.error else unknown)
-        return results
+        return self.what_if_many([(situation, what_ifs, variables)], period)[0]
+
+    def what_if_many(
+        self,
+        questions: Iterable[tuple[_Given, Iterable[_Given], Iterable[str]]],
+        period: str | int | None = None,
+    ) -> list[list[Evaluation]]:
+        """`what_if` for each situation, what-ifs and variables. They all share Simulations."""
+        asked, catalogue = [], self.catalogue()
+        for situation, what_ifs, variables in questions:
+            names = _names(variables)
+            (call,) = self._calls([situation], names, period)
+            asked.append([(_with_what_if(call, each, catalogue), names) for each in what_ifs])
+        found = iter(self._evaluate([each for own in asked for each in own]))
+        return [list(islice(found, len(own))) for own in asked]
 
     def why(
         self,
-        situation: Mapping[str, Any],
+        situation: Mapping[str, Any] | Asked,
         variable: str,
         person: str | None = None,
         *,
@@ -244,10 +138,13 @@ class Calculator:
     ) -> Derivation:
         """How the engine comes to the variable's value for the year, or to one person's.
 
+        The situation may be a board's `Household`, and the variable one of a board's outputs.
         Raises `ArgumentsError` for an invalid situation, variable or person, and `EngineError`
         if the variable cannot be calculated.
         """
-        (found,) = self._derive(situation, [(variable, person)], year)
+        variable, whose = output_names(situation).get(variable, (variable, None))
+        facts = situation if isinstance(situation, Mapping) else situation.situation
+        (found,) = self._derive(facts, [(variable, person or whose)], year)
         if isinstance(found, str):
             raise EngineError(f"{variable} could not be calculated: {found}")
         return found
@@ -278,16 +175,10 @@ class Calculator:
 
     def call_many(self, calls: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
         """The tool's result for each call, in order. A call may also hold a `what_if`."""
-        marked = [(call, what_if_in(call) is not None) for call in calls]
-        plain = iter(self._tool_results(*self._start(c for c, forced in marked if not forced)))
-        asked = [call for call, forced in marked if forced]
-        others = iter(tool_results(asked, self.year, self.catalogue(), self._what_ifs))
-        return [next(others if forced else plain) for _, forced in marked]
+        return self._tool_results(*self._start(calls))
 
     async def acall(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """`call` without blocking the event loop. Concurrent calls are gathered into batches."""
-        if what_if_in(arguments) is not None:
-            return await asyncio.to_thread(self.call, arguments)
         loop = asyncio.get_running_loop()
         calls, request = await loop.run_in_executor(self._front, self._start, [arguments])
         for future in request.futures:
@@ -316,9 +207,17 @@ class Calculator:
             for call in calls
         ]
 
-    def _what_ifs(self, call: NormalCall, what_ifs: Sequence[object]) -> list[Evaluation]:
-        start = self._errands("Calculating what-ifs")
-        return evaluate_what_ifs(call, what_ifs, self.catalogue(), start, self._kept())
+    def _evaluate(
+        self, asked: Sequence[tuple[NormalCall | Evaluation, Sequence[str]]]
+    ) -> list[Evaluation]:
+        """Each is a call or its refusal, with the names that were asked for, known or not."""
+        valid = [call for call, _ in asked if isinstance(call, NormalCall)]
+        found, catalogue = iter(self._request(valid).evaluations()), self.catalogue()
+        results = [next(found) if isinstance(call, NormalCall) else call for call, _ in asked]
+        for result, (_, names) in zip(results, asked, strict=True):
+            unknown = () if result.error else (name for name in names if name not in catalogue)
+            result.errors.update({name: f"unknown variable '{clip(name)}'" for name in unknown})
+        return results
 
     def _derive(
         self,
@@ -329,7 +228,7 @@ class Calculator:
         (call,) = self._calls([situation], (), year)
         if isinstance(call, ArgumentsError):
             raise call
-        return derivations(call, results, self.catalogue(), self._errands("Deriving"), self._kept())
+        return derivations(call, results, self.catalogue(), self._scheduler, self._kept())
 
     def _calls(
         self, situations: Iterable[Mapping[str, Any]], names: Sequence[str], period: object
@@ -347,49 +246,23 @@ class Calculator:
             calls.append(ArgumentsError(problems.found) if problems.found else call)
         return calls
 
-    def _request(
-        self, calls: Sequence[NormalCall | ArgumentsError], *, reads: bool = False
-    ) -> Request:
-        valid = [call for call in calls if isinstance(call, NormalCall)]
-        results = Results(self._store, self._key("results"))
-        return Request(valid, self.catalogue(), results, self._scheduler, reads=reads)
 
-    @cached_property
-    def _differences(self) -> set[str]:
-        return set(Findings(self._store, self._setup.reform).differences().values())
+def _with_what_if(
+    call: NormalCall | ArgumentsError, given: object, catalogue: Catalogue
+) -> NormalCall | Evaluation:
+    if isinstance(call, ArgumentsError):
+        return _or_refusal(call, "situation")
+    problems = Problems()
+    what_if = read_what_if(given, call.situation, call.period, catalogue, problems)
+    if problems.found:
+        return _or_refusal(ArgumentsError(problems.found), "what-if")
+    return attrs.evolve(call, what_if=what_if)
 
-    def _key(self, name: str) -> str:
-        self._scope = self._scope or identity.digest(
-            _RESULTS_FORMAT, identity.installation(), self.fingerprint
-        )
-        # Results from before a difference was found may be wrong.
-        differences = sorted(self._differences | self._scheduler.warnings)
-        return f"{name} {self._scope}" + (identity.digest(differences) if differences else "")
 
-    def _kept(self) -> Kept:
-        return Kept(self._store, self._key("kept"))
-
-    def _errands(self, doing: str) -> Callable[..., Future[Any]]:
-        return partial(self._scheduler.run, timeout=self._timeout * _ERRAND_TIMEOUTS, doing=doing)
-
-    def _in_engine(
-        self, function: Callable[..., T] | str, *arguments: Any, timeout: float | None = None
-    ) -> T:
-        """`function(system, *arguments)` in a worker, which it must leave as it found it.
-
-        The function is a module's own, so that it can be pickled. Its failure is an `EngineError`.
-        """
-        result: T = self._scheduler.run(function, *arguments, timeout=timeout).result()
-        return result
-
-    def _cached(self, name: str, make: Callable[[], bytes]) -> bytes:
-        """Bytes that follow from the engine and its law alone, made once."""
-        key = self._key(name)
-        content = self._store.get([key]).get(key)
-        if content is None:
-            content = make()
-            self._store.put({key: content})
-        return content
+def _or_refusal(call: NormalCall | ArgumentsError, part: str) -> NormalCall | Evaluation:
+    if isinstance(call, ArgumentsError):
+        return Evaluation(error=f"Invalid {part}: {call}", kind="invalid")
+    return call
 
 
 def _names(variables: Iterable[str]) -> tuple[str, ...]:

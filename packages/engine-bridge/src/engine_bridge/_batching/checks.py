@@ -66,13 +66,15 @@ def find_differences(
     if not novelties:
         return {}
     sample = _sample(novelties, len(kinds))
-    on_copies = any(novelty.suspect for novelty in novelties)
-    doubled = rerun([*sample, *sample]) if on_copies else None
+    tried = [place for place, shown in sample.items() if any(each.suspect for each in shown)]
+    doubled = rerun([*tried, *tried]) if tried else None
     found: dict[str, str] = {}
     unproven = set()
-    for number, (place, shown) in enumerate(sample.items()):
+    for place, shown in sample.items():
         alone = rerun([place])
-        company = [(shared, place), *([(doubled, len(sample) + number)] if doubled else [])]
+        company = [(shared, place)]
+        if doubled and place in tried:
+            company.append((doubled, len(tried) + tried.index(place)))
         for novelty in (_Novelty("", frozenset(), asked), *shown):
             for question in novelty.questions:
                 # That a suspect fails on a household that it was not meant for shows nothing.

@@ -12,21 +12,18 @@ import hashlib
 import inspect
 import linecache
 import re
-import sys
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from pathlib import PurePath
-from types import CodeType, FunctionType
-from typing import Any
+from types import FunctionType
 
 import attrs
 
+from engine_bridge._engine.code import codes, is_the_engines, names_in, reachable, referents
 from engine_bridge._vocabulary import vocabulary
 
-CLEARED = vocabulary("clearances")
-_ENGINE = {"policyengine_us", "policyengine_core", "spm_calculator"}
-_LIBRARIES = ("policyengine_core", "numpy", "pandas", "microdf")
+CLEARED = {key: name for read in vocabulary("clearances").values() for key, name in read.items()}
 _STATISTICS = {
     *("average", "mean", "median", "MicroSeries", "nanmean", "percentile", "quantile", "random"),
     *("std", "var"),
@@ -92,7 +89,7 @@ def _source(function: FunctionType) -> str:
 def _describes_a_population(function: FunctionType) -> bool:
     return bool(
         _NEVER_SHARED.search(PurePath(function.__code__.co_filename).stem)
-        or _STATISTICS & _names(function)
+        or _STATISTICS & names_in(function)
         or any(text.endswith("_weight") for text in _strings(function))
     )
 
@@ -104,56 +101,9 @@ def _mentions(formula: FunctionType) -> frozenset[str]:
     return frozenset(name for function in functions for name in _strings(function))
 
 
-def is_the_engines(function: FunctionType) -> bool:
-    return not _ENGINE.isdisjoint(PurePath(function.__code__.co_filename).parts)
-
-
-def reachable(formula: FunctionType) -> list[FunctionType]:
-    """The formula, and the helpers outside the big libraries that it can call."""
-    found = [formula]
-    for function in found:
-        for value in referents(function):
-            if (
-                isinstance(value, FunctionType)
-                and value not in found
-                and not (value.__module__ or "").startswith(_LIBRARIES)
-                and not (is_the_engines(function) and _is_pythons(value))
-            ):
-                found.append(value)
-    return found
-
-
-def _is_pythons(function: FunctionType) -> bool:
-    # The standard library's tables hold addresses, which would make a hash differ at each start.
-    package = (function.__module__ or "").partition(".")[0]
-    return package in sys.stdlib_module_names and not is_the_engines(function)
-
-
-@cache
-def referents(function: FunctionType) -> list[Any]:
-    """The globals, enclosed values and default arguments that a function uses."""
-    names = sorted(_names(function))
-    return [
-        *(function.__globals__[name] for name in names if name in function.__globals__),
-        *(cell.cell_contents for cell in function.__closure__ or ()),
-        *(function.__defaults__ or ()),
-    ]
-
-
-def codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from codes(constant)
-
-
-def _names(function: FunctionType) -> set[str]:
-    return {name for code in codes(function.__code__) for name in code.co_names}
-
-
 @cache
 def _is_suspect(function: FunctionType) -> bool:
-    names = _names(function)
+    names = names_in(function)
     if names & _ACROSS_ROWS or _touches_simulation(function):
         return True
     if not names & _TOTALS:

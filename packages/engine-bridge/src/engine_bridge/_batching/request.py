@@ -6,7 +6,7 @@ import attrs
 
 from engine_bridge._batching.batches import Task
 from engine_bridge._batching.scheduler import Scheduler
-from engine_bridge._batching.sharing import sharing
+from engine_bridge._batching.sharing import sharing_among
 from engine_bridge._cache.results import Results
 from engine_bridge._calls.call import Evaluation, NormalCall, Outcome
 from engine_bridge._calls.variables import Catalogue
@@ -30,14 +30,13 @@ class Request:
         self._known_reads: Sequence[frozenset[str] | None] = [None] * len(calls)
         if reads and calls:
             self._known_reads = results.reads(self._entries, calls[0].variables)
+        shares = sharing_among(catalogue)
         distinct: dict[tuple[str, tuple[str, ...]], Task] = {}
         self._tasks: list[Task | None] = []
         for call, entry, known in zip(calls, self._entries, self._known_reads, strict=True):
             wanted = call.variables if reads and known is None else entry.lacks(call.variables)
             if wanted and (entry.key, wanted) not in distinct:
-                task = Task(
-                    attrs.evolve(call, variables=wanted), sharing(call, catalogue), catalogue
-                )
+                task = Task(attrs.evolve(call, variables=wanted), shares(call), catalogue)
                 # A running future cannot be cancelled, so a caller who gives up harms no batch.
                 task.future.set_running_or_notify_cancel()
                 distinct[entry.key, wanted] = task

@@ -5,7 +5,7 @@ are busy makes up the next batch.
 
 A worker can die or stall for reasons that have nothing to do with its work, even while idle. So a
 call is blamed only for what it does alone, twice, the second time on a fresh worker. A crash is
-the call's only if a control calculation then succeeds; otherwise it is the machine's.
+the call's only if a simple calculation then succeeds; otherwise it is the machine's.
 """
 
 import logging
@@ -17,14 +17,25 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from engine_bridge._batching.batches import Task, cut, divide, outcomes, simulation_arguments
+from engine_bridge._batching.batches import (
+    Row,
+    Simulated,
+    Task,
+    cut,
+    divide,
+    outcomes,
+    simulation_arguments,
+)
 from engine_bridge._calls.call import Evaluation, Outcome
-from engine_bridge._engine.jobs import SIMULATE, Job, Simulated
+from engine_bridge._engine.jobs import Job
 from engine_bridge._engine.processes import Engine, Worker, closed_error
 from engine_bridge._errors import EngineError
 
-_CONTROL = ([{"people": {"adult": {"age": {"2026": 40}}}}], ["income_tax"], "2026")
-_CONTROL_SECONDS = 60
+SIMULATE = "engine_bridge._batching.simulate:simulate"
+# A derivation, or a Simulation of thousands of what-ifs, is the work of several plain ones.
+_LONG_WORK = 5
+_SIMPLE = ([Row({"people": {"adult": {"age": {"2026": 40}}}})], ["income_tax"], "2026")
+_SIMPLE_SECONDS = 60
 
 log = logging.getLogger("engine_bridge")
 
@@ -67,9 +78,11 @@ class Scheduler:
         self,
         function: Job,
         *arguments: Any,
-        timeout: float | None = None,
+        limited: bool = False,
         doing: str = "Reading the engine's rules",
     ) -> Future[Any]:
+        """Starts `function(system, *arguments)` in a worker, with a time limit if `limited`."""
+        timeout = self._timeout * _LONG_WORK if limited else None
         errand = _Errand(function, arguments, timeout, Future())
         with self._changed:
             self._wake()
@@ -132,11 +145,10 @@ class Scheduler:
         """Does the work, and returns a worker that is fit for more, if there is one."""
         try:
             if isinstance(work, _Errand):
-                result = worker.run(work.function, work.arguments, work.timeout)
-                self._heed(result)
-                work.future.set_result(result)
+                work.future.set_result(worker.run(work.function, work.arguments, work.timeout))
             else:
-                self._settle(work, worker.run(SIMULATE, simulation_arguments(work), self._timeout))
+                timeout = self._timeout * (_LONG_WORK if work[0].call.what_if else 1)
+                self._settle(work, worker.run(SIMULATE, simulation_arguments(work), timeout))
         except EngineError as failure:
             if failure.kind != "engine":
                 worker.close()
@@ -158,7 +170,7 @@ class Scheduler:
             return self._attempt(worker, work, again=True)
         if alone and failure.kind == "crash":
             try:
-                worker.run(SIMULATE, _CONTROL, max(self._timeout, _CONTROL_SECONDS))
+                worker.run(SIMULATE, _SIMPLE, max(self._timeout, _SIMPLE_SECONDS))
             except EngineError:
                 worker.close()
                 self._blame(work, EngineError(f"{failure}, whatever it is asked", kind="machine"))
@@ -166,15 +178,12 @@ class Scheduler:
         self._blame(work, failure)
         return worker
 
-    def _heed(self, result: object) -> None:
+    def _settle(self, batch: list[Task], simulated: Simulated) -> None:
         with self._changed:
-            for warning in result.warnings if isinstance(result, Simulated) else ():
+            for warning in simulated.warnings:
                 if warning not in self.warnings:
                     self.warnings.add(warning)
                     log.warning("%s", warning)
-
-    def _settle(self, batch: list[Task], simulated: Simulated) -> None:
-        self._heed(simulated)
         done, again = outcomes(batch, simulated)
         self._retry(again)
         for task, outcome in done:
@@ -190,7 +199,6 @@ class Scheduler:
         else:
             evaluation = Evaluation(
                 error=f"The calculation failed: {failure}.",
-                timed_out=failure.kind == "timeout",
                 # A job catches what the engine raises, so anything else is not the situation's.
                 kind=failure.kind if failure.kind in ("timeout", "crash") else "machine",
             )

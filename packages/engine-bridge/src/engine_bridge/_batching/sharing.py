@@ -41,11 +41,13 @@ situation instead: `person_id` counts from the situation's first person, and SSI
 which asks whether the Simulation has just one marital unit, is told the situation's number
 (`simulations`).
 
+What-ifs share by the same rule, with each other and never with plain calls (`forcing`).
+
 An error in a shared Simulation proves nothing about any one member. The batch is divided until
 the error belongs to a situation that ran alone (`scheduler`).
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 import attrs
 
@@ -70,10 +72,24 @@ class Sharing:
     moves: tuple[str, ...] = ()
 
 
-def sharing(call: NormalCall, catalogue: Catalogue) -> Sharing:
+def sharing_among(catalogue: Catalogue) -> Callable[[NormalCall], Sharing]:
+    """The rule for one request, in which a situation may have thousands of what-ifs."""
+    known: dict[tuple[int, str], Sharing | None] = {}
+
+    def sharing(call: NormalCall) -> Sharing:
+        if (place := (id(call.situation), call.period)) not in known:
+            known[place] = _sharing(call, catalogue)
+        if (found := known[place]) is None:
+            return Sharing(object())
+        return Sharing((found.key, call.what_if is None), found.moves)
+
+    return sharing
+
+
+def _sharing(call: NormalCall, catalogue: Catalogue) -> Sharing | None:
     periods = input_periods(call.situation)
     if any(map(needs_solitude, periods)):
-        return Sharing(object())
+        return None
     first_year = min(
         (
             when[:4]

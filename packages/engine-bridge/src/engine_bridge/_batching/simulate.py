@@ -1,86 +1,129 @@
-"""One Simulation of one or more situations. Runs only in the engine's processes."""
+"""One Simulation of a batch. Runs only in the engine's processes."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import Any
 
 import attrs
-import numpy as np
-from policyengine_core.enums import EnumArray
 
+from engine_bridge._batching.batches import Row, Simulated
 from engine_bridge._batching.checks import Question, find_differences
 from engine_bridge._batching.findings import EVERYTHING, Findings
+from engine_bridge._batching.forcing import inspect_laws
 from engine_bridge._batching.sharing import input_periods, moved, traits
-from engine_bridge._batching.simulations import NeedsSolitude, Recording, Shared
+from engine_bridge._batching.simulations import (
+    LoneWhatIf,
+    NeedsSolitude,
+    Recording,
+    Shared,
+    SharedWhatIfs,
+)
+from engine_bridge._cache.store import Store
 from engine_bridge._calls.variables import MEMBERS, MOVED, PEOPLE, PLURALS, Situation, Value
-from engine_bridge._engine.jobs import Simulated, renew_time_limit
+from engine_bridge._engine import laws
+from engine_bridge._engine.jobs import attempt, renew_time_limit
+from engine_bridge._engine.switches import UnfitLaw, in_year
+from engine_bridge._engine.watching import as_list
 
-_LONGEST_MESSAGE = 500
 _WRITTEN_AS = {target: source for source, target in MOVED.items()} | {
     "state_code": "state_code_str"
 }
 
-#: Puts a subclass in the place of a Simulation's class, for the situations at these places.
-Extension = Callable[[type, Sequence[int]], type]
+
+def simulate(system: Any, rows: Sequence[Row], variables: Sequence[str], period: str) -> Simulated:
+    """The rows all have a what-if, or none has."""
+    if rows[0].what_if is None:
+        return _simulate(system, rows, variables, period)
+    simulated = _under_their_laws(system, rows, variables, period)
+    failed = simulated.error or simulated.errors
+    if failed and len(rows) > 1 and len(_situations(rows)) == 1:
+        # A failure that the situation has anyway need not be traced to one of its what-ifs.
+        plain = _simulate(system, [Row(rows[0].situation)], variables, period)
+        alike = not simulated.error and simulated.errors.keys() <= plain.errors.keys()
+        return attrs.evolve(simulated, everyones_fault=alike or plain.error is not None)
+    return simulated
 
 
-def simulate(
-    system: Any,
-    situations: Sequence[Situation],
-    variables: Sequence[str],
-    period: str,
-    moves: Sequence[tuple[str, ...]] = (),
-    *,
-    extend: Extension | None = None,
+def _under_their_laws(
+    system: Any, rows: Sequence[Row], variables: Sequence[str], period: str
 ) -> Simulated:
-    """`moves` names, for each situation, the inputs to move before it joins the others."""
-    findings: Findings = system.findings
-    differences = findings.differences() if len(situations) > 1 else {}
+    given, year = {row.law for row in rows}, int(period[:4])
+    if given == {()}:
+        return _simulate(system, rows, variables, period)
+    unfit, whole = inspect_laws(system, given, year)
+    if unfit or (whole and len(given) > 1):
+        return Simulated(unfit=unfit, whole=whole)
+    if len(given) == 1:
+        system = laws.changed_system(system, laws.histories(system, rows[0].law))
+        try:
+            in_year(system, year)
+        except UnfitLaw as error:
+            return Simulated(unfit={rows[0].law: str(error)})
+        rows = [row.without_law() for row in rows]
+    return _simulate(system, rows, variables, period)
+
+
+def _simulate(system: Any, rows: Sequence[Row], variables: Sequence[str], period: str) -> Simulated:
+    findings = Findings(Store(system.setup.findings), system.setup.reform)
+    differences = findings.differences() if len(rows) > 1 else {}
     if EVERYTHING in differences:
         return Simulated(solitary=frozenset(variables), warnings=(differences[EVERYTHING],))
-    moves = moves or [()] * len(situations)
-    batch = _Batch(system, int(period[:4]), situations, moves, extend, differences)
+    batch = _Batch(system, int(period[:4]), rows, differences)
+    inputs = [input_periods(situation) for situation in _situations(rows).values()]
     try:
-        run = batch.run(range(len(situations)))
+        run = attempt(batch.run, range(len(rows)))
     except NeedsSolitude as need:
         return Simulated(solitary=frozenset(variables), binding=need.binding)
-    except (MemoryError, OSError):
-        raise
-    except Exception as error:
-        set_in = frozenset(name for each in situations for name in input_periods(each))
-        return Simulated(error=_message(error), reads=set_in)
+    if isinstance(run, str):
+        return Simulated(error=run, reads=frozenset(name for each in inputs for name in each))
     simulated = _calculate(run, variables, period)
-    known = run.simulation.tax_benefit_system.variables.keys()
-    reads = _as_written(run.simulation.reads & known, situations, period)
-    if len(situations) > 1 and simulated.columns:
+    reads = run.simulation.reads & run.simulation.tax_benefit_system.variables.keys()
+    if "medicare_irmaa_magi_two_years_prior" in reads:
+        # Any input at all for an earlier year moves the year from which this looks back.
+        reads |= {name for each in inputs for name in each if min(each[name]) < period[:4]}
+    reads |= {source for target, source in _WRITTEN_AS.items() if target in reads}
+    if len(rows) > 1 and simulated.columns:
         asked = [(name, period) for name in simulated.columns]
         if found := _check(batch, run, asked, findings):
             return Simulated(solitary=frozenset(variables), warnings=found)
     warnings = tuple(differences.values()) if simulated.solitary else ()
-    return attrs.evolve(simulated, reads=reads, warnings=warnings)
+    return attrs.evolve(simulated, reads=frozenset(reads), warnings=warnings)
+
+
+def _situations(rows: Sequence[Row]) -> dict[int, Situation]:
+    """Each situation once. The what-ifs on a situation all hold the same object."""
+    return {id(row.situation): row.situation for row in rows}
 
 
 @attrs.frozen
 class _Batch:
     system: Any
     year: int
-    situations: Sequence[Situation]
-    moves: Sequence[tuple[str, ...]]
-    extend: Extension | None
+    rows: Sequence[Row]
     refused: Collection[str]
 
     def run(self, places: Sequence[int]) -> "_Run":
-        """A new Simulation of the situations at these places. One alone is left as it was given."""
+        """A new Simulation of the rows at these places. One alone is left as it was given."""
         renew_time_limit()
-        shared = len(places) > 1
-        chosen = [moved(self.situations[n], self.moves[n] if shared else ()) for n in places]
-        kind: type = Shared if shared else Recording
-        kind = self.extend(kind, places) if self.extend else kind
-        simulation = kind(self.system, _merged(chosen), self.year)
+        rows, shared = [self.rows[place] for place in places], len(places) > 1
+        distinct = {id(row.situation): row for row in rows}
+        ready = {key: moved(r.situation, r.moves if shared else ()) for key, r in distinct.items()}
+        situations = [ready[id(row.situation)] for row in rows]
+        simulation: Any
+        if what_ifs := [row.what_if for row in rows if row.what_if]:
+            built_on, order = list(ready.values()), {key: n for n, key in enumerate(ready)}
+            kind = SharedWhatIfs if shared else LoneWhatIf
+            simulation = kind(self.system, _merged(built_on), self.year)
+            simulation.copy_rows(built_on, [order[id(row.situation)] for row in rows])
+            simulation.plan(what_ifs)
+        else:
+            simulation = (Shared if shared else Recording)(
+                self.system, _merged(situations), self.year
+            )
         simulation.reads = set()
         if shared:
-            simulation.separate(chosen, self.refused)
-        return _Run(simulation, chosen)
+            simulation.separate(situations, self.refused)
+        return _Run(simulation, situations)
 
 
 @attrs.frozen
@@ -89,16 +132,14 @@ class _Run:
     situations: Sequence[Situation]
 
     def column(self, name: str, period: str) -> list[Value]:
-        array = self.simulation.calculate(name, period)
-        values = array.decode_to_str() if isinstance(array, EnumArray) else np.asarray(array)
-        return [each if isinstance(each, int | float) else str(each) for each in values.tolist()]
+        return as_list(self.simulation.calculate(name, period))
 
     def answers(self, question: Question) -> list[list[Value]] | None:
         try:
-            column = self.column(*question)
-        except (MemoryError, OSError):
-            raise
-        except (NeedsSolitude, Exception):
+            column = attempt(self.column, *question)
+        except NeedsSolitude:
+            return None
+        if isinstance(column, str):
             return None
         plural = self.simulation.tax_benefit_system.variables[question[0]].entity.plural
         sizes = [len(situation[plural]) for situation in self.situations]
@@ -106,39 +147,34 @@ class _Run:
 
 
 def _calculate(run: _Run, variables: Sequence[str], period: str) -> Simulated:
-    columns, errors, solitary, binding = {}, {}, set(), set[str]()
+    found, binding = {}, set[str]()
     for name in variables:
         try:
-            columns[name] = run.column(name, period)
+            found[name] = attempt(run.column, name, period)
         except NeedsSolitude as need:
-            solitary.add(name)
             binding |= need.binding
-        except (MemoryError, OSError):
-            # The machine's trouble, which must not be cached as the situation's.
-            raise
-        except Exception as error:
-            errors[name] = _message(error)
     return Simulated(
-        columns=columns, errors=errors, solitary=frozenset(solitary), binding=frozenset(binding)
+        columns={name: each for name, each in found.items() if not isinstance(each, str)},
+        errors={name: each for name, each in found.items() if isinstance(each, str)},
+        solitary=frozenset(variables).difference(found),
+        binding=frozenset(binding),
     )
 
 
 def _check(batch: _Batch, run: _Run, asked: list[Question], findings: Findings) -> tuple[str, ...]:
     """A warning for each difference between the shared Simulation and plain ones."""
-    period = asked[0][1]
+    period, plain = asked[0][1], batch.rows[0].what_if is None
     on_trial = {key: list(callers.items()) for key, callers in run.simulation.on_trial.items()}
-    if batch.extend:
-        # What-ifs ask for ever new steps, and their variables are checked in ordinary batches.
-        kinds = [{"what-ifs": list[Question]()}] * len(batch.situations)
-    else:
-        kinds = [
-            {trait: [] for trait in traits(situation, period)}
-            | {f"{source} moved": [(source, period)] for source in moves}
-            for situation, moves in zip(batch.situations, batch.moves, strict=True)
-        ]
-    found = find_differences(
-        run, batch.run, findings, asked, kinds, on_trial, each_variable=not batch.extend
-    )
+    distinct = {id(row.situation): row for row in batch.rows}
+    what_ifs = [] if plain else ["what-ifs" if len(distinct) == 1 else "what-ifs in company"]
+    kinds: dict[int, dict[str, list[Question]]] = {
+        key: {trait: [] for trait in (*traits(row.situation, period), *what_ifs)}
+        | {f"{source} moved": [(source, period)] for source in row.moves}
+        for key, row in distinct.items()
+    }
+    by_row = [kinds[id(row.situation)] for row in batch.rows]
+    # What-ifs ask for ever new steps, and their variables are checked in ordinary batches.
+    found = find_differences(run, batch.run, findings, asked, by_row, on_trial, each_variable=plain)
     return findings.add_differences(found)
 
 
@@ -154,20 +190,3 @@ def _merged(situations: Sequence[Situation]) -> Situation:
                     facts = {**facts, MEMBERS: [ids[member] for member in facts[MEMBERS]]}
                 rows[str(len(rows))] = facts
     return merged
-
-
-def _as_written(reads: set[str], situations: Sequence[Situation], period: str) -> frozenset[str]:
-    """Adds the names under which a caller can set what was read."""
-    if "medicare_irmaa_magi_two_years_prior" in reads:
-        # Any input at all for an earlier year moves the year from which this looks back.
-        reads |= {
-            name
-            for situation in situations
-            for name, dates in input_periods(situation).items()
-            if min(dates) < period[:4]
-        }
-    return frozenset(reads | {source for target, source in _WRITTEN_AS.items() if target in reads})
-
-
-def _message(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]

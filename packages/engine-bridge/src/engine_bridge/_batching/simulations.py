@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from engine_bridge._batching.forcing import Forcing
 from engine_bridge._batching.formulas import read_formula
 from engine_bridge._batching.sharing import input_periods
 from engine_bridge._calls.variables import PEOPLE, Situation
@@ -71,8 +72,9 @@ class Shared(Recording):
         sizes = [len(situation[PEOPLE]) for situation in situations]
         self.person_ids = np.concatenate([np.arange(size) for size in sizes])
         self.marital_unit_counts = np.repeat([len(s["marital_units"]) for s in situations], sizes)
-        setters = Counter(name for situation in situations for name in input_periods(situation))
-        self.uneven = frozenset(name for name, count in setters.items() if count < len(sizes))
+        distinct = {id(situation): situation for situation in situations}.values()
+        setters = Counter(name for situation in distinct for name in input_periods(situation))
+        self.uneven = frozenset(name for name, count in setters.items() if count < len(distinct))
         # In another year than the catalogue's, a switch may give an input a formula.
         variables = self.tax_benefit_system.variables
         if computed := [name for name in self.uneven if not variables[name].is_input_variable()]:
@@ -137,3 +139,11 @@ class Shared(Recording):
 
     def delete_arrays(self, *args: Any, **kwargs: Any) -> None:
         raise NeedsSolitude
+
+
+class LoneWhatIf(Recording, Forcing):
+    """One what-if in a Simulation of its own."""
+
+
+class SharedWhatIfs(Shared, Forcing):
+    """Many what-ifs, on one situation or on several."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from engine_bridge._errors import EngineError
 
 # Raise this when a change to the bridge alters what is cached.
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 _ENGINE = ("policyengine-us", "policyengine-core")
 _ARITHMETIC = ("spm-calculator", "numpy", "pandas")
 

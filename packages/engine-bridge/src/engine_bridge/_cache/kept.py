@@ -1,4 +1,4 @@
-"""Keeps what-ifs and derivations in the cache, apart from the results of plain calculations."""
+"""Keeps derivations, the catalogue and other values in the cache, apart from results."""
 
 import pickle
 from collections.abc import Callable, Hashable, Sequence
@@ -44,5 +44,6 @@ class Kept:
 def _own_code() -> str:
     """What is kept is shaped by this code, and not by the engine alone."""
     package = Path(__file__).parents[1]
-    files = [*package.glob("_what_ifs/*.py"), *package.glob("_derivations/**/*.py")]
-    return digest([file.read_bytes() for file in sorted(files)])
+    files = [file for kind in ("py", "toml") for file in sorted(package.rglob(f"*.{kind}"))]
+    shaping = (file for file in files if file.relative_to(package).parts[0] != "_board")
+    return digest([file.read_text(encoding="utf-8") for file in shaping])

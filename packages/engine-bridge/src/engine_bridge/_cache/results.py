@@ -1,14 +1,15 @@
-"""Results in the cache: one entry for a situation and period, with every variable known for it."""
+"""Results in the cache: one entry for a situation, period and what-if, with its known values."""
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import attrs
 
 from engine_bridge._cache.identity import digest
 from engine_bridge._cache.store import Store
-from engine_bridge._calls.call import Evaluation, NormalCall, Outcome
+from engine_bridge._calls.call import Evaluation, FailureKind, NormalCall, Outcome
 
 
 @attrs.define
@@ -22,6 +23,7 @@ class Entry:
     #: For each set of variables calculated together, the key of the names that were read. Those
     #: run to thousands and are the same for a whole batch, so they are an entry of their own.
     reads: dict[str, str] = attrs.field(factory=dict)
+    kind: FailureKind | None = None
 
     def lacks(self, variables: Sequence[str]) -> tuple[str, ...]:
         if self.error is not None:
@@ -33,6 +35,7 @@ class Entry:
             values={name: dict(self.values[name]) for name in variables if name in self.values},
             errors={name: self.errors[name] for name in variables if name in self.errors},
             error=self.error,
+            kind=self.kind,
         )
 
 
@@ -42,21 +45,23 @@ class Results:
         self._scope = scope
 
     def entries(self, calls: Sequence[NormalCall]) -> list[Entry]:
-        """An entry for each call; calls on the same situation and period get the same one."""
-        keys = [digest(self._scope, call.situation, call.period) for call in calls]
+        """An entry for each call; calls on the same situation, period and what-if share one."""
+        situations = {id(call.situation): call.situation for call in calls}
+        digests = {place: digest(self._scope, each) for place, each in situations.items()}
+        keys = [digest(digests[id(c.situation)], c.period, repr(c.what_if)) for c in calls]
         stored = self._store.get(dict.fromkeys(keys))
         entries = {key: Entry(key, *json.loads(stored.get(key, "[]"))) for key in set(keys)}
         return [entries[key] for key in keys]
 
     def reads(
-        self, entries: Sequence[Entry], variables: Sequence[str]
+        self, entries: Sequence[Entry], variables: tuple[str, ...]
     ) -> list[frozenset[str] | None]:
         keys = [entry.reads.get(_together(variables), "") for entry in entries]
         stored = self._store.get(set(keys))
         names = {key: frozenset(json.loads(content)) for key, content in stored.items()}
         return [names.get(key) for key in keys]
 
-    def add(self, finished: Sequence[tuple[Entry, Sequence[str], Outcome]]) -> None:
+    def add(self, finished: Sequence[tuple[Entry, tuple[str, ...], Outcome]]) -> None:
         """Adds to each entry the outcome for those variables, unless it was a hang or a crash."""
         read_keys: dict[frozenset[str], str] = {}
         changed = {}
@@ -67,12 +72,13 @@ class Results:
                 read_keys[outcome.reads] = digest(sorted(outcome.reads))
             entry.values |= outcome.evaluation.values
             entry.errors |= outcome.evaluation.errors
-            entry.error = outcome.evaluation.error
+            entry.error, entry.kind = outcome.evaluation.error, outcome.evaluation.kind
             entry.reads[_together(variables)] = read_keys[outcome.reads]
-            changed[entry.key] = [entry.values, entry.errors, entry.error, entry.reads]
+            changed[entry.key] = attrs.astuple(entry, recurse=False)[1:]
         contents = {**changed, **{key: sorted(names) for names, key in read_keys.items()}}
         self._store.put({key: json.dumps(content).encode() for key, content in contents.items()})
 
 
-def _together(variables: Sequence[str]) -> str:
+@lru_cache
+def _together(variables: tuple[str, ...]) -> str:
     return digest(sorted(variables))[:16]

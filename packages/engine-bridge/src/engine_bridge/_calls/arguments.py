@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from engine_bridge._calls.call import NormalCall
@@ -12,6 +11,7 @@ from engine_bridge._calls.inputs import PERIOD
 from engine_bridge._calls.problems import Problems, clip, describe, refused
 from engine_bridge._calls.situations import normal_situation
 from engine_bridge._calls.variables import Catalogue
+from engine_bridge._calls.what_ifs import read_what_if
 from engine_bridge._errors import ArgumentsError
 
 MOST_MEMBERS = 16
@@ -47,7 +47,15 @@ def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalo
     normal = normal_situation(situation, period, catalogue, problems, most=MOST_MEMBERS)
     if problems.found:
         raise ArgumentsError(problems.found)
-    return NormalCall(normal, variables, period)
+    what_if = given.get("what_if")
+    if what_if in (None, ""):
+        return NormalCall(normal, variables, period)
+    if isinstance(what_if, str):
+        what_if = _decode("what_if", what_if, problems)
+    read = read_what_if(what_if, normal, period, catalogue, problems)
+    if problems.found:
+        raise ArgumentsError(problems.found)
+    return NormalCall(normal, variables, period, read)
 
 
 def read_period(given: object, year: int, problems: Problems) -> str:
@@ -125,18 +133,3 @@ def as_written(arguments: str | Mapping[str, Any]) -> dict[str, Any]:
     given: dict[str, Any] = json.loads(_as_text(arguments))
     situation = given["situation"]
     return given | {"situation": json.loads(situation) if isinstance(situation, str) else situation}
-
-
-def what_if_in(arguments: str | Mapping[str, Any]) -> Any:
-    """The call's what-if, or None if it has none or cannot be read at all."""
-    try:
-        text = _as_text(arguments)
-        given = _decode("arguments", text, Problems()) if '"what_if"' in text else None
-    except ArgumentsError:
-        return None
-    what_if = given.get("what_if") if isinstance(given, dict) else None
-    if what_if == "":
-        return None
-    with suppress(ArgumentsError):
-        return _decode("what_if", what_if, Problems()) if isinstance(what_if, str) else what_if
-    return what_if

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import attrs
 
 from engine_bridge._calls.variables import Situation, Value
+from engine_bridge._calls.what_ifs import WhatIf
 
 FailureKind: TypeAlias = Literal["invalid", "engine", "timeout", "crash", "machine"]
 
@@ -16,6 +17,7 @@ class NormalCall:
     situation: Situation
     variables: tuple[str, ...]
     period: str
+    what_if: WhatIf | None = attrs.field(default=None, repr=False)
 
 
 @attrs.frozen(kw_only=True)
@@ -29,15 +31,14 @@ class Evaluation:
     errors: dict[str, str] = attrs.field(factory=dict)
     #: Why nothing could be calculated.
     error: str | None = None
-    timed_out: bool = False
-    #: What sort of failure `error` is. The situation is "invalid", or the "engine" rejected it.
+    #: What sort of failure `error` is. The call is "invalid", or the "engine" rejected it.
     #: The others say nothing lasting about it, and are never cached: a "timeout", a "crash" of
     #: the engine's process, or a "machine" that is short of memory or cannot read a file.
     kind: FailureKind | None = attrs.field()
 
     @kind.default
     def _evident_kind(self) -> FailureKind | None:
-        return "timeout" if self.timed_out else None if self.error is None else "engine"
+        return None if self.error is None else "engine"
 
 
 @attrs.frozen

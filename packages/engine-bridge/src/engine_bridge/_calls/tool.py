@@ -66,8 +66,11 @@ def tool_result(call: NormalCall, evaluation: Evaluation, catalogue: Catalogue) 
     if evaluation.kind == "machine":
         # As a result, this would count against the model that made the call.
         raise EngineError(evaluation.error, kind="machine")
+    if evaluation.kind == "invalid":
+        # Only the engine knows its parameters, so a what-if's unknown one shows this late.
+        return refusal(ArgumentsError([str(evaluation.error)]))
     if evaluation.error is not None:
-        kind = "timeout" if evaluation.timed_out else "engine"
+        kind = "timeout" if evaluation.kind == "timeout" else "engine"
         return {"error": kind, "message": evaluation.error}
     results: dict[str, Any] = {}
     for name in call.variables:

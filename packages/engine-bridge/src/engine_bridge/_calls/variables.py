@@ -44,11 +44,11 @@ class VariableInfo:
     default: Value
     #: Whether the engine works it out, by a formula or as a total, when nobody sets it.
     computed: bool
-    allowed_values: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    allowed_values: tuple[str, ...] = ()
     unit: str | None = None
     #: The variables that it is the total of, in the calculator's year.
-    adds: tuple[str, ...] = attrs.field(default=(), converter=tuple)
-    subtracts: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    adds: tuple[str, ...] = ()
+    subtracts: tuple[str, ...] = ()
     #: Whether a value given for one year grows by an index into later years.
     uprated: bool = False
 

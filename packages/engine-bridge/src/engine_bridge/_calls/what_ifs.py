@@ -9,10 +9,16 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._calls.call import NormalCall
 from engine_bridge._calls.inputs import PERIOD, read_input
 from engine_bridge._calls.problems import Problems, clip, describe
-from engine_bridge._calls.variables import PLURALS, Catalogue, Value, bare_period, needs_solitude
+from engine_bridge._calls.variables import (
+    PLURALS,
+    Catalogue,
+    Situation,
+    Value,
+    bare_period,
+    needs_solitude,
+)
 
 _LARGEST = 1e38
 
@@ -40,26 +46,34 @@ Law = tuple[LawChange, ...]
 
 
 @attrs.frozen
-class Row:
-    """One what-if."""
+class WhatIf:
+    """Steps to force and parameters to change."""
 
     steps: tuple[ForcedStep, ...] = ()
     law: Law = ()
 
 
-def read_what_if(given: object, call: NormalCall, catalogue: Catalogue, problems: Problems) -> Row:
+def read_what_if(
+    given: object, situation: Situation, usual: str, catalogue: Catalogue, problems: Problems
+) -> WhatIf:
+    """`usual` is the period of the call."""
     fields = _fields(given, "what_if", ("steps", "parameters"), problems)
     steps: dict[object, ForcedStep] = {}
     for path, item in _items(fields, "steps", problems):
-        step = _step(item, path, call, catalogue, problems)
+        step = _step(item, path, situation, usual, catalogue, problems)
         if step and steps.setdefault((step.variable, step.place, step.period), step) != step:
             problems.add(path, f"{step.variable} is forced to two values")
     changes = [_change(item, at, problems) for at, item in _items(fields, "parameters", problems)]
-    return Row(tuple(steps.values()), tuple(change for change in changes if change))
+    return WhatIf(tuple(steps.values()), tuple(change for change in changes if change))
 
 
 def _step(
-    given: object, path: str, call: NormalCall, catalogue: Catalogue, problems: Problems
+    given: object,
+    path: str,
+    situation: Situation,
+    usual: str,
+    catalogue: Catalogue,
+    problems: Problems,
 ) -> ForcedStep | None:
     before = len(problems.found)
     fields = _fields(given, path, ("variable", "value", "member", "period"), problems)
@@ -73,12 +87,12 @@ def _step(
     if needs_solitude(name):
         problems.add(f"{path}.variable", f"{name} cannot be forced; give it in the situation")
     variable = catalogue[name]
-    period = str(fields.get("period", bare_period(variable, call.period)))
+    period = str(fields.get("period", bare_period(variable, usual)))
     if not PERIOD.fullmatch(period):
         problems.add(f"{path}.period", f"expected YYYY or YYYY-MM, got '{clip(period)}'")
     elif "-" in period and variable.period != "month":
         problems.add(f"{path}.period", f"{name} is not monthly, so it is forced for a whole year")
-    members = list(call.situation[PLURALS[variable.entity]])
+    members = list(situation[PLURALS[variable.entity]])
     member = fields.get("member")
     if member is not None and member not in members:
         known = ", ".join(map(clip, members))

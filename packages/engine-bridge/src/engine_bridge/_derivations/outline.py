@@ -141,8 +141,8 @@ class _Tree:
             return 2 if self._is_yes(self._result) else math.inf
         if step.unit not in (MONEY, SHARE):
             return math.inf
-        sizes = [abs(self._total(each)) for each in siblings if each.unit == step.unit]
-        share = abs(self._total(step)) / max(sizes) if 0 < max(sizes) < math.inf else 1
+        sizes = [abs(total(each)) for each in siblings if each.unit == step.unit]
+        share = abs(total(step)) / max(sizes) if 0 < max(sizes) < math.inf else 1
         # The sums behind a test matter less than those behind an amount.
         return (2.5 if parent.key in self._tests else 1) + 3 * (1 - math.sqrt(share))
 
@@ -152,7 +152,7 @@ class _Tree:
             (only, *others), is_choice = below, self._is_yes(last)
             if others or is_choice != self._is_yes(only):
                 break
-            if not math.isclose(self._total(only), self._total(last), abs_tol=0.005):
+            if not math.isclose(total(only), total(last), abs_tol=0.005):
                 break
             is_a_reason = len(last.bearing) > 1 or only.unit != MONEY or self._is_absent(only.key)
             if last.lacking and is_a_reason:
@@ -183,7 +183,7 @@ class _Tree:
     def _is_twin(self, step: Step, parent: Step) -> bool:
         """Whether it only hands on the amount of another of its parent's readings."""
         others = (self._steps[key] for key in step.bearing if key in parent.bearing)
-        return any(self._total(o) == self._total(step) == self._total(parent) for o in others)
+        return any(total(o) == total(step) == total(parent) for o in others)
 
     def _stated_zero(self, step: Step) -> list[Step]:
         """The input at the end of an absent amount's nearest route, if the situation gives it."""
@@ -243,7 +243,7 @@ class _Tree:
         if not step.lacking or step.unit != MONEY or key in self._tests:
             return False
         needs = (self._steps[need] for need in step.needs)
-        is_sum = not any(need.unit and self._total(need) for need in needs)
+        is_sum = not any(need.unit and total(need) for need in needs)
         return is_sum and all(map(self._is_absent, step.bearing))
 
     def _find_money_test(self, key: str) -> bool:
@@ -252,9 +252,6 @@ class _Tree:
             return True
         below = (self._steps[each] for each in self._steps[key].bearing)
         return any(self._is_yes(each) and self._has_money_test(each.key) for each in below)
-
-    def _total(self, step: Step) -> float:
-        return total(step)
 
     def _is_yes(self, step: Step) -> bool:
         return isinstance(next(iter(step.values.values())), bool | str) and not step.lacking

@@ -1,16 +1,15 @@
 """What a loaded engine holds: its catalogue and a hash of its law. Runs in a worker."""
 
 import hashlib
-import json
-import pickle
 from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from engine_bridge._batching.formulas import is_the_engines, reachable, referents
-from engine_bridge._engine.packing import dates_and_values
+from engine_bridge._calls.variables import VariableInfo
+from engine_bridge._engine.code import is_the_engines, reachable, referents
+from engine_bridge._engine.packing import history
 
 _LAW = (
     *("adds", "subtracts", "defined_for", "default_value", "definition_period", "quantity_type"),
@@ -18,43 +17,39 @@ _LAW = (
 )
 
 
-def catalogue(system: Any, year: int) -> bytes:
-    """The fields of each `VariableInfo`, as JSON."""
+def catalogue(system: Any, year: int) -> dict[str, VariableInfo]:
     system = system.by_year[year]
-    variables = [system.variables[name] for name in sorted(system.variables)]
-    return json.dumps([_fields(system, variable, year) for variable in variables]).encode()
+    return {name: _info(system, each, year) for name, each in sorted(system.variables.items())}
 
 
-def _fields(system: Any, variable: Any, year: int) -> dict[str, Any]:
-    default = variable.default_value
+def _info(system: Any, variable: Any, year: int) -> VariableInfo:
+    default, kind = variable.default_value, variable.value_type
     is_enum = isinstance(default, Enum)
-    kind = variable.value_type
-    return {
-        "name": variable.name,
-        "label": variable.label or variable.name,
-        "description": str(variable.documentation or "").strip(),
-        "entity": variable.entity.key,
-        "period": variable.definition_period,
-        "value_type": "enum" if is_enum else kind.__name__,
-        "default": default.name
-        if is_enum
-        else (kind if kind in (float, int, bool) else str)(default),
-        "computed": not variable.is_input_variable(),
-        "allowed_values": [value.name for value in variable.possible_values] if is_enum else [],
-        "unit": variable.unit,
-        "adds": _terms(system, variable.adds, year),
-        "subtracts": _terms(system, variable.subtracts, year),
-        "uprated": variable.uprating is not None,
-    }
+    plain = kind if kind in (float, int, bool) else str
+    return VariableInfo(
+        name=variable.name,
+        label=str(variable.label or variable.name),
+        description=str(variable.documentation or "").strip(),
+        entity=variable.entity.key,
+        period=str(variable.definition_period),
+        value_type="enum" if is_enum else kind.__name__,
+        default=default.name if is_enum else plain(default),
+        computed=not variable.is_input_variable(),
+        allowed_values=tuple(value.name for value in variable.possible_values) if is_enum else (),
+        unit=variable.unit,
+        adds=_terms(system, variable.adds, year),
+        subtracts=_terms(system, variable.subtracts, year),
+        uprated=variable.uprating is not None,
+    )
 
 
-def _terms(system: Any, terms: Any, year: int) -> list[str]:
+def _terms(system: Any, terms: Any, year: int) -> tuple[str, ...]:
     if isinstance(terms, str):
         try:
             terms = system.parameters.get_child(terms)(f"{year}-01-01")
         except ValueError:
-            return []
-    return [term for term in terms or () if term in system.variables]
+            return ()
+    return tuple(term for term in terms or () if term in system.variables)
 
 
 def law_digest(system: Any, year: int) -> str:
@@ -66,9 +61,7 @@ def law_digest(system: Any, year: int) -> str:
     system, content = system.by_year[year], hashlib.sha256()
     parameters = [p for p in system.parameters.get_descendants() if hasattr(p, "update")]
     for parameter in sorted(parameters, key=lambda parameter: str(parameter.name)):
-        dates, pickled = dates_and_values(parameter)
-        values = list(zip(dates, pickle.loads(pickled), strict=True))
-        content.update(repr((parameter.name, values)).encode())
+        content.update(repr((parameter.name, history(parameter))).encode())
     for definition in definitions(system):
         content.update(definition)
     return content.hexdigest()

@@ -1,4 +1,7 @@
-"""The engine's process. It loads once, then forks workers or, where it cannot, is one.
+"""The engine's processes.
+
+One process imports the engine. For each calculator it forks a *host*, which applies that
+calculator's law and forks its workers. Where there is no fork, one process is all three.
 
 Nothing here outlives the calculator's process, however that ends: at every moment each process
 is reading from a pipe or socket that only the calculator holds open, and leaves when it closes.
@@ -14,10 +17,12 @@ import socket
 import sys
 import threading
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any, NoReturn
 
-from engine_bridge._engine.jobs import receive, receive_bytes, replies, send
-from engine_bridge._engine.loading import load_system
+from engine_bridge._engine.jobs import receive_bytes, replies, send
+from engine_bridge._engine.loading import apply_law, import_engine
 from engine_bridge._errors import EngineError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -32,40 +37,69 @@ def main() -> NoReturn:
     warnings.simplefilter("ignore")
     # The engine is millions of objects that never die: collecting only walks them again and again.
     gc.disable()
+    setup = pickle.loads(_next_or_exit(incoming))
+    if len(sys.argv) == 1:
+        system = _load(lambda: apply_law(import_engine(setup), setup), incoming, outgoing)
+        _work(system, incoming, outgoing)
+    threading.Thread(target=_next_or_exit, args=(incoming,), daemon=True).start()
     try:
-        setup = receive(incoming)
-    except EOFError:
-        os._exit(0)
-    # The calculator acknowledges the load, which ends this thread before the first fork.
+        imported = import_engine(setup)
+    except BaseException as error:
+        imported = _explain(error)
+    gc.freeze()
+    _host(imported, *_fork_on_request(int(sys.argv[1])))
+
+
+def _host(imported: Any, channel: int, requests: int) -> NoReturn:
+    os.setsid()
+    incoming, outgoing = _streams(channel)
+    setup, environment, folder, sys.path[:] = pickle.loads(_next_or_exit(incoming))
+
+    def load() -> Any:
+        if isinstance(imported, EngineError):
+            raise imported
+        # A reform runs as if the engine had been started for it.
+        os.environ.clear()
+        os.environ.update(environment)
+        os.chdir(folder)
+        return apply_law(imported, setup)
+
+    system = _load(load, incoming, outgoing)
+    _work(system, *_streams(*_fork_on_request(requests)))
+
+
+def _load(load: Callable[[], Any], incoming: IO[bytes], outgoing: IO[bytes]) -> Any:
+    # The calculator acknowledges the load, which ends this thread.
     watch = threading.Thread(target=_next_or_exit, args=(incoming,), daemon=True)
     watch.start()
     try:
-        system = load_system(setup)
+        system = load()
     except BaseException as error:
         _reply(outgoing, _explain(error))
         os._exit(1)
     gc.freeze()
     _reply(outgoing, None)
     watch.join()
-    if len(sys.argv) > 1:
-        outgoing.close()
-        _fork_workers(system, socket.socket(fileno=int(sys.argv[1])))
-    _work(system, incoming, outgoing)
+    return system
 
 
-def _fork_workers(system: Any, requests: socket.socket) -> NoReturn:
+def _fork_on_request(descriptor: int) -> list[int]:
+    """Returns only in a new child, with the channels that were sent for it."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    try:
-        while channels := socket.recv_fds(requests, 1, 1)[1]:
+    with socket.socket(fileno=descriptor) as requests, suppress(OSError):
+        while channels := socket.recv_fds(requests, 1, 2)[1]:
             if os.fork() == 0:
-                requests.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                _work(system, os.fdopen(channels[0], "rb"), os.fdopen(os.dup(channels[0]), "wb"))
-            os.close(channels[0])
-    finally:
-        # A worker stuck in native code cannot notice that its channel has closed.
-        os.killpg(0, signal.SIGKILL)
+                return channels
+            for channel in channels:
+                os.close(channel)
+    # A worker stuck in native code cannot notice that its channel has closed.
+    os.killpg(0, signal.SIGKILL)
     os._exit(0)
+
+
+def _streams(channel: int) -> tuple[IO[bytes], IO[bytes]]:
+    return os.fdopen(channel, "rb"), os.fdopen(os.dup(channel), "wb")
 
 
 def _work(system: Any, incoming: IO[bytes], outgoing: IO[bytes]) -> NoReturn:

@@ -1,20 +1,22 @@
 """What passes between a calculator and its engine."""
 
 import pickle
+import sys
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, TypeVar
 
 import attrs
-
-from engine_bridge._calls.variables import Value
 
 #: A function of `(system, *arguments)` for a worker to run. One whose module imports the engine is
 #: given as "module:function", since the calculator's process must never import that.
 Job: TypeAlias = Callable[..., Any] | str
-SIMULATE = "engine_bridge._batching.simulate:simulate"
 RENEWAL = "renewal"
+# macOS's system libraries start threads of their own, and Windows has no fork.
+CAN_FORK = sys.platform == "linux"
+T = TypeVar("T")
+_LONGEST_MESSAGE = 500
 
 
 @attrs.frozen(kw_only=True)
@@ -30,23 +32,6 @@ class Setup:
     snapshot: bool = True
 
 
-@attrs.frozen(kw_only=True)
-class Simulated:
-    """What one Simulation gave: for each variable, a value for every row of its entity."""
-
-    columns: dict[str, list[Value]] = attrs.field(factory=dict)
-    errors: dict[str, str] = attrs.field(factory=dict)
-    #: Variables that cannot be calculated in company.
-    solitary: frozenset[str] = frozenset()
-    #: Inputs such that they might be, among situations that agree on which of them are set.
-    binding: frozenset[str] = frozenset()
-    #: Why the Simulation could not be built.
-    error: str | None = None
-    reads: frozenset[str] = frozenset()
-    #: Why less is shared than usual.
-    warnings: tuple[str, ...] = ()
-
-
 #: The channel on which this process answers, if it is a worker.
 replies: ContextVar[IO[bytes]] = ContextVar("replies")
 
@@ -55,6 +40,17 @@ def renew_time_limit() -> None:
     """Says that a job begins another Simulation: the limit is for each, not for all together."""
     if channel := replies.get(None):
         send(channel, RENEWAL)
+
+
+def attempt(function: Callable[..., T], *arguments: Any) -> T | str:
+    """The result, or the engine's failure in words, so that one variable's costs others nothing."""
+    try:
+        return function(*arguments)
+    except (MemoryError, OSError):
+        # The machine's trouble, which must not be cached as the situation's.
+        raise
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
 
 
 def send(stream: IO[bytes], message: object) -> None:

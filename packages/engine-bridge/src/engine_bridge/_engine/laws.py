@@ -6,7 +6,7 @@ A changed tree therefore copies just the nodes above each changed parameter, and
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from copy import copy
 from typing import Any
 
@@ -17,8 +17,6 @@ from engine_bridge._calls.what_ifs import Law, LawChange
 Histories = Mapping[str, list[Any]]
 
 _PART = re.compile(r"[^.\[]+|\[\d+\]")
-# The engine reads these to build a Simulation, or on its way to a formula.
-_READ_OUTSIDE_FORMULAS = ("gov.abolitions.", "gov.simulation.")
 
 
 def children(node: Any) -> Mapping[str, Any]:
@@ -121,28 +119,3 @@ def changed_system(system: Any, changes: Histories) -> Any:
     twin.parameters = changed_tree(system.parameters, changes)
     twin._parameters_at_instant_cache, twin.by_year = {}, {}
     return twin
-
-
-def inspect_changes(
-    system: Any, changes: Iterable[LawChange], year: int
-) -> tuple[dict[LawChange, str], set[LawChange]]:
-    """Why each unfit change is so, and the changes that must hold for a whole Simulation."""
-    from engine_bridge._engine.switches import switch_paths
-
-    indexes = {variable.uprating for variable in system.variables.values()}
-    read_early = indexes | switch_paths(system, year)
-    unfit, whole = {}, set()
-    for change in changes:
-        try:
-            paths = _histories(system, change)
-        except LookupError as error:
-            unfit[change] = str(error)
-            continue
-        if totals := [path for path in paths if f"{path}_per_capita" in indexes]:
-            unfit[change] = f"incomes grow by {totals[0]}_per_capita, so change that instead"
-        elif any(
-            path.startswith(_READ_OUTSIDE_FORMULAS) or not read_early.isdisjoint(lineage(path))
-            for path in paths
-        ):
-            whole.add(change)
-    return unfit, whole

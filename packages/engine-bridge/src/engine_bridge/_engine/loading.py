@@ -1,16 +1,19 @@
 """Loads the engine and applies conventions and a reform. Runs only in the engine's process."""
 
+import pickle
 import sys
-from importlib import import_module, util
+from collections.abc import Mapping
+from copy import copy
+from importlib import util
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from engine_bridge._batching.findings import Findings
+from engine_bridge._cache.identity import digest
 from engine_bridge._cache.store import Store
-from engine_bridge._engine.conventions import apply_conventions
 from engine_bridge._engine.jobs import Setup
-from engine_bridge._engine.snapshot import import_system
+from engine_bridge._engine.packing import Packed, pack
+from engine_bridge._engine.snapshot import import_system, snapshot_key
 from engine_bridge._errors import EngineError
 
 
@@ -24,23 +27,69 @@ def split_reform(reform: str) -> tuple[Path, str]:
     return path, name
 
 
-def load_system(setup: Setup) -> Any:
+def import_engine(setup: Setup) -> Any:
+    """The engine's system under its own law."""
     store = Store(setup.cache) if setup.cache and setup.snapshot else None
     system, is_packed = import_system(store)
+    system.packed_in = store if is_packed else None
+    return system
+
+
+def apply_law(system: Any, setup: Setup) -> Any:
     # Each parameter that a convention changes, as the engine has it, for what-ifs to put back.
     system.before_conventions = {}
     # Changing the one shared system takes a moment; `Simulation(reform=...)` builds a new one.
     if setup.conventions:
-        apply_conventions(system, setup.conventions, store if is_packed else None)
+        apply_conventions(system, setup.conventions, system.packed_in)
     if setup.reform:
         apply_reform(system, setup.reform)
     if setup.conventions or setup.reform:
         # Clears cached instants, and brings the series that the engine derives up to date.
         system.modify_parameters(lambda parameters: parameters)
     _switch(system, setup)
-    system.findings = Findings(Store(setup.findings), setup.reform)
-    import_module("engine_bridge._batching.simulate")
+    system.setup = setup
     return system
+
+
+def apply_conventions(
+    system: Any, conventions: Mapping[str, Any], store: Store | None = None
+) -> None:
+    """`store` is given where the parameters are packed, to keep them so.
+
+    A board's conventions can change thousands of long series. Left unpacked, those would be half
+    of the engine's memory, so what they come to is packed again, and kept for the next start.
+    """
+    key = digest("conventions", snapshot_key(), conventions)
+    kept = store.get([key]).get(key) if store else None
+    changed: dict[str, Packed] = pickle.loads(kept) if kept else {}
+    for path, dated in conventions.items():
+        try:
+            parameter = system.parameters.get_child(path)
+            system.before_conventions[path] = copy(parameter)
+            if not kept:
+                _update(system, path, dated)
+        except Exception as error:
+            raise EngineError(
+                f"the convention {path} does not fit this engine ({error})",
+                kind="convention",
+                path=path,
+            ) from error
+        if store:
+            parameter._packed = changed[path] = changed[path] if kept else pack(parameter)
+            vars(parameter).pop("values_list", None)
+            parameter.mark_as_modified()
+    if store and not kept:
+        store.put({key: pickle.dumps(changed)})
+
+
+def _update(system: Any, path: str, dated: Mapping[str, Any]) -> None:
+    from policyengine_core.reforms import Reform
+
+    values = {
+        period: float(value) if value in ("inf", "-inf") else value
+        for period, value in dated.items()
+    }
+    Reform.from_dict({path: values}).apply(system)
 
 
 def apply_reform(system: Any, reform: str) -> None:

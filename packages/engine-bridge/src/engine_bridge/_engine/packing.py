@@ -1,13 +1,15 @@
 """A parameter's history, packed so that it costs next to nothing to load, hold or look up.
 
 The engine keeps an object for each dated value, millions in all, since it extends each series to
-2100. A packed parameter holds its dates, which it shares with others, and two strings of bytes.
+2100. A packed parameter holds its dates, which it shares with others, and a string of bytes.
 It becomes an ordinary one if anything asks for its `values_list`, which calculating does not.
 """
 
+import copyreg
+import io
 import pickle
-import zlib
 from functools import cache, cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 
@@ -15,32 +17,45 @@ class Packed(NamedTuple):
     #: Latest first, as the engine keeps them.
     dates: tuple[str, ...]
     values: bytes
-    #: Every field of each dated value, compressed.
-    fields: bytes
-
-
-def packed(parameter: Any) -> Packed | None:
-    return None if "values_list" in vars(parameter) else parameter._packed
-
-
-def dates_and_values(parameter: Any) -> tuple[tuple[str, ...], bytes]:
-    if already := packed(parameter):
-        return already.dates, already.values
-    dates = tuple([value.instant_str for value in parameter.values_list])
-    return _shared(dates), pickle.dumps([value.value for value in parameter.values_list])
 
 
 def pack(parameter: Any) -> Packed:
-    fields = zlib.compress(pickle.dumps(history(parameter)), 1)
-    return Packed(*dates_and_values(parameter), fields)
+    """A parameter's history. A packed parameter is left packed."""
+    if "values_list" not in vars(parameter):
+        packed: Packed = parameter._packed
+        return packed
+    dates = tuple([value.instant_str for value in parameter.values_list])
+    return Packed(_shared(dates), pickle.dumps([value.value for value in parameter.values_list]))
 
 
-def history(parameter: Any) -> list[dict[str, Any]]:
-    """The fields of each of a parameter's dated values, leaving a packed parameter packed."""
-    if already := packed(parameter):
-        fields: list[dict[str, Any]] = pickle.loads(zlib.decompress(already.fields))
-        return fields
-    return [vars(value) for value in parameter.values_list]
+def history(parameter: Any) -> list[tuple[str, Any]]:
+    """Each date and value, latest first."""
+    dates, values = pack(parameter)
+    return list(zip(dates, pickle.loads(values), strict=True))
+
+
+def dumps(content: object) -> bytes:
+    """A pickle of the engine's objects, with each parameter packed."""
+    from policyengine_core.parameters import Parameter
+
+    def packed(parameter: Any) -> tuple[Any, ...]:
+        state = {**vars(parameter), "_packed": pack(parameter)}
+        state.pop("values_list", None)
+        return object.__new__, (Parameter,), state
+
+    stream = io.BytesIO()
+    pickler = pickle.Pickler(stream)
+    pickler.dispatch_table = {
+        **copyreg.dispatch_table,
+        Parameter: packed,
+        MappingProxyType: lambda proxy: (_read_only, (dict(proxy),)),
+    }
+    pickler.dump(content)
+    return stream.getvalue()
+
+
+def _read_only(mapping: dict[Any, Any]) -> Any:
+    return MappingProxyType(mapping)
 
 
 def allow_packed_parameters() -> None:
@@ -50,16 +65,15 @@ def allow_packed_parameters() -> None:
     look_up, clone = Parameter._get_at_instant, Parameter.clone
 
     def unpack(parameter: Any) -> list[Any]:
-        values = []
-        for fields in history(parameter):
-            values.append(object.__new__(ParameterAtInstant))
-            values[-1].__dict__ = fields
-        return values
+        return [
+            ParameterAtInstant(f"{parameter.name}[{date}]", date, data={"value": value})
+            for date, value in history(parameter)
+        ]
 
     def value_on(parameter: Any, date: str) -> Any:
         if "values_list" in vars(parameter):
             return look_up(parameter, date)
-        dates, values, _ = parameter._packed
+        dates, values = parameter._packed
         latest = _first_reached(dates, date)
         return None if latest is None else pickle.loads(values)[latest]
 

@@ -1,5 +1,6 @@
 """The calculator's side of the engine's processes (`host` is the other)."""
 
+import atexit
 import logging
 import os
 import signal
@@ -7,23 +8,22 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 import attrs
 
 from engine_bridge._cache.identity import version
-from engine_bridge._engine.jobs import RENEWAL, Job, Setup, receive, send
+from engine_bridge._engine.jobs import CAN_FORK, RENEWAL, Job, Setup, receive, send
 from engine_bridge._engine.progress import Progress
 from engine_bridge._engine.snapshot import SnapshotError
 from engine_bridge._errors import EngineError
 
-# macOS's system libraries start threads of their own, and Windows has no fork.
-CAN_FORK = sys.platform == "linux"
 # Thread pools would make the fork unsafe, and gain nothing on arrays this small.
 _ONE_THREAD = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -34,6 +34,7 @@ _ONE_THREAD = {
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
 _NEGLIGIBLE_SECONDS = 0.05
+_IDLE_SECONDS = 30
 
 log = logging.getLogger("engine_bridge")
 
@@ -107,54 +108,115 @@ class Worker:
                 stream.close()
 
 
-class _Host:
-    def __init__(self, *, forks: bool) -> None:
-        self._requests: socket.socket | None
-        self._requests, theirs = socket.socketpair() if forks else (None, None)
-        passed = [theirs.fileno()] if theirs else []
-        program = "from engine_bridge._engine.host import main; main()"
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", program, *map(str, passed)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            pass_fds=passed,
-            env={
-                **os.environ,
-                **_ONE_THREAD,
-                # The engine opens some of its files in the locale's encoding.
-                "PYTHONUTF8": "1",
-                "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            },
-            # Ctrl-C is for the calculator's process, which then closes this one.
-            start_new_session=True,
-        )
-        if theirs:
-            theirs.close()
-        assert self._process.stdout and self._process.stdin
-        self._pipes = self._process.stdout, self._process.stdin
-        self._stopping = threading.Lock()
+def _spawn(*passed: int) -> "subprocess.Popen[bytes]":
+    program = "from engine_bridge._engine.host import main; main()"
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", program, *map(str, passed)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        pass_fds=passed,
+        env={
+            **os.environ,
+            **_ONE_THREAD,
+            # The engine opens some of its files in the locale's encoding.
+            "PYTHONUTF8": "1",
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        },
+        # Ctrl-C is for the calculator's process, which then closes this one.
+        start_new_session=True,
+    )
 
-    def load(self, setup: Setup) -> None:
-        incoming, outgoing = self._pipes
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError), process:
+        process.kill()
+
+
+def _load(incoming: Any, outgoing: Any, message: object) -> None:
+    try:
+        send(outgoing, message)
+        failure = receive(incoming)
+        if failure is None:
+            send(outgoing, None)
+            return
+    except (EOFError, OSError, ValueError):
+        failure = EngineError("its process ended while loading, as when memory runs out")
+    if isinstance(failure, SnapshotError):
+        raise failure
+    kind: Any = failure.kind if failure.kind in ("convention", "reform") else "start"
+    raise EngineError(f"The engine could not start: {failure}", kind=kind, path=failure.path)
+
+
+class _Import:
+    """A process that has imported the engine, and forks a host for each calculator.
+
+    It stays for a while after its last calculator has closed, so that a command which uses several
+    in turn, even under different laws, imports the engine once.
+    """
+
+    running: ClassVar[dict[object, "_Import"]] = {}
+    lock = threading.RLock()
+
+    def __init__(self, setup: Setup) -> None:
+        self.requests, theirs = socket.socketpair()
+        with theirs:
+            self._process = _spawn(theirs.fileno())
+        self._users = 0
+        self._idle_since = time.monotonic()
+        atexit.register(self.stop)
+        with suppress(OSError):
+            send(self._process.stdin, setup)  # type: ignore[arg-type]
+
+    @classmethod
+    def join(cls, setup: Setup) -> "_Import":
+        key = os.getpid(), setup.cache, setup.snapshot
+        with cls.lock:
+            if key not in cls.running or cls.running[key]._process.poll() is not None:
+                cls.running[key] = cls(setup)
+            cls.running[key]._users += 1
+            return cls.running[key]
+
+    def leave(self) -> None:
+        with self.lock:
+            self._users -= 1
+            self._idle_since = time.monotonic()
+        timer = threading.Timer(_IDLE_SECONDS, self._stop_if_idle)
+        timer.daemon = True
+        # Python starts no thread once it is ending, and then `stop` is about to run anyway.
+        with suppress(RuntimeError):
+            timer.start()
+
+    def _stop_if_idle(self) -> None:
+        with self.lock:
+            if not self._users and time.monotonic() - self._idle_since >= _IDLE_SECONDS:
+                self.stop()
+
+    def stop(self) -> None:
+        """Its hosts go on."""
+        with self.lock:
+            self.requests.close()
+            _end(self._process)
+
+
+class _ForkedHost:
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._import = setup, _Import.join(setup)
+        self._channel, channel = socket.socketpair()
+        self._requests, requests = socket.socketpair()
+        with channel, requests, suppress(OSError):
+            socket.send_fds(self._import.requests, [b"h"], [channel.fileno(), requests.fileno()])
+        self._streams = self._channel.makefile("rb"), self._channel.makefile("wb")
+        self._stopped = False
+
+    def load(self) -> None:
         try:
-            send(outgoing, setup)
-            failure = receive(incoming)
-            if failure is None:
-                send(outgoing, None)
-        except (EOFError, OSError, ValueError):
-            failure = EngineError("its process ended while loading, as when memory runs out")
-        if failure is not None:
-            self.stop()
-            if isinstance(failure, SnapshotError):
-                raise failure
-            kind: Any = failure.kind if failure.kind in ("convention", "reform") else "start"
-            raise EngineError(
-                f"The engine could not start: {failure}", kind=kind, path=failure.path
-            )
+            _load(*self._streams, (self._setup, os.environ | _ONE_THREAD, Path.cwd(), sys.path))
+        except EngineError as error:
+            if error.kind not in ("convention", "reform") and not self._stopped:
+                self._import.stop()
+            raise
 
     def worker(self) -> Worker:
-        if self._requests is None:
-            return Worker(*self._pipes)
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
@@ -162,18 +224,33 @@ class _Host:
             return Worker(ours.makefile("rb"), ours.makefile("wb"))
 
     def stop(self) -> None:
-        with self._stopping:
-            # Until it is waited for, the process keeps its id, and its group's, from being reused.
-            if self._process.returncode is None:
-                with suppress(OSError):
-                    if self._requests is not None:
-                        os.killpg(self._process.pid, signal.SIGKILL)
-                    self._process.kill()
-                self._process.wait()
-            for channel in (self._requests, *self._pipes):
-                if channel is not None:
-                    with suppress(OSError):
-                        channel.close()
+        with _Import.lock:
+            if self._stopped:
+                return
+            self._stopped = True
+        for channel in (self._channel, self._requests):
+            with channel, suppress(OSError):
+                channel.shutdown(socket.SHUT_RDWR)
+        self._import.leave()
+
+
+class _SpawnedHost:
+    """Where there is no fork: a process that imports the engine, and is its only worker."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._process = setup, _spawn()
+
+    def load(self) -> None:
+        _load(self._process.stdout, self._process.stdin, self._setup)
+
+    def worker(self) -> Worker:
+        return Worker(self._process.stdout, self._process.stdin)  # type: ignore[arg-type]
+
+    def stop(self) -> None:
+        _end(self._process)
+
+
+_Host = _ForkedHost | _SpawnedHost
 
 
 class Engine:
@@ -208,16 +285,18 @@ class Engine:
         with self._listing:
             if self._failure is not None:
                 raise copy(self._failure)
-            host = _Host(forks=self._forks)
+            host = (_ForkedHost if self._forks else _SpawnedHost)(self._setup)
             self._hosts.append(host)
         try:
             with self.progress.loading(f"Loading policyengine-us {version('policyengine-us')}"):
-                host.load(self._setup)
+                host.load()
         except SnapshotError as error:
+            host.stop()
             log.warning("The engine starts slowly, without its snapshot: %s.", error)
             self._setup = attrs.evolve(self._setup, snapshot=False)
             return self._load()
         except EngineError as error:
+            host.stop()
             self._failure = self._failure or error
             raise copy(self._failure) from None
         return host

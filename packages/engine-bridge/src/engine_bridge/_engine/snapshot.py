@@ -11,23 +11,21 @@ the same one. If it does not, or fails, that installation is imported plainly fr
 """
 
 import hashlib
-import io
 import marshal
 import pickle
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from importlib import import_module, util
-from types import MappingProxyType
 from typing import Any
 
 from engine_bridge._cache.identity import digest, installation
 from engine_bridge._cache.store import Store
 from engine_bridge._engine import describe, packing
+from engine_bridge._engine.first_import import CORE, FORECASTS, SYSTEM, answering, first_import
 from engine_bridge._errors import EngineError
 
 # Raise this when a change alters what a snapshot holds.
-_FORMAT = 2
+_FORMAT = 3
 _STEPS = (
     "set_irs_uprating_parameter",
     "homogenize_parameter_structures",
@@ -37,12 +35,9 @@ _STEPS = (
     "uprate_parameters",
     "backdate_parameters",
 )
-_SYSTEM = "policyengine_us.system"
-_CORE = "policyengine_core.taxbenefitsystems.tax_benefit_system"
-_FORECASTS = "spm_calculator.rolling_forecast"
 # Core's own caches, of compiled files by their hash and of its verdict on each formula's code.
 _CORE_CACHES = (
-    (_CORE, "_variable_file_code"),
+    (CORE, "_variable_file_code"),
     ("policyengine_core.variables.formula_randomness", "_cache"),
 )
 _DATES_TRIED = ("2018-01-01", "2025-12-31", "2026-01-01")
@@ -54,15 +49,13 @@ class SnapshotError(EngineError):
 
 
 def snapshot_key() -> str:
-    # Parameters and compiled code record the paths of their files.
-    origin = util.find_spec("policyengine_us").origin  # type: ignore[union-attr]
-    return digest("snapshot", _FORMAT, installation(), sys.version, origin)
+    return digest("snapshot", _FORMAT, installation(), sys.version)
 
 
 def import_system(store: Store | None) -> tuple[Any, bool]:
     """The engine's system, and whether it came from the snapshot."""
     if store is None:
-        return import_module(_SYSTEM).system, False
+        return import_module(SYSTEM).system, False
     key = snapshot_key()
     verdict_key = f"verdict {key}"
     kept = store.get([key, verdict_key])
@@ -70,7 +63,7 @@ def import_system(store: Store | None) -> tuple[Any, bool]:
     if verdict not in (None, _FAITHFUL):
         raise SnapshotError(verdict.decode())
     if key not in kept:
-        system = import_module(_SYSTEM).system
+        system = first_import()
         try:
             store.put({key: _take(system)})
         except Exception as error:
@@ -97,7 +90,7 @@ def _summary(system: Any) -> str:
     for number, node in enumerate(system.parameters.get_descendants()):
         content.update(repr((node.name, node.metadata)).encode())
         if hasattr(node, "update"):
-            dates, values = packing.dates_and_values(node)
+            dates, values = packing.pack(node)
             content.update("".join(dates).encode() + values)
             # A packed parameter is looked up by our code, which must agree with core's.
             if number % 20 == 0:
@@ -108,23 +101,15 @@ def _summary(system: Any) -> str:
 
 
 def _take(system: Any) -> bytes:
-    from policyengine_core.parameters import Parameter
-
-    class Packer(pickle.Pickler):
-        def reducer_override(self, value: Any) -> Any:
-            if type(value) is MappingProxyType:
-                return _read_only, (dict(value),)
-            if type(value) is not Parameter:
-                return NotImplemented
-            state = {**vars(value), "_packed": packing.pack(value)}
-            del state["values_list"]
-            return object.__new__, (Parameter,), state
-
     caches = [getattr(sys.modules.get(module), name, {}) for module, name in _CORE_CACHES]
     forecast = getattr(getattr(system, "spm_forecast_provider", None), "forecast", None)
-    snapshot = io.BytesIO()
-    Packer(snapshot).dump((system.parameters, marshal.dumps(caches), forecast, _summary(system)))
-    return snapshot.getvalue()
+    compiled = {_engines_place(): marshal.dumps(caches)}
+    return packing.dumps((system.parameters, compiled, forecast, _summary(system)))
+
+
+def _engines_place() -> str:
+    """Compiled code records the paths of its files, so it is of use only where it was made."""
+    return str(util.find_spec("policyengine_us").origin)  # type: ignore[union-attr]
 
 
 def _restore(snapshot: bytes) -> tuple[Any, str]:
@@ -133,9 +118,10 @@ def _restore(snapshot: bytes) -> tuple[Any, str]:
     from policyengine_core.parameters import ParameterNode
 
     packing.allow_packed_parameters()
-    parameters, caches, forecast, summary = pickle.loads(snapshot)
+    parameters, compiled, forecast, summary = pickle.loads(snapshot)
     del snapshot
-    for (module, name), content in zip(_CORE_CACHES, marshal.loads(caches), strict=True):
+    caches = marshal.loads(compiled[place]) if (place := _engines_place()) in compiled else ()
+    for (module, name), content in zip(_CORE_CACHES, caches, strict=False):
         if content:
             getattr(import_module(module), name).update(content)
     add_child = ParameterNode.add_child
@@ -152,22 +138,14 @@ def _restore(snapshot: bytes) -> tuple[Any, str]:
             patches.enter_context(patch.object(ParameterNode, "add_child", add_unless_there))
             for step in _STEPS:
                 with suppress(AttributeError):
-                    patches.enter_context(patch.object(sys.modules[_SYSTEM], step, _unchanged))
+                    patches.enter_context(patch.object(sys.modules[SYSTEM], step, _unchanged))
 
-        system_class = import_module(_CORE).TaxBenefitSystem
+        system_class = import_module(CORE).TaxBenefitSystem
         patches.enter_context(patch.object(system_class, "load_parameters", load_parameters))
         if forecast is not None:
-            forecasts: Any = import_module(_FORECASTS)
-            forecasts.load_forecast = _by_default(forecast, forecasts.load_forecast)
-        return import_module(_SYSTEM).system, summary
-
-
-def _by_default(result: Any, function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *given, **named: function(*given, **named) if given or named else result
-
-
-def _read_only(mapping: dict[Any, Any]) -> Any:
-    return MappingProxyType(mapping)
+            forecasts: Any = import_module(FORECASTS)
+            forecasts.load_forecast = answering(lambda: {(): forecast}, forecasts.load_forecast)
+        return import_module(SYSTEM).system, summary
 
 
 def _unchanged(parameters: Any, *_args: Any, **_kwargs: Any) -> Any:

@@ -83,8 +83,9 @@ class _OnOneDay:
     _node: Any
     _day: str
 
-    def __getattr__(self, name: str) -> "_OnOneDay":
-        return _OnOneDay(getattr(self._node, name), self._day)
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._node, name)
+        return _OnOneDay(found, self._day) if isinstance(found, TracingParameterNode) else found
 
     def __call__(self, _day: object) -> Any:
         return self._node(self._day)

@@ -50,3 +50,9 @@ def run_step(
 def choices(variable: Any) -> Any:
     """The enum of a variable that is a choice, or else None."""
     return getattr(variable, "possible_values", None)
+
+
+def as_list(values: Any) -> list[Any]:
+    """An array of the engine's as plain values, with a choice as its name."""
+    decoded = values.decode_to_str() if hasattr(values, "decode_to_str") else values
+    return [each if isinstance(each, int | float) else str(each) for each in decoded.tolist()]

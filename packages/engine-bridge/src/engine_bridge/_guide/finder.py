@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any, Self
 
 import attrs
@@ -50,23 +51,14 @@ class Finder:
     """Holds each variable's entry beside the index, so that a search needs no catalogue."""
 
     index: SearchIndex
-    entries: list[str]
+    entries: list[dict[str, Any]]
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> Self:
-        entries = [json.dumps(_entry(variable)) for variable in catalogue.values()]
-        return cls(build_index(catalogue.values()), entries)
-
-    @classmethod
-    def from_bytes(cls, content: bytes) -> Self:
-        index, *entries = content.decode().split("\n")
-        return cls(SearchIndex(**json.loads(index)), entries)
-
-    def to_bytes(self) -> bytes:
-        return "\n".join([json.dumps(attrs.asdict(self.index)), *self.entries]).encode()
+        return cls(build_index(catalogue.values()), list(map(_entry, catalogue.values())))
 
     def find(self, query: str, limit: int) -> list[dict[str, Any]]:
-        return [json.loads(self.entries[found]) for found in self.index.search(query, limit)]
+        return [deepcopy(self.entries[found]) for found in self.index.search(query, limit)]
 
 
 def read_search(arguments: str | Mapping[str, Any]) -> tuple[str, int]:
@@ -110,5 +102,5 @@ def _entry(variable: VariableInfo) -> dict[str, Any]:
         "input": is_input(variable),
     }
     if 0 < len(variable.allowed_values) <= _MOST_LISTED:
-        entry["allowed_values"] = variable.allowed_values
+        entry["allowed_values"] = list(variable.allowed_values)
     return entry

@@ -1,6 +1,5 @@
 """Which variables read which, traced for one situation alone."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -12,8 +11,8 @@ from engine_bridge._calls.variables import Situation
 Graph = Mapping[str, Sequence[str]]
 
 
-def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -> bytes:
-    """The graph of calculating each (variable, period), as JSON. Runs in a worker."""
+def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -> Graph:
+    """The graph of calculating each (variable, period). Runs in a worker."""
     from engine_bridge._engine.switches import SwitchedSimulation as Simulation
 
     graph: dict[str, set[str]] = defaultdict(set)
@@ -32,7 +31,9 @@ def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -
 
         return noted
 
-    year = max((int(period[:4]) for _, period in asked if period[:4].isdigit()), default=2024)
+    year = max(
+        (int(when[:4]) for _, when in asked if when[:4].isdigit()), default=system.setup.year
+    )
     traced = type("Traced", (Simulation,), {"calculate": noting(Simulation.calculate)})
     simulation = traced(system, situation, year)
     finished = []
@@ -43,7 +44,7 @@ def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -
             finished.append(variable)
     failed = {variable for variable, _ in asked} - set(finished)
     names = (graph.keys() | finished) - failed
-    return json.dumps({name: sorted(graph[name]) for name in sorted(names)}).encode()
+    return {name: sorted(graph[name]) for name in sorted(names)}
 
 
 def distances(

@@ -1,16 +1,13 @@
 """Hints and variable search over a calculator."""
 
 import asyncio
-import json
 import logging
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
-from engine_bridge._cache.identity import digest
 from engine_bridge._calculator import Calculator
-from engine_bridge._calls.arguments import what_if_in
 from engine_bridge._calls.tool import refusal
 from engine_bridge._calls.variables import Situation
 from engine_bridge._errors import ArgumentsError, EngineError
@@ -21,8 +18,6 @@ from engine_bridge._misreadings.case import Case, Misreading, read_case
 from engine_bridge._misreadings.review import Review, in_inputs, mended, review
 from engine_bridge._vocabulary import STATE_INPUTS
 
-# Raise this when a change alters what the index or a graph holds, since both are cached.
-_CACHE_FORMAT = 2
 _MOST_WAITING = 64
 
 log = logging.getLogger("engine_bridge")
@@ -56,14 +51,13 @@ class Guide:
         # A what-if is someone's exact calculation, to be run as it was written.
         exact: dict[int, str | Mapping[str, Any]] = {}
         for arguments in calls:
-            if what_if_in(arguments) is not None:
-                exact[len(results)] = arguments
-                results.append({})
-                continue
             try:
-                case, notes = mended(
-                    read_case(arguments, self._calculator.year, self._calculator.catalogue())
-                )
+                case = read_case(arguments, self._calculator.year, self._calculator.catalogue())
+                if case.call.what_if:
+                    exact[len(results)] = arguments
+                    results.append({})
+                    continue
+                case, notes = mended(case)
                 if problems := [each.problem for each in in_inputs(case) if each.problem]:
                     raise ArgumentsError(problems)
             except ArgumentsError as error:
@@ -115,11 +109,8 @@ class Guide:
             return refusal(error)
         with self._lock:
             if self._finder is None:
-                stored = self._calculator._cached(
-                    f"search {_CACHE_FORMAT}",
-                    lambda: Finder.of(self._calculator.catalogue()).to_bytes(),
-                )
-                self._finder = Finder.from_bytes(stored)
+                catalogue = self._calculator.catalogue
+                self._finder = self._calculator._cached("search", lambda: Finder.of(catalogue()))
         return {"variables": self._finder.find(query, limit)}
 
     def _review(self, cases: Sequence[Case]) -> list[Review]:
@@ -135,16 +126,14 @@ class Guide:
 
     def _trace(self, situation: Situation, asked: Sequence[tuple[str, str]]) -> graph.Graph:
         try:
-            stored = self._calculator._cached(
-                f"graph {digest(_CACHE_FORMAT, situation, asked)}",
+            return self._calculator._cached(
+                ("graph", situation, asked),
                 lambda: self._calculator._in_engine(graph.trace, situation, asked),
             )
         except EngineError as error:
             # The calculation itself succeeded, and the catalogue alone still gives a true hint.
             log.warning("A hint lacks the engine's dependency graph: %s", error)
             return {}
-        traced: graph.Graph = json.loads(stored)
-        return traced
 
 
 def _hints(found: Iterable[Misreading]) -> list[dict[str, str]]:

@@ -102,10 +102,11 @@ def _hours(case: Case) -> Iterator[Misreading]:
     if hours:
         # The engine moves the second of these onto the first, for everyone or for nobody.
         moved = any(case.given(name, HOURS[1]) is not None for name in case.people)
+        verb = "works" if len(hours) == 1 else "work"
         label = f"With {' and '.join(map(shown, dict.fromkeys(hours.values())))} hours a week"
         yield Misreading(
             HOURS[0],
-            f"The engine assumes that {listed(list(hours))} work{'s' * (len(hours) == 1)} "
+            f"The engine assumes that {listed(list(hours))} {verb} "
             f"{shown(case.catalogue[HOURS[0]].default)} hours a week, whatever the earnings.",
             f"Set {HOURS[moved]}.",
             trials=(case.trial(label, {name: {HOURS[moved]: n} for name, n in hours.items()}),),

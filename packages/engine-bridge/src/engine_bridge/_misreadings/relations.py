@@ -23,6 +23,7 @@ _ADULT, _GENERATION = 18, 16
 _SELF_SUPPORTING = 5_000
 _PARTNERS = set(vocabulary("relatives")["partners"])
 _OTHERS = set(vocabulary("relatives")["others"])
+_MARRIED = "The engine takes the members of a marital unit, and nobody else, for a married couple."
 _SET_ALL = f"Set {HEAD}, {SPOUSE} and {DEPENDENT} for everyone."
 
 
@@ -149,10 +150,10 @@ def _marital_units(case: Case, couples: Sequence[Sequence[str]]) -> Iterator[Mis
     if crowded or apart:
         units = {str(n): {MEMBERS: each} for n, each in enumerate(sorted(map(sorted, meant)))}
         call = attrs.evolve(case.call, situation=case.call.situation | {"marital_units": units})
+        what = _MARRIED
         yield Misreading(
             "marital_units",
-            "The engine takes the members of a marital unit, and nobody else, for a married couple."
-            + " With marital_units left out, that is everyone." * (not stated),
+            what if stated else f"{what} With marital_units left out, that is everyone.",
             "Give one marital unit for each couple, and one for each other person.",
             trials=(Trial("With such units", call),),
         )

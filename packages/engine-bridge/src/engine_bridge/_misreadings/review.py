@@ -110,7 +110,12 @@ def _calculate_each(
     groups: Iterable[Sequence[NormalCall]], calculate: Calculate
 ) -> list[list[Result]]:
     calls = list(groups)
-    results = iter(calculate([attrs.asdict(call, recurse=False) for own in calls for call in own]))
+    arguments = [
+        {"situation": call.situation, "variables": call.variables, "period": call.period}
+        for own in calls
+        for call in own
+    ]
+    results = iter(calculate(arguments))
     return [list(islice(results, len(own))) for own in calls]
 
 

@@ -35,10 +35,13 @@ class Understanding:
             "filing_status": dict(self.filing_status),
             "state": dict(self.state),
             "county": {
-                home: county + " (assumed)" * (self.found_county.get(home) == NO_COUNTY != county)
+                home: f"{county} (assumed)" if self._is_assumed(home) else county
                 for home, county in self.county.items()
             },
         }
+
+    def _is_assumed(self, home: str) -> bool:
+        return self.found_county.get(home) == NO_COUNTY and self.county[home] != NO_COUNTY
 
 
 def questions(case: Case) -> list[NormalCall]:

@@ -9,6 +9,7 @@ from engine_bridge._board import labels
 from engine_bridge._board.households import Household, Situation, is_hidden
 from engine_bridge._board.prompts import render_facts
 from engine_bridge._board.scenarios import HEAD, SPOUSE
+from engine_bridge._vocabulary import vocabulary
 
 WAGES = "employment_income"
 
@@ -22,18 +23,7 @@ class Program:
     personal: bool
 
 
-PROGRAMS = {
-    "medicaid": Program("is_medicaid_eligible", "Medicaid", personal=True),
-    "chip": Program("is_chip_eligible", "CHIP (as distinct from Medicaid)", personal=True),
-    "wic": Program("is_wic_eligible", "WIC (taking nutritional risk as given)", personal=True),
-    "free_school_meals": Program(
-        "free_school_meals", "free school meals, under federal or state rules", personal=False
-    ),
-    "reduced_price_school_meals": Program(
-        "reduced_price_school_meals", "reduced-price (and not free) school meals", personal=False
-    ),
-    "snap": Program("is_snap_eligible", "SNAP", personal=False),
-}
+PROGRAMS = {name: Program(**fields) for name, fields in vocabulary("programs").items()}
 
 
 @attrs.frozen(kw_only=True)

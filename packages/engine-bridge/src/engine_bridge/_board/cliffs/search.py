@@ -1,6 +1,5 @@
 """Search a board's households for cliffs in batches, and confirm each one without batching."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,7 +17,6 @@ from engine_bridge._board.cliffs.cliff import (
 )
 from engine_bridge._board.cliffs.flips import find_flips
 from engine_bridge._board.households import Household
-from engine_bridge._cache.identity import digest
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.variables import PEOPLE, Situation
 from engine_bridge._errors import BridgeError, EngineError
@@ -178,16 +176,16 @@ def _confirm(cliff: EligibilityCliff, calculator: Calculator) -> None:
 def _eligible_alone(cliff: EligibilityCliff, income: int, calculator: Calculator) -> bool:
     situation = cliff.situation(income)
     asked = (situation, PROGRAMS[cliff.program].variable, january(cliff._household))
-    stored = calculator._cached(
-        f"plain {digest(*asked)}", lambda: calculator._in_engine(simulate_plainly, *asked)
+    values = calculator._cached(
+        ("plain", *asked), lambda: calculator._in_engine(simulate_plainly, *asked)
     )
     row = 0 if cliff.person is None else list(situation[PEOPLE]).index(cliff.person)
-    return bool(json.loads(stored)[row] > 0)
+    return values[row] > 0
 
 
-def simulate_plainly(system: Any, situation: Situation, variable: str, period: str) -> bytes:
+def simulate_plainly(system: Any, situation: Situation, variable: str, period: str) -> list[float]:
     """The engine's own Simulation, through none of the bridge's batching. Runs in a worker."""
     from engine_bridge._engine.switches import SwitchedSimulation
 
     values = SwitchedSimulation(system, situation, int(period[:4])).calculate(variable, period)
-    return json.dumps(values.tolist()).encode()
+    return list(values.tolist())

@@ -1,6 +1,5 @@
 """A Python reform restated as conventions, by comparing the engine before and after it."""
 
-import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
@@ -10,8 +9,7 @@ import attrs
 
 from engine_bridge._board.reading.provenance import Conventions
 from engine_bridge._calculator import Calculator
-from engine_bridge._engine.conventions import apply_conventions
-from engine_bridge._engine.loading import apply_reform, split_reform
+from engine_bridge._engine.loading import apply_conventions, apply_reform, split_reform
 from engine_bridge._engine.packing import history
 from engine_bridge._errors import BoardError
 
@@ -71,11 +69,7 @@ def compare(
 def _read_law(system: Any) -> _Law:
     nodes = dict(walk_parameters(system.parameters))
     return _Law(
-        timelines={
-            path: [(each["instant_str"], copy.copy(each["value"])) for each in history(node)]
-            for path, node in nodes.items()
-            if hasattr(node, "update")
-        },
+        timelines={path: history(node) for path, node in nodes.items() if hasattr(node, "update")},
         # A scale's `type` decides how its brackets are applied; no other metadata is read then.
         nodes={path: (type(node), node.metadata.get("type")) for path, node in nodes.items()},
         variables={

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -18,10 +18,9 @@ from engine_bridge._derivations.finding.reasons import Reasons
 from engine_bridge._derivations.finding.tracing import Node, Run, TracedSimulation
 from engine_bridge._derivations.steps import Relation, Step, Threshold
 from engine_bridge._derivations.wording import MONEY, sentence, unit_of
-from engine_bridge._engine.watching import choices
+from engine_bridge._engine.jobs import attempt
+from engine_bridge._engine.watching import as_list, choices
 
-T = TypeVar("T")
-_LONGEST_MESSAGE = 500
 _WRITTEN_AS = {target: source for source, target in MOVED.items()}
 _CLASS_NAME = re.compile(r"([A-Z][a-z]+){2,}")
 _HOW_IT_IS_STORED = re.compile(r"( as an)? enumeration type.*")
@@ -31,26 +30,15 @@ def derive(
     system: Any, situation: Situation, results: Sequence[tuple[str, str | None]], year: int
 ) -> list[Derivation | str]:
     """For each variable and person, the derivation, or why the engine failed."""
-    simulation = _attempt(TracedSimulation, system, situation, year)
+    simulation = attempt(TracedSimulation, system, situation, year)
     if isinstance(simulation, str):
         return [simulation] * len(results)
-    values = {name: _attempt(simulation.calculate, name, str(year)) for name, _ in results}
+    values = {name: attempt(simulation.calculate, name, str(year)) for name, _ in results}
     trace = _Trace(simulation, situation, year, set(values))
     return [
-        values[name] if isinstance(values[name], str) else _attempt(trace.derivation, name, person)
+        values[name] if isinstance(values[name], str) else attempt(trace.derivation, name, person)
         for name, person in results
     ]
-
-
-def _attempt(function: Callable[..., T], *arguments: Any, **options: Any) -> T | str:
-    """The result, or the failure in words, so that one variable's costs the others nothing."""
-    try:
-        return function(*arguments, **options)
-    except (MemoryError, OSError):
-        # The machine's trouble, which must not be cached as the situation's.
-        raise
-    except Exception as error:
-        return f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
 
 
 class _Trace:
@@ -63,7 +51,7 @@ class _Trace:
         given = {moves.get(name, name) for name in input_periods(situation)}
         self._reasons = Reasons(simulation, self._state, given, results)
         runs = (run for runs in self._reasons.runs.values() for run in runs)
-        chosen = (name for run in runs if choices(run.variable) for name in _plain(run.values))
+        chosen = (name for run in runs if choices(run.variable) for name in as_list(run.values))
         self._facts = frozenset(map(str, chosen))
         # A household's outputs have most of their steps in common.
         self._step = cache(self._make_step)
@@ -98,7 +86,7 @@ class _Trace:
         variable = runs[0].variable
         members = self._situation[PLURALS[variable.entity.key]]
         monthly = variable.definition_period == "month"
-        by_period = zip(*(_plain(run.values) for run in runs), strict=True)
+        by_period = zip(*(as_list(run.values) for run in runs), strict=True)
         by_member = dict(zip(members, by_period, strict=True))
         adds_up = monthly and variable.quantity_type == "flow" and variable.value_type is float
         named = self._system.variables.get(_WRITTEN_AS.get(node.variable), variable)
@@ -196,8 +184,3 @@ def _relation(turn: Turn, *, passed: bool) -> Relation:
     if turn.rising != passed:
         return "at least" if inclusive else "over"
     return "at most" if inclusive else "under"
-
-
-def _plain(values: Any) -> list[Any]:
-    decoded = values.decode_to_str() if hasattr(values, "decode_to_str") else values
-    return [each if isinstance(each, int | float) else str(each) for each in decoded.tolist()]

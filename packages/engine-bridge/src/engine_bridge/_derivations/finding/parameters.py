@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine_bridge._derivations.steps import Parameter
+from engine_bridge._derivations.wording import evident_unit
 from engine_bridge._engine import laws
 from engine_bridge._vocabulary import STATE_NAMES
 
@@ -41,7 +42,7 @@ def parameters_read(
                 table=_table(leaf).name,
                 label=_label(leaf, path),
                 value=value,
-                unit=_inherited(leaf, "unit"),
+                unit=evident_unit(path, _inherited(leaf, "unit"), value),
                 citation=citation,
                 url=url,
                 convention=plain is not None,

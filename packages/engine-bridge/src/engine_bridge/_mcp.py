@@ -1,17 +1,19 @@
-"""The MCP server and its three tools. Importing this loads the optional SDK."""
+"""The MCP server and its three tools. Its SDK is an extra, imported only to serve."""
 
 import asyncio
 import json
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
-from mcp import MCPError, types
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-
-from engine_bridge import ArgumentsError, BridgeError, Calculator, Guide
+from engine_bridge._calculator import Calculator
+from engine_bridge._calls.tool import refusal
+from engine_bridge._errors import ArgumentsError, BridgeError
+from engine_bridge._guide.guide import Guide
 
 _EXPLAIN: dict[str, Any] = {
     "name": "explain_variable",
@@ -32,46 +34,54 @@ _EXPLAIN: dict[str, Any] = {
         "required": ["situation", "variable"],
     },
 }
-_MOST_PROBLEMS = 20
-_DEFINITIONS = (Calculator.tool_definition, Guide.search_tool_definition, _EXPLAIN)
 
 
-async def serve(calculator: Calculator, *, hints: bool) -> None:
-    """Serves until standard input ends."""
-    server = build_server(calculator, hints=hints)
-    try:
-        async with stdio_server() as (incoming, outgoing):
-            calculator.warm()
-            await server.run(incoming, outgoing, server.create_initialization_options())
-    finally:
-        # Python waits for threads before it exits, and these may be waiting for the engine.
-        calculator.close()
+def serve_mcp(calculator: Calculator, *, hints: bool = True) -> None:
+    """Serves the calculator's tools on standard input and output, until the input ends.
+
+    It needs the package's `mcp` extra, and closes the calculator.
+    """
+    if find_spec("mcp") is None:
+        raise BridgeError(
+            "Serving MCP needs its SDK. In a clone, run `uv run --extra mcp pilot mcp`; elsewhere, "
+            "install policybench-pilot or policybench-engine-bridge with its `mcp` extra."
+        )
+    asyncio.run(_serve(calculator, hints=hints))
 
 
-def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
+async def _serve(calculator: Calculator, *, hints: bool) -> None:
+    from mcp import MCPError, types
+    from mcp.server.lowlevel import Server
+    from mcp.server.stdio import stdio_server
+
     guide = Guide(calculator)
-
-    async def run(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        if name == Guide.search_tool_definition["name"]:
-            return await asyncio.to_thread(guide.find_variables, arguments)
-        if name == _EXPLAIN["name"]:
-            return await asyncio.to_thread(
-                _explain, calculator, guide if hints else None, arguments
-            )
-        if name != Calculator.tool_definition["name"]:
-            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
-        return await (guide if hints else calculator).acall(arguments)
+    calls: dict[str, Callable[..., Awaitable[dict[str, Any]]]] = {
+        Calculator.tool_definition["name"]: (guide if hints else calculator).acall,
+        Guide.search_tool_definition["name"]: _in_a_thread(guide.find_variables),
+        _EXPLAIN["name"]: _in_a_thread(partial(_explain, calculator, guide if hints else None)),
+    }
+    tools = [
+        types.Tool(
+            name=definition["name"],
+            description=definition["description"],
+            input_schema=definition["parameters"],
+            annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
+        )
+        for definition in (Calculator.tool_definition, Guide.search_tool_definition, _EXPLAIN)
+    ]
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_tool(definition) for definition in _DEFINITIONS])
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         _context: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if params.name not in calls:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
         try:
-            result = await run(params.name, _decoded(params.arguments or {}))
+            result = await calls[params.name](_decoded(params.arguments or {}))
         except ArgumentsError as error:
-            result = {"error": "validation", "problems": list(error.problems[:_MOST_PROBLEMS])}
+            result = refusal(error)
         except BridgeError as error:
             result = {"error": "engine", "message": str(error)}
         return types.CallToolResult(
@@ -80,9 +90,9 @@ def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
             is_error="error" in result,
         )
 
-    return Server(
+    server: Server[Any] = Server(
         "policybench-pilot",
-        version=version("policybench-pilot"),
+        version=version("policybench-engine-bridge"),
         instructions=(
             f"A calculator of US taxes and benefits: policyengine-us {calculator.engine_version}. "
             f"A call that names no period is for {calculator.year}."
@@ -90,6 +100,15 @@ def build_server(calculator: Calculator, *, hints: bool) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    # Python waits for threads before it exits, and these may be waiting for the engine.
+    with calculator:
+        async with stdio_server() as (incoming, outgoing):
+            calculator.warm()
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _in_a_thread(tool: Callable[[Any], dict[str, Any]]) -> Callable[[Any], Awaitable[Any]]:
+    return lambda arguments: asyncio.to_thread(tool, arguments)
 
 
 def _decoded(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -124,12 +143,3 @@ def _explain(
     derivation = calculator.why(call.situation, str(variable), person, year=int(call.period))
     result = {"text": derivation.text(None if depth is None else int(depth))}
     return result if guide is None else {**result, "hints": guide.hints(asked)}
-
-
-def _tool(definition: dict[str, Any]) -> types.Tool:
-    return types.Tool(
-        name=definition["name"],
-        description=definition["description"],
-        input_schema=definition["parameters"],
-        annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
-    )

@@ -1,1 +1,0 @@
-"""What-ifs: a situation with steps forced or parameters changed."""
