@@ -59,10 +59,10 @@ def test_misses_are_printed_and_then_the_causes(pilot, run):
     expected = [
         "2 misses in 3 of 4 households",
         "The model entered 2,000 for head.employment_income (truly 20,000)",
-        "16.67",
         "employment_income given a wrong value",
-        "8.33",
+        "16.67",
         "no answer was given",
+        "8.33",
         "Luck: 1 right answer came from 1 household",
         "1 household waiting",
     ]

@@ -112,7 +112,8 @@ def test_an_answer_that_hits_without_the_conventions_is_the_board_s_doing():
 
 
 def test_an_absent_row_is_not_diagnosed():
-    summary = diagnose_run(scored("m", HOME, FEDERAL, None, absent=[FEDERAL]), ToyReturn()).summary
+    run = scored("m", HOME, FEDERAL, None, absent=[FEDERAL], prompt_source="imported")
+    summary = diagnose_run(run, ToyReturn()).summary
     assert (summary.misses, summary.absent_rows) == ((), 1)
 
 

@@ -16,7 +16,9 @@ from diagnose._misses.diagnosis import Inquiry
 from diagnose._misses.miss import Diagnosis
 from diagnose._protocols import Evaluator, Household
 from diagnose._records.record import Record, RecordError, RunError
+from diagnose._scores.asked import scored_outputs
 from diagnose._scores.scored_run import ScoredRun
+from diagnose._scores.summarizing import absent_rows
 
 # The threads mostly wait on the engine, which calculates their questions together.
 _THREADS = 32
@@ -125,6 +127,7 @@ def _run(
 def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:
     scored = [run.scored for run in runs]
     diagnoses = [diagnosis for run in runs for diagnosis in run.households]
+    asked = scored_outputs(scored[0].board)
     troubles = {f"{d.scenario_id}: {d.undiagnosed}" for d in diagnoses if d.undiagnosed}
     return DiagnosisSummary(
         models=tuple(each.label for each in scored),
@@ -139,7 +142,7 @@ def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:
             exposed_households=sum(bool(each.exposed) for each in diagnoses),
         ),
         waiting=sum(len(each.run.waiting) for each in scored),
-        absent_rows=sum(map(_absent_rows, scored)),
+        absent_rows=sum(absent_rows(each.run, asked) for each in scored),
         damaged=tuple(message for run in runs for message in run.damaged),
         undiagnosed=tuple(sorted(troubles)),
         board_identity=scored[0].board.identity,
@@ -147,8 +150,3 @@ def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:
         engine_fingerprint=runs[0].engine_fingerprint,
         diagnoser=diagnoser(),
     )
-
-
-def _absent_rows(scored: ScoredRun) -> int:
-    excluded = {household.id: household.excluded for household in scored.board.households}
-    return sum(key not in excluded[r.scenario_id] for r in scored.records for key in r.absent)
