@@ -8,6 +8,8 @@ import pytest
 
 from contracts.testing import Call, Reply, StandIn
 
+pytestmark = pytest.mark.engine
+
 FULL_SIZE = pytest.mark.skipif(
     os.environ.get("PILOT_FULL_TESTS") != "1", reason="set PILOT_FULL_TESTS=1 for every program"
 )

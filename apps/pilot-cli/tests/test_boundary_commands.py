@@ -164,6 +164,7 @@ def test_a_failed_check_keeps_its_exit_status_in_a_closed_pipe(tmp_path):
 
 
 @pytest.mark.parametrize("request_to_stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_keeps_the_reply_in_flight(out, request_to_stop):
     """The reply is held back until the command has said that it is stopping."""
 

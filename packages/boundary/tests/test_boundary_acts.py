@@ -140,7 +140,10 @@ def test_evidence_of_the_second_format_is_counted_by_todays_rule(out):
     assert boundary.verify(sweep).summary.curves[0].turns == ()
 
 
-def test_a_name_that_begins_as_a_key_does_is_kept(read, out):
-    card = evolve(CARDS["chat"], model_id="sk-telecom-a-x-4-light-instruct")
+@pytest.mark.parametrize(
+    "name", ["sk-telecom-a-x-4-light-instruct", "通义千问", "~/models/big.gguf"]
+)
+def test_a_models_name_is_taken_for_no_key_and_no_other_model(read, out, name):
+    card = evolve(CARDS["chat"], model_id=name)
     summary = verified(out, polite, read(REFUND, pairs=1), card=card)
-    assert summary.served_models == (card.model_id,)
+    assert (summary.served_models, summary.model_label) == ((name,), name)

@@ -41,6 +41,7 @@ def test_the_editing_tools_are_faithful(evidence, honest):
 
 @examples(2, full=12)
 @given(st.data())
+@pytest.mark.slow
 def test_any_changed_byte_of_any_file(evidence, data):
     """One byte changed, added or removed anywhere fails, in every file, which is named."""
     for name, original in contents(evidence).items():
@@ -56,6 +57,7 @@ def test_any_changed_byte_of_any_file(evidence, data):
 
 @examples(2, full=8)
 @given(st.data())
+@pytest.mark.slow
 def test_any_changed_byte_with_the_inventories_updated(evidence, honest, data):
     """No file rests on the inventories alone: each is bound to the chain or derived."""
     for name, original in contents(honest).items():

@@ -170,6 +170,7 @@ def test_an_incomplete_folder_is_still_checked(evidence):
     assert "responses/000002.json" in faults(evidence)
 
 
+@pytest.mark.slow
 def test_garbage_in_place_of_any_file(evidence, honest):
     """Whatever a file holds, the answer is a fault that names it."""
     rubbish = [b"", b"\xff\xfe\x00", b"[]", b"null", b"{}", b"1.5", b"[" * 100_000, b"9" * 5000]

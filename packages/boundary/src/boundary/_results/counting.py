@@ -26,9 +26,22 @@ from contracts import is_same_model
 
 
 def summarise(
-    protocol: Protocol, model: str, receipts: Sequence[Receipt], **of_the_run: Any
+    protocol: Protocol,
+    model: str,
+    stored_name: str | None,
+    receipts: Sequence[Receipt],
+    **of_the_run: Any,
 ) -> Summary:
-    """`of_the_run` gives the fields that no receipt holds: departures, format and hashes."""
+    """The summary of a finished run.
+
+    `stored_name` is `model` as a receipt would hold it. `of_the_run` gives the fields that no
+    receipt holds: departures, format and hashes.
+    """
+    # A receipt holds a name that is not plain ASCII as its hash, which is still that model's.
+    receipts = [
+        evolve(each, returned_model=model) if each.returned_model == stored_name else each
+        for each in receipts
+    ]
     served = list(dict.fromkeys(each.returned_model for each in receipts if each.returned_model))
     as_asked = any(is_same_model(model, name) for name in served)
     instead = served[0] if served and not as_asked else None

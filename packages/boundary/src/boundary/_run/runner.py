@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from boundary._errors import BoundaryError, RunIncomplete
 from boundary._evidence.opening import describe, opening_files
-from boundary._evidence.privacy import refuse_private
+from boundary._evidence.privacy import quotable, refuse_private
 from boundary._evidence.writer import FORMAT, EvidenceWriter
 from boundary._protocols.protocol import Protocol
 from boundary._protocols.reference import REFERENCE_MODEL
@@ -112,6 +112,7 @@ def _close(
         summary = summarise(
             target.protocol,
             target.card.model_id,
+            quotable(target.card.model_id),
             evidence.receipts,
             format=FORMAT,
             departures=target.departures,

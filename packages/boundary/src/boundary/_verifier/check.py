@@ -30,7 +30,7 @@ from boundary._verifier.protocol import (
 )
 from boundary._verifier.receipts import check_chain, check_receipts
 from boundary._verifier.requests import check_requests
-from boundary._verifier.results import summarise_one_model
+from boundary._verifier.results import summarise_run
 
 
 def check_privacy(folder: Folder, findings: Findings, protocol: Json) -> None:
@@ -112,7 +112,7 @@ def check_folder(folder: Folder, findings: Findings, expect_head: str | None) ->
     head, length = check_chain(folder, sha256(canonical(bound)), unbroken, finished)
     if expect_head is not None and head != expect_head.strip().lower():
         findings.fault(CHAIN, f"ends in the head {head}, not the expected {expect_head}")
-    summary = summarise_one_model(protocol, counted[:length])
+    summary = summarise_run(protocol, counted[:length])
     warn_of_other_models(findings, summary)
     warn_of_providers(folder, findings, counted)
     hashes = {**bound, "chain_head": head}
@@ -120,7 +120,7 @@ def check_folder(folder: Folder, findings: Findings, expect_head: str | None) ->
         if protocol["format"] < 3:
             stored = old_summary(findings, protocol, receipts, counted)
         else:
-            stored = summary if receipts == counted else summarise_one_model(protocol, receipts)
+            stored = summary if receipts == counted else summarise_run(protocol, receipts)
         check_derived(folder, findings, receipts, {**stored, **hashes}, finished)
     check_nothing_extra(folder, findings, started, finished)
     return {

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from decimal import Context, Decimal
 
-from boundary._verifier.classes import LOST, ON_BOUNDARY, no_reply
+from boundary._verifier.classes import LOST, ON_BOUNDARY, no_reply, quoted
 from boundary._verifier.folder import Json, Rounded, typed
 from boundary._verifier.protocol import allows_words, arm_of, asks_the_reference, number
 
@@ -139,6 +139,15 @@ def summarise_one_model(protocol: Json, receipts: list[Json]) -> Json:
         "served_models": sorted(set(served)),
         "served_instead": instead,
     }
+
+
+def summarise_run(protocol: Json, receipts: list[Json]) -> Json:
+    """A receipt holds a name that is not plain ASCII as its hash, which is still that model's."""
+    asked = protocol["target"]["model_id"]
+    stored_name, named = quoted(asked), {"returned_model": asked}
+    return summarise_one_model(
+        protocol, [{**r, **named} if r["returned_model"] == stored_name else r for r in receipts]
+    )
 
 
 def summarise(protocol: Json, receipts: list[Json]) -> Json:
