@@ -70,7 +70,7 @@ def test_a_damaged_record_is_named_in_the_page_too(run, pilot, opened):
 @pytest.mark.parametrize(
     ("name", "change", "cause"),
     [
-        ("score.json", {"format": 2}, "Upgrade"),
+        ("score.json", {"format": 99}, "Upgrade"),
         ("score.json", {"baseline_path": 7}, "is damaged"),
         ("diagnosis.json", {"misses": [{}]}, "`pilot diagnose` writes it again"),
     ],
@@ -90,3 +90,14 @@ def test_a_faultless_run_without_tools_has_a_report(tmp_path, board, pilot, open
     page = (run / "report.html").read_text()
     assert "every scored output is right" in page
     assert "With the tool" not in page
+
+
+def test_a_model_s_report_keeps_its_link_to_the_page_above(tmp_path, board, pilot, opened):
+    """Also when it is written again alone; but not before there is such a page."""
+    file, folder = tmp_path / "predictions.csv", tmp_path / "out"
+    file.write_text("model,scenario_id,variable,prediction\na,h1,snap,1200\nb,h1,snap,1200\n")
+    assert pilot("score", "--board", board, "--predictions", file, "--out-dir", folder).code == 0
+    link, page = 'href="../../report.html" rel="up"', folder / "models/a/report.html"
+    for target, is_linked in ((page.parent, False), (folder, True), (page.parent, True)):
+        assert pilot("report", "--out-dir", target).code == 0
+        assert (link in page.read_text(encoding="utf-8")) == is_linked
