@@ -41,14 +41,14 @@ class World:
             return Fault("no_credit")
         self.received[request.prompt, request.turn] += 1
         if request.turn == 0:
-            return Reply("Let me think.", output_tokens=request.max_tokens)
+            return Reply("Let me think.", output_tokens=request.max_tokens - 500)
         error = 0 if request.prompt in RIGHT_HOUSEHOLDS else 100
         outputs = {
             key: {"value": v, "explanation": f"value = {v}"}
             for key, right in REFERENCES.items()
             for v in [1 - bool(error) if key.endswith("eligible") else right + error]
         }
-        return Reply(json.dumps({"outputs": outputs}), output_tokens=request.max_tokens)
+        return Reply(json.dumps({"outputs": outputs}), output_tokens=request.max_tokens - 500)
 
     def start(self, *flags, ending=None, after=0, **card):
         self.ending, self.requests_left = ending, after
