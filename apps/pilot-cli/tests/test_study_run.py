@@ -260,7 +260,8 @@ def test_a_study_killed_at_random_moments(pilot, study, right_answer, tmp_path):
         if running and len(server.requests) >= running["until"]:
             running["process"].kill()
         reply = right_answer(request) if request.turn else Reply("Let me think.")
-        return evolve(reply, output_tokens=request.max_tokens // 2, delay=chance.random() / 100)
+        used = {"output_tokens": request.max_tokens // 2, "reasoning_tokens": 8_000}
+        return evolve(reply, **used, delay=chance.random() / 100)
 
     def journals():
         paths = sorted((tmp_path / "out").glob("cells/*/*/*/journal.jsonl"))

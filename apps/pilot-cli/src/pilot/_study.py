@@ -15,10 +15,9 @@ from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
 from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.study import compare_study, report_study, scored_cells
-from pilot._run.design import Design
+from pilot._run.design import Design, Terms
 from pilot._run.dry_run import DryRun, dry_run
 from pilot._run.opening import open_folder
-from pilot._run.planning import Terms
 from pilot._run.running import Watcher, run_start
 from pilot._run.study_file import read_study_file
 

@@ -50,7 +50,7 @@ from diagnose._scores.scoring import Score, ScoredRow, score, score_answers
 from diagnose._scores.searches import Contamination
 from diagnose._scores.summary import ArmSummary, ProgramSummary, ScoreSummary
 from diagnose._scores.tool_use import ToolUse
-from diagnose._scores.usage import Spread
+from diagnose._scores.usage import Spread, known_total
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.sample_size import detectable_difference
@@ -124,6 +124,7 @@ __all__ = [
     "import_predictions",
     "imported_runs",
     "joint_results_folder",
+    "known_total",
     "last_baseline",
     "paired_bootstrap",
     "rank_causes",

@@ -18,8 +18,8 @@ from contracts import ModelCard, check_ready, load_card, write_whole
 from pilot._boundary import screen
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE, UsageError
 from pilot._options import AsJson
+from pilot._run.stop import Stop
 from pilot._screens.terminal import print_json, say, warn
-from pilot._signals import run_politely
 
 _INCOMPLETE, _TRIALS_REMAIN = 2, 3
 _DEFAULT_BUDGET_USD = 50.0
@@ -164,4 +164,5 @@ def _send(
                 return str(reason)
             return None
 
-        return run_politely(running, advice=f"The trials so far stay in {output}.")
+        stop = Stop(warn, f"The trials so far stay in {output}.")
+        return stop.run(running(stop)), stop.exit_status

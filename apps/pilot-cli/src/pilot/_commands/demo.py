@@ -13,9 +13,8 @@ from pilot._results.diagnosing import stored_diagnoser
 from pilot._results.opening import open_scored
 from pilot._results.reporting import compare_reported, report_runs, write_findings
 from pilot._run.arms import ARMS
-from pilot._run.design import Design
+from pilot._run.design import Design, Terms
 from pilot._run.directory import RunDirectory
-from pilot._run.planning import Terms
 from pilot._run.running import Watcher, run_start
 from pilot._screens import demo as screen
 from pilot._screens.results import warn_of_gaps

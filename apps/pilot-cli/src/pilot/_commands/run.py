@@ -21,10 +21,9 @@ from pilot._options import (
 from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.study import report_study, study_board
 from pilot._run.arm_file import load_arm
-from pilot._run.design import Design, choose_households
+from pilot._run.design import Design, Terms, choose_households
 from pilot._run.dry_run import dry_run as look_ahead
 from pilot._run.plan import title_of
-from pilot._run.planning import Terms
 from pilot._run.running import run_start
 from pilot._run.study_file import read_study_file
 from pilot._screens import study_run as screen

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import attrs
 
-from diagnose import Comparison, Run, compare_runs, imported_runs
+from diagnose import Comparison, Run, compare_runs, imported_runs, known_total
 from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._results.opening import common_board
-from pilot._run.directory import known_total
 from pilot._run.opening import Folder, StoredCell, open_folder
 
 

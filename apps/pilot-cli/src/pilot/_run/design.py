@@ -1,6 +1,7 @@
 """A study's design: which models are asked about which households, how, and for how much."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 
 import attrs
 
@@ -48,26 +49,24 @@ class Design:
     rates: Mapping[str, Rate] = attrs.Factory(dict)
     keep_board: bool = False
 
-    def check(self, problems: Problems) -> None:
-        """Note what could not be run in any folder."""
-        for key in ("households", "models", "arms"):
-            if not getattr(self, key):
-                problems.add(key, "a study needs at least one")
-        check_names({f"models[{n}]": card.name for n, card in enumerate(self.models)}, problems)
-        check_names({f"arms[{n}]": arm.name for n, arm in enumerate(self.arms)}, problems)
-        check_control(self.control, self.arms, problems)
-        if self.repeats < 1:
-            problems.add("repeats", f"must be 1 or more, not {self.repeats}")
-        check_size(len(self.models) * len(self.arms) * self.repeats, problems)
-        if self.no_budget and (self.budget_usd, self.reserve_usd) != (None, None):
-            problems.add("no_budget", "give it or an amount, not both")
-        for arm in self.arms:
-            with problems.at(""):
-                require_prompts(arm, self.households)
-        for card in self.models:
-            # Scoring reads these, and a fault in them is cheaper to hear of now.
-            with problems.at(""):
-                self.board.predictions(card.name)
+    def keyed(self) -> tuple[dict[str, ModelCard], dict[str, Arm]]:
+        """The models and the arms, by the keys that messages give them."""
+        models = {f"models[{n}]": card for n, card in enumerate(self.models)}
+        return models, {f"arms[{n}]": arm for n, arm in enumerate(self.arms)}
+
+
+@attrs.frozen(kw_only=True)
+class Terms:
+    """What one start adds to a study. `flat` keeps its one cell in the folder itself."""
+
+    folder: Path
+    flat: bool = False
+    dry_run: bool = False
+    simulate: bool = False
+    reform: str | None = None
+    allow_drift: bool = False
+    allow_unbounded_search: bool = False
+    cache: bool = True
 
 
 def choose_households(
@@ -83,48 +82,47 @@ def choose_households(
     return tuple(household for household in board.households if household.id in wanted)[:limit]
 
 
-def require_prompts(arm: Arm, households: Sequence[Household]) -> None:
-    prompts = arm.prompts
-    if prompts is not None and (absent := [h.id for h in households if h.id not in prompts]):
-        others = f" and {len(absent) - 1} more" if len(absent) > 1 else ""
-        raise UsageError(f"The prompts of arm {arm.name} have none for {absent[0]}{others}.")
-
-
-def check_names(names: Mapping[str, str], problems: Problems) -> None:
-    """Note each name that an earlier key has too, in any letter case."""
-    first: dict[str, str] = {}
-    for key, name in names.items():
-        if (other := first.setdefault(name.casefold(), key)) != key:
-            problems.add(key, f"{other} is called {name} too; each needs its own name")
-
-
-def check_control(control: str | None, arms: Iterable[Arm], problems: Problems) -> None:
-    names = [arm.name for arm in arms]
+def check_design(
+    models: Mapping[str, ModelCard],
+    arms: Mapping[str, Arm],
+    households: Sequence[Household],
+    control: str | None,
+    repeats: int,
+    problems: Problems,
+) -> None:
+    """Note what could not be run in any folder. The models and arms are by their keys."""
+    for named in (models, arms):
+        first: dict[str, str] = {}
+        for key, each in named.items():
+            if (other := first.setdefault(each.name.casefold(), key)) != key:
+                problems.add(key, f"{other} is called {each.name} too; each needs its own name")
+    for key, arm in arms.items():
+        absent = [h.id for h in households if arm.prompts is not None and h.id not in arm.prompts]
+        if absent:
+            others = f" and {len(absent) - 1} more" if len(absent) > 1 else ""
+            problems.add(key, f"The prompts of arm {arm.name} have none for {absent[0]}{others}.")
+    names = [arm.name for arm in arms.values()]
     if control is not None and names and control not in names:
         advice = did_you_mean(control, names)
         problems.add("control", f"{control!r} is not among the arms; {advice}")
+    if repeats < 1 or (len(models) * len(arms) * repeats) > MOST_CELLS:
+        problems.add("repeats", f"a study has 1 or more, and at most {MOST_CELLS:,} cells")
 
 
-def check_size(cells: int, problems: Problems) -> None:
-    if cells > MOST_CELLS:
-        problems.add("repeats", f"that makes {cells:,} cells, and the limit is {MOST_CELLS:,}")
-
-
-def check_model(
-    card: ModelCard,
-    arms: Iterable[Arm],
-    key: str,
-    problems: Problems,
-    *,
+def check_models(
+    models: Mapping[str, ModelCard],
+    arms: Collection[Arm],
+    terms: Terms,
     budget_usd: float | None,
-    needs_key: bool,
-    allow_unbounded_search: bool,
+    problems: Problems,
 ) -> None:
-    """Note a missing key or price, or a search that the budget could not bound."""
-    # Apart, since each check stops at the first thing that it finds.
-    with problems.at(key):
-        check_ready(card, budget_usd=None, needs_key=needs_key)
-    searches = (arm.search(allow_unbounded=allow_unbounded_search) for arm in arms)
-    for search in dict.fromkeys([None, *searches]):
+    """Note each missing key or price, and each search that the budget could not bound."""
+    searches = {arm.search(allow_unbounded=terms.allow_unbounded_search) for arm in arms}
+    for name, card in models.items():
+        key = "" if terms.flat else name
+        # Apart, since each check stops at the first thing that it finds.
         with problems.at(key):
-            check_ready(card, budget_usd=budget_usd, web_search=search, needs_key=False)
+            check_ready(card, budget_usd=None, needs_key=not terms.simulate)
+        for search in dict.fromkeys([None, *searches]):
+            with problems.at(key):
+                check_ready(card, budget_usd=budget_usd, web_search=search, needs_key=False)

@@ -1,7 +1,5 @@
 """A run's directory as the app sees it: with typed manifests, a board and a reform."""
 
-import math
-from collections.abc import Iterable
 from pathlib import Path
 
 import contracts
@@ -15,13 +13,6 @@ STUDY_FILE = "study.json"
 
 def find_study(folder: Path) -> StudyRecord | None:
     return read_stored(folder / STUDY_FILE, StudyRecord)
-
-
-def known_total(amounts: Iterable[float | None]) -> float | None:
-    """The sum, or None if any part is unknown: a part must not pass for the whole."""
-    listed = list(amounts)
-    known = [amount for amount in listed if amount is not None]
-    return math.fsum(known) if len(known) == len(listed) else None
 
 
 class RunDirectory(contracts.RunDirectory):

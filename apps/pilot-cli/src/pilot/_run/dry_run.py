@@ -7,11 +7,10 @@ from typing import Any
 import attrs
 
 from contracts import CellRecord, Preview, preview
-from diagnose import detectable_difference
+from diagnose import detectable_difference, known_total
 from pilot._boards import open_calculator
-from pilot._run.design import Design
-from pilot._run.directory import known_total
-from pilot._run.planning import Terms, budget_of, open_start, plan_cells, unready_models
+from pilot._run.design import Design, Terms, check_models
+from pilot._run.planning import budget_of, open_start, plan_cells
 from pilot._run.problems import Problems
 
 
@@ -61,9 +60,11 @@ class DryRun:
 
 
 def dry_run(study: Design, terms: Terms) -> DryRun:
-    budget_usd, plans = budget_of(study, terms), plan_cells(study, terms, Problems())
+    budget_usd, unready = budget_of(study, terms), Problems()
+    plans = plan_cells(study, terms, budget_usd)
+    check_models(study.keyed()[0], study.arms, terms, budget_usd, unready)
     with open_calculator(study.board, reform=terms.reform, no_cache=not terms.cache) as calculator:
-        start = open_start(study, terms, plans, calculator, budget_usd)
+        start = open_start(plans, calculator, budget_usd)
     # Repeats cost the same, unless some are further on.
     previews: dict[object, Preview] = {}
     cells = []
@@ -80,7 +81,7 @@ def dry_run(study: Design, terms: Terms) -> DryRun:
                 remaining=len(due),
                 likely_usd=ahead.likely_usd,
                 worst_usd=ahead.worst_usd,
-                reserve_usd=ahead.reserve_usd if plan.reserve_usd is None else plan.reserve_usd,
+                reserve_usd=ahead.reserve_usd if study.reserve_usd is None else study.reserve_usd,
             )
         )
     models, households = len(study.models), len(study.households)
@@ -102,7 +103,7 @@ def dry_run(study: Design, terms: Terms) -> DryRun:
         comparisons=comparisons,
         detectable_difference=smallest,
         assumption=max((each.assumption for each in previews.values()), key=len),
-        warnings=tuple(unready_models(study, terms, budget_usd).found),
+        warnings=tuple(unready.found),
         cells=tuple(cells),
         first_requests={name: json.loads(body) for name, body in first.bodies.items()},
     )

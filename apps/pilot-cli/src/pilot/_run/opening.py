@@ -10,11 +10,11 @@ from pathlib import Path
 import attrs
 
 from contracts import CellRecord, Tally, read_directory
-from diagnose import Run, read_run
+from diagnose import Run, known_total, read_run
 from diagnose.report.wording import plural, spend
 from engine_bridge import Board
 from pilot._errors import UsageError
-from pilot._run.directory import RunDirectory, find_study, known_total
+from pilot._run.directory import RunDirectory, find_study
 
 _NAMED = 3
 

@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import platform
-from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,9 @@ from typing import Any
 import attrs
 
 from contracts import Cell, ModelCard, vendor_of
-from engine_bridge import Board, Calculator, Household
+from engine_bridge import Board, Calculator
 from pilot._run.arms import Arm, build_tasks
+from pilot._run.design import Design, Terms
 from pilot._run.manifest import BoardLocation
 
 _DISTRIBUTIONS = (
@@ -29,30 +29,29 @@ _DISTRIBUTIONS = (
 )
 
 
-@attrs.frozen(kw_only=True)
+# Another engine would make another sample, so a folder keeps the one that it was asked.
+SAMPLE_COPY = "sample-board"
+
+
+@attrs.frozen
 class Plan:
-    """One model in one arm and one repeat.
+    """One model in one arm and one repeat, at one start."""
 
-    Attributes
-    ----------
-    provider
-        Whose rate it shares. A rehearsal changes the card's address, and must not change this.
-    board_copy
-        Where the board's files are to be kept, if its own folder will not last.
-    """
-
-    board: Board
-    households: Sequence[Household]
+    study: Design
+    terms: Terms
     card: ModelCard
     arm: Arm
     repeat: int = 1
+    # A rehearsal changes the card's address, and must not change whose rate it shares.
     provider: str = attrs.Factory(lambda self: vendor_of(self.card), takes_self=True)
-    reserve_usd: float | None = None
-    reform: str | None = None
-    allow_drift: bool = False
-    allow_unbounded_search: bool = False
-    simulated: bool = False
-    board_copy: Path | None = None
+
+    @property
+    def board(self) -> Board:
+        return self.study.board
+
+    @property
+    def board_copy(self) -> Path | None:
+        return self.terms.folder / SAMPLE_COPY if self.study.keep_board else None
 
     @property
     def label(self) -> str:
@@ -62,16 +61,18 @@ class Plan:
     def prompt_source(self) -> str:
         if self.arm.prompts:
             return "arm"
-        return self.board.prompt(self.households[0], self.card.contract).source
+        return self.board.prompt(self.study.households[0], self.card.contract).source
 
     def cell(self, calculator: Calculator) -> Cell:
         card, arm = self.card, self.arm
-        search = arm.search(allow_unbounded=self.allow_unbounded_search)
+        search = arm.search(allow_unbounded=self.terms.allow_unbounded_search)
         return Cell(
             card=card,
-            tasks=build_tasks(self.board, self.households, card.contract, arm, calculator, search),
+            tasks=build_tasks(
+                self.board, self.study.households, card.contract, arm, calculator, search
+            ),
             limits=arm.limits,
-            reserve_usd=self.reserve_usd,
+            reserve_usd=self.study.reserve_usd,
             provider=self.provider,
             repeat=self.repeat,
             record_fields={
@@ -82,7 +83,7 @@ class Plan:
             },
             conditions={
                 "arm": arm.name,
-                "simulated": self.simulated,
+                "simulated": self.terms.simulate,
                 "board_identity": self.board.identity,
                 "engine_fingerprint": calculator.fingerprint if arm.uses_engine else None,
                 "arm_definition": arm.definition(),
@@ -94,9 +95,9 @@ class Plan:
         conventions = json.dumps(self.board.conventions, sort_keys=True).encode()
         return {
             "board": attrs.asdict(locate(self.board, self.board_copy, directory)),
-            "reform": self.reform,
+            "reform": self.terms.reform,
             "conventions_sha256": hashlib.sha256(conventions).hexdigest(),
-            "drift_allowed": self.allow_drift,
+            "drift_allowed": self.terms.allow_drift,
             "versions": _versions(),
         }
 

@@ -4,8 +4,8 @@
 one cell, which is kept flat in its folder.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -14,31 +14,14 @@ from contracts import Cell, Start, last_budget
 from diagnose import require_outside_boards
 from engine_bridge import Calculator
 from pilot._errors import UsageError
-from pilot._run.design import Design, check_model
+from pilot._run.design import Design, Terms, check_design, check_models
 from pilot._run.directory import RunDirectory, find_study
 from pilot._run.manifest import BoardLocation, Manifest
 from pilot._run.plan import Plan, locate, title_of
 from pilot._run.problems import Problems
 
 DEFAULT_BUDGET_USD = 50.0
-# Another engine would make another sample, so a folder keeps the one that it was asked.
-SAMPLE_COPY = "sample-board"
-
 _ADVICE = "Use a new folder."
-
-
-@attrs.frozen(kw_only=True)
-class Terms:
-    """What one start adds to a study. `flat` keeps its one cell in the folder itself."""
-
-    folder: Path
-    flat: bool = False
-    dry_run: bool = False
-    simulate: bool = False
-    reform: str | None = None
-    allow_drift: bool = False
-    allow_unbounded_search: bool = False
-    cache: bool = True
 
 
 def budget_of(study: Design, terms: Terms) -> float | None:
@@ -54,72 +37,47 @@ def budget_of(study: Design, terms: Terms) -> float | None:
     return DEFAULT_BUDGET_USD if last is None else last
 
 
-def unready_models(study: Design, terms: Terms, budget_usd: float | None) -> Problems:
-    """The missing keys and prices, which refuse a start and which a dry run warns of."""
-    problems = Problems()
-    for position, card in enumerate(study.models):
-        check_model(
-            card,
-            study.arms,
-            "" if terms.flat else f"models[{position}]",
-            problems,
-            budget_usd=budget_usd,
-            needs_key=not terms.simulate,
-            allow_unbounded_search=terms.allow_unbounded_search,
-        )
-    return problems
-
-
-def plan_cells(study: Design, terms: Terms, problems: Problems) -> list[Plan]:
-    """The study's cells. It raises for the `problems` so far and any that it finds."""
-    study.check(problems)
+def plan_cells(study: Design, terms: Terms, budget_usd: float | None) -> list[Plan]:
+    """The study's cells. It raises with every problem that needs no engine to find."""
+    problems, (models, arms) = Problems(), study.keyed()
+    if not (models and arms and study.households):
+        raise UsageError("A study needs at least one model, one arm and one household.")
+    if study.no_budget and (study.budget_usd, study.reserve_usd) != (None, None):
+        problems.add("no_budget", "give it or an amount, not both")
+    check_design(models, arms, study.households, study.control, study.repeats, problems)
+    if not terms.dry_run:
+        check_models(models, study.arms, terms, budget_usd, problems)
     with problems.at(""):
         require_outside_boards(terms.folder / "households")
-    plans = [
-        Plan(
-            board=study.board,
-            households=study.households,
-            card=card,
-            arm=arm,
-            repeat=repeat,
-            reserve_usd=study.reserve_usd,
-            reform=terms.reform,
-            allow_drift=terms.allow_drift,
-            allow_unbounded_search=terms.allow_unbounded_search,
-            simulated=terms.simulate,
-            board_copy=terms.folder / SAMPLE_COPY if study.keep_board else None,
-        )
-        for card in study.models
-        for arm in study.arms
-        for repeat in range(1, study.repeats + 1)
-    ]
-    if plans:
-        with problems.at(""):
-            _require_same_experiment(plans[0], terms)
+        _require_same_experiment(Plan(study, terms, study.models[0], study.arms[0]))
+        for card in study.models:
+            # Scoring reads these, and a fault in them is cheaper to hear of now.
+            study.board.predictions(card.name)
     problems.refuse("The run" if terms.flat else f"The study {study.name}")
-    return plans
+    cells = itertools.product(study.models, study.arms, range(1, study.repeats + 1))
+    return [Plan(study, terms, *cell) for cell in cells]
 
 
 def open_start(
-    study: Design,
-    terms: Terms,
     plans: Sequence[Plan],
     calculator: Calculator,
     budget_usd: float | None,
     watch: Callable[[Plan, Cell], Cell] = lambda _, cell: cell,
 ) -> Start:
     """The start, held against all that the folder has. Nothing is written yet."""
+    terms = plans[0].terms
     if any(plan.arm.uses_engine for plan in plans):
         _require_same_calculator(terms, calculator)
     return Start(
         terms.folder,
         [watch(plan, plan.cell(calculator)) for plan in plans],
         budget_usd=budget_usd,
-        study=None if terms.flat else _study_fields(study, terms, plans[0]),
+        study=None if terms.flat else _study_fields(plans[0]),
     )
 
 
-def _study_fields(study: Design, terms: Terms, plan: Plan) -> dict[str, Any]:
+def _study_fields(plan: Plan) -> dict[str, Any]:
+    study, terms = plan.study, plan.terms
     return {
         "name": study.name,
         "simulated": terms.simulate,
@@ -132,18 +90,18 @@ def _study_fields(study: Design, terms: Terms, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _require_same_experiment(plan: Plan, terms: Terms) -> None:
+def _require_same_experiment(plan: Plan) -> None:
     """A folder is one board's, and is real or simulated, even before anything is paid for."""
-    folder = terms.folder
+    terms, folder = plan.terms, plan.terms.folder
     if terms.flat and (manifest := RunDirectory(folder).manifest()):
         held = title_of(manifest.label, simulated=manifest.simulated)
-        if (manifest.arm, manifest.simulated) != (plan.arm.name, plan.simulated):
-            asked = title_of(plan.label, simulated=plan.simulated)
+        if (manifest.arm, manifest.simulated) != (plan.arm.name, terms.simulate):
+            asked = title_of(plan.label, simulated=terms.simulate)
             raise UsageError(f"{folder} holds a run of {held}, not {asked}. {_ADVICE}")
         _require_same_board(f"{folder} holds a run", manifest.board, plan)
     if not terms.flat and (stored := find_study(folder)):
-        if stored.simulated != plan.simulated:
-            held, asked = ("real", "simulated") if plan.simulated else ("simulated", "real")
+        if stored.simulated != terms.simulate:
+            held, asked = ("real", "simulated") if terms.simulate else ("simulated", "real")
             raise UsageError(f"{folder} holds a {held} study, not a {asked} one. {_ADVICE}")
         _require_same_board(f"{folder} holds a study", stored.board, plan)
 

@@ -11,11 +11,11 @@ from contracts import Cell, RunResult, Start, Summary, Transcript, server_of, wr
 from diagnose import serving_note, write_searches
 from engine_bridge import Calculator, measure_drift
 from pilot._boards import open_calculator, require_no_drift
-from pilot._run.design import Design
+from pilot._run.design import Design, Terms
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
 from pilot._run.plan import Plan
-from pilot._run.planning import Terms, budget_of, open_start, plan_cells, unready_models
+from pilot._run.planning import budget_of, open_start, plan_cells
 from pilot._run.simulation import simulated_together
 from pilot._run.stop import Stop
 
@@ -50,7 +50,7 @@ def run_start(
 ) -> tuple[Summary, Stop]:
     """Run what is left of the study. The `Stop` says which signal ended it early, if one did."""
     budget_usd, stop = budget_of(study, terms), Stop(watcher.status)
-    plans = plan_cells(study, terms, unready_models(study, terms, budget_usd))
+    plans = plan_cells(study, terms, budget_usd)
 
     def watch(plan: Plan, cell: Cell) -> Cell:
         return attrs.evolve(
@@ -66,7 +66,7 @@ def run_start(
         )
         if terms.simulate:
             plans = stack.enter_context(simulated_together(plans))
-        start = open_start(study, terms, plans, calculator, budget_usd, watch)
+        start = open_start(plans, calculator, budget_usd, watch)
         for warning in _changes(start, simulated=terms.simulate):
             watcher.warn(warning)
         _prepare_calculator(start, plans, calculator, watcher)
@@ -106,15 +106,17 @@ def _prepare_calculator(
         return
     plan = using[0][0]
     watcher.status(f"Checking the calculator against the references of {plan.board.path.name}...")
-    if plan.allow_drift:
-        drift = measure_drift(plan.board, calculator, plan.households, reform=plan.reform)
+    if plan.terms.allow_drift:
+        drift = measure_drift(
+            plan.board, calculator, plan.study.households, reform=plan.terms.reform
+        )
         if drift.mismatches:
             watcher.warn(
                 f"warning: the calculator misses {len(drift.mismatches):,} of "
                 f"{len(drift.scored):,} references. {drift.likely_cause}"
             )
     else:
-        require_no_drift(plan.board, calculator, plan.households, reform=plan.reform)
+        require_no_drift(plan.board, calculator, plan.study.households, reform=plan.terms.reform)
     if any(each.due for _, each in using):
         calculator.warm()
 
@@ -136,7 +138,7 @@ def _summary_fields(
         if plan.arm.web_search:
             write_searches(run, directory.path)
         notes = list(filter(None, [serving_note(run)]))
-    return {"simulated": plan.simulated, "notes": notes, "signal_status": stop.exit_status}
+    return {"simulated": plan.terms.simulate, "notes": notes, "signal_status": stop.exit_status}
 
 
 def _warnings_of(summary: Summary) -> list[str]:

@@ -13,7 +13,8 @@ from pilot._errors import UsageError
 from pilot._run import design
 from pilot._run.arm_file import ArmSettings, between, define_arms, load_arm, path_from
 from pilot._run.arms import ARMS, Arm
-from pilot._run.planning import DEFAULT_BUDGET_USD, Terms
+from pilot._run.design import Terms
+from pilot._run.planning import DEFAULT_BUDGET_USD
 from pilot._run.problems import Problems, did_you_mean
 
 _VENDORS = ("openai", "anthropic", "google", "xai", "deepseek", "openrouter")
@@ -56,16 +57,11 @@ def read_study_file(path: Path, terms: Terms | None = None) -> dict[str, Any]:
         problems = Problems()
         board, households = _board(file, path.parent, problems, cache=not terms or terms.cache)
         models, arms = _models(file, path.parent, problems), _arms(file, path.parent, problems)
-        for key, arm in arms.items():
-            with problems.at(key):
-                design.require_prompts(arm, households)
         control = _control(file, arms)
-        design.check_control(control, arms.values(), problems)
-        design.check_size(len(models) * len(arms) * file.repeats, problems)
-        if file.no_budget and (file.budget_usd, file.reserve_usd) != (None, None):
-            problems.add("no_budget", "give it or an amount, not both")
+        design.check_design(models, arms, households, control, file.repeats, problems)
         if terms and not terms.dry_run:
-            _check_models(file, models, arms, terms, problems)
+            budget_usd = None if file.no_budget else DEFAULT_BUDGET_USD
+            design.check_models(models, arms.values(), terms, budget_usd, problems)
         fields.update(
             name=file.name.strip() or path.stem,
             board=board,
@@ -111,7 +107,6 @@ def _models(file: _StudyFile, folder: Path, problems: Problems) -> dict[str, Mod
             path = path_from(folder, name)
             is_file = path.suffix.lower() == ".toml" or path.is_file()
             models[key] = load_card(path if is_file else name.strip())
-    design.check_names({key: card.name for key, card in models.items()}, problems)
     return models
 
 
@@ -127,7 +122,6 @@ def _arms(file: _StudyFile, folder: Path, problems: Problems) -> dict[str, Arm]:
             if name not in known and not name.endswith(".toml"):
                 raise UsageError(f"unknown arm {written!r}; {did_you_mean(name, known)}")
             arms[key] = known.get(name) or load_arm(written, folder)
-    design.check_names({key: arm.name for key, arm in arms.items()}, problems)
     return arms
 
 
@@ -136,25 +130,6 @@ def _control(file: _StudyFile, arms: Mapping[str, Arm]) -> str | None:
         return None
     names = {arm.name.lower(): arm.name for arm in arms.values()}
     return names.get(file.control.strip().lower(), file.control)
-
-
-def _check_models(
-    file: _StudyFile,
-    models: Mapping[str, ModelCard],
-    arms: Mapping[str, Arm],
-    terms: Terms,
-    problems: Problems,
-) -> None:
-    for key, card in models.items():
-        design.check_model(
-            card,
-            arms.values(),
-            key,
-            problems,
-            budget_usd=None if file.no_budget else DEFAULT_BUDGET_USD,
-            needs_key=not terms.simulate,
-            allow_unbounded_search=terms.allow_unbounded_search,
-        )
 
 
 def _rates(

@@ -71,7 +71,7 @@ class RunProgress(Watcher):
             return
         self._done += 1
         self._by_cell[plan.label, plan.repeat] += 1
-        self._cells_done += self._by_cell[plan.label, plan.repeat] == len(plan.households)
+        self._cells_done += self._by_cell[plan.label, plan.repeat] == len(plan.study.households)
         self._bar.update(self._task, completed=self._done, details=self._details())
         is_due = self._done > self._done_before and self._done % self._to_a_line == 0
         if self._bar.disable and is_due:

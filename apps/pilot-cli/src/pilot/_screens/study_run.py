@@ -7,11 +7,11 @@ from typing import Any
 import attrs
 
 from contracts import CellRecord, CellSummary, Summary
+from diagnose import known_total
 from diagnose.report.wording import counted, plural, points, spend
-from pilot._run.directory import known_total
+from pilot._run.design import Terms
 from pilot._run.dry_run import DryRun
 from pilot._run.manifest import FORMAT
-from pilot._run.planning import Terms
 from pilot._screens.run_progress import spent_of_budget
 from pilot._screens.terminal import print_json, say, table
 

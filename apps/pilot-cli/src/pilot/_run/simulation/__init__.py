@@ -18,7 +18,7 @@ def simulated_together(plans: Sequence[Plan]) -> Iterator[list[Plan]]:
         for card in dict.fromkeys(plan.card for plan in plans):
             own = [plan for plan in plans if plan.card == card]
             aimed[card] = servers.enter_context(_serving(own)).card(card)
-        yield [attrs.evolve(plan, card=aimed[plan.card], simulated=True) for plan in plans]
+        yield [attrs.evolve(plan, card=aimed[plan.card]) for plan in plans]
 
 
 def _serving(plans: Sequence[Plan]) -> StandIn:
@@ -30,7 +30,7 @@ def _serving(plans: Sequence[Plan]) -> StandIn:
         plan.arm.prompts[each.id][card.contract]: known[each.id]
         for plan in plans
         if plan.arm.prompts
-        for each in plan.households
+        for each in plan.study.households
     }
 
     def script(request: Request) -> Reply:
