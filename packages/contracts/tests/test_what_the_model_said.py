@@ -255,7 +255,8 @@ def test_a_household_waits_when_every_search_fails(card):
             candidate["content"]["parts"][1]["toolResponse"]["response"] = {"error": "quota"}
 
     reply = answer(card, searches={"tax": []}, edit=fail)
-    played = play(card, [reply] * 3, searching(blocked_domains=["a.example"]), budget_usd=None)
+    script = [add(), *[reply] * 3]
+    played = play(card, script, searching(blocked_domains=["a.example"]), budget_usd=None)
     assert played.status == "provider_error" and "search failed" in played.record["error"]
     assert played.record["blocked_domains"] == ["a.example"]
 

@@ -93,6 +93,13 @@ class FirstWordSheet(AnswerSheet):
         self.as_read_now.read_cut_off(text, follows_reasoning=follows_reasoning)
         self._read_as_then(text)
 
+    def to_go_on_with(self) -> AnswerSheet:
+        """What was read so far, on a sheet that reads later replies by today's rule."""
+        sheet = AnswerSheet(self.questions)
+        sheet.values, sheet.explanations, sheet.lines = self.values, self.explanations, self.lines
+        sheet.disagreements = self.disagreements
+        return sheet
+
     def _read_as_then(self, text: str) -> bool:
         parsed = self.parse(text)
         for key, value in parsed.values.items():

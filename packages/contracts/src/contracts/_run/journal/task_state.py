@@ -146,7 +146,7 @@ class Progress:
             attempt.halt = Halted(task=self.task.id, status="provider_error", error=reason)
         sheet = attempt.conversation.answers
         if isinstance(sheet, FirstWordSheet) and not (attempt.is_void or self.stands):
-            attempt.conversation.answers = sheet.as_read_now
+            attempt.conversation.answers = sheet.to_go_on_with()
 
     def apply(self, event: TaskEvent) -> None:
         self.recorded = None

@@ -9,7 +9,6 @@ from attrs import asdict, field, frozen
 
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
 from contracts._conversation.tasks import WebSearch
-from contracts._legacy import FirstWordSheet
 from contracts._providers.json_values import as_text
 from contracts._run.journal.events import Ended
 from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
@@ -213,8 +212,10 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
 
 
 def _blocked_domains(attempt: Attempt, search: WebSearch | None) -> dict[str, Any]:
-    is_current = not isinstance(attempt.conversation.answers, FirstWordSheet)
-    return {"blocked_domains": list(search.blocked_domains)} if search and is_current else {}
+    """Left out where no reply names its server, as in the records of earlier releases."""
+    if search and any(attempt.servers):
+        return {"blocked_domains": list(search.blocked_domains)}
+    return {}
 
 
 def _searches(attempt: Attempt) -> list[dict[str, Any]]:
