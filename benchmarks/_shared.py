@@ -2,6 +2,7 @@
 
 import os
 import platform
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -12,6 +13,17 @@ def real_board() -> Path:
     if not board.is_dir():
         raise SystemExit(f"The real board is not in {shared}; set PILOT_SHARED.")
     return board
+
+
+def megabytes_of(process: int) -> float:
+    """The proportional set size of the process and all its descendants, on Linux."""
+    total = 0.0
+    with suppress(OSError, IndexError):
+        rollup = Path(f"/proc/{process}/smaps_rollup").read_text()
+        total += int(rollup.split("\nPss:")[1].split()[0]) / 1024
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            total += sum(megabytes_of(int(child)) for child in children.read_text().split())
+    return total
 
 
 def machine() -> str:

@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import attrs
-from _shared import machine, real_board
+from _shared import machine, megabytes_of, real_board
 
 from contracts import load_card
 from contracts.simulation import Reply, Request, StandIn
@@ -75,17 +75,6 @@ def write_study(folder: Path, board: Board, households: int, servers: ExitStack)
     }
     (folder / "study.toml").write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items()))
     return cards
-
-
-def megabytes_of(process: int) -> float:
-    """Of the process and all its descendants."""
-    total = 0.0
-    with suppress(OSError, IndexError):
-        rollup = Path(f"/proc/{process}/smaps_rollup").read_text()
-        total += int(rollup.split("\nPss:")[1].split()[0]) / 1024
-        for children in Path(f"/proc/{process}/task").glob("*/children"):
-            total += sum(megabytes_of(int(child)) for child in children.read_text().split())
-    return total
 
 
 def measure(folder: Path, *arguments: object) -> Cost:

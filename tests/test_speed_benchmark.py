@@ -1,0 +1,41 @@
+"""The speed benchmark has a row for every command, and its flags tell a poor cost from a good."""
+
+import importlib
+from pathlib import Path
+
+import pytest
+
+from pilot._cli import build_app
+
+
+@pytest.fixture
+def speed(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return importlib.import_module("speed")
+
+
+def commands(app, words=()):
+    names = [name for name in app if not name.startswith("-")]
+    if not names:
+        yield " ".join(words)
+    for name in names:
+        yield from commands(app[name], (*words, name))
+
+
+def test_every_command_has_a_row(speed):
+    """A new command is timed from the day that it is added."""
+    named = list(commands(build_app()))
+    assert len(named) > 20 and [name for name in named if name not in speed.BY_NAME] == []
+
+
+def test_what_is_flagged(speed):
+    """Work that grows by the square is, even behind imports, and linear work is not."""
+
+    def flags(row, imports, *work):
+        return speed.flags(row, [speed.Cost(0, imports + each, 50, imports) for each in work])
+
+    row = speed.Row("score", "pilot score")
+    assert flags(row, 0.9, 0.2, 2) == []
+    assert flags(row, 0.9, 0.1, 8) == ["CPU time grows 80 times for 10 times the input"]
+    assert flags(row, 1.5, 0.2) == ["1.5 s of imports"]
+    assert flags(row._replace(engine=True), 1.5, 0.2) == []
