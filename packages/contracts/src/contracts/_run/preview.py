@@ -1,7 +1,8 @@
 """What a run would send and cost, without a key and without a request."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from attrs import field, frozen
 
@@ -68,10 +69,11 @@ def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_
         usual_reserve(o, pricing.worst_case(o.input_tokens, o.output_tokens, o.searches))
         for _, o in firsts
     )
+    cost_of = cache(lambda usage: pricing.cost(usage, time.time()))
     searches = any(task.web_search for task in tasks)
     return Preview(
         bodies=bodies,
-        likely_usd=sum(_likely(card, task, first, limits, pricing) for task, first in firsts),
+        likely_usd=sum(_likely(card, task, first, limits, cost_of) for task, first in firsts),
         worst_usd=sum(_worst(card, task, first, limits, pricing) for task, first in firsts),
         reserve_usd=max(reserves, default=0.0),
         assumption=_ASSUMPTION + _OF_SEARCHES if searches else _ASSUMPTION,
@@ -79,11 +81,12 @@ def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_
 
 
 def _likely(
-    card: ModelCard, task: Task, first: Outgoing, limits: Limits, pricing: Pricing
+    card: ModelCard, task: Task, first: Outgoing, limits: Limits, cost_of: Callable[[Usage], float]
 ) -> float:
     tool_turns = min(_LIKELY_CALCULATION_TURNS, limits.calculation_turns) if task.tools else 0
     reply = min(_LIKELY_REPLY_TOKENS, card.output_budget)
-    prompt, cached, cost = len(first.body) // _BYTES_PER_TOKEN, 0, 0.0
+    # Pricing is slow, and rounding lets tasks of about one size share it.
+    prompt, cached, cost = round(len(first.body) // _BYTES_PER_TOKEN, -2), 0, 0.0
     for _ in range(min(tool_turns + 1, limits.turns)):
         written = prompt - cached if card.caching else 0
         searches = min(_LIKELY_SEARCHES, first.searches)
@@ -94,7 +97,7 @@ def _likely(
             cache_write=written,
             searches=searches,
         )
-        cost += pricing.cost(usage, time.time())
+        cost += cost_of(usage)
         cached += written
         prompt += reply + _LIKELY_RESULT_TOKENS
     return cost
