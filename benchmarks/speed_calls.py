@@ -3,7 +3,6 @@
 Each runs in a process of its own, under this checkout or a release, so it imports what it uses.
 """
 
-
 import asyncio
 import csv
 import json
