@@ -13,6 +13,8 @@ from made_runs import (
     write_csv,
 )
 
+from diagnose import imported_runs, read_run
+
 
 @pytest.fixture
 def board(tmp_path):
@@ -80,6 +82,8 @@ def test_an_export_scores_as_its_run_did(tmp_path, board, pilot):
     flags = ("--board", board, "--predictions", run / "predictions.csv", "--json")
     found = json.loads(pilot("score", tmp_path / "out", *flags).out)
     assert (found["summary"][0]["weighted_exact"], found["simulated"]) == (0.5, True)
+    (again,) = map(read_run, imported_runs(tmp_path / "out"))
+    assert (again.label, again.arm_words) == ("m+pe-tool", "with a tool")
 
 
 def test_nothing_is_written_over_a_run_or_after_a_refusal(score, tmp_path, board):

@@ -35,11 +35,14 @@ def write_predictions(run: Run, path: str | os.PathLike[str], *, board: Board | 
     if board:
         run_on(board, run)
         asked = {each.id: [output.key for output in each.outputs] for each in board.households}
+    offered = bool(run.has_calculator or run.records[0].tools or run.conditions.get("web_search"))
     rows: list[tuple[object, ...]] = []
     for record in run.standing:
         keys = asked.get(record.scenario_id) or record.variables or tuple(record.predictions)
-        rows += _rows(record, [key for key in keys if key not in record.absent])
-    write_csv(Path(path), (*_ANSWER_COLUMNS, *_USAGE_COLUMNS), rows, simulated=run.simulated)
+        own = _rows(record, [key for key in keys if key not in record.absent])
+        rows += ((*row, offered) for row in own)
+    columns = (*_ANSWER_COLUMNS, *_USAGE_COLUMNS, "used_tool")
+    write_csv(Path(path), columns, rows, simulated=run.simulated)
     return len(rows)
 
 

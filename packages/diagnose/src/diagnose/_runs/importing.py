@@ -153,7 +153,8 @@ def _files_of(run: Run, board: StoredBoard, place: Path) -> dict[str, bytes]:
 
 
 def _as_json(record: Record) -> dict[str, object]:
-    return attrs.asdict(record, recurse=False) | {"totals": attrs.asdict(record.totals)}
+    fields = attrs.asdict(record, recurse=False)
+    return fields | {"label": record.label, "totals": attrs.asdict(record.totals)}
 
 
 def _replace(folder: Path, runs: Mapping[Path, Mapping[str, bytes]]) -> None:

@@ -172,11 +172,14 @@ def _run(path: Path, model: _Model, rows: Sequence[_Row], numbers: _Numbers, boa
                 f"{row.scenario_id}. The first is in row {first.number}."
             )
     used_tool = any(row.used_tool for row in rows)
+    # An exported run's label, such as `gpt+pe-tool`, names its arm already.
+    is_label = "+" in model.name and len(rows) == len(model.rows)
     heading = Record(
         scenario_id="",
         status="complete",
         model=model.name,
         arm="tool" if used_tool else "none",
+        given_label=model.name if is_label else None,
         tools=(UNNAMED_TOOL,) if used_tool else (),
         simulated=model.simulated,
         prompt_source="imported",
