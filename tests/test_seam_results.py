@@ -4,7 +4,6 @@ import json
 import re
 from pathlib import Path
 
-import attrs
 from made_runs import (
     REFERENCES,
     ToyCalculator,
@@ -65,7 +64,7 @@ def test_the_readme_gives_a_library_user_the_commands_own_numbers(tmp_path, monk
         return json.loads(pilot(*words, "--json").out)
 
     def as_json(value):
-        return json.loads(json.dumps(attrs.asdict(value)))
+        return json.loads(json.dumps(value.as_json()))
 
     exec(on_runs, found := {})
     assert found["scored"].score.mean == 0.75
@@ -76,7 +75,7 @@ def test_the_readme_gives_a_library_user_the_commands_own_numbers(tmp_path, monk
     assert as_json(found["comparison"]) | {"page": compared["page"]} == compared
 
     exec(on_a_file, found := {})
-    assert found["ranking"] == [(1, "m")]
+    assert found["ranking"] == [(None, "m")], "two households rank nothing"
     assert sum(len(cause.misses) for cause in found["causes"]) == 2
 
 

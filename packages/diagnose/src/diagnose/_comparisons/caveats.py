@@ -6,8 +6,8 @@ from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant
 from diagnose._comparisons.groups import Group
 from diagnose._comparisons.labels import differing_conditions
+from diagnose._runs.asked import Asked
 from diagnose._scores import caveats
-from diagnose._scores.asked import Asked
 from diagnose._wording import listed, plural
 
 _WHO_ANSWERED = {

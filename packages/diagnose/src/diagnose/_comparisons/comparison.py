@@ -12,14 +12,14 @@ from diagnose._comparisons.effects import ArmEffect, arm_effects, describe_arms
 from diagnose._comparisons.endings import explain_by_endings
 from diagnose._comparisons.entrants import Entrant, entrant_of
 from diagnose._comparisons.groups import Group, difference_on, read_groups
-from diagnose._runs.board import Board
-from diagnose._runs.run import RunOrPath
-from diagnose._scores.asked import (
+from diagnose._runs.asked import (
     asked_of_all,
     count_outputs,
     describe_coverage,
     scored_outputs,
 )
+from diagnose._runs.board import Board
+from diagnose._runs.run import RunOrPath
 from diagnose._scores.caveats import empty_note, with_general_caveats
 from diagnose._scores.usage import held_spend, known_total, recorded_spend
 from diagnose._statistics.differences import ScoreDifference, corrected

@@ -8,7 +8,7 @@ import attrs
 from diagnose._comparisons.groups import Group, difference_on
 from diagnose._comparisons.labels import differing_conditions
 from diagnose._records.record import UNKNOWN_MODEL
-from diagnose._scores.asked import asked_of_all
+from diagnose._runs.asked import asked_of_all
 from diagnose._statistics.differences import ScoreDifference, corrected
 
 

@@ -6,7 +6,7 @@ Those count as misses, but "scores lower" would then be read as "knows less".
 from collections.abc import Mapping, Sequence
 
 from diagnose._comparisons.groups import Group, difference_on
-from diagnose._scores.asked import asked_of_all
+from diagnose._runs.asked import asked_of_all
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.significance import SAME
 from diagnose._wording import gain, listed, plural

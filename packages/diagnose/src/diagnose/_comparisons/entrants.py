@@ -8,9 +8,9 @@ import attrs
 
 from diagnose._comparisons.groups import Group
 from diagnose._records.record import Record
+from diagnose._runs.asked import Asked, scored_outputs
 from diagnose._runs.board import Board
 from diagnose._runs.run import Run
-from diagnose._scores.asked import Asked, scored_outputs
 from diagnose._scores.rescoring import Rescoring, rescoring_of
 from diagnose._scores.scoring import Score
 from diagnose._scores.searches import Contamination, contamination_of

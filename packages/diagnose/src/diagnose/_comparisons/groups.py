@@ -9,10 +9,10 @@ import attrs
 
 from diagnose._comparisons.labels import group_repeats
 from diagnose._records.record import Record, RunError
+from diagnose._runs.asked import Asked, asked_of, asked_of_all, scored_outputs
 from diagnose._runs.board import Board, ScoredHousehold
 from diagnose._runs.importing import imported_runs
 from diagnose._runs.run import Run, RunOrPath, run_on, with_absent_as_misses
-from diagnose._scores.asked import Asked, asked_of, asked_of_all, scored_outputs
 from diagnose._scores.scoring import Score, score_asked, score_household
 from diagnose._scores.usage import known_total, mean_price
 from diagnose._statistics.differences import ScoreDifference, Scores, paired_difference

@@ -8,9 +8,9 @@ import attrs
 
 from diagnose._comparisons.groups import read_groups
 from diagnose._records.record import RunError
+from diagnose._runs.asked import asked_of_all
 from diagnose._runs.board import Board
 from diagnose._runs.run import RunOrPath
-from diagnose._scores.asked import asked_of_all
 from diagnose._scores.caveats import with_general_caveats
 from diagnose._scores.usage import known_total
 from diagnose._statistics.differences import Scores

@@ -8,15 +8,15 @@ import attrs
 
 from diagnose._files import write_csv, write_json
 from diagnose._records.record import RunError
-from diagnose._runs.board import Board
-from diagnose._runs.run import Run, RunOrPath, run_on
-from diagnose._scores.asked import (
+from diagnose._runs.asked import (
     asked_of,
     asked_of_all,
     count_outputs,
     describe_coverage,
     scored_outputs,
 )
+from diagnose._runs.board import Board
+from diagnose._runs.run import Run, RunOrPath, run_on
 from diagnose._scores.caveats import empty_note
 from diagnose._scores.files import SCORE_FILE, scored_rows, write_score
 from diagnose._scores.pairing import rescored_folder

@@ -7,10 +7,10 @@ from pathlib import Path
 import attrs
 
 from diagnose._records.record import STANDING, Record, RunError
+from diagnose._runs.asked import Asked, asked_of, asked_of_all
 from diagnose._runs.blanks import status_of_blank
 from diagnose._runs.board import Answered, AnsweredWithErrors, Answers, Board, ancestor_of
 from diagnose._runs.run import Run
-from diagnose._scores.asked import Asked, asked_of, asked_of_all
 from diagnose._scores.scoring import Score, ScoredRow
 
 

@@ -5,9 +5,9 @@ import functools
 import attrs
 
 from diagnose._records.record import RunError
+from diagnose._runs.asked import asked_of, scored_outputs
 from diagnose._runs.board import Board, renames_since
 from diagnose._runs.run import Run, RunOrPath, run_on, with_absent_as_misses
-from diagnose._scores.asked import asked_of, scored_outputs
 from diagnose._scores.pairing import Pairing, asked_of_both, baseline_answers
 from diagnose._scores.scoring import score_asked
 from diagnose._scores.summarizing import summarize

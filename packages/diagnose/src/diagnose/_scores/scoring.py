@@ -7,8 +7,8 @@ from typing import Literal
 
 import attrs
 
+from diagnose._runs.asked import Asked
 from diagnose._runs.board import Answers, Board, ScoredHousehold, ScoredOutput
-from diagnose._scores.asked import Asked
 from diagnose._scores.hits import FLOAT_SLACK, hits
 
 

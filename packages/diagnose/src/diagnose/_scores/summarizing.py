@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import fmean
 
 from diagnose._records.record import Record
+from diagnose._runs.asked import Asked, asked_of, count_outputs, scored_outputs
 from diagnose._runs.board import Answers, Board
 from diagnose._runs.run import Run
-from diagnose._scores.asked import Asked, asked_of, count_outputs, scored_outputs
 from diagnose._scores.caveats import caveats_of_score
 from diagnose._scores.pairing import Pairing, baseline_answers
 from diagnose._scores.rescoring import rescoring_of

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from diagnose._scores.asked import describe_coverage
+from diagnose._runs.asked import describe_coverage
 from diagnose._scores.rescoring import Rescoring
 from diagnose._scores.searches import Contamination
 from diagnose._scores.tool_use import ToolUse
