@@ -126,6 +126,13 @@ def test_an_earlier_import_has_no_household_for_which_it_had_no_row(tmp_path):
     assert [record.scenario_id for record in read_run(run).records] == ["h00"]
 
 
+def test_the_draft_of_a_killed_command_goes_with_the_next(tmp_path, bring, opened):
+    scores = score_models(bring({"a": 1}), opened)
+    (tmp_path / "out/.score.json.1.draft").write_text("{")
+    write_model_scores(tmp_path / "out", scores)
+    assert list(tmp_path.rglob("*.draft")) == []
+
+
 def test_paid_work_is_never_written_over(tmp_path, bring):
     write_run(tmp_path / "out")
     with pytest.raises(RunError, match="already holds a run"):

@@ -1,5 +1,6 @@
 """Writing files so that each appears whole or not at all."""
 
+import glob
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,13 +15,17 @@ def write_text(path: Path, text: str) -> None:
     """Write a draft, sync it, and only then give it the name, so a power cut leaves old or new."""
     # A model can write half of a surrogate pair, which UTF-8 cannot hold.
     content = text.encode(errors="backslashreplace")
+    for abandoned in path.parent.glob(f".{glob.escape(path.name)}.*.draft"):
+        abandoned.unlink(missing_ok=True)
     if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         write_synced(draft, content)
-        draft.replace(path)
+        # If the draft is gone, another process has since begun to write this file.
+        with suppress(FileNotFoundError):
+            draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:

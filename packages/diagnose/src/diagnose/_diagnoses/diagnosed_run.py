@@ -16,7 +16,7 @@ from diagnose._misses.diagnosis import Inquiry
 from diagnose._misses.miss import Diagnosis
 from diagnose._protocols import Evaluator, Household
 from diagnose._records.record import Record, RecordError, RunError
-from diagnose._scores.asked import scored_outputs
+from diagnose._runs.asked import scored_outputs
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.summarizing import absent_rows
 
