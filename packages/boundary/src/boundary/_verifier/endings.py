@@ -102,7 +102,8 @@ THOUGHT_SHOWN = re.compile(
 ODD_FIELD = re.compile(rb'"(thinking|refusal)"\s*:\s*[^"n\s]|"message"\s*:\s*\{\s*\}')
 INPUT_COUNTS = ("input_tokens", "prompt_tokens", "promptTokenCount")
 # Servers bill a few tokens that no content shows, and stop a few short of the limit.
-SLACK_TOKENS, SLACK_BESIDE_TEXT = 16, 256
+SLACK_TOKENS = 16
+SLACK_BESIDE_TEXT = 256
 
 
 def error_layers(error: Any, depth: int = 0) -> Iterator[Json]:
