@@ -65,12 +65,6 @@ def emptied(body):
     body.update({name: [] for name in ("output", "content") if name in body})
 
 
-def unthinking(body):
-    """With no sign of reasoning that could account for the tokens."""
-    for name in body.keys() & {"output", "content"}:
-        del body[name][0]
-
-
 def ending_with(word):
     def edit(body):
         body.update({name: word for name in ("status", "stop_reason") if name in body})
@@ -114,7 +108,7 @@ def ask_once(card, reply):
 
 SERVER_FAULTS = {
     "content lost": add(output_tokens=700, edit=emptied),
-    "call lost beside a text": Reply("Let me add them.", output_tokens=700, edit=unthinking),
+    "call lost beside a text": Reply("Let me add.", reasoning_tokens=50, output_tokens=700),
     "own window": Reply("Let me", finish="length", output_tokens=2596),
     "call in the text": Reply(IN_TEXT),
     "call in Qwen's XML": Reply("<function=add>\n<parameter=a>1</parameter>\n</function>"),
@@ -191,6 +185,13 @@ async def deliver(sender, outgoing):
 def test_gemini_calls_a_call_malformed_that_the_limit_cut_off():
     played = play(GEMINI, [Reply(finish="malformed", output_tokens=10**6), answer(GEMINI)])
     assert played.record["totals"]["truncation_retries"] == 1
+
+
+def test_reasoning_that_a_server_hides_is_not_taken_for_a_lost_call():
+    card = on_json(CHAT)
+    assert (
+        play(card, [Reply("Let me think.", output_tokens=9000), answer(card)]).status == "complete"
+    )
 
 
 def test_a_call_in_the_second_choice_is_read():

@@ -25,7 +25,6 @@ from contracts._providers.signs import CALL_ENDINGS, CALL_MARK, TEMPLATE_TOKEN, 
 
 # Servers bill a few tokens that no content shows, and stop a few short of the limit.
 _SLACK_TOKENS = 16
-# Beside a text, far more have to be missing: a gateway may hide reasoning and not say so.
 _SLACK_BESIDE_TEXT = 256
 _NEARLY_ALL = 0.99
 _MOST_HOPS = 64
@@ -128,7 +127,10 @@ def _what_was_lost(reading: Reading, usage: Usage | None, outgoing: Outgoing) ->
     is_answer = _is_whole(reply) and not outgoing.must_call
     if (reply.provider_finish or "").lower() in CALL_ENDINGS and not is_answer:
         return f"The reply ends with {reply.provider_finish} and holds no call."
-    if usage and not is_answer and not reply.searches:
+    # Many servers count hidden reasoning as plain output. So a text that leaves tokens unexplained
+    # is doubted only if reasoning is counted apart, a call was due, or no later turn can follow.
+    is_suspect = is_empty or outgoing.must_call or outgoing.is_evidence
+    if usage and (is_suspect or usage.reasoning) and not (is_answer or reply.searches):
         # Reasoning that is shown and not counted apart may account for any number of tokens.
         may_be_thought = reading.thoughts is not None and not usage.reasoning
         visible = usage.completion - usage.reasoning
