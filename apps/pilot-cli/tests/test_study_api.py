@@ -82,6 +82,19 @@ def test_it_gives_what_the_commands_give_and_prints_nothing(study, pilot, capfd,
     assert api.Results("out").comparison == comparison
 
 
+@pytest.mark.slow
+def test_a_study_that_was_reported_is_published_and_verifies(study, capfd):
+    results = attrs.evolve(study, models=study.models[:1]).run("out", simulate=True)
+    results.report()
+    digest = results.publish("paper")
+    assert pilot_verifies("paper", digest) and not pilot_verifies("paper", "0" * len(digest))
+    assert capfd.readouterr() == ("", "")
+
+
+def pilot_verifies(folder, digest):
+    return not api.verify(folder, expect=digest).problems
+
+
 def test_it_runs_where_a_loop_is_running_as_in_a_notebook(study):
     async def cell():
         return study.run("out", simulate=True)

@@ -46,12 +46,15 @@ class Derived:
         return sum(each.records for each in self.conducts)
 
 
-def derive(folder: Path, about: About, diagnoser: Diagnoser = stored_diagnoser) -> Derived:
+def derive(folder: Path, about: About, diagnoser: Diagnoser | None = None) -> Derived:
     """Write them from inside the folder, so that no file names it."""
     problems: list[str] = []
 
     def checked(runs: Sequence[ScoredRun]) -> Sequence[DiagnosisSummary]:
-        summaries = diagnoser(runs)
+        if diagnoser:
+            diagnoser(runs)
+        # A diagnosis that was already current has been copied without its tables.
+        summaries = stored_diagnoser(runs)
         for run, summary in zip(runs, summaries, strict=True):
             problems.extend(_diagnosis_problems(run, summary))
         return summaries
