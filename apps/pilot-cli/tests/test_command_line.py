@@ -8,7 +8,7 @@ import sys
 import pytest
 from made_runs import HOSTILE, make_board, make_record, make_run, read_csv
 
-from pilot._files import write_csv
+from diagnose import write_csv
 from pilot._run.directory import RunDirectory
 from pilot._screens.terminal import plain
 

@@ -10,40 +10,29 @@ from pilot._errors import BAD_INPUT, FINE, INTERRUPTED, UsageError
 from pilot._screens.engine_progress import engine_progress
 from pilot._screens.terminal import outlive_readers, warn
 
+# Each command's place in `_commands`, and its line of help.
 _COMMANDS = {
-    "demo": "Run the whole job on simulated models, with no key.",
-    "run": "Ask a model about a board's households, under a hard budget.",
-    "score": "Score a run, or a predictions file.",
-    "diagnose": "Explain every miss of a run.",
-    "report": "Write a run's report as one page.",
-    "compare": "Rank runs, and test the differences between them.",
-    "power": "Say how many households and repeats a study needs.",
-    "publish": "Write a run or a study as a folder that anyone can check.",
-    "verify": "Check a published folder against its journal.",
-    "show": "Print one conversation.",
-    "export": "Write a run as PolicyBench's predictions.csv rows.",
-    "models": "List model cards and prices.",
-    "check": "Try a model's card on its provider, for cents.",
-    "oracle": "Check that the calculator gives a board's references.",
-    "why": "Show how the engine comes to a reference.",
-    "calc": "Run calculator calls from a file.",
-    "variables": "Search the engine's variables.",
-    "mcp": "Serve the calculator over MCP.",
-}
-_GROUPS = {
-    "study": "Run many models, arms and repeats under one budget.",
-    "board": "Import, generate and check boards.",
-    "boundary": "Run, verify and compare matched-pair action experiments.",
-}
-# Commands that are not in a module of their own name.
-_PLACES = {
-    "check": "models:check",
-    "verify": "publish:verify",
-    **{name: f"results:{name}" for name in ("score", "compare", "power")},
-    **{name: f"calculator:{name}" for name in ("calc", "why", "variables", "mcp")},
-    "study": "run:study",
-    "export": "show:export",
-    "oracle": "board:oracle",
+    "demo": ("demo:demo", "Run the whole job on simulated models, with no key."),
+    "run": ("run:run", "Ask a model about a board's households, under a hard budget."),
+    "score": ("results:score", "Score a run, or a predictions file."),
+    "diagnose": ("diagnose:diagnose", "Explain every miss of a run."),
+    "report": ("report:report", "Write a run's report as one page."),
+    "compare": ("results:compare", "Rank runs, and test the differences between them."),
+    "power": ("results:power", "Say how many households and repeats a study needs."),
+    "publish": ("publish:publish", "Write a run or a study as a folder that anyone can check."),
+    "verify": ("publish:verify", "Check a published folder against its journal."),
+    "show": ("show:show", "Print one conversation."),
+    "export": ("show:export", "Write a run as PolicyBench's predictions.csv rows."),
+    "models": ("models:models", "List model cards and prices."),
+    "check": ("models:check", "Try a model's card on its provider, for cents."),
+    "oracle": ("board:oracle", "Check that the calculator gives a board's references."),
+    "why": ("calculator:why", "Show how the engine comes to a reference."),
+    "calc": ("calculator:calc", "Run calculator calls from a file."),
+    "variables": ("calculator:variables", "Search the engine's variables."),
+    "mcp": ("calculator:mcp", "Serve the calculator over MCP."),
+    "study": ("run:study", "Run many models, arms and repeats under one budget."),
+    "board": ("board:app", "Import, generate and check boards."),
+    "boundary": ("boundary:app", "Run, verify and compare matched-pair action experiments."),
 }
 _LIBRARY_ERRORS = {
     "boundary": "BoundaryError",
@@ -61,9 +50,7 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for position, (name, summary) in enumerate((_COMMANDS | _GROUPS).items()):
-        target = "app" if name in _GROUPS else name
-        place = _PLACES.get(name, f"{name}:{target}")
+    for position, (name, (place, summary)) in enumerate(_COMMANDS.items()):
         app.command(f"pilot._commands.{place}", name, help=summary, sort_key=position)
     return app
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from diagnose import require_outside_boards
+from contracts import write_json
+from diagnose import require_outside_boards, write_csv
 from engine_bridge import generate_board, import_board, measure_drift, upgrade_board
 from pilot._boards import open_board, open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
-from pilot._files import write_csv, write_json
 from pilot._options import AsJson, NoCache, ReformOption
 from pilot._screens.board import show_board, show_drift, show_upgrade
 from pilot._screens.terminal import print_json, say, table, warn

@@ -3,12 +3,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import boundary
-from contracts import load_card
+from contracts import load_card, write_whole
 from diagnose import ScoredRun, current_diagnoses
 from engine_bridge import Board, Calculator, read_board, write_sample_board
 from pilot._boundary.screen import figure
 from pilot._errors import FAULT_FOUND, FINE, UsageError
-from pilot._files import write_text
 from pilot._results.diagnosing import stored_diagnoser
 from pilot._results.opening import open_scored
 from pilot._results.reporting import compare_reported, report_runs, write_findings
@@ -35,7 +34,7 @@ def demo(*, out_dir: Path | None = None) -> int:
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty. Give a new or empty --out-dir.")
     screen.show_opening()
-    write_text(folder / "SIMULATED.txt", screen.NOTICE + "\n")
+    write_whole(folder / "SIMULATED.txt", screen.NOTICE + b"\n")
     with Calculator() as calculator:
         # What needs no engine is done while the engine loads.
         calculator.warm()
@@ -59,7 +58,7 @@ def _experiment(folder: Path) -> tuple[boundary.Summary, str]:
     evidence = folder / "simulated-boundary"
     experiment = boundary.run_protocol(boundary.reference_protocol(), evidence, simulate="exact")
     summary = asyncio.run(experiment)
-    write_text(folder / "simulated-boundary.svg", figure(summary))
+    write_whole(folder / "simulated-boundary.svg", figure(summary).encode())
     status = boundary.verify(evidence).status
     return summary, status
 
