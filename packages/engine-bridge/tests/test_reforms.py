@@ -44,7 +44,7 @@ def reform_file(folder, reform):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_road_gives_the_plain_engines_values(calculator, tmp_path, seed):
+def test_every_road_gives_the_plain_engines_values(calculator, tmp_path, seed, full_size):
     """Half of the changes come as conventions and half from a file; then all as a what-if."""
     rng = random.Random(seed)
     spans = rng.sample(SPANS, len(SPANS))
@@ -58,7 +58,7 @@ def test_every_road_gives_the_plain_engines_values(calculator, tmp_path, seed):
     )
     situations = [parent(19_000), parent(190_000, charitable_cash_donations=30_000)]
     with Calculator(conventions=conventions, reform=reform_file(tmp_path, reform)) as reformed:
-        for year in (2026, rng.choice([2025, 2027])):
+        for year in (2026, 2025, 2027) if full_size else (2026,):
             in_force = {
                 path: values
                 for each, (first, last) in zip(dated, spans, strict=True)

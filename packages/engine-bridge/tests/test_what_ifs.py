@@ -141,6 +141,16 @@ def test_a_situations_own_failure_is_not_traced_through_its_what_ifs(troubled, s
     assert settled_sizes == [20] * 40
 
 
+def test_one_failing_what_if_does_not_scatter_the_others(troubled, settled_sizes):
+    what_ifs = [force("age", RAISES), *(force("rent", n) for n in range(40))]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(troubled, "_store", Store(None))
+        failed, *fine = troubled.what_if(aged(20)["situation"], what_ifs, ["twice_the_age"])
+    assert list(failed.errors) == ["twice_the_age"]
+    assert {total(each, "twice_the_age") for each in fine} == {40}
+    assert sorted(settled_sizes) == [1, *[40] * 40]
+
+
 def test_a_forced_step_holds_in_the_branches_that_decide_on_itemizing(calculator):
     names = ["tax_unit_itemizes", "tax_liability_if_not_itemizing", "taxable_income"]
     what_ifs = [{}, force("standard_deduction", 100_000), force("tax_unit_itemizes", False)]

@@ -55,6 +55,8 @@ class Simulated:
     error: str | None = None
     #: Whether each row is known to have those failures alone too.
     everyones_fault: bool = False
+    #: The steps on the way to a failure among what-ifs.
+    behind_failure: frozenset[str] = frozenset()
     #: Variables that cannot be calculated in company.
     solitary: frozenset[str] = frozenset()
     #: Inputs such that they might be, among situations that agree on which of them are set.
@@ -125,7 +127,17 @@ def outcomes(batch: Batch, simulated: Simulated) -> tuple[list[tuple[Task, Outco
             done.append((task, Outcome(_own_rows(task, simulated, first_rows), simulated.reads)))
         for plural, rows in task.call.situation.items():
             first_rows[plural] += len(rows)
-    return done, [*divide(doubtful), *_apart(alone, simulated.binding)]
+    return done, [*_narrowed(doubtful, simulated.behind_failure), *_apart(alone, simulated.binding)]
+
+
+def _narrowed(doubtful: Batch, behind_failure: frozenset[str]) -> list[Batch]:
+    """The what-ifs that cannot have caused a failure stay together."""
+    suspects, others = list[Task](), list[Task]()
+    for task in doubtful:
+        steps = task.call.what_if.steps if task.call.what_if else ()
+        is_suspect = any(step.variable in behind_failure for step in steps)
+        (suspects if is_suspect else others).append(task)
+    return [others, *divide(suspects)] if suspects and others else divide(doubtful)
 
 
 def _sorted_by_law(

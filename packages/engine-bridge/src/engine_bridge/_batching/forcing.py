@@ -72,6 +72,8 @@ class Forcing(SwitchedSimulation):
     forced: dict[str, list[tuple[int, ForcedStep]]]
     #: By the path of each changed parameter, and of each folder above one.
     variants: dict[str, set[_Variant]]
+    #: Each error that a formula raised, latest last, with its variable and period.
+    failures: dict[Exception, tuple[str, str]]
     #: What a branch sets to ask its own question, such as the tax if itemizing.
     branch_choices: frozenset[str] = frozenset()
 
@@ -109,6 +111,7 @@ class Forcing(SwitchedSimulation):
         """Gives each copy its what-if."""
         system = self.tax_benefit_system
         self.forced, self.variants = defaultdict(list), defaultdict(set)
+        self.failures = {}
         under: dict[Law, list[int]] = defaultdict(list)
         for copy, what_if in enumerate(what_ifs):
             under[what_if.law].append(copy)
@@ -148,6 +151,13 @@ class Forcing(SwitchedSimulation):
         return values
 
     def _run_formula(self, variable: Any, population: Any, period: Any) -> Any:
+        try:
+            return self._under_each_law(variable, population, period)
+        except Exception as error:
+            self.failures.setdefault(error, (variable.name, str(period)))
+            raise
+
+    def _under_each_law(self, variable: Any, population: Any, period: Any) -> Any:
         run = super()._run_formula
         if not self.variants:
             return run(variable, population, period)

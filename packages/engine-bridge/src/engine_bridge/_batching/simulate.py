@@ -86,6 +86,11 @@ def _simulate(system: Any, rows: Sequence[Row], variables: Sequence[str], period
         asked = [(name, period) for name in simulated.columns]
         if found := _check(batch, run, asked, findings):
             return Simulated(solitary=frozenset(variables), warnings=found)
+    if simulated.errors and len(rows) > 1 and rows[0].what_if and run.simulation.failures:
+        # Only a what-if that forces something behind the failing step can be the cause.
+        again = batch.run(range(len(rows)))
+        again.answers([*run.simulation.failures.values()][-1])
+        simulated = attrs.evolve(simulated, behind_failure=frozenset(again.simulation.reads))
     warnings = tuple(differences.values()) if simulated.solitary else ()
     return attrs.evolve(simulated, reads=frozenset(reads), warnings=warnings)
 
