@@ -42,7 +42,6 @@ def _ask(method: Callable[..., Any], evaluates: bool, *arguments: Any) -> Any:
             raise EngineTrouble(_CAUSES[kind]) from error
         raise
     for evaluation in found if evaluates else ():
-        timed_out = getattr(evaluation, "timed_out", False)
-        if cause := _CAUSES.get("timeout" if timed_out else getattr(evaluation, "kind", "")):
+        if cause := _CAUSES.get(getattr(evaluation, "kind", "")):
             raise EngineTrouble(cause)
     return found
