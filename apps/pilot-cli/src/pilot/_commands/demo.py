@@ -34,7 +34,7 @@ def demo(*, out_dir: Path | None = None) -> int:
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty. Give a new or empty --out-dir.")
     screen.show_opening()
-    write_whole(folder / "SIMULATED.txt", screen.NOTICE + b"\n")
+    write_whole(folder / "SIMULATED.txt", f"{screen.NOTICE}\n".encode())
     with Calculator() as calculator:
         # What needs no engine is done while the engine loads.
         calculator.warm()
