@@ -4,6 +4,8 @@ A study is read by its plan, which is the last start's. What the plan names and 
 said to be unfinished, and what the folder holds beyond the plan is left out and said to be dropped.
 """
 
+import json
+import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -29,12 +31,14 @@ class StoredCell(CellRecord):
         The households whose outcome stands, in the plan or not.
     planned
         The households to keep, or None for all.
+    replayed
+        What an earlier release's journal gave. It is packed, since a study's would fill the memory.
     """
 
     directory: RunDirectory
     answered: frozenset[str] = attrs.field(repr=False)
     planned: frozenset[str] | None = attrs.field(repr=False)
-    is_current: bool = attrs.field(repr=False)
+    replayed: bytes | None = attrs.field(repr=False)
 
     @property
     def done(self) -> int:
@@ -48,9 +52,9 @@ class StoredCell(CellRecord):
             files &= set(map(directory.record_path, self.planned))
         if not self.done and not files:
             return None
-        if self.is_current:
+        if self.replayed is None:
             return read_run(directory.path, households=self.planned)
-        return _replayed_run(directory, self.planned)
+        return _replayed_run(directory, self.replayed, self.planned)
 
 
 @attrs.frozen(kw_only=True)
@@ -183,9 +187,11 @@ def _cell(
     folder: Path, record: CellRecord, tally: Tally, planned: frozenset[str] | None
 ) -> StoredCell:
     directory, answered = RunDirectory(folder / record.path), tally.standing
+    packed = None
     if not tally.is_current:
-        journal = directory.replay().journal
-        answered = frozenset(each.task_id for each in journal.transcripts if each.stands)
+        again = directory.replay()
+        answered = frozenset(each.task_id for each in again.journal.transcripts if each.stands)
+        packed = zlib.compress(json.dumps([again.records, again.journal.unknown]).encode(), 1)
     if not record.model and (manifest := directory.manifest()):
         record = attrs.evolve(record, model=manifest.model, arm=manifest.arm, label=manifest.label)
     return StoredCell(
@@ -193,17 +199,19 @@ def _cell(
         directory=directory,
         answered=answered,
         planned=planned,
-        is_current=tally.is_current,
+        replayed=packed,
     )
 
 
-def _replayed_run(directory: RunDirectory, households: Collection[str] | None) -> Run:
-    replayed = directory.replay()
-    run = read_run(directory.path, records=replayed.records, households=households)
+def _replayed_run(
+    directory: RunDirectory, packed: bytes, households: Collection[str] | None
+) -> Run:
+    records, unknown = json.loads(zlib.decompress(packed))
+    run = read_run(directory.path, records=records, households=households)
     lost = (
         f"The record of {name} is missing or is not what the journal asked, so it is left out. "
         "The run's own command writes it again, and sends nothing for it."
-        for name in replayed.journal.unknown
+        for name in unknown
     )
     return attrs.evolve(run, edited=(*run.edited, *lost))
 
