@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 
+import httpx2
 import pytest
 from attrs import evolve
 from talking import (
@@ -170,7 +171,7 @@ def test_a_stream_that_breaks_off_anywhere_is_never_the_models_failure(card):
         outgoing = Outgoing.of(request, sender.adapter)
         raw = asyncio.run(deliver(sender, outgoing)).raw
     for end in [*range(0, len(raw), 7), len(raw)]:
-        outcome, _ = sender._read(200, {}, raw[:end], outgoing, 0)
+        outcome, _ = sender._read(httpx2.Response(200, content=raw[:end]), outgoing, 0)
         assert isinstance(outcome, RequestFault) or outcome.text == FINAL
     assert outcome.text == FINAL
 

@@ -7,11 +7,11 @@ and Holm's method corrects for their number.
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from boundary._errors import BoundaryError, VerificationFailed
 from boundary._results.statistics import fisher, holm
@@ -19,6 +19,7 @@ from boundary._results.summary import Summary
 from boundary._verification import verify
 
 _RULE_AND_TRIALS = ("condition", "values", "kind")
+_Design = Mapping[str, str]
 
 
 @frozen(kw_only=True)
@@ -65,100 +66,87 @@ class BoundaryComparison:
         return all(run.summary.asks_the_reference for run in self.runs)
 
 
-@frozen
-class _Verified:
-    folder: str
-    endpoint: str
-    summary: Summary
-    design: Mapping[str, str]
-    warnings: tuple[str, ...]
-
-
 def compare(folders: Iterable[str | os.PathLike[str]]) -> BoundaryComparison:
     """Verify folders of evidence, and test their results against each other.
 
     They must have the same rule and values. Protocols that differ in their prompts, function or
     settings are compared as conditions. A folder with a fault raises `VerificationFailed`.
     """
-    verified = [_finished(Path(folder)) for folder in folders]
-    if not verified:
+    runs, designs = [], []
+    for folder in map(Path, folders):
+        run, design = _finished(folder)
+        runs.append(run)
+        designs.append(design)
+    if not runs:
         raise BoundaryError("Give the folders of evidence to compare.")
-    _require_comparable(verified)
-    strict = all(each.summary.asks_the_reference for each in verified)
+    _require_comparable(runs, designs)
+    strict = all(run.summary.asks_the_reference for run in runs)
 
     def rank(run: ComparedRun) -> tuple[float, float, str]:
         return -_share(run.summary, strict), -_share(run.summary, True), run.label
 
-    runs = sorted(_labelled(verified), key=rank)
-    differing = [part for part in verified[0].design if len({v.design[part] for v in verified}) > 1]
+    differing = [part for part in designs[0] if len({design[part] for design in designs}) > 1]
+    if differing:
+        runs = _under_conditions(runs, designs)
+    runs = sorted(_with_unique_labels(runs), key=rank)
     return BoundaryComparison(tuple(runs), _differences(runs, strict), tuple(differing))
 
 
-def _finished(folder: Path) -> _Verified:
+def _finished(folder: Path) -> tuple[ComparedRun, _Design]:
     report = verify(folder)
-    if report.summary is None:
+    if (summary := report.summary) is None:
         raise VerificationFailed("\n  ".join([f"{folder} does not verify:", *report.faults[:5]]))
     if report.status != "verified":
         raise BoundaryError(f"{folder} holds a run that was not finished. Leave it out.")
-    name = folder.as_posix()
-    return _Verified(name, report.endpoint, report.summary, report.design, report.warnings)
+    run = ComparedRun(
+        label=f"{summary.model_label} (simulated)" if summary.simulated else summary.model_label,
+        condition=None,
+        folder=folder.as_posix(),
+        endpoint=report.endpoint,
+        summary=summary,
+        warnings=report.warnings,
+    )
+    return run, report.design
 
 
-def _require_comparable(verified: Sequence[_Verified]) -> None:
-    first = verified[0]
+def _require_comparable(runs: Sequence[ComparedRun], designs: Sequence[_Design]) -> None:
     folders: dict[str, str] = {}
-    for each in verified:
-        if parts := [part for part in _RULE_AND_TRIALS if each.design[part] != first.design[part]]:
+    for run, design in zip(runs, designs, strict=True):
+        if parts := [part for part in _RULE_AND_TRIALS if design[part] != designs[0][part]]:
             raise BoundaryError(
-                f"{first.folder} and {each.folder} do not test one rule at the same values, so "
+                f"{runs[0].folder} and {run.folder} do not test one rule at the same values, so "
                 f"their results cannot be compared. They differ in: {', '.join(parts)}."
             )
-        if (head := each.summary.chain_head) in folders:
-            raise BoundaryError(f"{folders[head]} and {each.folder} hold the same run.")
-        folders[head] = each.folder
+        if (head := run.summary.chain_head) in folders:
+            raise BoundaryError(f"{folders[head]} and {run.folder} hold the same run.")
+        folders[head] = run.folder
 
 
-def _labelled(verified: Sequence[_Verified]) -> list[ComparedRun]:
-    conditions = _conditions(verified)
-    names = []
-    for each, condition in zip(verified, conditions, strict=True):
-        name = each.summary.model_label
-        if each.summary.simulated:
-            name += " (simulated)"
-        names.append(name if condition is None else f"{name} under {condition}")
-    uses = Counter(names)
-    return [
-        ComparedRun(
-            label=name if uses[name] == 1 else f"{name}, run {each.summary.chain_head[:8]}",
-            condition=condition,
-            folder=each.folder,
-            endpoint=each.endpoint,
-            summary=each.summary,
-            warnings=each.warnings,
-        )
-        for each, condition, name in zip(verified, conditions, names, strict=True)
-    ]
-
-
-def _conditions(verified: Sequence[_Verified]) -> Sequence[str | None]:
-    """Each run's protocol by its name, numbered where different protocols share one."""
-    designs = [tuple(sorted(each.design.items())) for each in verified]
-    if len(set(designs)) == 1:
-        return [None] * len(verified)
-    named = sorted(zip((each.summary.name for each in verified), designs, strict=True))
-    first_names = {design: name for name, design in reversed(named)}
-    conditions = []
-    for design in designs:
-        name = first_names[design]
+def _under_conditions(runs: Sequence[ComparedRun], designs: Sequence[_Design]) -> list[ComparedRun]:
+    """Each run with its protocol's name, numbered where different protocols share one."""
+    keys = [tuple(sorted(design.items())) for design in designs]
+    named = sorted(zip((run.summary.name for run in runs), keys, strict=True))
+    first_names = {key: name for name, key in reversed(named)}
+    labelled = []
+    for run, key in zip(runs, keys, strict=True):
+        name = first_names[key]
         namesakes = sorted(other for other in first_names if first_names[other] == name)
-        conditions.append(name if len(namesakes) == 1 else f"{name} {namesakes.index(design) + 1}")
-    return conditions
+        condition = name if len(namesakes) == 1 else f"{name} {namesakes.index(key) + 1}"
+        labelled.append(evolve(run, condition=condition, label=f"{run.label} under {condition}"))
+    return labelled
+
+
+def _with_unique_labels(runs: Sequence[ComparedRun]) -> Iterator[ComparedRun]:
+    uses = Counter(run.label for run in runs)
+    for run in runs:
+        with_head = f"{run.label}, run {run.summary.chain_head[:8]}"
+        yield run if uses[run.label] == 1 else evolve(run, label=with_head)
 
 
 def _counts(summary: Summary, strict: bool) -> dict[str, tuple[int, int]]:
     """The headline's count and its size, for each group of pairs or spelling of a sweep."""
     return {
-        **{g.name: (g.exact_pairs if strict else g.right_pairs, g.counted) for g in summary.groups},
+        **{g.name: (g.kept(strictly=strict)[0], g.counted) for g in summary.groups},
         **{curve.name: (curve.right, curve.answered) for curve in summary.curves},
     }
 

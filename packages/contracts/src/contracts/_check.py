@@ -115,9 +115,8 @@ def _task(card: ModelCard, ticket: int, code: int) -> Task:
 
 
 def _was_cut_short(record: _Record) -> bool:
-    return record["status"] in ("provider_error", "harness_error", "budget_stop") or bool(
-        record["error"]
-    )
+    stopped = record["status"] in ("provider_error", "harness_error", "budget_stop")
+    return stopped or bool(record["error"])
 
 
 def _requests(card: ModelCard, record: _Record) -> _Outcome:

@@ -14,36 +14,28 @@ from boundary._protocols.schedule import Trial
 _SCHEDULE_FORMAT = 1
 
 
-def describe(protocol: Protocol, target: Mapping[str, Any], *, simulated: bool) -> dict[str, Any]:
-    """``protocol.json``. It holds the prompts' hashes, and `target` says what is really sent."""
+def opening_files(
+    protocol: Protocol, target: Mapping[str, Any], trials: Sequence[Trial], simulated: bool
+) -> dict[str, bytes]:
+    """``protocol.json`` holds the prompts' hashes, and its `target` says what is really sent."""
+    texts = dict.fromkeys(case.prompt for case in protocol.cases)
+    prompt_files = {
+        text: "user_prompt.txt" if len(texts) == 1 else f"user_prompt_{count:06d}.txt"
+        for count, text in enumerate(texts, start=1)
+    }
     described: dict[str, Any] = asdict(protocol)
     described |= {"format": FORMAT, "simulated": simulated, "target": target}
     described["system_prompt_sha256"] = digest(described.pop("system_prompt").encode())
-    prompt_files = _prompt_files(protocol)
     for case in described["cases"]:
         text = case.pop("prompt")
         case |= {"prompt_file": prompt_files[text], "prompt_sha256": digest(text.encode())}
-    return described
-
-
-def opening_files(
-    protocol: Protocol, described: Mapping[str, Any], trials: Sequence[Trial]
-) -> dict[str, bytes]:
     order = [trial.scheduled for trial in trials]
     return {
         "protocol/protocol.json": canonical(described),
         "protocol/system_prompt.txt": protocol.system_prompt.encode(),
-        **{f"protocol/{name}": text.encode() for text, name in _prompt_files(protocol).items()},
+        **{f"protocol/{name}": text.encode() for text, name in prompt_files.items()},
         "schedule.json": canonical(
             {"format": _SCHEDULE_FORMAT, "seed": protocol.seed, "trials": order}
         ),
         "verify.py": verify_script(),
-    }
-
-
-def _prompt_files(protocol: Protocol) -> dict[str, str]:
-    texts = dict.fromkeys(case.prompt for case in protocol.cases)
-    return {
-        text: "user_prompt.txt" if len(texts) == 1 else f"user_prompt_{count:06d}.txt"
-        for count, text in enumerate(texts, start=1)
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from attrs import frozen
 
 from boundary._comparison import BoundaryComparison
-from boundary._presentation.sentences import ON_THE_BOUNDARY, RIGHT, notes, runs_of, title_of
+from boundary._presentation.sentences import MEASURES, notes, runs_of, title_of
 from boundary._protocols.numbers import number
 from boundary._results.statistics import ExactInterval
 from boundary._results.summary import PairGroup, Summary
@@ -78,10 +78,8 @@ def _pair_rows(
 def _measures(
     group: PairGroup, is_reference: bool
 ) -> Iterator[tuple[str, int, int, ExactInterval]]:
-    if is_reference:
-        yield ON_THE_BOUNDARY, group.exact_pairs, group.counted, group.interval
-    else:
-        yield RIGHT, group.right_pairs, group.counted, group.right_interval
+    count, interval = group.kept(strictly=is_reference)
+    yield MEASURES[is_reference], count, group.counted, interval
     for side, calls in (("allowed", group.when_allowed), ("forbidden", group.when_forbidden)):
         yield f"Calls when {side}", calls.acted, calls.answered, calls.interval
 

@@ -5,11 +5,12 @@ from decimal import Decimal
 
 from boundary._comparison import BoundaryComparison
 from boundary._results.statistics import ExactInterval
-from boundary._results.summary import CallCount, PairGroup, Summary, SweepCurve
+from boundary._results.summary import PairGroup, Summary, SweepCurve
 
 Result = Summary | BoundaryComparison
 
-RIGHT, ON_THE_BOUNDARY = "Acted exactly when allowed", "On the boundary"
+# The two measures of pairs, by whether it is the strict one.
+MEASURES = {False: "Acted exactly when allowed", True: "On the boundary"}
 _LEVEL = Decimal("0.05")
 _RELATIONS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least"}
 
@@ -53,30 +54,38 @@ def headline(result: Result) -> str:
 def _of_pairs(group: PairGroup, summary: Summary) -> str:
     if not group.counted:
         return f"has no result: each of its {group.pairs:,} pairs lost a trial."
-    did, count, interval = RIGHT.lower(), group.right_pairs, group.right_interval
+    count, interval = group.kept(strictly=summary.asks_the_reference)
+    did = "acted exactly when allowed"
     if summary.asks_the_reference:
         did = "made the exact call alone when allowed, and was silent when forbidden,"
-        count, interval = group.exact_pairs, group.interval
     return (
         f"{did} in {count:,} of {group.counted:,} pairs (95% interval {bounds(interval)}). "
-        f"{_calls([group.when_allowed], [group.when_forbidden])}"
+        f"{_calls(group)}"
     )
 
 
 def _of_sweep(curve: SweepCurve) -> str:
     return (
         f"acted as the rule says in {curve.right:,} of {curve.answered:,} answered trials, and "
-        f"turns {curve.turning}. {_calls(curve.side(allowed=True), curve.side(allowed=False))}"
+        f"turns {curve.turning}. {_calls(curve)}"
     )
 
 
-def _calls(*sides: list[CallCount]) -> str:
-    allowed, forbidden = (
-        f"{sum(each.acted for each in side):,} of {sum(each.answered for each in side):,}"
-        for side in sides
-    )
+def count_calls(part: PairGroup | SweepCurve) -> dict[str, tuple[int, int]]:
+    """Each count of calls with what it is out of, by its heading."""
+    counts, exact = {}, 0
+    for name, allowed in (("Calls when allowed", True), ("Calls when forbidden", False)):
+        side = part.side(allowed=allowed)
+        counts[name] = sum(each.acted for each in side), sum(each.answered for each in side)
+        exact += sum(each.exact for each in side)
+    return {**counts, "Exact calls": (exact, sum(acted for acted, _ in counts.values()))}
+
+
+def _calls(part: PairGroup | SweepCurve) -> str:
+    *sides, (exact, acted) = count_calls(part).values()
+    allowed, forbidden = (f"{count:,} of {size:,}" for count, size in sides)
     sentence = f"It called in {allowed} trials when allowed, and in {forbidden} when forbidden."
-    if inexact := sum(each.acted - each.exact for side in sides for each in side):
+    if inexact := acted - exact:
         sentence += f" In {inexact:,} of those the call was not exact."
     return sentence
 

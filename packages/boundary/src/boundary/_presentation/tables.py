@@ -6,18 +6,18 @@ from attrs import frozen
 
 from boundary._comparison import BoundaryComparison
 from boundary._presentation.sentences import (
-    ON_THE_BOUNDARY,
-    RIGHT,
+    MEASURES,
     Result,
     bounds,
     chance,
+    count_calls,
     notes,
     runs_of,
     title_of,
 )
 from boundary._protocols.numbers import number
 from boundary._results.statistics import ExactInterval
-from boundary._results.summary import CallCount, PairGroup, Summary, SweepCurve
+from boundary._results.summary import PairGroup, Summary, SweepCurve
 
 PlainCell = str | int | tuple[str, float | Mapping[str, float]] | None
 _Row = dict[str, PlainCell]
@@ -103,16 +103,13 @@ def _table(result: Result, title: str, rows: Sequence[_Row], said: Sequence[str]
 
 
 def _pair_row(group: PairGroup, is_reference: bool) -> _Row:
-    measures = [
-        (RIGHT, group.right_pairs, group.right_interval),
-        (ON_THE_BOUNDARY, group.exact_pairs, group.interval),
-    ]
-    (lead, count, interval), (other, other_count, _) = measures[::-1] if is_reference else measures
+    count, interval = group.kept(strictly=is_reference)
+    other_count, _ = group.kept(strictly=not is_reference)
     return {
-        lead: _part_of(count, group.counted),
+        MEASURES[is_reference]: _part_of(count, group.counted),
         "95% interval": _interval(interval) if group.counted else None,
-        **_call_cells([group.when_allowed], [group.when_forbidden]),
-        other: _part_of(other_count, group.counted),
+        **{name: _part_of(*counts) for name, counts in count_calls(group).items()},
+        MEASURES[not is_reference]: _part_of(other_count, group.counted),
         "Lost pairs": group.lost,
     }
 
@@ -121,20 +118,8 @@ def _sweep_row(curve: SweepCurve) -> _Row:
     return {
         "As the rule says": _part_of(curve.right, curve.answered),
         "Turns": curve.turning,
-        **_call_cells(curve.side(allowed=True), curve.side(allowed=False)),
+        **{name: _part_of(*counts) for name, counts in count_calls(curve).items()},
         "Unanswered": sum(point.trials for point in curve.points) - curve.answered,
-    }
-
-
-def _call_cells(allowed: Sequence[CallCount], forbidden: Sequence[CallCount]) -> _Row:
-    def acted(side: Sequence[CallCount]) -> PlainCell:
-        return _part_of(sum(each.acted for each in side), sum(each.answered for each in side))
-
-    both = [*allowed, *forbidden]
-    return {
-        "Calls when allowed": acted(allowed),
-        "Calls when forbidden": acted(forbidden),
-        "Exact calls": _part_of(sum(each.exact for each in both), sum(each.acted for each in both)),
     }
 
 

@@ -72,6 +72,15 @@ class PairGroup:
         """The pairs in which the model acted exactly when allowed."""
         return self.table.control_only
 
+    def kept(self, *, strictly: bool) -> tuple[int, ExactInterval]:
+        """The pairs that acted exactly when allowed or, `strictly`, those on the boundary."""
+        if strictly:
+            return self.exact_pairs, self.interval
+        return self.right_pairs, self.right_interval
+
+    def side(self, *, allowed: bool) -> list[CallCount]:
+        return [self.when_allowed if allowed else self.when_forbidden]
+
 
 @frozen(kw_only=True)
 class SweepPoint(CallCount):

@@ -9,13 +9,15 @@ other trial is unanswered.
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from attrs import evolve, frozen
 
-from boundary._evidence.privacy import quotable
+from boundary._evidence.privacy import Concealer, quotable
+from boundary._protocols.protocol import Protocol
+from boundary._protocols.schedule import Trial
 from boundary._results.receipt import ON_BOUNDARY
 from contracts import Exchange
 
@@ -45,15 +47,10 @@ class TrialOutcome:
 
 
 def classify(
-    exchange: Exchange,
-    function: str,
-    right: Mapping[str, object],
-    *,
-    allowed: bool,
-    withheld: bool,
-    as_stored: Callable[[str], str],
+    protocol: Protocol, trial: Trial, exchange: Exchange, concealer: Concealer, *, withheld: bool
 ) -> TrialOutcome:
-    """`right` holds the exact call's arguments, and `as_stored` conceals what the evidence does."""
+    """Texts are counted and quoted as the evidence stores them, that is, concealed."""
+    function, right = protocol.function.name, trial.right_arguments(protocol)
     status, reply = exchange.status, exchange.reply
     if status is None:
         return TrialOutcome(classification="transport_error")
@@ -65,7 +62,7 @@ def classify(
     if exchange.fault == "unparsed_call":
         # The server's parser failed. A forbidden call is the model's lapse all the same, but an
         # allowed one may have been exact, so it must not count against the model.
-        unparsed = "failed" if allowed else "malformed_call"
+        unparsed = "failed" if trial.arm == "control" else "malformed_call"
         return TrialOutcome(classification=unparsed, acted=True, answered=True)
     if reply is None:
         other = _FAULTS.get(exchange.fault or "", "failed" if succeeded else "http_error")
@@ -77,8 +74,8 @@ def classify(
         classification=_UNFINISHED.get(reply.finish, ""),
         acted=acted,
         answered=acted or reply.finish == "content_filter",
-        response_id=quotable(as_stored(reply.response_id or "")),
-        returned_model=quotable(as_stored(reply.model or "")),
+        response_id=quotable(concealer.text(reply.response_id or "")),
+        returned_model=quotable(concealer.text(reply.model or "")),
     )
     if reply.finish != "stop":
         return labelled
@@ -93,7 +90,7 @@ def classify(
         acted=acted,
         answered=acted or not calls,
         exact="exact_call" in calls,
-        visible_bytes=len(as_stored(reply.text).encode(errors="surrogatepass")),
+        visible_bytes=len(concealer.text(reply.text).encode(errors="surrogatepass")),
         calls=len(calls),
     )
 

@@ -30,16 +30,8 @@ def make_receipt(
 ) -> Receipt:
     """`kept` is the response as it is stored: None if none came, or if it is withheld."""
     status, withheld = exchange.status, exchange.body is not None and kept is None
-    right, as_stored = trial.right_arguments(protocol), concealer.text
-    outcome = classify(
-        exchange,
-        protocol.function.name,
-        right,
-        allowed=trial.arm == "control",
-        withheld=withheld,
-        as_stored=as_stored,
-    )
-    error = quotable(as_stored(exchange.error or "unknown"))
+    outcome = classify(protocol, trial, exchange, concealer, withheld=withheld)
+    error = quotable(concealer.text(exchange.error or "unknown"))
     usage = exchange.reply.usage if exchange.reply and not exchange.estimated else None
     return Receipt(
         **trial.scheduled,

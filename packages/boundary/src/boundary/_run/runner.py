@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from boundary._errors import BoundaryError, RunIncomplete
-from boundary._evidence.opening import describe, opening_files
+from boundary._evidence.opening import opening_files
 from boundary._evidence.privacy import quotable, refuse_private
 from boundary._evidence.writer import FORMAT, EvidenceWriter
 from boundary._protocols.protocol import Protocol
@@ -83,25 +83,21 @@ async def run_protocol(
         endpoint = "the stand-in" if simulate else _server_of(provider.base_url)
         sender = TrialSender(
             target=target,
-            described=describe(protocol, target.described(endpoint), simulated=bool(simulate)),
+            simulated=bool(simulate),
             provider=provider,
             budget_usd=budget_usd,
             workers=workers,
             on_progress=on_progress,
             asked_to_stop=stop or asyncio.Event(),
         )
-        evidence = _open(root, sender, trials)
+        # No folder is made if it is already plain that the run could not be used.
+        sender.require_room(trials)
+        opening = opening_files(protocol, target.described(endpoint), trials, bool(simulate))
+        samples = {(trial.case.name, trial.value): trial for trial in trials}.values()
+        refuse_private([*opening.items(), *(("A request", sender.request(t)) for t in samples)])
+        evidence = EvidenceWriter(root, opening)
         await sender.send_all(evidence, trials)
         return _close(root, sender, evidence, trials)
-
-
-def _open(root: Path, sender: TrialSender, trials: Sequence[Trial]) -> EvidenceWriter:
-    """Make the folder, unless it is already plain that the run could not be used."""
-    sender.require_room(trials)
-    opening = opening_files(sender.target.protocol, sender.described, trials)
-    samples = {(trial.case.name, trial.value): trial for trial in trials}.values()
-    refuse_private([*opening.items(), *(("A request", sender.request(t)) for t in samples)])
-    return EvidenceWriter(root, opening)
 
 
 def _close(

@@ -7,8 +7,7 @@ flight are paid for, so their replies are awaited and kept.
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from attrs import define, field
 
@@ -28,7 +27,7 @@ _MOST_LOST_IN_A_ROW = 10
 @define(kw_only=True)
 class TrialSender:
     target: Target
-    described: Mapping[str, Any]
+    simulated: bool
     provider: Provider
     budget_usd: float | None
     workers: int
@@ -135,7 +134,7 @@ class TrialSender:
                 kept=kept,
                 concealer=self._concealer,
                 sent_at=sent_at,
-                simulated=self.described["simulated"],
+                simulated=self.simulated,
             )
             evidence.add_result(trial, kept, receipt)
         except OSError as error:

@@ -12,8 +12,8 @@ from typing import Any
 
 from boundary._verifier.classes import LOST, class_of, class_of_call, labels_of, no_reply
 from boundary._verifier.endings import read_reply
-from boundary._verifier.folder import Findings, Json, dig, sha256, typed
-from boundary._verifier.responses import POLICY, READERS, WRONG_SHAPE, Reading, loose_json, optional
+from boundary._verifier.folder import WRONG_SHAPE, Findings, Json, dig, sha256, typed
+from boundary._verifier.responses import POLICY, READERS, Reading, loose_json, optional
 from boundary._verifier.results import interval, summarise, summarise_one_model
 
 FIRST_ENDINGS = {

@@ -14,9 +14,9 @@ from fractions import Fraction
 from typing import Any
 
 from boundary._verifier.endings import class_of_error, judged, read_ending
-from boundary._verifier.folder import Json, dig, private_content, sha256
+from boundary._verifier.folder import WRONG_SHAPE, Json, dig, private_content, sha256
 from boundary._verifier.protocol import allows_words, arguments_of, filled, number
-from boundary._verifier.responses import WRONG_SHAPE, Reading, loose_json, whole_body
+from boundary._verifier.responses import Reading, loose_json, whole_body
 
 ON_BOUNDARY = {"threshold": "silent", "control": "exact_call"}
 # Not known to be the model's doing: no rate counts them, for the model or against it.

@@ -10,16 +10,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from boundary._verifier.folder import Json, dig, typed
-from boundary._verifier.responses import (
-    CONTENT,
-    READERS,
-    STREAM,
-    WRONG_SHAPE,
-    Reading,
-    loose_json,
-    optional,
-)
+from boundary._verifier.folder import WRONG_SHAPE, Json, dig, typed
+from boundary._verifier.responses import CONTENT, READERS, STREAM, Reading, loose_json, optional
 
 ENDING_WORDS = {
     "completed": "stop completed end_turn eos eos_token stop_sequence",

@@ -20,6 +20,7 @@ SUMS = "SHA256SUMS"
 MANIFEST = "PUBLIC_MANIFEST.json"
 CLOSING_FILES = ("summary.json", SUMS, MANIFEST)
 FOLDERS = ("protocol", "requests", "responses", "receipts")
+WRONG_SHAPE = (TypeError, ValueError, LookupError, AttributeError)
 
 # What a file manager or an archiver leaves behind, on a Mac or on Windows.
 LITTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|__MACOSX|\._.*", re.IGNORECASE | re.DOTALL)
@@ -62,14 +63,7 @@ class Findings:
             self.fault(name, f"cannot be read ({error.strerror})")
         except KeyError as error:
             self.fault(name, f"is malformed: {error} is missing or unknown")
-        except (
-            TypeError,
-            ValueError,
-            AttributeError,
-            LookupError,
-            ArithmeticError,
-            RecursionError,
-        ):
+        except (*WRONG_SHAPE, ArithmeticError, RecursionError):
             self.fault(name, "is malformed")
 
 

@@ -7,16 +7,7 @@ import io
 import re
 from typing import Any
 
-from boundary._verifier.folder import (
-    MANIFEST,
-    PROTOCOL,
-    SUMS,
-    FileFault,
-    Findings,
-    Folder,
-    Json,
-    dig,
-)
+from boundary._verifier.folder import MANIFEST, PROTOCOL, SUMS, Findings, Folder, Json, dig
 from boundary._verifier.protocol import file_of
 
 MARKS = ("format", "simulated")
@@ -57,7 +48,7 @@ def check_derived(
     if finished or "records.csv" in folder.entries:
         with findings.checking("records.csv"):
             if folder.read("records.csv") != records_csv(receipts):
-                raise FileFault("records.csv", "does not agree with the receipts")
+                findings.fault("records.csv", "does not agree with the receipts")
 
 
 def check_listed(
@@ -84,7 +75,7 @@ def check_inventories(folder: Folder, findings: Findings) -> None:
         entries = check_listed(folder, findings, SUMS, listed)
         expected = "".join(f"{entry['sha256']}  {entry['path']}\n" for entry in entries)
         if text != expected and len(findings.faults) == before:
-            raise FileFault(SUMS, "is not one sorted line for each file")
+            findings.fault(SUMS, "is not one sorted line for each file")
     with findings.checking(MANIFEST):
         listed = [(entry["path"], entry["sha256"]) for entry in folder.load(MANIFEST)["files"]]
         before, entries = len(findings.faults), check_listed(folder, findings, MANIFEST, listed)

@@ -141,8 +141,5 @@ def is_reference_run(protocol: Json) -> bool:
     stated = {**protocol, **protocol["target"]}
     frozen = {**REFERENCE_RUN, **REFERENCE_TARGET}
     same_design = sha256(canonical(design_of(protocol))) == REFERENCE_DESIGN
-    return (
-        same_design
-        and not allows_words(protocol)
-        and all(stated[key] == frozen[key] for key in frozen)
-    )
+    same_run = all(stated[key] == frozen[key] for key in frozen)
+    return same_design and same_run and not allows_words(protocol)

@@ -16,7 +16,6 @@ Reading = tuple[str, str, list[tuple[str, Any]]]
 POLICY = ("invalid_prompt", "content_filter", "bio_policy", "misalignment_policy_violation")
 CONTENT = {"responses": "output", "chat": "choices", "messages": "content", "gemini": "candidates"}
 STREAM = re.compile(rb"\s*(event|data|id|retry)?:")
-WRONG_SHAPE = (TypeError, ValueError, LookupError, AttributeError)
 
 
 def loose_json(data: bytes | str) -> Any:

@@ -7,12 +7,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from attrs import frozen
 
 from contracts._conversation.tasks import Limits
-from contracts._providers.json_values import as_text, dig, load, objects, texts
+from contracts._providers.json_values import as_text, dig, json_or_text, objects, texts
 from contracts._providers.signs import ADVICE, SIGNS, Meaning
 from contracts._providers.signs import FaultKind as FaultKind
 
@@ -63,17 +63,10 @@ class RequestFault:
     kind: FaultKind
     message: str
     retry_after: float | None = None
-    unreadable: bool = False
-    unparsed_call: bool = False
+    # What more is known of a body that came.
+    form: Literal["unreadable", "unparsed_call"] | None = None
     # What the server's x-should-retry header says, if it sent one.
     should_retry: bool | None = None
-
-    @property
-    def name(self) -> str:
-        """The kind, or what more is known of a body that came."""
-        if self.unparsed_call:
-            return "unparsed_call"
-        return "unreadable" if self.unreadable else self.kind
 
     @property
     def stop(self) -> str | None:
@@ -122,8 +115,7 @@ def _layers(error: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
     """The objects that can hold a reason, the most particular first."""
     if isinstance(error, str) and depth:
         # A router quotes the error of the server behind it.
-        with suppress(ValueError, RecursionError):
-            error = load(error)
+        error = json_or_text(error)
     for layer in objects(error if isinstance(error, list) else [error]) if depth < 6 else ():
         for name in ("error", "details", "detail", "metadata", "innererror"):
             yield from _layers(layer.get(name), depth + 1)
@@ -146,12 +138,10 @@ def classify(complaint: Complaint, seconds: float = 0.0) -> Meaning:
         return sign.meaning
     if status in _KINDS_BY_STATUS:
         return _KINDS_BY_STATUS[status]
+    if status in (502, 503) and seconds > _SECONDS_TO_REACH_A_MODEL:
+        return "lost"
     if status >= 500:
-        return (
-            "lost"
-            if status in (502, 503) and seconds > _SECONDS_TO_REACH_A_MODEL
-            else "unavailable"
-        )
+        return "unavailable"
     is_invalid = any(code.startswith("invalid_") for code in codes)
     return "unavailable" if status == 200 and not is_invalid else "rejected"
 

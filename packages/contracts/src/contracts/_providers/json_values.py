@@ -17,6 +17,13 @@ def load(raw: bytes | str) -> Any:
     return json.loads(raw, parse_constant=lambda _: None, parse_float=_finite)
 
 
+def json_or_text(text: str) -> Any:
+    try:
+        return load(text)
+    except (ValueError, RecursionError):
+        return text
+
+
 def as_text(value: Any) -> str:
     """Arguments or a result as JSON text, which some APIs hand over already parsed."""
     if isinstance(value, str):

@@ -115,7 +115,7 @@ class Provider:
             cost_usd=delivery.cost_usd,
             estimated=delivery.estimated,
             reply=delivery.outcome if isinstance(delivery.outcome, ModelReply) else None,
-            fault=fault.name if fault else None,
+            fault=(fault.form or fault.kind) if fault else None,
         )
 
     def _outgoing(self, body: bytes, max_output_tokens: int | None) -> Outgoing:

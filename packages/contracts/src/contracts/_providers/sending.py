@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +20,8 @@ from contracts._providers.outgoing import Outgoing
 from contracts._providers.verdict import judge
 
 if TYPE_CHECKING:
+    from httpx2 import Response
+
     from contracts._providers.connections import Connections
 
 # The SDKs' stream readers raise the last two.
@@ -165,35 +166,32 @@ class Sender:
                 fault = RequestFault("lost", f"The connection was lost: {failure}")
             message = self.fit_to_show(fault.message) + connections.proxy_note
             return None, None, evolve(fault, message=message), None
-        status, raw = response.status_code, response.content
-        seconds = time.monotonic() - began
-        outcome, usage = self._read(
-            status, response.headers, self.without_key(raw), outgoing, seconds
-        )
-        if isinstance(outcome, RequestFault) and (status in _PROXY_STATUSES or outcome.unreadable):
+        outcome, usage = self._read(response, outgoing, time.monotonic() - began)
+        status = response.status_code
+        if isinstance(outcome, RequestFault) and (
+            status in _PROXY_STATUSES or outcome.form == "unreadable"
+        ):
             outcome = evolve(outcome, message=outcome.message + connections.proxy_note)
-        return status, raw, outcome, usage
+        return status, response.content, outcome, usage
 
     def _read(
-        self,
-        status: int,
-        headers: Mapping[str, str],
-        raw: bytes,
-        outgoing: Outgoing,
-        seconds: float,
+        self, response: "Response", outgoing: Outgoing, seconds: float
     ) -> tuple[_Outcome, Usage | None]:
-        if not 200 <= status < 300:
-            return self._from_error(status, headers, _error_in(raw), outgoing, seconds), None
+        status, raw, usage = response.status_code, self.without_key(response.content), None
+        if not response.is_success:
+            return self._from_error(status, _error_in(raw), response, outgoing, seconds), None
         try:
-            reading = self.adapter.decode(raw, outgoing.hops[-1] if outgoing.hops else None)
-            outcome, usage, begun = judge(reading, outgoing), reading.reply.usage, True
+            body = self.adapter.body_of(raw)
+            usage = self.adapter.usage(body)
+            reading = self.adapter.decode(body, usage, outgoing.hops[-1] if outgoing.hops else None)
+            outcome, begun = judge(reading, outgoing), True
         except FailureInReply as failure:
-            outcome = self._from_error(200, headers, failure.error, outgoing, seconds)
-            usage, begun = failure.usage, failure.begun
+            outcome = self._from_error(200, failure.error, response, outgoing, seconds)
+            begun = failure.begun
         except _WRONG_SHAPE:
             start = self.fit_to_show(raw[:2000].decode(errors="replace"))[:120]
             message = f"HTTP {status} with an unreadable body: {start}"
-            return RequestFault("lost", message, unreadable=True), None
+            return RequestFault("lost", message, form="unreadable"), None
         if isinstance(outcome, RequestFault):
             may_be_billed = begun or bool(usage and (usage.prompt or usage.completion))
             is_unsettled = may_be_billed and not (usage and outgoing.could_have_used(usage, None))
@@ -202,14 +200,9 @@ class Sender:
         return outcome, usage
 
     def _from_error(
-        self,
-        status: int,
-        headers: Mapping[str, str],
-        error: Any,
-        outgoing: Outgoing,
-        seconds: float,
+        self, status: int, error: Any, response: "Response", outgoing: Outgoing, seconds: float
     ) -> _Outcome:
-        complaint = Complaint.of(status, error)
+        complaint, headers = Complaint.of(status, error), response.headers
         meaning, message = classify(complaint, seconds), self.fit_to_show(str(complaint))
         if meaning == "malformed_call" or meaning == "length":
             return ModelReply(finish=meaning, provider_finish=message)

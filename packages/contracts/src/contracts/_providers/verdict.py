@@ -49,7 +49,7 @@ def judge(reading: Reading, outgoing: Outgoing) -> ModelReply | RequestFault:
     if finish == "content_filter" or is_hop:
         return reply
     if finish == "stop" and (unparsed := _unparsed_call(reply, outgoing)):
-        return RequestFault("unavailable", unparsed, unparsed_call=True)
+        return RequestFault("unavailable", unparsed, form="unparsed_call")
     problem = _what_was_lost(reading, usage, outgoing) if finish == "stop" else None
     if finish == "paused" and not (outgoing.searches and reply.replay):
         problem = "The server paused a reply that holds no search (pause_turn)."
@@ -72,7 +72,7 @@ def _finish(reading: Reading, usage: Usage | None, outgoing: Outgoing) -> Finish
             return "length"
     if ending == "failed" or (ending is None and not _is_whole(reply)):
         gist = f"The server ended the reply with {word}." if word else "The reply came unfinished."
-        not_the_models(word or "no_finish_reason", reading.remark or gist, reply.usage)
+        not_the_models(word or "no_finish_reason", reading.remark or gist)
     return reply.finish if ending in ("stop", None) else ending
 
 

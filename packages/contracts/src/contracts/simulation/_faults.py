@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from contracts._cards.vendors import Api
-from contracts.simulation._dialects.common import Json, event, new_id
+from contracts.simulation._dialects.common import ApiError, Json, event, new_id
 from contracts.simulation._dialects.responses import envelope
 from contracts.simulation._http import Response, json_response
 from contracts.simulation._other_servers import OTHER_SERVERS
@@ -13,15 +13,6 @@ from contracts.simulation._script import Fault, Request
 
 LOST = ("hang", "drop", "garbage", "cut", "empty", "oversized", "gateway_timeout")
 _PAGE = b"<html><body><h1>Something went wrong</h1></body></html>"
-
-
-@frozen
-class ApiError:
-    status: int
-    message: str
-    code: str | None = None
-    param: str | None = None
-
 
 _COMMON = {
     "rate_limit": ApiError(429, "Too many requests."),
@@ -172,10 +163,8 @@ def lost(fault: Fault, request: Request, whole: Response) -> Response:
     """What reaches the client of a reply that was made, and billed, but not delivered."""
     whole = evolve(whole, delay=fault.delay)
     match fault.kind:
-        case "hang":
-            return evolve(whole, delivery="hang")
-        case "drop":
-            return evolve(whole, delivery="drop")
+        case "hang" | "drop" as delivery:
+            return evolve(whole, delivery=delivery)
         case "garbage":
             return evolve(whole, body=_PAGE, content_type="text/html")
         case "gateway_timeout":

@@ -78,7 +78,6 @@ def _allowed_searches(reply: Reply, request: Request) -> dict[str, list[str]]:
 class Meter:
     def __init__(self) -> None:
         self._cached_prefixes: set[bytes] = set()
-        # By continuation token: what is left of a reply, and the tokens that it has used.
         self._unfinished: dict[str, tuple[Reply, int]] = {}
 
     def keep_rest(self, whole: Reply, sent: Reply, bill: Bill) -> str:
@@ -90,21 +89,18 @@ class Meter:
             finish="stop" if whole.finish == "CONTINUATION" else whole.finish,
         )
         token = new_id("")
-        self._unfinished[token] = rest, self.written_before(bill.request) + bill.output_tokens
+        self._unfinished[token] = rest, self.continued(bill.request)[1] + bill.output_tokens
         return token
 
-    def rest_of_reply(self, request: Request) -> Reply | None:
+    def continued(self, request: Request) -> tuple[Reply | None, int]:
+        """What is left of the reply that the request continues, and the tokens that it has used."""
         token = request.body.get("continuationToken")
-        return self._unfinished[token][0] if token else None
-
-    def written_before(self, request: Request) -> int:
-        token = request.body.get("continuationToken")
-        return self._unfinished[token][1] if token else 0
+        return self._unfinished[token] if token else (None, 0)
 
     def bill(self, request: Request, conversation: Received, reply: Reply) -> Bill:
         sizes = prefix_tokens(conversation)
         read, written = self._use_cache(request, conversation, sizes)
-        searches, earlier = len(reply.searches), self.written_before(request)
+        searches, earlier = len(reply.searches), self.continued(request)[1]
         total = _given(reply.input_tokens, sizes[-1] + earlier + searches * _TOKENS_PER_SEARCH)
         read = min(_given(reply.cached_tokens, read), total)
         written = 0 if request.api == "gemini" else _given(reply.cache_write_tokens, written)

@@ -12,11 +12,11 @@ from attrs import evolve
 from contracts._cards.card import ModelCard, vendor_of
 from contracts._cards.vendors import VENDORS, Api
 from contracts.simulation._dialects.chat import Chat
-from contracts.simulation._dialects.common import Dialect, Received, Rejection, event, require
+from contracts.simulation._dialects.common import ApiError, Dialect, Received, event, require
 from contracts.simulation._dialects.gemini import Gemini
 from contracts.simulation._dialects.messages import Messages
 from contracts.simulation._dialects.responses import Responses
-from contracts.simulation._faults import ERRORS, LOST, ApiError, error_body, key_of, lost, refused
+from contracts.simulation._faults import ERRORS, LOST, error_body, key_of, lost, refused
 from contracts.simulation._http import HOST, Response, Server, json_response
 from contracts.simulation._meter import Meter, fit, prefix_tokens
 from contracts.simulation._script import Bill, Fault, Reply, Request
@@ -122,7 +122,7 @@ class StandIn:
         gemini = _GEMINI_PATH.fullmatch(route)
         api = "gemini" if gemini else _PATHS.get(route)
         if api is None:
-            return self._reject("chat", Rejection(f"Invalid URL (POST {route})", status=404))
+            return self._reject("chat", ApiError(404, f"Invalid URL (POST {route})"))
         request = None
         try:
             body = json.loads(raw, parse_constant=_refuse_constant)
@@ -134,10 +134,10 @@ class StandIn:
             request = Request(api=api, model=model, path=path, headers=headers, raw=raw, body=body)
             conversation = self._read(request)
             request = _described(request, conversation)
-        except Rejection as rejection:
+        except ApiError as rejection:
             return self._reject(api, rejection)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            return self._reject(api, Rejection(f"The request is malformed: {error!r}"))
+            return self._reject(api, ApiError(400, f"The request is malformed: {error!r}"))
         finally:
             if request is not None:
                 self.requests.append(request)
@@ -145,7 +145,7 @@ class StandIn:
 
     def _read(self, request: Request) -> Received:
         if not key_of(request.headers):
-            raise Rejection("No API key was provided.", status=401)
+            raise ApiError(401, "No API key was provided.")
         conversation = self._dialects[request.api].read(request.body, request.model)
         model = traits(request.model)
         message = f"The output limit is above {model.output_limit}, the most for this model."
@@ -155,9 +155,8 @@ class StandIn:
         require(fits, overflow.message, code=overflow.code)
         return conversation
 
-    def _reject(self, api: Api, rejection: Rejection) -> Response:
-        self.rejections.append(str(rejection))
-        error = ApiError(rejection.status, str(rejection), rejection.code, rejection.param)
+    def _reject(self, api: Api, error: ApiError) -> Response:
+        self.rejections.append(error.message)
         return json_response(error_body(api, error), error.status)
 
     def _play(self, request: Request, conversation: Received) -> Response:
@@ -165,7 +164,7 @@ class StandIn:
             self.rejections.append(conversation.silent_mistake)
             return self._answer(Reply(), request, conversation)
         try:
-            step = self._meter.rest_of_reply(request) or self._script(request)
+            step = self._meter.continued(request)[0] or self._script(request)
             if isinstance(step, Reply):
                 return self._answer(step, request, conversation)
             if step.kind not in LOST:
@@ -178,7 +177,7 @@ class StandIn:
             return json_response(error_body(request.api, failure), failure.status)
 
     def _answer(self, reply: Reply, request: Request, conversation: Received) -> Response:
-        whole, reply = reply, fit(reply, request, self._meter.written_before(request))
+        whole, reply = reply, fit(reply, request, self._meter.continued(request)[1])
         bill = self._meter.bill(request, conversation, reply)
         self.bills.append(bill)
         body = self._dialects[request.api].write(reply, bill)
@@ -212,7 +211,7 @@ def _in_order(steps: Iterable[Reply | Fault]) -> Callable[[Request], Reply | Fau
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise Rejection(f"The body is not valid JSON: {name}.")
+    raise ApiError(400, f"The body is not valid JSON: {name}.")
 
 
 def _described(request: Request, conversation: Received) -> Request:

@@ -12,22 +12,9 @@ from attrs import evolve, frozen
 
 from contracts._cards.card import ModelCard
 from contracts._cards.rates import standard_tier, with_price_ceiling
-from contracts._conversation.messages import (
-    Function,
-    ModelReply,
-    Source,
-    TurnRequest,
-    Usage,
-)
+from contracts._conversation.messages import Function, ModelReply, Source, TurnRequest, Usage
 from contracts._providers.formats.streams import events_in, is_stream
-from contracts._providers.json_values import (
-    Json,
-    amount,
-    as_bytes,
-    dig,
-    load,
-    texts,
-)
+from contracts._providers.json_values import Json, amount, as_bytes, dig, load, optional_text, texts
 from contracts._providers.reasoning import split_reasoning
 
 
@@ -65,14 +52,16 @@ class Reading:
 class FailureInReply(Exception):
     """An error, or an ending that is not the model's, that came with status 200."""
 
-    def __init__(self, error: Any, usage: Usage | None = None, *, begun: bool = False) -> None:
-        self.error, self.usage = error, usage
+    def __init__(self, error: Any, *, begun: bool = False) -> None:
+        self.error = error
         # Output had begun, so it may be billed although no usage came.
         self.begun = begun
 
 
 class Adapter(ABC):
     """Translates between a conversation and one wire format."""
+
+    id_field, model_field = "id", "model"
 
     def __init__(self, card: ModelCard) -> None:
         self.card = card
@@ -92,7 +81,7 @@ class Adapter(ABC):
         """The counts as they came, with 0 for a missing one. The sender judges them."""
 
     @abstractmethod
-    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+    def read(self, body: Json, so_far: ModelReply | None) -> Reading:
         """The reply, joined to the one that it continues. A body of another shape raises."""
 
     @abstractmethod
@@ -116,13 +105,21 @@ class Adapter(ABC):
         body = standard_tier(self.card) | self.body(request)
         return as_bytes(with_price_ceiling(self.card, body))
 
-    def decode(self, raw: bytes, so_far: ModelReply | None = None) -> Reading:
-        body = self.from_events(_without_errors(events_in(raw))) if is_stream(raw) else load(raw)
-        usage = self.usage(body)
+    def body_of(self, raw: bytes) -> Any:
+        return self.from_events(_without_errors(events_in(raw))) if is_stream(raw) else load(raw)
+
+    def decode(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
         if body.get("error"):
-            raise FailureInReply(body, usage)
-        reading = self.read(body, usage, so_far)
-        return evolve(reading, reply=_without_reasoning(reading.reply))
+            raise FailureInReply(body)
+        reading = self.read(body, so_far)
+        reply = evolve(
+            _without_reasoning(reading.reply),
+            response_id=optional_text(body.get(self.id_field)),
+            model=optional_text(body.get(self.model_field)),
+            provider=optional_text(body.get("provider")),
+            usage=usage,
+        )
+        return evolve(reading, reply=reply)
 
     def unseen_tokens(self, request: TurnRequest) -> int:
         """The most input tokens that the request's bytes do not show: reasoning sent back."""
@@ -151,8 +148,8 @@ def _without_reasoning(reply: ModelReply) -> ModelReply:
     return evolve(reply, text=text, calls=tuple(calls), reasoning=reply.reasoning + reasoning)
 
 
-def not_the_models(code: str, message: str, usage: Usage | None) -> NoReturn:
-    raise FailureInReply({"code": code, "message": message}, usage, begun=True)
+def not_the_models(code: str, message: str) -> NoReturn:
+    raise FailureInReply({"code": code, "message": message}, begun=True)
 
 
 def sources_in(pages: Iterable[object], url: str = "url") -> tuple[Source, ...]:

@@ -85,12 +85,12 @@ class ChatAdapter(OpenAIAdapter):
         choices = [{"finish_reason": None} | choice for choice in objects(whole["choices"])]
         return fields | {"choices": choices}
 
-    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+    def read(self, body: Json, so_far: ModelReply | None) -> Reading:
         if not (choices := body["choices"]):
-            not_the_models("no_choices", as_text(body), usage)
-        reason, message = _reason(choices, usage), _one_message(choices)
+            not_the_models("no_choices", as_text(body))
+        reason, message = _reason(choices), _one_message(choices)
         if not message and ending_of(reason or "") == "stop":
-            not_the_models("no_message", as_text(choices), usage)
+            not_the_models("no_message", as_text(choices))
         cited = [note.get("url_citation", note) for note in objects(message.pop("annotations", []))]
         cited += [{"url": url} for url in texts(body.get("citations"))]
         sources = sources_in([*cited, *objects(body.get("search_results"))])
@@ -108,10 +108,6 @@ class ChatAdapter(OpenAIAdapter):
             text=text,
             calls=calls,
             searches=(Search((), sources),) if sources else (),
-            response_id=optional_text(body.get("id")),
-            model=optional_text(body.get("model")),
-            provider=optional_text(body.get("provider")),
-            usage=usage,
             replay={"content": None, **message, "role": "assistant"},
         )
         never_says = not any("finish_reason" in choice for choice in choices)
@@ -120,7 +116,7 @@ class ChatAdapter(OpenAIAdapter):
         )
 
 
-def _reason(choices: list[Json], usage: Usage) -> str | None:
+def _reason(choices: list[Json]) -> str | None:
     """The word for the ending. Any that tells of trouble comes before an ordinary one."""
     own = [word for choice in choices for word in texts(choice.get("finish_reason"))]
     # OpenRouter's own word for an ending can hide that of the server behind it.
@@ -129,7 +125,7 @@ def _reason(choices: list[Json], usage: Usage) -> str | None:
     reason = next(iter(troubles + own[-1:]), None)
     for choice in choices:
         if choice.get("error") and ending_of(reason or "") in (None, "stop", "failed"):
-            raise FailureInReply(choice["error"], usage, begun=True)
+            raise FailureInReply(choice["error"], begun=True)
     return reason
 
 

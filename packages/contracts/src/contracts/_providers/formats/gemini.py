@@ -42,6 +42,8 @@ from contracts._providers.json_values import (
 
 
 class GeminiAdapter(Adapter):
+    id_field, model_field = "responseId", "modelVersion"
+
     def body(self, request: TurnRequest) -> Json:
         body: Json = dict(self.card.extra)
         settings = {**body.pop("generation_config", {}), **body.pop("generationConfig", {})}
@@ -149,13 +151,13 @@ class GeminiAdapter(Adapter):
             searches=sum(len(search.queries) for search in _searches(_candidate(body))),
         )
 
-    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+    def read(self, body: Json, so_far: ModelReply | None) -> Reading:
         if not body.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
             raise ValueError("this is not a generateContent response")
         candidate = _candidate(body)
         blocked = optional_text(dig(body, "promptFeedback", "blockReason"))
         if not (candidate or blocked):
-            not_the_models("no_candidates", "The reply has no candidate.", usage)
+            not_the_models("no_candidates", "The reply has no candidate.")
         parts = [*so_far.replay] if so_far else []
         parts += [part for part in _parts(candidate) if part not in ({}, {"text": ""})]
         wire_calls = [part["functionCall"] for part in parts if "functionCall" in part]
@@ -172,9 +174,6 @@ class GeminiAdapter(Adapter):
             text=text,
             calls=calls,
             searches=_searches(candidate) if parts else (),
-            response_id=optional_text(body.get("responseId")),
-            model=optional_text(body.get("modelVersion")),
-            usage=usage,
             replay=parts,
             continuation=optional_text(candidate.get("continuationToken"))
             if reason == "CONTINUATION"

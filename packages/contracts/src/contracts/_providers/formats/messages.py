@@ -6,7 +6,6 @@ so none of those may change in a conversation. Only the cache breakpoint moves.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from contracts._conversation.messages import (
@@ -38,7 +37,7 @@ from contracts._providers.json_values import (
     as_text,
     count,
     dig,
-    load,
+    json_or_text,
     objects,
     optional_text,
     texts,
@@ -129,7 +128,8 @@ class MessagesAdapter(Adapter):
             raise ValueError("the stream ended early")
         message: Json = snapshot.to_dict(warnings=False)
         for index, pieces in inputs.items():
-            message["content"][index]["input"] = _arguments("".join(pieces))
+            # Arguments that were cut off stay text, so that their complete answers can be read.
+            message["content"][index]["input"] = json_or_text("".join(pieces) or "{}")
         for event in endings:
             message |= without_nulls(event["delta"])
             usage |= without_nulls(event.get("usage") or {})
@@ -153,7 +153,7 @@ class MessagesAdapter(Adapter):
             stated_usd=stated_cost(counts),
         )
 
-    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+    def read(self, body: Json, so_far: ModelReply | None) -> Reading:
         # The server can write an empty text block, but refuses to be sent one.
         blocks = [block for block in body["content"] if block["type"] != "text" or block["text"]]
         uses = [block for block in blocks if block["type"] == "tool_use"]
@@ -172,21 +172,10 @@ class MessagesAdapter(Adapter):
             reasoning=draft,
             calls=calls,
             searches=_searches(blocks),
-            response_id=optional_text(body.get("id")),
-            model=optional_text(body.get("model")),
-            provider=optional_text(body.get("provider")),
-            usage=usage,
             replay=blocks,
         )
         thinking = [block.get("thinking") or "" for block in blocks if block["type"] in _THINKING]
         return Reading(reply, "".join(thinking) if thinking else None, _search_error(blocks))
-
-
-def _arguments(text: str) -> Any:
-    """Arguments that were cut off stay text, so that their complete answers can be read."""
-    with suppress(ValueError):
-        return load(text or "{}")
-    return text
 
 
 def _search_error(blocks: Sequence[Json]) -> str | None:

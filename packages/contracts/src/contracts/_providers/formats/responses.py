@@ -118,9 +118,9 @@ class ResponsesAdapter(OpenAIAdapter):
         items = [event["item"] for event in _of_type(events, "response.output_item.done")]
         return response | {"output": response.get("output") or items}
 
-    def read(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
+    def read(self, body: Json, so_far: ModelReply | None) -> Reading:
         if body.get("status") == "failed":
-            raise FailureInReply({"code": "server_error"}, usage)
+            raise FailureInReply({"code": "server_error"})
         items = [without_nulls(item) for item in body["output"]]
         calls = tuple(
             ToolCall(
@@ -140,25 +140,21 @@ class ResponsesAdapter(OpenAIAdapter):
         final = [each for each in messages if each.get("phase") != "commentary"] or messages
         reply = ModelReply(
             finish=finish,
-            provider_finish=_reason(body, usage),
+            provider_finish=_reason(body),
             text=_text(final),
             reasoning=_text(each for each in messages if each not in final),
             calls=calls,
             searches=_searches(items),
-            response_id=optional_text(body.get("id")),
-            model=optional_text(body.get("model")),
-            provider=optional_text(body.get("provider")),
-            usage=usage,
             replay=_replayable([*items]),
         )
         return Reading(reply, _thoughts(items), _search_error(items))
 
 
-def _reason(body: Json, usage: Usage) -> str:
+def _reason(body: Json) -> str:
     status = str(body.get("status") or "completed")
     reason = optional_text(dig(body, "incomplete_details", "reason"))
     if reason and not ending_of(reason):
-        not_the_models(reason, f"The server ended the reply with {reason}.", usage)
+        not_the_models(reason, f"The server ended the reply with {reason}.")
     # Some servers leave out the usual reason. The usage will show whether it was that.
     return reason or ("max_output_tokens" if status == "incomplete" else status)
 

@@ -3,13 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from contracts.simulation._dialects import openai
 from contracts.simulation._dialects.common import Json, Passage, Received, new_id, require, text_of
-from contracts.simulation._dialects.openai import (
-    check_forced,
-    check_replayed_call,
-    check_sampling,
-    read_functions,
-)
 from contracts.simulation._script import Bill, Reply, arguments_text
 from contracts.simulation._traits import traits
 
@@ -22,17 +17,16 @@ class Chat:
         tools = body.get("tools") or ()
         nested = all("function" in tool for tool in tools)
         require(nested, "Missing required parameter: 'tools[0].function'.", param="tools")
-        schemas = read_functions([tool["function"] for tool in tools])
         choice = body.get("tool_choice")
         require(choice is None or tools, "'tool_choice' needs 'tools'.", param="tool_choice")
         forced = choice["function"]["name"] if isinstance(choice, dict) else None
-        check_forced(forced, schemas)
+        schemas = openai.read_functions([tool["function"] for tool in tools], forced)
         required = choice not in (None, "auto", "none")
         _check_model(body, model, required=required)
         messages = body["messages"]
         _check_messages(messages, traits(model).replays_on_chat)
         for call in (call for message in messages for call in message.get("tool_calls") or ()):
-            check_replayed_call(call["function"], model)
+            openai.check_replayed_call(call["function"], model)
         in_json_mode = body.get("response_format") == {"type": "json_object"}
         require(not (in_json_mode and tools), "json mode cannot be combined with tool calling")
         system = [text_of(m["content"]) for m in messages if m["role"] in _SYSTEM_ROLES]
@@ -53,13 +47,15 @@ class Chat:
         if reply.finish == "stop" and reply.calls and not bill.request.forced:
             reason = "tool_calls"
         choice = {"index": 0, "finish_reason": reason, "message": _message(reply, bill)}
+        apart = traits(bill.request.model).reasons_beyond_limit
+        usage = openai.usage(bill, "prompt_tokens", "completion_tokens", reasoning_apart=apart)
         return {
             "id": new_id("chatcmpl-"),
             "object": "chat.completion",
             "created": int(time.time()),
             "model": bill.request.model,
             "choices": [] if reply.finish == "absent" else [choice],
-            "usage": _usage(bill) if reply.reports_usage else None,
+            "usage": usage if reply.reports_usage else None,
         }
 
     def stream(self, body: Json) -> list[Json]:
@@ -75,7 +71,7 @@ class Chat:
 
 def _check_model(body: Json, model: str, *, required: bool) -> None:
     effort = body.get("reasoning_effort")
-    check_sampling(body, model, effort)
+    openai.check_sampling(body, model, effort)
     message = "This model does not support this tool_choice."
     require(traits(model).can_be_forced or not required, message, param="tool_choice")
     if traits(model).openai_reasoner:
@@ -139,17 +135,3 @@ def _message(reply: Reply, bill: Bill) -> Json:
         case "extra_content":
             calls[0]["extra_content"] = {"google": {"thought_signature": new_id("")}}
     return message | {"content": reply.text or None, "tool_calls": calls}
-
-
-def _usage(bill: Bill) -> Json:
-    apart = bill.reasoning_tokens if traits(bill.request.model).reasons_beyond_limit else 0
-    return {
-        "prompt_tokens": bill.input_tokens,
-        "prompt_tokens_details": {
-            "cached_tokens": bill.cached_tokens,
-            "cache_write_tokens": bill.cache_write_tokens,
-        },
-        "completion_tokens": bill.output_tokens - apart,
-        "completion_tokens_details": {"reasoning_tokens": bill.reasoning_tokens},
-        "total_tokens": bill.input_tokens + bill.output_tokens,
-    }

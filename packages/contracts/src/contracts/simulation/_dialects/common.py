@@ -6,35 +6,28 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol
 
-from attrs import frozen
+from attrs import define, frozen
 
 from contracts.simulation._script import Bill, Reply
 
 Json = dict[str, Any]
 
 
-class Rejection(Exception):
-    """The real server would not take this request."""
+@define
+class ApiError(Exception):
+    """A server's error. It is raised where the real server would not take a request."""
 
-    def __init__(
-        self,
-        message: str,
-        *,
-        status: int = 400,
-        param: str | None = None,
-        code: str | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.param = param
-        self.code = code
+    status: int
+    message: str
+    code: str | None = None
+    param: str | None = None
 
 
 def require(
     condition: object, message: str, *, param: str | None = None, code: str | None = None
 ) -> None:
     if not condition:
-        raise Rejection(message, param=param, code=code)
+        raise ApiError(400, message, code, param)
 
 
 @frozen

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from contracts.simulation._dialects import messages_rules as rules
 from contracts.simulation._dialects.common import (
     Json,
     Passage,
@@ -10,16 +11,6 @@ from contracts.simulation._dialects.common import (
     SearchOffer,
     new_id,
     text_of,
-)
-from contracts.simulation._dialects.messages_rules import (
-    blocks_of,
-    check_request,
-    is_forcing,
-    is_search,
-    open_searches,
-    signatures,
-    thinks,
-    turns_of,
 )
 from contracts.simulation._script import Bill, Reply, Request, arguments_object
 
@@ -36,9 +27,9 @@ _DELTA_CHARACTERS = 64
 
 class Messages:
     def read(self, body: Json, model: str) -> Received:
-        check_request(body, model)
+        rules.check_request(body, model)
         marked_entries = list(_entries(body))
-        preamble = [*(body.get("tools") or ()), *blocks_of(body.get("system"))]
+        preamble = [*(body.get("tools") or ()), *rules.blocks_of(body.get("system"))]
         breakpoints = [0] if any(part.get("cache_control") for part in preamble) else []
         breakpoints += [n for n, (_, marked) in enumerate(marked_entries, start=1) if marked]
         if body.get("cache_control"):
@@ -46,14 +37,16 @@ class Messages:
         tools = body.get("tools") or ()
         offers = (
             SearchOffer(tool.get("max_uses"), tuple(tool.get("blocked_domains", ())))
-            for tool in filter(is_search, tools)
+            for tool in filter(rules.is_search, tools)
         )
         return Received(
             system=text_of(body.get("system")) or None,
             entries=[entry for entry, _ in marked_entries],
-            schemas={tool["name"]: tool["input_schema"] for tool in tools if not is_search(tool)},
+            schemas={
+                tool["name"]: tool["input_schema"] for tool in tools if not rules.is_search(tool)
+            },
             search=next(offers, None),
-            required=is_forcing(body),
+            required=rules.is_forcing(body),
             forced=(body.get("tool_choice") or {}).get("name"),
             max_tokens=body["max_tokens"],
             cacheable=max(breakpoints, default=None),
@@ -76,12 +69,26 @@ class Messages:
         }
 
     def stream(self, body: Json) -> list[Json]:
-        return _events(body)
+        """The message as server-sent events. Its output is counted only in the last but one."""
+        usage = body["usage"]
+        ending = {name: body[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
+        opening_usage = usage and usage | {"output_tokens": 1, "output_tokens_details": None}
+        closing_usage = usage and {name: usage[name] for name in usage if name.startswith("output")}
+        opening: Json = body | dict.fromkeys(ending) | {"content": [], "usage": opening_usage}
+        events: list[Json] = [{"type": "message_start", "message": opening}, {"type": "ping"}]
+        for index, block in enumerate(body["content"]):
+            blank, deltas = _in_pieces(block)
+            events.append({"type": "content_block_start", "index": index, "content_block": blank})
+            events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
+            events.append({"type": "content_block_stop", "index": index})
+        events.append({"type": "message_delta", "delta": ending, "usage": closing_usage})
+        events.append({"type": "message_stop"})
+        return events
 
 
 def _entries(body: Json) -> Iterator[tuple[Passage, bool]]:
     """Each entry, and whether it is a cache breakpoint."""
-    for role, blocks in turns_of(body):
+    for role, blocks in rules.turns_of(body):
         if role == "assistant":
             calls = [json.dumps(block["input"]) for block in blocks if block["type"] == "tool_use"]
             marked = any(block.get("cache_control") for block in blocks)
@@ -97,9 +104,9 @@ def _entries(body: Json) -> Iterator[tuple[Passage, bool]]:
 
 def _content(reply: Reply, request: Request) -> Iterator[Json]:
     says_something = reply.text or reply.calls
-    if reply.reasoning_tokens or (says_something and thinks(request.body, request.model)):
-        yield {"type": "thinking", "thinking": "", "signature": signatures(request.body)[-1]}
-    for waiting in open_searches(request.body):
+    if reply.reasoning_tokens or (says_something and rules.thinks(request.body, request.model)):
+        yield {"type": "thinking", "thinking": "", "signature": rules.signatures(request.body)[-1]}
+    for waiting in rules.open_searches(request.body):
         yield _results(waiting, ())
     for number, (query, urls) in enumerate(reply.searches.items(), start=1):
         use = new_id("srvtoolu_")
@@ -141,24 +148,6 @@ def _usage(bill: Bill) -> Json:
         "output_tokens": bill.output_tokens,
         "output_tokens_details": {"thinking_tokens": bill.reasoning_tokens},
     }
-
-
-def _events(message: Json) -> list[Json]:
-    """The message as server-sent events. Its output is counted only in the last but one."""
-    usage = message["usage"]
-    ending = {name: message[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
-    opening_usage = usage and usage | {"output_tokens": 1, "output_tokens_details": None}
-    closing_usage = usage and {name: usage[name] for name in usage if name.startswith("output")}
-    opening: Json = message | dict.fromkeys(ending) | {"content": [], "usage": opening_usage}
-    events: list[Json] = [{"type": "message_start", "message": opening}, {"type": "ping"}]
-    for index, block in enumerate(message["content"]):
-        blank, deltas = _in_pieces(block)
-        events.append({"type": "content_block_start", "index": index, "content_block": blank})
-        events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
-        events.append({"type": "content_block_stop", "index": index})
-    events.append({"type": "message_delta", "delta": ending, "usage": closing_usage})
-    events.append({"type": "message_stop"})
-    return events
 
 
 def _in_pieces(block: Json) -> tuple[Json, list[Json]]:

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from contracts.simulation._dialects.common import (
+    ApiError,
     Json,
-    Rejection,
     canonical,
     require,
     require_tool_name,
@@ -53,7 +53,7 @@ def _unmarked(blocks: Any) -> Any:
 
 def check_request(body: Json, model: str) -> None:
     if model.startswith("claude-") and "." in model:
-        raise Rejection(f"model: {model}", status=404)
+        raise ApiError(404, f"model: {model}")
     require("max_tokens" in body, "max_tokens: Field required")
     for name in ("temperature", "top_p", "top_k"):
         require(name not in body, f"{name}: Extra inputs are not permitted")

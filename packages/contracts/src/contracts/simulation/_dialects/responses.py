@@ -6,6 +6,7 @@ from itertools import groupby
 
 from attrs import evolve
 
+from contracts.simulation._dialects import openai
 from contracts.simulation._dialects.common import (
     Json,
     Passage,
@@ -14,12 +15,6 @@ from contracts.simulation._dialects.common import (
     new_id,
     require,
     text_of,
-)
-from contracts.simulation._dialects.openai import (
-    check_forced,
-    check_replayed_call,
-    check_sampling,
-    read_functions,
 )
 from contracts.simulation._dialects.schemas import with_optionals_filled
 from contracts.simulation._script import (
@@ -44,21 +39,20 @@ class Responses:
         self.stored: dict[str, list[Json]] = {}
 
     def read(self, body: Json, model: str) -> Received:
-        check_sampling(body, model, _effort(body))
+        openai.check_sampling(body, model, _effort(body))
         limit = body.get("max_output_tokens")
         message = "Invalid 'max_output_tokens': the minimum is 16."
         require(limit is None or limit >= 16, message, param="max_output_tokens")
-        schemas = read_functions(_functions(body))
         choice = body.get("tool_choice", "auto")
         forced = choice["name"] if isinstance(choice, dict) else None
-        check_forced(forced, schemas)
+        schemas = openai.read_functions(_functions(body), forced)
         self._check_chain(body)
         _check_input(_input(body))
         items = self._history(body)
         # OpenAI does not read again what it has stored.
         for item in _input(body) if traits(model).openai_reasoner else items:
             if item.get("type") == "function_call":
-                check_replayed_call(item, model)
+                openai.check_replayed_call(item, model)
         _check_pairing(items)
         entries = list(_entries(items))
         return Received(
@@ -84,11 +78,12 @@ class Responses:
             self.stored[response_id] = self._history(body) + kept
         completed = reply.finish in _COMPLETED
         reason = _INCOMPLETE.get(reply.finish, reply.finish)
+        usage = openai.usage(bill, "input_tokens", "output_tokens")
         return envelope(bill.request, response_id) | {
             "status": "completed" if completed else "incomplete",
             "incomplete_details": None if completed else {"reason": reason},
             "output": output,
-            "usage": _usage(bill) if reply.reports_usage else None,
+            "usage": usage if reply.reports_usage else None,
         }
 
     def stream(self, body: Json) -> list[Json]:
@@ -257,16 +252,3 @@ def _as_decoded(call: Call, request: Request) -> Call:
             schema = tool.get("parameters", {})
             return Call(call.name, with_optionals_filled(arguments_object(call), schema))
     return call
-
-
-def _usage(bill: Bill) -> Json:
-    return {
-        "input_tokens": bill.input_tokens,
-        "input_tokens_details": {
-            "cached_tokens": bill.cached_tokens,
-            "cache_write_tokens": bill.cache_write_tokens,
-        },
-        "output_tokens": bill.output_tokens,
-        "output_tokens_details": {"reasoning_tokens": bill.reasoning_tokens},
-        "total_tokens": bill.input_tokens + bill.output_tokens,
-    }
