@@ -121,8 +121,10 @@ def flags(row: Row, costs: list[Cost]) -> list[str]:
 def build_release(commit: str, folder: Path) -> Path:
     """The commit's files, with an environment of their own."""
     if not (folder / "built").exists():
-        archive = subprocess.check_output(["git", "archive", commit], cwd=PROJECT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        git = subprocess.run(["git", "archive", commit], cwd=PROJECT, stdout=subprocess.PIPE)
+        if git.returncode:
+            raise SystemExit(f"--release {commit} is neither a folder nor a commit.")
+        with tarfile.open(fileobj=io.BytesIO(git.stdout)) as files:
             files.extractall(folder, filter="data")
         own = {"VIRTUAL_ENV": "", "UV_PROJECT_ENVIRONMENT": str(folder / ".venv")}
         sync = ["uv", "sync", "--quiet", "--compile-bytecode", "--python", sys.executable]
