@@ -140,7 +140,7 @@ def engines(session: nox.Session, release: str) -> None:
         session.run("uv", "pip", "show", "policyengine-us")
     session.chdir(bridge)
     session.env["PILOT_FULL_TESTS"] = "1"
-    pytest(session, "tests/test_batching.py", "tests/test_snapshot.py")
+    pytest(session, "tests/test_batching.py", "tests/test_reforms.py", "tests/test_snapshot.py")
 
 
 @nox.session(default=False)

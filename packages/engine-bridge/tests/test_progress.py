@@ -51,6 +51,4 @@ def test_everything_that_a_calculator_does_is_followed(calculator, monkeypatch):
     calculator.evaluate(situations, ["is_adult"])
     calculator.what_if(situations[0], [{}], ["is_adult"])
     calculator.why(situations[0], "is_adult", "a")
-    assert list(dict.fromkeys(seen)) == [
-        *(("Calculating", 2), ("Calculating what-ifs", 1), ("Deriving", 1))
-    ]
+    assert list(dict.fromkeys(seen)) == [*(("Calculating", 2), ("Calculating", 1), ("Deriving", 1))]

@@ -112,7 +112,7 @@ def test_a_change_that_would_be_ignored_is_refused_by_name(calculator, path):
 
 def test_current_law_has_no_switch_on(calculator):
     """So without a reform, reading them for each year changes nothing."""
-    assert calculator._in_engine(switches_on, range(2018, 2036)) == []
+    assert calculator._in_engine(switches_on, [1990, *range(2014, 2036), 2200]) == []
 
 
 def test_a_derivation_is_the_same_on_windows(calculator):

@@ -16,6 +16,7 @@ from policyengine_core.tracers.tracing_parameter_node_at_instant import TracingP
 from policyengine_us import Simulation
 from policyengine_us.reforms import create_structural_reforms_from_parameters
 from policyengine_us.spm import share_spm_policy
+from policyengine_us.tools.parameters import FIRST_MODELED_YEAR
 
 from engine_bridge._calls.variables import Situation
 from engine_bridge._engine import laws
@@ -71,7 +72,8 @@ def switch_paths(system: Any, year: int) -> set[str]:
 
 
 def _read_switches(system: Any, year: int) -> tuple[Any, list[str]]:
-    day, reads = f"{year}-01-01", ParameterReads()
+    # The engine gives every switch a value only from its first year on.
+    day, reads = f"{max(year, FIRST_MODELED_YEAR)}-01-01", ParameterReads()
     parameters = _OnOneDay(TracingParameterNode(system.parameters, reads, "default"), day)
     return create_structural_reforms_from_parameters(parameters, day), list(reads.found)
 
