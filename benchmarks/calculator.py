@@ -167,7 +167,8 @@ def timed(*command: object, env: dict[str, str] | None = None) -> Measure:
         done = subprocess.run(
             list(map(str, command)), env=os.environ | (env or {}), capture_output=True, text=True
         )
-    if done.returncode:
+    # Status 1 is a finding, such as references that another release of the engine does not give.
+    if done.returncode not in (0, 1):
         raise SystemExit(done.stdout + done.stderr)
     return measure
 
