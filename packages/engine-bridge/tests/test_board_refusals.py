@@ -104,7 +104,7 @@ def person(name="head", **fields):
     ("change", "message"),
     [
         ({"state": "Texas"}, "state must be a postal code"),
-        ({"country": "uk"}, "only 'us'"),
+        ({"country": "uk"}, "US's alone"),
         ({"year": "2026"}, "year must be a number"),
         ({"year": 2025}, "a board has one year"),
         ({"adults": [], "children": []}, "0 people"),

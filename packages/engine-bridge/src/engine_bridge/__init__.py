@@ -19,7 +19,14 @@ from engine_bridge._calls.variables import VariableInfo
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._derivations.lines import Line
 from engine_bridge._derivations.steps import Parameter, Step, Threshold
-from engine_bridge._errors import ArgumentsError, BoardError, BridgeError, EngineError, Problem
+from engine_bridge._errors import (
+    ArgumentsError,
+    BoardError,
+    BridgeError,
+    EngineError,
+    OtherCountryError,
+    Problem,
+)
 from engine_bridge._guide.guide import Guide
 from engine_bridge._mcp import serve_mcp
 
@@ -41,6 +48,7 @@ __all__ = [
     "Household",
     "Line",
     "NormalCall",
+    "OtherCountryError",
     "Output",
     "Parameter",
     "Problem",

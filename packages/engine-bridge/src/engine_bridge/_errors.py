@@ -31,6 +31,10 @@ class BoardError(BridgeError):
     """A board's files are missing, damaged or contradict each other."""
 
 
+class OtherCountryError(BoardError):
+    """The board is not of the United States, and so the engine cannot serve it."""
+
+
 class EngineError(BridgeError):
     """The engine could not start, or could not do what was asked of it.
 

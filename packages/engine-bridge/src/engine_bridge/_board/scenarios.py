@@ -9,7 +9,7 @@ import attrs
 from engine_bridge._board import labels
 from engine_bridge._board.outputs import possible_outputs
 from engine_bridge._board.storage.files import expect_list, expect_object, found, is_number, quote
-from engine_bridge._errors import BoardError
+from engine_bridge._errors import BoardError, OtherCountryError
 from engine_bridge._legacy import PASSED_OVER, READ_AS
 from engine_bridge._vocabulary import STATE_NAMES
 
@@ -56,7 +56,10 @@ def parse_scenario(value: object, where: str) -> Scenario:
     """Check a parsed `scenario_json`, and give its inputs the names that the engine now uses."""
     fields = expect_object(value, where)
     if str(fields.get("country") or "us").casefold() != "us":
-        raise BoardError(f"{where}: country is {quote(fields['country'])}; only 'us' is supported")
+        raise OtherCountryError(
+            f"{where}: country is {quote(fields['country'])}. This needs the engine, which is the "
+            "US's alone. Answers to the board can still be scored and compared."
+        )
     state = str(fields.get("state")).strip().upper()
     if state not in STATE_NAMES and state not in _TERRITORIES:
         given = quote(fields.get("state"))

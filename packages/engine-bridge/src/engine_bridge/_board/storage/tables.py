@@ -1,15 +1,17 @@
-"""Rows of a CSV file, read however a spreadsheet saved it, and written so that none is run."""
+"""Rows of a CSV file or a workbook, read however it was saved, and written so that none is run."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
 import attrs
 
-from engine_bridge._board.storage.files import MEGABYTE, check_size, opened
+from engine_bridge._board.storage import workbooks
+from engine_bridge._board.storage.files import MEGABYTE, check_size, opened, quote
 from engine_bridge._errors import BoardError
 
 _SEPARATORS = ",;\t|"
@@ -45,8 +47,8 @@ def read_rows(
     """
     # PolicyBench's predictions keep whole replies in a cell, far past the module's default limit.
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
-    with opened(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
-        lines = _limited(path, iter(lambda: text.readline(_MAX_LINE), ""))
+    is_workbook = path.suffix.lower() in workbooks.SUFFIXES
+    with closing(_sheet_lines(path, columns) if is_workbook else _text_lines(path)) as lines:
         above, header_line, separator = _find_header(path, lines, columns)
         records = _records(path, chain([header_line], lines), separator, above + 1)
         header = [_column_name(cell) for cell in next(records)[1]]
@@ -84,14 +86,35 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _limited(path: Path, lines: Iterable[str]) -> Iterator[str]:
+def _text_lines(path: Path) -> Generator[str]:
     size = 0
-    for line in lines:
-        size += len(line)
-        check_size(path, size)
-        if len(line) >= _MAX_LINE:
-            raise BoardError(f"{path}: a line is longer than {_MAX_LINE // MEGABYTE} MB")
-        yield line
+    with opened(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        while line := text.readline(_MAX_LINE):
+            size += len(line)
+            check_size(path, size)
+            if len(line) >= _MAX_LINE:
+                raise BoardError(f"{path}: a line is longer than {_MAX_LINE // MEGABYTE} MB")
+            yield line
+
+
+def _sheet_lines(path: Path, columns: Sequence[str]) -> Generator[str]:
+    """Those of the one sheet that has the columns. If none has, the first says what it lacks."""
+    sheets = workbooks.read_sheets(path)
+    fitting = [
+        name
+        for name, sheet in sheets.items()
+        if any(
+            {_column_name(cell or "") for cell in row}.issuperset(columns)
+            for row in sheet[: _MAX_ROWS_ABOVE_HEADER + 1]
+        )
+    ]
+    if len(fitting) > 1:
+        raise BoardError(
+            f"{path}: the sheets {quote(fitting[0])} and {quote(fitting[1])} both have the "
+            f"columns {', '.join(columns)}; put the rows on one, or hide the other"
+        )
+    for name in fitting or list(sheets)[:1]:
+        yield from workbooks.lines_of(path, sheets[name])
 
 
 def _column_name(cell: str) -> str:
@@ -141,7 +164,7 @@ def _check_width(row: Row, cells: Sequence[str], width: int, last_wanted: int) -
     if len(cells) <= width:
         return
     if any(cells[width:]) or (row.separator == "," and _TAIL.fullmatch(cells[last_wanted + 1])):
-        raise BoardError(
-            f"{row.where}: {len(cells)} cells under a header of {width}; "
-            f"put quotation marks around a value that contains {row.separator!r}"
-        )
+        advice = f"put quotation marks around a value that contains {row.separator!r}"
+        if row.path.suffix.lower() in workbooks.SUFFIXES:
+            advice = "give every column a heading"
+        raise BoardError(f"{row.where}: {len(cells)} cells under a header of {width}; {advice}")
