@@ -24,7 +24,7 @@ from study import measure
 from working_cases import Worksheet, plant_worksheets, write_predictions
 
 from diagnose import Miss, Record, Run, diagnose_runs, hits, read_predictions, score_run
-from diagnose._working.path import Path as Steps
+from diagnose._explanations.path import Path as Steps
 from diagnose._working.reading.explanations import read_explanation
 from diagnose._working.reading.vocabulary import Vocabulary
 from engine_bridge import Board, Calculator, Household, read_board

@@ -11,7 +11,7 @@ import attrs
 from calculator_baselines import plain_engine
 
 from diagnose import hits
-from diagnose._working.path import Path as Steps
+from diagnose._explanations.path import Path as Steps
 from diagnose._working.reading.vocabulary import Vocabulary
 from diagnose._working.reading.worksheets import steps_of_lines
 from engine_bridge import Board, Calculator, Household, Output, Step

@@ -18,6 +18,8 @@ from diagnose._diagnoses.suspects import SuspectReference
 from diagnose._diagnoses.tables import diagnosis_tables
 from diagnose._differences.differences import Difference as InputDifference
 from diagnose._differences.side_by_side import ComparedFact
+from diagnose._explanations.marking import Figure, Marking
+from diagnose._explanations.readings import Case, Claim, Reader, Reading, ReadingError, read_claims
 from diagnose._files import require_outside_boards, write_csv
 from diagnose._misses.categories import classify_miss
 from diagnose._misses.diagnosis import diagnose_record
@@ -54,7 +56,7 @@ from diagnose._scores.usage import Spread, known_total
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.sample_size import detectable_difference
-from diagnose._working import Figure, Marking, worksheet_lines
+from diagnose._working import worksheet_lines
 
 __all__ = [
     "REENTRY_PAIRS",
@@ -65,8 +67,10 @@ __all__ = [
     "Board",
     "Bootstrap",
     "CallEvidence",
+    "Case",
     "Cause",
     "ChangedSide",
+    "Claim",
     "ComparedFact",
     "Comparison",
     "Contamination",
@@ -88,6 +92,9 @@ __all__ = [
     "Part",
     "Power",
     "ProgramSummary",
+    "Reader",
+    "Reading",
+    "ReadingError",
     "Record",
     "RecordError",
     "RecurringMiss",
@@ -128,6 +135,7 @@ __all__ = [
     "last_baseline",
     "paired_bootstrap",
     "rank_causes",
+    "read_claims",
     "read_diagnosis",
     "read_predictions",
     "read_record",

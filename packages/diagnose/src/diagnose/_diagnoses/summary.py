@@ -137,9 +137,10 @@ def shared_suspects(runs: Sequence[tuple[ScoredRun, DiagnosisSummary]]) -> list[
 
 
 def _miss_row(miss: Miss) -> dict[str, Any]:
-    own = attrs.asdict(miss)
+    own = attrs.asdict(miss, filter=lambda field, _: field.name != "readings")
     evidence = own["attribution"] or own["marking"] or {"gap": miss.gap}
     row = {**_NO_EVIDENCE, **evidence, **own["calls"], **own, "variable": miss.key}
+    row["readings"] = [each.as_json() for each in miss.marking.readings] if miss.marking else None
     return {name: value for name, value in row.items() if name not in _NOT_IN_A_ROW}
 
 

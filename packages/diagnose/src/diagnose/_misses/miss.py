@@ -7,9 +7,9 @@ import attrs
 
 from diagnose._differences.differences import Blame, Difference
 from diagnose._differences.side_by_side import ComparedFact
+from diagnose._explanations.marking import Follows, Kind, Marking
 from diagnose._repairs.attribution import Attribution
 from diagnose._wording import amount
-from diagnose._working import Marking
 
 Category = Literal[
     "no_answer",
@@ -60,7 +60,8 @@ class Part:
 
     `cause` is the same wherever the same thing goes wrong. In words it is `subject` and then `how`,
     as in "age left out". The `fraction`s of a miss's parts sum to 1. `effect` is what the part
-    adds to the gap, where that is known.
+    adds to the gap, where that is known. `kind` and `provision` are empty where the miss is not
+    explained.
     """
 
     cause: str
@@ -69,6 +70,8 @@ class Part:
     how: str = ""
     fraction: float = 1.0
     effect: float | None = None
+    kind: Kind = ""
+    provision: str = ""
 
 
 @attrs.frozen(kw_only=True)
@@ -133,6 +136,30 @@ class Miss:
     def finding(self) -> str | None:
         """How far the marking explains the answer, if it was marked."""
         return self.marking.finding if self.marking else None
+
+    @property
+    def kind(self) -> Kind:
+        """That of the largest part. It is empty where the miss is not explained."""
+        return self._largest.kind
+
+    @property
+    def provision(self) -> str:
+        return self._largest.provision
+
+    @property
+    def follows(self) -> Follows:
+        """Whether the answer is the result of the model's own working; `none` if it shows none."""
+        return self.marking.follows if self.marking else ""
+
+    @property
+    def reader(self) -> str:
+        """Who proposed the finding."""
+        return self.marking.reader if self.marking else ""
+
+    @property
+    def _largest(self) -> Part:
+        none = Part(cause="", blame=self.blame, subject="")
+        return max(self.parts, key=lambda p: (abs(p.effect or 0), p.fraction), default=none)
 
     @property
     def witness(self) -> Mapping[str, Any] | None:

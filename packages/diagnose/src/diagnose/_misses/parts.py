@@ -29,10 +29,18 @@ _KINDS = {
 
 def parts_of(miss: Miss) -> tuple[Part, ...]:
     """A miss that nothing splits is one part, named after its category."""
-    if miss.marking and (slips := miss.marking.slips):
+    if miss.marking and miss.finding != "unexplained" and (steps := miss.marking.steps):
         return tuple(
-            Part(cause=slip, blame=miss.blame, subject=slip, fraction=1 / len(slips), effect=effect)
-            for slip, effect in slips.items()
+            Part(
+                cause=step.cause,
+                blame=miss.blame,
+                subject=step.cause,
+                fraction=1 / len(steps),
+                effect=step.effect,
+                kind=step.kind,
+                provision=step.provision,
+            )
+            for step in steps
         )
     if miss.attribution and any(miss.attribution.causes):
         return _wrong_inputs(miss.attribution)
@@ -70,10 +78,13 @@ def _wrong_input(difference: Difference, why: Attribution, fraction: float) -> P
     else:
         how = _KINDS[difference.kind]
     is_person = difference.kind in ("missing_person", "extra_person")
+    subject = "a person" if is_person else difference.input.rpartition(".")[2]
     return Part(
+        kind="fact",
+        provision=subject.replace("_", " "),
         cause=difference.kind if is_person else difference.input,
         blame="board" if difference.hidden else "model",
-        subject="a person" if is_person else difference.input.rpartition(".")[2],
+        subject=subject,
         how=how,
         fraction=fraction,
         effect=(why.dollar_shares or {}).get(difference.name),

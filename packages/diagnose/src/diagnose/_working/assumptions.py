@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from diagnose._differences.situations import show_value
+from diagnose._explanations.path import Path
 from diagnose._protocols import Output, Step
 from diagnose._scores.hits import hits
-from diagnose._working.path import Path
 from diagnose._working.rounds import Round
 
 _STATED = re.compile(r"^takes_up_|^would_file_|_qualified$|_id$")

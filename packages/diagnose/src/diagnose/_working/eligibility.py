@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from diagnose._explanations.path import Path
 from diagnose._protocols import Threshold
 from diagnose._working.figures import MONTHS, Figure
 from diagnose._working.marking import Sheet
-from diagnose._working.path import Path
 from diagnose._working.reading.phrasing import word_set
 from diagnose._working.reading.tokens import MOST_CHARACTERS, quoted, tokens_of
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import attrs
 
 from diagnose._differences.situations import normal_form, state_of
+from diagnose._explanations.path import Path
 from diagnose._hypotheses.conventions import convention_effects
 from diagnose._hypotheses.hypothesis import Answer
 from diagnose._hypotheses.search import try_hypotheses
@@ -19,7 +20,6 @@ from diagnose._wording import amount
 from diagnose._working.assumptions import assumptions, want_assumptions
 from diagnose._working.figures import LARGEST, Marking, WorkedAnswer
 from diagnose._working.marking import Sheet
-from diagnose._working.path import Path
 from diagnose._working.reading.explanations import read_explanation
 from diagnose._working.reading.terms import STATES
 from diagnose._working.reading.vocabulary import Vocabulary

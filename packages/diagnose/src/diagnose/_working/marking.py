@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+from diagnose._explanations.path import Path, total
 from diagnose._protocols import Output
 from diagnose._scores.hits import FLOAT_SLACK, TOLERANCE_USD
 from diagnose._working.figures import Claim, Figure
-from diagnose._working.path import Path, total
 from diagnose._working.reading.vocabulary import Vocabulary, in_any_state
 from diagnose._working.reasons import Reason, likely_reasons, parts_of
 from diagnose._working.rounds import Forced, Round

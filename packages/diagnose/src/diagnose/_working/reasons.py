@@ -12,10 +12,10 @@ from typing import Any
 import attrs
 
 from diagnose._differences.situations import GROUPS, PEOPLE
+from diagnose._explanations.path import Path, is_money, total
 from diagnose._protocols import Situation, Values
 from diagnose._scores.hits import hits
 from diagnose._working.figures import MONTHS, Claim
-from diagnose._working.path import Path, is_money, total
 from diagnose._working.reading.vocabulary import Vocabulary
 
 _MOST_PARTS = 16

@@ -9,9 +9,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 import attrs
 
+from diagnose._explanations.path import Path
 from diagnose._protocols import Household
 from diagnose._working.figures import Claim
-from diagnose._working.path import Path
 from diagnose._working.reading import phrasing as say
 from diagnose._working.reading.placing import Reading, place, worked_apart
 from diagnose._working.reading.statements import Statement, statements

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import attrs
 
+from diagnose._explanations.path import Path, total
 from diagnose._working.figures import MONTHS, Claim
-from diagnose._working.path import Path, total
 from diagnose._working.reading.statements import Statement
 from diagnose._working.reading.text import Text
 from diagnose._working.reading.tokens import quoted, words_of

@@ -11,8 +11,8 @@ from typing import Literal
 
 import attrs
 
+from diagnose._explanations.path import Path, is_money
 from diagnose._protocols import Step
-from diagnose._working.path import Path, is_money
 from diagnose._working.reading.phrasing import word_set
 from diagnose._working.reading.terms import (
     BARE_TAX,

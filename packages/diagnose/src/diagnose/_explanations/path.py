@@ -8,6 +8,14 @@ from typing import Any
 from diagnose._protocols import Derivation, Step
 from diagnose._scores.hits import TOLERANCE_USD, hits
 
+_NAMES = frozenset(
+    "Alabama Alaska Arizona Arkansas California Colorado Connecticut Delaware Florida Georgia "  # noqa: SIM905
+    "Hawaii Idaho Illinois Indiana Iowa Kansas Kentucky Louisiana Maine Maryland Massachusetts "
+    "Michigan Minnesota Mississippi Missouri Montana Nebraska Nevada Ohio Oklahoma Oregon "
+    "Pennsylvania Tennessee Texas Utah Vermont Virginia Washington Wisconsin Wyoming "
+    "Medicaid Medicare".split()
+)
+
 
 def total(values: Mapping[str, Any] | None, member: str | None = None) -> float | None:
     """One member's value, or the sum of all; None where the engine gave no number."""
@@ -20,11 +28,18 @@ def is_money(step: Step) -> bool:
     return (step.unit or "").startswith("currency") and total(step.values) is not None
 
 
+def spoken(label: str) -> str:
+    """A label as it reads inside a sentence. A name, such as a state's, keeps its capital."""
+    first, _, rest = label.partition(" ")
+    is_name = not first[1:].islower() or rest[:1].isupper() or first in _NAMES
+    return label if is_name else label[:1].lower() + label[1:]
+
+
 class Path:
     """`steps` holds this year's only, by variable, each after those that it needs."""
 
-    def __init__(self, derivation: Derivation) -> None:
-        self.derivation = derivation
+    def __init__(self, derivation: Derivation, state: str = "") -> None:
+        self.derivation, self.state = derivation, state
         self.result = derivation.steps[-1]
         self._by_key = {step.key: step for step in derivation.steps}
         self.steps = {key: step for key, step in self._by_key.items() if key == step.variable}
@@ -35,6 +50,9 @@ class Path:
 
     def value(self, variable: str, member: str | None = None) -> float:
         return total(self.steps[variable].values, member) or 0.0
+
+    def label(self, variable: str) -> str:
+        return spoken(self.steps[variable].label)
 
     def beneath(self, variable: str) -> frozenset[str]:
         """Every step that this one depends on."""
