@@ -10,6 +10,7 @@ from pilot._errors import UsageError
 
 if TYPE_CHECKING:
     from pilot._publication.verifying import Verification
+    from pilot._results.reader import ModelReader
     from pilot._run.arms import Arm
     from pilot._run.dry_run import CellCost, DryRun
     from pilot._study import Results, Study, verify
@@ -18,6 +19,7 @@ __all__ = [
     "Arm",
     "CellCost",
     "DryRun",
+    "ModelReader",
     "Results",
     "Study",
     "UsageError",
@@ -29,6 +31,7 @@ _MODULES = {
     "Arm": "_run.arms",
     "CellCost": "_run.dry_run",
     "DryRun": "_run.dry_run",
+    "ModelReader": "_results.reader",
     "Results": "_study",
     "Study": "_study",
     "Verification": "_publication.verifying",

@@ -25,6 +25,7 @@ from diagnose._misses.categories import classify_miss
 from diagnose._misses.diagnosis import diagnose_record
 from diagnose._misses.miss import CallEvidence, Diagnosis, Miss, Part
 from diagnose._misses.unread import resolve_unread_output
+from diagnose._prompts.reader import PromptedReader
 from diagnose._protocols import Deriving, Evaluator, Household
 from diagnose._records.reading import read_record
 from diagnose._records.record import Attempt, Record, RecordError, RunError, ToolCall, Totals, Turn
@@ -92,6 +93,7 @@ __all__ = [
     "Part",
     "Power",
     "ProgramSummary",
+    "PromptedReader",
     "Reader",
     "Reading",
     "ReadingError",

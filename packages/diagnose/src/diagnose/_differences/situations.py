@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeGuard
 
-from diagnose._protocols import Situation
+from diagnose._protocols import Household, Situation
 
 PEOPLE = "people"
 MEMBERS = "members"
@@ -90,3 +90,23 @@ def state_of(situation: Mapping[str, Any]) -> str:
             if given := unit.get(name):
                 return str(next(iter(given.values())) if isinstance(given, Mapping) else given)
     return ""
+
+
+def listed_facts(household: Household) -> dict[str, dict[str, str]]:
+    """What the prompt tells of each person and of the household, with money in whole dollars."""
+    facts: dict[str, dict[str, str]] = {}
+    for table, rows in normal_form(household.situation, household.year).items():
+        for name, row in rows.items():
+            for variable, periods in inputs_of(row).items():
+                if variable not in household.hidden_inputs and (
+                    variable == "age" or any(periods.values())
+                ):
+                    rounded = {when: _as_prompted(value) for when, value in periods.items()}
+                    own = facts.setdefault(name if table == PEOPLE else "household", {})
+                    own[variable] = show(rounded, household.year)
+    return facts
+
+
+def _as_prompted(value: object) -> object:
+    """A small number may be a rate or a count of hours."""
+    return round(value) if is_amount(value) and abs(value) >= 100 else value
