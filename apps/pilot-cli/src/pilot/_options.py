@@ -12,6 +12,10 @@ ReformOption = Annotated[
     str | None,
     Parameter(name="--reform", help="A Python reform to apply to the engine, as `FILE.py:NAME`."),
 ]
+LawOption = Annotated[
+    Path | None,
+    Parameter(name="--law", help="A change of law, as a TOML file, which the prompts will state."),
+]
 NoCache = Annotated[
     bool,
     Parameter(name="--no-cache", negative=(), help="Neither read nor write the engine's cache."),

@@ -6,6 +6,8 @@ from engine_bridge._board.cliffs.search import find_cliffs
 from engine_bridge._board.derivation import DerivedReference, derive_reference
 from engine_bridge._board.households import Household
 from engine_bridge._board.importing.copying import import_board
+from engine_bridge._board.law.file import read_law
+from engine_bridge._board.law.unstated import require_stated_law
 from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, reproduce
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.reading.ancestors import Ancestor
@@ -15,6 +17,7 @@ from engine_bridge._board.synthetic.sample import write_sample_board
 from engine_bridge._board.upgrading.upgrade import Change, Upgrade, upgrade_board
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.call import Evaluation, NormalCall
+from engine_bridge._calls.change_of_law import ChangeOfLaw, ParameterChange
 from engine_bridge._calls.variables import VariableInfo
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._derivations.lines import Line
@@ -28,6 +31,7 @@ from engine_bridge._errors import (
     Problem,
 )
 from engine_bridge._guide.guide import Guide
+from engine_bridge._guide.old_law import OldLaw
 from engine_bridge._mcp import serve_mcp
 
 __all__ = [
@@ -38,6 +42,7 @@ __all__ = [
     "BridgeError",
     "Calculator",
     "Change",
+    "ChangeOfLaw",
     "Derivation",
     "DerivedReference",
     "Drift",
@@ -48,9 +53,11 @@ __all__ = [
     "Household",
     "Line",
     "NormalCall",
+    "OldLaw",
     "OtherCountryError",
     "Output",
     "Parameter",
+    "ParameterChange",
     "Problem",
     "Prompt",
     "Reproduction",
@@ -64,8 +71,10 @@ __all__ = [
     "import_board",
     "measure_drift",
     "read_board",
+    "read_law",
     "read_prompt_file",
     "reproduce",
+    "require_stated_law",
     "serve_mcp",
     "upgrade_board",
     "write_sample_board",

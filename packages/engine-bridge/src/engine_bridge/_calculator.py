@@ -47,6 +47,8 @@ class Calculator(CachedEngine):
         Parameter values to apply, as `{path: {"start.end": value}}`.
     reform
         A Python reform to apply after them, as `FILE.py:NAME`. The file is run.
+    law
+        A change of law from `read_law`, to apply last.
     year
         The period of a call that names none.
     cache
@@ -63,8 +65,9 @@ class Calculator(CachedEngine):
 
     @classmethod
     def for_board(cls, board: _HasLaw, **options: Any) -> Self:
-        """A calculator with the board's year and conventions."""
-        return cls(**{"conventions": board.conventions, "year": board.year, **options})
+        """A calculator with the board's year, conventions and change of law."""
+        own = {"conventions": board.conventions, "law": getattr(board, "law", None)}
+        return cls(**{**own, "year": board.year, **options})
 
     def evaluate(
         self,
@@ -109,8 +112,9 @@ class Calculator(CachedEngine):
              "parameters": [{"path": "gov.irs.credits.eitc", "year": 2025}]}
 
         A step may name a `member` and a `period`. A parameter takes a `value`, its values of a
-        `year`, or with `"conventions": False` the engine's own. The what-ifs share a Simulation,
-        and each gives what it would give alone.
+        `year`, or with `"conventions": False` the engine's own, or with `"law": False` those from
+        before the change of law. The what-ifs share a Simulation, and each gives what it would
+        give alone.
         """
         return self.what_if_many([(situation, what_ifs, variables)], period)[0]
 

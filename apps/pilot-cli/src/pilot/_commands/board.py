@@ -11,7 +11,7 @@ from diagnose import require_outside_boards, write_csv
 from engine_bridge import generate_board, import_board, measure_drift, upgrade_board
 from pilot._boards import open_board, open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
-from pilot._options import AsJson, NoCache, ReformOption
+from pilot._options import AsJson, LawOption, NoCache, ReformOption
 from pilot._screens.board import show_board, show_drift, show_upgrade
 from pilot._screens.terminal import print_json, say, table, warn
 
@@ -57,6 +57,9 @@ def new(
     households: int,
     seed: int,
     out_dir: NewBoard,
+    year: int = 2026,
+    law: LawOption = None,
+    hard: Annotated[bool, Parameter(negative=())] = False,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> int:
@@ -67,11 +70,17 @@ def new(
     Parameters
     ----------
     households
-        How many. Every 51 cover all states and DC.
+        How many. Without `--hard`, every 51 cover all states and DC.
     seed
         The same seed and engine give the same bytes.
+    year
+        The year that is asked about.
+    hard
+        Draw only households for which more than half of the amounts are not zero.
     """
-    board = generate_board(out_dir, households=households, seed=seed, cache=not no_cache)
+    board = generate_board(
+        out_dir, households=households, seed=seed, year=year, law=law, hard=hard, cache=not no_cache
+    )
     contents = board.describe()
     if as_json:
         print_json(contents)

@@ -24,6 +24,9 @@ def show_board(contents: Mapping[str, Any]) -> None:
         "Prompts": "the board's own" if contents["prompt_source"] == "board" else "rendered",
         "Frozen answers": ", ".join(contents["prediction_models"]) or "none",
     }
+    if contents["law"]:
+        lines["Change of law"] = "{law}; it moves {moved_by_law:,} scored".format_map(contents)
+        lines["Change of law"] += " reference(s)"
     for title, text in lines.items():
         say(f"{title + ':':<16}{text}")
 

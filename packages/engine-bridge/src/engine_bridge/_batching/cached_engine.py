@@ -18,6 +18,7 @@ from engine_bridge._cache.kept import Kept
 from engine_bridge._cache.results import Results
 from engine_bridge._cache.store import Store, cache_folder
 from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.change_of_law import ChangeOfLaw
 from engine_bridge._calls.variables import Catalogue, VariableInfo
 from engine_bridge._engine import describe
 from engine_bridge._engine.jobs import CAN_FORK, Setup
@@ -37,6 +38,7 @@ class CachedEngine:
         *,
         conventions: Mapping[str, Any] | None = None,
         reform: str | None = None,
+        law: ChangeOfLaw | None = None,
         year: int = 2026,
         cache: bool = True,
         workers: int | None = None,
@@ -46,10 +48,13 @@ class CachedEngine:
             workers = min(os.cpu_count() or 1, _MOST_DEFAULT_WORKERS) if CAN_FORK else 1
         if workers < 1 or not timeout > 0:
             raise ValueError("workers and timeout must be above zero")
-        self.year = year
+        if law and law.year != year:
+            raise ValueError(f"the change of law was read for {law.year}, not for {year}")
+        self.year, self.law = year, law
         self._setup = Setup(
             conventions={path: dict(dated) for path, dated in (conventions or {}).items()},
             reform=None if reform is None else "{}:{}".format(*split_reform(reform)),
+            law=law,
             year=year,
             cache=cache_folder() if cache else None,
         )
@@ -87,7 +92,7 @@ class CachedEngine:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the engine's versions, the conventions and the reform's effect.
+        """A hash of the engine's versions, the conventions, the reform's effect and the law.
 
         With a reform this loads the engine: only running the code shows what it does.
         """
@@ -96,7 +101,9 @@ class CachedEngine:
                 reform = self._setup.reform
                 effect = self._in_engine(describe.law_digest, self.year) if reform else None
                 conventions = json.dumps(self._setup.conventions, sort_keys=True)
-                self._fingerprint = identity.digest(identity.engine_identity(), conventions, effect)
+                law = [[self.law.year, self.law.values]] if self.law else []
+                engine = identity.engine_identity()
+                self._fingerprint = identity.digest(engine, conventions, effect, *law)
             return self._fingerprint
 
     def catalogue(self) -> Mapping[str, VariableInfo]:

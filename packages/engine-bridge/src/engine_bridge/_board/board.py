@@ -16,6 +16,7 @@ from engine_bridge._board.outputs import Definition
 from engine_bridge._board.prompts import render_prompt
 from engine_bridge._board.reading.ancestors import Ancestor, read_lineage
 from engine_bridge._board.reading.definitions import Definitions
+from engine_bridge._board.reading.law import read_stored_law
 from engine_bridge._board.reading.predictions import Prediction, Predictions, read_predictions
 from engine_bridge._board.reading.prompts import CONTRACTS, Prompt, Prompts, read_prompts
 from engine_bridge._board.reading.provenance import (
@@ -26,6 +27,7 @@ from engine_bridge._board.reading.provenance import (
 from engine_bridge._board.reading.references import read_exclusions, read_references, read_scenarios
 from engine_bridge._board.reading.weights import read_weights
 from engine_bridge._board.storage import files
+from engine_bridge._calls.change_of_law import ChangeOfLaw
 from engine_bridge._errors import BoardError
 
 _OPTIONAL = (
@@ -58,6 +60,12 @@ class Board:
     _prompts: Prompts = attrs.field(repr=False)
     ancestors: tuple[Ancestor, ...] = attrs.field(default=(), repr=False)
     _own_outputs: tuple[Definition, ...] = attrs.field(default=(), repr=False)
+    _law_json: object = attrs.field(default=None, repr=False)
+
+    @property
+    def law(self) -> ChangeOfLaw | None:
+        """The change of law that its references follow and its prompts state."""
+        return self.households[0].law
 
     @cached_property
     def identity(self) -> str:
@@ -88,6 +96,8 @@ class Board:
             content.append(
                 [[each.group, each.variables, each.binary] for each in self._own_outputs]
             )
+        if self._law_json:
+            content.append(self._law_json)
         return _digest(content)
 
     def describe(self) -> dict[str, Any]:
@@ -108,6 +118,8 @@ class Board:
             "nonzero": nonzero,
             "board_engine_version": self.engine_version,
             "conventions": len(self.conventions),
+            "law": self.law and self.law.name,
+            "moved_by_law": sum(len(h.old_references.keys() - h.excluded) for h in self.households),
             "prompt_source": "board" if self._prompts else "rendered",
             "prediction_models": list(self.prediction_models),
             "warnings": list(self.warnings),
@@ -130,7 +142,8 @@ class Board:
         if contract not in CONTRACTS:
             raise ValueError(f"contract must be 'tool' or 'json', not {contract!r}")
         if self._prompts:
-            return Prompt(self._prompts[household.id][contract], "board")
+            text = self._prompts[household.id][contract]
+            return Prompt(self.law.stated_in(text) if self.law else text, "board")
         return Prompt(render_prompt(household, contract), "rendered")
 
     def predictions(self, model: str) -> dict[str, dict[str, float | None]]:
@@ -211,6 +224,9 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
         )
         for name, each in scenarios.items()
     )
+    law, law_json = read_stored_law(folder)
+    if law:
+        households = tuple(map(law.on, households))
     groups: dict[str, set[float]] = defaultdict(set)
     for household in households:
         for output in household.outputs:
@@ -237,13 +253,15 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
         prompts=prompts,
         ancestors=ancestors,
         own_outputs=definitions.own(groups),
+        law_json=law_json,
     )
 
 
 def questions_digest(households: Sequence[Household], prompts: Prompts) -> str:
     """A hash of what a model is asked, without what it is scored against."""
     asked = [[each.id, each.situation, sorted(each.references)] for each in households]
-    return _digest([asked, prompts])
+    stated = [law.statement] if (law := households[0].law) else []
+    return _digest([asked, prompts, *stated])
 
 
 def _digest(content: object) -> str:

@@ -7,6 +7,7 @@ import attrs
 
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Inputs, Person, Scenario
+from engine_bridge._calls.change_of_law import ChangeOfLaw
 
 Situation = dict[str, Any]
 
@@ -35,7 +36,8 @@ class Household:
     `situation` is its true situation in the engine's format, with every group present and every
     input as `{year: value}`: copy it before changing it. `outputs` are all that it is asked.
     Those in `excluded`, which gives the reason, are never scored. `hidden_inputs` are the
-    variables of the situation that a prompt does not show.
+    variables of the situation that a prompt does not show. `law` is the board's change of law,
+    and `old_references` has the old law's value of each output that it moved.
     """
 
     id: str
@@ -46,6 +48,8 @@ class Household:
     references: Mapping[str, float] = attrs.field(hash=False, repr=False)
     excluded: Mapping[str, str] = attrs.field(hash=False, repr=False)
     hidden_inputs: frozenset[str] = attrs.field(repr=False)
+    law: ChangeOfLaw | None = attrs.field(default=None, repr=False)
+    old_references: Mapping[str, float] = attrs.field(factory=dict, hash=False, repr=False)
 
 
 def build_household(

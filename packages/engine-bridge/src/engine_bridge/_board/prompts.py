@@ -46,13 +46,15 @@ def render_prompt(household: Household, contract: str) -> str:
 
 
 def render_facts(household: Household, amounts: Mapping[tuple[str, str], str] | None = None) -> str:
-    """The assumptions, the place and year, and every fact of the situation that is not hidden.
+    """Any change of law, the assumptions, the place and year, and each fact that is not hidden.
 
     `amounts` gives, for a (person, variable), the text to put after the dollar sign instead.
     """
     state = household.state
     place = f"{STATE_NAMES[state]} ({state})" if state in STATE_NAMES else state
     sections = [_ASSUMPTIONS, f"State: {place}\nYear: {household.year}"]
+    if household.law:
+        sections.insert(0, household.law.statement)
     for name, inputs in household.situation["people"].items():
         written = {key: text for (who, key), text in (amounts or {}).items() if who == name}
         sections.append("\n".join([f"Person: {name}", *_lines(inputs, written)]))

@@ -18,6 +18,8 @@ Inputs = Mapping[str, Value]
 
 HEAD, SPOUSE = "is_tax_unit_head", "is_tax_unit_spouse"
 
+YEARS = range(2000, 2101)
+
 _TERRITORIES = ("GU", "MP", "PR", "PW", "VI")
 _MAX_PEOPLE = 16
 _MAX_TEXT = 64
@@ -65,7 +67,7 @@ def parse_scenario(value: object, where: str) -> Scenario:
         given = quote(fields.get("state"))
         raise BoardError(f"{where}: state must be a postal code such as 'CA', not {given}")
     year = fields.get("year")
-    if year not in range(2000, 2101):
+    if year not in YEARS:
         raise BoardError(f"{where}: year must be a number from 2000 to 2100, not {found(year)}")
     units = {unit: _inputs(fields.get(unit), f"{where}: {unit}") for unit in UNITS}
     if units["household_inputs"].pop("state_code", state) != state:

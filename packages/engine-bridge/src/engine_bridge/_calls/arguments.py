@@ -28,9 +28,7 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue) -> NormalCall:
     problems = Problems()
-    given = _decode("arguments", _as_text(arguments), problems)
-    if not isinstance(given, dict):
-        raise refused("arguments", f"expected an object, got {describe(given)}", "value")
+    given = as_object("arguments", arguments, problems)
     for name in _NOT_ARGUMENTS:
         if given.get(name) not in (None, ""):
             problems.add(name, "not an argument; the arguments are situation, variables and period")
@@ -56,6 +54,14 @@ def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalo
     if problems.found:
         raise ArgumentsError(problems.found)
     return NormalCall(normal, variables, period, read)
+
+
+def as_object(path: str, given: str | Mapping[str, Any], problems: Problems) -> dict[str, Any]:
+    """A JSON object, whether it came as text or not. Raises `ArgumentsError` for anything else."""
+    decoded = _decode(path, _as_text(given), problems)
+    if not isinstance(decoded, dict):
+        raise refused(path, f"expected an object, got {describe(decoded)}", "value")
+    return decoded
 
 
 def read_period(given: object, year: int, problems: Problems) -> str:

@@ -35,11 +35,13 @@ class ForcedStep:
 @attrs.frozen(cache_hash=True)
 class LawChange:
     """Every parameter at or below `path` takes `value`; or else its value on the first day of
-    `year`; or else the values that it had before the conventions."""
+    `year`; or else the values that it had before the conventions, or with `before_law`
+    before the change of law."""
 
     path: str
     value: float | bool | None = None
     year: int | None = None
+    before_law: bool = False
 
 
 Law = tuple[LawChange, ...]
@@ -105,17 +107,19 @@ def _step(
 
 
 def _change(given: object, path: str, problems: Problems) -> LawChange | None:
-    fields = _fields(given, path, ("path", "value", "year", "conventions"), problems)
+    fields = _fields(given, path, ("path", "value", "year", "conventions", "law"), problems)
     name, value, year = fields.get("path"), fields.get("value"), fields.get("year")
-    ways = [value is not None, year is not None, fields.get("conventions", True) is False]
+    before_law = fields.get("law") is False
+    ways = [value is not None, year is not None, fields.get("conventions") is False, before_law]
     if not isinstance(name, str) or sum(ways) != 1:
-        problems.add(path, 'a path is required, with one of value, year and "conventions": false')
+        one_of = 'value, year, "conventions": false and "law": false'
+        problems.add(path, f"a path is required, with one of {one_of}")
     elif value is not None and not (isinstance(value, int | float) and abs(value) <= _LARGEST):
         problems.add(f"{path}.value", f"expected a number, true or false, got {describe(value)}")
     elif year is not None and not (isinstance(year, int) and PERIOD.fullmatch(str(year))):
         problems.add(f"{path}.year", f"expected a year such as 2025, got {describe(year)}")
     else:
-        return LawChange(name, value, year)
+        return LawChange(name, value, year, before_law)
     return None
 
 

@@ -9,6 +9,8 @@ from typing import IO, Any, TypeAlias, TypeVar
 
 import attrs
 
+from engine_bridge._calls.change_of_law import ChangeOfLaw
+
 #: A function of `(system, *arguments)` for a worker to run. One whose module imports the engine is
 #: given as "module:function", since the calculator's process must never import that.
 Job: TypeAlias = Callable[..., Any] | str
@@ -30,6 +32,7 @@ class Setup:
     #: The folder for `Findings`, which a calculator needs even if it has no cache.
     findings: Path | None = None
     snapshot: bool = True
+    law: ChangeOfLaw | None = None
 
 
 #: The channel on which this process answers, if it is a worker.

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from copy import copy
+from itertools import islice
 from typing import Any
 
 from engine_bridge._calls.problems import clip, suggest
@@ -39,6 +40,19 @@ def find(root: Any, path: str) -> Any:
             raise LookupError(f"unknown parameter '{clip(path)}', at '{clip(part)}'{near}")
         node = children(node)[part]
     return node
+
+
+def find_leaf(root: Any, path: str) -> Any:
+    """Raises LookupError unless the path is one parameter's."""
+    if not is_leaf(node := find(root, path)):
+        some = ", ".join(below for below, _ in islice(leaves(node, path), 3))
+        raise LookupError(f"{clip(path)} holds several parameters, such as {some}")
+    return node
+
+
+def canonical(path: str) -> str:
+    """The spelling that `leaves` gives, of a path that `find` accepts."""
+    return ".".join(_PART.findall(path)).replace(".[", "[")
 
 
 def leaves(node: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -76,16 +90,12 @@ def _histories(system: Any, change: LawChange) -> Histories:
             raise LookupError(f"{clip(change.path)} has no value in {change.year}")
         return found
     if change.value is None:
-        plain = system.before_conventions
+        plain = system.before_law if change.before_law else system.before_conventions
         if change.path in plain:
             return {change.path: plain[change.path].values_list}
         below = (f"{change.path}.", f"{change.path}[")
         return {path: plain[path].values_list for path in plain if path.startswith(below)}
-    if not is_leaf(node):
-        some = ", ".join(
-            path for _, (path, _) in zip(range(3), leaves(node, change.path), strict=False)
-        )
-        raise LookupError(f"{clip(change.path)} holds several parameters, such as {some}")
+    node = find_leaf(system.parameters, change.path)
     if any(isinstance(dated.value, list) for dated in node.values_list):
         raise LookupError(f"{clip(change.path)} is a list, and cannot take a number")
     return {change.path: constant(node, change.value)}

@@ -11,7 +11,9 @@ from typing import Any
 
 from engine_bridge._cache.identity import digest
 from engine_bridge._cache.store import Store
+from engine_bridge._calls.change_of_law import ChangeOfLaw
 from engine_bridge._engine.jobs import Setup
+from engine_bridge._engine.laws import find_leaf
 from engine_bridge._engine.packing import Packed, pack
 from engine_bridge._engine.snapshot import import_system, snapshot_key
 from engine_bridge._errors import EngineError
@@ -36,14 +38,16 @@ def import_engine(setup: Setup) -> Any:
 
 
 def apply_law(system: Any, setup: Setup) -> Any:
-    # Each parameter that a convention changes, as the engine has it, for what-ifs to put back.
-    system.before_conventions = {}
+    # Each parameter that a convention or a change of law sets, as it was, for what-ifs to put back.
+    system.before_conventions, system.before_law = {}, {}
     # Changing the one shared system takes a moment; `Simulation(reform=...)` builds a new one.
     if setup.conventions:
         apply_conventions(system, setup.conventions, system.packed_in)
     if setup.reform:
         apply_reform(system, setup.reform)
-    if setup.conventions or setup.reform:
+    if setup.law:
+        _change_law(system, setup.law)
+    if setup.conventions or setup.reform or setup.law:
         # Clears cached instants, and brings the series that the engine derives up to date.
         system.modify_parameters(lambda parameters: parameters)
     _switch(system, setup)
@@ -90,6 +94,18 @@ def _update(system: Any, path: str, dated: Mapping[str, Any]) -> None:
         for period, value in dated.items()
     }
     Reform.from_dict({path: values}).apply(system)
+
+
+def _change_law(system: Any, law: ChangeOfLaw) -> None:
+    for path, value in law.values.items():
+        try:
+            parameter = find_leaf(system.parameters, path)
+        except LookupError as error:
+            message = f"the change of law does not fit this engine ({error})"
+            raise EngineError(message, kind="reform", path=path) from None
+        system.before_law[path] = copy(parameter)
+        # Other years keep their values: some states follow federal law as it stood years ago.
+        parameter.update(period=f"year:{law.year}:1", value=value)
 
 
 def apply_reform(system: Any, reform: str) -> None:

@@ -18,6 +18,7 @@ _COPIED = (
     files.META,
     files.WEIGHTS,
     files.CONVENTIONS,
+    files.LAW,
     files.ANCESTORS,
     files.CHANGES,
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine_bridge._board.storage.files import (
-    FORMAT,
+    NEWEST_FORMAT,
     expect_list,
     expect_object,
     found,
@@ -30,10 +30,10 @@ def check_format(path: Path) -> None:
     number = expect_object(read_json(path), str(path)).get("format")
     if type(number) is not int or number < 1:
         raise BoardError(f"{path}: format must be a whole number, not {quote(number)}")
-    if number > FORMAT:
+    if number > NEWEST_FORMAT:
         raise BoardError(
-            f"{path}: this board has format {number}, and this release reads up to {FORMAT}; "
-            "upgrade to a newer release"
+            f"{path}: this board has format {number}, and this release reads up to "
+            f"{NEWEST_FORMAT}; upgrade to a newer release"
         )
 
 

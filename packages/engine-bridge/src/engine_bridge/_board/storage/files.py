@@ -12,6 +12,8 @@ from typing import IO, Any, cast
 from engine_bridge._errors import BoardError
 
 FORMAT = 1
+#: That of a board which an earlier release would misread, such as one with a change of law.
+NEWEST_FORMAT = 2
 
 ABOUT = "board.json"
 SCENARIOS = "scenarios.csv"
@@ -20,6 +22,7 @@ EXCLUSIONS = "reference_exclusions.json"
 META = "reference_outputs.csv.meta.json"
 WEIGHTS = "population_weights.json"
 CONVENTIONS = "conventions.json"
+LAW = "law.json"
 PREDICTIONS = "predictions.csv"
 PACKED_PREDICTIONS = f"{PREDICTIONS}.gz"
 PROMPTS = "prompts.jsonl"

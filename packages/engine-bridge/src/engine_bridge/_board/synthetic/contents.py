@@ -1,11 +1,13 @@
 """Invented scenarios as a board: their references, and the content of each file."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import attrs
 
 from engine_bridge._board.households import Household, build_household
+from engine_bridge._board.law.moved import law_files, require_effect
 from engine_bridge._board.oracle import calculate_outputs
 from engine_bridge._board.outputs import usual_outputs
 from engine_bridge._board.scenarios import Scenario
@@ -44,12 +46,19 @@ def board_files(
     households: Sequence[Household],
     exclusions: Sequence[Exclusion],
     *,
-    engine_version: str,
+    calculator: Calculator,
     about: Mapping[str, object],
 ) -> dict[str, bytes]:
-    """The content of each file of a synthetic board."""
-    bundle = {"model_package": "policyengine-us", "model_version": engine_version}
+    """The content of each file of a synthetic board, whose references `calculator` gave."""
+    bundle = {"model_package": "policyengine-us", "model_version": calculator.engine_version}
+    if calculator.law:
+        excluded: dict[str, dict[str, str]] = defaultdict(dict)
+        for each in exclusions:
+            excluded[each.scenario_id][each.variable] = each.note
+        require_effect([attrs.evolve(h, excluded=excluded[h.id]) for h in households], calculator)
+        about = {**about, "format": files.NEWEST_FORMAT, "law": calculator.law.name}
     return {
+        **law_files(households, calculator),
         files.ABOUT: about_bytes({"synthetic": True, **about}),
         files.SCENARIOS: csv_bytes(
             _SCENARIO_COLUMNS, (_scenario_row(name, each) for name, each in scenarios.items())

@@ -1,7 +1,10 @@
 """Invented households that are plausible one by one, and varied as a set."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
+
+import attrs
 
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, Value
 from engine_bridge._board.synthetic.dice import Dice
@@ -18,22 +21,31 @@ _CITIES_WITH_OWN_INPUTS = ("PHILADELPHIA_COUNTY_PA", "ST_LOUIS_CITY_MO")
 
 
 def synthesize(count: int, seed: int, year: int, counties: Sequence[str]) -> dict[str, Scenario]:
-    """`count` households. A larger count with the same seed starts with the same ones.
+    """`count` households. A larger count with the same seed starts with the same ones."""
+    return named(itertools.islice(draws(seed, year, counties, KINDS), count))
+
+
+def named(scenarios: Iterable[Scenario]) -> dict[str, Scenario]:
+    return {f"synthetic_{number:05}": each for number, each in enumerate(scenarios, 1)}
+
+
+def draws(
+    seed: int, year: int, counties: Sequence[str], kinds: Sequence[Kind]
+) -> Iterator[Scenario]:
+    """Households without end.
 
     `counties` are the engine's names, such as `MARION_COUNTY_IN`. Each household gets one, since
     the engine would otherwise assume a county that the prompt never states.
     """
     usable = sorted(set(counties) - set(_CITIES_WITH_OWN_INPUTS))
     by_state = {state: [c for c in usable if c.endswith(f"_{state}")] for state in STATE_NAMES}
-    scenarios = {}
-    for index in range(count):
+    for index in itertools.count():
         state = _dealt(sorted(STATE_NAMES), index, seed, "states")
-        kind = _dealt(KINDS, index, seed, "kinds")
+        kind = _dealt(kinds, index, seed, "kinds")
         dice = Dice(seed, "household", index)
         in_city = state == "NY" and dice.chance(0.5)
         county = dice.pick(_NEW_YORK_CITY if in_city else by_state[state])
-        scenarios[f"synthetic_{index + 1:05}"] = _household(kind, dice, state, county, year)
-    return scenarios
+        yield _household(kind, dice, state, county, year)
 
 
 def _dealt(deck: Sequence[T], index: int, seed: int, purpose: str) -> T:
@@ -57,6 +69,14 @@ def _household(kind: Kind, dice: Dice, state: str, county: str, year: int) -> Sc
         | benefits(kind, dice, age=age, is_head=place == 0)
         for place, age in enumerate(ages)
     ]
+    if kind.side_business:
+        facts[0]["self_employment_income"] = dice.dollars(*kind.side_business)
+    if kind.disabled_child and children and dice.chance(kind.disabled_child):
+        disabled = {"is_disabled": True, "meets_ssi_disability_criteria": True}
+        children = (
+            attrs.evolve(children[0], inputs={**children[0].inputs, **disabled}),
+            *children[1:],
+        )
     if ages[-1] <= 41 and dice.chance(0.06):
         facts[-1]["is_pregnant"] = True
     if children and len(ages) == 1 and dice.chance(0.25):

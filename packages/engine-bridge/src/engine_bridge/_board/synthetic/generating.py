@@ -1,45 +1,93 @@
 """A fresh board, which no model can have memorised."""
 
 import os
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.households import Household
+from engine_bridge._board.law.file import read_law
+from engine_bridge._board.scenarios import YEARS, Scenario
 from engine_bridge._board.storage.files import MAX_HOUSEHOLDS
 from engine_bridge._board.storage.writing import require_room, write_files
 from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
-from engine_bridge._board.synthetic.drawing import synthesize
+from engine_bridge._board.synthetic.drawing import draws, named, synthesize
 from engine_bridge._board.synthetic.fairness import undetermined
+from engine_bridge._board.synthetic.kinds import HARD_KINDS
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError, EngineError
 
+# A Simulation costs about the same for one household as for this many.
+_FEWEST_DRAWN = 51
+
 
 def generate_board(
-    path: str | os.PathLike[str], *, households: int, seed: int, cache: bool = True
+    path: str | os.PathLike[str],
+    *,
+    households: int,
+    seed: int,
+    year: int = YEAR,
+    law: str | os.PathLike[str] | None = None,
+    hard: bool = False,
+    cache: bool = True,
 ) -> Board:
     """Write a board of synthetic households into a new or empty folder.
 
-    Its references come from the installed engine. The same seed and engine give the same bytes.
-    The households are plausible, but not representative of the population.
+    Its references come from the installed engine, under the change of law in the file `law` if one
+    is given. With `hard`, more than half of each household's amounts are not zero. The same
+    arguments and engine give the same bytes. The households are plausible, but not representative
+    of the population.
     """
     if not 1 <= households <= MAX_HOUSEHOLDS:
         raise BoardError(f"A board has 1 to {MAX_HOUSEHOLDS:,} households, not {households:,}")
+    if year not in YEARS:
+        raise BoardError(f"A board's year is from {YEARS[0]} to {YEARS[-1]}, not {year}")
     require_room(Path(path))
-    with Calculator(year=YEAR, cache=cache) as calculator:
-        contents = generated_files(households, seed, calculator)
+    change = None if law is None else read_law(law, year=year, cache=cache)
+    with Calculator(year=year, law=change, cache=cache) as calculator:
+        contents = generated_files(households, seed, calculator, hard=hard)
     write_files(Path(path), contents)
     return read_board(path)
 
 
-def generated_files(count: int, seed: int, calculator: Calculator) -> dict[str, bytes]:
+def generated_files(
+    count: int, seed: int, calculator: Calculator, *, hard: bool = False
+) -> dict[str, bytes]:
     county = calculator.variable("county")
     if county is None or not county.allowed_values:
         raise EngineError(f"policyengine-us {calculator.engine_version} lists no counties")
-    scenarios = synthesize(count, seed, YEAR, county.allowed_values)
+    about = {"origin": "generated", "seed": seed, "households": count}
+    if hard:
+        scenarios = _hard_scenarios(count, seed, county.allowed_values, calculator)
+        about["hard"] = True
+    else:
+        scenarios = synthesize(count, seed, calculator.year, county.allowed_values)
     households = with_references(scenarios, calculator)
     return board_files(
         scenarios,
         households,
         undetermined(households, calculator),
-        engine_version=calculator.engine_version,
-        about={"origin": "generated", "seed": seed, "households": count},
+        calculator=calculator,
+        about=about,
     )
+
+
+def _hard_scenarios(
+    count: int, seed: int, counties: Sequence[str], calculator: Calculator
+) -> dict[str, Scenario]:
+    """The first that qualify, so that a larger board starts with a smaller one's households."""
+    candidates, kept = draws(seed, calculator.year, counties, HARD_KINDS), list[Scenario]()
+    while len(kept) < count:
+        drawn = named(islice(candidates, max(2 * (count - len(kept)), _FEWEST_DRAWN)))
+        found = [drawn[each.id] for each in with_references(drawn, calculator) if _is_hard(each)]
+        if not found:
+            raise BoardError(f"No household that was drawn for {calculator.year} is a hard one")
+        kept += found
+    return named(kept[:count])
+
+
+def _is_hard(household: Household) -> bool:
+    # An answer of zero would hit an amount of up to a dollar.
+    amounts = [household.references[each.key] for each in household.outputs if not each.binary]
+    return 2 * sum(abs(amount) > 1 for amount in amounts) > len(amounts)

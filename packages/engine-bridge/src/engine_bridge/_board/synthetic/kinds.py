@@ -25,9 +25,13 @@ class Kind:
     pension: float = 0.0
     disabled: bool = False
     laid_off: bool = False
+    # The head's profit, beside `earnings`.
+    side_business: tuple[int, int] | None = None
+    disabled_child: float = 0.0
 
 
 KINDS = tuple(Kind(**fields) for fields in vocabulary("kinds")["kinds"])
+HARD_KINDS = tuple(Kind(**fields) for fields in vocabulary("kinds")["hard_kinds"])
 
 
 def benefits(kind: Kind, dice: Dice, *, age: int, is_head: bool) -> dict[str, Value]:

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from engine_bridge._board.law.file import read_law
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, Value
 from engine_bridge._board.storage.writing import write_files
 from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
@@ -14,20 +15,31 @@ from engine_bridge._vocabulary import vocabulary
 
 
 def write_sample_board(
-    path: str | os.PathLike[str], *, cache: bool = True, calculator: Calculator | None = None
+    path: str | os.PathLike[str],
+    *,
+    law: str | os.PathLike[str] | None = None,
+    cache: bool = True,
+    calculator: Calculator | None = None,
 ) -> None:
     """Write the sample board into a new or empty folder.
 
     Its references come from the installed engine, and one engine always gives the same bytes.
-    Give the plain `calculator` that you will use anyway, and the engine loads only once.
+    `law` is the file of a change of law. Or give the `calculator` that you will use anyway, with
+    no conventions, and the engine loads only once.
     """
-    with nullcontext(calculator) if calculator else Calculator(year=YEAR, cache=cache) as engine:
+    if law is not None and calculator:
+        raise ValueError("give a law or a calculator, which may have one, but not both")
+    change = None if law is None else read_law(law, year=YEAR, cache=cache)
+    with (
+        nullcontext(calculator)
+        if calculator
+        else Calculator(year=YEAR, law=change, cache=cache) as engine
+    ):
         households = with_references(SAMPLE, engine)
-        version = engine.engine_version
-    about = {"origin": "sample"}
-    write_files(
-        Path(path), board_files(SAMPLE, households, [], engine_version=version, about=about)
-    )
+        contents = board_files(
+            SAMPLE, households, [], calculator=engine, about={"origin": "sample"}
+        )
+    write_files(Path(path), contents)
 
 
 def _person(name: str, age: int, employment_income: int = 0, **inputs: Value) -> Person:

@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from engine_bridge._derivations.steps import Parameter
-from engine_bridge._derivations.wording import evident_unit
+from engine_bridge._derivations.wording import MONEY, evident_unit
 from engine_bridge._engine import laws
 from engine_bridge._vocabulary import STATE_NAMES
 
@@ -40,9 +41,9 @@ def parameters_read(
             yield Parameter(
                 path=path,
                 table=_table(leaf).name,
-                label=_label(leaf, path),
+                label=label_of(leaf, path),
                 value=value,
-                unit=evident_unit(path, _inherited(leaf, "unit"), value),
+                unit=unit_of(leaf, path, value),
                 citation=citation,
                 url=url,
                 convention=plain is not None,
@@ -101,9 +102,23 @@ def _table(leaf: Any) -> Any:
     return files[-1] if files else leaf
 
 
-def _label(leaf: Any, path: str) -> str:
-    """The label of the parameter's table, and its line there."""
+def titled(leaf: Any) -> Any:
+    """The parameter's table: the top of its file or, if that has no label, a part that has."""
     top = _table(leaf)
+    within = [top, *reversed(list(takewhile(lambda node: node is not top, _above(leaf))))]
+    return next((node for node in within if node.metadata.get("label")), top)
+
+
+def unit_of(leaf: Any, path: str, value: float) -> str | None:
+    """A scale gives the units of its brackets' thresholds, rates and amounts."""
+    of_scale = _inherited(leaf, f"{path.rpartition('].')[2]}_unit") if "]." in path else None
+    unit = leaf.metadata.get("unit") or of_scale or _inherited(leaf, "unit")
+    return evident_unit(path, MONEY if unit == "currency_USD" else unit, value)
+
+
+def label_of(leaf: Any, path: str) -> str:
+    """The label of the parameter's table, and its line there."""
+    top = titled(leaf)
     label = str(top.metadata.get("label") or " ".join(top.name.split(".")[-2:]))
     line = re.sub(r"\[(\d+)\]", lambda at: f".bracket {int(at[1]) + 1}", path[len(top.name) :])
     words = [part if len(part) == 2 else part.lower() for part in line.split(".") if part]

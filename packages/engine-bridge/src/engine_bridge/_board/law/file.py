@@ -1,0 +1,151 @@
+"""A law file: a name, an optional description, and new values of parameters.
+
+name = "A larger standard deduction"
+[parameters]
+"gov.irs.deductions.standard.amount.SINGLE" = 20000
+"""
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from engine_bridge._board.law.statement import statement
+from engine_bridge._board.storage import files
+from engine_bridge._calculator import Calculator
+from engine_bridge._calls.change_of_law import ChangeOfLaw, ParameterChange
+from engine_bridge._calls.problems import clip, suggest
+from engine_bridge._derivations.wording import SHARE
+from engine_bridge._errors import BoardError
+from engine_bridge._guide.old_law import MOST_PARAMETERS
+from engine_bridge._guide.parameters import ParameterInfo, look_up
+
+_LONGEST = {"name": 200, "description": 4_000}
+_KEYS = (*_LONGEST, "parameters")
+_MOST_BYTES = 50_000
+_PERCENTAGE = re.compile(r"(-?[0-9]{1,6}(?:\.[0-9]+)?) ?%")
+
+
+def read_law(file: str | os.PathLike[str], *, year: int = 2026, cache: bool = True) -> ChangeOfLaw:
+    """The change of law in a TOML file, with the engine's labels and old values for `year`.
+
+    Raises `BoardError` with every problem at once.
+    """
+    path, problems = Path(file), list[str]()
+    fields = _fields(path, problems)
+    name, description = (_text(fields, key, problems) for key in _LONGEST)
+    if not name and isinstance(fields.get("name", ""), str):
+        problems.append('name: missing; give one, as in name = "A larger standard deduction"')
+    given = _parameters(fields.get("parameters"), problems)
+    with Calculator(year=year, cache=cache, workers=1) as calculator:
+        found = look_up(calculator, [key for key, _ in given]) if given else []
+    changes: dict[str, tuple[ParameterChange, ParameterInfo]] = {}
+    for (key, value), info in zip(given, found, strict=True):
+        if isinstance(info, str):
+            problems.append(f"parameters: {info}")
+        elif isinstance(new := _new_value(value, info, year), str):
+            problems.append(f"{clip(key, 200)}: {new}")
+        elif info.path in changes:
+            problems.append(f"{info.path}: given twice")
+        else:
+            changes[info.path] = _change(info, new), info
+    if problems:
+        listed = "".join(f"\n  {problem}" for problem in problems)
+        raise BoardError(f"The law file {path} has {len(problems)} problem(s):{listed}")
+    name = " ".join(name.split())
+    return ChangeOfLaw(
+        name=name,
+        description=description,
+        year=year,
+        changes=tuple(change for change, _ in changes.values()),
+        statement=statement(name, description, year, [(i, c.new) for c, i in changes.values()]),
+    )
+
+
+def _fields(path: Path, problems: list[str]) -> dict[str, Any]:
+    with files.opened(path) as stream:
+        if len(content := stream.read(_MOST_BYTES + 1)) > _MOST_BYTES:
+            raise BoardError(f"The law file {path} is past the limit of {_MOST_BYTES:,} bytes")
+        try:
+            written = tomllib.loads(content.decode("utf-8-sig"))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise BoardError(f"The law file {path} is not valid TOML: {error}") from None
+    fields = {}
+    for key, value in written.items():
+        if (known := key.strip().lower()) in fields:
+            problems.append(f"{known}: given twice")
+        elif known.startswith("gov"):
+            problems.append(f"{clip(key)}: a parameter goes below the line [parameters]")
+        elif known not in _KEYS:
+            problems.append(f"{clip(key)}: not one of {', '.join(_KEYS)}{suggest(key, _KEYS)}")
+        fields[known] = value
+    return fields
+
+
+def _text(fields: Mapping[str, Any], key: str, problems: list[str]) -> str:
+    text = fields.get(key, "")
+    if not isinstance(text, str):
+        problems.append(f"{key}: expected text in quotes, got {files.quote(text)}")
+        return ""
+    if len(text) > _LONGEST[key] or not "".join(text.split()).isprintable():
+        problems.append(f"{key}: expected up to {_LONGEST[key]:,} printable characters")
+    return "\n".join(text.strip().splitlines())
+
+
+def _parameters(table: object, problems: list[str]) -> list[tuple[str, object]]:
+    if not isinstance(table, dict) or not table:
+        problems.append('parameters: expected the line [parameters], and below it "path" = value')
+        return []
+    given = []
+    for key, value in _flat(table):
+        if key.lower() in _LONGEST:
+            problems.append(f"parameters.{key}: move it above the line [parameters]")
+        else:
+            given.append((key, value))
+    if len(given) > MOST_PARAMETERS:
+        problems.append(f"parameters: at most {MOST_PARAMETERS} are allowed, got {len(given):,}")
+        return []
+    return given
+
+
+def _flat(table: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """TOML reads a path without quotes as tables within tables."""
+    left = list(reversed(table.items()))
+    while left:
+        key, value = left.pop()
+        if isinstance(value, dict) and value:
+            left += ((f"{key}.{name}", each) for name, each in reversed(value.items()))
+        else:
+            yield key.strip(), value
+
+
+def _new_value(given: object, old: ParameterInfo, year: int) -> bool | float | str:
+    """The value, or what is wrong with it."""
+    percentage = _PERCENTAGE.fullmatch(given.strip()) if isinstance(given, str) else None
+    is_switch, new = isinstance(old.value, bool), given
+    if percentage and old.unit == SHARE:
+        new = float(Decimal(percentage[1]) / 100)
+    if not isinstance(new, int | float) or isinstance(new, bool) != is_switch:
+        wanted = "true or false" if is_switch else "a number"
+        return f"expected {wanted}, without quotes, got {files.found(given)}"
+    if not abs(new) < 1e15:
+        return f"expected a number of at most 15 digits, got {files.quote(given)}"
+    if old.unit == SHARE and not percentage and new >= 1 and new >= 10 * abs(old.value):
+        return (
+            f"it is a rate, now {old.value:g}, so {new:g} would be {new * 100:,g}%. Say which is "
+            f'meant: "{new:g}%" or "{new * 100:g}%", in quotes'
+        )
+    if new == old.value and not old.later:
+        return f"it is already {str(new).lower()} in {year}, so this changes nothing"
+    return new
+
+
+def _change(info: ParameterInfo, new: bool | float) -> ParameterChange:
+    old = info.value if math.isfinite(info.value) else None
+    return ParameterChange(
+        path=info.path, table=info.table, label=info.label, unit=info.unit, old=old, new=new
+    )

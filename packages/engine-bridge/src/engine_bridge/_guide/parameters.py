@@ -1,0 +1,141 @@
+"""The law's parameters by path or by words, as they stand before any change of law.
+
+The functions that take a `system` run in a worker.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from engine_bridge._calculator import Calculator
+from engine_bridge._calls.problems import clip
+from engine_bridge._calls.variables import VariableInfo
+from engine_bridge._derivations.finding.parameters import label_of, titled, unit_of
+from engine_bridge._engine import laws
+from engine_bridge._engine.packing import history
+from engine_bridge._guide.ranking import build_index
+from engine_bridge._guide.terms import terms
+
+# Proposals and switches, whose labels are often those of the law itself.
+_NOT_IN_FORCE = ("gov.contrib.", "gov.abolitions.")
+
+
+@attrs.frozen(kw_only=True)
+class ParameterInfo:
+    """`value` is that of 1 January, and `later` has any others of the year by their first day."""
+
+    path: str
+    table: str
+    label: str
+    unit: str | None
+    value: bool | float
+    later: dict[str, Any]
+
+
+def look_up(calculator: Calculator, paths: Sequence[str]) -> list[ParameterInfo | str]:
+    """Each parameter, or why the path names none that can be given a number, true or false."""
+    return calculator._kept().answers(
+        ("parameters", calculator.year),
+        paths,
+        lambda missing: calculator._in_engine(_look_up, missing, calculator.year),
+    )
+
+
+def search(calculator: Calculator, query: str, limit: int) -> list[tuple[str, list[ParameterInfo]]]:
+    """The best tables by their paths, each with its lines, those nearest the query first."""
+    paths, index = calculator._cached("parameter tables", lambda: _indexed(calculator))
+    named = [query] if query.startswith("gov.") and " " not in query else []
+    # A label names its table, and after a comma its line.
+    words = query.removeprefix("gov.").partition(",")[0]
+    near = [paths[at] for at in index.search(words, 2 * limit)]
+    tables = [*named, *sorted(near, key=lambda path: path.startswith(_NOT_IN_FORCE))[:limit]]
+    found = calculator._kept().answers(
+        ("parameter lines", calculator.year),
+        tables,
+        lambda missing: calculator._in_engine(_lines, missing, calculator.year),
+    )
+    if named and found[0]:
+        return [(query, found[0])]
+    asked = set(terms(query))
+    return [
+        (table, sorted(lines, key=lambda line: -len(asked.intersection(terms(line.label)))))
+        for table, lines in zip(tables, found, strict=True)
+        if lines
+    ]
+
+
+def _indexed(calculator: Calculator) -> tuple[list[str], Any]:
+    tables = calculator._in_engine(_tables)
+    return list(tables), build_index(tables.values())
+
+
+def _tables(system: Any) -> dict[str, VariableInfo]:
+    """Each table, described as a variable would be so that the same search ranks it."""
+    tops = {
+        (top := titled(leaf)).name: top for _, leaf in laws.leaves(system.parameters.gov, "gov")
+    }
+    return {
+        path: VariableInfo(
+            name=re.sub(r"^gov\.(states\.|irs\.)?", "", path).replace(".", "_"),
+            label=str(top.metadata.get("label") or ""),
+            description=str(getattr(top, "description", None) or ""),
+            entity="",
+            period="",
+            value_type="",
+            default=0,
+            computed=True,
+        )
+        for path, top in tops.items()
+    }
+
+
+def _lines(system: Any, folders: Sequence[str], year: int) -> list[list[ParameterInfo]]:
+    def below(folder: str) -> Iterator[ParameterInfo | str]:
+        try:
+            node = laws.find(system.parameters, folder)
+        except LookupError:
+            return
+        yield from (_info(system, path, leaf, year) for path, leaf in laws.leaves(node, folder))
+
+    return [[each for each in below(folder) if not isinstance(each, str)] for folder in folders]
+
+
+def _look_up(system: Any, paths: Sequence[str], year: int) -> list[ParameterInfo | str]:
+    def one(path: str) -> ParameterInfo | str:
+        try:
+            leaf = laws.find_leaf(system.parameters, path)
+        except LookupError as error:
+            return str(error)
+        return _info(system, laws.canonical(path), leaf, year)
+
+    return list(map(one, paths))
+
+
+def _info(system: Any, path: str, leaf: Any, year: int) -> ParameterInfo | str:
+    before, first = system.before_law.get(path, leaf), f"{year}-01-01"
+    value = before._get_at_instant(first)
+    value = value.item() if hasattr(value, "item") else value
+    if not isinstance(value, int | float):
+        return f"{clip(path)} is not a number, true or false in {year}"
+    later, last = {}, value
+    for day, then in reversed(history(before)):
+        if first < day <= f"{year}-12-31" and then not in (last, None):
+            later[day] = last = then
+    return ParameterInfo(
+        path=path,
+        table=titled(leaf).name,
+        label=label_of(leaf, path) + _bracket_start(leaf, path, first),
+        unit=unit_of(leaf, path, value),
+        value=value,
+        later=later,
+    )
+
+
+def _bracket_start(leaf: Any, path: str, day: str) -> str:
+    """A bracket's number alone does not say whom it covers."""
+    if not path.endswith(("].amount", "].rate")) or "threshold" not in leaf.parent.children:
+        return ""
+    start = leaf.parent.threshold._get_at_instant(day)
+    return f" (the bracket from {start:,.10g})" if start is not None and start >= 0 else ""
