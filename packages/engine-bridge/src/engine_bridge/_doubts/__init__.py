@@ -1,0 +1,1 @@
+"""Other readings of a prompt, and the results that they move."""
