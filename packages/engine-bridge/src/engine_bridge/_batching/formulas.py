@@ -74,12 +74,12 @@ def source_hash(function: FunctionType) -> str:
     """The same on every machine and version of Python, and whatever the comments say."""
     content = hashlib.sha256()
     for each in reachable(function):
-        lines = (line.rstrip() for line in _source(each).splitlines())
+        lines = (line.rstrip() for line in source_of(each).splitlines())
         content.update(repr([n for n in lines if n and not n.lstrip().startswith("#")]).encode())
     return content.hexdigest()[:16]
 
 
-def _source(function: FunctionType) -> str:
+def source_of(function: FunctionType) -> str:
     # `inspect.getsource` would search the engine's thousands of modules each time.
     code = function.__code__
     lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
@@ -90,7 +90,7 @@ def _describes_a_population(function: FunctionType) -> bool:
     return bool(
         _NEVER_SHARED.search(PurePath(function.__code__.co_filename).stem)
         or _STATISTICS & names_in(function)
-        or any(text.endswith("_weight") for text in _strings(function))
+        or any(text.endswith("_weight") for text in strings_in(function))
     )
 
 
@@ -98,7 +98,7 @@ def _mentions(formula: FunctionType) -> frozenset[str]:
     functions = reachable(formula)
     if not any(map(_touches_simulation, functions)):
         return frozenset()
-    return frozenset(name for function in functions for name in _strings(function))
+    return frozenset(name for function in functions for name in strings_in(function))
 
 
 @cache
@@ -125,7 +125,7 @@ def _touches_simulation(function: FunctionType) -> bool:
     )
 
 
-def _strings(function: FunctionType) -> Iterator[str]:
+def strings_in(function: FunctionType) -> Iterator[str]:
     constants = [constant for code in codes(function.__code__) for constant in code.co_consts]
     for value in (*constants, *referents(function)):
         for item in value if isinstance(value, tuple | list) else (value,):
