@@ -24,16 +24,21 @@ _log = logging.getLogger("engine_bridge.board")
 _log.addHandler(logging.NullHandler())
 
 
-def open_board(name_or_path: str | Path, *, cache: bool = True) -> Board:
-    """A board's folder, or the sample with the references of the installed engine."""
+def open_board(name_or_path: str | Path, *, cache: bool = True, law: Path | None = None) -> Board:
+    """A board's folder, or the sample with the references of the installed engine.
+
+    `law` is the file of a change of law for the sample.
+    """
     if name_or_path != SAMPLE:
+        if law:
+            raise UsageError("A board's folder holds its own law: see `pilot board new --law`.")
         board = read_board(Path(name_or_path), cache=cache)
         for warning in board.warnings:
             _log.warning(warning)
         return board
     scratch = Path(tempfile.mkdtemp(prefix="pilot-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    write_sample_board(scratch / SAMPLE, cache=cache)
+    write_sample_board(scratch / SAMPLE, law=law, cache=cache)
     return read_board(scratch / SAMPLE)
 
 

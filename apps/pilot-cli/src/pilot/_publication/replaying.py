@@ -9,10 +9,11 @@ from typing import Any
 import attrs
 
 from diagnose import Miss, hits, read_diagnosis, write_diagnoses
-from engine_bridge import Board, Calculator, Guide, measure_drift, read_board
+from engine_bridge import Board, Calculator, Guide, OldLaw, measure_drift, read_board
 from pilot._boards import open_calculator
 from pilot._publication.layout import BOARD, DIAGNOSIS, diagnoses_in, runs_in
 from pilot._results.study import scored_cells
+from pilot._run.arms import PARAMETER_FINDER
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_folder, open_run
 
@@ -75,8 +76,10 @@ def _calculations(
             f"policyengine-core {manifest.versions.get('policyengine-core')}, and the run's reform."
         )
     elif calls:
-        hints = manifest and manifest.arm_definition.get("hints")
-        tool = Guide(calculator) if hints else calculator
+        arm = manifest.arm_definition if manifest else {}
+        tool: Calculator | Guide | OldLaw = Guide(calculator) if arm.get("hints") else calculator
+        if PARAMETER_FINDER in arm.get("tools", ()):
+            tool = OldLaw(calculator)
         again = tool.call_many(arguments for _, arguments, _ in calls)
         found.done["calculation"] += len(calls)
         found.problems += dict.fromkeys(

@@ -11,7 +11,7 @@ import attrs
 from contracts import Limits, Rule, read_settings
 from engine_bridge import read_prompt_file
 from pilot._errors import UsageError
-from pilot._run.arms import ARMS, CALCULATOR, FINDER, Arm
+from pilot._run.arms import ARMS, CALCULATOR, FINDER, PARAMETER_FINDER, Arm
 from pilot._run.problems import Problems, did_you_mean
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
@@ -114,6 +114,8 @@ def _define(
     for key, value in (("turns", turns), ("hints", settings.hints)):
         if value and not arm.tools:
             problems.add(prefix + key, "would do nothing, since this arm has no calculator")
+    if arm.hints and arm.lags:
+        problems.add(f"{prefix}hints", "the calculator under the old law gives none")
     # A line's end is the editor's choice, and must not make another arm.
     added = settings.instructions.strip().replace("\r\n", "\n")
     arm = attrs.evolve(arm, instructions=f"{arm.instructions} {added}".strip())
@@ -132,10 +134,13 @@ def _check_name(name: str, key: str, problems: Problems) -> None:
 
 
 def _tools(named: Sequence[str], key: str, problems: Problems) -> tuple[str, ...]:
-    offered, wanted = (CALCULATOR, FINDER), [name.strip().lower() for name in named]
+    offered, wanted = (
+        (CALCULATOR, FINDER, PARAMETER_FINDER),
+        [name.strip().lower() for name in named],
+    )
     for name in wanted:
         if name not in offered:
             problems.add(key, f"unknown tool {name!r}; {did_you_mean(name, offered)}")
-    if set(wanted) == {FINDER}:
-        problems.add(key, f"{FINDER} finds inputs for {CALCULATOR}, so give both")
+    if CALCULATOR not in wanted and (finders := [name for name in offered if name in wanted]):
+        problems.add(key, f"{finders[0]} finds inputs for {CALCULATOR}, so give both")
     return tuple(name for name in offered if name in wanted)

@@ -12,10 +12,11 @@ import attrs
 from contracts import Limits, Question, RunStopped, Task, Tool, WebSearch
 from diagnose import worksheet_lines
 from diagnose.report.wording import plural
-from engine_bridge import Board, Calculator, EngineError, Guide, Household, Output
+from engine_bridge import Board, Calculator, EngineError, Guide, Household, OldLaw, Output
 
 CALCULATOR: str = Calculator.tool_definition["name"]
 FINDER: str = Guide.search_tool_definition["name"]
+PARAMETER_FINDER: str = OldLaw.search_tool_definition["name"]
 # The references are published on these.
 _BLOCKED_DOMAINS = ("policybench.org", "github.com", "githubusercontent.com")
 WORKSHEET_NOTICE = (
@@ -60,6 +61,11 @@ class Arm:
         return bool(self.tools)
 
     @property
+    def lags(self) -> bool:
+        """Whether its calculator is under the old law, so that the model must set the change."""
+        return PARAMETER_FINDER in self.tools
+
+    @property
     def explained_by(self) -> Literal["calculations", "working"]:
         """A miss is traced through the model's calls if it could make any, else its words."""
         return "calculations" if CALCULATOR in self.tools else "working"
@@ -68,7 +74,14 @@ class Arm:
         search = WebSearch(blocked_domains=_BLOCKED_DOMAINS, allow_unbounded=allow_unbounded)
         return search if self.web_search else None
 
-    def notice(self, engine_version: str) -> str:
+    def prompt(self, board: Board, household: Household, contract: str) -> str:
+        """Whoever worded it, it states the board's change of law."""
+        if not self.prompts:
+            return board.prompt(household, contract).text
+        own = self.prompts[household.id][contract]
+        return board.law.stated_in(own) if board.law else own
+
+    def notice(self, engine_version: str, *, changed_law: bool = False) -> str:
         # A run can only go on under the words that it began with, so changing them strands runs.
         sentences = [
             CALCULATOR in self.tools
@@ -77,6 +90,12 @@ class Arm:
             f"{plural(self.limits.calculation_turns, 'turn')}, with up to "
             f"{plural(self.limits.calculations_per_turn, 'call')} a turn, before you give your "
             "answer.",
+            changed_law
+            and CALCULATOR in self.tools
+            and f"It {'does not know of' if self.lags else 'already applies'} the change of law.",
+            self.lags
+            and f"Each call can set parameters of the law. Look them up with {PARAMETER_FINDER}, "
+            "whose calls count toward the same limits.",
             self.hints
             and "Its results may carry hints about inputs that probably do not do what you intend.",
             FINDER in self.tools
@@ -104,6 +123,7 @@ ARMS = {
         Arm(name="pe", label_ending="+pe-tool", tools=(CALCULATOR,)),
         Arm(name="none", label_ending=""),
         Arm(name="pe-hints", tools=(CALCULATOR, FINDER), hints=True),
+        Arm(name="pe-old-law", tools=(CALCULATOR, PARAMETER_FINDER)),
         Arm(name="worksheet", worksheet=True),
         Arm(name="web", web_search=True),
         Arm(name="web+pe", label_ending="+web+pe-tool", tools=(CALCULATOR,), web_search=True),
@@ -119,15 +139,14 @@ def build_tasks(
     calculator: Calculator,
     web_search: WebSearch | None,
 ) -> list[Task]:
-    tools, notice = _tools(arm, calculator), arm.notice(calculator.engine_version)
+    tools = _tools(arm, calculator)
+    notice = arm.notice(calculator.engine_version, changed_law=board.law is not None)
     # With no function to submit to, there is no schema that names the lines.
     lists_lines = arm.worksheet and contract == "json"
     return [
         Task(
             id=household.id,
-            prompt=arm.prompts[household.id][contract]
-            if arm.prompts
-            else board.prompt(household, contract).text,
+            prompt=arm.prompt(board, household, contract),
             questions=[_question(output, arm) for output in household.outputs],
             tools=tools,
             notice=notice + _list_lines(household) if lists_lines else notice,
@@ -155,20 +174,23 @@ def _list_lines(household: Household) -> str:
 
 
 def _tools(arm: Arm, calculator: Calculator) -> list[Tool]:
-    guide = _guide(calculator)
-
-    async def search(arguments: str) -> Mapping[str, Any]:
-        return await asyncio.to_thread(guide.find_variables, arguments)
-
+    guide, old = _guide(calculator), OldLaw(calculator)
     offered = {
-        CALCULATOR: _tool(calculator.tool_definition, (guide if arm.hints else calculator).acall),
-        FINDER: _tool(guide.search_tool_definition, search),
+        CALCULATOR: _tool(old.tool_definition, old.acall)
+        if arm.lags
+        else _tool(calculator.tool_definition, (guide if arm.hints else calculator).acall),
+        FINDER: _tool(guide.search_tool_definition, _in_thread(guide.find_variables)),
+        PARAMETER_FINDER: _tool(old.search_tool_definition, _in_thread(old.find_parameters)),
     }
     return [offered[name] for name in arm.tools]
 
 
 # A guide builds an index of its own, which the cells of a study should share.
 _guide = functools.lru_cache(maxsize=1)(Guide)
+
+
+def _in_thread(search: Callable[[str], Mapping[str, Any]]) -> _Serve:
+    return lambda arguments: asyncio.to_thread(search, arguments)
 
 
 def _tool(definition: Mapping[str, Any], serve: _Serve) -> Tool:

@@ -97,6 +97,9 @@ def check_design(
             if (other := first.setdefault(each.name.casefold(), key)) != key:
                 problems.add(key, f"{other} is called {each.name} too; each needs its own name")
     for key, arm in arms.items():
+        if arm.lags and households and households[0].law is None:
+            advice = "Make one with `pilot board new --law FILE`."
+            problems.add(key, f"Arm {arm.name} needs a board with a change of law. {advice}")
         absent = [h.id for h in households if arm.prompts is not None and h.id not in arm.prompts]
         if absent:
             others = f" and {len(absent) - 1} more" if len(absent) > 1 else ""

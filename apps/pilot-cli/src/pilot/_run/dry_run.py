@@ -8,6 +8,7 @@ import attrs
 
 from contracts import CellRecord, Preview, preview
 from diagnose import detectable_difference, known_total
+from engine_bridge import require_stated_law
 from pilot._boards import open_calculator
 from pilot._run.design import Design, Terms, check_models
 from pilot._run.planning import budget_of, open_start, plan_cells
@@ -64,6 +65,9 @@ def dry_run(study: Design, terms: Terms) -> DryRun:
     plans = plan_cells(study, terms, budget_usd)
     check_models(study.keyed()[0], study.arms, terms, budget_usd, unready)
     with open_calculator(study.board, reform=terms.reform, no_cache=not terms.cache) as calculator:
+        require_stated_law(
+            study.board, calculator, study.households, reform=terms.reform, cache=terms.cache
+        )
         start = open_start(plans, calculator, budget_usd)
     # Repeats cost the same, unless some are further on.
     previews: dict[object, Preview] = {}

@@ -9,7 +9,7 @@ import attrs
 
 from contracts import Cell, RunResult, Start, Summary, Transcript, server_of, write_whole
 from diagnose import serving_note, write_searches
-from engine_bridge import Calculator, measure_drift
+from engine_bridge import Calculator, measure_drift, require_stated_law
 from pilot._boards import open_calculator, require_no_drift
 from pilot._run.design import Design, Terms
 from pilot._run.directory import RunDirectory
@@ -63,6 +63,9 @@ def run_start(
     with ExitStack() as stack:
         calculator = calculator or stack.enter_context(
             open_calculator(study.board, reform=terms.reform, no_cache=not terms.cache)
+        )
+        require_stated_law(
+            study.board, calculator, study.households, reform=terms.reform, cache=terms.cache
         )
         if terms.simulate:
             plans = stack.enter_context(simulated_together(plans))

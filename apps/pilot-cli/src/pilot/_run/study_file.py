@@ -32,6 +32,7 @@ class _Provider:
 class _StudyFile:
     name: str = ""
     board: str = ""
+    law: str = ""
     models: tuple[str, ...] = ()
     arms: tuple[str, ...] = ()
     control: str | None = None
@@ -90,7 +91,10 @@ def _board(
     with problems.at("board"):
         if not name:
             raise UsageError('missing; give a board\'s folder, or "sample"')
-        board = open_board(name if name == SAMPLE else path_from(folder, name), cache=cache)
+        law = path_from(folder, file.law) if file.law.strip() else None
+        board = open_board(
+            name if name == SAMPLE else path_from(folder, name), cache=cache, law=law
+        )
     with problems.at("scenarios"):
         if board:
             return board, design.choose_households(board, file.scenarios, file.limit)

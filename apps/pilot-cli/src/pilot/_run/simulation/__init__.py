@@ -27,7 +27,7 @@ def _serving(plans: Sequence[Plan]) -> StandIn:
     # The scripted model knows a household by the board's prompt, and an arm may reword that.
     known = {each.id: board.prompt(each, card.contract).text for each in board.households}
     as_known = {text: text for text in known.values()} | {
-        plan.arm.prompts[each.id][card.contract]: known[each.id]
+        plan.arm.prompt(board, each, card.contract): known[each.id]
         for plan in plans
         if plan.arm.prompts
         for each in plan.study.households

@@ -10,6 +10,9 @@ from engine_bridge import Board, Household
 _FEDERAL_TAX = "federal_income_tax_before_refundable_credits"
 _REFUNDS = "federal_refundable_credits"
 _HOUSEHOLDS_PER_MISTAKE = 40
+_UNRELATED = "gov.irs.credits.eitc.phase_out.max_investment_income"
+
+Values = Mapping[str, float]
 
 
 @attrs.frozen(kw_only=True)
@@ -23,6 +26,8 @@ class Mistake:
     rounds_to_hundreds: str | None = None
     never_mends_its_call: bool = False
     withholds: str | None = None
+    # What it sets in a calculator under the old law, given the change's values.
+    sets: Callable[[Values], Values] = dict
 
 
 def _scored(household: Household, key: str) -> float:
@@ -65,13 +70,24 @@ _MISTAKES = (
 )
 
 
+def _moved(household: Household) -> bool:
+    return bool(household.old_references.keys() - household.excluded)
+
+
+_MISTAKES_OF_LAW = (
+    Mistake(matters_for=_moved, sets=lambda _: {}),
+    Mistake(matters_for=_moved, sets=lambda new: {path: 2 * new[path] for path in new}),
+    Mistake(matters_for=_moved, sets=lambda new: {_UNRELATED: max(new.values())}),
+)
+
+
 def deal_mistakes(board: Board, model: str) -> dict[str, Mistake]:
     """At most one mistake a household, by id; the same deal for the same model and board."""
     free = list(board.households)
     random.Random(model).shuffle(free)
     dealt: dict[str, Mistake] = {}
     times = -(-len(free) // _HOUSEHOLDS_PER_MISTAKE)
-    for mistake in _MISTAKES:
+    for mistake in (*_MISTAKES, *_MISTAKES_OF_LAW):
         suited = [each.id for each in free if each.id not in dealt and mistake.matters_for(each)]
         dealt |= dict.fromkeys(suited[:times], mistake)
     return dealt

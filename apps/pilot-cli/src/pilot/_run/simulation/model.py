@@ -11,7 +11,7 @@ from typing import Any
 from contracts import ModelCard
 from contracts.simulation import Call, Reply, Request
 from engine_bridge import Board, Calculator, Household, Output
-from pilot._run.arms import WORKSHEET_NOTICE
+from pilot._run.arms import PARAMETER_FINDER, WORKSHEET_NOTICE
 from pilot._run.simulation.by_hand import Working, work_by_hand
 from pilot._run.simulation.mistakes import Mistake, deal_mistakes
 
@@ -44,11 +44,16 @@ class SimulatedModel:
             return _answer(request, _read(results, household, mistake), "Simulated reading")
         if request.turn >= _PATIENCE:
             return _answer(request, _guesses(household, chance, remembers=0), "Simulated guess")
+        law = household.law if PARAMETER_FINDER in request.tools else None
+        if law and request.turn == 0:
+            return Reply(calls=[Call(PARAMETER_FINDER, {"query": law.changes[0].label})])
         situation, variables = _situation(household, mistake), _variables(household, mistake)
         fumbles = request.turn == 0 and chance.random() < _FUMBLES_FIRST_CALL
         if fumbles or mistake.never_mends_its_call:
             variables.append(chance.choice(["federal_income_tax", "snap_benefits", "fica_tax"]))
         arguments = {"situation": json.dumps(situation), "variables": variables}
+        if law:
+            arguments["parameters"] = json.dumps(mistake.sets(law.values))
         return Reply(calls=[Call(_CALCULATOR, arguments)])
 
 
@@ -97,11 +102,13 @@ def _read(results: Mapping[str, Any], household: Household, mistake: Mistake) ->
 
 
 def _guesses(household: Household, chance: random.Random, *, remembers: float) -> dict[str, float]:
-    """The references, with each amount that is not remembered up to a tenth off."""
+    """The references, with each amount that is not remembered up to a tenth off, or else
+    as it was under the old law."""
     guesses = dict(household.references)
     for output in household.outputs:
         if not output.binary and chance.random() >= remembers:
-            guesses[output.key] *= chance.uniform(0.9, 1.1)
+            off = guesses[output.key] * chance.uniform(0.9, 1.1)
+            guesses[output.key] = household.old_references.get(output.key, off)
     return {key: round(value) for key, value in guesses.items()}
 
 
