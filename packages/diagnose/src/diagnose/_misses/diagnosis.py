@@ -10,6 +10,7 @@ from diagnose._differences.side_by_side import side_by_side
 from diagnose._differences.situations import normal_form
 from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
 from diagnose._misses.categories import classify
+from diagnose._misses.changed_law import under_changed_law
 from diagnose._misses.engine_trouble import EngineTrouble, guarded
 from diagnose._misses.luck import Luck
 from diagnose._misses.miss import Diagnosis, Miss, with_calls
@@ -72,10 +73,12 @@ class Inquiry:
 
         def finished(index: int, found: Diagnosis) -> Diagnosis:
             misses = [_marked(miss, markings.get((index, miss.key))) for miss in found.misses]
+            misses = [attrs.evolve(miss, parts=parts_of(miss)) for miss in misses]
+            misses = [self._under_changed_law(miss, records[index]) for miss in misses]
             causes = (each.undiagnosed for each in misses if each.undiagnosed)
             return attrs.evolve(
                 found,
-                misses=tuple(attrs.evolve(miss, parts=parts_of(miss)) for miss in misses),
+                misses=tuple(misses),
                 undiagnosed=next(causes, found.undiagnosed),
             )
 
@@ -83,6 +86,13 @@ class Inquiry:
             finished(index, found) if isinstance(found, Diagnosis) else found
             for index, found in enumerate(attributed)
         ]
+
+    def _under_changed_law(self, miss: Miss, record: Record) -> Miss:
+        try:
+            return under_changed_law(miss, record, self.household, self.evaluator)
+        except EngineTrouble as trouble:
+            miss = _not_diagnosed(attrs.evolve(miss, attribution=None), trouble)
+            return attrs.evolve(miss, parts=parts_of(miss))
 
     @functools.cached_property
     def _outputs(self) -> Mapping[str, Output]:

@@ -19,6 +19,9 @@ Category = Literal[
     "wrong_input_mapping",
     "engine_differs_from_reference",
     "answered_without_tool",
+    "change_ignored",
+    "wrong_parameter",
+    "wrong_parameter_value",
 ]
 
 

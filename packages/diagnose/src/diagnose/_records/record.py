@@ -11,6 +11,8 @@ from diagnose._records.searches import Search
 
 FORMAT = 1
 CALCULATOR = "calculate_household"
+# It comes with a calculator under the old law, in whose calls the model sets the change.
+PARAMETER_FINDER = "find_parameters"
 
 # The model's own outcomes. The others are not its doing, and the next start takes them up again.
 STANDING = ("complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow")

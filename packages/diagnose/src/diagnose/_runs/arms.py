@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from diagnose._records.record import CALCULATOR, Record
+from diagnose._records.record import CALCULATOR, PARAMETER_FINDER, Record
 from diagnose._wording import listed
 
 # A predictions file says only that some tool was used.
@@ -21,8 +21,13 @@ _FEATURES = {
 
 def describe_arm(record: Record, conditions: Mapping[str, Any]) -> str:
     """Words that follow a score, such as "with the calculator" or "without tools"."""
-    given = ["the calculator"] if record.explained_by == "calculations" else []
-    others = (name for name in record.tools or () if name != CALCULATOR)
+    lags = PARAMETER_FINDER in (record.tools or ())
+    given = (
+        ["the calculator" + " under the old law" * lags]
+        if record.explained_by == "calculations"
+        else []
+    )
+    others = (name for name in record.tools or () if name not in (CALCULATOR, PARAMETER_FINDER))
     given += [_TOOLS.get(name, f"the tool {name}") for name in others]
     given += [words for name, words in _FEATURES.items() if conditions.get(name)]
     return f"with {listed(given, len(given))}" if given else "without tools"

@@ -1,6 +1,6 @@
 """The references that a change of law moves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
@@ -10,6 +10,7 @@ from engine_bridge._board.reading.law import StoredLaw
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import json_bytes
 from engine_bridge._calculator import Calculator
+from engine_bridge._calls.call import Evaluation
 from engine_bridge._errors import BoardError, EngineError
 
 _AT_ONCE = 50
@@ -19,8 +20,8 @@ def law_files(households: Sequence[Household], calculator: Calculator) -> dict[s
     """`law.json` for households whose references this calculator gave; nothing without a law."""
     if calculator.law is None:
         return {}
-    found = _without(calculator.law.values, households, calculator)
-    old = {each.id: own for each, own in zip(households, found, strict=True) if own}
+    found = _without([calculator.law.values], households, calculator)
+    old = {each.id: own for each, (own,) in zip(households, found, strict=True) if own}
     return {files.LAW: json_bytes(attrs.asdict(StoredLaw(calculator.law, old)))}
 
 
@@ -34,11 +35,11 @@ def require_effect(households: Sequence[Household], calculator: Calculator) -> N
     for change in calculator.law.changes if calculator.law else ():
         idle.setdefault(change.table, []).append(change.path)
     for start in range(0, len(households), _AT_ONCE):
-        some = households[start : start + _AT_ONCE]
-        for table, paths in list(idle.items()):
-            moved = zip(some, _without(paths, some, calculator), strict=True)
-            if any(old.keys() - each.excluded.keys() for each, old in moved):
-                del idle[table]
+        some, tables = households[start : start + _AT_ONCE], list(idle)
+        for household, found in zip(some, _without(idle.values(), some, calculator), strict=True):
+            for table, old in zip(tables, found, strict=True):
+                if old.keys() - household.excluded.keys():
+                    idle.pop(table, None)
     if idle:
         raise BoardError(
             f"The change to {', '.join(path for paths in idle.values() for path in paths)} moves "
@@ -48,19 +49,23 @@ def require_effect(households: Sequence[Household], calculator: Calculator) -> N
 
 
 def _without(
-    paths: Iterable[str], households: Sequence[Household], calculator: Calculator
-) -> list[dict[str, float]]:
-    """Each household's outputs with those parameters as they were, where that is no hit."""
-    undone = [{"parameters": [{"path": path, "law": False} for path in paths]}]
+    changes: Iterable[Iterable[str]], households: Sequence[Household], calculator: Calculator
+) -> list[list[dict[str, float]]]:
+    """For each household, what moves when each group of parameters is put back as it was."""
+    undone = [{"parameters": [{"path": path, "law": False} for path in own]} for own in changes]
     variables = sorted({output.variables[0] for each in households for output in each.outputs})
     found = calculator.what_if_many((each.situation, undone, variables) for each in households)
-    moved: list[dict[str, float]] = []
-    for household, (before,) in zip(households, found, strict=True):
-        moved.append({})
-        for output in household.outputs:
-            if (value := output.read(before.values)) is None:
-                cause = before.error or before.errors.get(output.variables[0], "no value")
-                raise EngineError(f"The old law gives no {output.key} for {household.id}: {cause}")
-            if not agree(round(value, 2), household.references[output.key], binary=output.binary):
-                moved[-1][output.key] = round(value, 2) + 0.0
-    return moved
+    return [
+        [dict(_moved(household, before)) for before in own]
+        for household, own in zip(households, found, strict=True)
+    ]
+
+
+def _moved(household: Household, before: Evaluation) -> Iterator[tuple[str, float]]:
+    for output in household.outputs:
+        if (value := output.read(before.values)) is None:
+            cause = before.error or before.errors.get(output.variables[0], "no value")
+            raise EngineError(f"The old law gives no {output.key} for {household.id}: {cause}")
+        old = round(value, 2) + 0.0
+        if not agree(old, household.references[output.key], binary=output.binary):
+            yield output.key, old

@@ -79,7 +79,7 @@ def _hard_scenarios(
     """The first that qualify, so that a larger board starts with a smaller one's households."""
     candidates, kept = draws(seed, calculator.year, counties, HARD_KINDS), list[Scenario]()
     while len(kept) < count:
-        drawn = named(islice(candidates, max(2 * (count - len(kept)), _FEWEST_DRAWN)))
+        drawn = named(islice(candidates, max(3 * (count - len(kept)), _FEWEST_DRAWN)))
         found = [drawn[each.id] for each in with_references(drawn, calculator) if _is_hard(each)]
         if not found:
             raise BoardError(f"No household that was drawn for {calculator.year} is a hard one")
