@@ -25,7 +25,7 @@ def test_each_card_can_run_under_a_budget(tmp_path, monkeypatch):
         card = load_card(tmp_path / "card.toml")
         check_ready(card, budget_usd=5)
         names.append(card.name)
-    assert names == ["acme-large", "gpt-6-sol-high", "local"]
+    assert names == ["acme-large", "gpt-6-sol-high", "gpt-6-sol-in-threes", "local"]
 
 
 def test_every_field_is_in_the_table():

@@ -132,3 +132,15 @@ def test_an_impossible_call_is_a_damaged_record(damage):
     """A successful call that no calculator could have made gets an error that names the record."""
     with pytest.raises(RecordError, match="s1 is damaged: calculation 1"):
         classified(50, call(ENTERED, {"tax": 50}) | damage)
+
+
+def test_a_miss_is_judged_by_its_own_part_alone():
+    """The model saw neither the result nor the ending of another conversation."""
+    parts = [
+        {"variables": ["snap"], "status": "refused", "turns": 1},
+        {"variables": ["tax"], "status": "incomplete", "turns": 1},
+    ]
+    right, wrong = call(ENTERED, {"tax": 100}), call(ENTERED, {"tax": 50})
+    assert classified(50, right, FAILED, parts=parts).category == "tool_error_or_cap"
+    assert classified(50, right, wrong, parts=parts).calls.answering_call == 1
+    assert classified(None, right, wrong, parts=parts, status="refused").detail == "incomplete"

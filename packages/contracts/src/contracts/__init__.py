@@ -7,6 +7,7 @@ from contracts._cards.loading import load_card
 from contracts._cards.rates import list_prices
 from contracts._check import CardCheck, check_card
 from contracts._conversation.messages import Function, ModelReply
+from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
 from contracts._directory.cell_start import CellStart, CellSummary
 from contracts._directory.contents import DirectoryContents, last_budget, read_directory
@@ -77,6 +78,7 @@ __all__ = [
     "last_budget",
     "list_prices",
     "load_card",
+    "parts_of",
     "preview",
     "read_directory",
     "read_journal",

@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from contracts._cards.card import ModelCard
 from contracts._cards.catalogue import is_same_model
@@ -37,6 +37,7 @@ _HOW_TO_ANSWER = {
         'When you are first asked for the answer, reply with just the word "ready" and call no '
         f"function. If you cannot reply in words, or are asked again, call {SUBMIT}."
     ),
+    "auto": f"Give the answer by calling {SUBMIT}.",
     "json": 'Reply with JSON: {"outputs": {"ticket": {"value": ..., "explanation": ...}, ...}}.',
 }
 
@@ -76,6 +77,7 @@ async def check_card(card: ModelCard, *, budget_usd: float | None = 1.0) -> Card
     `RunStopped`.
     """
     ticket, code = (1000 + secrets.randbelow(9000) for _ in range(2))
+    card = evolve(card, outputs_at_a_time=None)
     task = _task(card, ticket, code)
     result = await run_tasks(card, [task], budget_usd=budget_usd, reserve_usd=0, limits=_LIMITS)
     record = result.transcripts[0].to_record() if result.transcripts else None
@@ -105,7 +107,8 @@ def _task(card: ModelCard, ticket: int, code: int) -> Task:
         "properties": {"locker": {"type": "string"}},
         "required": ["locker"],
     }
-    prompt = _PROMPT.format(ticket=ticket, tool=_TOOL) + _HOW_TO_ANSWER[card.contract]
+    prompt = _PROMPT.format(ticket=ticket, tool=_TOOL)
+    prompt += _HOW_TO_ANSWER[card.tool_choice or card.contract]
     return Task(
         "check",
         (_PADDING + "\n" if card.caching else "") + prompt,
@@ -150,6 +153,8 @@ def _tool_calls(record: _Record) -> _Outcome:
 def _forcing(card: ModelCard, record: _Record) -> _Outcome:
     if card.contract == "json":
         return "untested", "The JSON contract forces nothing."
+    if card.tool_choice == "auto":
+        return "untested", "The card forces nothing."
     finished = [turn for turn in record["turns"] if turn["finish_reason"] == "stop"]
     for turn in finished:
         names = {call["name"] for call in turn["calls"]}

@@ -26,28 +26,25 @@ def dry_run_json(ahead: DryRun, terms: Terms) -> dict[str, Any]:
 
 
 def show_dry_run(ahead: DryRun, terms: Terms) -> None:
-    if terms.flat and ahead.first_requests:
-        name, request = next(iter(ahead.first_requests.items()))
-        say(f"The first request for {name} (--json gives every household's):")
-        print_json(request)
-        say()
     cells = plural(len(ahead.cells), "cell")
-    say(f"{ahead.name}: {cells} of {plural(ahead.households, 'household')}.\n")
+    say(f"{ahead.name}: {cells} of {plural(ahead.households, 'household')}.")
+    spent = f", on top of the {spend(ahead.spent_usd)} already spent" if ahead.spent_usd else ""
+    say(f"Likely cost: {spend(ahead.likely_usd)}{spent}.")
+    _show_budget(ahead)
+    say()
     table(
-        ("model", "arm", "repeat", "provider", "prompts", "to ask", "likely cost", "worst cost"),
+        ("model", "arm", "repeat", "provider", "prompts", "to ask", "likely cost"),
         [
             (
                 *(cell.model, cell.arm, cell.repeat, cell.provider, cell.prompt_source),
-                *(cell.remaining, spend(cell.likely_usd), spend(cell.worst_usd)),
+                *(cell.remaining, spend(cell.likely_usd)),
             )
             for cell in ahead.cells
         ],
     )
-    say(f"\nLikely cost: {spend(ahead.likely_usd)}. Worst cost: {spend(ahead.worst_usd)}.")
-    say(ahead.assumption)
-    if ahead.spent_usd:
-        say(f"That is on top of the {spend(ahead.spent_usd)} already spent.")
-    _show_budget(ahead)
+    say(f"\n{ahead.assumption}")
+    if ahead.worst_usd is not None:
+        say(f"With no budget, that worst would cost {spend(ahead.worst_usd)}.")
     if (smallest := ahead.detectable_difference) is not None:
         size = f"about {points(smallest)} points" if smallest < 1 else "none: it is too small"
         say(
@@ -55,6 +52,11 @@ def show_dry_run(ahead: DryRun, terms: Terms) -> None:
             f"over {plural(ahead.comparisons, 'comparison')}). That assumes a typical spread "
             "between households; `pilot power` uses the spread of runs that you have."
         )
+    if terms.flat and ahead.first_requests:
+        name, request = next(iter(ahead.first_requests.items()))
+        say(f"\nThe first request for {name} (--json gives every household's):")
+        print_json(request)
+        say(f"\nThe likely cost, as above, is {spend(ahead.likely_usd)}.")
     say("Nothing was sent.")
 
 

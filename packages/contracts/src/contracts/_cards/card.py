@@ -59,6 +59,10 @@ class ModelCard:
         The provider's id for it; by default, the name.
     contract
         ``"tool"``: the answer is a forced call. ``"json"``: it is the reply's text.
+    tool_choice
+        ``"auto"`` offers the answer's tool and never forces a call. An answer in the text counts.
+    outputs_at_a_time
+        Ask a task's questions so many at a time, each few in a new conversation: see `parts_of`.
     output_budget, output_ceiling
         Output tokens for an ordinary request, and for the one retry of a reply that was cut off.
     timeout_seconds
@@ -101,6 +105,8 @@ class ModelCard:
     api: Api
     model_id: rules.Line = Factory(lambda self: self.name, takes_self=True)
     contract: Contract = "tool"
+    tool_choice: Literal["auto"] | None = None
+    outputs_at_a_time: rules.Count | None = None
     output_budget: rules.OutputLimit = DEFAULT_OUTPUT_BUDGET
     output_ceiling: rules.OutputLimit = Factory(lambda self: self.output_budget, takes_self=True)
     timeout_seconds: rules.Seconds = 600

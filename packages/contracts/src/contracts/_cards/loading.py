@@ -50,7 +50,7 @@ def _check(fields: dict[str, Any]) -> Iterator[str]:
 
 def _completed(written: dict[str, Any]) -> dict[str, Any]:
     """The file's fields with their defaults, which are its vendor's if it names one."""
-    for name in ("api", "contract", "vendor"):
+    for name in ("api", "contract", "tool_choice", "vendor"):
         if isinstance(written.get(name), str):
             written[name] = written[name].strip().lower()
     vendor, model_id = written.get("vendor"), written.get("model_id", written.get("name"))

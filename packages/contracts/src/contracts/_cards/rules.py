@@ -66,6 +66,7 @@ OutputLimit = Annotated[
 Tokens = Annotated[
     int, Rule(lambda tokens: 0 <= tokens <= 10**7, "a whole number of tokens from 0 to 10000000")
 ]
+Count = Annotated[int, Rule(lambda count: count >= 1, "a whole number, at least 1")]
 Seconds = Annotated[float, Rule(lambda seconds: 0 < seconds < 1e15, "a number above 0")]
 Dollars = Annotated[float, Rule(lambda usd: 0 <= usd < 1e15, "a number of US dollars, 0 or more")]
 BaseUrl = Annotated[str, Rule(is_base_url, BASE_URL_FORM, may_be_secret=True)]
@@ -88,6 +89,8 @@ def card_problems(fields: Mapping[str, Any], known: Collection[str]) -> Iterator
         yield from _extra_problems(extra, "extra.", known)
     if isinstance(headers := fields.get("headers"), Mapping):
         yield from _header_problems(headers, known)
+    if fields.get("tool_choice") and fields.get("contract") == "json":
+        yield 'tool_choice: it needs contract = "tool"'
     if fields.get("json_mode") is True:
         if fields.get("api") == "messages":
             yield "json_mode: the Messages API has none"

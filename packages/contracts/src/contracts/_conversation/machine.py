@@ -12,7 +12,7 @@ Any other reply spends a turn, and the first case that fits applies:
 1. It submits: read the answer. Calls beside it do not run.
 2. It calls tools when the answer is due: none runs.
 3. It calls tools: a calculation turn.
-4. Under the JSON contract, its text holds some of the answer: read it.
+4. No call was required of it, and its text holds some of the answer: read it.
 5. Anything else: nudge. If it searched the web, the turn counts toward the cap.
 
 Every call that enters the history is followed by its one result before any user text, and the
@@ -38,7 +38,7 @@ from contracts._conversation.messages import (
 )
 from contracts._conversation.tasks import SUBMIT, Contract, Limits, Task
 
-Ending = Literal["complete", "incomplete", "turn_limit", "truncated", "refused"]
+Ending = Literal["complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow"]
 
 MOST_CONTINUATIONS = 3
 
@@ -50,6 +50,10 @@ class Card(Protocol):
     def contract(self) -> Contract: ...
     @property
     def json_mode(self) -> bool: ...
+    @property
+    def tool_choice(self) -> Literal["auto"] | None: ...
+    @property
+    def outputs_at_a_time(self) -> int | None: ...
     @property
     def output_budget(self) -> int: ...
     @property
@@ -106,8 +110,8 @@ class Conversation:
             history=tuple(self.history),
             functions=() if json_only else functions,
             opening_functions=opening,
-            must_call=by_tool,
-            forced=SUBMIT if by_tool and self._answer_is_due else None,
+            must_call=self._must_call,
+            forced=SUBMIT if self._must_call and self._answer_is_due else None,
             max_tokens=self._max_tokens,
             json_only=json_only,
             web_search=self._task.web_search,
@@ -172,15 +176,18 @@ class Conversation:
 
     def answer_texts(self, reply: ModelReply) -> list[str]:
         """The parts of a reply in which the contract looks for an answer."""
-        if self._card.contract == "json":
-            return [reply.text]
-        return [call.arguments for call in reply.calls if self.submits(call)]
+        submitted = [call.arguments for call in reply.calls if self.submits(call)]
+        return submitted if submitted or self._must_call else [reply.text]
+
+    @property
+    def _must_call(self) -> bool:
+        return self._card.contract == "tool" and self._card.tool_choice != "auto"
 
     @property
     def _kind(self) -> TurnKind:
         if self.repair_rounds:
             return "repair"
-        forced_from_the_start = self._card.contract == "tool" and not self._has_means
+        forced_from_the_start = self._must_call and not self._has_means
         return "forced_answer" if self.cap_hit or forced_from_the_start else "open"
 
     @property
@@ -211,7 +218,7 @@ class Conversation:
             self._answer_calls(turn)
         elif calls:
             self._begin_calculation_turn(turn)
-        elif self._card.contract == "json" and self.answers.read(turn.reply.text):
+        elif not self._must_call and self.answers.read(turn.reply.text):
             self._judge_answers()
         else:
             self._search_turns += bool(turn.reply.searches)

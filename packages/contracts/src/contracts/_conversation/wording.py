@@ -63,6 +63,10 @@ def reminder(contract: Contract, outstanding: Sequence[Question]) -> str:
     )
 
 
+def only_these(questions: Sequence[Question]) -> str:
+    return f"Give only these outputs, since the others are asked separately: {_listed(questions)}."
+
+
 def _listed(questions: Iterable[Question]) -> str:
     return ", ".join(each.key + (" (0 or 1)" if each.binary else "") for each in questions)
 

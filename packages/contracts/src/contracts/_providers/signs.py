@@ -107,7 +107,10 @@ class Sign:
 # By a field that a server names when it rejects a request: what to change on the card.
 ADVICE = {
     "reasoning_effort": 'Try api = "responses", or reasoning_effort = "none" under [extra].',
-    "tool_choice": 'If the model cannot be made to call a tool, set contract = "json" on its card.',
+    "tool_choice": (
+        'If the model cannot be made to call a tool, set contract = "json" on its card, or '
+        'tool_choice = "auto".'
+    ),
     "max_completion_tokens": "Check max_tokens_field and output_budget on the card.",
 }
 

@@ -9,6 +9,7 @@ from attrs import define, evolve, field
 
 from contracts._conversation.machine import Conversation
 from contracts._conversation.messages import ModelReply, ToolCall
+from contracts._conversation.parts import parts_of
 from contracts._errors import RunStopped
 from contracts._providers.faults import Next, RequestFault, decide
 from contracts._providers.json_values import load
@@ -78,7 +79,8 @@ class Driver:
     def reserve_usd(self) -> float:
         """What must be free for the task to begin."""
         progress, shared = self._progress, self._shared
-        opening = Conversation(progress.card, progress.task, progress.limits).request()
+        part = next(parts_of(progress.card, progress.task))
+        opening = Conversation(progress.card, part, progress.limits).request()
         first = Outgoing.of(opening, shared.sender.adapter)
         worst = shared.sender.worst_case(first) or 0.0
         reserve = usual_reserve(first, worst) if shared.reserve_usd is None else shared.reserve_usd
@@ -160,9 +162,13 @@ class Driver:
         return None
 
     async def _ask(self) -> None:
-        outgoing = Outgoing.of(self._attempt.conversation.request(), self._shared.sender.adapter)
+        conversation = self._attempt.conversation
+        outgoing = Outgoing.of(conversation.request(), self._shared.sender.adapter)
         tries = 0
         while fault := await self._send(outgoing):
+            if conversation.status:
+                # The fault was the model's own, and ended only this part of the task.
+                return
             tries += 1
             if fault.kind == "context_overflow" and (size := self._attempt.size_to_lower):
                 self._shared.stop_model(
@@ -175,7 +181,7 @@ class Driver:
                 fault,
                 self._progress.limits,
                 tries=tries,
-                may_start_again=self._progress.has_replies and not self._started_again,
+                may_start_again=bool(conversation.turns) and not self._started_again,
                 rejected_before=self._attempt.rejections_of_this_request > 1,
             )
             if decision.next is Next.RETRY:

@@ -11,6 +11,7 @@ from contracts._cards.prices import Pricing, bounds_with_search, input_bound, pr
 from contracts._cards.rates import listed_model
 from contracts._conversation.machine import MOST_CONTINUATIONS, Conversation
 from contracts._conversation.messages import Usage
+from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
 from contracts._providers.formats import adapter_for
 from contracts._providers.outgoing import Outgoing
@@ -33,6 +34,7 @@ _ASSUMPTION = (
     f"each result has {_LARGE_RESULT_TOKENS:,} tokens, and no request is lost."
 )
 _OF_SEARCHES = f" The likely cost includes {_LIKELY_SEARCHES} web searches a turn."
+_OF_PARTS = " Where outputs are asked a few at a time, each few count as a conversation."
 
 
 @frozen(kw_only=True)
@@ -61,8 +63,11 @@ def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_
     tasks = tuple(tasks)
     refuse_repeats("task id", (task.id for task in tasks))
     adapter, pricing = adapter_for(card), pricing_for(card)
-    firsts = [(t, Outgoing.of(Conversation(card, t, limits).request(), adapter)) for t in tasks]
-    bodies = {task.id: first.body for task, first in firsts}
+    parts = (part for task in tasks for part in parts_of(card, task))
+    firsts = [(t, Outgoing.of(Conversation(card, t, limits).request(), adapter)) for t in parts]
+    bodies: dict[str, bytes] = {}
+    for part, first in firsts:
+        bodies.setdefault(part.id, first.body)
     if pricing is None:
         return Preview(bodies=bodies, likely_usd=None, worst_usd=None, reserve_usd=None)
     reserves = (
@@ -70,13 +75,13 @@ def preview(card: ModelCard, tasks: Iterable[Task], *, limits: Limits = DEFAULT_
         for _, o in firsts
     )
     cost_of = cache(lambda usage: pricing.cost(usage, time.time()))
-    searches = any(task.web_search for task in tasks)
+    assumption = _ASSUMPTION + (_OF_SEARCHES if any(task.web_search for task in tasks) else "")
     return Preview(
         bodies=bodies,
         likely_usd=sum(_likely(card, task, first, limits, cost_of) for task, first in firsts),
         worst_usd=sum(_worst(card, task, first, limits, pricing) for task, first in firsts),
         reserve_usd=max(reserves, default=0.0),
-        assumption=_ASSUMPTION + _OF_SEARCHES if searches else _ASSUMPTION,
+        assumption=assumption + (_OF_PARTS if len(firsts) > len(tasks) else ""),
     )
 
 

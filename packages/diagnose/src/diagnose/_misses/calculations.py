@@ -95,6 +95,14 @@ def calculations(record: Record, household: Household) -> list[Calculation]:
     return found
 
 
+def made_for(key: str, among: list[Calculation]) -> list[Calculation]:
+    """Those of the conversation that asked for the output. The model never saw the others."""
+    if not among or not (record := among[0]._record).parts:
+        return among
+    made, own = record.calculations, set(map(id, record.about(key).calculations))
+    return [found for found in among if id(made[found.index]) in own]
+
+
 def fullest(among: list[Calculation]) -> Calculation | None:
     """The one that computed the most outputs; a tie goes to the later."""
     return max(among, key=lambda found: (found.outputs_computed, found.index), default=None)
@@ -105,7 +113,7 @@ def main_call(among: list[Calculation]) -> Calculation | None:
 
 
 def last_to_compute(among: list[Calculation], output: Output) -> Calculation | None:
-    return next((found for found in reversed(among) if found.computed(output)), None)
+    return next((c for c in reversed(made_for(output.key, among)) if c.computed(output)), None)
 
 
 def _read(

@@ -4,7 +4,13 @@ from collections import Counter
 from typing import Any
 
 from diagnose._differences.situations import state_of
-from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
+from diagnose._misses.calculations import (
+    Calculation,
+    calculations,
+    last_to_compute,
+    made_for,
+    main_call,
+)
 from diagnose._misses.miss import CallEvidence, Category, Miss
 from diagnose._misses.read_instead import matches, read_instead
 from diagnose._protocols import Household, Output
@@ -28,6 +34,7 @@ def classify(
     answer, reference = record.predictions.get(output.key), household.references[output.key]
     if output.key in record.absent or hits(answer, reference, binary=output.binary):
         return None
+    record, calls = record.about(output.key), made_for(output.key, calls)
 
     def miss(category: Category, explanation: str, detail: str = "", **evidence: Any) -> Miss:
         return Miss(

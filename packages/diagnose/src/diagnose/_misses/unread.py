@@ -10,7 +10,7 @@ from collections.abc import Collection
 import attrs
 
 from diagnose._differences.situations import ENTITIES, is_amount, normal_form
-from diagnose._misses.calculations import Calculation, calculations, fullest, main_call
+from diagnose._misses.calculations import Calculation, calculations, fullest, made_for, main_call
 from diagnose._misses.categories import evidence_of
 from diagnose._misses.miss import Miss, with_calls
 from diagnose._protocols import Describing, Evaluator, Household, Output
@@ -32,6 +32,7 @@ def resolve(
 ) -> Miss:
     if miss.category != "wrong_variable_or_period" or miss.answer is None:
         return miss
+    calls = made_for(miss.key, calls)
     output, answer, main = output_of(household, miss.key), miss.answer, main_call(calls)
     if main is None:
         why = "stands: no call computed any output, so there is no main situation to check"

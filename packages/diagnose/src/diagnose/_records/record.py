@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -96,11 +97,23 @@ class Attempt:
 
 
 @attrs.frozen(kw_only=True)
+class Part:
+    """One of a record's conversations. It has so many of the record's `turns` and `messages`."""
+
+    variables: tuple[str, ...]
+    status: str | None = None
+    cap_hit: bool = False
+    turns: int = 0
+    messages: int = 0
+
+
+@attrs.frozen(kw_only=True)
 class Record:
     """What a model was asked about one household, what it did, and what it answered.
 
     `explained_by` is `calculations` where the model had the calculator, and otherwise `working`.
     `tools` names those that it was offered, where the record says.
+    `parts` are its conversations, if the outputs were asked a few at a time.
     `lines` holds each output's worksheet, in an arm that asks for one.
     `absent` names the outputs that a predictions file does not show to have been asked: they have
     no row, or only an error that was not the model's doing. `model_assumed` is true of a record of
@@ -120,6 +133,7 @@ class Record:
     turns: tuple[Turn, ...] = ()
     messages: tuple[Any, ...] = attrs.field(default=(), repr=False)
     cap_hit: bool = False
+    parts: tuple[Part, ...] = ()
     totals: Totals = Totals()
     prior_attempts: tuple[Attempt, ...] = ()
     wall_seconds: float | None = None
@@ -176,6 +190,27 @@ class Record:
     def calculations(self) -> tuple[ToolCall, ...]:
         """The calls of the calculator, in order, failed ones included."""
         return tuple(call for call in self.calls if call.name == CALCULATOR)
+
+    @property
+    def conversations(self) -> tuple["Record", ...]:
+        """A record for each of the `parts`, with only its outputs, status, turns and messages."""
+        turns, messages = iter(self.turns), iter(self.messages)
+        return tuple(
+            attrs.evolve(
+                self,
+                variables=part.variables,
+                status=part.status or self.status,
+                cap_hit=part.cap_hit,
+                turns=tuple(islice(turns, part.turns)),
+                messages=tuple(islice(messages, part.messages)),
+                parts=(),
+            )
+            for part in self.parts
+        ) or (self,)
+
+    def about(self, key: str) -> "Record":
+        """The conversation that asked for this output, in which the model saw no other."""
+        return next((each for each in self.conversations if key in each.variables), self)
 
 
 def _explained_by(record: Record) -> str:

@@ -58,6 +58,6 @@ def _rows(record: Record, keys: Sequence[str]) -> Iterator[tuple[object, ...]]:
             key,
             value,
             record.explanations.get(key),
-            record.status if value is None else None,
+            record.about(key).status if value is None else None,
             *(None if total is None else total / len(keys) for total in totals),
         )

@@ -138,7 +138,7 @@ def _misses_by_outcome(scored: Pairing) -> dict[str, int]:
         record = records[row.scenario_id]
         if row.answer is not None:
             return WRONG_ANSWER
-        return ABSENT if row.variable in record.absent else record.status
+        return ABSENT if row.variable in record.absent else record.about(row.variable).status
 
     outcomes = Counter(outcome(row) for row in scored.score.rows if not row.credit)
     return {WRONG_ANSWER: 0, **dict(outcomes.most_common())}

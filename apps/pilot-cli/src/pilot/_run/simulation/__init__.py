@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import attrs
 
+from contracts import Question, Task, parts_of
 from contracts.simulation import Reply, Request, StandIn
 from pilot._run.plan import Plan
 from pilot._run.simulation.model import SimulatedModel
@@ -26,23 +27,24 @@ def _serving(plans: Sequence[Plan]) -> StandIn:
     model = SimulatedModel(board, card)
     # The scripted model knows a household by the board's prompt, and an arm may reword that.
     known = {each.id: board.prompt(each, card.contract).text for each in board.households}
-    as_known = {text: text for text in known.values()} | {
-        plan.arm.prompt(board, each, card.contract): known[each.id]
-        for plan in plans
-        if plan.arm.prompts
-        for each in plan.study.households
-    }
+    parts: dict[str, Task] = {}
+    for plan in {plan.arm.name: plan for plan in plans}.values():
+        for each in plan.study.households:
+            text = plan.arm.prompt(board, each, card.contract)
+            whole = Task(each.id, text, [Question(o.key, o.binary) for o in each.outputs])
+            parts |= {part.prompt: part for part in parts_of(card, whole)}
 
     def script(request: Request) -> Reply:
         # Nobody reads these, and a study's would fill the memory.
         server.requests.clear()
         server.bills.clear()
         prompt = request.prompt
-        while prompt and prompt not in as_known:
+        while prompt and prompt not in parts:
             prompt = prompt.rpartition("\n\n")[0]
         notice = " ".join(request.prompt.removeprefix(prompt).split())
-        opening = "\n\n".join(filter(None, (as_known[prompt], notice)))
-        return model(attrs.evolve(request, prompt=opening))
+        opening = "\n\n".join(filter(None, (known[parts[prompt].id], notice)))
+        asked = {question.key for question in parts[prompt].questions}
+        return model(attrs.evolve(request, prompt=opening), asked)
 
     server = StandIn(script)
     return server

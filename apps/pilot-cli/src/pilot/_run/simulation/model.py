@@ -3,9 +3,10 @@
 It leaves no word of its mistakes in what it says, so a diagnosis has only the records to go on.
 """
 
+import functools
 import json
 import random
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from contracts import ModelCard
@@ -30,20 +31,22 @@ class SimulatedModel:
             board.prompt(each, card.contract).text: each for each in board.households
         }
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: Request, asked: Collection[str] | None = None) -> Reply:
+        """`asked` are the outputs of this conversation, if they are not all the household's."""
         prompt = request.prompt
         household = self._households.get(prompt) or self._households[prompt.rpartition("\n\n")[0]]
         chance = random.Random(f"{self._name} {household.id}")
+        answer = functools.partial(_answer, request, asked or household.references)
         if _CALCULATOR not in request.tools and not request.results:
             guesses = _guesses(household, chance, remembers=_REMEMBERS_AN_AMOUNT)
-            return _answer(request, guesses, "Simulated guess", work_by_hand(household, chance))
+            return answer(guesses, "Simulated guess", work_by_hand(household, chance))
 
         mistake = self._mistakes.get(household.id, Mistake())
         results = next((each["results"] for each in request.results if "results" in each), None)
         if results is not None:
-            return _answer(request, _read(results, household, mistake), "Simulated reading")
+            return answer(_read(results, household, mistake), "Simulated reading")
         if request.turn >= _PATIENCE:
-            return _answer(request, _guesses(household, chance, remembers=0), "Simulated guess")
+            return answer(_guesses(household, chance, remembers=0), "Simulated guess")
         law = household.law if PARAMETER_FINDER in request.tools else None
         if law and request.turn == 0:
             return Reply(calls=[Call(PARAMETER_FINDER, {"query": law.changes[0].label})])
@@ -114,6 +117,7 @@ def _guesses(household: Household, chance: random.Random, *, remembers: float) -
 
 def _answer(
     request: Request,
+    asked: Collection[str],
     values: Mapping[str, float],
     source: str,
     workings: Mapping[str, Working] | None = None,
@@ -127,6 +131,7 @@ def _answer(
         outputs[key] = {"value": working.value, "explanation": words}
         if WORKSHEET_NOTICE in request.prompt:
             outputs[key]["lines"] = dict(working.lines)
+    outputs = {key: entry for key, entry in outputs.items() if key in asked}
     if _SUBMIT in request.tools:
         return Reply(calls=[Call(_SUBMIT, {"outputs": outputs})])
     return Reply(json.dumps({"outputs": outputs}))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cattrs import Converter
 
 _OF_CARD = ("api", "model_id", "contract", "output_budget", "output_ceiling", "system")
+_WHERE_SET = ("tool_choice", "outputs_at_a_time")
 _OF_LIMITS = ("calculation_turns", "calculations_per_turn", "turns", "repair_rounds")
 
 
@@ -25,6 +26,7 @@ def settings_of(card: ModelCard, limits: Limits) -> dict[str, Any]:
     return {
         **{name: getattr(card, name) for name in _OF_CARD},
         **{name: getattr(limits, name) for name in _OF_LIMITS},
+        **{name: value for name in _WHERE_SET if (value := getattr(card, name))},
         "json_mode": card.json_mode,
         "extra": load(as_text(dict(card.extra))),
     }
@@ -33,6 +35,7 @@ def settings_of(card: ModelCard, limits: Limits) -> dict[str, Any]:
 def from_settings(settings: Mapping[str, Any], name: str | None) -> tuple[ModelCard, Limits]:
     """Enough of a start's card and limits to replay its conversations."""
     of_card = {field: settings[field] for field in _OF_CARD}
+    of_card |= {field: settings.get(field) for field in _WHERE_SET}
     return (
         ModelCard(name=name or settings["model_id"], **of_card),
         Limits(**{field: settings[field] for field in _OF_LIMITS}),

@@ -84,11 +84,11 @@ class Replay:
         """Until the first reply a card may be put right, and after it an output size lowered."""
         changed = [
             name
-            for name, held in self._held.items()
-            if held != settings.get(name)
+            for name in self._held | settings
+            if (held := self._held.get(name)) != settings.get(name)
             and not (name in _SIZES and self._too_large and settings[name] < held)
         ]
-        if changed:
+        if self._held and changed:
             raise ContractsError(
                 f"The journal holds replies from a run with another {', '.join(changed)}. "
                 "Go back to those settings, or start in a new place."
@@ -129,9 +129,9 @@ class Replay:
             self._judged_by_old_rules[event.task] = edition
             if isinstance(event, Replied):
                 progress.read_as_stored()
-        progress.apply(event)
         if isinstance(event, Failed) and event.kind in ("context_overflow", "rejected"):
             self._too_large |= progress.attempts[-1].size_to_lower is not None
+        progress.apply(event)
         self._too_large |= isinstance(event, Failed) and event.kind == "card_too_large"
 
     def _begin(self, event: Begun) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from contracts._cards.card import ModelCard
 from contracts._conversation.machine import Conversation
+from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Task
 from contracts._legacy import FirstWordSheet, why_not_the_models, why_not_the_models_error
 from contracts._run.journal.events import (
@@ -36,11 +37,15 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
 
 
 class Attempt:
-    """One conversation, with what it cost and how long it took."""
+    """One conversation for each part of a task, in turn, with their cost and how long they took.
 
-    def __init__(self, conversation: Conversation) -> None:
-        self.conversation = conversation
+    Most tasks have one part. However the model ends a part, the next is asked all the same.
+    """
+
+    def __init__(self, card: ModelCard, task: Task, limits: Limits) -> None:
+        self.parts: list[Conversation] = []
         self.replies: list[Replied] = []
+        self.ask_under(card, task, limits)
         # Which server gave each reply, where the journal says.
         self.servers: list[str | None] = []
         self.failures: list[Failed] = []
@@ -51,11 +56,36 @@ class Attempt:
         # Its replies cannot be scored or built on, so the task has to begin again.
         self.is_void = False
 
+    def ask_under(self, card: ModelCard, task: Task, limits: Limits) -> None:
+        """Go on under a later start's card. Until the first outcome, anything may differ."""
+        self._card = card
+        if self.parts and self.is_paid:
+            self.conversation.change_output_budget(card)
+            return
+        self._limits = limits
+        first, *self._later = parts_of(card, task)
+        self.parts = [Conversation(card, first, limits)]
+
+    @property
+    def conversation(self) -> Conversation:
+        """That of the part which is being asked, or of the last."""
+        return self.parts[-1]
+
+    @property
+    def is_paid(self) -> bool:
+        return bool(self.replies) or len(self.parts) > 1
+
+    @property
+    def is_in_parts(self) -> bool:
+        return len(self.parts) > 1 or bool(self._later)
+
     @property
     def status(self) -> str | None:
         if self.is_void:
             return "provider_error"
-        return self.conversation.status or (self.halt.status if self.halt else None)
+        if self.conversation.status:
+            return next((c.status for c in self.parts if c.status != "complete"), "complete")
+        return self.halt.status if self.halt else None
 
     @property
     def size_to_lower(self) -> str | None:
@@ -88,11 +118,17 @@ class Attempt:
                     error = f"{event.message} Lower {self.size_to_lower} on the card."
                     self.halt = Halted(task=event.task, status="provider_error", error=error)
                 elif event.kind == "refused" or event.kind == "context_overflow":
-                    self.halt = Halted(task=event.task, status=event.kind, error=event.message)
+                    if self.is_in_parts:
+                        self.conversation.status = event.kind
+                    else:
+                        self.halt = Halted(task=event.task, status=event.kind, error=event.message)
             case Halted():
                 self.halt = event
             case Sent() | Withdrawn():
                 pass
+        if self.conversation.status and self._later:
+            self.rejections_of_this_request = 0
+            self.parts.append(Conversation(self._card, self._later.pop(0), self._limits))
 
 
 class Progress:
@@ -116,15 +152,13 @@ class Progress:
 
     @property
     def has_replies(self) -> bool:
-        return bool(self.attempts and self.attempts[-1].replies and not self.attempts[-1].is_void)
+        return bool(self.attempts and self.attempts[-1].is_paid and not self.attempts[-1].is_void)
 
     def go_on_with(self, card: ModelCard, limits: Limits) -> None:
         """Later turns are asked under a later start's card, which may have been corrected."""
         self.card, self.limits = card, limits
-        if self.has_replies:
-            self.attempts[-1].conversation.change_output_budget(card)
-        elif self.attempts and not self.attempts[-1].is_void:
-            self.attempts[-1].conversation = Conversation(card, self.task, limits)
+        if self.attempts and not self.attempts[-1].is_void:
+            self.attempts[-1].ask_under(card, self.task, limits)
 
     def read_as_stored(self) -> None:
         """Have the latest conversation read answers as the release that began it did."""
@@ -154,7 +188,7 @@ class Progress:
             self.attempts[-1].servers.append(self.server)
         if isinstance(event, Begun):
             self.digest = event.digest
-            self.attempts.append(Attempt(Conversation(self.card, self.task, self.limits)))
+            self.attempts.append(Attempt(self.card, self.task, self.limits))
         elif isinstance(event, Ended):
             self.recorded = hash(json.dumps(event.record))
         else:

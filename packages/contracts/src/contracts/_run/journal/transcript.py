@@ -1,12 +1,13 @@
 """What happened in one task, and its record in PolicyBench's layout."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
 from attrs import asdict, field, frozen
 
+from contracts._conversation.machine import Conversation, Turn
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
 from contracts._conversation.tasks import WebSearch
 from contracts._providers.json_values import as_text
@@ -56,7 +57,8 @@ class Transcript:
     @property
     def lines(self) -> Mapping[str, Mapping[str, float]]:
         """By question key, those of its `lines` that the answer gave."""
-        return self._progress.attempts[-1].conversation.answers.lines
+        parts = self._progress.attempts[-1].parts
+        return {key: lines for part in parts for key, lines in part.answers.lines.items()}
 
     @property
     def served_models(self) -> set[str]:
@@ -68,7 +70,7 @@ class Transcript:
         """The whole record in PolicyBench's layout, ready for JSON, with the run's own fields."""
         card, task = self._progress.card, self._progress.task
         *earlier, attempt = self._progress.attempts
-        conversation = attempt.conversation
+        parts = attempt.parts
         keys = [question.key for question in task.questions]
         turns, reopened = _turns(attempt), self._progress.reopened
         return {
@@ -92,10 +94,11 @@ class Transcript:
             **({"lines": deepcopy(self.lines)} if any(q.lines for q in task.questions) else {}),
             **({"searches": _searches(attempt)} if task.web_search else {}),
             **_blocked_domains(attempt, task.web_search),
-            "repair_disagreements": deepcopy(conversation.answers.disagreements),
-            "tool_turns": conversation.tool_turns,
-            "cap_hit": conversation.cap_hit,
-            "repair_rounds": conversation.repair_rounds,
+            "repair_disagreements": [dict(d) for part in parts for d in part.answers.disagreements],
+            "tool_turns": sum(part.tool_turns for part in parts),
+            "cap_hit": any(part.cap_hit for part in parts),
+            "repair_rounds": sum(part.repair_rounds for part in parts),
+            **({"parts": list(map(_part, parts))} if attempt.is_in_parts else {}),
             "wall_seconds": round(attempt.wall_seconds, 3),
             "totals": _totals(attempt, turns),
             "turns": turns,
@@ -116,7 +119,7 @@ class Transcript:
                 }
                 for each in earlier
             ],
-            "messages": [_message(entry) for entry in conversation.history],
+            "messages": [_message(entry) for part in parts for entry in part.history],
         }
 
 
@@ -143,13 +146,13 @@ def transcript_so_far(progress: Progress) -> Transcript:
 
 
 def _transcript(progress: Progress, status: str, error: str | None) -> Transcript:
-    attempt = progress.attempts[-1]
+    sheets = [part.answers for part in progress.attempts[-1].parts]
     return Transcript(
         task_id=progress.task.id,
         status=status,
         error=error,
-        predictions=attempt.conversation.answers.values,
-        explanations=attempt.conversation.answers.explanations,
+        predictions={key: value for sheet in sheets for key, value in sheet.values.items()},
+        explanations={key: text for sheet in sheets for key, text in sheet.explanations.items()},
         cost_usd=total_cost(map(_cost, progress.attempts)),
         progress=progress,
     )
@@ -175,12 +178,31 @@ def _tokens(usage: Usage | None) -> dict[str, int | None]:
     return {name: getattr(usage, own) if known else None for name, own in _TOKEN_FIELDS.items()}
 
 
+def _part(part: Conversation) -> dict[str, Any]:
+    """`turns` and `messages` count those of the record's that are this part's."""
+    return {
+        "variables": [question.key for question in part.answers.questions],
+        "status": part.status,
+        "cap_hit": part.cap_hit,
+        "turns": len(part.turns),
+        "messages": len(part.history),
+    }
+
+
+def _indexed(attempt: Attempt) -> Iterator[tuple[int, Turn]]:
+    """Every turn, with an index that runs on from part to part."""
+    before = 0
+    for part in attempt.parts:
+        yield from ((before + turn.index, turn) for turn in part.turns)
+        before += part.turns[-1].index + 1 if part.turns else 0
+
+
 def _turns(attempt: Attempt) -> list[dict[str, Any]]:
     records = []
-    for number, turn in enumerate(attempt.conversation.turns):
+    for number, (index, turn) in enumerate(_indexed(attempt)):
         reply, event = turn.reply, attempt.replies[number]
         record: dict[str, Any] = {
-            "index": turn.index,
+            "index": index,
             "kind": turn.kind,
             "completion_budget": turn.max_tokens,
             "finish_reason": reply.finish,
@@ -206,7 +228,7 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
         if turn.discarded:
             record["truncated_and_retried"] = True
         else:
-            record["calls"] = _calls(attempt, number)
+            record["calls"] = _calls(attempt, number, turn)
         records.append(record)
     return records
 
@@ -220,14 +242,14 @@ def _blocked_domains(attempt: Attempt, search: WebSearch | None) -> dict[str, An
 
 def _searches(attempt: Attempt) -> list[dict[str, Any]]:
     return [
-        {"turn": turn.index, "queries": [*found.queries], "sources": [*map(asdict, found.sources)]}
-        for turn in attempt.conversation.turns
+        {"turn": index, "queries": [*found.queries], "sources": [*map(asdict, found.sources)]}
+        for index, turn in _indexed(attempt)
         for found in turn.reply.searches
     ]
 
 
-def _calls(attempt: Attempt, number: int) -> list[dict[str, Any]]:
-    turn, submits = attempt.conversation.turns[number], attempt.conversation.submits
+def _calls(attempt: Attempt, number: int, turn: Turn) -> list[dict[str, Any]]:
+    submits = attempt.conversation.submits
     records = []
     for position, call in enumerate(turn.reply.calls):
         record = {

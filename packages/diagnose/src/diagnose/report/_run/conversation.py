@@ -34,9 +34,17 @@ class Step:
 
 def steps_of(record: Record) -> list[Step]:
     """A household's conversation, in the order in which it happened."""
-    said = deque(_user_messages(record))
-    steps = [Step("user", "Prompt", said.popleft()[1])] if said and said[0][0] == 0 else []
     positions = {id(call): position for position, call in enumerate(record.calculations)}
+    steps = []
+    for number, part in enumerate(record.conversations, 1):
+        title = f"Prompt of part {number}, a new conversation" if record.parts else "Prompt"
+        steps += _conversation(part, title, positions)
+    return steps
+
+
+def _conversation(record: Record, title: str, positions: Mapping[int, int]) -> list[Step]:
+    said = deque(_user_messages(record))
+    steps = [Step("user", title, said.popleft()[1])] if said and said[0][0] == 0 else []
     replies = 0
     for number, turn in enumerate(record.turns):
         steps += (_search_step(each) for each in record.searches if each.turn == turn.index)
