@@ -9,6 +9,7 @@ import pytest
 from made_boards import REFERENCES, exclusions, make_board, scenarios, weights
 
 from engine_bridge import BoardError, Calculator, EngineError, read_board, upgrade_board
+from engine_bridge._board import succession
 from engine_bridge._board.reading import definitions
 from engine_bridge._board.upgrading import upgrade
 
@@ -181,7 +182,7 @@ def test_a_household_that_the_engine_rejects_stops_the_upgrade(tmp_path):
 @pytest.mark.parametrize("exists", [False, True])
 def test_a_stop_while_writing_leaves_nothing(old, tmp_path, monkeypatch, stop, exists):
     """The folder is as it was, and the same upgrade then succeeds."""
-    new, write_files = tmp_path / "new", upgrade.write_files
+    new, write_files = tmp_path / "new", succession.write_files
     if exists:
         new.mkdir()
 
@@ -193,7 +194,7 @@ def test_a_stop_while_writing_leaves_nothing(old, tmp_path, monkeypatch, stop, e
             write_files(folder, files)
 
     with monkeypatch.context() as patch, pytest.raises(type(stop)):
-        patch.setattr(upgrade, "write_files", stopping)
+        patch.setattr(succession, "write_files", stopping)
         upgrade_board(old, new)
     assert {path for path in tmp_path.rglob("*") if old not in path.parents} == {
         old,

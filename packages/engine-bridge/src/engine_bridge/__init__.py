@@ -4,7 +4,7 @@ from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.cliffs.cliff import EligibilityCliff
 from engine_bridge._board.cliffs.search import find_cliffs
 from engine_bridge._board.derivation import DerivedReference, derive_reference
-from engine_bridge._board.households import Household
+from engine_bridge._board.households import Household, Ruled
 from engine_bridge._board.importing.copying import import_board
 from engine_bridge._board.law.file import read_law
 from engine_bridge._board.law.unstated import require_stated_law
@@ -12,9 +12,13 @@ from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, repr
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.reading.ancestors import Ancestor
 from engine_bridge._board.reading.prompts import Prompt, read_prompt_file
+from engine_bridge._board.reading.rulings import Ruling, read_rulings
+from engine_bridge._board.rulings.ruling import rule_board
+from engine_bridge._board.rulings.trial import TriedRulings, try_rulings
+from engine_bridge._board.succession import Change, Upgrade
 from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
-from engine_bridge._board.upgrading.upgrade import Change, Upgrade, upgrade_board
+from engine_bridge._board.upgrading.upgrade import upgrade_board
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.call import Evaluation, NormalCall
 from engine_bridge._calls.change_of_law import ChangeOfLaw, ParameterChange
@@ -61,8 +65,11 @@ __all__ = [
     "Problem",
     "Prompt",
     "Reproduction",
+    "Ruled",
+    "Ruling",
     "Step",
     "Threshold",
+    "TriedRulings",
     "Upgrade",
     "VariableInfo",
     "derive_reference",
@@ -73,9 +80,12 @@ __all__ = [
     "read_board",
     "read_law",
     "read_prompt_file",
+    "read_rulings",
     "reproduce",
     "require_stated_law",
+    "rule_board",
     "serve_mcp",
+    "try_rulings",
     "upgrade_board",
     "write_sample_board",
 ]

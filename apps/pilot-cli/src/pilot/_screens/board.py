@@ -9,10 +9,17 @@ from engine_bridge import Change, Drift, Upgrade
 from pilot._screens.terminal import say, table
 
 _MOST_LISTED = 20
+_DECIDED = {
+    "keep": "keeps",
+    "exclude": "excludes",
+    "replace": "replaces",
+    "either": "accepts a second value for",
+}
 
 
 def show_board(contents: Mapping[str, Any]) -> None:
     version = contents["board_engine_version"]
+    rulings = [f"{name} ({decision})" for name, decision in contents["rulings"].items()]
     lines = {
         "Board": contents["board"][:16],
         "Households": "{households:,} for {year}, in {states} state(s)".format_map(contents),
@@ -21,6 +28,7 @@ def show_board(contents: Mapping[str, Any]) -> None:
         ),
         "Made with": f"policyengine-us {version}" if version else "an engine that it does not name",
         "Conventions": f"{contents['conventions']:,} parameter(s)",
+        "Rulings": ", ".join(rulings) or "none",
         "Prompts": "the board's own" if contents["prompt_source"] == "board" else "rendered",
         "Frozen answers": ", ".join(contents["prediction_models"]) or "none",
     }
@@ -62,6 +70,21 @@ def show_upgrade(upgrade: Upgrade, folder: Path) -> None:
         say(f"Renamed {old} to {new}.")
     for name in step.dropped:
         say(f"Dropped {name}.")
+    _show_end(upgrade, folder)
+
+
+def show_ruled(ruled: Upgrade, folder: Path) -> None:
+    board = ruled.board
+    for ruling in board.rulings:
+        moves = [each for each in board.ruled if each.ruling == ruling.name]
+        say(
+            f"The ruling {ruling.name} {_DECIDED[ruling.decision]} {len(moves):,} reference(s), "
+            f"of which {sum(each.scored for each in moves):,} were scored."
+        )
+    _show_end(ruled, folder)
+
+
+def _show_end(upgrade: Upgrade, folder: Path) -> None:
     for note in upgrade.notes:
         say(note)
     say(f"The new board is {folder}, and {folder / 'changes.csv'} lists what moved.")

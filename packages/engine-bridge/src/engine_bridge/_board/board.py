@@ -11,7 +11,7 @@ from typing import Any
 
 import attrs
 
-from engine_bridge._board.households import Household, build_household
+from engine_bridge._board.households import Household, Ruled, build_household, with_ruled
 from engine_bridge._board.outputs import Definition
 from engine_bridge._board.prompts import render_prompt
 from engine_bridge._board.reading.ancestors import Ancestor, read_lineage
@@ -25,6 +25,7 @@ from engine_bridge._board.reading.provenance import (
     read_engine_version,
 )
 from engine_bridge._board.reading.references import read_exclusions, read_references, read_scenarios
+from engine_bridge._board.reading.rulings import Ruling, read_stored_rulings
 from engine_bridge._board.reading.weights import read_weights
 from engine_bridge._board.storage import files
 from engine_bridge._calls.change_of_law import ChangeOfLaw
@@ -47,7 +48,8 @@ class Board:
     `households` are in the order of their ids. `weights` maps each `Output.group` to its weight.
     `engine_version` is the policyengine-us that made the references, if the board says.
     `warnings` are things in the folder that were passed over or filled in, and may be mistakes.
-    `ancestors` are the boards that it was upgraded from, its parent first.
+    `ancestors` are the boards that it was upgraded or ruled from, its parent first. `ruled` are
+    the references that each of its `rulings` moved.
     """
 
     path: Path
@@ -59,6 +61,8 @@ class Board:
     warnings: tuple[str, ...] = attrs.field(repr=False)
     _prompts: Prompts = attrs.field(repr=False)
     ancestors: tuple[Ancestor, ...] = attrs.field(default=(), repr=False)
+    rulings: tuple[Ruling, ...] = attrs.field(default=(), repr=False)
+    ruled: tuple[Ruled, ...] = attrs.field(default=(), repr=False)
     _own_outputs: tuple[Definition, ...] = attrs.field(default=(), repr=False)
     _law_json: object = attrs.field(default=None, repr=False)
 
@@ -98,6 +102,12 @@ class Board:
             )
         if self._law_json:
             content.append(self._law_json)
+        if accepted := {
+            each.id: {key: round(value, 2) for key, value in each.accepted.items()}
+            for each in self.households
+            if each.accepted
+        }:
+            content.append({"accepted": accepted})
         return _digest(content)
 
     def describe(self) -> dict[str, Any]:
@@ -120,6 +130,7 @@ class Board:
             "conventions": len(self.conventions),
             "law": self.law and self.law.name,
             "moved_by_law": sum(len(h.old_references.keys() - h.excluded) for h in self.households),
+            "rulings": {each.name: each.decision for each in self.rulings},
             "prompt_source": "board" if self._prompts else "rendered",
             "prediction_models": list(self.prediction_models),
             "warnings": list(self.warnings),
@@ -227,6 +238,8 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
     law, law_json = read_stored_law(folder)
     if law:
         households = tuple(map(law.on, households))
+    rulings, ruled = read_stored_rulings(folder / files.RULINGS)
+    households = with_ruled(households, ruled)
     groups: dict[str, set[float]] = defaultdict(set)
     for household in households:
         for output in household.outputs:
@@ -252,6 +265,10 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
         warnings=tuple(warnings),
         prompts=prompts,
         ancestors=ancestors,
+        rulings=rulings,
+        ruled=tuple(
+            each for each in ruled if each.variable in references.get(each.scenario_id, ())
+        ),
         own_outputs=definitions.own(groups),
         law_json=law_json,
     )

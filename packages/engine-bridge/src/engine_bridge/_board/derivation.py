@@ -44,13 +44,24 @@ class DerivedReference:
             "reference": self.household.references.get(key),
             "engine": self.value,
             "excluded": self.household.excluded.get(key),
+            **({"ruled": attrs.asdict(ruled)} if (ruled := self.household.ruled.get(key)) else {}),
             **self.derivation.to_json(depth),
         }
 
     def _about_the_reference(self, output: Output) -> str:
         reference = self.household.references[output.key]
         text = f"The reference is {_answer(reference, output)}."
-        if self.value is None or not agree(self.value, reference, binary=output.binary):
+        if ruled := self.household.ruled.get(output.key):
+            done = {
+                "replace": f"put it in the place of {_answer(ruled.stated, output)}",
+                "either": f"accepts {_answer(ruled.value, output)} too",
+                "exclude": "excludes it",
+            }
+            text += f" The ruling {ruled.ruling} {done.get(ruled.decision, 'keeps it')}: "
+            text += f"{ruled.reason.rstrip('.')}."
+        if self.household.reading_of(output.key):
+            text += f" The steps are without the ruling, and give {_answer(self.value, output)}."
+        elif self.value is None or not agree(self.value, reference, binary=output.binary):
             text += f" This engine gives {_answer(self.value, output)}, and the steps are its own."
         if output.key in self.household.excluded:
             text += f" It is not scored: {self.household.excluded[output.key]}"

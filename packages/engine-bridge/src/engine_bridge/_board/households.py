@@ -1,7 +1,8 @@
 """A household of a board: its true situation, its questions and their answers."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -10,6 +11,8 @@ from engine_bridge._board.scenarios import HEAD, SPOUSE, Inputs, Person, Scenari
 from engine_bridge._calls.change_of_law import ChangeOfLaw
 
 Situation = dict[str, Any]
+#: A ruling's decision, which is empty while it is undecided.
+Decision = Literal["", "keep", "exclude", "replace", "either"]
 
 HOURS, USUAL_HOURS = "hours_worked_last_week", "weekly_hours_worked_before_lsr"
 
@@ -30,6 +33,27 @@ Renames = Mapping[str, str | None]
 
 
 @attrs.frozen(kw_only=True)
+class Ruled:
+    """A reference that a ruling moves, from `stated` to `value`, the engine's under `what_if`.
+
+    A ruling that only lists references gives no value. `scored` is whether the reference was
+    scored before any ruling.
+    """
+
+    scenario_id: str
+    variable: str
+    ruling: str
+    decision: Decision
+    reason: str
+    decided_on: str
+    binary: bool
+    scored: bool
+    stated: float
+    value: float | None
+    what_if: dict[str, Any] = attrs.field(hash=False, repr=False)
+
+
+@attrs.frozen(kw_only=True)
 class Household:
     """One household of a board.
 
@@ -37,7 +61,8 @@ class Household:
     input as `{year: value}`: copy it before changing it. `outputs` are all that it is asked.
     Those in `excluded`, which gives the reason, are never scored. `hidden_inputs` are the
     variables of the situation that a prompt does not show. `law` is the board's change of law,
-    and `old_references` has the old law's value of each output that it moved.
+    and `old_references` has the old law's value of each output that it moved. `ruled` has the
+    outputs that a ruling has settled, and `accepted` a second value that is right too.
     """
 
     id: str
@@ -50,6 +75,31 @@ class Household:
     hidden_inputs: frozenset[str] = attrs.field(repr=False)
     law: ChangeOfLaw | None = attrs.field(default=None, repr=False)
     old_references: Mapping[str, float] = attrs.field(factory=dict, hash=False, repr=False)
+    ruled: Mapping[str, Ruled] = attrs.field(factory=dict, hash=False, repr=False)
+    accepted: Mapping[str, float] = attrs.field(factory=dict, hash=False, repr=False)
+
+    def reading_of(self, key: str) -> dict[str, Any]:
+        """The what-if under which the engine gives this reference: none, unless it was replaced."""
+        ruled = self.ruled.get(key)
+        return ruled.what_if if ruled and ruled.decision == "replace" else {}
+
+
+def with_ruled(households: Iterable[Household], ruled: Iterable[Ruled]) -> tuple[Household, ...]:
+    """A board may have been cut down, so rulings on what it no longer asks are passed over."""
+    by_household = defaultdict(list)
+    for each in ruled:
+        by_household[each.scenario_id].append(each)
+
+    def marked(household: Household) -> Household:
+        own = [each for each in by_household[household.id] if each.variable in household.references]
+        seconds = {each.variable: each.value for each in own if each.decision == "either"}
+        return attrs.evolve(
+            household,
+            ruled={each.variable: each for each in own},
+            accepted={key: value for key, value in seconds.items() if value is not None},
+        )
+
+    return tuple(map(marked, households))
 
 
 def build_household(

@@ -63,32 +63,48 @@ def calculate_outputs(
 def reproduce(
     board: Board, calculator: Calculator, households: Iterable[Household] | None = None
 ) -> list[Reproduction]:
-    """Send each true household through `calculate_household`, as a faultless model would."""
+    """Send each true household through `calculate_household`, as a faultless model would.
+
+    A value that a ruling gave is calculated under that ruling. Where an output accepts two
+    values, its row is the second one's only if that alone is missed.
+    """
     chosen = board.households if households is None else tuple(households)
+    cases: list[tuple[Household, dict[str, Any], Mapping[str, float]]] = []
+    for each in chosen:
+        cases.append((each, {}, each.references))
+        for key, ruled in each.ruled.items():
+            if ruled.decision in ("replace", "either"):
+                value = each.accepted.get(key, each.references[key])
+                cases.append((each, {"what_if": ruled.what_if}, {key: value}))
     results = calculator.call_many(
         {
             "situation": household.situation,
             "variables": sorted({output.variables[0] for output in household.outputs}),
             "period": str(household.year),
+            **what_if,
         }
-        for household in chosen
+        for household, what_if, _ in cases
     )
-    return [
-        reproduction
-        for household, result in zip(chosen, results, strict=True)
-        for reproduction in _compare(household, result)
-    ]
+    rows: dict[tuple[str, str], Reproduction] = {}
+    for (household, _, references), result in zip(cases, results, strict=True):
+        for row in _compare(household, references, result):
+            first = rows.setdefault((household.id, row.key), row)
+            if household.reading_of(row.key) or (first.matches and not row.matches):
+                rows[household.id, row.key] = row
+    return list(rows.values())
 
 
-def _compare(household: Household, result: Mapping[str, Any]) -> Iterable[Reproduction]:
+def _compare(
+    household: Household, references: Mapping[str, float], result: Mapping[str, Any]
+) -> Iterable[Reproduction]:
     entries = result.get("results", {})
     values = {name: entry.get("values", {}) for name, entry in entries.items()}
-    for output in household.outputs:
+    for output in (each for each in household.outputs if each.key in references):
         value = output.read(values)
         yield Reproduction(
             scenario_id=household.id,
             key=output.key,
-            reference=household.references[output.key],
+            reference=references[output.key],
             value=value,
             binary=output.binary,
             excluded=output.key in household.excluded,

@@ -19,6 +19,7 @@ _COPIED = (
     files.WEIGHTS,
     files.CONVENTIONS,
     files.LAW,
+    files.RULINGS,
     files.ANCESTORS,
     files.CHANGES,
 )

@@ -14,10 +14,10 @@ from engine_bridge._errors import BoardError
 
 @attrs.frozen(kw_only=True)
 class Ancestor:
-    """A board that was upgraded, and the names that were renamed or dropped in that step.
+    """A board that was upgraded or ruled on, and the names renamed or dropped in that step.
 
     `references` are all of its own, as `{scenario id: {output: value}}`: one that moved by less
-    than the hit rule can still carry an answer across it.
+    than the hit rule can still carry an answer across it. `accepted` are its second values.
     """
 
     identity: str
@@ -25,6 +25,7 @@ class Ancestor:
     renamed: Mapping[str, str] = attrs.field(hash=False)
     dropped: tuple[str, ...]
     references: Mapping[str, Mapping[str, float]] = attrs.field(hash=False, repr=False)
+    accepted: Mapping[str, Mapping[str, float]] = attrs.field(factory=dict, hash=False, repr=False)
 
 
 @attrs.frozen

@@ -28,6 +28,7 @@ PACKED_PREDICTIONS = f"{PREDICTIONS}.gz"
 PROMPTS = "prompts.jsonl"
 DATA = "data.json"
 OUTPUTS = "outputs.json"
+RULINGS = "rulings.json"
 ANCESTORS = "ancestors.json"
 CHANGES = "changes.csv"
 

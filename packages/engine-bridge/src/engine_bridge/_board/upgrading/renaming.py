@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import attrs
@@ -11,6 +12,7 @@ from engine_bridge._board.households import IMPLIED, Renames
 from engine_bridge._board.outputs import STANDARD
 from engine_bridge._board.reading.ancestors import read_lineage
 from engine_bridge._board.reading.definitions import definitions_bytes
+from engine_bridge._board.reading.rulings import Ruling
 from engine_bridge._board.scenarios import UNITS
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.tables import Row, csv_bytes, read_rows
@@ -48,6 +50,33 @@ class Renaming:
                     f"or drop{suggest(name, sorted(self._met))}"
                 )
         return changed
+
+    def rulings(self) -> Iterator[Ruling]:
+        """The board's rulings under the new names, but for those that are or use a dropped one."""
+        self._met.update(each.name for each in self._board.rulings)
+        for each in self._board.rulings:
+            with suppress(KeyError):
+                yield attrs.evolve(
+                    each,
+                    name=self._kept(each.name),
+                    set=self._kept(each.set),
+                    where=each.where and self._kept(each.where),
+                    outputs=tuple(o for o in each.outputs if self._now(o))
+                    or self._kept(each.outputs),
+                    parameters=tuple(
+                        {**change, "path": self._kept(change["path"])} for change in each.parameters
+                    ),
+                )
+
+    def _kept(self, names: Any) -> Any:
+        """A name or path, or a table or list of them. Raises `KeyError` for a dropped one."""
+        if isinstance(names, Mapping):
+            return {self._kept(name): self._kept(value) for name, value in names.items()}
+        if isinstance(names, list | tuple):
+            return tuple(map(self._kept, names))
+        if isinstance(names, str) and (names := self._path_now(names)) is None:
+            raise KeyError
+        return names
 
     def _now(self, name: str, *aliases: str) -> str | None:
         self._met.update((name, *aliases))
