@@ -12,7 +12,7 @@ from diagnose.report._comparison.findings import Findings, SharedCause, findings
 from diagnose.report._comparison.page import comparison_page
 from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
 from diagnose.report._pages.agreeing import drawings_agree, pages_agree
-from diagnose.report._pages.page import Page, Section, Tile
+from diagnose.report._pages.page import Item, Page, Section, Tile
 from diagnose.report._pages.saved import is_drawn, without_drawings
 from diagnose.report._run.conversation import Step, steps_of
 from diagnose.report._run.page import run_report
@@ -25,6 +25,7 @@ __all__ = [
     "Cell",
     "Chart",
     "Findings",
+    "Item",
     "Page",
     "Point",
     "Section",

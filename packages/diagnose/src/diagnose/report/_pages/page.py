@@ -25,17 +25,36 @@ class Tile:
 
 
 @attrs.frozen(kw_only=True)
+class Item:
+    """A line of a list, with a few words `aside` and a `sentence` beneath, that opens to the rest.
+
+    `name` is its address. `quotations` are texts by their titles, and `why` is a derivation.
+    """
+
+    title: str
+    aside: str = ""
+    sentence: str = ""
+    name: str = ""
+    paragraphs: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+    quotations: Mapping[str, str] = attrs.field(factory=dict)
+    why: str = ""
+    items: Sequence["Item"] = ()
+
+
+@attrs.frozen(kw_only=True)
 class Section:
-    """Tables and charts under a title. `name` is its address, and `short` its link's words.
+    """Tables, charts and items under a title. `name` is its address, and `short` its link.
 
     A chart of rows that has the name of one of the tables is shown within that table's rows. On
-    a screen, the rows after the first `shown` are folded.
+    a screen, the rows or items after the first `shown` are folded.
     """
 
     title: str = attrs.field(kw_only=False)
     text: str = ""
     tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
+    items: Sequence[Item] = ()
     name: str = attrs.field()
     short: str = ""
     shown: int | None = None

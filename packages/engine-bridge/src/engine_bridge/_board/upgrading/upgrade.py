@@ -82,7 +82,7 @@ def _recalculated(draft: Board, rulings: Sequence[Ruling], calculator: Calculato
     stated = attrs.evolve(
         stated, households=tuple(attrs.evolve(h, references=v) for h, v in values)
     )
-    moves, problems = find_moves(stated, rulings, calculator)
+    moves, problems = find_moves(stated, rulings, calculator) if rulings else ([], {})
     found = [f"{name}: {problem}" for name, own in problems.items() for problem in own]
     if found := [*found, *disagreements(moves)]:
         raise BoardError(

@@ -138,7 +138,7 @@ document.addEventListener("click", (event) => {
   if (item) {
     say("");
     fill(item);
-    setAddress(addressOf(item.open ? item.closest("section").id : item.id));
+    if (item.id) setAddress(addressOf(item.open ? item.closest("section").id : item.id));
   } else if (clear !== undefined) {
     for (const select of selects) if (!clear || select.name === clear) select.value = "";
     filtersChanged();
