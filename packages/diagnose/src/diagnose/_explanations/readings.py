@@ -83,6 +83,8 @@ class Claim:
 class Reading:
     """What `reader` says that the run labelled `model` did for one output of one household.
 
+    One that is `tentative` counts only if it closes.
+
     The checker fills in `finding`, which is `refused` where the reading could not be checked, and
     `refusals`, which say why it does not close. They never give away the gap that remains.
     """
@@ -92,6 +94,7 @@ class Reading:
     variable: str
     reader: str
     claims: tuple[Claim, ...]
+    tentative: bool = False
     finding: str = ""
     refusals: tuple[str, ...] = ()
 
