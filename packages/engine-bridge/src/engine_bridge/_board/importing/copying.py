@@ -6,10 +6,12 @@ from pathlib import Path
 
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.importing.restating import restate_reform
+from engine_bridge._board.law.unstated import require_assumed
 from engine_bridge._board.reading.definitions import definitions_bytes
 from engine_bridge._board.reading.predictions import predictions_bytes
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import about_bytes, json_bytes, require_room, write_files
+from engine_bridge._calculator import Calculator
 
 _COPIED = (
     files.SCENARIOS,
@@ -32,7 +34,8 @@ def import_board(
 
     The prompts are taken out of the large `data.json`, and the predictions keep their answers and
     explanations. `reform`, as "FILE.py:NAME", is restated as conventions; that loads the engine,
-    and a reform that changes more than parameter values is refused.
+    and a reform that changes more than parameter values, or that the references do not assume, is
+    refused.
     """
     target = Path(path)
     require_room(target)
@@ -43,6 +46,8 @@ def import_board(
     contents[files.ABOUT] = about_bytes({"origin": "imported", **about(source)})
     if reform is not None:
         contents[files.CONVENTIONS] = json_bytes(restate_reform(reform, source.conventions))
+        with Calculator.for_board(source, reform=reform) as calculator:
+            require_assumed(reform, source, calculator, cache=True)
     write_files(target, contents)
     return read_board(target)
 
