@@ -17,6 +17,12 @@ from pathlib import Path
 MODELS = 4
 
 
+def write_law() -> None:
+    Path("law.toml").write_text(
+        'name = "A cut"\n[parameters]\n"gov.irs.payroll.social_security.rate.employee" = 0.05\n'
+    )
+
+
 def write_study():
     Path("study.toml").write_text(
         'board = "board"\nmodels = ["claude-opus-5.5", "gemini-4-argon"]\n'

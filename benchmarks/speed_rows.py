@@ -49,6 +49,11 @@ ROWS = [
     # The size is the number of households.
     Row("board new", "pilot board new --households {n} --seed 1913 --out-dir board",
         engine=True, is_cold=True),
+    Row("law file", "call write_law", size=None, is_timed=False),
+    Row("board new law", "pilot board new --households {n} --seed 1913 --hard --law law.toml "
+        "--out-dir board", "law file", engine=True, is_cold=True, is_new=True),
+    Row("run old law", f"{_RUN} --arm pe-old-law --simulate --out-dir run", "board new law",
+        engine=True, is_new=True),
     Row("oracle", "pilot oracle --board board --out-dir oracle", "board new",
         engine=True, is_cold=True),
     Row("board check", "pilot board check board", "oracle", engine=True),

@@ -1,11 +1,14 @@
 """The references that a change of law moves."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
 
 import attrs
 
 from engine_bridge._board.households import Household
 from engine_bridge._board.oracle import agree
+from engine_bridge._board.outputs import Output
 from engine_bridge._board.reading.law import StoredLaw
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import json_bytes
@@ -52,17 +55,37 @@ def _without(
     changes: Iterable[Iterable[str]], households: Sequence[Household], calculator: Calculator
 ) -> list[list[dict[str, float]]]:
     """For each household, what moves when each group of parameters is put back as it was."""
-    undone = [{"parameters": [{"path": path, "law": False} for path in own]} for own in changes]
-    variables = sorted({output.variables[0] for each in households for output in each.outputs})
-    found = calculator.what_if_many((each.situation, undone, variables) for each in households)
-    return [
-        [dict(_moved(household, before)) for before in own]
-        for household, own in zip(households, found, strict=True)
+    undone = [[{"path": path, "law": False} for path in own] for own in changes]
+    moved: list[list[dict[str, float]]] = [[{} for _ in undone] for _ in households]
+    # A reference that a ruling replaced has its old value under that ruling too.
+    cases = [
+        (household, own, reading, outputs)
+        for household, own in zip(households, moved, strict=True)
+        for reading, outputs in _by_reading(household)
     ]
+    found = calculator.what_if_many(
+        (
+            household.situation,
+            [reading | {"parameters": [*reading.get("parameters", ()), *own]} for own in undone],
+            sorted({output.variables[0] for output in household.outputs}),
+        )
+        for household, _, reading, _ in cases
+    )
+    for (household, own, _, outputs), evaluations in zip(cases, found, strict=True):
+        for old, before in zip(own, evaluations, strict=True):
+            old.update(_moved(household, outputs, before))
+    return moved
 
 
-def _moved(household: Household, before: Evaluation) -> Iterator[tuple[str, float]]:
-    for output in household.outputs:
+def _by_reading(household: Household) -> list[tuple[dict[str, Any], list[Output]]]:
+    runs = groupby(household.outputs, lambda output: household.reading_of(output.key))
+    return [(reading, list(outputs)) for reading, outputs in runs]
+
+
+def _moved(
+    household: Household, outputs: Iterable[Output], before: Evaluation
+) -> Iterator[tuple[str, float]]:
+    for output in outputs:
         if (value := output.read(before.values)) is None:
             cause = before.error or before.errors.get(output.variables[0], "no value")
             raise EngineError(f"The old law gives no {output.key} for {household.id}: {cause}")

@@ -30,7 +30,7 @@ def named(scenarios: Iterable[Scenario]) -> dict[str, Scenario]:
 
 
 def draws(
-    seed: int, year: int, counties: Sequence[str], kinds: Sequence[Kind]
+    seed: int | str, year: int, counties: Sequence[str], kinds: Sequence[Kind]
 ) -> Iterator[Scenario]:
     """Households without end.
 
@@ -48,7 +48,7 @@ def draws(
         yield _household(kind, dice, state, county, year)
 
 
-def _dealt(deck: Sequence[T], index: int, seed: int, purpose: str) -> T:
+def _dealt(deck: Sequence[T], index: int, seed: int | str, purpose: str) -> T:
     """Deal the whole deck before any card comes again, so that coverage is not left to luck."""
     round_number, position = divmod(index, len(deck))
     return Dice(seed, purpose, round_number).shuffled(deck)[position]

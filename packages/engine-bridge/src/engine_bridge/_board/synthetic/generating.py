@@ -1,5 +1,6 @@
 """A fresh board, which no model can have memorised."""
 
+import math
 import os
 from collections.abc import Sequence
 from itertools import islice
@@ -18,8 +19,9 @@ from engine_bridge._board.synthetic.kinds import HARD_KINDS
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError, EngineError
 
-# A Simulation costs about the same for one household as for this many.
-_FEWEST_DRAWN = 51
+# Another round costs a Simulation, and a few more households in this one next to nothing.
+_SPARE_DRAWS = 10
+_MOST_ROUNDS = 20
 
 
 def generate_board(
@@ -76,15 +78,28 @@ def generated_files(
 def _hard_scenarios(
     count: int, seed: int, counties: Sequence[str], calculator: Calculator
 ) -> dict[str, Scenario]:
-    """The first that qualify, so that a larger board starts with a smaller one's households."""
-    candidates, kept = draws(seed, calculator.year, counties, HARD_KINDS), list[Scenario]()
-    while len(kept) < count:
-        drawn = named(islice(candidates, max(3 * (count - len(kept)), _FEWEST_DRAWN)))
-        found = [drawn[each.id] for each in with_references(drawn, calculator) if _is_hard(each)]
-        if not found:
-            raise BoardError(f"No household that was drawn for {calculator.year} is a hard one")
-        kept += found
-    return named(kept[:count])
+    """The kinds in turn, each with its first draws that qualify.
+
+    So no kind is crowded out by those that qualify more often, and a larger board starts with a
+    smaller one's households.
+    """
+    streams = [draws(f"{seed} {k.name}", calculator.year, counties, [k]) for k in HARD_KINDS]
+    kept: list[list[Scenario]] = [[] for _ in streams]
+    wanted = math.ceil(count / len(streams))
+    for _ in range(_MOST_ROUNDS):
+        drawn = [
+            (own, scenario)
+            for own, stream in zip(kept, streams, strict=True)
+            if len(own) < wanted
+            for scenario in islice(stream, 3 * (wanted - len(own)) + _SPARE_DRAWS)
+        ]
+        households = with_references(named(scenario for _, scenario in drawn), calculator)
+        for (own, scenario), household in zip(drawn, households, strict=True):
+            if _is_hard(household):
+                own.append(scenario)
+        if min(map(len, kept)) >= wanted:
+            return named(kept[n % len(kept)][n // len(kept)] for n in range(count))
+    raise BoardError(f"Under the law of {calculator.year}, too few households are hard ones")
 
 
 def _is_hard(household: Household) -> bool:
