@@ -1,0 +1,192 @@
+"""The steps' values on a chain, with its false calculations and the lines that the law lacks."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from diagnose._explanations.path import Path
+from diagnose._explanations.reader.chain import Link
+from diagnose._explanations.reader.naming import Figure, Naming
+from diagnose._explanations.reader.tokens import Token, words_of
+from diagnose._explanations.reader.words import WORDS
+from diagnose._explanations.readings import Claim
+
+_MOST_CARRIED = 5
+
+
+def used_figures(chain: Sequence[Link], naming: Naming) -> list[Figure]:
+    """One figure for each step: of "AGI before the IRA" and "AGI", the one nearer the result."""
+    path = naming.path
+    named = [f for link in chain if (f := naming.figure(link) or _taxed_at_a_rate(link, naming))]
+    named = [one for one in named if not any(_is_at_odds(one, other, path) for other in named)]
+    by_step: dict[str, list[Figure]] = {}
+    for figure in named:
+        alike = by_step.setdefault(figure.step, [])
+        if not any(other.link in figure.link.above for other in alike):
+            alike.append(figure)
+    return [whole for alike in by_step.values() if (whole := _whole(alike, naming))]
+
+
+def stated_figures(
+    chain: Sequence[Link], used: Sequence[Figure], naming: Naming, *, deep: bool
+) -> tuple[list[Link], list[Figure]]:
+    """Adds, where prose breaks the chain, the last figure of each other step and what is behind it.
+
+    Nothing written shows that these were used. The engine can, by reaching the result from them,
+    unless a later figure is forced too and hides them. So that one must show the same error. Or, in
+    a `deep` reading, it makes way for them.
+    """
+    path, links, known = naming.path, list(chain), list(used)
+    alone = (Link(number, [number]) for number in reversed(naming.text.amounts))
+    stated = [f for link in alone if (f := naming.figure(link)) and _whole([f], naming)]
+    settled = {figure.step for figure in used}
+    for figure in sorted(stated, key=lambda each: -path.order[each.step]):
+        # An amount that the law does not give, and that no calculation uses, was only considered.
+        counts = figure.engine and figure.step in path.bearing
+        if figure.step in settled or not counts or path.equals_result(figure.step):
+            continue
+        if not _carries_on(figure, known, stated, path):
+            later = (each for each in known if figure.step in path.beneath(each.step))
+            hiding = [each for each in later if not each.agrees or each is _next_of(figure, known, path)]
+            if not deep or any(each.link.sources for each in hiding):
+                continue
+            known = [each for each in known if each not in hiding]
+        behind = naming.working.chain(figure.link.number)
+        more = [each for each in used_figures(behind, naming) if each.step not in settled]
+        links, known = links + behind, known + more
+        settled.update(each.step for each in (figure, *more))
+    return links, known
+
+
+def sure(figures: Sequence[Figure], path: Path, *, tentative: bool) -> list[Figure]:
+    """Without the wrong figures that may be misnamed, since nothing after them shows their error.
+
+    The next figure then bears that error, which says less and is still true. The last figures of a
+    `tentative` reading are shown to be rightly named if the engine reaches the result from them.
+    """
+
+    def is_sure(figure: Figure) -> bool:
+        later = _next_of(figure, figures, path)
+        if later is None:
+            return figure.agrees or tentative or not (figure.loose or figure.adds_up)
+        above = itertools.takewhile(lambda link: link is not later.link, figure.link.above)
+        is_direct = not any(_is_a_total(link) for link in above) and not later.agrees
+        return (is_direct and not figure.loose) or _carries_on(figure, figures, figures, path)
+
+    return list(filter(is_sure, figures))
+
+
+def slips(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
+    steps = {figure.link: figure.step for figure in figures}
+    for link in chain:
+        if link.false:
+            result = next(each for each in link.mentions[::-1] if each.at > link.false.last)
+            yield Claim(
+                type="calculation",
+                quote=naming.text.quote(link.false.first, result.at),
+                expression=link.false.expression,
+                value=result.value,
+                step=steps.get(link, ""),
+            )
+        name = next(naming.names_of(link.number), None)
+        if name and name.invented and link.sign < 0 and link.parent in steps:
+            yield Claim(
+                type="line",
+                quote=naming.text.quote(name.first, name.last, link.number.at),
+                name=name.invented,
+                step=steps[link.parent],
+                value=-abs(link.number.value),
+            )
+
+
+def _is_a_total(link: Link) -> bool:
+    operands = [pair for source in link.sources for pair in source.operands]
+    return bool(operands) and all(sign > 0 and n.kind == "money" for n, sign in operands)
+
+
+def _taxed_at_a_rate(link: Link, naming: Naming) -> Figure | None:
+    """What has no name is known by its use: 20% of it is the state's share of the federal credit."""
+    path, parent = naming.path, link.parent
+    rates = [
+        rate.value
+        for source in (parent.sources if parent else ())
+        for rate, base in source.products
+        if base.operands == ((link.number, 1),)
+    ]
+    if parent and parent.brackets and not any(link.number is n for n in _operands(parent)):
+        incomes = naming.vocabulary.steps_called(naming.vocabulary.home, "taxable income")
+        has_gains = any(path.value(v) for v in path.steps if v.endswith("net_capital_gain"))
+        return naming.figure_as(incomes[0], link) if incomes and not has_gains else None
+    for step in (path.steps[v] for v in path.steps if rates and v in path.bearing):
+        for law in (each.value for each in step.parameters if each.bears and each.value in rates):
+            needs = (v for v in step.bearing if v in path.steps and path.value(v))
+            for need in needs:
+                if abs(path.value(need) * law - path.value(step.variable)) <= 1:
+                    return naming.figure_as(need, link)
+    return None
+
+
+def _operands(link: Link) -> Iterator[Token]:
+    return (number for source in link.sources for number, _ in source.operands)
+
+
+def _is_at_odds(figure: Figure, other: Figure, path: Path) -> bool:
+    """Whether the calculation shows that a figure is not the whole of the step that names it.
+
+    It is not if the addition for age is taken off beside the "standard deduction", or if the
+    "standard deduction" is taken off what is already the taxable income.
+    """
+    one, two = figure.link, other.link
+    if one.parent is None or one.parent is not two.parent or not other.value:
+        return False
+    if one.sign == two.sign:
+        return other.step in path.steps[figure.step].needs and one.number.value != two.number.value
+    return one.sign < 0 and figure.step in path.beneath(other.step) and not other.loose
+
+
+def _whole(parts: Sequence[Figure], naming: Naming) -> Figure | None:
+    """The figure for a step. People's amounts, and amounts in one sum, are added up to give it."""
+    first, step = parts[0], naming.path.steps[parts[0].step]
+    if not first.adds_up and (step.entity != "person" or first.claim.member):
+        siblings = (each.link.parent is first.link.parent for each in parts[1:])
+        is_a_term = first.link.parent and first.link.parent.brackets
+        return None if any(siblings) or (is_a_term and first.loose) else first
+    parts = parts if first.adds_up else parts[:1]
+    value = sum(each.value for each in parts)
+    if any(abs(value - own) < abs(value - first.engine) for own in step.values.values() if own):
+        return None
+    if not parts[1:]:
+        return first
+    places = tuple(at for each in parts for at in each.places)
+    expression = " + ".join(str(each.claim.value) for each in parts)
+    quote = naming.text.quote(*places)
+    claim = attrs.evolve(first.claim, value=None, expression=expression, quote=quote)
+    return attrs.evolve(first, claim=claim, value=value, places=places)
+
+
+def _next_of(figure: Figure, figures: Sequence[Figure], path: Path) -> Figure | None:
+    # A deduction or a credit that is right rests on the income only in name.
+    others = (f for f in figures if not f.agrees or WORDS["lines"].isdisjoint(words_of(f.step)[-1:]))
+    later = (other for other in others if figure.step in path.beneath(other.step))
+    return min(later, key=lambda other: path.order[other.step], default=None)
+
+
+def _carries_on(
+    figure: Figure, known: Sequence[Figure], stated: Sequence[Figure], path: Path
+) -> bool:
+    """Whether the next known figure is off by this one's error, with or without some others."""
+    later = _next_of(figure, known, path)
+    if figure.agrees or later is None:
+        return True
+    beside = {
+        other.step: other.error
+        for other in reversed(stated)
+        if other.step != figure.step and other.step in path.beneath(later.step) and not other.agrees
+    }
+    errors = list(beside.values())[:_MOST_CARRIED]
+    totals = (
+        figure.error + sum(sign * error for sign, error in zip(signs, errors, strict=True))
+        for signs in itertools.product((0, 1, -1), repeat=len(errors))
+    )
+    return not later.agrees and any(abs(abs(t) - abs(later.error)) <= later.leeway for t in totals)

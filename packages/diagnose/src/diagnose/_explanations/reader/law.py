@@ -1,0 +1,133 @@
+"""The rates, brackets and amounts of the law that a working uses."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from diagnose._explanations.reader.chain import MONTHS, Link
+from diagnose._explanations.reader.naming import Figure, Naming
+from diagnose._explanations.reader.sums import Sum
+from diagnose._explanations.reader.tokens import Token
+from diagnose._explanations.readings import Claim
+from diagnose._protocols import Parameter, Step
+
+_SHARE = "/1"
+# A number is taken for a value of the law only within this factor of it.
+_NEAR = 1.5
+_BRACKET = re.compile(r"\[\d+\]\.(rate|threshold)$|\.(rates|thresholds)\.\d")
+_Product = tuple[Token, Sum]
+
+
+def law_used(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
+    path, named = naming.path, {figure.link: figure.step for figure in figures}
+    steps = [s for s in path.steps.values() if s.variable in path.bearing or s is path.result]
+    rates = [(s, each) for s in steps for each in s.parameters if each.unit == _SHARE and each.bears]
+    products = {
+        rate.value: (link, rate, base)
+        for link in reversed(chain)
+        for source in link.sources
+        for rate, base in source.products
+    }
+    brackets: Sequence[_Product] = ()
+    taxes = [s for s, each in rates if _BRACKET.search(each.path) and "income_tax" in s.variable]
+    for step in dict.fromkeys(step.variable for step in reversed(taxes)):
+        scope = naming.vocabulary.split(step)[0]
+        income = next(iter(naming.vocabulary.steps_called(scope, "taxable income")), "")
+        # Gains are taxed beside the brackets, at a rate of their own.
+        others = {each.value for s, each in rates if "capital_gains" in each.path and each.value}
+        brackets = next((link.brackets for link in chain if link.brackets), ())
+        taxed = [figure.value for figure in figures if figure.step == income]
+        flat = [(rate, base) for _, rate, base in products.values() if base.value in taxed]
+        brackets = [each for each in brackets or flat[:1] if each[0].value not in others]
+        if income and brackets and scope == naming.vocabulary.home or not taxes[1:] and brackets:
+            yield from _schedule(brackets, path.steps[step], income, naming)
+            break
+    # Models use two rates as one, such as 7.65% for Social Security and Medicare.
+    known = {each.value for step in path.steps.values() for each in step.parameters}
+    known |= {round(a.value + b.value, 6) for (_, a), (_, b) in itertools.combinations(rates, 2)}
+    for value in products.keys() - known - {rate.value for rate, _ in brackets}:
+        link, rate, base = products[value]
+        fitting = [
+            (_distance(value, each.value), each.path)
+            for step, each in rates
+            if _is_near(value, each.value) and not _BRACKET.search(each.path)
+            if each.value not in products
+            if link not in named or step.variable in {named[link], *path.beneath(named[link])}
+            for times in (1, MONTHS)
+            for amount in (path.value(step.variable), *step.values.values())
+            if _is_near(base.value * each.value * times, amount)
+        ]
+        if fitting:
+            quote = naming.text.quote(rate.at, base.first, base.last)
+            yield Claim(type="parameter", quote=quote, path=min(fitting)[1], value=value)
+
+
+def law_stated(chain: Sequence[Link], naming: Naming) -> Iterator[Claim]:
+    """Numbers that stand beside a step's name and near one of its values: "the credit is $120 a
+    person". Only the engine, by reaching the result with them, can show that they were used."""
+    path, text = naming.path, naming.text
+    worked = {link.number.value for link in chain if link.sources or not link.parent}
+    for step, name in {name.steps[0]: name for name in naming.names if name.steps}.items():
+        steps = [path.steps[step], *itertools.islice(path.deciding(step), 2)]
+        law = [p for s in steps for p in s.parameters if p.bears and not _BRACKET.search(p.path)]
+        clause = text.clause(name.first)
+        pairs = [
+            (number, each)
+            for number in text.tokens[clause.start : clause.stop]
+            for each in law
+            if number.kind == ("rate" if each.unit == _SHARE else "money")
+            if _is_near(number.value, each.value) and number.value not in worked
+            if not naming.figure(Link(number, [number]))
+        ]
+        if pairs and not name.loose:
+            number, each = min(pairs, key=lambda pair: _distance(pair[0].value, pair[1].value))
+            if not math.isclose(number.value, each.value):
+                quote = text.quote(name.first, name.last, number.at)
+                yield Claim(type="parameter", quote=quote, path=each.path, value=number.value)
+
+
+def _schedule(
+    brackets: Sequence[_Product], step: Step, income: str, naming: Naming
+) -> Iterator[Claim]:
+    """The thresholds, where the rates are the law's; or else the whole schedule."""
+    text, last = naming.text, brackets[-1][1].last
+    starts = []
+    for start in itertools.accumulate(base.value for _, base in brackets[:-1]):
+        written = [each for each in text.amounts if abs(each.value - start) <= len(brackets)]
+        if not written:
+            return
+        starts.append(min(written, key=lambda each: (not each.is_round, abs(each.at - last))))
+    used = [rate.value for rate, _ in brackets]
+    law = [each for each in step.parameters if each.unit == _SHARE and each.bears]
+    rates = [each.value for each in _line_by_line(step, law[0], "rate")]
+    thresholds = [each for each in _line_by_line(step, law[0], "threshold") if each.value]
+    if len(used) <= min(len(rates), len(thresholds) + 1) and all(map(math.isclose, used, rates)):
+        for number, threshold in zip(starts, thresholds, strict=False):
+            quote = text.quote(*text.clause(number.at, frozenset(".;,=+")))
+            yield Claim(type="parameter", quote=quote, path=threshold.path, value=number.value)
+        return
+    places = [at for rate, base in brackets for at in (rate.at, base.first, base.last)]
+    yield Claim(
+        type="schedule",
+        quote=text.quote(*places, *(number.at for number in starts)),
+        step=step.variable,
+        of=income,
+        brackets=tuple(zip([0.0, *(number.value for number in starts)], used, strict=True)),
+    )
+
+
+def _line_by_line(step: Step, rate: Parameter, column: str) -> list[Parameter]:
+    """The rates or the thresholds of the schedule that this rate is in."""
+    schedule = _BRACKET.split(rate.path)[0]
+    found = ((each, _BRACKET.search(each.path)) for each in step.parameters)
+    own = (each for each, at in found if at and each.path[: at.start()] == schedule and column in at[0])
+    return sorted(own, key=lambda each: each.value)
+
+
+def _distance(one: float, other: float) -> float:
+    return abs(math.log(one / other)) if one > 0 and other > 0 else math.inf
+
+
+def _is_near(one: float, other: float) -> bool:
+    return _distance(one, other) <= math.log(_NEAR)

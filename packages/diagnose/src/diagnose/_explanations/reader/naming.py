@@ -1,0 +1,214 @@
+"""Which step a figure is. This is all that the words round a number are asked."""
+
+import math
+from collections.abc import Iterator
+
+import attrs
+
+from diagnose._explanations.reader.chain import MONTHS, Link, Working
+from diagnose._explanations.reader.tokens import Token
+from diagnose._explanations.reader.vocabulary import Name, Vocabulary
+from diagnose._explanations.reader.words import COUNTS, OPERATORS, WORDS
+from diagnose._explanations.readings import Claim
+
+# Models' real errors are seldom this many times off, and misread names mostly are.
+_PLAUSIBLE = 3.0
+# The most words between a number and a name that follows it, as in "$27,100 joint 2026 deduction".
+_AFTER = 3
+_ENDS_PHRASE = frozenset(".;,:=(<>") | WORDS["openers"] | OPERATORS.keys()
+_PERIODS = WORDS["monthly"] | WORDS["yearly"]
+_JOINS = WORDS["links"] | WORDS["hedges"] | {"("}
+
+
+@attrs.frozen(eq=False)
+class Figure:
+    """A number with the step that it is. `value` and `engine` are for a year, the second on the
+    true household. `places` are those of the number and its name."""
+
+    link: Link
+    claim: Claim
+    value: float
+    engine: float
+    leeway: float
+    loose: bool
+    adds_up: bool
+    places: tuple[int, ...]
+
+    @property
+    def step(self) -> str:
+        return self.claim.step
+
+    @property
+    def error(self) -> float:
+        return self.value - self.engine
+
+    @property
+    def agrees(self) -> bool:
+        return abs(self.error) <= self.leeway
+
+
+class Naming:
+    """`person` is the one whom the output is about, if it is about one."""
+
+    def __init__(self, working: Working, vocabulary: Vocabulary, person: str | None) -> None:
+        self.working, self.text, self.vocabulary = working, working.text, vocabulary
+        self.path, self.person = vocabulary.path, person
+        self.names = vocabulary.names_in(self.text)
+        self._at = {at: name for name in self.names for at in range(name.first, name.last + 1)}
+        self._sides = {each.last: each.first for each in working.sums.whole}
+
+    def figure(self, link: Link) -> Figure | None:
+        """The step that the nearest mention with a fitting name gives the figure."""
+        # An amount that is not round is the same thing wherever it stands.
+        later = (e for e in self.text.amounts if e.at > link.number.at and not e.is_round)
+        for number in (*link.mentions, *(e for e in later if e.value == link.number.value)):
+            for name in self.names_of(number):
+                fitting = [f for step in name.steps if (f := self._as(step, name, number, link))]
+                if fitting:
+                    return next((each for each in fitting if each.agrees), fitting[0])
+                if name.invented or (number.is_round and name.steps and not name.loose):
+                    return None
+        return None
+
+    def figure_as(self, variable: str, link: Link) -> Figure | None:
+        """The figure, where the calculation that it is in has told its step."""
+        at = link.number.at
+        return self._as(variable, Name(at, at, (variable,), loose=True), link.number, link)
+
+    def names_of(self, number: Token) -> Iterator[Name]:
+        """The name right after a number, then that of its clause, then one in brackets after it."""
+        if not self._is_a_part(number):
+            glossed = self.text[number.at + 1].text == "(" and self._name_after(number.at + 2)
+            names = (self._name_after(number.at + 1), self._name_before(number), glossed)
+            yield from (name for name in names if name and self._is_whole(name))
+
+    def subject(self, number: Token) -> tuple[range, bool]:
+        """The phrase that a number is the value of, and whether a word such as "is" links them.
+
+        In "taxable income = $50,040 - $30,000 = $20,040", it is the last number's alone.
+        """
+        text, at = self.text, self._before_joins(number.at)
+        while "=" in text.words(at + 1, number.at) and (side := self._side(at)) is not None:
+            at = self._before_joins(side)
+            if WORDS["links"].isdisjoint(text.words(at + 1, side)):
+                return range(0), False
+        linked = not WORDS["links"].isdisjoint(text.words(at + 1, number.at))
+        first = at + 1
+        while text[first - 1].text not in _ENDS_PHRASE and self._goes_on(first - 1):
+            first = text.opening_bracket(first - 1)
+        is_a_formula = text[first - 1].text in ("+", "*") and text[at + 1].text == "="
+        if is_a_formula or (linked and self.working.opens(number) and text[at + 1].text != "of"):
+            return range(0), False
+        return range(first, at + 1), linked
+
+    def period(self, number: Token) -> str | None:
+        places = (number.at + 1, number.at + 2, *reversed(self.subject(number)[0]))
+        word = next((self.text[at].text for at in places if self.text[at].text in _PERIODS), None)
+        return word and ("month" if word in WORDS["monthly"] else "year")
+
+    def _before_joins(self, at: int) -> int:
+        while self.text[at - 1].text in _JOINS:
+            at -= 1
+        return at - 1
+
+    def _side(self, at: int) -> int | None:
+        """Where the side of an equation that ends here begins, if it is a value and no name."""
+        text, last = self.text, self.working.last_operand(at)
+        first = self._sides.get(last, last if text[last].kind == "money" and last == at else None)
+        if first is None:
+            return None
+        while text[first - 1].kind == "word" and text[first - 1].text not in _JOINS | _ENDS_PHRASE:
+            first -= 1
+        return first
+
+    def _goes_on(self, at: int) -> bool:
+        """An amount ends a phrase, unless it only says which: "the tax on $19,500 is ..."."""
+        before = self.text[at - 1 - (self.text[at - 1].text in ("the", "a", "~"))]
+        return self.text[at].kind != "money" or before.text in WORDS["qualifiers"] - {"of", "at"}
+
+    def _name_after(self, at: int) -> Name | None:
+        stops = _ENDS_PHRASE | WORDS["links"] | WORDS["qualifiers"] | WORDS["stages"] | {"or", "as"}
+        at += self.text[at].text in ("of", "in")
+        for place in range(at, at + _AFTER + 1):
+            if place in self._at or self.text[place].kind != "word":
+                return self._at.get(place)
+            if self.text[place].text in stops:
+                break
+        return None
+
+    def _name_before(self, number: Token) -> Name | None:
+        text, (phrase, linked) = self.text, self.subject(number)
+        outside = [at for at in phrase if not text.is_bracketed(at, phrase.start)]
+        names = list(dict.fromkeys(self._at[at] for at in outside if at in self._at))
+        if not names:
+            return None
+        # "The tax on taxable income is ..." gives the tax, and "after AGI $50,040" gives the AGI.
+        is_beside = names[-1].last == phrase[-1] and (not linked or text[phrase.stop].text == "of")
+        name = names[-1] if is_beside else names[0]
+        between = {text[at].text for at in outside if at > name.last}
+        only_qualifies = text[name.first - 1].text in WORDS["qualifiers"] - {"with", "using"}
+        is_far = not linked and text[number.at - 1].text != "(" and between & WORDS["qualifiers"]
+        # "AGI after the standard deduction" is no longer the AGI.
+        others = (step for other in names[1:] if "after" in between for step in other.steps[:1])
+        is_later = any(o not in self.path.beneath(step) for o in others for step in name.steps[:1])
+        is_far = is_far or (text[phrase.stop].text == "of" and not is_beside)
+        if (only_qualifies and not is_beside) or is_far or is_later or between & WORDS["stages"]:
+            return None
+        return name
+
+    def _is_whole(self, name: Name) -> bool:
+        before, after = self.text[name.first - 1].text, self.text[name.last + 1].text
+        return before not in WORDS["parts"] and after not in WORDS["other_things"]
+
+    def _is_a_part(self, number: Token) -> bool:
+        """Whether it is one person's amount, a limit or the like: "$2,000 per child"."""
+        text, at = self.text, number.at
+        factors = (text[at + 2 * side] for side in (-1, 1) if text[at + side].text == "*")
+        is_counted = any(each.kind == "count" and each.value != MONTHS for each in factors)
+        is_each = text[at + 1].text in WORDS["other_things"] or text[at + 2].text == "each"
+        return (
+            is_counted
+            or text[at - 1].text in COUNTS
+            or (is_each and text[at + 2].text not in _PERIODS)
+        )
+
+    def _as(self, variable: str, name: Name, number: Token, link: Link) -> Figure | None:
+        step, path = self.path.steps[variable], self.path
+        member = self.person if step.entity == "person" else None
+        engine, per = path.value(variable, member), self.period(number)
+        # A minus before a deduction only says that it is taken off.
+        value = number.value if "income" in variable and link.sign > 0 else abs(number.value)
+        if per is None and step.monthly:
+            nearer = _times_off(value * MONTHS, engine) < _times_off(value, engine)
+            per = "month" if nearer or not engine else "year"
+        times = MONTHS if per == "month" else 1
+        if engine:
+            sizes = [engine, *step.values.values()] if step.entity == "person" else [engine]
+            off = min(_times_off(abs(value) * times, abs(size)) for size in sizes)
+            # What is left after deductions may be any size, so its own calculation vouches for it.
+            is_left = link.sources and not name.loose and variable.endswith("_income")
+            is_fitting = off <= _PLAUSIBLE or bool(is_left) or (name.adds_up and not name.loose)
+        else:
+            is_fitting = not name.loose and not path.lists(value)
+        # A couple's return has no "taxable income of the spouse".
+        phrase = self.subject(number)[0]
+        is_apart = step.entity != "person" and "spouse" in self.text.words(phrase.start, name.first)
+        if is_apart or (value and not is_fitting):
+            return None
+        places = (name.first, name.last, number.at)
+        claim = Claim(
+            type="value",
+            quote=self.text.quote(*places),
+            step=variable,
+            value=value,
+            per="month" if per == "month" else "year",
+            member=member,
+        )
+        leeway = max(self.text.leeway(number) * times, path.slack(variable))
+        return Figure(link, claim, value * times, engine, leeway, name.loose, name.adds_up, places)
+
+
+def _times_off(value: float, engine: float) -> float:
+    if value <= 0 or engine <= 0:
+        return 1.0 if value == engine else math.inf
+    return max(value / engine, engine / value)
