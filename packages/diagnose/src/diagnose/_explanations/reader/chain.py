@@ -171,7 +171,9 @@ class Working:
         ahead = number.at if number in self.operands else self.text.clause(number.at).stop
         near = [
             each
-            for each in self.text.tokens[max(number.at - _REACH, 0) : min(ahead, number.at + _REACH)]
+            for each in self.text.tokens[
+                max(number.at - _REACH, 0) : min(ahead, number.at + _REACH)
+            ]
             if each.kind in ("money", "rate") and each.value and abs(each.value) not in later
             if not _is_same(number, each)
             if not (number.is_round and number.sentence - each.sentence > 2)
@@ -191,13 +193,15 @@ class Working:
             is_yearly = not others[1:] and abs(value * MONTHS - number.value) <= leeway
             if is_yearly or abs(value - number.value) <= leeway:
                 for sign, term in others:
-                    found = found.then("+" if sign > 0 else "-", term)  # noqa: PLW2901
+                    found = found.then("+" if sign > 0 else "-", term)
                 return found
         return None
 
     def _is_left_standing(self, number: Token) -> bool:
         follows = self.text[number.at + 1].text
-        return self.text[number.at - 1].text == "=" and number not in self.operands and follows != "="
+        return (
+            self.text[number.at - 1].text == "=" and number not in self.operands and follows != "="
+        )
 
     def _counted(self, amount: Token) -> Sum:
         before = self.text[amount.at - 1]

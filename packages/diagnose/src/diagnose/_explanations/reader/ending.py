@@ -48,9 +48,9 @@ def _last_result(naming: Naming, said: list[Token], answer: float) -> Token | No
             is_last = answer or number.sentence >= text.amounts[-1].sentence - 1
             return number if is_like and is_last and _stands(number, naming, answer) else None
         # Only an amount that could make up the difference may be a further step of the working.
-        if naming.working.stated_before(number) or abs(number.value) > abs(answer) / 20:
-            if round(abs(number.value)) not in naming.working.given:
-                return None
+        matters = naming.working.stated_before(number) or abs(number.value) > abs(answer) / 20
+        if matters and round(abs(number.value)) not in naming.working.given:
+            return None
     return None
 
 

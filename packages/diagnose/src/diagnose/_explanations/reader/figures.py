@@ -8,8 +8,7 @@ import attrs
 from diagnose._explanations.path import Path
 from diagnose._explanations.reader.chain import Link
 from diagnose._explanations.reader.naming import Figure, Naming
-from diagnose._explanations.reader.tokens import Token, words_of
-from diagnose._explanations.reader.words import WORDS
+from diagnose._explanations.reader.tokens import Token
 from diagnose._explanations.readings import Claim
 
 _MOST_CARRIED = 5
@@ -47,8 +46,7 @@ def stated_figures(
         if figure.step in settled or not counts or path.equals_result(figure.step):
             continue
         if not _carries_on(figure, known, stated, path):
-            later = (each for each in known if figure.step in path.beneath(each.step))
-            hiding = [each for each in later if not each.agrees or each is _next_of(figure, known, path)]
+            hiding = [each for each in known if figure.step in _moving(each.step, path)]
             if not deep or any(each.link.sources for each in hiding):
                 continue
             known = [each for each in known if each not in hiding]
@@ -70,8 +68,9 @@ def sure(figures: Sequence[Figure], path: Path, *, tentative: bool) -> list[Figu
         later = _next_of(figure, figures, path)
         if later is None:
             return figure.agrees or tentative or not (figure.loose or figure.adds_up)
-        above = itertools.takewhile(lambda link: link is not later.link, figure.link.above)
-        is_direct = not any(_is_a_total(link) for link in above) and not later.agrees
+        between = list(itertools.takewhile(lambda link: link is not later.link, figure.link.above))
+        is_written = later.link in figure.link.above and not any(map(_is_a_total, between[:1]))
+        is_direct = is_written and not later.agrees
         return (is_direct and not figure.loose) or _carries_on(figure, figures, figures, path)
 
     return list(filter(is_sure, figures))
@@ -106,7 +105,7 @@ def _is_a_total(link: Link) -> bool:
 
 
 def _taxed_at_a_rate(link: Link, naming: Naming) -> Figure | None:
-    """What has no name is known by its use: 20% of it is the state's share of the federal credit."""
+    """What has no name is known by its use: what the tax rate multiplies is taxable income."""
     path, parent = naming.path, link.parent
     rates = [
         rate.value
@@ -166,10 +165,17 @@ def _whole(parts: Sequence[Figure], naming: Naming) -> Figure | None:
 
 
 def _next_of(figure: Figure, figures: Sequence[Figure], path: Path) -> Figure | None:
-    # A deduction or a credit that is right rests on the income only in name.
-    others = (f for f in figures if not f.agrees or WORDS["lines"].isdisjoint(words_of(f.step)[-1:]))
-    later = (other for other in others if figure.step in path.beneath(other.step))
-    return min(later, key=lambda other: path.order[other.step], default=None)
+    """The figure that this one went into, or else the first that the engine works out from it."""
+    later = {other.link: other for other in figures if figure.step in path.beneath(other.step)}
+    if written := next((later[link] for link in figure.link.above if link in later), None):
+        return written
+    # A deduction mostly rests on the income only in name.
+    moved = (other for other in later.values() if figure.step in _moving(other.step, path))
+    return min(moved, key=lambda other: path.order[other.step], default=None)
+
+
+def _moving(variable: str, path: Path) -> set[str]:
+    return {step.variable for step in path.deciding(variable)}
 
 
 def _carries_on(

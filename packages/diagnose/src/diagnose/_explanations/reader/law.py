@@ -22,7 +22,9 @@ _Product = tuple[Token, Sum]
 def law_used(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
     path, named = naming.path, {figure.link: figure.step for figure in figures}
     steps = [s for s in path.steps.values() if s.variable in path.bearing or s is path.result]
-    rates = [(s, each) for s in steps for each in s.parameters if each.unit == _SHARE and each.bears]
+    rates = [
+        (s, each) for s in steps for each in s.parameters if each.unit == _SHARE and each.bears
+    ]
     products = {
         rate.value: (link, rate, base)
         for link in reversed(chain)
@@ -40,7 +42,7 @@ def law_used(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -
         taxed = [figure.value for figure in figures if figure.step == income]
         flat = [(rate, base) for _, rate, base in products.values() if base.value in taxed]
         brackets = [each for each in brackets or flat[:1] if each[0].value not in others]
-        if income and brackets and scope == naming.vocabulary.home or not taxes[1:] and brackets:
+        if income and brackets:
             yield from _schedule(brackets, path.steps[step], income, naming)
             break
     # Models use two rates as one, such as 7.65% for Social Security and Medicare.
@@ -121,7 +123,9 @@ def _line_by_line(step: Step, rate: Parameter, column: str) -> list[Parameter]:
     """The rates or the thresholds of the schedule that this rate is in."""
     schedule = _BRACKET.split(rate.path)[0]
     found = ((each, _BRACKET.search(each.path)) for each in step.parameters)
-    own = (each for each, at in found if at and each.path[: at.start()] == schedule and column in at[0])
+    own = (
+        each for each, at in found if at and each.path[: at.start()] == schedule and column in at[0]
+    )
     return sorted(own, key=lambda each: each.value)
 
 

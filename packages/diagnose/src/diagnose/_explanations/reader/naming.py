@@ -147,11 +147,11 @@ class Naming:
         name = names[-1] if is_beside else names[0]
         between = {text[at].text for at in outside if at > name.last}
         only_qualifies = text[name.first - 1].text in WORDS["qualifiers"] - {"with", "using"}
-        is_far = not linked and text[number.at - 1].text != "(" and between & WORDS["qualifiers"]
+        is_loose = not linked and text[number.at - 1].text != "(" and between & WORDS["qualifiers"]
         # "AGI after the standard deduction" is no longer the AGI.
         others = (step for other in names[1:] if "after" in between for step in other.steps[:1])
         is_later = any(o not in self.path.beneath(step) for o in others for step in name.steps[:1])
-        is_far = is_far or (text[phrase.stop].text == "of" and not is_beside)
+        is_far = is_loose or (text[phrase.stop].text == "of" and not is_beside)
         if (only_qualifies and not is_beside) or is_far or is_later or between & WORDS["stages"]:
             return None
         return name

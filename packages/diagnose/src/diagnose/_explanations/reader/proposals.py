@@ -1,7 +1,7 @@
 """The readings of one explanation, the surest first."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 
@@ -25,7 +25,10 @@ class BuiltInReader:
     name = NAME
 
     def read(self, cases: Sequence[Case], /) -> Sequence[Reading | None]:
-        return [None if case.earlier else next(r for r in propose(case) if not r.tentative) for case in cases]
+        return [
+            None if case.earlier else next(r for r in propose(case) if not r.tentative)
+            for case in cases
+        ]
 
 
 def propose(case: Case) -> list[Reading]:

@@ -32,7 +32,13 @@ def left_out(naming: Naming) -> Iterator[Claim]:
         is_denied = amounts[:1] == [0] or (words and not amounts)
         is_reasoned = WORDS["reasoned"].intersection(text.words(sentence.start, sentence.stop))
         is_a_line = WORDS["lines"].intersection(words_of(step)) and not step.endswith("credits")
-        if is_denied and is_a_line and not is_reasoned and step in path.bearing and path.value(step):
+        if (
+            is_denied
+            and is_a_line
+            and not is_reasoned
+            and step in path.bearing
+            and path.value(step)
+        ):
             yield Claim(type="left_out", quote=text.quote(*clause), step=step)
 
 
@@ -60,7 +66,10 @@ def verdicts(naming: Naming, *, passed: bool) -> Iterator[Claim]:
     text, vocabulary = naming.text, naming.vocabulary
     for clause in reversed(list(_clauses(naming))):
         words = set(text.words(clause.start, clause.stop))
-        if not words & WORDS["failing" if passed == bool(words & WORDS["negations"]) else "passing"]:
+        if (
+            not words
+            & WORDS["failing" if passed == bool(words & WORDS["negations"]) else "passing"]
+        ):
             continue
         for reason in (r for r in _REASONS if all(words.intersection(g) for g in r["says"])):
             floors = vocabulary.steps_of(vocabulary.home, [reason.get("leaves_out", "")])
@@ -92,7 +101,7 @@ def _test(stems: Sequence[str], naming: Naming, *, passed: bool) -> str | None:
 
 
 def _holds(step: Step, person: str | None) -> bool:
-    return bool(step.values[person]) if person in step.values else all(step.values.values())
+    return bool(step.values.get(person or "", all(step.values.values())))
 
 
 def _clauses(naming: Naming) -> Iterator[range]:

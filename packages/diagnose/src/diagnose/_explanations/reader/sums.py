@@ -135,7 +135,7 @@ class Sums:
         for start, (_, tail) in enumerate(terms):
             for operator, term in terms[start + 1 :]:
                 plain = not (term.rate or tail.rate)
-                tail = tail.then(operator, term, plain=plain)  # noqa: PLW2901
+                tail = tail.then(operator, term, plain=plain)
             tails.append(tail)
         parts = (*tails, *(term for _, term in terms[:-1]))
         self.found += [part for part in parts if len(part.operands) > 1]

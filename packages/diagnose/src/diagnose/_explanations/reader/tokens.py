@@ -106,7 +106,7 @@ class Text:
         return before.count("(") > before.count(")")
 
     def leeway(self, number: Token) -> float:
-        """How far the amount meant may be from the one written: "about $109,000" is in thousands."""
+        """How far it may be from the amount meant: "about $109,000" is in thousands."""
         if number.value and self[number.at - 1].text in WORDS["hedges"]:
             places = (unit for unit in (1000, 100, 10) if number.value % unit == 0)
             return max(min(next(places, 0) / 2, abs(number.value) / 100), number.rounding)
