@@ -75,6 +75,8 @@ class _Answer:
     arm: str
     value: float
     row: ScoredRow
+    # Models that overlook a change of law agree, and that is no fault of the reference.
+    is_old_law: bool
 
 
 def maker_of(model: str) -> str:
@@ -88,9 +90,12 @@ def find_suspects(runs: Sequence[ScoredRun], misses: Iterable[Miss]) -> list[Sus
     answers: dict[tuple[str, str], list[_Answer]] = defaultdict(list)
     for name, scored in sorted(zip(_names(runs), runs, strict=True), key=lambda pair: pair[0]):
         maker, arm = maker_of(scored.run.model), scored.run.arm
+        old = {each.id: getattr(each, "old_references", {}) for each in scored.board.households}
         for row in scored.score.rows:
             if row.answer is not None:
-                answer = _Answer(name, maker, arm, row.answer, row)
+                before = old[row.scenario_id].get(row.variable)
+                is_old_law = before is not None and hits(row.answer, before, binary=row.binary)
+                answer = _Answer(name, maker, arm, row.answer, row, is_old_law)
                 answers[row.scenario_id, row.variable].append(answer)
     markings: dict[tuple[str, str], list[Marking]] = defaultdict(list)
     for miss in misses:
@@ -158,7 +163,8 @@ def _wrong(answers: Sequence[_Answer]) -> list[_Answer]:
 
 def _agreeing(answers: Sequence[_Answer]) -> list[_Answer]:
     """The most runs, of two or more makers, that give one wrong value."""
-    wrong, binary, groups = _wrong(answers), answers[0].row.binary, []
+    wrong = [each for each in _wrong(answers) if not each.is_old_law]
+    binary, groups = answers[0].row.binary, []
     for value in sorted({each.value for each in wrong}):
         group = [each for each in wrong if hits(each.value, value, binary=binary)]
         needed = _NEARLY_ALL * len(answers) if binary or hits(value, 0.0) else 0
