@@ -119,7 +119,7 @@ def test_causes_and_suspects_are_across_models(visit):
     """Agreement between makers shows only here, since each run's own report has one model."""
     page = visit("findings")
     cause = page.locator("#causes tr", has_text="standard deduction").first
-    assert cause.locator(".number").all_inner_texts()[1:] == ["2", "3"]
+    assert cause.locator(".number").all_inner_texts()[1:] == ["2", "3", "2"]
     suspect = page.locator(f'[id="suspect:h1/{FEDERAL}"]')
     for words in ("2 of 2", "$540", "none"):
         expect(suspect).to_contain_text(words)

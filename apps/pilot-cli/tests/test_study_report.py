@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from made_runs import REFERENCES, ToyCalculator, make_board
+from made_runs import REFERENCES, ToyCalculator, make_board, read_csv
 
 from contracts.testing import Call, Reply, StandIn
 
@@ -71,13 +71,13 @@ def test_the_report_says_what_the_study_found(pilot, study, engines):
     ]
     stored = json.loads((study / "study.json").read_text())
     assert found["spent_usd"] == pytest.approx(stored["spent_usd"])
-    (cause,) = found["causes"]
-    assert [cause[key] for key in ("arm", "models", "misses", "score_cost")] == [
-        "none",
-        1,
-        16,
-        0.25,
-    ]
+    (coverage,) = found["coverage_of_causes"]
+    assert found["causes"] == []
+    assert "0 of 16 misses. Not explained: 16, worth 25.00 points a run" in coverage
+    parts = read_csv(study / "parts.csv")
+    assert {(row["run"], row["cause"]) for row in parts} == {
+        (f"gpt-6-sol/none/{repeat}", "") for repeat in (1, 2)
+    }
     page = (study / "report.html").read_text()
     assert len(found["runs"]) == 8
     assert all((study / run["report"]).is_file() and run["report"] in page for run in found["runs"])
@@ -142,7 +142,8 @@ def test_what_the_file_no_longer_names_is_left_out_and_said(pilot, study, comman
     assert "5 households answered and then dropped" in said
     assert "4 cells run and then dropped from the study (gemini-4-argon, gemini" in said
     if command != ("compare",):
-        assert (found["spent_usd"], found["causes"][0]["misses"]) == (pytest.approx(spent), 6)
+        assert found["spent_usd"] == pytest.approx(spent)
+        assert "0 of 6 misses" in found["coverage_of_causes"][0]
 
 
 def test_an_unfinished_study_says_so(pilot, study):

@@ -55,16 +55,14 @@ def test_models_share_the_engine_s_work():
     assert together.calls == alone.calls
 
 
-def test_causes_are_ranked_across_models_and_sum_to_the_score_lost():
+def test_causes_are_ranked_across_models_and_an_unexplained_miss_is_none():
     runs = [scored(model, HOME, *OLD_DEDUCTION) for model in ("gpt-a", "gpt-b")]
     runs.append(scored("gpt-c", HOME, PAYROLL, 4_321.09))
     found = diagnose_runs(runs, ToyReturn())
-    first, second = found.causes
-    assert (first.label, first.models) == (
-        "an earlier year's standard deduction",
-        ("gpt-a", "gpt-b"),
-    )
-    assert (first.score_cost, second.score_cost) == pytest.approx((0.2 * 2 / 3, 0.2 / 3))
+    (cause,) = found.causes
+    assert "standard deduction" in cause.label
+    assert (cause.models, cause.gain) == (("gpt-a", "gpt-b"), pytest.approx(0.2 * 2 / 3))
+    assert [miss.model for miss in found.summary.unexplained] == ["gpt-c"]
     assert found.summary.as_json()["causes"][0]["miss_ids"] == [
         f"gpt-{m}:s1:{FEDERAL}" for m in "ab"
     ]

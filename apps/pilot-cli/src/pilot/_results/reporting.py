@@ -15,6 +15,7 @@ from diagnose import (
     ScoredRun,
     compare_runs,
     rescored_folder,
+    write_parts,
     write_score,
 )
 from diagnose.report import Findings, Page, comparison_page, findings_of, run_report
@@ -22,6 +23,7 @@ from engine_bridge import Board
 from pilot._results.diagnosing import Diagnoser
 
 REPORT = "report.html"
+_NOT_IN_JSON = ("comparison", "instances")
 # The words and the place of the page that a run's report links back to.
 Parent = tuple[str, Path]
 
@@ -65,7 +67,7 @@ class WrittenFindings(Findings):
         return comparison_page(self, links=links)
 
     def as_json(self) -> dict[str, Any]:
-        own = attrs.asdict(self, filter=lambda field, _: field.name != "comparison")
+        own = attrs.asdict(self, filter=lambda field, _: field.name not in _NOT_IN_JSON)
         return {**self.comparison.as_json(), **own}
 
 
@@ -107,7 +109,9 @@ def compare_reported(reported: Sequence[ReportedRun], board: Board, control: str
 def write_findings(
     folder: Path, name: str, comparison: Comparison, reported: Sequence[ReportedRun]
 ) -> WrittenFindings:
-    findings = findings_of(name, comparison, [(each.scored, each.diagnosis) for each in reported])
+    diagnosed = [(each.scored, each.diagnosis) for each in reported]
+    findings = findings_of(name, comparison, diagnosed)
+    write_parts(folder, diagnosed)
     runs = (
         RunLink(
             label=each.run.label,

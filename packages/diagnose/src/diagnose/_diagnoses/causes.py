@@ -1,4 +1,9 @@
-"""The causes of misses, ranked by the score that they cost."""
+"""The causes of misses, ranked by what mending each would gain.
+
+A miss with two errors is still a miss when one is mended. So a cause that is common, but never the
+only one, gains nothing, and an equal share of its misses' points would pass for an effect that it
+does not have. A miss that is not explained is no cause.
+"""
 
 import math
 from collections import defaultdict
@@ -7,22 +12,44 @@ from collections.abc import Iterable, Sequence
 import attrs
 
 from diagnose._differences.differences import Blame
+from diagnose._explanations.marking import Kind
 from diagnose._misses.miss import Diagnosis, Miss, Part
+from diagnose._misses.parts import cause_of
+from diagnose._scores.hits import hits
 from diagnose._scores.scoring import Score
+
+_KINDS = {
+    "law_value": "wrong number",
+    "rule_missed": "rule missed",
+    "rule_added": "rule added",
+    "fact": "counted wrongly",
+    "arithmetic": "false calculation",
+    "answer_off_working": "answer departs from the working",
+}
+# The part of a miss of which no more is known than its category.
+_UNEXPLAINED = ("answered_without_tool", "wrong_input_mapping", "undiagnosed")
+# Nothing shows what the model would have answered without these.
+_UNTESTABLE = ("no_answer", "tool_error_or_cap", "engine_differs_from_reference")
 
 
 @attrs.frozen(kw_only=True)
 class Cause:
     """One way of going wrong, with the `misses` that it has a part in.
 
-    `score_cost` is on the score's own scale, 0 to 1. Across runs it is the mean over all of them.
+    Mending it alone would turn those that are `mended` into hits, and add `gain` to the score. That
+    is None where it cannot be told. `score_cost` is its equal share of what its misses cost. Both
+    are on the score's own scale, 0 to 1, and across runs they are the mean over all of them.
     """
 
     name: str
     label: str
     blame: Blame
+    kind: Kind = ""
+    provision: str = ""
+    gain: float | None = None
     score_cost: float
     misses: tuple[Miss, ...] = attrs.field(repr=False)
+    mended: tuple[Miss, ...] = attrs.field(default=(), repr=False)
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -32,6 +59,11 @@ class Cause:
     @property
     def households(self) -> int:
         return len({miss.scenario_id for miss in self.misses})
+
+    @property
+    def stake(self) -> float:
+        """What it is ranked by: the gain, or the most that it could be."""
+        return self.score_cost if self.gain is None else self.gain
 
 
 def priced(diagnoses: Iterable[Diagnosis], score: Score) -> tuple[Diagnosis, ...]:
@@ -46,24 +78,24 @@ def priced(diagnoses: Iterable[Diagnosis], score: Score) -> tuple[Diagnosis, ...
     return tuple(attrs.evolve(d, misses=tuple(map(with_cost, d.misses))) for d in diagnoses)
 
 
+def cause_name(miss: Miss, part: Part) -> str:
+    """The name of the part's cause, which is empty if it explains nothing."""
+    if part.kind and not miss.attribution:
+        return f"{part.kind}:{part.provision}"
+    return "" if part.cause in _UNEXPLAINED else part.cause
+
+
 def rank_causes(diagnoses: Iterable[Diagnosis], score: Score) -> list[Cause]:
-    """A run's causes, dearest first. Their costs sum to the score that its misses lost."""
-    gathered: dict[tuple[str, Blame], list[tuple[Miss, Part]]] = defaultdict(list)
-    for diagnosis in priced(diagnoses, score):
-        for miss in diagnosis.misses:
-            for part in miss.parts:
-                gathered[part.cause, part.blame].append((miss, part))
-    causes = (
-        Cause(
-            name=name,
-            label=f"{found[0][1].subject} {' or '.join(sorted({p.how for _, p in found}))}".strip(),
-            blame=blame,
-            score_cost=math.fsum(miss.score_cost * part.fraction for miss, part in found),
-            misses=tuple({miss.id: miss for miss, _ in found}.values()),
-        )
-        for (name, blame), found in gathered.items()
-    )
-    return sorted(causes, key=_dearest_first)
+    """A run's causes, the one that would gain most first."""
+    gathered: dict[tuple[str, Blame], list[tuple[Miss, list[Part]]]] = defaultdict(list)
+    for miss in (miss for diagnosis in priced(diagnoses, score) for miss in diagnosis.misses):
+        own = defaultdict(list)
+        for part in miss.parts:
+            own[cause_name(miss, part), part.blame].append(part)
+        for key, parts in own.items():
+            gathered[key].append((miss, parts))
+    causes = (_cause(name, found) for (name, _), found in gathered.items() if name)
+    return sorted(causes, key=_weightiest_first)
 
 
 def rank_across(runs: Sequence[Sequence[Cause]]) -> list[Cause]:
@@ -72,16 +104,55 @@ def rank_across(runs: Sequence[Sequence[Cause]]) -> list[Cause]:
     for causes in runs:
         for cause in causes:
             gathered[cause.name, cause.blame].append(cause)
-    together = (
-        attrs.evolve(
+
+    def together(found: Sequence[Cause]) -> Cause:
+        gains = [cause.gain for cause in found if cause.gain is not None]
+        return attrs.evolve(
             min(found, key=lambda cause: (-len(cause.misses), cause.label)),
+            gain=math.fsum(gains) / len(runs) if len(gains) == len(found) else None,
             score_cost=math.fsum(cause.score_cost for cause in found) / len(runs),
             misses=tuple(miss for cause in found for miss in cause.misses),
+            mended=tuple(miss for cause in found for miss in cause.mended),
         )
-        for found in gathered.values()
+
+    return sorted(map(together, gathered.values()), key=_weightiest_first)
+
+
+def _cause(name: str, found: Sequence[tuple[Miss, Sequence[Part]]]) -> Cause:
+    miss, (part, *_) = found[0]
+    hows = sorted({each.how for _, parts in found for each in parts})
+    label = f"{part.subject} {' or '.join(hows)}".strip()
+    if part.kind and not miss.attribution:
+        label = f"{part.provision}: {_KINDS[part.kind]}"
+    is_testable = name not in _UNTESTABLE
+    mended = tuple(miss for miss, parts in found if is_testable and _hits_without(miss, parts))
+    return Cause(
+        name=name,
+        label=label,
+        blame=part.blame,
+        kind=part.kind,
+        provision=part.provision,
+        gain=math.fsum(miss.score_cost for miss in mended) if is_testable else None,
+        score_cost=math.fsum(m.score_cost * p.fraction for m, parts in found for p in parts),
+        misses=tuple(miss for miss, _ in found),
+        mended=mended,
     )
-    return sorted(together, key=_dearest_first)
 
 
-def _dearest_first(cause: Cause) -> tuple[float, int, str, str]:
-    return -cause.score_cost, -len(cause.misses), cause.name, cause.blame
+def _hits_without(miss: Miss, parts: Sequence[Part]) -> bool:
+    """Whether the answer would be right, were these parts of the miss mended and no other."""
+    names = {part.cause for part in parts}
+    if (why := miss.attribution) and any(why.causes):
+        mended = {each.name for each in why.differences if cause_of(each) in names}
+        return any(mended.issuperset(repair) for repair in why.minimal_repairs)
+    if miss.category in names:
+        answer = miss.calls.tool_value
+    elif miss.category == "wrong_variable_or_period" and parts[0].blame == "model":
+        answer = miss.calls.board_output_on_situation
+    else:
+        answer = (miss.answer or 0) - math.fsum(part.effect or 0 for part in parts)
+    return hits(answer, miss.reference, binary=miss.binary)
+
+
+def _weightiest_first(cause: Cause) -> tuple[float, int, str, str]:
+    return -cause.stake, -len(cause.misses), cause.name, cause.blame

@@ -8,6 +8,7 @@ from diagnose._diagnoses.diagnosed_run import DiagnosedRuns, diagnose_runs
 from diagnose._diagnoses.reading import read_diagnosis
 from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._diagnoses.tables import diagnosis_tables
+from diagnose._diagnoses.tidy import write_parts
 from diagnose._files import require_outside_boards, write_csv, write_json, write_text
 from diagnose._protocols import Evaluator
 from diagnose._scores.scored_run import ScoredRun
@@ -48,6 +49,7 @@ def write_diagnosis(folder: Path, summary: DiagnosisSummary, runs: Sequence[Scor
     require_outside_boards(folder / _FILE)
     for name, (columns, rows) in diagnosis_tables(summary, runs).items():
         write_csv(folder / name, columns, rows, simulated=summary.simulated)
+    write_parts(folder, [(run, summary) for run in runs])
     witnesses = (json.dumps(miss.witness) + "\n" for miss in summary.misses if miss.witness)
     write_text(folder / "witnesses.jsonl", "".join(witnesses))
     # Last, so that tables which a crash left behind are never taken for current.

@@ -49,7 +49,12 @@ def _summary(content: Mapping[str, Any]) -> DiagnosisSummary:
         for row in content["fidelity"]
     ]
     causes = [
-        row | {"name": row["cause"], "misses": [by_id[id] for id in row["miss_ids"]]}
+        row
+        | {
+            "name": row["cause"],
+            "misses": [by_id[id] for id in row["miss_ids"]],
+            "mended": [by_id[id] for id in row.get("mended_ids", ())],
+        }
         for row in content["causes"]
     ]
     nested = {**content, "diagnoses": diagnoses, "causes": causes}

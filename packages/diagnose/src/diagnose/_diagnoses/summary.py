@@ -70,6 +70,12 @@ class DiagnosisSummary:
         return tuple(miss for diagnosis in self.diagnoses for miss in diagnosis.misses)
 
     @property
+    def unexplained(self) -> tuple[Miss, ...]:
+        """The misses that have no cause."""
+        caused = {(miss.model, miss.id) for cause in self.causes for miss in cause.misses}
+        return tuple(miss for miss in self.misses if (miss.model, miss.id) not in caused)
+
+    @property
     def households(self) -> int:
         return len({diagnosis.scenario_id for diagnosis in self.diagnoses})
 
@@ -117,11 +123,16 @@ class DiagnosisSummary:
             "cause": cause.name,
             "label": cause.label,
             "blame": cause.blame,
+            "kind": cause.kind,
+            "provision": cause.provision,
+            "gain": cause.gain,
             "score_cost": cause.score_cost,
+            "mended": None if cause.gain is None else len(cause.mended),
             "misses": len(cause.misses),
             "households": cause.households,
             "models": len(cause.models),
             "miss_ids": [self._id(miss) for miss in cause.misses],
+            "mended_ids": [self._id(miss) for miss in cause.mended],
         }
 
 

@@ -23,7 +23,8 @@ _OUR_COLUMNS = (
     "ambiguous,blame,score_cost,call_index,witness_line,witness,"
     "model,finding,steps,remainder,chance,conventions,figures,others,test,mistakes"
 )
-_CAUSE_COLUMNS = "cause,label,blame,score_cost,misses,households,models"
+_OF_THE_LARGEST_PART = ("kind", "provision", "follows", "reader")
+_CAUSE_COLUMNS = "cause,label,blame,score_cost,misses,households,models,kind,provision,mended,gain"
 _FIDELITY_COLUMNS = (
     "scenario_id,misses,model_differences,board_differences,lucky_answers,differences,"
     "lucky_outputs,input_diff,exposed_answers,exposed_outputs,model"
@@ -33,10 +34,13 @@ _FIDELITY_COLUMNS = (
 def diagnosis_tables(summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> dict[str, Table]:
     """The columns and rows of each CSV file of `pilot diagnose`, by its name."""
     stored, suspects = summary.as_json(), list(attrs.fields_dict(SuspectReference))
+    columns = [*f"{_POLICYBENCH_COLUMNS},{_OUR_COLUMNS}".split(","), *_OF_THE_LARGEST_PART]
+    misses = (
+        row | {name: getattr(miss, name) for name in _OF_THE_LARGEST_PART}
+        for miss, row in zip(summary.misses, stored["misses"], strict=True)
+    )
     return {
-        "misses.csv": _table(
-            f"{_POLICYBENCH_COLUMNS},{_OUR_COLUMNS}".split(","), _misses(stored["misses"], runs)
-        ),
+        "misses.csv": _table(columns, _misses(misses, runs)),
         "causes.csv": _table(_CAUSE_COLUMNS.split(","), stored["causes"]),
         "suspect_references.csv": _table(suspects, stored["suspects"]),
         "situation_fidelity.csv": _table(

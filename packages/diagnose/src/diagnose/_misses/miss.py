@@ -86,6 +86,7 @@ class Miss:
 
     `explanation` is the verdict in sentences, and `detail` a note on the category. `parts` are the
     things that went wrong. `undiagnosed` is the cause where the engine could not be asked.
+    `doubts` has a sentence for each question that an audit raises about the reference.
 
     A wrong household has an `attribution`, and an answer worked out by hand has a `marking`.
     """
@@ -105,6 +106,7 @@ class Miss:
     explanation: str
     detail: str = ""
     parts: tuple[Part, ...] = ()
+    doubts: tuple[str, ...] = ()
     undiagnosed: str | None = None
 
     calls: CallEvidence = attrs.field(default=CallEvidence(), repr=False)

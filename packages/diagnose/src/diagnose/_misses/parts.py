@@ -14,6 +14,7 @@ _CATEGORIES = {
     "answered_without_tool": "answered with no calculator, and unexplained",
     "wrong_input_mapping": "no wrong input was found",
 }
+_OF_A_PERSON = ("missing_person", "extra_person")
 _KINDS = {
     "left_out": "left out",
     "wrong_value": "given a wrong value",
@@ -47,6 +48,10 @@ def parts_of(miss: Miss) -> tuple[Part, ...]:
     return (_whole(miss),)
 
 
+def cause_of(difference: Difference) -> str:
+    return difference.kind if difference.kind in _OF_A_PERSON else difference.input
+
+
 def _whole(miss: Miss) -> Part:
     if miss.undiagnosed:
         subject = f"not diagnosed: {miss.undiagnosed}"
@@ -77,12 +82,11 @@ def _wrong_input(difference: Difference, why: Attribution, fraction: float) -> P
         how = "hidden by the prompt"
     else:
         how = _KINDS[difference.kind]
-    is_person = difference.kind in ("missing_person", "extra_person")
-    subject = "a person" if is_person else difference.input.rpartition(".")[2]
+    subject = "a person" if difference.kind in _OF_A_PERSON else difference.input.rpartition(".")[2]
     return Part(
         kind="fact",
         provision=subject.replace("_", " "),
-        cause=difference.kind if is_person else difference.input,
+        cause=cause_of(difference),
         blame="board" if difference.hidden else "model",
         subject=subject,
         how=how,

@@ -8,7 +8,7 @@ from diagnose._text import csv_text, plain
 from diagnose.report import cells, wording
 from diagnose.report._charts.chart import Chart
 from diagnose.report._charts.series import Point, Series
-from diagnose.report._comparison.findings import Findings, SharedCause, findings_of
+from diagnose.report._comparison.findings import Findings, ModelsPart, SharedCause, findings_of
 from diagnose.report._comparison.page import comparison_page
 from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
 from diagnose.report._pages.agreeing import drawings_agree, pages_agree
@@ -26,6 +26,7 @@ __all__ = [
     "Chart",
     "Findings",
     "Item",
+    "ModelsPart",
     "Page",
     "Point",
     "Section",

@@ -14,7 +14,6 @@ from diagnose.report._charts.series import Point, Series
 from diagnose.report._common import (
     ROWS_SHOWN,
     SCORE_AXIS,
-    bar_chart,
     capitalized,
     column_series,
     held_note,
@@ -23,6 +22,7 @@ from diagnose.report._common import (
     without_paths,
 )
 from diagnose.report._comparison import tables
+from diagnose.report._comparison.causes import cause_sections
 from diagnose.report._comparison.findings import Findings
 from diagnose.report._pages.page import Listing, Page, Section, Tile
 from diagnose.report._tables.table import Table
@@ -107,9 +107,7 @@ def _sections(
     if costs := tables.costs(comparison):
         cost = _of(costs, "Cost", _cost_chart(comparison, costs), shown=ROWS_SHOWN)
         yield attrs.evolve(cost, name="cost")
-    if (table := tables.causes(findings)).rows:
-        chart = bar_chart(table.first(3 * ROWS_SHOWN), "Points lost", "Points lost, of 100")
-        yield _of(table, "Causes", chart, shown=ROWS_SHOWN)
+    yield from cause_sections(findings, links)
     yield suspect_section(findings.suspects)
     yield _pairs(comparison)
     table = tables.programs(comparison)

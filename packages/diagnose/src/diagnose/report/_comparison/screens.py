@@ -6,6 +6,7 @@ from diagnose._comparisons.comparison import Comparison
 from diagnose._scores.models import ModelScores
 from diagnose.report import cells
 from diagnose.report._comparison import tables
+from diagnose.report._comparison.causes import cause_table
 from diagnose.report._comparison.findings import Findings
 from diagnose.report._comparison.page import as_findings, spending
 from diagnose.report._screen import Screen
@@ -35,7 +36,8 @@ def comparison_screen(compared: Comparison | Findings, width: int = 100) -> str:
     if costs := tables.costs(comparison):
         frontier = attrs.evolve(costs, rows=costs.rows[: len(comparison.frontier)])
         screen.table(frontier, notes=True)
-    screen.table(tables.causes(findings), _MOST_ROWS)
+    screen.table(cause_table(findings), _MOST_ROWS)
+    screen.say(*findings.coverage_of_causes)
     if findings.suspects:
         count = plural(len(findings.suspects), "reference")
         screen.say(f"{count} may be at fault: see the reports.")

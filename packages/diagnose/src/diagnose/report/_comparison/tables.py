@@ -8,8 +8,7 @@ from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss
 from diagnose._statistics.differences import ScoreDifference
 from diagnose.report import cells
-from diagnose.report._common import WEIGHTING, capitalized, program_name, token, whose
-from diagnose.report._comparison.findings import Findings
+from diagnose.report._common import WEIGHTING, capitalized, program_name, token
 from diagnose.report._tables.table import Table
 from diagnose.report.cells import Cell, CellLike
 from diagnose.report.wording import counted, interval, listed, plural, points, spend
@@ -175,24 +174,6 @@ def best_for_the_money(comparison: Comparison) -> list[str]:
         for each in comparison.entrants
         if each.label == comparison.cheapest_of_best
     ]
-
-
-def causes(findings: Findings) -> Table:
-    arms = findings.comparison.arms
-    return Table.of(
-        findings.causes,
-        {
-            "Cause": lambda cause: cause.label,
-            "Arm": lambda cause: arms.get(cause.arm, cause.arm) if len(arms) > 1 else None,
-            "Points lost": lambda cause: cells.lost(cause.score_cost),
-            "Models": lambda cause: cause.models,
-            "Misses": lambda cause: cause.misses,
-            "Whose doing": lambda cause: whose(cause.blame),
-        },
-        name="causes",
-        title="Causes across models",
-        notes=["The points that a cause costs the average run of its arm, on all its households."],
-    )
 
 
 def programs(comparison: Comparison) -> Table:

@@ -1,6 +1,8 @@
 """What a miss opens to: the model's working or household beside the engine's."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import attrs
 
@@ -17,6 +19,7 @@ from diagnose.report.cells import Cell, CellLike
 from diagnose.report.wording import NO_VALUE, dollars
 
 _MONTHS = 12
+_YEARS = range(1900, 2101)
 _HALF_A_CENT = 0.005
 _Row = Sequence[CellLike]
 
@@ -36,6 +39,19 @@ class Evidence:
     @property
     def household_anchor(self) -> str:
         return household_anchor(self.miss.scenario_id)
+
+    def explanation(self) -> list[tuple[str, str]]:
+        """All that the model wrote, in pieces. Each is `wrong`, `right`, or no figure's quote."""
+        text = self.record.explanations.get(self.miss.variable) or ""
+        verdicts, marking = [""] * len(text), self.miss.marking
+        figures = (*marking.figures, *marking.steps) if marking else ()
+        for figure in sorted(figures, key=lambda each: each.wrong):
+            words = r"\s+".join(map(re.escape, figure.quote.split()))
+            if figure.source == "explanation" and (found := re.search(words, text, re.IGNORECASE)):
+                verdict = "wrong" if figure.wrong else "right"
+                verdicts[found.start() : found.end()] = [verdict] * len(found[0])
+        pieces = groupby(zip(text, verdicts, strict=True), key=lambda pair: pair[1])
+        return [("".join(letter for letter, _ in piece), verdict) for verdict, piece in pieces]
 
     def working(self) -> Table:
         """The figures and any hypothesis, with effects that sum to the last row's gap."""
@@ -72,7 +88,7 @@ class Evidence:
 
     def _marked(self, marking: Marking) -> Iterator[_Row]:
         miss, after_an_error = self.miss, False
-        figures = [*marking.figures, *(s for s in marking.steps if s.source == "hypothesis")]
+        figures = [*marking.figures, *(s for s in marking.steps if s not in marking.figures)]
         if not figures:
             return
         for figure in figures:
@@ -130,9 +146,10 @@ def _stated(value: float | str | None, figure: Figure) -> Cell:
     if value is None or isinstance(value, str):
         return Cell(value or NO_VALUE, value)
     if figure.share:
-        return Cell(f"{value:.0%}", value)
+        return Cell(f"{100 * value:,.5g}%", value)
     # A parameter, which has a dotted path, may be a rate or an age as well as an amount.
     if "." in figure.variable:
-        return Cell(f"{value:,.10g}", value)
+        is_a_year = value in _YEARS and "year" in figure.variable
+        return Cell(f"{value:.0f}" if is_a_year else f"{value:,.10g}", value)
     value = round(value / _MONTHS if figure.monthly else value, 2)
     return Cell(dollars(value), value)

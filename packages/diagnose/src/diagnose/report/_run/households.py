@@ -1,10 +1,13 @@
 """Every household of a run, scored or not, with its answers and its conversation."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import cast
 
 import attrs
 
+from diagnose._differences.situations import listed_facts
+from diagnose._protocols import Household
 from diagnose._records.record import Record
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.scoring import ScoredRow
@@ -25,6 +28,7 @@ class _Listed:
     misses: int
     is_contaminated: bool
     answers: Table | None
+    facts: Mapping[str, Mapping[str, str]]
 
     @property
     def steps(self) -> list[Step]:
@@ -36,6 +40,12 @@ def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
     rows = defaultdict(list)
     for row in run.score.rows:
         rows[row.scenario_id].append(row)
+    # A board that was read for scoring alone has no situations.
+    facts = {
+        each.id: listed_facts(cast(Household, each))
+        for each in run.board.households
+        if each.id in rows and hasattr(each, "situation")
+    }
     households = [
         _Listed(
             record=record,
@@ -44,6 +54,7 @@ def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
             misses=sum(not row.credit for row in rows[record.scenario_id]),
             is_contaminated=record.contaminated,
             answers=_answers(record, rows[record.scenario_id], misses, run.run.imported),
+            facts=facts.get(record.scenario_id, {}),
         )
         for record in run.run.records
     ]

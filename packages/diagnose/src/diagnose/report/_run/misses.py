@@ -9,10 +9,10 @@ from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._misses.miss import Miss
 from diagnose._scores.scored_run import ScoredRun
 from diagnose.report import cells
+from diagnose.report._causes import cause_token
 from diagnose.report._common import program_name, token
 from diagnose.report._pages.page import Listing
 from diagnose.report._run.evidence import Evidence
-from diagnose.report._run.tables import cause_name
 from diagnose.report._tables.table import Table
 from diagnose.report.wording import in_words
 
@@ -39,6 +39,7 @@ def miss_section(run: ScoredRun, diagnosis: DiagnosisSummary) -> Listing:
         _filter("state", misses, str),
         _filter("category", misses, in_words),
         _filter("finding", misses, in_words),
+        _filter("kind", misses, in_words),
         causes,
     ]
     evidence = [
@@ -72,7 +73,7 @@ def _filter(name: str, misses: Sequence[Miss], words: Callable[[str], str]) -> _
 def _cause_filter(diagnosis: DiagnosisSummary) -> _Filter:
     options, values = {}, defaultdict(list)
     for cause in diagnosis.causes:
-        name = token(cause_name(cause))
+        name = cause_token(cause)
         options[name] = cause.label
         for miss in cause.misses:
             values[miss.id].append(name)
@@ -89,6 +90,8 @@ def _table(misses: Sequence[Miss], causes: _Filter) -> Table:
             "Output": lambda miss: miss.variable,
             "Category": lambda miss: miss.category,
             "Finding": lambda miss: miss.finding or "",
+            "Kind": lambda miss: miss.kind,
+            "Provision": lambda miss: miss.provision,
             "Cause": lambda miss: "; ".join(
                 causes.options[name] for name in causes.values.get(miss.id, ())
             ),

@@ -6,6 +6,7 @@ from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.summarizing import WRONG_ANSWER
 from diagnose._scores.summary import ScoreSummary
+from diagnose.report._causes import GAINED, GAINED_AXIS, coverage
 from diagnose.report._common import (
     ROWS_SHOWN,
     SCORE_AXIS,
@@ -26,8 +27,8 @@ from diagnose.report.wording import chance, counted, gain, interval, plural, poi
 
 _FINDINGS = {
     "reproduced": "the named causes give the model's answer",
-    "located": "its figures show where the error is, but not all of it",
-    "unexplained": "no figure or usual slip accounts for it",
+    "located": "they leave under a quarter of the gap",
+    "unexplained": "the model is charged with nothing",
 }
 
 
@@ -121,9 +122,11 @@ def _overview(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[Section]:
             short="Causes",
             text=_findings(diagnosis),
             tables=[table],
-            charts=[bar_chart(table.first(ROWS_SHOWN * 3), "Points lost", "Points lost, of 100")],
+            charts=[bar_chart(table.first(ROWS_SHOWN * 3), GAINED, GAINED_AXIS)],
             shown=ROWS_SHOWN,
         )
+    elif diagnosis.misses:
+        yield Section("Causes", text=coverage([diagnosis]))
     yield _programs(score, *_arm_names(run))
     if (table := tables.changed_sides(score)).rows:
         yield Section(table.title, name=table.name, tables=[table], shown=ROWS_SHOWN)

@@ -8,6 +8,7 @@ from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._misses.miss import Miss
 from diagnose._scores.summary import ScoreSummary
 from diagnose.report import cells
+from diagnose.report._causes import coverage
 from diagnose.report._common import held_note, suspect_table
 from diagnose.report._run import tables
 from diagnose.report._run.page import misses_by_outcome
@@ -61,8 +62,8 @@ def diagnosis_screen(
     screen, misses = Screen(width), diagnosis.misses
     several = len(diagnosis.models) > 1
     label = f"{diagnosis.label} (simulated)" if diagnosis.simulated else diagnosis.label
-    coverage = f"{diagnosis.households:,} of {plural(board_households, 'household')}"
-    count = f"{plural(len(misses), 'miss')} in {coverage}"
+    asked = f"{diagnosis.households:,} of {plural(board_households, 'household')}"
+    count = f"{plural(len(misses), 'miss')} in {asked}"
     screen.say(
         f"{label}: {count}: {counted(diagnosis.categories)}." if misses else f"{label}: {count}.",
         f"Marked against the engine: {counted(diagnosis.findings)}." if diagnosis.findings else "",
@@ -77,6 +78,7 @@ def diagnosis_screen(
         screen.say(f"... and {len(misses) - most:,} more in misses.csv.")
     causes = attrs.evolve(tables.causes(diagnosis), simulated=diagnosis.simulated)
     screen.table(causes, limit or _MOST_ROWS)
+    screen.say(coverage([diagnosis]) if misses else "")
     if diagnosis.suspects:
         screen.table(suspect_table(diagnosis.suspects), limit or _MOST_SUSPECTS, notes=True)
     screen.say(*_about_the_diagnosis(diagnosis))

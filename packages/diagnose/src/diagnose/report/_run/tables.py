@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from diagnose._diagnoses.causes import Cause
 from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._scores.summary import ScoreSummary
 from diagnose.report import cells
-from diagnose.report._common import WEIGHTING, household_anchor, program_name, token, whose
+from diagnose.report._causes import GAINED, HOW_TO_READ, cause_token, coverage, gained
+from diagnose.report._common import WEIGHTING, household_anchor, program_name, whose
 from diagnose.report._tables.table import Table
 from diagnose.report.wording import chance, gain, in_words, interval, plural
 
@@ -102,26 +102,21 @@ def failed_calls(score: ScoreSummary) -> Iterator[Table]:
             )
 
 
-def cause_name(cause: Cause) -> str:
-    """A cause's name in an address. One slip can be the model's doing or the board's."""
-    return cause.name if cause.blame == "model" else f"{cause.name}-{cause.blame}"
-
-
 def causes(diagnosis: DiagnosisSummary) -> Table:
     several = len(diagnosis.models) > 1
     return Table.of(
         diagnosis.causes,
         {
-            "Cause": lambda c: cells.linked(c.label, f"#misses?cause={token(cause_name(c))}"),
-            "Points lost": lambda cause: cells.lost(cause.score_cost),
+            "Cause": lambda cause: cells.linked(cause.label, f"#misses?cause={cause_token(cause)}"),
+            GAINED: lambda cause: gained(cause.gain, cause.score_cost),
+            "Mended": lambda cause: None if cause.gain is None else len(cause.mended),
             "Misses": lambda cause: len(cause.misses),
-            "Households": lambda cause: None if several else cause.households,
             "Models": lambda cause: len(cause.models) if several else None,
             "Whose doing": lambda cause: whose(cause.blame),
         },
         name="causes",
-        title=f"Causes, by the score that they cost{' the average model' if several else ''}",
-        notes=["A miss with several causes is shared among them."],
+        title=f"Causes, by what mending each would gain{' the average model' if several else ''}",
+        notes=[coverage([diagnosis]), HOW_TO_READ],
     )
 
 

@@ -83,6 +83,10 @@ function fill(item) {
   const stored = item.querySelector(":scope > script");
   if (!stored) return;
   stored.outerHTML = stored.textContent;
+  const told = item.querySelector(".told");
+  const facts = told && byId(`facts:${told.dataset.of}`);
+  if (facts) told.innerHTML = facts.textContent;
+  else told?.remove();
   const steps = item.querySelector(".steps");
   if (!steps) return;
   steps.innerHTML = byId(`conversation:${steps.dataset.of}`).textContent;
