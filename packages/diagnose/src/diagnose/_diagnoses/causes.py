@@ -80,7 +80,7 @@ def priced(diagnoses: Iterable[Diagnosis], score: Score) -> tuple[Diagnosis, ...
 
 def cause_name(miss: Miss, part: Part) -> str:
     """The name of the part's cause, which is empty if it explains nothing."""
-    if part.kind and not miss.attribution:
+    if part.kind and miss.marking:
         return f"{part.kind}:{part.provision}"
     return "" if part.cause in _UNEXPLAINED else part.cause
 
@@ -122,7 +122,7 @@ def _cause(name: str, found: Sequence[tuple[Miss, Sequence[Part]]]) -> Cause:
     miss, (part, *_) = found[0]
     hows = sorted({each.how for _, parts in found for each in parts})
     label = f"{part.subject} {' or '.join(hows)}".strip()
-    if part.kind and not miss.attribution:
+    if part.kind and miss.marking:
         label = f"{part.provision}: {_KINDS[part.kind]}"
     is_testable = name not in _UNTESTABLE
     mended = tuple(miss for miss, parts in found if is_testable and _hits_without(miss, parts))
@@ -143,6 +143,10 @@ def _hits_without(miss: Miss, parts: Sequence[Part]) -> bool:
     """Whether the answer would be right, were these parts of the miss mended and no other."""
     names = {part.cause for part in parts}
     if (why := miss.attribution) and any(why.causes):
+        inputs = {cause_of(each) for each in why.differences}
+        if any(part.cause not in inputs for part in miss.parts):
+            # A change of law was set wrongly as well.
+            return False
         mended = {each.name for each in why.differences if cause_of(each) in names}
         return any(mended.issuperset(repair) for repair in why.minimal_repairs)
     if miss.category in names:

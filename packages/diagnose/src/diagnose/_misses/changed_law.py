@@ -20,7 +20,14 @@ from diagnose._repairs.attribution import output_of
 from diagnose._scores.hits import hits
 from diagnose._wording import amount, joined
 
-_OLD_LAW = Part(cause="old_law", blame="model", subject="the answer is the old law's value")
+_PROVISION = "change of law"
+_OLD_LAW = Part(
+    cause="old_law",
+    blame="model",
+    subject="the answer is the old law's value",
+    kind="law_value",
+    provision=_PROVISION,
+)
 
 
 class Law(Protocol):
@@ -126,6 +133,8 @@ def _with_settings(
             blame="model",
             subject=slip.path,
             how=slip.how,
+            kind="law_value",
+            provision=_PROVISION,
             fraction=share / len(blamed),
             effect=round(got - rightly, 2) if len(blamed) == 1 else None,
         )
