@@ -103,8 +103,10 @@ class Working:
         if link.sources or not number.value or round(abs(number.value)) in self.given:
             return link
         stated = next(filter(None, map(self.stated_before, mentions)), None)
-        brought_in = next((e for e in mentions if e not in self.operands), number)
-        if found := self._implied(brought_in if number.is_round else mentions[-1], later):
+        # Far back, a round amount is likely to be another thing.
+        is_common = parent and all(each.is_round for each in mentions)
+        nearby = next((each for each in mentions if each not in self.operands), number)
+        if found := self._implied(nearby if is_common else mentions[-1], later):
             link.sources = [found]
         elif stated and stated.plain and self._is_false(stated, number):
             link.false = stated

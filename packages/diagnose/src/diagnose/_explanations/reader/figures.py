@@ -1,4 +1,4 @@
-"""The steps' values on a chain, with its false calculations and the lines that the law lacks."""
+"""The steps' values on a chain, and those that prose states where the chain breaks."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,6 @@ from diagnose._explanations.path import Path
 from diagnose._explanations.reader.chain import Link
 from diagnose._explanations.reader.naming import Figure, Naming
 from diagnose._explanations.reader.tokens import Token
-from diagnose._explanations.readings import Claim
 
 _MOST_CARRIED = 5
 
@@ -74,29 +73,6 @@ def sure(figures: Sequence[Figure], path: Path, *, tentative: bool) -> list[Figu
         return (is_direct and not figure.loose) or _carries_on(figure, figures, figures, path)
 
     return list(filter(is_sure, figures))
-
-
-def slips(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
-    steps = {figure.link: figure.step for figure in figures}
-    for link in chain:
-        if link.false:
-            result = next(each for each in link.mentions[::-1] if each.at > link.false.last)
-            yield Claim(
-                type="calculation",
-                quote=naming.text.quote(link.false.first, result.at),
-                expression=link.false.expression,
-                value=result.value,
-                step=steps.get(link, ""),
-            )
-        name = next(naming.names_of(link.number), None)
-        if name and name.invented and link.sign < 0 and link.parent in steps:
-            yield Claim(
-                type="line",
-                quote=naming.text.quote(name.first, name.last, link.number.at),
-                name=name.invented,
-                step=steps[link.parent],
-                value=-abs(link.number.value),
-            )
 
 
 def _is_a_total(link: Link) -> bool:

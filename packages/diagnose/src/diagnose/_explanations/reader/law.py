@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from diagnose._explanations.path import Path
 from diagnose._explanations.reader.chain import MONTHS, Link
 from diagnose._explanations.reader.naming import Figure, Naming
 from diagnose._explanations.reader.sums import Sum
@@ -19,50 +20,62 @@ _BRACKET = re.compile(r"\[\d+\]\.(rate|threshold)$|\.(rates|thresholds)\.\d")
 _Product = tuple[Token, Sum]
 
 
-def law_used(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
+def brackets_used(
+    chain: Sequence[Link], figures: Sequence[Figure], naming: Naming
+) -> Iterator[Claim]:
+    """The brackets of the output's own income tax. A flat rate on taxable income is one bracket."""
+    vocabulary, rates = naming.vocabulary, _rates(naming.path)
+    income = vocabulary.steps_called(vocabulary.home, "taxable income")[:1]
+    taxed = [figure.value for figure in figures if figure.step in income]
+    flat = [(rate, base) for _, rate, base in _products(chain) if base.value in taxed]
+    # Gains are taxed beside the brackets, at a rate of their own.
+    gains = {each.value for _, each in rates if "capital_gains" in each.path and each.value}
+    brackets = next((link.brackets for link in chain if link.brackets), flat[:1])
+    brackets = [(rate, base) for rate, base in brackets if rate.value not in gains]
+    for step, each in rates if brackets and income else ():
+        is_own = vocabulary.split(step.variable)[0] == vocabulary.home
+        if is_own and _BRACKET.search(each.path) and "income_tax" in step.variable:
+            yield from _schedule(brackets, step, income[0], naming)
+            return
+
+
+def rates_used(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
+    """A rate stands for the law's rate that is nearest, and whose step is of its product's size."""
     path, named = naming.path, {figure.link: figure.step for figure in figures}
-    steps = [s for s in path.steps.values() if s.variable in path.bearing or s is path.result]
-    rates = [
-        (s, each) for s in steps for each in s.parameters if each.unit == _SHARE and each.bears
-    ]
-    products = {
-        rate.value: (link, rate, base)
-        for link in reversed(chain)
-        for source in link.sources
-        for rate, base in source.products
-    }
-    brackets: Sequence[_Product] = ()
-    taxes = [s for s, each in rates if _BRACKET.search(each.path) and "income_tax" in s.variable]
-    for step in dict.fromkeys(step.variable for step in reversed(taxes)):
-        scope = naming.vocabulary.split(step)[0]
-        income = next(iter(naming.vocabulary.steps_called(scope, "taxable income")), "")
-        # Gains are taxed beside the brackets, at a rate of their own.
-        others = {each.value for s, each in rates if "capital_gains" in each.path and each.value}
-        brackets = next((link.brackets for link in chain if link.brackets), ())
-        taxed = [figure.value for figure in figures if figure.step == income]
-        flat = [(rate, base) for _, rate, base in products.values() if base.value in taxed]
-        brackets = [each for each in brackets or flat[:1] if each[0].value not in others]
-        if income and brackets:
-            yield from _schedule(brackets, path.steps[step], income, naming)
-            break
+    rates = [(step, each) for step, each in _rates(path) if not _BRACKET.search(each.path)]
+    products = {rate.value: (link, rate, base) for link, rate, base in _products(chain[::-1])}
     # Models use two rates as one, such as 7.65% for Social Security and Medicare.
-    known = {each.value for step in path.steps.values() for each in step.parameters}
-    known |= {round(a.value + b.value, 6) for (_, a), (_, b) in itertools.combinations(rates, 2)}
-    for value in products.keys() - known - {rate.value for rate, _ in brackets}:
-        link, rate, base = products[value]
+    others = {each.value for step in path.steps.values() for each in step.parameters}
+    others |= {round(a.value + b.value, 6) for (_, a), (_, b) in itertools.combinations(rates, 2)}
+    others |= {rate.value for link in chain for rate, _ in link.brackets}
+    for value, (link, rate, base) in products.items():
         fitting = [
-            (_distance(value, each.value), each.path)
+            (step, each)
             for step, each in rates
-            if _is_near(value, each.value) and not _BRACKET.search(each.path)
-            if each.value not in products
-            if link not in named or step.variable in {named[link], *path.beneath(named[link])}
-            for times in (1, MONTHS)
+            if each.value == value
+            or (_is_near(value, each.value) and value not in others and each.value not in products)
             for amount in (path.value(step.variable), *step.values.values())
-            if _is_near(base.value * each.value * times, amount)
+            if any(_is_near(base.value * each.value * times, amount) for times in (1, MONTHS))
         ]
-        if fitting:
-            quote = naming.text.quote(rate.at, base.first, base.last)
-            yield Claim(type="parameter", quote=quote, path=min(fitting)[1], value=value)
+        if not fitting:
+            continue
+        step, each = min(fitting, key=lambda pair: _distance(value, pair[1].value))
+        quote = naming.text.quote(rate.at, base.first, base.last)
+        if each.value != value:
+            if link not in named or step.variable in {named[link], *path.beneath(named[link])}:
+                yield Claim(type="parameter", quote=quote, path=each.path, value=value)
+        elif step.monthly and step.variable not in named.values():
+            # A benefit's rules round each month's amount, and models mostly do not.
+            is_monthly = _is_near(base.value * value * MONTHS, path.value(step.variable))
+            is_given = abs(link.number.value - base.value * value) <= 1
+            yield Claim(
+                type="value",
+                quote=naming.text.quote(rate.at, base.first, base.last, link.mentions[-1].at),
+                step=step.variable,
+                value=link.number.value if is_given else None,
+                expression="" if is_given else Sum.of(rate).then("*", base).expression,
+                per="month" if is_monthly else "year",
+            )
 
 
 def law_stated(chain: Sequence[Link], naming: Naming) -> Iterator[Claim]:
@@ -87,6 +100,16 @@ def law_stated(chain: Sequence[Link], naming: Naming) -> Iterator[Claim]:
             if not math.isclose(number.value, each.value):
                 quote = text.quote(name.first, name.last, number.at)
                 yield Claim(type="parameter", quote=quote, path=each.path, value=number.value)
+
+
+def _rates(path: Path) -> list[tuple[Step, Parameter]]:
+    """The rates of the law that bear on the output."""
+    steps = [s for s in path.steps.values() if s.variable in path.bearing or s is path.result]
+    return [(s, each) for s in steps for each in s.parameters if each.unit == _SHARE and each.bears]
+
+
+def _products(chain: Sequence[Link]) -> list[tuple[Link, Token, Sum]]:
+    return [(link, *each) for link in chain for source in link.sources for each in source.products]
 
 
 def _schedule(

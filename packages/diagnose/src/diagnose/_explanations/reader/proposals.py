@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import attrs
 
+from diagnose._explanations.reader.calculations import calculations, invented_lines
 from diagnose._explanations.reader.chain import Link, Working
 from diagnose._explanations.reader.ending import ending
-from diagnose._explanations.reader.figures import slips, stated_figures, sure, used_figures
-from diagnose._explanations.reader.law import law_stated, law_used
+from diagnose._explanations.reader.figures import stated_figures, sure, used_figures
+from diagnose._explanations.reader.law import brackets_used, law_stated, rates_used
 from diagnose._explanations.reader.naming import Figure, Naming
 from diagnose._explanations.reader.reasons import all_left_out, left_out, verdicts
 from diagnose._explanations.reader.tokens import Text
@@ -71,8 +72,13 @@ def _claims(
     # A figure that only restates the result would give any answer, and show nothing.
     steps = [f for f in figures if abs(f.value - result) > 1 or not path.equals_result(f.step)]
     steps = sorted(sure(steps, path, tentative=tentative), key=lambda each: path.order[each.step])
-    values = (figure.claim for figure in steps)
-    return [*values, *law_used(chain, figures, naming), *slips(chain, steps, naming)]
+    return [
+        *(figure.claim for figure in steps),
+        *brackets_used(chain, figures, naming),
+        *rates_used(chain, figures, naming),
+        *invented_lines(chain, steps, naming),
+        *calculations(chain, steps, naming),
+    ]
 
 
 def _tentative(
