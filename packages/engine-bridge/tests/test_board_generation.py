@@ -14,9 +14,9 @@ from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, parse
 from engine_bridge._board.storage.writing import write_files
 from engine_bridge._board.synthetic.contents import with_references
 from engine_bridge._board.synthetic.drawing import synthesize
-from engine_bridge._board.synthetic.fairness import undetermined
 from engine_bridge._board.synthetic.generating import generated_files
 from engine_bridge._board.synthetic.sample import SAMPLE
+from engine_bridge._board.synthetic.settling import settle
 from engine_bridge._vocabulary import STATE_NAMES
 
 COUNTIES = [f"{name}_COUNTY_{state}" for state in STATE_NAMES for name in ("ASH", "ELM")]
@@ -37,7 +37,9 @@ def nonzero_programs(households):
 
 def test_a_seed_always_gives_the_same_households():
     """A published seed can be used again on any Python and in any release."""
-    text = json.dumps([attrs.asdict(each) for each in invent(200, 1).values()], sort_keys=True)
+    drawn = [attrs.asdict(each) for each in invent(200, 1).values()]
+    assert not any(each.pop("statements") for each in drawn)
+    text = json.dumps(drawn, sort_keys=True)
     assert hashlib.sha256(text.encode()).hexdigest()[:16] == "0e4ba0cc1a42f165"
 
 
@@ -95,7 +97,7 @@ def test_undetermined_outputs_are_found(calculator):
         "edge": household(Person("head", 70, 0, head | {"bank_account_assets": 2_000.4})),
         "roles": household(Person("head", 50, 90_000, head), Person("dependent1", 20, 0, other)),
     }
-    found = undetermined(with_references(scenarios, calculator), calculator)
+    _, found = settle(scenarios, with_references(scenarios, calculator), calculator)
     reasons = {(each.scenario_id, each.variable): each.reason_code for each in found}
     assert reasons["edge", "ssi"] == "reference_depends_on_rounding"
     assert (
@@ -164,5 +166,5 @@ def test_sample_board(calculator, tmp_path):
     assert list(board.households) == households
     assert len({household.state for household in households}) == 12
     assert nonzero_programs(households) == set(PUBLISHED_WEIGHTS)
-    assert undetermined(households, calculator) == []
+    assert settle(SAMPLE, households, calculator)[1] == []
     assert board.household("sample_01").references["payroll_tax"] == round(63_400 * 0.0765, 2)

@@ -1,5 +1,6 @@
 """PolicyEngine as a fast calculator, and boards of households."""
 
+from engine_bridge._board.audit.audit import Audit, Question, audit_board
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.cliffs.cliff import EligibilityCliff
 from engine_bridge._board.cliffs.search import find_cliffs
@@ -26,6 +27,7 @@ from engine_bridge._calls.variables import VariableInfo
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._derivations.lines import Line
 from engine_bridge._derivations.steps import Parameter, Step, Threshold
+from engine_bridge._doubts.finding import Doubt
 from engine_bridge._errors import (
     ArgumentsError,
     BoardError,
@@ -41,6 +43,7 @@ from engine_bridge._mcp import serve_mcp
 __all__ = [
     "Ancestor",
     "ArgumentsError",
+    "Audit",
     "Board",
     "BoardError",
     "BridgeError",
@@ -49,6 +52,7 @@ __all__ = [
     "ChangeOfLaw",
     "Derivation",
     "DerivedReference",
+    "Doubt",
     "Drift",
     "EligibilityCliff",
     "EngineError",
@@ -64,6 +68,7 @@ __all__ = [
     "ParameterChange",
     "Problem",
     "Prompt",
+    "Question",
     "Reproduction",
     "Ruled",
     "Ruling",
@@ -72,6 +77,7 @@ __all__ = [
     "TriedRulings",
     "Upgrade",
     "VariableInfo",
+    "audit_board",
     "derive_reference",
     "find_cliffs",
     "generate_board",

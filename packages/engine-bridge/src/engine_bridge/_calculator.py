@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, ClassVar, Protocol, Self
 
@@ -18,12 +19,16 @@ from engine_bridge._calls.variables import Catalogue
 from engine_bridge._calls.what_ifs import read_what_if
 from engine_bridge._derivations.asking import Asked, derivations, output_names
 from engine_bridge._derivations.derivation import Derivation
+from engine_bridge._doubts.finding import Doubt, Questioned, sweep
+from engine_bridge._doubts.links import Links
+from engine_bridge._doubts.wiring import Wiring
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._misreadings.case import read_case
 from engine_bridge._misreadings.review import concerning
 
 #: A situation, a what-if or a call's arguments, as the caller wrote it.
 _Given = Mapping[str, Any]
+_WIRING = "engine_bridge._doubts.reading_rules:read_wiring"
 
 
 class _HasLaw(Protocol):
@@ -159,6 +164,10 @@ class Calculator(CachedEngine):
         """`why` for each variable and person from one trace, with None where the engine fails."""
         return [None if isinstance(d, str) else d for d in self._derive(situation, list(results))]
 
+    def doubts(self, households: Iterable[Questioned]) -> list[Doubt]:
+        """The likely doubts of some of a board's households. `audit_board` finds the rest too."""
+        return sweep(self, list(households), likely_only=True).doubts
+
     def normalize(self, arguments: str | Mapping[str, Any]) -> NormalCall:
         """The tool's arguments in normal form. Raises `ArgumentsError` if they are invalid."""
         return normal_call(arguments, self.year, self.catalogue())
@@ -188,6 +197,12 @@ class Calculator(CachedEngine):
         for future in request.futures:
             await asyncio.wrap_future(future)
         return (await loop.run_in_executor(self._front, self._tool_results, calls, request))[0]
+
+    @cached_property
+    def _links(self) -> Links:
+        read = partial(self._in_engine, _WIRING, self.year)
+        wiring: Wiring = self._cached(f"wiring {self.year}", read)
+        return Links(self.catalogue(), wiring, self.law.values if self.law else ())
 
     def _start(
         self, arguments: Iterable[str | Mapping[str, Any]]

@@ -86,6 +86,7 @@ class Board:
                 each.situation,
                 {key: round(value, 2) for key, value in each.references.items()},
                 each.excluded,
+                *each.statements,
             ]
             for each in self.households
         ]
@@ -276,7 +277,9 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
 
 def questions_digest(households: Sequence[Household], prompts: Prompts) -> str:
     """A hash of what a model is asked, without what it is scored against."""
-    asked = [[each.id, each.situation, sorted(each.references)] for each in households]
+    asked = [
+        [each.id, each.situation, sorted(each.references), *each.statements] for each in households
+    ]
     stated = [law.statement] if (law := households[0].law) else []
     return _digest([asked, prompts, *stated])
 

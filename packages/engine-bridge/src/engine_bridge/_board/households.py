@@ -73,6 +73,8 @@ class Household:
     references: Mapping[str, float] = attrs.field(hash=False, repr=False)
     excluded: Mapping[str, str] = attrs.field(hash=False, repr=False)
     hidden_inputs: frozenset[str] = attrs.field(repr=False)
+    #: Sentences that its prompt adds to the usual assumptions.
+    statements: tuple[str, ...] = attrs.field(default=(), repr=False)
     law: ChangeOfLaw | None = attrs.field(default=None, repr=False)
     old_references: Mapping[str, float] = attrs.field(factory=dict, hash=False, repr=False)
     ruled: Mapping[str, Ruled] = attrs.field(factory=dict, hash=False, repr=False)
@@ -123,6 +125,7 @@ def build_household(
         references={each.key: references[each.key] for each in outputs},
         excluded={each.key: excluded[each.key] for each in outputs if each.key in excluded},
         hidden_inputs=frozenset(filter(is_hidden, names)),
+        statements=scenario.statements,
     )
 
 

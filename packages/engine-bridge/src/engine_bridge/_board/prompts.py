@@ -52,7 +52,8 @@ def render_facts(household: Household, amounts: Mapping[tuple[str, str], str] | 
     """
     state = household.state
     place = f"{STATE_NAMES[state]} ({state})" if state in STATE_NAMES else state
-    sections = [_ASSUMPTIONS, f"State: {place}\nYear: {household.year}"]
+    assumptions = "\n- ".join([_ASSUMPTIONS, *household.statements])
+    sections = [assumptions, f"State: {place}\nYear: {household.year}"]
     if household.law:
         sections.insert(0, household.law.statement)
     for name, inputs in household.situation["people"].items():

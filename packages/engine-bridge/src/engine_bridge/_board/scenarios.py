@@ -8,7 +8,14 @@ import attrs
 
 from engine_bridge._board import labels
 from engine_bridge._board.outputs import possible_outputs
-from engine_bridge._board.storage.files import expect_list, expect_object, found, is_number, quote
+from engine_bridge._board.storage.files import (
+    expect_list,
+    expect_object,
+    expect_text,
+    found,
+    is_number,
+    quote,
+)
 from engine_bridge._errors import BoardError, OtherCountryError
 from engine_bridge._legacy import PASSED_OVER, READ_AS
 from engine_bridge._vocabulary import STATE_NAMES
@@ -44,6 +51,8 @@ class Scenario:
     tax_unit_inputs: Inputs = attrs.field(factory=dict)
     spm_unit_inputs: Inputs = attrs.field(factory=dict)
     household_inputs: Inputs = attrs.field(factory=dict)
+    #: Sentences that a rendered prompt adds to its assumptions.
+    statements: tuple[str, ...] = ()
 
     @property
     def people(self) -> tuple[Person, ...]:
@@ -77,10 +86,15 @@ def parse_scenario(value: object, where: str) -> Scenario:
         year=int(fields["year"]),
         adults=_people(fields.get("adults"), f"{where}: adults"),
         children=_people(fields.get("children") or [], f"{where}: children"),
+        statements=_statements(fields.get("statements") or [], f"{where}: statements"),
         **units,
     )
     _check_people(scenario.people, where)
     return scenario
+
+
+def _statements(value: object, where: str) -> tuple[str, ...]:
+    return tuple(expect_text(each, where) for each in expect_list(value, where))
 
 
 def _people(value: object, where: str) -> tuple[Person, ...]:

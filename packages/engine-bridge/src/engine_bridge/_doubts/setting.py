@@ -1,6 +1,6 @@
 """Another reading of a household, written so that it fits any household that has the fact."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 import attrs
@@ -12,6 +12,8 @@ from engine_bridge._calls.variables import MEMBERS, PEOPLE, PLURALS, Catalogue, 
 Source = Value | Sequence[str] | Mapping[str, float]
 #: `{variable: {person or unit: value}}`.
 Values = Mapping[str, Mapping[str, Any]]
+
+_CASTS: dict[str, Callable[[float], Value]] = {"bool": bool, "int": round}
 
 
 class Evaluator(Protocol):
@@ -58,8 +60,7 @@ class Setting:
                     # A unit's amount counts once, with its first member.
                     amount += factor * sum(given[unit] for unit in given if units[unit][0] in own)
                 if not isinstance(source, str | int | float) or factors:
-                    as_given = {"bool": bool, "int": round}.get(catalogue[target].value_type, float)
-                    yield target, owner, as_given(amount)
+                    yield target, owner, _CASTS.get(catalogue[target].value_type, float)(amount)
                 else:
                     yield target, owner, source
 

@@ -16,8 +16,8 @@ from engine_bridge._calls.variables import (
     is_input,
 )
 from engine_bridge._guide.graph import Graph, distances
-from engine_bridge._guide.terms import terms
 from engine_bridge._misreadings.case import Misreading, listed
+from engine_bridge._vocabulary.terms import terms
 
 Tracer = Callable[[Situation, Sequence[tuple[str, str]]], Graph]
 

@@ -16,7 +16,7 @@ from engine_bridge._derivations.finding.parameters import label_of, titled, unit
 from engine_bridge._engine import laws
 from engine_bridge._engine.packing import history
 from engine_bridge._guide.ranking import build_index
-from engine_bridge._guide.terms import terms
+from engine_bridge._vocabulary.terms import terms
 
 # Proposals and switches, whose labels are often those of the law itself.
 _NOT_IN_FORCE = ("gov.contrib.", "gov.abolitions.")

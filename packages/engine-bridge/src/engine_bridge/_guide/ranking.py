@@ -14,8 +14,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from engine_bridge._calls.variables import VariableInfo, is_input
-from engine_bridge._guide.terms import all_words, initials, stem, terms, words
 from engine_bridge._vocabulary import STATE_NAMES, vocabulary
+from engine_bridge._vocabulary.terms import all_words, initials, stem, terms, words
 
 _NAME, _LABEL, _ACRONYM, _DESCRIPTION = "name", "label", "acronym", "description"
 _FIELD_WEIGHTS = {_NAME: 1.0, _LABEL: 0.9, _ACRONYM: 0.9, _DESCRIPTION: 0.5}

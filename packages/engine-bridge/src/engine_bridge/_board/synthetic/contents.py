@@ -96,7 +96,9 @@ def _scenario_row(name: str, scenario: Scenario) -> list[object]:
         "country": "us",
         "filing_status": "joint" if len(scenario.adults) > 1 else alone,
         "source_dataset": "synthetic",
-        **attrs.asdict(scenario),
+        **attrs.asdict(
+            scenario, filter=lambda field, value: field.name != "statements" or bool(value)
+        ),
     }
     cells = fields | {
         "scenario_id": name,

@@ -14,8 +14,8 @@ from engine_bridge._board.storage.files import MAX_HOUSEHOLDS
 from engine_bridge._board.storage.writing import require_room, write_files
 from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
 from engine_bridge._board.synthetic.drawing import draws, named, synthesize
-from engine_bridge._board.synthetic.fairness import undetermined
 from engine_bridge._board.synthetic.kinds import HARD_KINDS
+from engine_bridge._board.synthetic.settling import settle
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError, EngineError
 
@@ -66,13 +66,8 @@ def generated_files(
     else:
         scenarios = synthesize(count, seed, calculator.year, county.allowed_values)
     households = with_references(scenarios, calculator)
-    return board_files(
-        scenarios,
-        households,
-        undetermined(households, calculator),
-        calculator=calculator,
-        about=about,
-    )
+    scenarios, excluded = settle(scenarios, households, calculator)
+    return board_files(scenarios, households, excluded, calculator=calculator, about=about)
 
 
 def _hard_scenarios(

@@ -1,0 +1,1 @@
+"""The audit of a board: which references its prompts do not determine."""

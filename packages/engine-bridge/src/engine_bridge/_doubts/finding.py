@@ -1,0 +1,279 @@
+"""Trying the other readings of some households, to find those that move a reference.
+
+The engine is asked twice, however many households there are: for their true values, and for all
+their readings as what-ifs. A reading is compared with this engine's own value and not with the
+reference, so that a reference which has drifted does not put every reading in doubt.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Protocol
+
+import attrs
+
+from engine_bridge._calls.call import Evaluation
+from engine_bridge._calls.variables import Situation
+from engine_bridge._doubts import from_engine, from_facts
+from engine_bridge._doubts.links import Links
+from engine_bridge._doubts.reading import Kind, Reading, Subject
+from engine_bridge._doubts.setting import Evaluator, Setting, Values
+from engine_bridge._vocabulary import vocabulary
+
+Tier = Literal["likely", "possible"]
+
+# The scorer's dollar. Rounding gets half of it, since a right answer is itself rounded.
+_TOLERANCE, _ROUNDING_TOLERANCE = 1 + 1e-9, 0.5
+# Households whose readings are held in memory at once.
+_AT_ONCE = 125
+
+
+class _Output(Protocol):
+    @property
+    def key(self) -> str: ...
+    @property
+    def variables(self) -> Sequence[str]: ...
+    @property
+    def binary(self) -> bool: ...
+    def read(self, values: Values, /) -> float | None: ...
+
+
+class Questioned(Protocol):
+    """A board's household."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def state(self) -> str: ...
+    @property
+    def year(self) -> int: ...
+    @property
+    def situation(self) -> Situation: ...
+    @property
+    def outputs(self) -> Sequence[_Output]: ...
+    @property
+    def references(self) -> Mapping[str, float]: ...
+    @property
+    def excluded(self) -> Collection[str]: ...
+    @property
+    def ruled(self) -> Collection[str]: ...
+    @property
+    def hidden_inputs(self) -> Collection[str]: ...
+    @property
+    def statements(self) -> Sequence[str]: ...
+
+
+class Engine(Evaluator, Protocol):
+    @property
+    def _links(self) -> Links: ...
+
+    def what_if_many(
+        self, questions: Iterable[tuple[Situation, Iterable[Mapping[str, Any]], Iterable[str]]], /
+    ) -> list[list[Evaluation]]: ...
+
+
+@attrs.frozen(kw_only=True)
+class Doubt:
+    """Another reading of a prompt, under which the output `variable` is `alternative_value`.
+
+    `question` names what the prompt leaves open, `text` asks it, and `settles` is a sentence that
+    would answer it as the reference does. `input` is the variable or parameter that is read
+    otherwise, and `because` is the stated fact that leads to that, if one does. `witness` has the
+    arguments of a call that gives the alternative. The `matching` fields name models.
+    """
+
+    question: str
+    text: str
+    settles: str
+    tier: Tier
+    kind: Kind
+    scenario_id: str
+    variable: str
+    binary: bool
+    input: str
+    because: str
+    reference: float
+    alternative_value: float
+    scored: bool
+    witness: dict[str, Any] = attrs.field(repr=False, hash=False)
+    setting: Setting = attrs.field(repr=False, hash=False)
+    matching_reference: tuple[str, ...] = ()
+    matching_alternative: tuple[str, ...] = ()
+
+
+@attrs.frozen
+class Sweep:
+    doubts: list[Doubt] = attrs.field(factory=list)
+    #: Each household and input whose reading the engine could not calculate.
+    failed: list[tuple[str, str]] = attrs.field(factory=list)
+
+
+@attrs.frozen
+class _Trials:
+    """The readings that are what-ifs on one situation, which the engine then reads only once."""
+
+    household: Questioned
+    subject: Subject
+    situation: Situation
+    readings: list[Reading]
+    what_ifs: list[dict[str, Any]]
+
+
+def sweep(
+    engine: Engine,
+    households: Sequence[Questioned],
+    *,
+    likely_only: bool,
+    prompts: Mapping[str, str] | None = None,
+) -> Sweep:
+    """`prompts` has the text of each household whose prompt is the board's own."""
+    found = Sweep()
+    # Most of a Simulation's time goes to the states in it.
+    by_state = sorted(households, key=lambda each: each.state)
+    for start in range(0, len(by_state), _AT_ONCE):
+        some = by_state[start : start + _AT_ONCE]
+        subjects = _subjects(engine, some, prompts or {})
+        trials = [
+            trial
+            for household, subject in zip(some, subjects, strict=True)
+            for trial in _trials(household, subject, likely_only=likely_only)
+        ]
+        answers = engine.what_if_many(
+            (each.situation, each.what_ifs, sorted(each.subject.results)) for each in trials
+        )
+        for trial, own in zip(trials, answers, strict=True):
+            for reading, what_if, answer in zip(trial.readings, trial.what_ifs, own, strict=True):
+                found.doubts.extend(
+                    _moved(trial.household, trial.subject, reading, what_if, answer)
+                )
+                if answer.error or answer.errors:
+                    found.failed.append((trial.household.id, reading.input))
+    return found
+
+
+def _subjects(
+    engine: Engine, households: Sequence[Questioned], prompts: Mapping[str, str]
+) -> list[Subject]:
+    links = engine._links
+    asked = [frozenset(output.variables[0] for output in each.outputs) for each in households]
+    behind = (links.behind(own, each.state) for each, own in zip(households, asked, strict=True))
+    taken = {"filing_status", *(name for names in behind for name in names)}
+    names = {name for own in asked for name in own} | set(from_engine.wanted(links, taken))
+    truths = engine.evaluate([each.situation for each in households], sorted(names))
+    return [
+        Subject(
+            situation=each.situation,
+            results=results,
+            state=each.state,
+            year=each.year,
+            links=links,
+            known=truth.values,
+            prompt=prompts.get(each.id),
+        )
+        for each, results, truth in zip(households, asked, truths, strict=True)
+    ]
+
+
+def _trials(household: Questioned, subject: Subject, *, likely_only: bool) -> Iterator[_Trials]:
+    readings = [each for each in _readings(household, subject) if each.likely or not likely_only]
+    settings = [each for each in readings if each.situation is None]
+    grounds = subject.situation, subject.links.catalogue, subject.known
+    what_ifs = [each.setting.what_if(*grounds) for each in settings]
+    yield _Trials(household, subject, subject.situation, settings, what_ifs)
+    for each in readings:
+        if each.situation:
+            yield _Trials(household, subject, each.situation, [each], [{}])
+
+
+def _readings(household: Questioned, subject: Subject) -> Iterator[Reading]:
+    said = " ".join([*household.statements, *(subject.prompt or "").split()])
+    found = [
+        *of_inputs(subject),
+        *from_facts.two_readings(subject),
+        *from_engine.estimates(subject),
+        *from_engine.county(subject),
+        *from_engine.projected(subject),
+        *_as_entered(subject, household.hidden_inputs),
+    ]
+    return (each for each in found if each.settles not in said)
+
+
+def of_inputs(subject: Subject) -> list[Reading]:
+    """The readings that give a value to an input which has none."""
+    linked = list(from_facts.suggested_or_unread(subject))
+    taken = {each.input for each in linked}
+    return linked + [each for each in from_engine.defaults(subject) if each.input not in taken]
+
+
+def _as_entered(subject: Subject, hidden: Collection[str]) -> Iterator[Reading]:
+    """A model can enter only what it is shown: whole dollars, and no roles or take-up flags."""
+    money = vocabulary("labels")["money"]
+
+    def entered(whole: Collection[str], without: Collection[str]) -> Situation:
+        return {
+            group: {
+                owner: {
+                    name: {when: round(v) for when, v in dated.items()} if name in whole else dated
+                    for name, dated in facts.items()
+                    if name not in without
+                }
+                for owner, facts in units.items()
+            }
+            for group, units in subject.situation.items()
+        }
+
+    if (rounded := entered(money, ())) != subject.situation:
+        yield Reading(
+            kind="rounding",
+            likely=True,
+            question="cents",
+            text="What are the cents that the prompt rounds away?",
+            settles="Amounts are given to the cent.",
+            input="cents",
+            situation=rounded,
+        )
+    if hidden:
+        yield Reading(
+            kind="assumed",
+            likely=True,
+            question="hidden_flags",
+            text="Who is the head, who the spouse, and does the household file and claim?",
+            settles="Each person's role, and whether the household files and claims, is listed.",
+            input=" ".join(sorted(hidden)),
+            situation=entered((), hidden),
+        )
+
+
+def _moved(
+    household: Questioned,
+    subject: Subject,
+    reading: Reading,
+    what_if: Mapping[str, Any],
+    answer: Evaluation,
+) -> Iterator[Doubt]:
+    least = _TOLERANCE if reading.situation is None else _ROUNDING_TOLERANCE
+    for output in household.outputs:
+        true, other = output.read(subject.known), output.read(answer.values)
+        if true is None or other is None or output.key in household.ruled:
+            continue
+        if abs(other - true) > (0 if output.binary else least):
+            call = {
+                "situation": reading.situation or subject.situation,
+                "variables": [output.variables[0]],
+                "period": str(subject.year),
+            }
+            yield Doubt(
+                question=reading.question.replace("_", "-"),
+                text=reading.text,
+                settles=reading.settles,
+                tier="likely" if reading.likely else "possible",
+                kind=reading.kind,
+                scenario_id=household.id,
+                variable=output.key,
+                binary=output.binary,
+                input=reading.input,
+                because=reading.because,
+                reference=household.references[output.key],
+                alternative_value=round(other, 2) + 0.0,
+                scored=output.key not in household.excluded,
+                witness=call | ({"what_if": what_if} if what_if else {}),
+                setting=reading.setting,
+            )

@@ -1,0 +1,132 @@
+"""The readings that a stated fact leads to: `suggested`, `unread` and `two_readings`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from engine_bridge._doubts.links import Link
+from engine_bridge._doubts.meanings import in_words, is_money, restates, shown, topic
+from engine_bridge._doubts.reading import Reading, Subject
+from engine_bridge._doubts.setting import Setting
+from engine_bridge._vocabulary import vocabulary
+
+_TABLES = vocabulary("doubts")
+# What is tried of an amount that nothing else gives the size of.
+_SOME_DOLLARS = 5000
+
+
+def suggested_or_unread(subject: Subject) -> Iterator[Reading]:
+    """One reading for each input: that of the fact which is tied to it most closely."""
+    found = [
+        reading
+        for fact in subject.facts
+        for link in (*_listed_links(subject, fact), *subject.links.of(fact))
+        if (reading := _linked(subject, fact, link))
+    ]
+    for result in sorted(subject.results):
+        feeding = (name for name in subject.links.feeding(result) if _nobody_has(subject, name))
+        found += [_asked_about(subject, result, name) for name in feeding]
+    best: dict[str, Reading] = {}
+    for each in sorted(
+        found, key=lambda r: (not r.likely, -len(topic(r.because) & topic(r.input)))
+    ):
+        best.setdefault(each.input, each)
+    return iter(best.values())
+
+
+def _listed_links(subject: Subject, fact: str) -> Iterator[Link]:
+    values = subject.facts[fact].values()
+    for row in (row for row in _TABLES["goes_with"] if row["fact"] == fact):
+        holds = any(_counts(value, row) for value in values)
+        in_engine = row["set"].keys() <= subject.links.catalogue.keys()
+        if holds and in_engine and row.get("with", fact) in subject.facts:
+            unset = {n: v for n, v in row["set"].items() if any(subject.lacking(n, fact))}
+            yield Link(unset, likely=True)
+
+
+def _counts(value: Any, row: Mapping[str, Any]) -> bool:
+    return bool(value in row["among"] if "among" in row else value > row.get("above", 0))
+
+
+def _linked(subject: Subject, fact: str, link: Link) -> Reading | None:
+    inputs = {name: value for name, value in link.set.items() if name in subject.behind}
+    name = next(iter(inputs), "")
+    if not name or subject.is_settled(name) or not (people := list(subject.lacking(name, fact))):
+        return None
+    setting = Setting(set=inputs, where=fact, people=people)
+    own, other = in_words(fact), in_words(name)
+    if link.relation == "qualifies":
+        return _suggested(subject, fact, setting, likely=link.likely)
+    is_read = fact in subject.behind
+    # Where the amount is read already, the input can only be a part of it.
+    if is_read and link.relation == "same" and (fact not in name or len(topic(fact)) < 2):
+        return None
+    is_whole = link.relation == "holds"
+    return Reading(
+        kind="suggested" if is_read and not is_whole else "unread",
+        likely=link.likely and (is_whole or not (is_read or _is_restated(subject, fact))),
+        question=name,
+        text=f"Does the {own} count as {other}?",
+        settles=f"The {own} does not count as {other}.",
+        input=name,
+        because=fact,
+        setting=setting,
+    )
+
+
+def _is_restated(subject: Subject, fact: str) -> bool:
+    """Whether the engine is given the same amount under a name that it does read."""
+    catalogue = subject.links.catalogue
+    read = (catalogue[name] for name in subject.facts if name in subject.behind)
+    return any(is_money(each) and restates(each, catalogue[fact]) for each in read)
+
+
+def _suggested(subject: Subject, fact: str, setting: Setting, *, likely: bool) -> Reading:
+    variable = subject.links.catalogue[next(iter(setting.set))]
+    other, *more = (f'"{in_words(name)}"' for name in setting.set)
+    asks = f"is {other} true" if variable.value_type == "bool" else f"what is {other}"
+    return Reading(
+        kind="assumed" if variable.default else "suggested",
+        likely=likely,
+        question=variable.name,
+        text=f'Where "{in_words(fact)}" is stated, {asks}?',
+        settles=f"Unless it is listed, {other} is {shown(variable.default)}"
+        + (f", and the same goes for {' and '.join(more)}." if more else "."),
+        input=variable.name,
+        because=fact,
+        setting=setting,
+    )
+
+
+def _nobody_has(subject: Subject, name: str) -> bool:
+    return name not in subject.facts and any(subject.lacking(name))
+
+
+def _asked_about(subject: Subject, result: str, name: str) -> Reading:
+    """Whoever asks for a deduction presumably has what it is a deduction of."""
+    first = next(subject.lacking(name))
+    return Reading(
+        kind="suggested",
+        likely=is_money(subject.links.catalogue[result]),
+        question=name,
+        text=f'Where "{in_words(result)}" is asked, what is "{in_words(name)}"?',
+        settles=f'Unless it is listed, "{in_words(name)}" is 0.',
+        input=name,
+        setting=Setting(set={name: _SOME_DOLLARS}, people=[first]),
+    )
+
+
+def two_readings(subject: Subject) -> Iterator[Reading]:
+    for row in _TABLES["two_readings"]:
+        fact, target = row["fact"], row.get("to")
+        if fact in subject.facts and (target is None or target in subject.links.catalogue):
+            moved = {target: [target, fact]} if target else {}
+            yield Reading(
+                kind="two_readings",
+                likely=row.get("likely", True),
+                question=fact,
+                text=row["text"],
+                settles=row["settles"],
+                input=fact,
+                because=fact,
+                setting=Setting(set={**moved, fact: 0}, where=fact),
+            )

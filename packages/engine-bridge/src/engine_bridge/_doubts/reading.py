@@ -1,0 +1,84 @@
+"""Another reading of a prompt, and the household that it is a reading of."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+import attrs
+
+from engine_bridge._calls.variables import MEMBERS, PEOPLE, Situation
+from engine_bridge._doubts.links import Links, is_always_stated
+from engine_bridge._doubts.meanings import spellings
+from engine_bridge._doubts.setting import Setting, Values, members, stated
+from engine_bridge._vocabulary import vocabulary
+
+Kind = Literal["suggested", "assumed", "unread", "two_readings", "rounding", "projected"]
+
+
+@attrs.frozen(kw_only=True)
+class Reading:
+    """`question` names the question that `text` asks, and `settles` answers it as the reference
+    does. A reading is a `setting`, or else the whole `situation` as someone would enter it."""
+
+    kind: Kind
+    likely: bool
+    question: str
+    text: str
+    settles: str
+    input: str
+    because: str = ""
+    setting: Setting = attrs.field(factory=Setting)
+    situation: Situation | None = None
+
+
+@attrs.frozen(kw_only=True, slots=False)
+class Subject:
+    """A situation, and the `results` that are asked of it."""
+
+    situation: Situation
+    results: frozenset[str]
+    state: str
+    year: int
+    links: Links
+    #: What the engine gives for the situation, as far as it has been asked.
+    known: Values = attrs.field(factory=dict)
+    #: The prompt, if it is not one that makes all the usual assumptions.
+    prompt: str | None = None
+
+    @property
+    def behind(self) -> Collection[str]:
+        return self.links.behind(self.results, self.state)
+
+    @cached_property
+    def facts(self) -> dict[str, dict[str, Any]]:
+        """What sets the household apart: each stated value that is not the default."""
+        units = (facts for group in self.situation.values() for facts in group.values())
+        found = {}
+        for name in sorted({name for facts in units for name in facts} - {MEMBERS}):
+            default = self.links.catalogue[name].default
+            own = {who: v for who, v in stated(self.situation, name).items() if v != default}
+            if own and not is_always_stated(name):
+                found[name] = own
+        return found
+
+    def lacking(self, name: str, fact: str | None = None) -> Iterator[str]:
+        """The people, of those who have the fact, for whom the input is not stated."""
+        catalogue = self.links.catalogue
+        people = self.people_of(fact, self.facts[fact]) if fact else self.situation[PEOPLE]
+        spelt = (each for each in spellings(name) if each in catalogue)
+        told = {p for each in spelt for p in self.people_of(each, stated(self.situation, each))}
+        return (each for each in people if each not in told)
+
+    def people_of(self, name: str, owners: Collection[str]) -> list[str]:
+        units = members(self.situation, self.links.catalogue[name].entity)
+        return [person for owner in owners for person in units[owner]]
+
+    def is_settled(self, name: str) -> bool:
+        """Whether the prompt's assumptions answer for the input, with nothing listed otherwise."""
+        return any(
+            re.search(inputs, name)
+            and (self.prompt is None or re.search(words, self.prompt, re.IGNORECASE))
+            and not any(re.search(inputs, fact) for fact in self.facts)
+            for words, inputs in vocabulary("doubts")["settled"].items()
+        )
