@@ -17,7 +17,7 @@ from diagnose import (
     score_models,
     write_model_scores,
 )
-from diagnose._runs import importing
+from diagnose._sources import importing
 
 
 @pytest.fixture

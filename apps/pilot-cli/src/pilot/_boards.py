@@ -7,10 +7,12 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+import diagnose
 from engine_bridge import (
     Board,
     Calculator,
     Household,
+    OtherCountryError,
     measure_drift,
     read_board,
     write_sample_board,
@@ -40,6 +42,14 @@ def open_board(name_or_path: str | Path, *, cache: bool = True, law: Path | None
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     write_sample_board(scratch / SAMPLE, law=law, cache=cache)
     return read_board(scratch / SAMPLE)
+
+
+def open_any_board(name_or_path: str | Path) -> diagnose.StoredBoard:
+    """A board of any country, for the commands that need no engine."""
+    try:
+        return open_board(name_or_path)
+    except OtherCountryError:
+        return diagnose.read_board(name_or_path)
 
 
 def open_calculator(

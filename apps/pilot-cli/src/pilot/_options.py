@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -41,12 +41,29 @@ Predictions = Annotated[
     Path | None,
     Parameter(
         name="--predictions",
-        help="PolicyBench's predictions.csv or .csv.gz. Its models become runs in `--out-dir`.",
+        help="A table of predictions, as .csv, .csv.gz or .xlsx, or a log of Inspect's. Its models "
+        "become runs in `--out-dir`.",
     ),
 ]
 Models = Annotated[
     list[str] | None,
     Parameter(
         name="--model", consume_multiple=True, help="With `--predictions`, only these models."
+    ),
+]
+Metric = Annotated[
+    Literal["exact", "within1pct", "continuous"],
+    Parameter(name="--metric", help="Which of PolicyBench's metrics credits an amount."),
+]
+Programs = Annotated[
+    list[str] | None,
+    Parameter(name="--programs", consume_multiple=True, help="Score only these programs."),
+]
+Weights = Annotated[
+    str | None,
+    Parameter(
+        name="--weights",
+        help="In place of the board's weights: `equal`, another weighting in its "
+        "population_weights.json, or a file that gives each program's.",
     ),
 ]

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import attrs
 
 from contracts import Summary
-from diagnose import Comparison, DiagnosisSummary, ScoredRun
+from diagnose import Comparison, DiagnosisSummary, ScoredRun, ScoringOptions
 from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
 from pilot._results.diagnosing import engine_diagnoser
@@ -136,6 +136,9 @@ class Results:
         The reform that the study was run with. It is code, so it has to be given again.
     without
         Runs to leave out of the comparison and the report, by directory, label, model or arm.
+    metric, programs, weights
+        What the comparison is scored by, as in `diagnose.ScoringOptions`. Each cell's own score,
+        misses and report stay by exact match.
     summary, warnings
         How the start that returned these results ended, and what it had to say.
     """
@@ -144,6 +147,9 @@ class Results:
     board: StrPath | None = attrs.field(default=None, kw_only=True)
     reform: str | None = attrs.field(default=None, kw_only=True)
     without: Sequence[str] = attrs.field(default=(), kw_only=True)
+    metric: str = attrs.field(default="exact", kw_only=True)
+    programs: Collection[str] | None = attrs.field(default=None, kw_only=True)
+    weights: StrPath | Mapping[str, float] | None = attrs.field(default=None, kw_only=True)
     summary: Summary | None = attrs.field(default=None, kw_only=True, repr=False)
     warnings: tuple[str, ...] = attrs.field(default=(), kw_only=True)
 
@@ -151,12 +157,12 @@ class Results:
     def comparison(self) -> Comparison:
         """The scores, ranks and tests, with a `conclusion` and `caveats`. It needs no engine."""
         try:
-            return compare_study(self.folder, self._board, self._without)
+            return compare_study(self.folder, self._board, self._without, **self._scoring)
         except UsageError as error:
             raise UsageError(" ".join([str(error), *self.warnings])) from None
 
     def on(self, board: Board | StrPath) -> "Results":
-        """The same answers, scored on a board that was upgraded from the study's own."""
+        """The same answers, scored on another board that asks the same prompts."""
         return attrs.evolve(self, board=board.path if isinstance(board, Board) else board)
 
     def score(self, model: str, arm: str, repeat: int = 1) -> ScoredRun:
@@ -182,7 +188,10 @@ class Results:
     def report(self) -> Path:
         """Diagnose every cell, write the study's page and each cell's, and return the study's."""
         with engine_diagnoser(self._board, reform=self.reform) as diagnoser:
-            return Path(report_study(self.folder, self._board, diagnoser, self._without).path)
+            found = report_study(
+                self.folder, self._board, diagnoser, self._without, **self._scoring
+            )
+        return Path(found.path)
 
     def publish(self, folder: StrPath) -> str:
         """Write the study as a new folder that anyone can check, and return the digest to cite."""
@@ -191,6 +200,8 @@ class Results:
 
         if self.without:
             raise UsageError("A study is published whole. To leave a cell out, run it without.")
+        if (self.metric, self.programs, self.weights) != ("exact", None, None):
+            raise UsageError("A study is published with PolicyBench's own score, and no other.")
         publish(self.folder, Path(folder), board=self._given_board, reform=self.reform)
         return str(digest_of(Path(folder)))
 
@@ -201,6 +212,10 @@ class Results:
     @property
     def _given_board(self) -> str | None:
         return None if self.board is None else os.fspath(self.board)
+
+    @property
+    def _scoring(self) -> ScoringOptions:
+        return {"metric": self.metric, "programs": self.programs, "weights": self.weights}
 
     @property
     def _without(self) -> Sequence[str]:

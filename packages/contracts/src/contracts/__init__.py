@@ -6,6 +6,7 @@ from contracts._cards.catalogue import builtin_cards, find_models, is_same_model
 from contracts._cards.loading import load_card
 from contracts._cards.rates import list_prices
 from contracts._check import CardCheck, check_card
+from contracts._conversation.answers import ParsedAnswer
 from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
@@ -21,6 +22,7 @@ from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._providers.formats.adapter import RequestSettings
 from contracts._providers.provider import Exchange, Provider
 from contracts._providers.single_request import Departure, SingleRequest, single_request
+from contracts._reply_text import read_answers
 from contracts._run.cell import Cell, RunResult
 from contracts._run.journal.reading import JournalContents, read_journal
 from contracts._run.journal.tally import Tally
@@ -46,6 +48,7 @@ __all__ = [
     "Limits",
     "ModelCard",
     "ModelReply",
+    "ParsedAnswer",
     "Preview",
     "Prices",
     "Provider",
@@ -80,6 +83,7 @@ __all__ = [
     "load_card",
     "parts_of",
     "preview",
+    "read_answers",
     "read_directory",
     "read_journal",
     "read_settings",

@@ -32,12 +32,11 @@ from diagnose._records.reading import read_record
 from diagnose._records.record import Attempt, Record, RecordError, RunError, ToolCall, Totals, Turn
 from diagnose._records.searches import Search, Source
 from diagnose._repairs.attribution import REENTRY_PAIRS, Attribution, attribute_miss
-from diagnose._runs.board import Board
+from diagnose._runs.board import Board, StoredBoard
 from diagnose._runs.exporting import write_predictions
-from diagnose._runs.importing import import_predictions, imported_runs
-from diagnose._runs.predictions import read_predictions
-from diagnose._runs.run import Run, read_run
+from diagnose._runs.run import Run, read_run, run_on
 from diagnose._scores.caveats import caveats_of, serving_note
+from diagnose._scores.choices import Scoring, ScoringOptions
 from diagnose._scores.files import last_baseline, write_score, write_searches
 from diagnose._scores.hits import hits
 from diagnose._scores.models import (
@@ -55,6 +54,10 @@ from diagnose._scores.searches import Contamination
 from diagnose._scores.summary import ArmSummary, ProgramSummary, ScoreSummary
 from diagnose._scores.tool_use import ToolUse
 from diagnose._scores.usage import Spread, known_total
+from diagnose._scores.worth import MovedScore, Worth
+from diagnose._sources.board.folder import BoardFolder, read_board
+from diagnose._sources.importing import import_predictions, imported_runs
+from diagnose._sources.predictions import read_predictions
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.sample_size import detectable_difference
@@ -67,6 +70,7 @@ __all__ = [
     "Attempt",
     "Attribution",
     "Board",
+    "BoardFolder",
     "Bootstrap",
     "CallEvidence",
     "Case",
@@ -91,6 +95,7 @@ __all__ = [
     "Miss",
     "ModelScore",
     "ModelScores",
+    "MovedScore",
     "Part",
     "Power",
     "ProgramSummary",
@@ -111,14 +116,18 @@ __all__ = [
     "ScoreSummary",
     "ScoredRow",
     "ScoredRun",
+    "Scoring",
+    "ScoringOptions",
     "Search",
     "Source",
     "Spread",
+    "StoredBoard",
     "SuspectReference",
     "ToolCall",
     "ToolUse",
     "Totals",
     "Turn",
+    "Worth",
     "attribute_miss",
     "caveats_of",
     "classify_miss",
@@ -138,6 +147,7 @@ __all__ = [
     "last_baseline",
     "paired_bootstrap",
     "rank_causes",
+    "read_board",
     "read_claims",
     "read_diagnosis",
     "read_predictions",
@@ -146,6 +156,7 @@ __all__ = [
     "require_outside_boards",
     "rescored_folder",
     "resolve_unread_output",
+    "run_on",
     "score",
     "score_answers",
     "score_models",

@@ -1,7 +1,7 @@
 """`pilot score`, `pilot compare` and `pilot power`. None of them loads the engine."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import attrs
 from cyclopts import Parameter
@@ -10,7 +10,17 @@ from diagnose import Power, estimate_power, write_model_scores, write_score
 from diagnose.report import comparison_screen, model_scores_screen, score_screen
 from diagnose.report.wording import plural, points, spend
 from pilot._errors import UsageError
-from pilot._options import AsJson, BoardOption, Models, OutDir, Predictions, Without
+from pilot._options import (
+    AsJson,
+    BoardOption,
+    Metric,
+    Models,
+    OutDir,
+    Predictions,
+    Programs,
+    Weights,
+    Without,
+)
 from pilot._results.opening import open_models, open_scored
 from pilot._results.reporting import write_comparison
 from pilot._results.selection import select
@@ -33,6 +43,9 @@ def score(
     baseline: Path | None = None,
     complete_only: bool = False,
     absent_as_miss: AbsentAsMiss = False,
+    metric: Metric = "exact",
+    programs: Programs = None,
+    weights: Weights = None,
     predictions: Predictions = None,
     models: Models = None,
     as_json: AsJson = False,
@@ -49,8 +62,9 @@ def score(
     """
     if baseline and predictions:
         raise UsageError("--baseline goes with a run. To set models side by side: `pilot compare`.")
-    rules = {"complete_only": complete_only, "absent_as_miss": absent_as_miss}
-    if scores := open_models(out_dir, board, predictions, models, **rules):
+    rules: dict[str, Any] = {"complete_only": complete_only, "absent_as_miss": absent_as_miss}
+    rules |= {"metric": metric, "programs": programs, "weights": weights}
+    if scores := open_models(out_dir, board, predictions, models, any_country=True, **rules):
         folder = write_model_scores(out_dir, scores)
         if as_json:
             print_json(scores.as_json())
@@ -60,7 +74,7 @@ def score(
         return warn_of_records([message for each in scores.runs for message in each.damaged], ())
 
     directory = RunDirectory(out_dir)
-    run = open_scored(directory, directory.board(board), baseline=baseline, **rules)
+    run = open_scored(directory, directory.any_board(board), baseline=baseline, **rules)
     summary = write_score(run)
     if as_json:
         print_json(summary.as_json())
@@ -76,6 +90,9 @@ def compare(
     control: str | None = None,
     without: Without = None,
     absent_as_miss: AbsentAsMiss = False,
+    metric: Metric = "exact",
+    programs: Programs = None,
+    weights: Weights = None,
     output: Path | None = None,
     as_json: AsJson = False,
 ) -> int:
@@ -95,7 +112,15 @@ def compare(
     if chosen is None or len(chosen.cells) + len(chosen.omitted) < 2:
         raise UsageError("Give at least two runs' directories. For one, use `pilot score`.")
     opened = chosen.board(board)
-    comparison = chosen.compare(chosen.runs(), opened, control, absent_as_miss=absent_as_miss)
+    comparison = chosen.compare(
+        chosen.runs(),
+        opened,
+        control,
+        absent_as_miss=absent_as_miss,
+        metric=metric,
+        programs=programs,
+        weights=weights,
+    )
     if control and control not in comparison.arms:
         arms = ", ".join(comparison.arms)
         raise UsageError(f"No run is of the control arm {control}. The arms are {arms}.")

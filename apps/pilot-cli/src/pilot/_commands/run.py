@@ -13,9 +13,12 @@ from pilot._options import (
     AllowUnboundedSearch,
     AsJson,
     BoardOption,
+    Metric,
     NoCache,
     OutDir,
+    Programs,
     ReformOption,
+    Weights,
     Without,
 )
 from pilot._results.diagnosing import engine_diagnoser
@@ -171,6 +174,9 @@ def report_on_study(
     *,
     board: BoardOption = None,
     without: Without = None,
+    metric: Metric = "exact",
+    programs: Programs = None,
+    weights: Weights = None,
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
@@ -186,7 +192,15 @@ def report_on_study(
     """
     opened = study_board(directory, board)
     with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
-        findings = report_study(directory, opened, diagnoser, without or ())
+        findings = report_study(
+            directory,
+            opened,
+            diagnoser,
+            without or (),
+            metric=metric,
+            programs=programs,
+            weights=weights,
+        )
     print_json(findings.as_json()) if as_json else show_findings(findings)
     return warn_of_gaps(findings)
 

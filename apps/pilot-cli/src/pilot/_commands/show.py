@@ -1,10 +1,11 @@
 """`pilot show` and `pilot export`: a run's conversations and answers."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from diagnose import Record, Run, caveats_of, write_predictions
+from diagnose import Record, Run, StoredBoard, caveats_of, run_on, write_predictions
 from diagnose.report.wording import plural
-from engine_bridge import Board
+from engine_bridge import BoardError
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, BoardOption, OutDir
 from pilot._run.directory import RunDirectory
@@ -30,6 +31,8 @@ def show(
     for message in run.edited:
         warn(f"warning: {message}")
     opened = _board_if_known(directory, board)
+    if board and opened:
+        record = _find_record(run_on(opened, run), scenario)
     if as_json:
         print_json(conversation_json(record, opened, simulated=run.simulated))
     else:
@@ -54,7 +57,9 @@ def export(
     directory = RunDirectory(out_dir)
     output = output or out_dir / "predictions.csv"
     run = open_run(directory)
-    rows = write_predictions(run, output, board=directory.board(board) if board else None)
+    opened = directory.any_board(board) if board else _board_under_a_law(directory)
+    run = run_on(opened, run) if opened else run
+    rows = write_predictions(run, output, board=opened)
     caveats = caveats_of(run)
     if as_json:
         print_json(
@@ -77,6 +82,14 @@ def export(
     return warn_of_records(run.damaged, run.edited)
 
 
+def _board_under_a_law(directory: RunDirectory) -> StoredBoard | None:
+    """The run's board, if the rows must name a change of law that its prompts stated."""
+    with suppress(UsageError, BoardError):
+        board = directory.any_board()
+        return board if getattr(board, "law", None) else None
+    return None
+
+
 def _find_record(run: Run, scenario: str) -> Record:
     ids = [record.scenario_id for record in run.records]
     if scenario in ids:
@@ -87,9 +100,9 @@ def _find_record(run: Run, scenario: str) -> Record:
     )
 
 
-def _board_if_known(directory: RunDirectory, given: str | None) -> Board | None:
+def _board_if_known(directory: RunDirectory, given: str | None) -> StoredBoard | None:
     try:
-        return directory.board(given)
+        return directory.any_board(given)
     except UsageError as error:
         if given:
             raise

@@ -129,7 +129,8 @@ def _report_run(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
     outcome = Outcome(
         title=scored.label,
         finding=f"{scored.label} scored {points(own.weighted_exact)} of 100 (95% interval "
-        f"{interval(own.bounded_interval)}) on {summary.coverage}.",
+        f"{interval(own.bounded_interval)}) on {summary.coverage}. Answering zero to everything "
+        f"scores {points(own.zero_baseline)}.",
         coverage=summary.coverage,
         spent_usd=summary.spent_usd,
         caveats=(*folder.notes, *summary.caveats),

@@ -13,6 +13,7 @@ from diagnose import (
     DiagnosisSummary,
     Run,
     ScoredRun,
+    StoredBoard,
     compare_runs,
     rescored_folder,
     write_parts,
@@ -129,7 +130,7 @@ def write_findings(
     return written
 
 
-def write_comparison(path: Path, comparison: Comparison, board: Board) -> None:
+def write_comparison(path: Path, comparison: Comparison, board: StoredBoard) -> None:
     """Write the page of runs that were not diagnosed. One with no report links to its folder."""
     links = {}
     for run in (run for entrant in comparison.entrants for run in entrant.runs):

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Unpack
 
 import attrs
 
-from diagnose import Comparison, Run, compare_runs, imported_runs, known_total
-from engine_bridge import Board
+from diagnose import (
+    Comparison,
+    Run,
+    ScoringOptions,
+    StoredBoard,
+    compare_runs,
+    imported_runs,
+    known_total,
+)
 from pilot._errors import UsageError
 from pilot._results.opening import common_board
 from pilot._run.opening import Folder, StoredCell, open_folder
@@ -24,7 +32,7 @@ class Selection:
     def cells(self) -> list[StoredCell]:
         return [cell for folder in self.folders for cell in folder.cells]
 
-    def board(self, given: str | None) -> Board:
+    def board(self, given: str | None) -> StoredBoard:
         return common_board([cell.directory for cell in self.cells], given)
 
     def runs(self) -> Iterator[Run]:
@@ -38,10 +46,11 @@ class Selection:
     def compare(
         self,
         runs: Iterable[Run],
-        board: Board,
+        board: StoredBoard,
         control: str | None = None,
         *,
         absent_as_miss: bool = False,
+        **scoring: Unpack[ScoringOptions],
     ) -> Comparison:
         """Compare these runs of the selection, and say where they fall short of their plans."""
         studies = [folder for folder in self.folders if folder.is_study]
@@ -59,6 +68,7 @@ class Selection:
             planned_households=min(sizes, default=None),
             omitted=self.omitted,
             notes=notes,
+            **scoring,
         )
         # A journal also knows what was spent on conversations that have no record.
         spent = known_total(folder.spent_usd for folder in self.folders)

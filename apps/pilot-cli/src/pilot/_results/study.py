@@ -2,10 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Unpack
 
 import attrs
 
-from diagnose import Comparison, Run, ScoredRun, joint_results_folder, score_run
+from diagnose import (
+    Comparison,
+    Run,
+    ScoredRun,
+    ScoringOptions,
+    joint_results_folder,
+    score_answers,
+    score_run,
+)
 from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._results.diagnosing import Diagnoser
@@ -18,19 +27,27 @@ def study_board(folder: Path, given: str | None) -> Board:
     return open_folder(folder).board(given)
 
 
-def compare_study(folder: Path, board: Board, without: Sequence[str] = ()) -> Comparison:
+def compare_study(
+    folder: Path, board: Board, without: Sequence[str] = (), **scoring: Unpack[ScoringOptions]
+) -> Comparison:
     study = _select(folder, without)
-    return study.compare(study.runs(), board)
+    return study.compare(study.runs(), board, **scoring)
 
 
 def report_study(
-    folder: Path, board: Board, diagnoser: Diagnoser, without: Sequence[str] = ()
+    folder: Path,
+    board: Board,
+    diagnoser: Diagnoser,
+    without: Sequence[str] = (),
+    **scoring: Unpack[ScoringOptions],
 ) -> WrittenFindings:
     study = _select(folder, without)
     (opened,) = study.folders
+    # A misspelt choice is refused here, before any miss is diagnosed.
+    score_answers({}, board, **scoring)
     reported = report_runs(scored_cells(opened, board), diagnoser, (opened.name, folder))
     damaged = dict.fromkeys(message for each in reported for message in each.damaged)
-    comparison = study.compare((each.run for each in reported), board)
+    comparison = study.compare((each.run for each in reported), board, **scoring)
     comparison = attrs.evolve(comparison, damaged_records=tuple(damaged))
     place = joint_results_folder(folder, [each.scored for each in reported])
     return write_findings(place, opened.name, comparison, reported)

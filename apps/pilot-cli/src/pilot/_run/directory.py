@@ -1,14 +1,25 @@
 """A run's directory as the app sees it: with typed manifests, a board and a reform."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import contracts
+from diagnose import StoredBoard
 from engine_bridge import Board
-from pilot._boards import open_board
+from pilot._boards import open_any_board, open_board
 from pilot._errors import UsageError
 from pilot._run.manifest import Manifest, StudyRecord, read_stored
 
 STUDY_FILE = "study.json"
+
+_Board = TypeVar("_Board", bound=StoredBoard)
+
+
+def descends_from(board: StoredBoard, identity: str) -> bool:
+    """Whether it is that board, or was made from it."""
+    ancestors = getattr(board, "ancestors", ())
+    return any(each.identity == identity for each in (board, *ancestors))
 
 
 def find_study(folder: Path) -> StudyRecord | None:
@@ -25,17 +36,23 @@ class RunDirectory(contracts.RunDirectory):
         return next(reversed(self.manifests()), None)
 
     def board(self, given: str | None = None) -> Board:
-        """The board that was run: the manifest's, or a given one, which may be an upgrade."""
+        """The manifest's board, or a given one. Scoring checks that it asks the run's prompts."""
+        return self._board(given, open_board)
+
+    def any_board(self, given: str | None = None) -> StoredBoard:
+        """The same for the commands that need no engine, and so take any country's."""
+        return self._board(given, open_any_board)
+
+    def _board(self, given: str | None, opener: Callable[[str | Path], _Board]) -> _Board:
         if not self.path.is_dir():
             raise UsageError(f"{self.path} is not a directory.")
         manifest = self.manifest()
-        board = open_board(given or self._find_board(manifest))
-        own = manifest.board.identity if manifest else board.identity
-        if own != board.identity and not board.ancestor(own):
+        board = opener(given or self._find_board(manifest))
+        if manifest and not given and not descends_from(board, manifest.board.identity):
             raise UsageError(
-                f"The board in {given or board.path} is not the one that {self.path} was run on "
-                f"(identity {board.identity[:12]}, not {own[:12]}). "
-                "Give that board with --board."
+                f"The board in {board.path} is not the one that {self.path} was run on "
+                f"(identity {board.identity[:12]}, not {manifest.board.identity[:12]}). "
+                "Give that board with --board, or this one if it asks the same prompts."
             )
         return board
 

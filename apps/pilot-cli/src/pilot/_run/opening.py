@@ -82,7 +82,7 @@ class Folder:
     spent_usd: float | None
 
     def board(self, given: str | None = None) -> Board:
-        """The board that was run, or a given one, which may be an upgrade of it."""
+        """The board that was run, or a given one, which may ask the same prompts."""
         begun = (cell.directory for cell in self.cells if cell.directory.manifest())
         directory = next(begun, None)
         if directory is None and self.is_study:

@@ -5,10 +5,9 @@ from typing import Any
 
 import attrs
 
-from diagnose import Record, score_answers
+from diagnose import Board, Record, score_answers
 from diagnose.report import steps_of
 from diagnose.report.wording import answer, plural, spend
-from engine_bridge import Board
 from pilot._run.plan import title_of
 from pilot._screens.terminal import say, table
 
@@ -56,13 +55,16 @@ def show_conversation(record: Record, board: Board | None, *, simulated: bool) -
             # The bar keeps a model's text from passing for one of the headings.
             say(textwrap.indent(step.text, "  | ", lambda _: True))
     say()
+    currency = getattr(board, "currency", "$")
     table(
         ("Output", "Answer", "Reference", "", "Explanation"),
         [
             (
                 row.variable,
-                row.answer if row.binary is None else answer(row.answer, row.binary),
-                None if row.reference is None else answer(row.reference, bool(row.binary)),
+                row.answer if row.binary is None else answer(row.answer, row.binary, currency),
+                None
+                if row.reference is None
+                else answer(row.reference, bool(row.binary), currency),
                 {True: "hit", False: "MISS", None: ""}[row.hit],
                 row.explanation,
             )
@@ -74,8 +76,8 @@ def show_conversation(record: Record, board: Board | None, *, simulated: bool) -
 
 def _answers(record: Record, board: Board | None) -> list[_Answer]:
     rows = {}
-    outputs = board.household(record.scenario_id).outputs if board else ()
-    binary = {output.key: output.binary for output in outputs}
+    own = [each for each in board.households if each.id == record.scenario_id] if board else []
+    binary = {output.key: output.binary for each in own for output in each.outputs}
     if board and record.stands:
         scored = score_answers({record.scenario_id: record.predictions}, board)
         rows = {row.variable: row for row in scored.rows if row.variable not in record.absent}

@@ -20,10 +20,10 @@ _WHO_ANSWERED = {
 
 def of_the_coverage(groups: Sequence[Group], shared: Asked, *, on_shared: bool) -> Iterator[str]:
     runs = [run for group in groups for run in group.runs]
-    every = {record.scenario_id for run in runs for record in run.standing}
-    short = sorted(
-        (len(r.standing), str(r.path), r.label) for r in runs if len(r.standing) < len(every)
-    )
+    scored = groups[0].scorer.everything.keys()
+    have = [(scored & run.answers.keys(), run) for run in runs]
+    every = set[str]().union(*(own for own, _ in have))
+    short = sorted((len(own), str(r.path), r.name) for own, r in have if own != every)
     if not on_shared:
         yield (
             "Too few households are shared to rank these runs. Each score is over the run's own "
@@ -42,7 +42,7 @@ def of_the_coverage(groups: Sequence[Group], shared: Asked, *, on_shared: bool) 
 
 def of_the_repeats(groups: Sequence[Group]) -> Iterator[str]:
     runs = [run for group in groups for run in group.runs]
-    if len({(run.digest, run.label) for run in runs}) < len(runs):
+    if len({(run.digest, run.name) for run in runs}) < len(runs):
         yield "Some directories hold the very same records. Copies are not repeats."
     if len({run.conditions.get("engine") for run in runs} - {None}) > 1:
         yield "The runs did not all have the same engine or reform behind the tool."

@@ -2,12 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Unpack
 
 import attrs
 
-from diagnose._comparisons import caveats, conclusion
+from diagnose._comparisons import caveats, conclusion, reversals
 from diagnose._comparisons.effects import ArmEffect, arm_effects, describe_arms
 from diagnose._comparisons.endings import explain_by_endings
 from diagnose._comparisons.entrants import Entrant, entrant_of
@@ -16,12 +16,14 @@ from diagnose._runs.asked import (
     asked_of_all,
     count_outputs,
     describe_coverage,
-    scored_outputs,
 )
-from diagnose._runs.board import Board
+from diagnose._runs.board import currency_of
 from diagnose._runs.run import RunOrPath
-from diagnose._scores.caveats import empty_note, with_general_caveats
+from diagnose._scores.caveats import empty_note, scoring_notes, with_general_caveats
+from diagnose._scores.choices import Scoring, ScoringOptions
+from diagnose._scores.scoring import Scorer
 from diagnose._scores.usage import held_spend, known_total, recorded_spend
+from diagnose._sources.board.folder import BoardOrPath, as_board
 from diagnose._statistics.differences import ScoreDifference, corrected
 from diagnose._statistics.significance import SAME, fewest_households, shared_ranks
 from diagnose._wording import listed, plural
@@ -41,6 +43,8 @@ class Comparison:
     ranked
         False where that is too little to rank anything. If the runs then differ in what they were
         asked, each entrant is scored on its own households, and they are in the order of labels.
+    zero_baseline
+        The score of answering zero to everything. None where the entrants each have their own.
     entrants
         Best first.
     comparisons, differences
@@ -62,6 +66,9 @@ class Comparison:
     conclusion: str
     simulated: bool
     board_identity: str
+    currency: str
+    scoring: Scoring
+    zero_baseline: float | None
     absent_as_miss: bool
     ranked: bool
     households: int
@@ -96,21 +103,24 @@ class Comparison:
 
 def compare_runs(
     runs: Iterable[RunOrPath],
-    board: Board,
+    board: BoardOrPath,
     *,
     control: str = "none",
     absent_as_miss: bool = False,
     planned_households: int | None = None,
     omitted: Sequence[str] = (),
     notes: Sequence[str] = (),
+    **scoring: Unpack[ScoringOptions],
 ) -> Comparison:
     """Rank runs, or their directories, and test each arm against the arm `control`.
 
     The order of the runs changes nothing. `absent_as_miss` is as for `score_run`. A study says how
     many households it planned, which runs were `omitted`, and in `notes` what else is unfinished.
-    Raises `RunError`.
+    `metric`, `programs` and `weights` are those of `ScoringOptions`. Raises `RunError`.
     """
-    groups, empty = read_groups(runs, board, absent_as_miss=absent_as_miss)
+    board = as_board(board)
+    scorer = Scorer.of(board, **scoring)
+    groups, empty = read_groups(runs, scorer, absent_as_miss=absent_as_miss)
     by_label = {group.label: group for group in groups}
     found = [run for group in groups for run in group.runs]
     shared, arms = asked_of_all(*(group.asked for group in groups)), describe_arms(groups)
@@ -122,7 +132,7 @@ def compare_runs(
         for group in groups
     ]
     if on_shared:
-        entrants.sort(key=lambda entrant: -round(entrant.weighted_exact, 12))
+        entrants.sort(key=lambda entrant: -round(entrant.score, 12))
     differences = _every_pair([by_label[entrant.label] for entrant in entrants])
     if ranked:
         entrants = _with_ranks(entrants, differences)
@@ -130,19 +140,15 @@ def compare_runs(
 
     counts = [each.households for each in effects] or [weighted]
     basis = _basis(counts, planned_households, entrants, absent_as_miss)
-    shown: Sequence[ScoreDifference]
-    if effects:
-        shown, sentences = effects, conclusion.conclude_on_arms(effects, basis)
-    elif ranked or len(entrants) == 1:
-        shown = [each for each in differences if each.label == entrants[0].label]
-        sentences = conclusion.conclude_on_ranking(entrants, shown, basis)
-    else:
-        shown = [each for each in differences if each.significant]
-        sentences = conclusion.conclude_unranked(differences, basis if weighted else None)
-    sentences += conclusion.too_few_households(effects or differences)
-    sentences += explain_by_endings(shown, by_label)
+    basis = ", ".join(filter(None, [basis, scorer.scoring.words]))
+    sentences = _conclude(
+        entrants, effects, differences, by_label, basis, any_shared=bool(weighted)
+    )
+    floor = entrants[0].zero_baseline if on_shared else None
+    if floor is not None:
+        sentences.append(conclusion.against_the_floor(entrants, floor))
 
-    own = [*notes, *map(empty_note, empty)]
+    own = [*scoring_notes(scorer.scoring), *notes, *map(empty_note, empty)]
     if omitted:
         own.append(f"Left out on request, with their cost: {listed(sorted(set(omitted)), 12)}.")
     own += caveats.of_the_coverage(groups, shared, on_shared=on_shared)
@@ -150,11 +156,14 @@ def compare_runs(
     own += caveats.of_the_effects(effects, by_label)
     own += caveats.of_the_entrants(entrants, absent_as_miss=absent_as_miss)
     own += filter(None, (each.disagreement for each in (*effects, *differences)))
-    everything = scored_outputs(board)
+    everything = scorer.everything
     return Comparison(
         conclusion=" ".join(sentences),
         simulated=any(run.simulated for run in found),
         board_identity=board.identity,
+        currency=currency_of(board),
+        scoring=scorer.scoring,
+        zero_baseline=floor,
         absent_as_miss=absent_as_miss,
         ranked=ranked,
         households=len(shared),
@@ -178,6 +187,31 @@ def compare_runs(
     )
 
 
+def _conclude(
+    entrants: Sequence[Entrant],
+    effects: Sequence[ArmEffect],
+    differences: Sequence[ScoreDifference],
+    groups: Mapping[str, Group],
+    basis: str,
+    *,
+    any_shared: bool,
+) -> list[str]:
+    shown: Sequence[ScoreDifference]
+    if effects:
+        shown, sentences = effects, conclusion.conclude_on_arms(effects, basis)
+        sentences += reversals.of_the_differences(conclusion.with_a_direction(effects), groups)
+    elif entrants[0].rank or len(entrants) == 1:
+        shown = [each for each in differences if each.label == entrants[0].label]
+        sentences = conclusion.conclude_on_ranking(entrants, shown, basis)
+        sentences += reversals.of_the_leader(entrants)
+    else:
+        shown = [each for each in differences if each.significant]
+        sentences = conclusion.conclude_unranked(differences, basis if any_shared else None)
+        sentences += reversals.of_the_differences(shown, groups)
+    sentences += conclusion.too_few_households(effects or differences)
+    return sentences + explain_by_endings(shown, groups)
+
+
 def _every_pair(groups: Sequence[Group]) -> tuple[ScoreDifference, ...]:
     pairs = itertools.combinations(groups, 2)
     found = (difference_on(asked_of_all(a.asked, b.asked), a, b) for a, b in pairs)
@@ -190,7 +224,7 @@ def _with_ranks(entrants: Sequence[Entrant], pairs: Sequence[ScoreDifference]) -
         for each in pairs
         if each.significant
     }
-    ranks = shared_ranks({entrant.label: entrant.weighted_exact for entrant in entrants}, beats)
+    ranks = shared_ranks({entrant.label: entrant.score for entrant in entrants}, beats)
     return [attrs.evolve(entrant, rank=ranks[entrant.label]) for entrant in entrants]
 
 
@@ -212,7 +246,7 @@ def _basis(
 
 def _frontier(entrants: Sequence[Entrant]) -> tuple[str, ...]:
     priced = sorted(
-        (cost, -entrant.weighted_exact, entrant.label)
+        (cost, -entrant.score, entrant.label)
         for entrant in entrants
         if (cost := entrant.cost_per_household_usd) is not None
     )

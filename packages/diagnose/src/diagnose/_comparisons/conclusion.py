@@ -27,15 +27,21 @@ def conclude_on_arms(effects: Sequence[ArmEffect], basis: str) -> list[str]:
     return sentences + _disagreements(quoted)
 
 
+def with_a_direction(effects: Sequence[ArmEffect]) -> list[ArmEffect]:
+    """The effects of which `conclude_on_arms` says which way they go."""
+    alone = Counter(effect.arm for effect in effects)
+    return [each for each in effects if alone[each.arm] == 1 or each.significant]
+
+
 def conclude_on_ranking(
     entrants: Sequence[Entrant], differences: Sequence[ScoreDifference], basis: str
 ) -> list[str]:
     """The sentences on the leader. `differences` are its own, against each of the others."""
     best = entrants[0]
-    leads = f"On {basis}, {best.label} scores {points(best.weighted_exact)}"
+    leads = f"On {basis}, {best.label} scores {points(best.score)}"
     if len(entrants) == 1:
         return [f"{leads} (95% interval {points(best.interval[0])} to {points(best.interval[1])})."]
-    lead = best.weighted_exact - entrants[1].weighted_exact
+    lead = best.score - entrants[1].score
     level = [each for each in differences if not each.significant]
     ahead = [each for each in differences if each.significant and each.difference < 0]
     if not level and not ahead and lead > SAME:
@@ -63,6 +69,16 @@ def conclude_unranked(differences: Sequence[ScoreDifference], basis: str | None)
     if len(found) > 2:
         sentences.append(f"The tests tell {plural(len(found) - 2, 'other pair')} apart too.")
     return sentences
+
+
+def against_the_floor(entrants: Sequence[Entrant], floor: float) -> str:
+    """What answering zero scores, on the households that the entrants are all scored on."""
+    is_uneven = any(each.own_households != each.households for each in entrants)
+    where = f" on the {plural(entrants[0].households, 'household')} that all have" * is_uneven
+    beaten = [each.label for each in entrants if each.score < floor - SAME]
+    whom = "all of these" if len(beaten) == len(entrants) > 1 else listed(beaten)
+    more = f", more than {whom}" if beaten else ""
+    return f"Answering zero to everything scores {points(floor)}{where}{more}."
 
 
 def too_few_households(family: Sequence[ScoreDifference]) -> list[str]:

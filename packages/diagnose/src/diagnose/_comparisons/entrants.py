@@ -8,14 +8,15 @@ import attrs
 
 from diagnose._comparisons.groups import Group
 from diagnose._records.record import Record
-from diagnose._runs.asked import Asked, scored_outputs
-from diagnose._runs.board import Board
+from diagnose._runs.asked import Asked
 from diagnose._runs.run import Run
+from diagnose._scores.metrics import EXACT
 from diagnose._scores.rescoring import Rescoring, rescoring_of
-from diagnose._scores.scoring import Score
+from diagnose._scores.scoring import Score, Scorer
 from diagnose._scores.searches import Contamination, contamination_of
 from diagnose._scores.summarizing import absent_rows
 from diagnose._scores.usage import held_spend, mean_price
+from diagnose._scores.worth import Worth, worth_of
 from diagnose._statistics.intervals import bounded_interval
 
 
@@ -24,6 +25,7 @@ class Repeat:
     """One run of an entrant, on the households that are compared."""
 
     directory: str
+    score: float
     weighted_exact: float
     cost_per_household_usd: float | None
     held_usd: float
@@ -49,7 +51,7 @@ class RecurringMiss:
 
 
 @attrs.frozen(kw_only=True)
-class Entrant:
+class Entrant(Worth):
     """The runs of one model and arm under equal conditions. Scores are from 0 to 1.
 
     Attributes
@@ -59,7 +61,7 @@ class Entrant:
         lower score. None where too few households are shared to rank anything.
     households, own_households
         How many it is scored on here, and how many it has.
-    weighted_exact, interval
+    score, interval
         The mean over households of each one's mean over the `runs`, and its 95% interval.
     cost_per_household_usd
         The price of its replies, without what was held for lost requests.
@@ -75,7 +77,6 @@ class Entrant:
     rank: int | None = None
     households: int
     own_households: int
-    weighted_exact: float
     interval: tuple[float, float]
     cost_per_household_usd: float | None
     program_rates: Mapping[str, float] = attrs.field(repr=False)
@@ -91,12 +92,12 @@ def entrant_of(group: Group, asked: Asked, arm_words: str) -> Entrant:
     scores, first = group.scores_on(asked), group.runs[0]
     totals = [fmean(score.households.values()) for score in scores]
     means = [fmean([own.households[id] for own in scores]) for id in scores[0].households]
-    credits: dict[str, list[float]] = defaultdict(list)
+    hits: dict[str, list[bool]] = defaultdict(list)
     recurring, single = [], 0
     for rows in zip(*(score.rows for score in scores), strict=True):
-        own = [row.credit for row in rows]
-        credits[rows[0].program] += own
-        missed_in = own.count(0)
+        own = [row.hit for row in rows]
+        hits[rows[0].program] += own
+        missed_in = own.count(False)
         single += missed_in == 1
         if missed_in > 1:
             recurring.append(
@@ -110,7 +111,9 @@ def entrant_of(group: Group, asked: Asked, arm_words: str) -> Entrant:
                 )
             )
     repeats = zip(group.runs, group.records_of(asked), scores, strict=True)
+    worth = worth_of([run.answers for run in group.runs], asked, group.scorer)
     return Entrant(
+        **attrs.asdict(worth, recurse=False),
         label=group.label,
         model=first.model,
         arm=first.arm,
@@ -118,11 +121,10 @@ def entrant_of(group: Group, asked: Asked, arm_words: str) -> Entrant:
         simulated=first.simulated,
         households=len(asked),
         own_households=len(group.asked),
-        weighted_exact=fmean(means),
         interval=bounded_interval(means),
         cost_per_household_usd=group.price_on(asked),
-        program_rates={name: fmean(credits[name]) for name in sorted(credits)},
-        runs=tuple(_repeat(run, records, score, group.board) for run, records, score in repeats),
+        program_rates={name: fmean(hits[name]) for name in sorted(hits)},
+        runs=tuple(_repeat(*each, asked, group.scorer) for each in repeats),
         spread=(min(totals), max(totals)) if len(totals) > 1 else None,
         standard_deviation=stdev(totals) if len(totals) > 1 else None,
         recurring_misses=tuple(sorted(recurring, key=lambda miss: -miss.missed_in)),
@@ -130,17 +132,22 @@ def entrant_of(group: Group, asked: Asked, arm_words: str) -> Entrant:
     )
 
 
-def _repeat(run: Run, records: Sequence[Record], score: Score, board: Board) -> Repeat:
+def _repeat(
+    run: Run, records: Sequence[Record], score: Score, asked: Asked, scorer: Scorer
+) -> Repeat:
+    is_exact = scorer.scoring.metric == EXACT
+    exact = score.households if is_exact else scorer.households(run.answers, asked, EXACT)
     return Repeat(
         directory=str(run.path),
-        weighted_exact=fmean(score.households.values()),
+        score=fmean(score.households.values()),
+        weighted_exact=fmean(exact.values()),
         cost_per_household_usd=mean_price(records),
         held_usd=held_spend(run),
         statuses=dict(Counter(record.status for record in records).most_common()),
         served_models=run.served_models,
         servers=run.servers,
         providers=run.providers,
-        absent_rows=absent_rows(run, scored_outputs(board)),
-        rescored=rescoring_of(run, score, board),
+        absent_rows=absent_rows(run, scorer.everything),
+        rescored=rescoring_of(run, score, scorer.board),
         contamination=contamination_of(records, score),
     )

@@ -2,19 +2,18 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import attrs
 
 from diagnose._comparisons.labels import group_repeats
 from diagnose._records.record import Record, RunError
-from diagnose._runs.asked import Asked, asked_of, asked_of_all, scored_outputs
-from diagnose._runs.board import Board, ScoredHousehold
-from diagnose._runs.importing import imported_runs
+from diagnose._runs.asked import Asked, asked_of, asked_of_all
 from diagnose._runs.run import Run, RunOrPath, run_on, with_absent_as_misses
-from diagnose._scores.scoring import Score, score_asked, score_household
+from diagnose._scores.scoring import Score, Scorer
 from diagnose._scores.usage import known_total, mean_price
+from diagnose._sources.importing import imported_runs
 from diagnose._statistics.differences import ScoreDifference, Scores, paired_difference
 
 
@@ -25,21 +24,20 @@ class Group:
     label: str
     runs: Sequence[Run]
     asked: Asked
-    board: Board
-    board_households: Mapping[str, ScoredHousehold]
+    scorer: Scorer
     _parts: dict[tuple[str, frozenset[str]], list[float | None]] = attrs.field(
         init=False, factory=dict
     )
 
     @functools.cached_property
     def own_scores(self) -> list[Score]:
-        return [score_asked(run.answers, self.asked, self.board) for run in self.runs]
+        return [self.scorer.score(run.answers, self.asked) for run in self.runs]
 
     def scores_on(self, asked: Asked) -> list[Score]:
         """Each run's score, with its rows, on a part of what the group was asked."""
         if asked == self.asked:
             return self.own_scores
-        return [score_asked(run.answers, asked, self.board) for run in self.runs]
+        return [self.scorer.score(run.answers, asked) for run in self.runs]
 
     def households_on(self, asked: Asked) -> Sequence[Scores]:
         """The household scores of `scores_on`, quickly enough to be asked for every pair."""
@@ -64,39 +62,35 @@ class Group:
 
     def _household(self, id: str, keys: frozenset[str]) -> list[float | None]:
         if (id, keys) not in self._parts:
-            household = self.board_households[id]
-            self._parts[id, keys] = [
-                score_household(household, run.answers[id], keys, self.board) for run in self.runs
-            ]
+            self._parts[id, keys] = [self.scorer.household(r.answers, id, keys) for r in self.runs]
         return self._parts[id, keys]
 
 
 def read_groups(
-    sources: Iterable[RunOrPath], board: Board, *, absent_as_miss: bool = False
+    sources: Iterable[RunOrPath], scorer: Scorer, *, absent_as_miss: bool = False
 ) -> tuple[list[Group], list[Run]]:
     """The groups, in the order of their labels; and the runs that have nothing to score."""
+    board = scorer.board
     runs = [run_on(board, each).without_conversations() for one in sources for each in _runs(one)]
     if not runs:
         raise RunError("There are no runs to compare.")
-    places = Counter((run.path.resolve(), run.label) for run in runs)
+    places = Counter((run.path.resolve(), run.name) for run in runs)
     (((path, _), count),) = places.most_common(1)
     if count > 1:
         raise RunError(f"{path} is given twice, and would pass for a repeat of itself.")
-    runs.sort(key=lambda run: (run.label, run.path))
+    runs.sort(key=lambda run: (run.label, run.path, run.name))
     if absent_as_miss:
         runs = [with_absent_as_misses(run, board) for run in runs]
-    everything, households = scored_outputs(board), {each.id: each for each in board.households}
 
     def asked(run: Run) -> Asked:
-        return asked_of(run.standing, everything, absent_as_miss=run.absent_as_miss)
+        return asked_of(run.standing, scorer.everything, absent_as_miss=run.absent_as_miss)
 
     groups = [
         Group(
             label=label,
             runs=repeats,
             asked=asked_of_all(*map(asked, repeats)),
-            board=board,
-            board_households=households,
+            scorer=scorer,
         )
         for label, repeats in sorted(group_repeats([run for run in runs if asked(run)]).items())
     ]
@@ -104,7 +98,8 @@ def read_groups(
         if not group.own_scores[0].households:
             paths = ", ".join(str(run.path) for run in group.runs)
             raise RunError(
-                f"The runs of {group.label} have no scored household in common: {paths}."
+                f"The runs of {group.label} have no scored household in common, "
+                f"or none of any weight: {paths}."
             )
     if not groups:
         raise RunError("None of these runs has a household to score.")

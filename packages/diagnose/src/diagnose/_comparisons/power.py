@@ -9,10 +9,11 @@ import attrs
 from diagnose._comparisons.groups import read_groups
 from diagnose._records.record import RunError
 from diagnose._runs.asked import asked_of_all
-from diagnose._runs.board import Board
 from diagnose._runs.run import RunOrPath
 from diagnose._scores.caveats import with_general_caveats
+from diagnose._scores.scoring import Scorer
 from diagnose._scores.usage import known_total
+from diagnose._sources.board.folder import BoardOrPath, as_board
 from diagnose._statistics.differences import Scores
 from diagnose._statistics.sample_size import POWER, households_needed
 from diagnose._statistics.significance import SAME
@@ -59,12 +60,12 @@ class Power:
 
 
 def estimate_power(
-    runs: Iterable[RunOrPath], board: Board, *, difference: float, comparisons: int = 1
+    runs: Iterable[RunOrPath], board: BoardOrPath, *, difference: float, comparisons: int = 1
 ) -> Power:
     """Size a study from the runs of one label or two. `difference` is a share of 1."""
     if not 1e-6 <= difference <= 1 or comparisons < 1:
         raise ValueError("difference must be above 0 and at most 1, and comparisons at least 1")
-    groups, _ = read_groups(runs, board)
+    groups, _ = read_groups(runs, Scorer(as_board(board)))
     labels = tuple(group.label for group in groups)
     if len(groups) > 2:
         raise RunError(f"Give runs of one or two labels. These are {listed(labels)}.")

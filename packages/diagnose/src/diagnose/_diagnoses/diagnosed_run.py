@@ -19,6 +19,8 @@ from diagnose._records.record import Record, RecordError, RunError
 from diagnose._runs.asked import scored_outputs
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.summarizing import absent_rows
+from diagnose._sources.board.folder import BoardFolder
+from diagnose._sources.board.outputs import BRIDGE
 
 # The threads mostly wait on the engine, which calculates their questions together.
 _THREADS = 32
@@ -87,6 +89,10 @@ def diagnose_runs(
     runs = list(runs)
     if len({run.board.identity for run in runs}) != 1:
         raise RunError("Give one or more runs that were scored on the same board.")
+    if isinstance(runs[0].board, BoardFolder):
+        raise RunError(f"Explaining misses needs the facts of each household. {BRIDGE}")
+    if any(run.scorer.scoring.words for run in runs):
+        raise RunError("Misses are explained by exact match. Score the runs with no other choice.")
     households = {each.id: cast(Household, each) for each in runs[0].board.households}
     asked: dict[str, dict[int, Record]] = defaultdict(dict)
     for index, run in enumerate(runs):

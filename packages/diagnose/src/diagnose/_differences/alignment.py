@@ -5,7 +5,15 @@ from collections.abc import Collection, Iterator, Mapping
 import attrs
 
 from diagnose._differences.matching import by_facts, match_units
-from diagnose._differences.situations import ENTITIES, GROUPS, MEMBERS, PEOPLE, Periods, inputs_of
+from diagnose._differences.situations import (
+    MEMBERS,
+    PEOPLE,
+    Periods,
+    entity_of,
+    groups_of,
+    inputs_of,
+    with_the_same_groups,
+)
 from diagnose._protocols import Situation
 
 
@@ -71,7 +79,7 @@ class Alignment:
         for table, names in self.names.items():
             for true_name, name in names.items():
                 if name in self.entered[table]:
-                    yield table, true_name if table == PEOPLE else ENTITIES[table], name, true_name
+                    yield table, true_name if table == PEOPLE else entity_of(table), name, true_name
 
     def places(self) -> Iterator[Place]:
         """Wherever either situation sets an input."""
@@ -90,8 +98,9 @@ class Alignment:
 
 
 def align(entered: Situation, true: Situation, year: int, people: Mapping[str, str]) -> Alignment:
+    entered, true = with_the_same_groups(entered, true)
     matched = {PEOPLE: people} | {
-        group: match_units(entered, true, group, people) for group in GROUPS
+        group: match_units(entered, true, group, people) for group in groups_of(true)
     }
     names: dict[str, dict[str, str]] = {}
     for table, found in matched.items():

@@ -6,7 +6,7 @@ from typing import Literal
 import attrs
 
 from diagnose._differences.alignment import Alignment, Place
-from diagnose._differences.situations import GROUPS, MEMBERS, PEOPLE, Periods, inputs_of
+from diagnose._differences.situations import MEMBERS, PEOPLE, Periods, groups_of, inputs_of
 from diagnose._protocols import Situation
 
 Kind = Literal[
@@ -76,12 +76,12 @@ def set_right(alignment: Alignment, fixes: Iterable[Fix]) -> Situation:
             facts = alignment.true[PEOPLE][person].items()
             name = alignment.names[PEOPLE][person]
             situation[PEOPLE][name] = {v: given for v, given in facts if v not in fix.withheld}
-            for group in GROUPS:
+            for group in groups_of(alignment.true):
                 _bring_home(situation, alignment, group, [person])
     for kind, subject in subjects:
         if kind == "extra_person":
             del situation[PEOPLE][subject]
-    for group in GROUPS:
+    for group in groups_of(alignment.true):
         if ("grouping", group) in subjects:
             _bring_home(situation, alignment, group, alignment.true[PEOPLE])
         situation[group] = _inhabited(situation[group], situation[PEOPLE])

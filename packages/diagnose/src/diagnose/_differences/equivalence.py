@@ -13,9 +13,9 @@ from typing import Any
 from diagnose._differences.alignment import Alignment, Place
 from diagnose._differences.differences import Difference, Edit, Fix, Kind, set_right
 from diagnose._differences.situations import (
-    GROUPS,
     PEOPLE,
     Periods,
+    groups_of,
     rounds_to,
     same_value,
     show,
@@ -207,7 +207,7 @@ class Judge:
                 name=label, kind="extra_person", input=label, model="present", true="absent"
             )
             yield Fix(difference, subject=name)
-        for group in GROUPS:
+        for group in groups_of(at.true):
             entered, true = (" | ".join(map(", ".join, units)) for units in at.divisions(group))
             if entered != true:
                 difference = Difference(

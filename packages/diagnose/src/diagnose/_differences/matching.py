@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from diagnose._differences.situations import (
-    GROUPS,
     MEMBERS,
     PEOPLE,
+    groups_of,
     inputs_of,
     is_amount,
     rounds_to,
@@ -83,7 +83,7 @@ def by_facts(situation: Situation) -> list[str]:
                 sorted(facts.get(member, "") for member in unit[MEMBERS]),
                 json.dumps(inputs_of(unit), sort_keys=True),
             )
-            for group in GROUPS
+            for group in groups_of(situation)
             for unit in situation[group].values()
             if name in unit[MEMBERS]
         ]

@@ -8,7 +8,7 @@ from diagnose._protocols import Household, Situation
 
 PEOPLE = "people"
 MEMBERS = "members"
-# Each table of a situation, with the name of one of its rows.
+# Each table of a US situation, with the name of one of its rows.
 ENTITIES = {
     PEOPLE: "person",
     "tax_units": "tax_unit",
@@ -23,12 +23,43 @@ GROUPS = tuple(table for table in ENTITIES if table != PEOPLE)
 Periods = Mapping[str, Any]
 
 
+def groups_of(situation: Mapping[str, Any]) -> list[str]:
+    """The tables that group its people."""
+    return [
+        table
+        for table, rows in situation.items()
+        if table != PEOPLE
+        and isinstance(rows, Mapping)
+        and all(isinstance(row, Mapping) for row in rows.values())
+    ]
+
+
+def entity_of(table: str) -> str:
+    return ENTITIES.get(table) or table.removesuffix("s")
+
+
+def with_the_same_groups(entered: Situation, true: Situation) -> tuple[Situation, Situation]:
+    """Both with the true groups, and with any other in which the model set an input."""
+    stated = (g for g in groups_of(entered) if any(map(inputs_of, entered[g].values())))
+    groups = dict.fromkeys([*groups_of(true), *stated])
+
+    def filled(own: Situation) -> Situation:
+        whole = {group: {entity_of(group): {MEMBERS: list(own[PEOPLE])}} for group in groups}
+        return {PEOPLE: own[PEOPLE]} | {group: own.get(group, whole[group]) for group in groups}
+
+    return filled(entered), filled(true)
+
+
 def normal_form(situation: Mapping[str, Any], period: int | str) -> Situation:
-    """A copy with every group present and every input as `{period: value}`."""
+    """A copy with every input as `{period: value}`, and every group of the US present.
+
+    A situation with a group that the US lacks is another country's, and has just its own.
+    """
     people = situation.get(PEOPLE) or {}
     normal = {PEOPLE: {name: _dated(row, period) for name, row in people.items()}}
-    for group in GROUPS:
-        units = situation.get(group) or {ENTITIES[group]: {}}
+    own = groups_of(situation)
+    for group in GROUPS if set(own) <= set(GROUPS) else own:
+        units = situation.get(group) or {entity_of(group): {}}
         normal[group] = {
             name: {MEMBERS: list(unit.get(MEMBERS, people)), **_dated(unit, period)}
             for name, unit in units.items()

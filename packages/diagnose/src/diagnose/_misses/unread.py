@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 import attrs
 
-from diagnose._differences.situations import ENTITIES, is_amount, normal_form
+from diagnose._differences.situations import entity_of, is_amount, normal_form
 from diagnose._misses.calculations import Calculation, calculations, fullest, made_for, main_call
 from diagnose._misses.categories import evidence_of
 from diagnose._misses.miss import Miss, with_calls
@@ -108,8 +108,8 @@ def _entities(output: Output, household: Household, evaluator: Evaluator) -> set
     true = normal_form(household.situation, household.year)
     values = evaluator.evaluate([true], list(output.variables))[0].values
     return {
-        entity
-        for table, entity in ENTITIES.items()
+        entity_of(table)
+        for table in true
         for variable in output.variables
         if true[table].keys() == values.get(variable, {}).keys()
     }

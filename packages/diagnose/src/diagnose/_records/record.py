@@ -139,6 +139,8 @@ class Record:
     wall_seconds: float | None = None
     simulated: bool = False
     prompt_source: str | None = None
+    contract: str | None = None
+    board_prompt_sha256: str | None = None
     given_label: str | None = None
     tools: tuple[str, ...] | None = None
     explained_by: str = attrs.Factory(lambda self: _explained_by(self), takes_self=True)

@@ -1,9 +1,10 @@
 """What scoring needs from a board. `engine_bridge.Board` satisfies it as it is."""
 
+import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from itertools import dropwhile
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 # {scenario id: {output: value, or None for no answer}}
 Answers = Mapping[str, Mapping[str, float | None]]
@@ -22,6 +23,8 @@ class ScoredOutput(Protocol):
 
 
 class ScoredHousehold(Protocol):
+    """It may also map outputs to a second `accepted` value, and to their `old_references`."""
+
     @property
     def id(self) -> str: ...
 
@@ -63,6 +66,18 @@ class AnsweredWithErrors(Protocol):
     def prediction_errors(self, model: str, /) -> Mapping[str, Mapping[str, str]]: ...
 
 
+class Prompt(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+@runtime_checkable
+class Prompting(Protocol):
+    """A board that gives its prompts, by which a run of another board can be scored on it."""
+
+    def prompt(self, household: Any, contract: str, /) -> Prompt: ...
+
+
 class StoredBoard(Board, Protocol):
     """A board that has a folder, by which a run can find it again."""
 
@@ -93,6 +108,26 @@ class Upgraded(Protocol):
     @property
     def ancestors(self) -> Sequence[Ancestor]:
         """Its parent first."""
+
+
+def currency_of(board: Board) -> str:
+    return str(getattr(board, "currency", "$"))
+
+
+def law_of(board: Board) -> str | None:
+    """The name of the change of law that the board's prompts state, if they state one."""
+    return getattr(getattr(board, "law", None), "name", None)
+
+
+def prompt_digests(board: Board, contract: str) -> dict[str, str]:
+    """Each household's prompt, hashed as a record holds it. Empty if the board gives none."""
+    if not isinstance(board, Prompting):
+        return {}
+    texts = {each.id: board.prompt(each, contract).text for each in board.households}
+    return {
+        id: hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+        for id, text in texts.items()
+    }
 
 
 def ancestor_of(board: Board, identity: str | None) -> Ancestor | None:

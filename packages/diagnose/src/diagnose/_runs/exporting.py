@@ -8,7 +8,7 @@ import attrs
 
 from diagnose._files import require_outside_boards, write_csv
 from diagnose._records.record import Record, RunError
-from diagnose._runs.board import Board
+from diagnose._runs.board import Board, law_of
 from diagnose._runs.run import Run, run_on
 
 _ANSWER_COLUMNS = ("model", "scenario_id", "variable", "prediction", "explanation", "error")
@@ -26,14 +26,15 @@ _USAGE_COLUMNS = {
 def write_predictions(run: Run, path: str | os.PathLike[str], *, board: Board | None = None) -> int:
     """Write the run's answers under its label, and return how many rows they make.
 
-    With the run's `board`, each household has a row for every output that the board asks of it.
+    With the run's `board`, each household has a row for every output that the board asks of it,
+    and the rows name any change of law that its prompts state.
     """
     require_outside_boards(Path(path))
     if not run.standing:
         raise RunError(f"Every household of {run.path} still waits for another start.")
     asked = {}
     if board:
-        run_on(board, run)
+        run = run_on(board, run)
         asked = {each.id: [output.key for output in each.outputs] for each in board.households}
     offered = bool(run.has_calculator or run.records[0].tools or run.conditions.get("web_search"))
     rows: list[tuple[object, ...]] = []
@@ -41,7 +42,9 @@ def write_predictions(run: Run, path: str | os.PathLike[str], *, board: Board | 
         keys = asked.get(record.scenario_id) or record.variables or tuple(record.predictions)
         own = _rows(record, [key for key in keys if key not in record.absent])
         rows += ((*row, offered) for row in own)
-    columns = (*_ANSWER_COLUMNS, *_USAGE_COLUMNS, "used_tool")
+    columns: tuple[str, ...] = (*_ANSWER_COLUMNS, *_USAGE_COLUMNS, "used_tool")
+    if law := board and law_of(board):
+        columns, rows = (*columns, "law"), [(*row, law) for row in rows]
     write_csv(Path(path), columns, rows, simulated=run.simulated)
     return len(rows)
 

@@ -14,7 +14,7 @@ from diagnose import _legacy
 from diagnose._records.reading import load_json, read_record
 from diagnose._records.record import Attempt, Record, RecordError, RunError, Totals, Turn
 from diagnose._runs.arms import describe_arm
-from diagnose._runs.board import Answers, Board, ancestor_of
+from diagnose._runs.board import Answers, Board, ancestor_of, prompt_digests
 from diagnose._runs.conditions import conditions_of, households_by
 from diagnose._runs.journal import true_records
 
@@ -38,6 +38,10 @@ class Run:
         Whether the run is scored by PolicyBench's rule, in which what was never asked is a miss.
     board_identity
         None without a manifest.
+    asked_otherwise
+        On another board than its own, the records whose prompt that board does not ask.
+    repeat
+        Which repeat it is, where a file of predictions holds several.
     conditions
         Whatever could have changed the answers. Repeats are equal in it.
     served_models, servers, providers
@@ -59,6 +63,8 @@ class Run:
     rendered_prompts: bool = False
     drift_allowed: bool = False
     board_identity: str | None = None
+    asked_otherwise: tuple[Record, ...] = attrs.field(default=(), repr=False)
+    repeat: str | None = None
     conditions: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
     served_models: Mapping[str, int] = attrs.Factory(dict)
     servers: Mapping[str, int] = attrs.Factory(dict)
@@ -76,6 +82,11 @@ class Run:
     @property
     def label(self) -> str:
         return self.records[0].label
+
+    @property
+    def name(self) -> str:
+        """The label, which repeats share, with the repeat where a file names one."""
+        return f"{self.label} (repeat {self.repeat})" if self.repeat else self.label
 
     @property
     def arm_words(self) -> str:
@@ -108,10 +119,8 @@ class Run:
     @property
     def attempts(self) -> tuple[Totals, ...]:
         """The totals of all that was paid for: every record, and the attempts it replaced."""
-        return (
-            *(r.totals for r in self.records),
-            *(a.totals for r in self.records for a in r.prior_attempts),
-        )
+        paid = (*self.records, *self.asked_otherwise)
+        return (*(r.totals for r in paid), *(a.totals for r in paid for a in r.prior_attempts))
 
     def without_conversations(self) -> "Run":
         """All that a comparison needs. The conversations of a whole study would fill the memory."""
@@ -166,6 +175,7 @@ def read_run(
         rendered_prompts="rendered" in sources,
         drift_allowed=any(m.get("drift_allowed") for m in manifests),
         board_identity=_board_of(manifest),
+        repeat=manifest.get("imported_repeat"),
         conditions=conditions_of(manifest, found, simulated=simulated),
         served_models=households_by(found, lambda turn: turn.response_model),
         servers={} if simulated else households_by(found, lambda turn: turn.server),
@@ -175,15 +185,12 @@ def read_run(
 
 
 def run_on(board: Board, source: RunOrPath) -> Run:
-    """The run, checked to have been made on this board or on one that it was upgraded from."""
+    """The run, or the part of it that this board asks in the same words."""
     run = source if isinstance(source, Run) else read_run(source)
     wrong = f"{run.path} was not run on this board"
     own = run.board_identity
     if own and own != board.identity and ancestor_of(board, own) is None:
-        raise RunError(
-            f"{wrong} (its board is {own[:12]}, not {board.identity[:12]}). "
-            "Scores on different boards do not compare."
-        )
+        run = _with_the_same_prompts(run, board)
     # Without a manifest, the households and outputs asked are all that tell the board.
     households = {household.id: household for household in board.households}
     for record in run.records:
@@ -194,6 +201,38 @@ def run_on(board: Board, source: RunOrPath) -> Run:
         if record.variables and unasked:
             raise RunError(f"{wrong}: {household.id} was never asked for {min(unasked)}.")
     return run
+
+
+def _with_the_same_prompts(run: Run, board: Board) -> Run:
+    digests = {
+        contract: prompt_digests(board, contract)
+        for contract in {record.contract for record in run.records} & {"tool", "json"}
+        if contract
+    }
+    # A board that was put together again may call a household by another id.
+    renamed = {digest: id for own in digests.values() for id, digest in own.items()}
+    same: dict[str, Record] = {}
+    others = []
+    for record in run.records:
+        digest = record.board_prompt_sha256 or ""
+        if digests.get(record.contract or "", {}).get(record.scenario_id) == digest:
+            same[record.scenario_id] = record
+        else:
+            others.append(record)
+    otherwise = list(run.asked_otherwise)
+    for record in others:
+        if (id := renamed.get(record.board_prompt_sha256 or "")) and id not in same:
+            same[id] = attrs.evolve(record, scenario_id=id)
+        else:
+            otherwise.append(_without_conversation(record))
+    if not same:
+        raise RunError(
+            f"{run.path} was not run on this board (its board is {run.board_identity!s:.12}, not "
+            f"{board.identity[:12]}), and none of its prompts is known to be this board's. Scores "
+            "on different boards compare only where the prompts are the same."
+        )
+    records = tuple(same[id] for id in sorted(same))
+    return attrs.evolve(run, records=records, asked_otherwise=tuple(otherwise))
 
 
 def with_absent_as_misses(run: Run, board: Board) -> Run:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from diagnose._records.record import UNKNOWN_MODEL
 from diagnose._runs.conditions import undated
 from diagnose._runs.run import Run
+from diagnose._scores.choices import Scoring
+from diagnose._scores.metrics import EXACT
 from diagnose._scores.pairing import Pairing
 from diagnose._scores.rescoring import Rescoring
 from diagnose._scores.searches import Contamination
@@ -32,8 +34,8 @@ _COMPLETE_ONLY = (
     "to finish, which flatters the score."
 )
 _OLD_CALCULATOR = (
-    "The model's calculator was the earlier engine, so an answer that it copied rightly can miss "
-    "a reference that has since moved."
+    "The model's calculator was that of the run's own board, so an answer that it copied rightly "
+    "can miss a reference that differs on this one."
 )
 
 
@@ -44,10 +46,10 @@ def caveats_of(*runs: Run) -> tuple[str, ...]:
 
 def with_general_caveats(own: list[str], *runs: Run) -> tuple[str, ...]:
     """A result's `own` caveats and those of its runs. That they are simulated comes first."""
-    labels = Counter(run.label for run in runs)
+    labels = Counter(run.name for run in runs)
     notes = [_SIMULATED, *own] if any(run.simulated for run in runs) else [*own]
     for run in runs:
-        notes += _of_one(run, run.label if labels[run.label] == 1 else f"{run.label} in {run.path}")
+        notes += _of_one(run, run.name if labels[run.name] == 1 else f"{run.name} in {run.path}")
     notes += filter(None, map(serving_note, runs))
     applies = {
         _RENDERED: any(run.rendered_prompts for run in runs),
@@ -77,7 +79,7 @@ def caveats_of_score(
     rescored: Rescoring | None,
     contamination: Contamination | None,
 ) -> tuple[str, ...]:
-    own = [_COMPLETE_ONLY] if scored.complete_only else []
+    own = scoring_notes(scored.scorer.scoring) + [_COMPLETE_ONLY] * scored.complete_only
     if (paired := scored.paired_score) and len(paired.rows) < len(scored.score.rows):
         own.append(
             f"The baseline has only {len(paired.households):,} of the "
@@ -110,16 +112,29 @@ def absence_note(name: str, absent: int, absent_as_miss: bool) -> str:
 def empty_note(run: Run) -> str:
     error = next((record.error for record in run.records if record.error), None)
     cause = f" Its first error: {error[:200]}" if error else ""
-    return f"Left out: {run.label}, which has no household to score.{cause}"
+    return f"Left out: {run.name}, which has no household to score.{cause}"
 
 
 def rescoring_note(name: str, rescored: Rescoring) -> str:
-    gained = sum(change.hit for change in rescored.changed_sides)
-    return (
-        f"Rescored: {name} was run on the earlier board {rescored.run_on[:12]}. On this one, "
-        f"{plural(gained, 'answer')} became right and {len(rescored.changed_sides) - gained:,} "
-        "became wrong."
-    )
+    old, new = rescored.run_on[:12], rescored.scored_on[:12]
+    both = f"Rescored: {name} was run on the board {old}, and is scored on {new}"
+    if rescored.knows_changes:
+        gained = sum(change.hit for change in rescored.changed_sides)
+        lost = len(rescored.changed_sides) - gained
+        return f"{both}, where {plural(gained, 'answer')} became right and {lost:,} became wrong."
+    if others := rescored.asked_otherwise:
+        return (
+            f"{both}. Left out, since this board does not ask the same prompt: "
+            f"{plural(len(others), 'household')} ({listed(others)})."
+        )
+    return f"{both}, which asks the same prompts."
+
+
+def scoring_notes(scoring: Scoring) -> list[str]:
+    if not scoring.words:
+        return []
+    counts = " Counts of right outputs stay by exact match." if scoring.metric != EXACT else ""
+    return [f"Scores are {scoring.words}, and so are not PolicyBench's headline score.{counts}"]
 
 
 def contamination_notes(name: str, found: Contamination) -> list[str]:

@@ -43,7 +43,7 @@ def write_score(scored: ScoredRun) -> ScoreSummary:
         "household_scores.csv": _household_scores(scored),
         "usage_by_household.csv": _usage(scored),
     }
-    if summary.rescored:
+    if summary.rescored and summary.rescored.knows_changes:
         changes = map(attrs.astuple, summary.rescored.changed_sides)
         sheets["changed_sides.csv"] = tuple(attrs.fields_dict(ChangedSide)), changes
     for name, (columns, rows) in sheets.items():
@@ -79,7 +79,7 @@ def scored_rows(scored: ScoredRun) -> Sheet:
     for row in scored.score.rows:
         before = scored.baseline_row(row.scenario_id, row.variable)
         answers = (before and before.answer, row.answer)
-        hits = (before and before.credit == 1, row.credit == 1)
+        hits = (before and before.hit, row.hit)
         rows.append((row.scenario_id, row.variable, row.reference, *answers, *hits, row.program))
     return _ROW_COLUMNS.split(","), rows
 
@@ -103,11 +103,20 @@ def _household_scores(scored: ScoredRun) -> Sheet:
         for row in scored.score.rows
         if not scored.baseline_row(row.scenario_id, row.variable)
     }
-    rows = [
+    rows: list[tuple[object, ...]] = [
         (id, None if id in unlike else before.get(id), after)
         for id, after in scored.score.households.items()
     ]
-    return ("scenario_id", scored.baseline_label, scored.label), rows
+    return with_scoring(("scenario_id", scored.baseline_label, scored.label), rows, scored)
+
+
+def with_scoring(
+    columns: Sequence[str], rows: list[tuple[object, ...]], scored: ScoredRun
+) -> Sheet:
+    """A score that is not PolicyBench's says so on every row, since rows get pasted elsewhere."""
+    if words := scored.scorer.scoring.words:
+        return (*columns, "scored"), [(*row, words) for row in rows]
+    return columns, rows
 
 
 def _usage(scored: ScoredRun) -> Sheet:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 
@@ -13,16 +13,17 @@ from diagnose._runs.asked import (
     asked_of_all,
     count_outputs,
     describe_coverage,
-    scored_outputs,
 )
-from diagnose._runs.board import Board
 from diagnose._runs.run import Run, RunOrPath, run_on
 from diagnose._scores.caveats import empty_note
-from diagnose._scores.files import SCORE_FILE, scored_rows, write_score
+from diagnose._scores.choices import Scoring, ScoringOptions
+from diagnose._scores.files import SCORE_FILE, scored_rows, with_scoring, write_score
 from diagnose._scores.pairing import rescored_folder
-from diagnose._scores.scored_run import ScoredRun, score_run
-from diagnose._scores.scoring import score_asked, score_household
+from diagnose._scores.scored_run import ScoredRun, score_with
+from diagnose._scores.scoring import Scorer, mean_of
 from diagnose._scores.summary import FORMAT, ArmSummary, stored_arm
+from diagnose._scores.worth import zero_baseline
+from diagnose._sources.board.folder import BoardOrPath, as_board
 from diagnose._statistics.significance import fewest_households
 from diagnose._wording import plural
 
@@ -31,7 +32,8 @@ from diagnose._wording import plural
 class ModelScore(ArmSummary):
     """One model's score on all that it was asked, and on what every model was asked."""
 
-    weighted_exact_shared: float | None
+    repeat: str | None
+    shared_score: float | None
     directory: str
 
 
@@ -39,13 +41,16 @@ class ModelScore(ArmSummary):
 class ModelScores:
     """Several models' scores. `as_json` gives the score.json of a folder of imported predictions.
 
-    `households` and `scored_outputs` count what every model was asked, and `summary` is best first
-    on that. Where it is too little to go by, `ranked` is false and the models are in name order.
+    `households`, `scored_outputs` and `zero_baseline` are of what every model was asked, and
+    `summary` is best first on that. Where it is too little to go by, `ranked` is false and the
+    models are in name order.
     """
 
     format: int = FORMAT
     simulated: bool
     board_identity: str
+    scoring: Scoring
+    zero_baseline: float | None
     absent_as_miss: bool
     ranked: bool
     households: int
@@ -70,30 +75,33 @@ class ModelScores:
 
 def score_models(
     runs: Iterable[RunOrPath],
-    board: Board,
+    board: BoardOrPath,
     *,
     complete_only: bool = False,
     absent_as_miss: bool = False,
+    **scoring: Unpack[ScoringOptions],
 ) -> ModelScores:
     """Score each run as `score_run` does. One with nothing to score is named and left out."""
-    found = sorted((run_on(board, run) for run in runs), key=lambda run: run.label)
+    board = as_board(board)
+    scorer = Scorer.of(board, **scoring)
+    found = sorted((run_on(board, run) for run in runs), key=lambda run: run.name)
     empty = [
-        run for run in found if not (absent_as_miss or _has_answers(run, board, complete_only))
+        run for run in found if not (absent_as_miss or _has_answers(run, scorer, complete_only))
     ]
     scored = [
-        score_run(run, board, complete_only=complete_only, absent_as_miss=absent_as_miss)
+        score_with(scorer, run, None, complete_only, absent_as_miss)
         for run in found
         if not any(run is each for each in empty)
     ]
     if not scored:
         raise RunError(" ".join(["There is no household to score.", *map(empty_note, empty)]))
-    everything = scored_outputs(board)
+    everything = scorer.everything
     asked = [asked_of(each.records, everything, absent_as_miss=absent_as_miss) for each in scored]
     shared = asked_of_all(*asked)
     alike = all(own == shared for own in asked)
     ranked = alike or len(shared) >= fewest_households()
     means = [
-        each.score.mean if alike else score_asked(each.run.answers, shared, board).mean
+        each.score.mean if alike else mean_of(scorer.households(each.run.answers, shared).values())
         for each in scored
     ]
     rows = list(zip(scored, means, strict=True))
@@ -104,6 +112,8 @@ def score_models(
     return ModelScores(
         simulated=any(each.simulated for each in scored),
         board_identity=board.identity,
+        scoring=scorer.scoring,
+        zero_baseline=zero_baseline(shared, scorer),
         absent_as_miss=absent_as_miss,
         ranked=ranked,
         households=len(shared),
@@ -114,7 +124,8 @@ def score_models(
         summary=tuple(
             ModelScore(
                 **attrs.asdict(each.summary.of_run, recurse=False),
-                weighted_exact_shared=mean,
+                repeat=each.run.repeat,
+                shared_score=mean,
                 directory="/".join(each.run.path.parts[-2:]),
             )
             for each, mean in rows
@@ -130,19 +141,19 @@ def write_model_scores(folder: Path, scores: ModelScores) -> Path:
     for run in runs:
         write_score(run)
     folder = joint_results_folder(folder, runs)
-    sheets = [(run.label, *scored_rows(run)) for run in runs]
+    sheets = [(run.run.name, *scored_rows(run)) for run in runs]
     rows = [(label, *row) for label, _, own in sheets for row in own]
     columns = ("model", *sheets[0][1])
     write_csv(folder / "scored_rows.csv", columns, rows, simulated=scores.simulated)
-    write_csv(
-        folder / "household_scores.csv",
-        ("scenario_id", *(run.label for run in runs)),
+    households = with_scoring(
+        ("scenario_id", *(run.run.name for run in runs)),
         [
             (household.id, *(run.score.households.get(household.id) for run in runs))
             for household in runs[0].board.households
         ],
-        simulated=scores.simulated,
+        runs[0],
     )
+    write_csv(folder / "household_scores.csv", *households, simulated=scores.simulated)
     write_json(folder / SCORE_FILE, scores.as_json())
     return folder
 
@@ -152,11 +163,9 @@ def joint_results_folder(folder: Path, runs: Sequence[ScoredRun]) -> Path:
     return rescored_folder(folder, runs[0].board) if runs[0].rescored else folder
 
 
-def _has_answers(run: Run, board: Board, complete_only: bool) -> bool:
+def _has_answers(run: Run, scorer: Scorer, complete_only: bool) -> bool:
     records = [r for r in run.standing if r.status == "complete" or not complete_only]
-    asked = asked_of(records, scored_outputs(board))
-    households = (each for each in board.households if each.id in asked)
-    return any(score_household(each, {}, asked[each.id], board) is not None for each in households)
+    return bool(scorer.households({}, asked_of(records, scorer.everything)))
 
 
 def _unequal_note(shared: int, ranked: bool) -> str:

@@ -9,9 +9,9 @@ import attrs
 from diagnose._records.record import STANDING, Record, RunError
 from diagnose._runs.asked import Asked, asked_of, asked_of_all
 from diagnose._runs.blanks import status_of_blank
-from diagnose._runs.board import Answered, AnsweredWithErrors, Answers, Board, ancestor_of
+from diagnose._runs.board import Answered, AnsweredWithErrors, Answers, Board
 from diagnose._runs.run import Run
-from diagnose._scores.scoring import Score, ScoredRow
+from diagnose._scores.scoring import Score, ScoredRow, Scorer
 
 
 @attrs.frozen(kw_only=True)
@@ -24,13 +24,17 @@ class Pairing:
     """
 
     run: Run
-    board: Board = attrs.field(repr=False)
+    scorer: Scorer = attrs.field(repr=False)
     records: tuple[Record, ...] = attrs.field(repr=False)
     complete_only: bool
     score: Score = attrs.field(repr=False)
     baseline_run: Run | None
     baseline_score: Score | None = attrs.field(repr=False)
     paired_score: Score | None = attrs.field(default=None, repr=False)
+
+    @property
+    def board(self) -> Board:
+        return self.scorer.board
 
     @property
     def label(self) -> str:
@@ -61,12 +65,12 @@ class Pairing:
 
     @property
     def rescored(self) -> bool:
-        """Whether the run was made on a board that this one was upgraded from."""
-        return ancestor_of(self.board, self.run.board_identity) is not None
+        """Whether the run was made on another board, which asked the same."""
+        return self.run.board_identity not in (None, self.board.identity)
 
     @property
     def results_folder(self) -> Path:
-        """Where results are written. Those on an upgraded board never replace the run's own."""
+        """Where results are written. Those on another board never replace the run's own."""
         return rescored_folder(self.run.path, self.board) if self.rescored else self.run.path
 
     def baseline_row(self, scenario_id: str, variable: str) -> ScoredRow | None:
@@ -80,7 +84,7 @@ class Pairing:
 
 
 def rescored_folder(folder: Path, board: Board) -> Path:
-    """Where a folder's results on an upgraded board are kept."""
+    """Where a folder's results on another board are kept."""
     return folder / "rescored" / board.identity[:12]
 
 

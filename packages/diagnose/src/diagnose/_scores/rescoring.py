@@ -1,11 +1,11 @@
-"""What became of a run's answers when its board was upgraded."""
+"""What became of a run's answers on another board that asks the same."""
 
 import attrs
 
 from diagnose._runs.board import Board, ancestor_of
 from diagnose._runs.run import Run
 from diagnose._scores.hits import hits
-from diagnose._scores.scoring import Score
+from diagnose._scores.scoring import Score, ScoredRow
 
 
 @attrs.frozen(kw_only=True)
@@ -23,16 +23,30 @@ class ChangedSide:
 
 @attrs.frozen(kw_only=True)
 class Rescoring:
-    """The answers that changed sides since `run_on`, the board that the run was made on."""
+    """A run that was made on the board `run_on`, and is `scored_on` another.
+
+    Only a board that descends from the run's keeps its references, and so `knows_changes`.
+    `asked_otherwise` are the run's households whose prompt this board does not ask.
+    """
 
     run_on: str
+    scored_on: str
+    asked_otherwise: tuple[str, ...]
+    knows_changes: bool
     changed_sides: tuple[ChangedSide, ...]
 
 
 def rescoring_of(run: Run, score: Score, board: Board) -> Rescoring | None:
-    ancestor = ancestor_of(board, run.board_identity)
-    if ancestor is None:
+    if run.board_identity in (None, board.identity):
         return None
+    ancestor = ancestor_of(board, run.board_identity)
+    references = ancestor.references if ancestor else {}
+    accepted = getattr(ancestor, "accepted", {})
+
+    def was_right(row: ScoredRow, old: float) -> bool:
+        second = accepted.get(row.scenario_id, {}).get(row.variable, old)
+        return any(hits(row.answer, value, binary=row.binary) for value in (old, second))
+
     changed = [
         ChangedSide(
             scenario_id=row.scenario_id,
@@ -41,10 +55,16 @@ def rescoring_of(run: Run, score: Score, board: Board) -> Rescoring | None:
             answer=row.answer,
             old_reference=old,
             reference=row.reference,
-            hit=bool(row.credit),
+            hit=row.hit,
         )
         for row in score.rows
-        if (old := ancestor.references.get(row.scenario_id, {}).get(row.variable)) is not None
-        and hits(row.answer, old, binary=row.binary) != bool(row.credit)
+        if (old := references.get(row.scenario_id, {}).get(row.variable)) is not None
+        and was_right(row, old) != row.hit
     ]
-    return Rescoring(run_on=str(run.board_identity), changed_sides=tuple(changed))
+    return Rescoring(
+        run_on=str(run.board_identity),
+        scored_on=board.identity,
+        asked_otherwise=tuple(record.scenario_id for record in run.asked_otherwise),
+        knows_changes=ancestor is not None,
+        changed_sides=tuple(changed),
+    )

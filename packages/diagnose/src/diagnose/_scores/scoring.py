@@ -1,20 +1,33 @@
 """PolicyBench's household-weighted score."""
 
+import functools
 import math
+import operator
 from collections import Counter
-from collections.abc import Callable, Collection, Container, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, Self, Unpack
 
 import attrs
 
-from diagnose._runs.asked import Asked
+from diagnose._runs.asked import Asked, scored_outputs
 from diagnose._runs.board import Answers, Board, ScoredHousehold, ScoredOutput
-from diagnose._scores.hits import FLOAT_SLACK, hits
+from diagnose._scores.choices import Scoring, ScoringOptions, choose_scoring
+from diagnose._scores.metrics import EXACT, METRIC_WORDS, credit
+
+_CASES: dict[str, Callable[[float], bool]] = {
+    "all": lambda reference: True,
+    "positives": lambda reference: reference != 0,
+    "zeros": lambda reference: reference == 0,
+}
 
 
 @attrs.frozen(kw_only=True)
 class ScoredRow:
-    """One output of one household. The weights of a household's rows sum to 1, or are all 0."""
+    """One output of one household. The weights of a household's rows sum to 1, or are all 0.
+
+    `credit` is by the metric of the score, and `hit` always by exact match. `accepted` is a second
+    value that a ruling counts as right.
+    """
 
     scenario_id: str
     variable: str
@@ -22,8 +35,10 @@ class ScoredRow:
     reference: float
     answer: float | None
     credit: float
+    hit: bool = attrs.Factory(lambda self: self.credit == 1, takes_self=True)
     weight: float
     binary: bool = False
+    accepted: float | None = None
 
 
 @attrs.frozen
@@ -36,8 +51,90 @@ class Score:
     @property
     def mean(self) -> float | None:
         """The plain mean over households; None if no household has weight."""
-        count = len(self.households)
-        return math.fsum(self.households.values()) / count if count else None
+        return mean_of(self.households.values())
+
+
+class _Question(NamedTuple):
+    """An output of one household. A ruling may have `accepted` a second value for it."""
+
+    key: str
+    program: str
+    binary: bool
+    reference: float
+    accepted: float | None
+    weight: float
+
+    def credit(self, answer: float | None, metric: str) -> float:
+        if answer == self.reference:
+            return 1.0
+        own = credit(metric, answer, self.reference, binary=self.binary)
+        if self.accepted is None:
+            return own
+        return max(own, credit(metric, answer, self.accepted, binary=self.binary))
+
+
+@attrs.frozen(eq=False)
+class Scorer:
+    """Scores answers on any part of a board. What was not asked goes before any weighting."""
+
+    board: Board
+    scoring: Scoring = attrs.Factory(Scoring)
+    # Every run of a comparison is asked the same few sets of outputs.
+    _weighted: dict[tuple[str, frozenset[str]], list[_Question]] = attrs.field(
+        init=False, factory=dict, repr=False
+    )
+
+    @classmethod
+    def of(cls, board: Board, **options: Unpack[ScoringOptions]) -> Self:
+        return cls(board, choose_scoring(board, **options))
+
+    @functools.cached_property
+    def by_id(self) -> Mapping[str, ScoredHousehold]:
+        return {each.id: each for each in self.board.households}
+
+    @functools.cached_property
+    def everything(self) -> Asked:
+        """All that the board asks and scores, of the chosen programs."""
+        everything, programs = scored_outputs(self.board), self.scoring.programs
+        if programs is None:
+            return everything
+        return self.narrowed(
+            everything, lambda each: {own.key for own in each.outputs if own.group in programs}
+        )
+
+    def narrowed(self, asked: Asked, keep: Callable[[ScoredHousehold], Iterable[str]]) -> Asked:
+        kept = ((id, keys.intersection(keep(self.by_id[id]))) for id, keys in asked.items())
+        return {id: keys for id, keys in kept if keys}
+
+    def score(self, answers: Answers, asked: Asked) -> Score:
+        questions = {id: self._questions(id, asked[id]) for id in sorted(asked)}
+        return _score(questions, answers, self.scoring.metric)
+
+    def households(
+        self, answers: Answers, asked: Asked, metric: str | None = None
+    ) -> dict[str, float]:
+        """The household scores of `score`, without the cost of its rows."""
+        found = ((id, self.household(answers, id, keys, metric)) for id, keys in asked.items())
+        return {id: own for id, own in found if own is not None}
+
+    def household(
+        self, answers: Answers, id: str, keys: frozenset[str], metric: str | None = None
+    ) -> float | None:
+        """One household's score on some of its outputs. None if they have no weight."""
+        questions, given = self._questions(id, keys), answers.get(id, {})
+        metric = metric or self.scoring.metric
+        return _total(questions, [each.credit(given.get(each.key), metric) for each in questions])
+
+    def _questions(self, id: str, keys: frozenset[str]) -> list[_Question]:
+        if (id, keys) not in self._weighted:
+            household = self.by_id[id]
+            outputs = {output.key: output for output in household.outputs}
+            self._weighted[id, keys] = _weigh(
+                [(outputs[key], own) for key, own in household.references.items() if key in keys],
+                self.scoring.weights or self.board.weights,
+                getattr(household, "accepted", {}),
+            )
+        return self._weighted[id, keys]
 
 
 def score(
@@ -57,140 +154,85 @@ def score(
     programs, and `cases` only references that are, or are not, zero; both apply before weights
     are split. `outputs` says by key whether each is `binary`, and its `group`.
     """
-    if metric not in _METRICS:
-        raise ValueError(f"metric is {metric!r}, not one of {', '.join(_METRICS)}")
+    if metric not in METRIC_WORDS:
+        raise ValueError(f"metric is {metric!r}, not one of {', '.join(METRIC_WORDS)}")
     if cases not in _CASES:
         raise ValueError(f"cases is {cases!r}, not one of {', '.join(_CASES)}")
     if not all(0 <= weight < math.inf for weight in weights.values()):
         raise ValueError("weights must be finite and not negative")
 
-    rows = []
-    for scenario_id in sorted(references):
-        own = references[scenario_id]
+    questions = {}
+    for scenario_id, own in sorted(references.items()):
         if unknown := own.keys() - outputs.keys():
             raise ValueError(f"outputs lacks {min(unknown)}, so its type and program are unknown")
-        asked = [outputs[key] for key in own]
         kept = [
-            (output, own[output.key])
-            for output in asked
-            if _CASES[cases](own[output.key]) and (programs is None or output.group in programs)
+            (outputs[key], reference)
+            for key, reference in own.items()
+            if _CASES[cases](reference) and (programs is None or outputs[key].group in programs)
         ]
-        rows.append(_rows(scenario_id, kept, answers.get(scenario_id, {}), weights, metric))
-    return _total(rows)
+        questions[scenario_id] = _weigh(kept, weights, {})
+    return _score(questions, answers, metric)
 
 
-def score_answers(answers: Answers, board: Board) -> Score:
+def score_answers(answers: Answers, board: Board, **scoring: Unpack[ScoringOptions]) -> Score:
     """Score the households that `answers` has, on all but the board's excluded outputs."""
-    return _total(
-        [
-            _board_rows(household, answers[household.id], household.references, board)
-            for household in _in_order(board)
-            if household.id in answers
-        ]
+    scorer = Scorer.of(board, **scoring)
+    return scorer.score(
+        answers, {id: own for id, own in scorer.everything.items() if id in answers}
     )
 
 
-def score_asked(answers: Answers, asked: Asked, board: Board) -> Score:
-    """Score only what was `asked`. Other outputs go before any weighting, as excluded ones do."""
-    return _total(
-        [
-            _board_rows(household, answers.get(household.id, {}), asked[household.id], board)
-            for household in _in_order(board)
-            if household.id in asked
-        ]
-    )
+def mean_of(scores: Collection[float]) -> float | None:
+    return math.fsum(scores) / len(scores) if scores else None
 
 
-def score_household(
-    household: ScoredHousehold,
-    answers: Mapping[str, float | None],
-    keys: Container[str],
-    board: Board,
-) -> float | None:
-    """One household's score on some of its outputs. None if they have no weight."""
-    return _total([_board_rows(household, answers, keys, board)]).mean
-
-
-def _in_order(board: Board) -> list[ScoredHousehold]:
-    return sorted(board.households, key=lambda household: household.id)
-
-
-def _board_rows(
-    household: ScoredHousehold,
-    answers: Mapping[str, float | None],
-    keys: Container[str],
-    board: Board,
-) -> list[ScoredRow]:
-    outputs = {output.key: output for output in household.outputs}
-    kept = [
-        (outputs[key], reference)
-        for key, reference in household.references.items()
-        if key in keys and key not in household.excluded
-    ]
-    return _rows(household.id, kept, answers, board.weights, "exact")
-
-
-def _rows(
-    scenario_id: str,
+def _weigh(
     references: Sequence[tuple[ScoredOutput, float]],
-    answers: Mapping[str, float | None],
     weights: Mapping[str, float],
-    metric: str,
-) -> list[ScoredRow]:
+    accepted: Mapping[str, float],
+) -> list[_Question]:
     sizes = Counter(output.group for output, _ in references)
     total = math.fsum(weights.get(program, 0.0) for program in sizes)
     return [
-        ScoredRow(
-            scenario_id=scenario_id,
-            variable=output.key,
+        _Question(
+            key=output.key,
             program=output.group,
-            reference=reference,
-            answer=answers.get(output.key),
-            credit=_credit(output, answers.get(output.key), reference, metric),
-            weight=weights.get(output.group, 0.0) / sizes[output.group] / total if total else 0.0,
             binary=output.binary,
+            reference=reference,
+            accepted=accepted.get(output.key),
+            weight=weights.get(output.group, 0.0) / sizes[output.group] / total if total else 0.0,
         )
         for output, reference in references
     ]
 
 
-def _total(households: Sequence[Sequence[ScoredRow]]) -> Score:
-    scores = {
-        # The weights sum to 1 only to within rounding, and a faultless household is exactly 1.
-        rows[0].scenario_id: math.fsum(row.weight * row.credit for row in rows) / total
-        for rows in households
-        if (total := math.fsum(row.weight for row in rows))
-    }
-    return Score(scores, tuple(row for rows in households for row in rows))
+def _total(questions: Sequence[_Question], credits: Sequence[float]) -> float | None:
+    # The weights sum to 1 only to within rounding, and a faultless household is exactly 1.
+    weights = [each.weight for each in questions]
+    total = math.fsum(weights)
+    return math.fsum(map(operator.mul, weights, credits)) / total if total else None
 
 
-def _credit(output: ScoredOutput, answer: float | None, reference: float, metric: str) -> float:
-    if answer is None or not math.isfinite(answer):
-        return 0.0
-    if output.binary:
-        return float(hits(answer, reference, binary=True))
-    return float(_METRICS[metric](answer, reference))
-
-
-def _within_one_percent(answer: float, reference: float) -> float:
-    if reference == 0:
-        return hits(answer, reference)
-    return abs(answer - reference) <= abs(reference) / 100 + FLOAT_SLACK
-
-
-def _closeness(answer: float, reference: float) -> float:
-    if reference == 0:
-        return answer == 0
-    return max(0.0, 1 - abs(answer - reference) / abs(reference))
-
-
-_METRICS: dict[str, Callable[[float, float], float]] = {
-    "exact": hits,
-    "within1pct": _within_one_percent,
-    "continuous": _closeness,
-}
-_CASES: dict[str, Callable[[float], bool]] = {
-    "all": lambda reference: True,
-    "positives": lambda reference: reference != 0,
-    "zeros": lambda reference: reference == 0,
-}
+def _score(questions: Mapping[str, Sequence[_Question]], answers: Answers, metric: str) -> Score:
+    households, rows = {}, []
+    for id, own in questions.items():
+        given = [answers.get(id, {}).get(each.key) for each in own]
+        credits = [each.credit(answer, metric) for each, answer in zip(own, given, strict=True)]
+        if (total := _total(own, credits)) is not None:
+            households[id] = total
+        rows += [
+            ScoredRow(
+                scenario_id=id,
+                variable=each.key,
+                program=each.program,
+                reference=each.reference,
+                answer=answer,
+                credit=earned,
+                hit=bool(earned if metric == EXACT else each.credit(answer, EXACT)),
+                weight=each.weight,
+                binary=each.binary,
+                accepted=each.accepted,
+            )
+            for each, answer, earned in zip(own, given, credits, strict=True)
+        ]
+    return Score(households, tuple(rows))

@@ -3,21 +3,26 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
+import attrs
+
 from diagnose._records.record import Record
-from diagnose._runs.asked import Asked, asked_of, count_outputs, scored_outputs
-from diagnose._runs.board import Answers, Board
+from diagnose._runs.asked import Asked, asked_of, count_outputs
+from diagnose._runs.board import Answers, currency_of
 from diagnose._runs.run import Run
 from diagnose._scores.caveats import caveats_of_score
+from diagnose._scores.metrics import EXACT
 from diagnose._scores.pairing import Pairing, baseline_answers
 from diagnose._scores.rescoring import rescoring_of
-from diagnose._scores.scoring import Score, ScoredRow, score_asked
+from diagnose._scores.scoring import Score, ScoredRow, Scorer
 from diagnose._scores.searches import contamination_of
 from diagnose._scores.summary import TRANSITIONS, ArmSummary, ProgramSummary, ScoreSummary
 from diagnose._scores.tool_use import summarize_tool_use
 from diagnose._scores.usage import held_spend, recorded_spend, summarize_usage
+from diagnose._scores.worth import worth_of
 from diagnose._statistics.bootstrap import paired_bootstrap
 from diagnose._statistics.differences import paired_difference
 from diagnose._statistics.intervals import bounded_interval
@@ -28,14 +33,14 @@ ABSENT = "absent"
 
 def summarize(scored: Pairing) -> ScoreSummary:
     run, other, board = scored.run, scored.baseline_run, scored.board
-    everything = scored_outputs(board)
+    scorer, everything = scored.scorer, scored.scorer.everything
     absent = absent_rows(run, everything)
-    arms = [_arm(scored.label, scored.score, run.answers, board, absent)]
+    arms = [_arm(scored.label, scored.score, run.answers, scorer, absent)]
     bootstrap, difference = paired_bootstrap(scored.score.households), None
     if (before := scored.baseline_score) and (after := scored.paired_score):
         lacking = len(scored.score.rows) - len(before.rows)
         answers = baseline_answers(run, other, board)
-        arms.insert(0, _arm(scored.baseline_label, before, answers, board, lacking))
+        arms.insert(0, _arm(scored.baseline_label, before, answers, scorer, lacking))
         bootstrap = paired_bootstrap(after.households, baseline=before.households)
         difference = paired_difference(
             scored.label, [after.households], scored.baseline_label, [before.households]
@@ -47,6 +52,9 @@ def summarize(scored: Pairing) -> ScoreSummary:
         simulated=scored.simulated,
         comparable_with_board=not any(own.simulated or own.rendered_prompts for own in scored.runs),
         board_identity=board.identity,
+        currency=currency_of(board),
+        scoring=scorer.scoring,
+        zero_baseline=arms[-1].zero_baseline,
         baseline=None if before is None else "run" if other else "board",
         baseline_path=_seen_from(run.path, other.path) if other else None,
         complete_only=scored.complete_only,
@@ -101,7 +109,7 @@ def _seen_from(origin: Path, other: Path) -> str:
 
 
 def _hits(rows: Sequence[ScoredRow]) -> int:
-    return sum(row.credit == 1 for row in rows)
+    return sum(row.hit for row in rows)
 
 
 def _by_program(rows: Sequence[ScoredRow]) -> dict[str, list[ScoredRow]]:
@@ -111,16 +119,16 @@ def _by_program(rows: Sequence[ScoredRow]) -> dict[str, list[ScoredRow]]:
     return dict(sorted(programs.items()))
 
 
-def _arm(label: str, score: Score, answers: Answers, board: Board, absent: int) -> ArmSummary:
-    alone, everything = paired_bootstrap(score.households), scored_outputs(board)
-    is_whole = len(score.rows) == count_outputs(everything)
-    whole_board = score if is_whole else score_asked(answers, everything, board)
+def _arm(label: str, score: Score, answers: Answers, scorer: Scorer, absent: int) -> ArmSummary:
+    by_household = groupby(score.rows, lambda row: row.scenario_id)
+    asked = {id: frozenset(row.variable for row in rows) for id, rows in by_household}
+    whole_board = scorer.households(answers, scorer.everything, EXACT)
     return ArmSummary(
+        **attrs.asdict(worth_of([answers], asked, scorer), recurse=False),
         model=label,
-        households=len({row.scenario_id for row in score.rows}),
-        weighted_exact=alone.mean,
-        weighted_exact_absent_as_miss=fmean(whole_board.households.values()),
-        interval=alone.interval,
+        households=len(asked),
+        weighted_exact_absent_as_miss=fmean(whole_board.values()),
+        interval=paired_bootstrap(score.households).interval,
         bounded_interval=bounded_interval(list(score.households.values())),
         mean_exact=fmean(_hits(rows) / len(rows) for rows in _by_program(score.rows).values()),
         hits=_hits(score.rows),
@@ -140,13 +148,13 @@ def _misses_by_outcome(scored: Pairing) -> dict[str, int]:
             return WRONG_ANSWER
         return ABSENT if row.variable in record.absent else record.about(row.variable).status
 
-    outcomes = Counter(outcome(row) for row in scored.score.rows if not row.credit)
+    outcomes = Counter(outcome(row) for row in scored.score.rows if not row.hit)
     return {WRONG_ANSWER: 0, **dict(outcomes.most_common())}
 
 
 def _transitions(scored: Pairing, rows: Sequence[ScoredRow]) -> dict[str, int]:
     counts = Counter(
-        "->".join("hit" if side.credit else "miss" for side in (before, row))
+        "->".join("hit" if side.hit else "miss" for side in (before, row))
         for row in rows
         if (before := scored.baseline_row(row.scenario_id, row.variable))
     )

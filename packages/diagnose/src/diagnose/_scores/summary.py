@@ -6,10 +6,12 @@ from typing import Any
 import attrs
 
 from diagnose._runs.asked import describe_coverage
+from diagnose._scores.choices import Scoring
 from diagnose._scores.rescoring import Rescoring
 from diagnose._scores.searches import Contamination
 from diagnose._scores.tool_use import ToolUse
 from diagnose._scores.usage import Spread
+from diagnose._scores.worth import Worth
 from diagnose._statistics.bootstrap import Bootstrap
 from diagnose._statistics.differences import ScoreDifference
 
@@ -31,7 +33,7 @@ _STORED_BASELINE_USAGE = {
 
 
 @attrs.frozen(kw_only=True)
-class ArmSummary:
+class ArmSummary(Worth):
     """The score of a run or of its baseline, over the `households` and `total_n` outputs asked.
 
     Attributes
@@ -39,7 +41,7 @@ class ArmSummary:
     weighted_exact_absent_as_miss
         The score by PolicyBench's rule: over the whole board, with all that is absent a miss.
     interval, bounded_interval
-        The first is PolicyBench's bootstrap, which collapses near 100. Quote the second.
+        Of `score`. The first is PolicyBench's bootstrap, which collapses near 100.
     mean_exact
         PolicyBench's plain mean, over programs, of the share of hits.
     absent_rows
@@ -49,7 +51,6 @@ class ArmSummary:
 
     model: str
     households: int
-    weighted_exact: float
     weighted_exact_absent_as_miss: float
     interval: tuple[float, float]
     bounded_interval: tuple[float, float]
@@ -88,6 +89,9 @@ class ScoreSummary:
     simulated: bool
     comparable_with_board: bool
     board_identity: str
+    currency: str
+    scoring: Scoring
+    zero_baseline: float
     baseline: str | None
     baseline_path: str | None
     complete_only: bool

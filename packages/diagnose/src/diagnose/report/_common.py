@@ -12,10 +12,6 @@ from diagnose.report._charts.series import Point, Series, Shape
 from diagnose.report._pages.page import Listing
 from diagnose.report._tables.table import Table
 
-WEIGHTING = (
-    "Scores are out of 100. Every household counts the same, and within it each program counts by "
-    "its weight on the board."
-)
 SCORE_AXIS = "Score out of 100, with its 95% interval"
 ROWS_SHOWN = 12
 _PROGRAM_NAMES = {
@@ -27,6 +23,7 @@ _PROGRAM_NAMES = {
     "person_wic_eligible": "WIC",
     "person_head_start_eligible": "Head Start",
     "person_early_head_start_eligible": "Early Head Start",
+    "pip": "PIP",
     "snap": "SNAP",
     "ssi": "SSI",
     "tanf": "TANF",

@@ -74,8 +74,8 @@ def spend(usd: float | None) -> Cell:
     return Cell(wording.spend(usd), None if usd is None else round(usd, 8))
 
 
-def answer(value: float | None, binary: bool) -> Cell:
-    return Cell(wording.answer(value, binary), value)
+def answer(value: float | None, binary: bool, currency: str = "$") -> Cell:
+    return Cell(wording.answer(value, binary, currency), value)
 
 
 def gap(usd: float | None) -> Cell:

@@ -34,15 +34,17 @@ def spend(usd: float | None) -> str:
     return f"${usd:,.2f}" if usd >= 1 or usd == 0 else f"${usd:.4f}"
 
 
-def dollars(usd: float) -> str:
-    return f"{'-' if round(usd, 2) < 0 else ''}${abs(usd):,.2f}"
+def dollars(usd: float, currency: str = "$") -> str:
+    return f"{'-' if round(usd, 2) < 0 else ''}{currency}{abs(usd):,.2f}"
 
 
-def answer(value: float | None, binary: bool) -> str:
+def answer(value: float | None, binary: bool, currency: str = "$") -> str:
     """An amount, or a yes or no."""
     if value is None:
         return "no answer"
-    return {0.0: "no", 1.0: "yes"}.get(value, str(value)) if binary else dollars(value)
+    if binary:
+        return {0.0: "no", 1.0: "yes"}.get(value, str(value))
+    return dollars(value, currency)
 
 
 def chance(p: float) -> str:

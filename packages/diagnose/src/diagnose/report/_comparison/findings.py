@@ -15,6 +15,11 @@ from diagnose.report._common import capitalized
 
 _Diagnosed = Sequence[tuple[ScoredRun, DiagnosisSummary]]
 
+_STILL_EXACT = (
+    "The causes of misses, and each run's own report, stay by exact match, on all programs and "
+    "with the board's weights."
+)
+
 
 @attrs.frozen
 class ModelsPart:
@@ -70,6 +75,8 @@ def findings_of(name: str, comparison: Comparison, diagnosed: _Diagnosed) -> Fin
         words = f"{capitalized(own[0][0].run.arm_words)}, {sentence[0].lower()}{sentence[1:]}"
         sentences.append(words if len(arms) > 1 else sentence)
     causes = (cause for arm, own in arms.items() for cause in _shared_causes(arm, own))
+    if comparison.scoring.words:
+        comparison = attrs.evolve(comparison, caveats=(_STILL_EXACT, *comparison.caveats))
     return Findings(
         name=name,
         comparison=comparison,

@@ -25,6 +25,7 @@ from diagnose.report._comparison import tables
 from diagnose.report._comparison.causes import cause_sections
 from diagnose.report._comparison.findings import Findings
 from diagnose.report._pages.page import Listing, Page, Section, Tile
+from diagnose.report._scores import score_chart
 from diagnose.report._tables.table import Table
 from diagnose.report.wording import chance, gain, interval, plural, points, spend
 
@@ -101,9 +102,7 @@ def _sections(
         table = tables.effects(comparison, found)
         yield _of(table, capitalized(found[0].arm_words), _difference_chart(table, found))
     table = tables.ranking(comparison, links)
-    yield _of(
-        table, table.title, row_chart(table, SCORE_AXIS, column_series(table, "Score", "dot"))
-    )
+    yield _of(table, table.title, score_chart(table, comparison.entrants))
     if costs := tables.costs(comparison):
         cost = _of(costs, "Cost", _cost_chart(comparison, costs), shown=ROWS_SHOWN)
         yield attrs.evolve(cost, name="cost")
@@ -113,7 +112,9 @@ def _sections(
     table = tables.programs(comparison)
     yield _of(table, "Programs", shown=ROWS_SHOWN if table.columns[0] == "Label" else None)
     if repeated := [each for each in comparison.entrants if each.spread]:
-        lists = [tables.repeats(each, number) for number, each in enumerate(repeated, 1)]
+        lists = [
+            tables.repeats(comparison, each, number) for number, each in enumerate(repeated, 1)
+        ]
         yield Listing("Repeats", tables=lists, forms=(".csv",), template="repeats.html", values={})
     yield _of(tables.runs(comparison, names, links), "Runs", shown=ROWS_SHOWN)
 
@@ -165,7 +166,7 @@ def _cost_chart(comparison: Comparison, table: Table) -> Chart:
         name = each.model if by_model else each.label
         low, high = (round(100 * end, 4) for end in each.interval)
         label = "" if is_crowded and each.label not in notable else name
-        return Point(costs[each.label], round(100 * each.weighted_exact, 4), (low, high), label)
+        return Point(costs[each.label], round(100 * each.score, 4), (low, high), label)
 
     points_by_label = {each.label: point(each) for each in priced}
     series = [

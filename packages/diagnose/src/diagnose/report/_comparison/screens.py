@@ -9,6 +9,7 @@ from diagnose.report._comparison import tables
 from diagnose.report._comparison.causes import cause_table
 from diagnose.report._comparison.findings import Findings
 from diagnose.report._comparison.page import as_findings, spending
+from diagnose.report._scores import scoring_notes, worth_columns, worth_notes
 from diagnose.report._screen import Screen
 from diagnose.report._tables.table import Table
 from diagnose.report.wording import plural
@@ -27,12 +28,12 @@ def comparison_screen(compared: Comparison | Findings, width: int = 100) -> str:
         screen.table(tables.effects(comparison, found), notes=True)
     ranking = tables.ranking(comparison, {}).without("Arm")
     title = f"{ranking.title} on {comparison.coverage}" if comparison.ranked else ranking.title
-    screen.table(attrs.evolve(ranking, title=title, notes=ranking.notes[:1]), notes=True)
+    screen.table(attrs.evolve(ranking, title=title, notes=ranking.notes[:-1]), notes=True)
     if len(comparison.entrants) <= _FEW:
         screen.table(tables.pairs(comparison), notes=True)
         for number, entrant in enumerate(comparison.entrants):
             if entrant.spread:
-                screen.table(tables.repeats(entrant, number), _MOST_ROWS, notes=True)
+                screen.table(tables.repeats(comparison, entrant, number), _MOST_ROWS, notes=True)
     if costs := tables.costs(comparison):
         frontier = attrs.evolve(costs, rows=costs.rows[: len(comparison.frontier)])
         screen.table(frontier, notes=True)
@@ -47,20 +48,24 @@ def comparison_screen(compared: Comparison | Findings, width: int = 100) -> str:
 
 def model_scores_screen(scores: ModelScores, width: int = 100) -> str:
     """The score of each model of a predictions file."""
+    models = plural(len({each.model for each in scores.summary}), "model")
     table = Table.of(
         scores.summary,
         {
             "Model": lambda each: each.model,
-            "Score": lambda each: cells.points(each.weighted_exact),
+            "Repeat": lambda each: each.repeat,
+            "Score": lambda each: cells.points(each.score),
             "95% interval": lambda each: cells.interval(each.bounded_interval),
+            **worth_columns(scores.summary),
             "Households": lambda each: cells.part_of(each.households, scores.board_households),
             "Right outputs": lambda each: cells.part_of(each.hits, each.total_n),
-            "Absent rows": lambda each: each.absent_rows,
+            "Absent rows": lambda each: each.absent_rows if scores.absent_rows else None,
         },
-        title=f"{plural(len(scores.summary), 'model')} on {scores.coverage}",
+        title=f"{models} on {scores.coverage}",
+        notes=[*scoring_notes(scores.scoring), *worth_notes(scores.summary)],
         simulated=scores.simulated,
     )
     screen = Screen(width)
-    screen.table(table)
+    screen.table(table, notes=True)
     screen.caveats(scores.caveats)
     return str(screen)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from diagnose._comparisons.comparison import Comparison
+from diagnose._comparisons.conclusion import against_the_floor
 from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss
 from diagnose._statistics.differences import ScoreDifference
 from diagnose.report import cells
-from diagnose.report._common import WEIGHTING, capitalized, program_name, token
+from diagnose.report._common import capitalized, program_name, token
+from diagnose.report._scores import scoring_notes, weighting, worth_columns, worth_notes
 from diagnose.report._tables.table import Table
 from diagnose.report.cells import Cell, CellLike
 from diagnose.report.wording import counted, interval, listed, plural, points, spend
@@ -34,8 +36,9 @@ def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
             "Rank": lambda each: each.rank,
             "Label": lambda each: cells.linked(each.label, links.get(each.runs[0].directory)),
             "Arm": lambda each: each.arm_words if len(comparison.arms) > 1 else None,
-            "Score": lambda each: cells.points(each.weighted_exact),
+            "Score": lambda each: cells.points(each.score),
             "95% interval": lambda each: cells.interval(each.interval),
+            **worth_columns(entrants),
             "Households": lambda each: cells.part_of(each.households, whole),
             "Households asked": lambda each: each.own_households if uneven else None,
             "Cost a household": lambda e: cells.spend(e.cost_per_household_usd) if priced else None,
@@ -43,7 +46,12 @@ def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
         },
         name="ranking",
         title="Ranking" if comparison.ranked else "Scores",
-        notes=[RANKS if comparison.ranked else _UNRANKED, WEIGHTING],
+        notes=[
+            *scoring_notes(comparison.scoring),
+            *worth_notes(entrants),
+            RANKS if comparison.ranked else _UNRANKED,
+            weighting(comparison.scoring),
+        ],
     )
 
 
@@ -74,7 +82,7 @@ def effects(comparison: Comparison, found: Sequence[ArmEffect]) -> Table:
         columns,
         name="effects" if len(found) == tests else f"effects-{token(first.arm)}",
         title=f"Scores {first.arm_words}, against those {first.control_words}",
-        notes=_method(about, found, tests),
+        notes=[*_method(about, found, tests), *_about_scores(comparison)],
     )
 
 
@@ -95,6 +103,7 @@ def pairs(comparison: Comparison) -> Table | None:
         **_tested(comparison, found, len(found)),
     }
     notes = _method("The first label's score minus the second's", found, len(found))
+    notes += scoring_notes(comparison.scoring)
     return Table.of(found, columns, name="pairs", title="Every pair", notes=notes)
 
 
@@ -106,9 +115,8 @@ def leads(comparison: Comparison, found: Sequence[ScoreDifference]) -> Table:
         {"Against": lambda each: each.against, **_tested(comparison, found, tests)},
         name="leads",
         title=f"{comparison.entrants[0].label} against the rest",
-        notes=_method(
-            f"The score of {comparison.entrants[0].label} minus each other", found, tests
-        ),
+        notes=_method(f"The score of {comparison.entrants[0].label} minus each other", found, tests)
+        + scoring_notes(comparison.scoring),
     )
 
 
@@ -144,6 +152,14 @@ def _method(about: str, found: Sequence[ScoreDifference], tests: int) -> list[st
     return [*notes, *disagreements]
 
 
+def _about_scores(comparison: Comparison) -> list[str]:
+    """For a table of scores that has no column for their floor."""
+    notes, floor = scoring_notes(comparison.scoring), comparison.zero_baseline
+    if floor is None:
+        return notes
+    return [*notes, against_the_floor(comparison.entrants, floor)]
+
+
 def costs(comparison: Comparison) -> Table | None:
     priced = [each for each in comparison.entrants if each.cost_per_household_usd is not None]
     if len(priced) < 2 or not comparison.frontier:
@@ -157,20 +173,20 @@ def costs(comparison: Comparison) -> Table | None:
         sorted(priced, key=lambda each: each.label not in comparison.frontier),
         {
             "Label": lambda each: each.label,
-            "Score": lambda each: cells.points(each.weighted_exact),
+            "Score": lambda each: cells.points(each.score),
             "Cost a household": lambda each: cells.spend(each.cost_per_household_usd),
             "On the frontier": lambda each: each.label in comparison.frontier,
         },
         name="score-against-cost",
         title="Score against cost",
-        notes=[*best_for_the_money(comparison), *notes],
+        notes=[*best_for_the_money(comparison), *notes, *_about_scores(comparison)],
     )
 
 
 def best_for_the_money(comparison: Comparison) -> list[str]:
     return [
         f"{each.label} is the cheapest of those that rank first: "
-        f"{points(each.weighted_exact)} for {spend(each.cost_per_household_usd)} a household."
+        f"{points(each.score)} for {spend(each.cost_per_household_usd)} a household."
         for each in comparison.entrants
         if each.label == comparison.cheapest_of_best
     ]
@@ -193,15 +209,16 @@ def programs(comparison: Comparison) -> Table:
         rows=lines,
         name="programs",
         title="Accuracy by program",
-        notes=["Percent of outputs right, with no weighting."],
+        notes=["Percent of outputs right by exact match, with no weighting."],
     )
 
 
-def repeats(entrant: Entrant, number: int) -> Table:
+def repeats(comparison: Comparison, entrant: Entrant, number: int) -> Table:
     runs = len(entrant.runs)
 
     def row(miss: RecurringMiss) -> list[CellLike]:
-        values = (cells.answer(value, miss.binary) for value in (miss.reference, *miss.answers))
+        given = (miss.reference, *miss.answers)
+        values = (cells.answer(value, miss.binary, comparison.currency) for value in given)
         return [miss.scenario_id, miss.variable, cells.part_of(miss.missed_in, runs), *values]
 
     numbered = (f"Run {each + 1}" for each in range(runs))
@@ -213,7 +230,8 @@ def repeats(entrant: Entrant, number: int) -> Table:
         notes=[
             f"Their scores range from {interval(entrant.spread)}, with a standard deviation of "
             f"{points(entrant.standard_deviation)}. {plural(len(entrant.recurring_misses), 'miss')}"
-            f" in more than one run, {entrant.single_misses:,} in one alone."
+            f" in more than one run, {entrant.single_misses:,} in one alone.",
+            *scoring_notes(comparison.scoring),
         ],
     )
 
@@ -226,7 +244,7 @@ def runs(comparison: Comparison, names: Mapping[str, str], links: Mapping[str, s
             (
                 cells.linked(names[run.directory], links.get(run.directory)),
                 label,
-                cells.points(run.weighted_exact),
+                cells.points(run.score),
                 cells.spend(run.cost_per_household_usd),
                 counted(run.statuses),
             )
@@ -234,5 +252,5 @@ def runs(comparison: Comparison, names: Mapping[str, str], links: Mapping[str, s
         ],
         name="runs",
         title="Each run",
-        notes=["On the households that are compared."],
+        notes=["On the households that are compared.", *_about_scores(comparison)],
     )

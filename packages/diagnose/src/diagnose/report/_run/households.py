@@ -9,6 +9,7 @@ import attrs
 from diagnose._differences.situations import listed_facts
 from diagnose._protocols import Household
 from diagnose._records.record import Record
+from diagnose._runs.board import currency_of
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.scoring import ScoredRow
 from diagnose.report import cells
@@ -53,7 +54,7 @@ def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
             score=run.score.households.get(record.scenario_id),
             misses=sum(not row.credit for row in rows[record.scenario_id]),
             is_contaminated=record.contaminated,
-            answers=_answers(record, rows[record.scenario_id], misses, run.run.imported),
+            answers=_answers(record, rows[record.scenario_id], misses, run),
             facts=facts.get(record.scenario_id, {}),
         )
         for record in run.run.records
@@ -80,7 +81,7 @@ def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
 
 
 def _answers(
-    record: Record, rows: Sequence[ScoredRow], misses: Collection[str], imported: bool
+    record: Record, rows: Sequence[ScoredRow], misses: Collection[str], run: ScoredRun
 ) -> Table | None:
     def verdict(row: ScoredRow) -> cells.CellLike:
         if row.credit:
@@ -92,13 +93,14 @@ def _answers(
     if not rows:
         return None
     # Elsewhere the explanations are in the conversation.
-    explanations = record.explanations if imported else {}
+    explanations = record.explanations if run.run.imported else {}
+    currency = currency_of(run.board)
     return Table.of(
         sorted(rows, key=lambda row: row.credit),
         {
             "Output": lambda row: row.variable,
-            "Answer": lambda row: cells.answer(row.answer, row.binary),
-            "Reference": lambda row: cells.answer(row.reference, row.binary),
+            "Answer": lambda row: cells.answer(row.answer, row.binary, currency),
+            "Reference": lambda row: cells.answer(row.reference, row.binary, currency),
             "Verdict": verdict,
             "Explanation": lambda row: explanations.get(row.variable) or None,
         },

@@ -9,7 +9,6 @@ from diagnose._scores.summary import ScoreSummary
 from diagnose.report._causes import GAINED, GAINED_AXIS, coverage
 from diagnose.report._common import (
     ROWS_SHOWN,
-    SCORE_AXIS,
     bar_chart,
     capitalized,
     column_series,
@@ -23,6 +22,7 @@ from diagnose.report._pages.page import Page, Section, Tile
 from diagnose.report._run import tables
 from diagnose.report._run.households import household_section
 from diagnose.report._run.misses import miss_section
+from diagnose.report._scores import score_chart
 from diagnose.report.wording import chance, counted, gain, interval, plural, points, spend
 
 _FINDINGS = {
@@ -63,7 +63,7 @@ def run_report(
 def _headline(run: ScoredRun) -> str:
     score = run.summary
     if not (paired := score.difference):
-        return f"{run.run.model} scores {points(score.of_run.weighted_exact)} {run.run.arm_words}."
+        return f"{run.run.model} scores {points(score.of_run.score)} {run.run.arm_words}."
     before = run.baseline_run.arm_words if run.baseline_run else "in its answers on the board"
     sentence = (
         f"{run.run.model} scores {points(paired.score)} {run.run.arm_words}, and "
@@ -88,11 +88,12 @@ def _tiles(run: ScoredRun) -> Iterator[Tile]:
             details = [
                 f"95% interval {interval(arm.bounded_interval)}",
                 f"{arm.households:,} of {plural(score.board_households, 'household')}",
+                f"Answering zero scores {points(arm.zero_baseline)}",
             ]
             if arm is score.of_run and score.contamination and score.contamination.households:
                 clean = points(score.contamination.score_without)
                 details.append(f"{clean} without the contaminated households")
-            yield Tile(name, points(arm.weighted_exact), "of 100", details)
+            yield Tile(name, points(arm.score), "of 100", details)
     if paired := score.difference:
         details = [
             f"95% interval {interval(paired.interval, signed=True)}",
@@ -112,7 +113,7 @@ def _tiles(run: ScoredRun) -> Iterator[Tile]:
 def _overview(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[Section]:
     score = run.summary
     table = tables.scores(score)
-    chart = row_chart(table, SCORE_AXIS, column_series(table, "Score", "dot"))
+    chart = score_chart(table, score.summary)
     yield Section(table.title, text=" ".join(_outcomes(run)), tables=[table], charts=[chart])
 
     if (table := tables.causes(diagnosis)).rows:

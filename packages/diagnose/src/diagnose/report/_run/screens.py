@@ -12,6 +12,7 @@ from diagnose.report._causes import coverage
 from diagnose.report._common import held_note, suspect_table
 from diagnose.report._run import tables
 from diagnose.report._run.page import misses_by_outcome
+from diagnose.report._scores import worth_notes
 from diagnose.report._screen import Screen
 from diagnose.report.wording import answer, counted, plural, points, spend
 
@@ -25,7 +26,9 @@ def score_screen(score: ScoreSummary, width: int = 100) -> str:
     screen = Screen(width)
     mark = " (simulated)" if score.simulated else ""
     title = f"{score.label}{mark}{', rescored' if score.rescored else ''}: {score.coverage}"
-    screen.table(attrs.evolve(tables.scores(score), title=title))
+    title = ", ".join(filter(None, [title, score.scoring.words]))
+    notes = worth_notes(score.summary)
+    screen.table(attrs.evolve(tables.scores(score), title=title, notes=notes), notes=True)
     cost = "; ".join([spend(score.spent_usd), *held_note(score.held_usd)])
     screen.say(*_about_the_score(score), f"Cost{mark}: {cost}.")
     screen.table(tables.programs(score, "Baseline", "% right"))

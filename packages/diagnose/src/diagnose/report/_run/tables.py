@@ -6,7 +6,8 @@ from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._scores.summary import ScoreSummary
 from diagnose.report import cells
 from diagnose.report._causes import GAINED, HOW_TO_READ, cause_token, coverage, gained
-from diagnose.report._common import WEIGHTING, household_anchor, program_name, whose
+from diagnose.report._common import household_anchor, program_name, whose
+from diagnose.report._scores import scoring_notes, weighting, worth_columns, worth_notes
 from diagnose.report._tables.table import Table
 from diagnose.report.wording import chance, gain, in_words, interval, plural
 
@@ -28,17 +29,23 @@ def paired_difference(score: ScoreSummary) -> list[str]:
 
 def scores(score: ScoreSummary) -> Table:
     return Table.of(
-        filter(None, [score.of_baseline, score.of_run]),
+        score.summary,
         {
             "Label": lambda arm: arm.model,
-            "Score": lambda arm: cells.points(arm.weighted_exact),
+            "Score": lambda arm: cells.points(arm.score),
             "95% interval": lambda arm: cells.interval(arm.bounded_interval),
+            **worth_columns(score.summary),
             "Right outputs": lambda arm: cells.part_of(arm.hits, arm.total_n),
             "Households": lambda arm: cells.part_of(arm.households, score.board_households),
         },
         name="scores",
         title="Scores",
-        notes=[WEIGHTING, *paired_difference(score)],
+        notes=[
+            weighting(score.scoring),
+            *scoring_notes(score.scoring),
+            *worth_notes(score.summary),
+            *paired_difference(score),
+        ],
     )
 
 
@@ -56,7 +63,7 @@ def programs(score: ScoreSummary, before: str, after: str) -> Table:
         },
         name="programs",
         title="Accuracy by program",
-        notes=["Percent of outputs right, with no weighting."],
+        notes=["Percent of outputs right by exact match, with no weighting."],
     )
 
 
@@ -66,14 +73,16 @@ def changed_sides(score: ScoreSummary) -> Table:
         {
             "Household": lambda each: _household(each.scenario_id),
             "Output": lambda each: each.variable,
-            "Answer": lambda each: cells.answer(each.answer, each.binary),
-            "Old reference": lambda each: cells.answer(each.old_reference, each.binary),
-            "New reference": lambda each: cells.answer(each.reference, each.binary),
+            "Answer": lambda each: cells.answer(each.answer, each.binary, score.currency),
+            "Old reference": lambda each: cells.answer(
+                each.old_reference, each.binary, score.currency
+            ),
+            "New reference": lambda each: cells.answer(each.reference, each.binary, score.currency),
             "Now": lambda each: "right" if each.hit else "miss",
         },
         name="changed-sides",
         title="Answers that changed sides",
-        notes=["Each is right on only one of the run's own board and this upgrade of it."],
+        notes=["Each is right on only one of the run's own board and this one."],
     )
 
 

@@ -8,7 +8,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -18,8 +19,11 @@ from diagnose._files import require_outside_boards, sync_folder, write_synced
 from diagnose._records.reading import load_json
 from diagnose._records.record import FORMAT, Record, RunError
 from diagnose._runs.board import StoredBoard
-from diagnose._runs.predictions import name_key, read_predictions
 from diagnose._runs.run import Run, read_run
+from diagnose._sources.board.folder import read_board
+from diagnose._sources.inspect_logs import AnswerReader
+from diagnose._sources.predictions import read_predictions
+from diagnose._sources.rows import name_key
 
 _MODELS, _DRAFT, _FORMER, _LOCK = "models", ".models.draft", ".models.former", ".models.lock"
 _MANIFEST = "manifest-imported.json"
@@ -32,7 +36,7 @@ _JOINT_RESULTS = (
     "comparison.html",
     "report.html",
 )
-_LONGEST_NAME = 200
+_LONGEST_NAME, _LONGEST_REPEAT = 200, 40
 
 
 def imported_runs(folder: str | os.PathLike[str]) -> list[Path]:
@@ -48,32 +52,39 @@ def imported_runs(folder: str | os.PathLike[str]) -> list[Path]:
 
 def import_predictions(
     file: str | os.PathLike[str],
-    board: StoredBoard,
+    board: StoredBoard | str | os.PathLike[str],
     folder: str | os.PathLike[str],
     *,
     models: Iterable[str] | None = None,
+    read_answers: AnswerReader | None = None,
 ) -> tuple[Run, ...]:
     """Keep a file's models in `folder`, and return all its runs, earlier imports among them.
 
-    A model that was there before is replaced. Raises `RunError`, and then changes nothing.
+    A model that was there before is replaced, with all its repeats. Raises `RunError`, and then
+    changes nothing.
     """
     import filelock
 
     folder = Path(folder)
     require_outside_boards(folder / _MODELS)
-    runs = read_predictions(file, board, models=models)
+    board = read_board(board) if isinstance(board, str | os.PathLike) else board
+    runs = read_predictions(file, board, models=models, read_answers=read_answers)
     if any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK):
         raise RunError(f"{folder} already holds a run or a study. Give another --out-dir.")
     folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder / _LOCK):
         _clear_away(folder)
         places = _places(folder, board)
-        files = {}
+        files, former = {}, set[Path]()
         for run in runs:
-            place = places.get(_identity(run.model, run.arm), folder / _MODELS / _folder_name(run))
+            repeats = places[_identity(run.model, run.arm)]
+            place = repeats.get(run.repeat, folder / _MODELS / _folder_name(run))
             files[place] = run, _files_of(run, board, place)
+            former.update(repeats.values())
         try:
-            _replace(folder, {place: own for place, (_, own) in files.items()})
+            _replace(
+                folder, {place: own for place, (_, own) in files.items()}, former - files.keys()
+            )
         finally:
             _clear_away(folder)
         passed_over = {place: run.passed_over for place, (run, _) in files.items()}
@@ -99,15 +110,16 @@ def _identity(model: str, arm: str) -> tuple[str, str]:
     return name_key(model), arm
 
 
-def _places(folder: Path, board: StoredBoard) -> dict[tuple[str, str], Path]:
-    """Where each model that was imported before is kept."""
-    places = {}
+def _places(folder: Path, board: StoredBoard) -> dict[tuple[str, str], dict[str | None, Path]]:
+    """Where each repeat of each model that was imported before is kept."""
+    places: dict[tuple[str, str], dict[str | None, Path]] = defaultdict(dict)
     for place in _runs_in(folder / _MODELS):
         if not (place / _MANIFEST).exists():
             raise RunError(f"{folder} already holds a run or a study. Give another --out-dir.")
         try:
             manifest = load_json(place / _MANIFEST)
-            places[_identity(manifest["model"], manifest["arm"])] = place
+            own = places[_identity(manifest["model"], manifest["arm"])]
+            own[manifest.get("imported_repeat")] = place
             answered = manifest["board"]["identity"]
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise RunError(f"{place / _MANIFEST} is damaged: {error}") from error
@@ -117,13 +129,19 @@ def _places(folder: Path, board: StoredBoard) -> dict[tuple[str, str], Path]:
 
 
 def _folder_name(run: Run) -> str:
-    name = quote(run.model, safe="+")
+    # No name of a model gives an unquoted @, so its arms and repeats never meet another's folder.
+    arm = [] if run.arm == "none" else [run.arm]
+    repeat = [f"repeat-{_safe(run.repeat, _LONGEST_REPEAT)}"] if run.repeat else []
+    return "@".join([_safe(run.model, _LONGEST_NAME), *arm, *repeat])
+
+
+def _safe(text: str, longest: int) -> str:
+    name = quote(text, safe="+")
     if name.startswith("."):
         name = "%2E" + name[1:]
-    if len(name) > _LONGEST_NAME:
-        name = f"{name[:48]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-    # No model's own name gives an unquoted @, so the two arms of one never meet another's folder.
-    return name if run.arm == "none" else f"{name}@{run.arm}"
+    if len(name) > longest:
+        name = f"{name[: longest // 4]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+    return name
 
 
 def _files_of(run: Run, board: StoredBoard, place: Path) -> dict[str, bytes]:
@@ -141,7 +159,7 @@ def _files_of(run: Run, board: StoredBoard, place: Path) -> dict[str, bytes]:
             "relative_path": seen.as_posix(),
         },
         "prompt_source": "imported",
-    }
+    } | ({"imported_repeat": run.repeat} if run.repeat else {})
     contents = {_MANIFEST: manifest} | {
         f"households/{quote(record.scenario_id, safe='')}.json": _as_json(record)
         for record in run.records
@@ -157,14 +175,18 @@ def _as_json(record: Record) -> dict[str, object]:
     return fields | {"label": record.label, "totals": attrs.asdict(record.totals)}
 
 
-def _replace(folder: Path, runs: Mapping[Path, Mapping[str, bytes]]) -> None:
+def _replace(
+    folder: Path, runs: Mapping[Path, Mapping[str, bytes]], dropped: Collection[Path]
+) -> None:
     changed = {place: files for place, files in runs.items() if not _holds(place, files)}
-    if not changed:
+    if not changed and not dropped:
         return
     models, draft = folder / _MODELS, folder / _DRAFT
 
     def replaced(parent: str, names: Sequence[str]) -> list[str]:
-        return [name for name in names if Path(parent, name) in changed]
+        return [
+            name for name in names if (path := Path(parent, name)) in changed or path in dropped
+        ]
 
     if models.exists():
         shutil.copytree(models, draft, ignore=replaced, copy_function=_copy_synced)

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from diagnose._records.record import RunError
 
-_SPACES = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'"})
-# One dollar sign, before or after the digits; and one sign, or an accountant's brackets.
+YES_OR_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_SPACES = str.maketrans("\u2212\u00a0\u202f\u2019\u00a3\u20ac", "-  '$$")
+# One sign of money, before or after the digits; and one sign, or an accountant's brackets.
 _SHAPES = [
     re.compile(shape.replace("DIGITS", r" *(?P<digits>[0-9.,][-+0-9.,' eE]*+) *"))
     for shape in (

@@ -1,0 +1,1 @@
+"""What was made elsewhere: a board's folder, tables of predictions, and Inspect's logs."""

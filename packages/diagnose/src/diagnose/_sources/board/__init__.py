@@ -1,0 +1,1 @@
+"""A board read from its folder, with no engine."""

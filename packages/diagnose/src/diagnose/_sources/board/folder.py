@@ -1,0 +1,233 @@
+"""A board of any country, read for scoring. The facts of its households are hashed, not checked."""
+
+import functools
+import math
+import os
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from diagnose._records.record import RunError
+from diagnose._runs.board import Board
+from diagnose._sources.board import identity, questions
+from diagnose._sources.board.files import read_json, reading
+from diagnose._sources.board.outputs import BRIDGE, Output, Programs, WithoutEngine
+from diagnose._sources.board.weights import WEIGHTS, read_weights
+from diagnose._sources.rows import Row, read_rows, without_duplicates
+
+FORMAT = 2
+_CURRENCIES = {"us": "$", "uk": "\N{POUND SIGN}", "gb": "\N{POUND SIGN}", "ca": "$"}
+
+BoardOrPath = Board | str | os.PathLike[str]
+_ByOutput = Mapping[str, Mapping[str, float]]
+
+
+@attrs.frozen(kw_only=True)
+class _Household(WithoutEngine):
+    id: str
+    outputs: tuple[Output, ...]
+    references: Mapping[str, float]
+    excluded: Mapping[str, str]
+    accepted: Mapping[str, float]
+    old_references: Mapping[str, float]
+
+
+@attrs.frozen
+class _Ancestor:
+    identity: str
+    references: _ByOutput
+    renamed: Mapping[str, str]
+    dropped: tuple[str, ...]
+    accepted: _ByOutput = attrs.Factory(dict)
+
+
+@attrs.frozen
+class _Law:
+    name: str
+    statement: str
+
+    def stated_in(self, prompt: str) -> str:
+        return prompt if self.statement in prompt else f"{self.statement}\n\n{prompt}"
+
+
+@attrs.frozen
+class _Prompt:
+    text: str
+    source: str = "board"
+
+
+@attrs.frozen(kw_only=True, eq=False, slots=False)
+class BoardFolder(WithoutEngine):
+    """What scoring, comparing and reporting need of a board. Get one from `read_board`.
+
+    Each of the `households` has an `id`, `outputs`, `references` and `excluded` outputs. `currency`
+    is the sign of the `country`'s money, or empty if it is not known. `law` has the `name` and the
+    `statement` of a change of law.
+    """
+
+    path: Path
+    identity: str
+    country: str
+    currency: str
+    households: tuple[_Household, ...] = attrs.field(repr=False)
+    weights: Mapping[str, float] = attrs.field(repr=False)
+    law: _Law | None = attrs.field(repr=False)
+    ancestors: tuple[_Ancestor, ...] = attrs.field(repr=False)
+    _prompts: Mapping[str, Mapping[str, str]] = attrs.field(repr=False)
+
+    def prompt(self, household: Any, contract: str) -> _Prompt:
+        """The board's own prompt, under the contract "tool" or "json"."""
+        if contract not in questions.CONTRACTS:
+            raise ValueError(f"contract must be 'tool' or 'json', not {contract!r}")
+        if not self._prompts:
+            cure = BRIDGE if self.country == "us" else "Give them in a prompts.jsonl."
+            raise RunError(f"{self.path} has no prompts of its own. {cure}")
+        text = self._prompts[household.id][contract]
+        return _Prompt(self.law.stated_in(text) if self.law else text)
+
+    def predictions(self, model: str) -> dict[str, dict[str, float | None]]:
+        """A model's frozen answers without tools, by household and output."""
+        rows = self._frozen.get(model.casefold(), {}).items()
+        return {id: {key: row.value for key, row in own.items()} for id, own in rows}
+
+    def prediction_errors(self, model: str) -> dict[str, dict[str, str]]:
+        """The `error` beside each of those answers that is blank."""
+        return {
+            id: {key: row.error for key, row in own.items() if row.error and row.value is None}
+            for id, own in self._frozen.get(model.casefold(), {}).items()
+        }
+
+    @functools.cached_property
+    def _frozen(self) -> dict[str, dict[str, dict[str, Row]]]:
+        paths = (self.path / name for name in ("predictions.csv", "predictions.csv.gz"))
+        path = next(filter(Path.exists, paths), None)
+        return {
+            model.name.casefold(): without_duplicates(path, model.name, model.rows)
+            for model in (read_rows(path, self, None).values() if path else ())
+            if path
+        }
+
+
+def as_board(board: BoardOrPath) -> Board:
+    return read_board(board) if isinstance(board, str | os.PathLike) else board
+
+
+def read_board(path: str | os.PathLike[str]) -> BoardFolder:
+    """Read the board in a folder, with no engine. Raises `RunError` with the file and the cause."""
+    folder = Path(path)
+    if not folder.is_dir():
+        raise RunError(f"The board {folder} is not a folder.")
+    about = read_json(folder / "board.json")
+    if about.get("format", 1) not in range(1, FORMAT + 1):
+        raise RunError(
+            f"{folder} has format {about['format']!r:.20}, and this release reads up to {FORMAT}. "
+            "Upgrade policybench-diagnose."
+        )
+    scenarios, country = questions.read_scenarios(folder / "scenarios.csv")
+    programs = Programs(folder / "outputs.json", country)
+    references = questions.read_references(folder / "reference_outputs.csv", scenarios, programs)
+    by_program: dict[str, set[float]] = defaultdict(set)
+    for output, value in (pair for own in references.values() for pair in own.items()):
+        by_program[output.group].add(value)
+    own = [[each.group, each.engine_names, each.binary] for each in programs.own(by_program)]
+    weights = _weights(folder / WEIGHTS, country, by_program, programs.published)
+    prompts = questions.read_prompts(folder, country, scenarios)
+    law, lineage = read_json(folder / "law.json"), read_json(folder / "ancestors.json")
+    if about.get("law") and not law:
+        raise RunError(f"{folder} is under a change of law, and its law.json is missing.")
+    with reading(f"The board {folder}"):
+        households = _households(folder, references, law)
+        situations = {
+            id: identity.us_situation(scenario, lineage.get("implied", {}))
+            if country == "us"
+            else {"people": [person["name"] for person in identity.people_of(scenario)], **scenario}
+            for id, scenario in scenarios.items()
+        }
+        content: list[object] = [
+            [
+                [
+                    h.id,
+                    list(situations[h.id]["people"]),
+                    situations[h.id],
+                    _cents(h.references),
+                    h.excluded,
+                ]
+                for h in households
+            ],
+            identity.conventions_of(read_json(folder / "conventions.json")),
+            weights,
+            identity.engine_version_of(
+                read_json(folder / "reference_outputs.csv.meta.json"), country
+            ),
+            prompts,
+        ]
+        accepted = {each.id: _cents(each.accepted) for each in households if each.accepted}
+        later: list[object] = [own, law, {"accepted": accepted} if accepted else None]
+        content += filter(None, later)
+        asked = [[each.id, situations[each.id], sorted(each.references)] for each in households]
+        stated = [law["law"]["statement"]] if law else []
+        # A board whose questions were edited no longer descends from anything.
+        descends = lineage and lineage["questions"] == identity.digest([asked, prompts, *stated])
+        return BoardFolder(
+            path=folder.resolve(),
+            identity=identity.digest(content),
+            country=country,
+            currency=_CURRENCIES.get(country, ""),
+            households=households,
+            weights=weights,
+            law=_Law(law["law"]["name"], law["law"]["statement"]) if law else None,
+            ancestors=tuple(map(_ancestor, lineage["ancestors"])) if descends else (),
+            prompts=prompts,
+        )
+
+
+def _households(
+    folder: Path, references: Mapping[str, Mapping[Output, float]], law: Mapping[str, Any]
+) -> tuple[_Household, ...]:
+    by_key = {
+        id: {each.key: value for each, value in own.items()} for id, own in references.items()
+    }
+    excluded = questions.read_exclusions(folder / "reference_exclusions.json", by_key)
+    accepted: dict[str, dict[str, float]] = defaultdict(dict)
+    for ruled in read_json(folder / "rulings.json").get("references", ()):
+        if ruled["decision"] == "either":
+            accepted[ruled["scenario_id"]][ruled["variable"]] = ruled["value"]
+
+    def asked(values: _ByOutput, id: str) -> dict[str, float]:
+        return {key: float(value) for key, value in values.get(id, {}).items() if key in by_key[id]}
+
+    return tuple(
+        _Household(
+            id=id,
+            outputs=tuple(references[id]),
+            references=by_key[id],
+            excluded=excluded[id],
+            accepted=asked(accepted, id),
+            old_references=asked(law.get("old_references", {}), id),
+        )
+        for id in references
+    )
+
+
+def _weights(
+    path: Path, country: str, programs: Collection[str], published: Mapping[str, float]
+) -> dict[str, float]:
+    """A program of the board's own that has no weight gets the mean of the others."""
+    weights = read_weights(path, country) if path.exists() else dict(published)
+    if missing := sorted(name for name in published if name in programs and name not in weights):
+        raise RunError(f"{path} has no weight for {', '.join(missing)}. Write 0 to ignore one.")
+    counted = [weight for weight in weights.values() if weight] or [1.0]
+    return dict.fromkeys(programs, math.fsum(counted) / len(counted)) | weights
+
+
+def _cents(values: Mapping[str, float]) -> dict[str, float]:
+    return {key: round(value, 2) for key, value in values.items()}
+
+
+def _ancestor(stored: Mapping[str, Any]) -> _Ancestor:
+    return _Ancestor(
+        **{name: stored[name] for name in attrs.fields_dict(_Ancestor) if name in stored}
+    )
