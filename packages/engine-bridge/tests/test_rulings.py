@@ -136,7 +136,8 @@ def test_rulings_that_cannot_hold_are_refused_together_and_nothing_is_written(bo
         "unknown parameter 'gov.irs.nothing'",
         "e: state_code is not an amount",
         "f: it needs a decision",
-        f"g and h disagree about {TAX} of loan and 1 more: replace (3,700.00) against replace (3,580",
+        f"g and h disagree about {TAX} of loan and 1 more",
+        "replace (3,700.00) against replace (3,580.00)",
     ):
         assert cause in message
     assert not (tmp_path / "new").exists()

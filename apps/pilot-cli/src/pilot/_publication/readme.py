@@ -95,6 +95,13 @@ def readme(about: About, board: Board, conducts: Sequence[Conduct], outcome: Out
     return "\n\n".join(parts) + "\n"
 
 
+def _rulings(board: Board) -> str:
+    rulings = _listed(f"{each.name} ({each.decision})" for each in board.rulings)
+    return (
+        f"The board's rulings are {rulings}; its rulings.json has the reasons. " if rulings else ""
+    )
+
+
 def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: Outcome) -> str:
     manifests = [each.manifest for each in conducts]
     times = [time for each in conducts for time in each.start_times]
@@ -111,7 +118,7 @@ def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: O
     return (
         f"We asked {_listed(_model(each, conducts) for each in manifests)} for the "
         f"{board.year} taxes and benefits of {outcome.coverage} on board {board.identity[:12]}, "
-        f"whose references come from {references}. "
+        f"whose references come from {references}. {_rulings(board)}"
         f"The {plural(len(conducts), 'run')} started "
         f"{f'on {first}' if first == last else f'between {first} and {last}'} (UTC). "
         f"{' '.join(dict.fromkeys(map(_arm, manifests)))} "

@@ -1,7 +1,6 @@
 """Rulings, as a user writes them and as a board keeps them."""
 
 import os
-import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,7 +22,6 @@ UNLISTED_INPUT = "reference_depends_on_unlisted_input"
 ENGINE_DEFECT = "reference_engine_defect"
 LATER_LAW = "reference_law_published_after_freeze"
 _REASON_CODES = (UNLISTED_INPUT, ENGINE_DEFECT, LATER_LAW)
-_NAME = re.compile(r"\w[\w .-]{0,99}")
 _MOST_RULINGS = 500
 _MOST_SHOWN = 40
 
@@ -125,7 +123,7 @@ def _is_table(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
 
 
 _KEYS: dict[str, tuple[Callable[[Any], object], str]] = {
-    "name": (lambda v: _is_text(v) and _NAME.fullmatch(v), "up to 100 letters, digits and dashes"),
+    "name": (lambda v: _is_text(v) and len(v) <= 200, "a word or a few"),
     "reason": (_is_text, "a sentence"),
     "decision": (lambda v: v in ("", *DECISIONS), f"one of {', '.join(DECISIONS)}"),
     "set": (
