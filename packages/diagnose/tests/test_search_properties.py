@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 import random
+from collections import Counter
 
 import pytest
 from hypothesis import assume, given, settings
@@ -97,6 +98,11 @@ class Case:
         repairs = [s for s in sets if abs(values[s] - self.reference) <= 1]
         return values, sorted(sorted(s) for s in repairs if not any(r < s for r in repairs))
 
+    def people_can_be_told_apart(self):
+        """Someone with most facts wrong may be nearer to a person left out than to themselves."""
+        wrong = Counter(fault.partition(".")[0] for fault in self.faults)
+        return "child1" not in self.faults or max(wrong.values()) < len(VARIABLES) / 2
+
     def attribute(self, situation=None, **options):
         return attribute_miss(
             situation or self.situation([]), self.home, "tax", self.engine, **options
@@ -107,7 +113,7 @@ def a_miss(seed):
     return next(
         case
         for case in map(Case, itertools.count(seed * 1000))
-        if abs(case.value([]) - case.reference) > 1
+        if abs(case.value([]) - case.reference) > 1 and case.people_can_be_told_apart()
     )
 
 
