@@ -11,11 +11,8 @@ README.md gives the methods and the figures.
 import argparse
 import json
 import os
-import random
 import tempfile
-import zlib
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
@@ -23,11 +20,8 @@ from _shared import machine, real_board
 from study import measure
 from working_cases import Worksheet, plant_worksheets, write_predictions
 
-from diagnose import Miss, Record, Run, diagnose_runs, hits, read_predictions, score_run
-from diagnose._explanations.path import Path as Steps
-from diagnose._working.reading.explanations import read_explanation
-from diagnose._working.reading.vocabulary import Vocabulary
-from engine_bridge import Board, Calculator, Household, read_board
+from diagnose import Miss, Record, Run, diagnose_runs, score_run
+from engine_bridge import Board, Calculator, read_board
 
 # The reader was built on the explanations of the first half of the households.
 HALVES = ("first half", "second half")
@@ -96,72 +90,6 @@ def worksheets(count: int, keep: Path | None) -> None:
     print("Findings:", dict(Counter(miss.finding for miss in marked.values())))
 
 
-def real_answers() -> tuple[list[Run], Board]:
-    folder = real_board().parent / "cases" / "may" / "today"
-    board = read_board(folder)
-    return list(read_predictions(folder / "predictions.csv", board)), board
-
-
-def half_of(miss: Miss) -> str:
-    return HALVES[zlib.crc32(miss.scenario_id.encode()) % 2]
-
-
-def answers() -> None:
-    runs, board = real_answers()
-    silent = [
-        attrs.evolve(run, records=tuple(attrs.evolve(r, explanations={}) for r in run.records))
-        for run in runs
-    ]
-    for title, given in (("With explanations", runs), ("Without them (baseline)", silent)):
-        print(title)
-        amounts = [miss for miss in misses_of(given, board) if not miss.binary]
-        for half in (*HALVES, "all"):
-            found = Counter(m.finding for m in amounts if half in ("all", half_of(m)))
-            shares = (f"{f} {share(found[f], found.total())}" for f in ("reproduced", "located"))
-            print(f"  {half}: {', '.join(shares)}")
-        located = [miss for miss in amounts if miss.finding == "located"]
-        rests = [abs(m.marking.remainder / m.gap) for m in located if m.marking.steps]
-        print(
-            f"  Located by wrong figures: {len(rests)}; remainder under half of the gap:", end=" "
-        )
-        print(sum(rest < 0.5 for rest in rests), flush=True)
-
-
-def figures(count: int, seed: int) -> None:
-    """Print figures with the text round them, for someone to judge one by one."""
-    runs, board = real_answers()
-    records = [(run.label, record) for run in runs for record in run.records]
-
-    def read(household: Household, calculator: Calculator) -> Iterator[str]:
-        wrong = [
-            (label, output, record.explanations.get(output.key, ""))
-            for label, record in records
-            for output in household.outputs
-            if record.scenario_id == household.id
-            and (answer := record.predictions.get(output.key)) is not None
-            and not hits(answer, household.references[output.key], binary=output.binary)
-        ]
-        for label, output, explanation in wrong:
-            steps = Steps(calculator.why(household.situation, output.variables[0], output.person))
-            text = " ".join(explanation.split())
-            names = Vocabulary(steps, household.state, output.person)
-            claims = read_explanation(explanation, names, household)
-            # A right zero is no figure of a finding, and would be too easy.
-            for claim in (claim for claim in claims if claim.value or steps.value(claim.variable)):
-                at = text.find(claim.quote.partition(" ... ")[0])
-                yield (
-                    f"{label} {household.id} {output.key}\n"
-                    f"  {claim.label}, {claim.member or 'all'}:"
-                    f" {claim.value}\n  {text[max(at - 120, 0) : at + len(claim.quote) + 160]}"
-                )
-
-    with Calculator.for_board(board) as calculator:
-        found = [figure for each in board.households for figure in read(each, calculator)]
-    print(f"{len(found)} figures were read.")
-    for number, figure in enumerate(random.Random(seed).sample(found, count), 1):
-        print(f"{number}. {figure}")
-
-
 def speed(households: int, baseline: bool) -> None:
     board, models = real_board(), 30
     with tempfile.TemporaryDirectory() as scratch:
@@ -179,7 +107,7 @@ def speed(households: int, baseline: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["worksheets", "answers", "figures", "speed"])
+    parser.add_argument("what", choices=["worksheets", "speed"])
     parser.add_argument("--cases", type=int, default=500)
     parser.add_argument("--keep", type=Path, help="a file of planted worksheets, made if absent")
     parser.add_argument("--count", type=int, default=100)
@@ -190,8 +118,6 @@ def main() -> None:
     print(machine(), flush=True)
     {
         "worksheets": lambda: worksheets(options.cases, options.keep),
-        "answers": answers,
-        "figures": lambda: figures(options.count, options.seed),
         "speed": lambda: speed(options.households, not options.no_baseline),
     }[options.what]()
 

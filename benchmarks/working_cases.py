@@ -12,8 +12,7 @@ from calculator_baselines import plain_engine
 
 from diagnose import hits
 from diagnose._explanations.path import Path as Steps
-from diagnose._working.reading.vocabulary import Vocabulary
-from diagnose._working.reading.worksheets import steps_of_lines
+from diagnose._explanations.worksheets import steps_of_lines
 from engine_bridge import Board, Calculator, Household, Output, Step
 
 _TABLES = {"person": "people", "tax_unit": "tax_units", "spm_unit": "spm_units"}
@@ -49,7 +48,9 @@ def plant_worksheets(board: Board, first_seed: int) -> Iterator[Worksheet]:
     ]
     chosen = rng.sample(asked, _OUTPUTS)
     with Calculator.for_board(board) as calculator:
-        paths = [Steps(calculator.why(h.situation, output.variables[0])) for h, output in chosen]
+        paths = [
+            Steps(calculator.why(h.situation, output.variables[0]), h.state) for h, output in chosen
+        ]
     plain_engine.load(board.conventions)
     for seed in itertools.count(first_seed):
         case = _plant(*chosen[seed % _OUTPUTS], paths[seed % _OUTPUTS], seed)
@@ -57,7 +58,7 @@ def plant_worksheets(board: Board, first_seed: int) -> Iterator[Worksheet]:
 
 
 def _plant(household: Household, output: Output, path: Steps, seed: int) -> Worksheet | None:
-    lines = steps_of_lines(output, Vocabulary(path, household.state))
+    lines = {n: (v, 12 if per == "month" else 1) for n, (v, per) in steps_of_lines(path).items()}
     steps = sorted((variable for variable, _ in lines.values()), key=path.order.get)
     if not steps:
         return None

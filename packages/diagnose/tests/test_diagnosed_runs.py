@@ -80,7 +80,7 @@ def test_runs_that_were_diagnosed_apart_have_the_same_suspects():
     """A right answer in another arm hides none of them."""
     runs = [scored(model, POOR, "snap", 1_234.56) for model in ("gpt-6", "claude-5")]
     together = diagnose_runs(runs, ToyReturn()).suspects
-    assert together[0].grounds == ("agreement", "convention", "assumed_input")
+    assert together[0].grounds == ("agreement", "convention")
     runs.append(scored("gpt-6", POOR, "snap", POOR.references["snap"], arm="worksheet"))
     apart = [(run, diagnose_run(run, ToyReturn()).summary) for run in runs]
     (suspect,) = shared_suspects(apart)
@@ -97,8 +97,7 @@ def test_on_a_zero_or_a_yes_nearly_all_must_agree(key, wrong):
 
 def test_a_reference_is_suspect_if_it_rests_on_what_the_prompt_does_not_state():
     (suspect,) = suspects(POOR, "snap", {"gpt-6": 1_234.56})
-    assert suspect.grounds == ("convention", "assumed_input")
-    assert "pays for heating" in suspect.reason
+    assert suspect.grounds == ("convention",)
 
 
 def test_an_answer_that_hits_without_the_conventions_is_the_board_s_doing():
@@ -137,7 +136,7 @@ def test_the_table_of_misses_has_the_findings():
     cells = dict(zip(columns, row, strict=True))
     (step,) = json.loads(cells["steps"])
     assert (step["claimed"], step["engine"], step["effect"]) == (14_600, 16_100, 180)
-    assert (step["source"], step["quote"]) == ("explanation", "The standard deduction is $14,600")
+    assert (step["source"], step["quote"]) == ("explanation", "standard deduction is $14,600")
     assert (cells["model"], cells["finding"], cells["conventions"]) == ("m", "reproduced", "{}")
 
 

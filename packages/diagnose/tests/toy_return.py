@@ -1,5 +1,7 @@
 """A small tax and benefit engine that derives and takes what-ifs, with the real one's names."""
 
+import functools
+import operator
 from types import SimpleNamespace
 
 from toy_world import Output, household, record
@@ -77,7 +79,7 @@ class _Run:
         if self.stack:
             self.needs[self.stack[-1]][variable] = None
         values = self.values.get(variable) or self._calculate(variable)
-        return values[who] if who else sum(values.values())
+        return values[who] if who else functools.reduce(operator.add, values.values())
 
     def law(self, path):
         self.laws[self.stack[-1]].append(path)
@@ -103,6 +105,8 @@ class _Run:
         for step in self.what_if.get("steps", ()):
             if step["variable"] == variable and "member" in step:
                 values[step["member"]] = step["value"]
+            elif step["variable"] == variable and isinstance(step["value"], str | bool):
+                values = dict.fromkeys(values, step["value"])
             elif step["variable"] == variable:
                 whole, first = sum(values.values()), next(iter(values))
                 shares = {who: v / whole if whole else who == first for who, v in values.items()}
@@ -161,7 +165,7 @@ def _step(run, variable):
     return SimpleNamespace(
         key=variable,
         variable=variable,
-        label=variable.replace("va_", "Virginia ").replace("_", " "),
+        label=variable.replace("va_", "Virginia ").replace("snap", "SNAP").replace("_", " "),
         entity="tax_unit" if "unit" in run.values[variable] else "person",
         period="2026",
         monthly=variable.startswith("snap"),

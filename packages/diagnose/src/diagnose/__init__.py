@@ -21,6 +21,8 @@ from diagnose._differences.differences import Difference as InputDifference
 from diagnose._differences.side_by_side import ComparedFact
 from diagnose._explanations.marking import Figure, Marking
 from diagnose._explanations.readings import Case, Claim, Reader, Reading, ReadingError, read_claims
+from diagnose._explanations.readings_file import ReadingsFile, read_readings
+from diagnose._explanations.worksheets import worksheet_lines
 from diagnose._files import require_outside_boards, write_csv
 from diagnose._misses.categories import classify_miss
 from diagnose._misses.diagnosis import diagnose_record
@@ -61,7 +63,6 @@ from diagnose._sources.predictions import read_predictions
 from diagnose._statistics.bootstrap import Bootstrap, paired_bootstrap
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.sample_size import detectable_difference
-from diagnose._working import worksheet_lines
 
 __all__ = [
     "REENTRY_PAIRS",
@@ -103,6 +104,7 @@ __all__ = [
     "Reader",
     "Reading",
     "ReadingError",
+    "ReadingsFile",
     "Record",
     "RecordError",
     "RecurringMiss",
@@ -151,6 +153,7 @@ __all__ = [
     "read_claims",
     "read_diagnosis",
     "read_predictions",
+    "read_readings",
     "read_record",
     "read_run",
     "require_outside_boards",

@@ -229,7 +229,11 @@ class Deriving(Protocol):
         self, situation: Situation, what_ifs: Sequence[WhatIf], variables: Sequence[str], /
     ) -> Sequence[Evaluation]:
         """The variables under each what-if, in order. A call costs about as much for one what-if
-        as for hundreds."""
+        as for hundreds.
+
+        An evaluator may also have `what_if_many`, which takes a list of these three arguments and
+        gives a list of such lists. All households are then asked together.
+        """
 
 
 class Output(Protocol):

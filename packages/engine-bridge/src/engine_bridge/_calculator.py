@@ -130,9 +130,13 @@ class Calculator(CachedEngine):
     ) -> list[list[Evaluation]]:
         """`what_if` for each situation, what-ifs and variables. They all share Simulations."""
         asked, catalogue = [], self.catalogue()
-        for situation, what_ifs, variables in questions:
+        read: dict[int, NormalCall] = {}
+        for situation, what_ifs, variables in list(questions):
             names = _names(variables)
             (call,) = self._calls([situation], names, period)
+            if isinstance(call, NormalCall):
+                # A Simulation reads a situation once, however many questions hold that object.
+                call = attrs.evolve(call, situation=read.setdefault(id(situation), call).situation)
             asked.append([(_with_what_if(call, each, catalogue), names) for each in what_ifs])
         found = iter(self._evaluate([each for own in asked for each in own]))
         return [list(islice(found, len(own))) for own in asked]

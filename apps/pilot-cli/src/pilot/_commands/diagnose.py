@@ -5,16 +5,22 @@ from typing import cast
 from rich.console import Console
 from rich.progress import Progress
 
-from diagnose import joint_results_folder, last_baseline, write_diagnoses, write_diagnosis
+from diagnose import (
+    joint_results_folder,
+    last_baseline,
+    read_readings,
+    write_diagnoses,
+    write_diagnosis,
+)
 from diagnose.report import diagnosis_screen
 from engine_bridge import Board
 from pilot._boards import open_calculator
-from pilot._errors import UsageError
+from pilot._errors import FAULT_FOUND, UsageError
 from pilot._options import AsJson, BoardOption, Models, NoCache, OutDir, Predictions, ReformOption
 from pilot._results.opening import open_models, open_scored
 from pilot._run.directory import RunDirectory
 from pilot._screens.results import warn_of_records
-from pilot._screens.terminal import print_json, say, width
+from pilot._screens.terminal import print_json, say, warn, width
 
 
 def diagnose(
@@ -24,6 +30,7 @@ def diagnose(
     baseline: Path | None = None,
     predictions: Predictions = None,
     models: Models = None,
+    readings: Path | None = None,
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
@@ -35,6 +42,8 @@ def diagnose(
     baseline
         A run of the same model with `--arm none`, for the arm1 columns. By default, the one that
         the run was last scored with, or else the board's predictions.csv.
+    readings
+        A file of anyone's readings, in the layout of readings.jsonl, for the engine to check.
     """
     if baseline and predictions:
         raise UsageError("--baseline goes with a run. To set models side by side: `pilot compare`.")
@@ -47,12 +56,16 @@ def diagnose(
         baseline = baseline or last_baseline(directory.path, opened)
         runs = [open_scored(directory, opened, baseline=baseline)]
         folder = runs[0].results_folder
+    given = readings and read_readings(readings, model=runs[0].label * (len(runs) == 1))
     bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     engine = open_calculator(cast(Board, runs[0].board), reform=reform, no_cache=no_cache)
     with engine as calculator, bar:
         task = bar.add_task("Diagnosing households", total=None)
         diagnosis = write_diagnoses(
-            runs, calculator, progress=lambda done, of: bar.update(task, completed=done, total=of)
+            runs,
+            calculator,
+            progress=lambda done, of: bar.update(task, completed=done, total=of),
+            readings=given.readings if given else (),
         ).summary
     if together:
         write_diagnosis(folder, diagnosis, runs)
@@ -61,5 +74,9 @@ def diagnose(
     else:
         say(diagnosis_screen(diagnosis, width(), board_households=len(runs[0].board.households)))
         say(f"Wrote diagnosis.json, misses.csv, witnesses.jsonl and three more tables in {folder}")
+    refusals = given.refusals(diagnosis.readings) if given else []
+    for refusal in refusals:
+        warn(f"refused: {readings}, {refusal}")
     edited = [message for run in runs for message in run.edited]
-    return warn_of_records(diagnosis.damaged, edited, diagnosis.undiagnosed)
+    status = warn_of_records(diagnosis.damaged, edited, diagnosis.undiagnosed)
+    return FAULT_FOUND if refusals else status

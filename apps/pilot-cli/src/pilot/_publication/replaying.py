@@ -131,7 +131,9 @@ def _bears_out(miss: Miss, results: Mapping[str, Any], board: Board) -> bool:
     output = next(each for each in outputs if each.key == miss.variable)
     values = {variable: result["values"] for variable, result in results.items()}
     people: Sequence[str | None] = [output.person]
-    if miss.marking:
+    if miss.marking and miss.marking.result is not None:
+        wanted = miss.marking.result
+    elif miss.marking:
         wanted = miss.reference + math.fsum(step.effect or 0 for step in miss.marking.steps)
     else:
         wanted = miss.reference

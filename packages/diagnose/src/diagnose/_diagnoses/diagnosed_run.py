@@ -12,7 +12,10 @@ from diagnose._diagnoses.causes import Cause, priced, rank_across, rank_causes
 from diagnose._diagnoses.stamps import diagnoser, fingerprint_of, records_digest
 from diagnose._diagnoses.summary import DiagnosisSummary, LuckCount
 from diagnose._diagnoses.suspects import SuspectReference, find_suspects
-from diagnose._misses.diagnosis import Inquiry
+from diagnose._engine_trouble import guarded
+from diagnose._explanations.readings import Reader, Reading
+from diagnose._misses.by_hand import check_cases
+from diagnose._misses.diagnosis import Begun, Inquiry
 from diagnose._misses.miss import Diagnosis
 from diagnose._protocols import Evaluator, Household
 from diagnose._records.record import Record, RecordError, RunError
@@ -67,10 +70,16 @@ class DiagnosedRuns:
 
 
 def diagnose_run(
-    scored: ScoredRun, evaluator: Evaluator, *, threads: int | None = None
+    scored: ScoredRun,
+    evaluator: Evaluator,
+    *,
+    threads: int | None = None,
+    readings: Iterable[Reading] = (),
+    readers: Sequence[Reader] = (),
 ) -> DiagnosedRun:
     """Explain every miss of a run that `score_run` gave. See `diagnose_runs`."""
-    return diagnose_runs([scored], evaluator, threads=threads).runs[0]
+    found = diagnose_runs([scored], evaluator, threads=threads, readings=readings, readers=readers)
+    return found.runs[0]
 
 
 def diagnose_runs(
@@ -79,12 +88,17 @@ def diagnose_runs(
     *,
     threads: int | None = None,
     progress: Callable[[int, int], object] | None = None,
+    readings: Iterable[Reading] = (),
+    readers: Sequence[Reader] = (),
 ) -> DiagnosedRuns:
     """Explain every miss of several runs, which is far quicker than one run after another.
 
     The runs were scored on one board, whose households are each a `Household`. The evaluator is
     called from `threads` threads at once, by default 32. `progress` is
     told how many households are done, and of how many.
+
+    A miss that was worked out by hand is read by the built-in reader, and any `readings` of it are
+    checked too. Each of `readers` then gets the misses that are still open.
     """
     runs = list(runs)
     if len({run.board.identity for run in runs}) != 1:
@@ -99,18 +113,24 @@ def diagnose_runs(
         for record in run.records:
             asked[record.scenario_id][index] = record
 
-    def diagnose(id: str) -> dict[int, Diagnosis | RecordError]:
-        found = Inquiry(households[id], evaluator).diagnose(list(asked[id].values()))
-        return dict(zip(asked[id], found, strict=True))
-
+    inquiries = {id: Inquiry(households[id], evaluator) for id in sorted(asked)}
     by_run: list[list[Diagnosis | RecordError]] = [[] for _ in runs]
+    begun: dict[str, Begun] = {}
     pool = ThreadPoolExecutor(threads or _THREADS)
     try:
-        for done, found in enumerate(pool.map(diagnose, sorted(asked)), 1):
-            for index, diagnosis in found.items():
+        each_begun = pool.map(lambda id: inquiries[id].begin(list(asked[id].values())), inquiries)
+        for id, own in zip(inquiries, each_begun, strict=True):
+            if progress and begun:
+                progress(len(begun), len(asked))
+            begun[id] = own
+        opened = (each for own in begun.values() for each in own.opened.values())
+        checked = check_cases(opened, guarded(evaluator), readings, readers)
+        finished = pool.map(lambda id: inquiries[id].finish(begun[id], checked), inquiries)
+        for id, found in zip(inquiries, finished, strict=True):
+            for index, diagnosis in zip(asked[id], found, strict=True):
                 by_run[index].append(diagnosis)
-            if progress:
-                progress(done, len(asked))
+        if progress and begun:
+            progress(len(begun), len(asked))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     engine = fingerprint_of(evaluator)

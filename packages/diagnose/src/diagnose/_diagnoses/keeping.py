@@ -1,7 +1,7 @@
 """Keep each run's diagnosis in its folder, and make it again when it no longer holds."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from diagnose._diagnoses.diagnosed_run import DiagnosedRuns, diagnose_runs
@@ -9,6 +9,9 @@ from diagnose._diagnoses.reading import read_diagnosis
 from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._diagnoses.tables import diagnosis_tables
 from diagnose._diagnoses.tidy import write_parts
+from diagnose._explanations.explaining import may_try
+from diagnose._explanations.readings import Reader, Reading
+from diagnose._explanations.readings_file import distinct, stored_readings, write_readings
 from diagnose._files import require_outside_boards, write_csv, write_json, write_text
 from diagnose._protocols import Evaluator
 from diagnose._scores.scored_run import ScoredRun
@@ -21,11 +24,18 @@ def write_diagnoses(
     evaluator: Evaluator,
     *,
     progress: Callable[[int, int], object] | None = None,
+    readings: Iterable[Reading] = (),
+    readers: Sequence[Reader] = (),
 ) -> DiagnosedRuns:
-    """Diagnose the runs, and write each one's files into its `results_folder`."""
+    """Diagnose the runs, and write each one's files into its `results_folder`.
+
+    The readings that are stored there are checked again, together with any that are given.
+    """
     for run in runs:
         require_outside_boards(run.results_folder / _FILE)
-    found = diagnose_runs(runs, evaluator, progress=progress)
+    stored = (reading for run in runs for reading in stored_readings(run.results_folder))
+    known = distinct([*stored, *readings])
+    found = diagnose_runs(runs, evaluator, progress=progress, readings=known, readers=readers)
     for each in found.runs:
         write_diagnosis(each.scored.results_folder, each.summary, [each.scored])
     return found
@@ -36,27 +46,38 @@ def current_diagnoses(
     evaluator: Evaluator,
     *,
     progress: Callable[[int, int], object] | None = None,
+    readers: Sequence[Reader] = (),
 ) -> list[DiagnosisSummary]:
     """Each run's stored diagnosis if it still holds, and otherwise a new one, which is stored."""
-    stored = [_if_current(run, evaluator) for run in runs]
+    stored = [_if_current(run, evaluator, readers) for run in runs]
     stale = [run for run, summary in zip(runs, stored, strict=True) if summary is None]
-    made = iter(write_diagnoses(stale, evaluator, progress=progress).runs if stale else ())
+    found = stale and write_diagnoses(stale, evaluator, progress=progress, readers=readers)
+    made = iter(found.runs if found else ())
     return [summary or next(made).summary for summary in stored]
 
 
 def write_diagnosis(folder: Path, summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> None:
-    """Write diagnosis.json, its tables and its witnesses."""
+    """Write diagnosis.json, its tables, its readings and its witnesses."""
     require_outside_boards(folder / _FILE)
     for name, (columns, rows) in diagnosis_tables(summary, runs).items():
         write_csv(folder / name, columns, rows, simulated=summary.simulated)
     write_parts(folder, [(run, summary) for run in runs])
     witnesses = (json.dumps(miss.witness) + "\n" for miss in summary.misses if miss.witness)
     write_text(folder / "witnesses.jsonl", "".join(witnesses))
+    waiting = {(m.model, m.scenario_id, m.key) for m in summary.misses if m.undiagnosed}
+    kept = [reading for reading in stored_readings(folder) if reading.miss in waiting]
+    write_readings(folder, [*summary.readings, *kept])
     # Last, so that tables which a crash left behind are never taken for current.
     write_json(folder / _FILE, summary.as_json())
 
 
-def _if_current(run: ScoredRun, evaluator: Evaluator) -> DiagnosisSummary | None:
+def _if_current(
+    run: ScoredRun, evaluator: Evaluator, readers: Sequence[Reader]
+) -> DiagnosisSummary | None:
     path = run.results_folder / _FILE
     stored = read_diagnosis(path) if path.exists() else None
-    return stored if stored and stored.holds_for(run, evaluator) else None
+    if not stored or not stored.holds_for(run, evaluator):
+        return None
+    markings = (miss.marking for miss in stored.misses if miss.finding != "reproduced")
+    tried = [marking.readings for marking in markings if marking and marking.why]
+    return None if any(may_try(r.name, own) for r in readers for own in tried) else stored

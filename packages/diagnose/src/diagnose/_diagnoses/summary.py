@@ -9,11 +9,12 @@ import attrs
 from diagnose._diagnoses.causes import Cause, rank_across
 from diagnose._diagnoses.stamps import diagnoser, fingerprint_of, records_digest
 from diagnose._diagnoses.suspects import SuspectReference, find_suspects
+from diagnose._explanations.marking import Marking
+from diagnose._explanations.readings import Reading
 from diagnose._misses.miss import Diagnosis, Miss
 from diagnose._protocols import Evaluator
 from diagnose._repairs.attribution import Attribution
 from diagnose._scores.scored_run import ScoredRun
-from diagnose._working import Marking
 
 FORMAT = 2
 
@@ -74,6 +75,11 @@ class DiagnosisSummary:
         """The misses that have no cause."""
         caused = {(miss.model, miss.id) for cause in self.causes for miss in cause.misses}
         return tuple(miss for miss in self.misses if (miss.model, miss.id) not in caused)
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        """Every reading that was checked, with what came of it."""
+        return tuple(each for miss in self.misses if miss.marking for each in miss.marking.readings)
 
     @property
     def households(self) -> int:

@@ -14,12 +14,12 @@ from typing import Literal
 
 import attrs
 
+from diagnose._explanations.marking import Marking
 from diagnose._misses.miss import Miss
 from diagnose._scores.hits import hits
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.scoring import ScoredRow
 from diagnose._wording import amount, joined, listed, plural
-from diagnose._working import Marking
 
 Ground = Literal["agreement", "convention", "assumed_input"]
 

@@ -5,16 +5,11 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from diagnose._protocols import Derivation, Step
+from diagnose._explanations.states import STATES
+from diagnose._protocols import Derivation, Household, Parameter, Step
 from diagnose._scores.hits import TOLERANCE_USD, hits
 
-_NAMES = frozenset(
-    "Alabama Alaska Arizona Arkansas California Colorado Connecticut Delaware Florida Georgia "  # noqa: SIM905
-    "Hawaii Idaho Illinois Indiana Iowa Kansas Kentucky Louisiana Maine Maryland Massachusetts "
-    "Michigan Minnesota Mississippi Missouri Montana Nebraska Nevada Ohio Oklahoma Oregon "
-    "Pennsylvania Tennessee Texas Utah Vermont Virginia Washington Wisconsin Wyoming "
-    "Medicaid Medicare".split()
-)
+_NAMES = frozenset({*STATES.values(), "Medicaid", "Medicare"})
 
 
 def total(values: Mapping[str, Any] | None, member: str | None = None) -> float | None:
@@ -33,6 +28,22 @@ def spoken(label: str) -> str:
     first, _, rest = label.partition(" ")
     is_name = not first[1:].islower() or rest[:1].isupper() or first in _NAMES
     return label if is_name else label[:1].lower() + label[1:]
+
+
+def kind_of(step: Step) -> type:
+    return type(next(iter(step.values.values())))
+
+
+def listed_amounts(household: Household) -> dict[str, dict[str, float]]:
+    """The numbers that the prompt lists, by variable and then by person or unit."""
+    found: dict[str, dict[str, float]] = {}
+    for group in household.situation.values():
+        for member, facts in group.items():
+            for name, given in facts.items():
+                value = given.get(str(household.year)) if isinstance(given, Mapping) else given
+                if type(value) in (int, float) and value and name not in household.hidden_inputs:
+                    found.setdefault(name, {})[member] = value
+    return found
 
 
 class Path:
@@ -69,6 +80,18 @@ class Path:
     def bearing(self) -> frozenset[str]:
         """The steps that decide the result here."""
         return frozenset(self._below(self.result.key, bearing=True))
+
+    @functools.cached_property
+    def law(self) -> Mapping[str, list[tuple[Step, Parameter]]]:
+        """Where each parameter is read, by its path and by its table's. What bears comes first."""
+        found: dict[str, list[tuple[Step, Parameter]]] = {}
+        read = [(step, each) for step in self.steps.values() for each in step.parameters]
+        for step, each in sorted(
+            read, key=lambda r: (r[0].key not in self.bearing, not r[1].bears)
+        ):
+            for name in {each.path, each.table}:
+                found.setdefault(name, []).append((step, each))
+        return found
 
     @functools.cached_property
     def why(self) -> str:

@@ -22,6 +22,8 @@ ClaimType = Literal[
     "result",
     "no_working",
 ]
+#: The name of the reader that needs no key.
+BUILT_IN = "built-in"
 #: No working leads to a larger amount, and sums of such amounts overflow.
 LARGEST = 1e12
 _MOST_CLAIMS = 60
@@ -98,6 +100,10 @@ class Reading:
     finding: str = ""
     refusals: tuple[str, ...] = ()
 
+    @property
+    def miss(self) -> tuple[str, str, str]:
+        return self.model, self.scenario_id, self.variable
+
     def as_json(self) -> dict[str, Any]:
         """A line of readings.jsonl, which holds only the fields that are set."""
         return attrs.asdict(self, filter=lambda field, value: value != field.default)
@@ -160,8 +166,8 @@ def read_claims(data: object) -> tuple[Claim, ...]:
         if own := [f"claim {number} {problem}" for problem in _problems(fields)]:
             problems += own
         else:
-            brackets = tuple(map(tuple, fields.get("brackets", ())))
-            claims.append(Claim(**fields | {"brackets": brackets}))
+            fields["brackets"] = tuple(map(tuple, fields.get("brackets", ())))
+            claims.append(Claim(**fields))
     if problems:
         raise ReadingError("; ".join(problems))
     return tuple(claims)

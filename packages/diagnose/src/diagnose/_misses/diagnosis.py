@@ -8,10 +8,13 @@ import attrs
 from diagnose._differences.contrast import Contrast, contrast
 from diagnose._differences.side_by_side import side_by_side
 from diagnose._differences.situations import normal_form
+from diagnose._engine_trouble import EngineTrouble, guarded
+from diagnose._explanations.marking import Marking
+from diagnose._explanations.readings import Case, Reader, Reading
+from diagnose._misses.by_hand import Opened, check_cases, is_by_hand, open_cases, with_marking
 from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
 from diagnose._misses.categories import classify
 from diagnose._misses.changed_law import under_changed_law
-from diagnose._misses.engine_trouble import EngineTrouble, guarded
 from diagnose._misses.luck import Luck
 from diagnose._misses.miss import Diagnosis, Miss, with_calls
 from diagnose._misses.parts import parts_of
@@ -23,10 +26,8 @@ from diagnose._repairs.counterfactuals import Counterfactuals
 from diagnose._repairs.search import EXHAUSTIVE_LIMIT
 from diagnose._scores.hits import hits
 from diagnose._wording import amount
-from diagnose._working import Marking, WorkedAnswer, mark_answers
 
 _FROM_THE_ENGINE = ("wrong_input_mapping", "wrong_variable_or_period")
-_BY_HAND = ("answered_without_tool", "answer_differs_from_tool")
 
 
 def diagnose_record(
@@ -36,13 +37,28 @@ def diagnose_record(
     *,
     reentry_pairs: Iterable[tuple[str, str]] = (),
     exhaustive_limit: int = EXHAUSTIVE_LIMIT,
+    readings: Iterable[Reading] = (),
+    readers: Sequence[Reader] = (),
 ) -> Diagnosis:
-    """Classify, attribute and mark every miss of a record. Options are `attribute_miss`'s."""
+    """Classify, attribute and mark every miss of a record. Options are those of `attribute_miss`
+    and `diagnose_runs`."""
     inquiry = Inquiry(household, evaluator, tuple(reentry_pairs), exhaustive_limit)
-    (found,) = inquiry.diagnose([record])
+    begun = inquiry.begin([record])
+    markings = check_cases(begun.opened.values(), inquiry.evaluator, readings, readers)
+    (found,) = inquiry.finish(begun, markings)
     if isinstance(found, RecordError):
         raise found
     return found
+
+
+@attrs.frozen
+class Begun:
+    """A household's records, as far as their calls explain them. `opened` has each miss that was
+    worked out by hand, under its record's place and its output."""
+
+    records: Sequence[Record]
+    attributed: Sequence[Diagnosis | RecordError]
+    opened: Mapping[tuple[int, str], Opened]
 
 
 @attrs.frozen
@@ -54,22 +70,26 @@ class Inquiry:
     reentry_pairs: Sequence[tuple[str, str]] = ()
     exhaustive_limit: int = EXHAUSTIVE_LIMIT
 
-    def diagnose(self, records: Sequence[Record]) -> list[Diagnosis | RecordError]:
-        """For each record its diagnosis, or the error if it is damaged."""
+    def begin(self, records: Sequence[Record]) -> Begun:
         attributed = list(map(self._from_calls, records))
-        answers = {
-            (index, miss.key): _worked_answer(miss, records[index])
+        by_hand = {
+            (index, miss.key): (miss, records[index])
             for index, found in enumerate(attributed)
             if isinstance(found, Diagnosis)
-            for miss in found.misses
-            if miss.category in _BY_HAND and not miss.undiagnosed
+            for miss in filter(is_by_hand, found.misses)
         }
-        markings: dict[tuple[int, str], Marking | EngineTrouble]
-        try:
-            marked = mark_answers(list(answers.values()), self.household, self.evaluator)
-            markings = dict(zip(answers, marked, strict=True))
-        except EngineTrouble as trouble:
-            markings = dict.fromkeys(answers, trouble)
+        opened = open_cases(list(by_hand.values()), self.household, self.evaluator)
+        return Begun(records, attributed, dict(zip(by_hand, opened, strict=True)))
+
+    def finish(
+        self, begun: Begun, checked: Mapping[Case, Marking | EngineTrouble]
+    ) -> list[Diagnosis | RecordError]:
+        """For each record its diagnosis, or the error if it is damaged."""
+        records, attributed = begun.records, begun.attributed
+        markings = {
+            key: checked[each] if isinstance(each, Case) else each
+            for key, each in begun.opened.items()
+        }
 
         def finished(index: int, found: Diagnosis) -> Diagnosis:
             misses = [_marked(miss, markings.get((index, miss.key))) for miss in found.misses]
@@ -202,17 +222,6 @@ class Inquiry:
             return ()
 
 
-def _worked_answer(miss: Miss, record: Record) -> WorkedAnswer:
-    return WorkedAnswer(
-        key=miss.key,
-        value=miss.answer or 0.0,
-        words=record.explanations.get(miss.key) or "",
-        lines=record.lines.get(miss.key, {}),
-        opening=miss.explanation,
-        had_calculator=miss.category != "answered_without_tool",
-    )
-
-
 def _marked(miss: Miss, marking: Marking | EngineTrouble | None) -> Miss:
     if marking is None:
         return miss
@@ -220,7 +229,7 @@ def _marked(miss: Miss, marking: Marking | EngineTrouble | None) -> Miss:
         return _not_diagnosed(miss, marking)
     if marking.blame == "engine":
         return _engine_differs(miss, marking.engine_value)
-    return attrs.evolve(miss, marking=marking, blame=marking.blame, explanation=marking.explanation)
+    return with_marking(miss, marking)
 
 
 def _not_diagnosed(miss: Miss, trouble: EngineTrouble) -> Miss:

@@ -7,10 +7,10 @@ from itertools import groupby
 import attrs
 
 from diagnose._differences.side_by_side import ComparedFact
+from diagnose._explanations.marking import Figure, Marking
 from diagnose._misses.miss import Miss
 from diagnose._records.record import Record
 from diagnose._scores.scoring import ScoredRow
-from diagnose._working import Figure, Marking
 from diagnose.report import cells
 from diagnose.report._charts.chart import Chart
 from diagnose.report._common import bar_chart, capitalized, household_anchor, miss_anchor

@@ -1,32 +1,16 @@
-"""When a calculation gives an answer, and how often it would give one that nobody gave."""
+"""How often a search would give an answer that nobody gave."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from diagnose._scores.hits import FLOAT_SLACK, TOLERANCE_USD
+from diagnose._explanations.checker.quotes import grain, rounding_of
+from diagnose._scores.hits import TOLERANCE_USD
 
 #: A hypothesis with a greater chance is no finding.
 GREATEST_CHANCE = 0.05
 _GREATEST_IF_ONLY_NEAR = 0.01
-# An answer of 3,000 may well be exact, so it stands for less than every amount from 2,500 to 3,500.
-_WIDEST_SHARE = 0.005
 _NEAREST, _FARTHEST = 0.03, 0.30
 _FARTHEST_IN_GAP = 0.75
-
-
-def grain(answer: float) -> float:
-    """The last place to which the answer is written: 0.01 for 12.34, and 100 for 3,400."""
-    cents = round(abs(answer) * 100)
-    return next((10**place / 100 for place in range(5, 0, -1) if cents % 10**place == 0), 0.01)
-
-
-def leeway(answer: float) -> float:
-    """How far from an amount a result may lie: the hit rule, or the amount's own rounding."""
-    return max(TOLERANCE_USD, min(grain(answer) / 2, abs(answer) * _WIDEST_SHARE))
-
-
-def gives(result: float, answer: float) -> bool:
-    return abs(result - answer) <= leeway(answer) + FLOAT_SLACK
 
 
 def chance(results: Iterable[float], answer: float, result: float, start: float) -> float:
@@ -59,7 +43,9 @@ def is_finding(luck: float, result: float, answer: float) -> bool:
 
 def _exactly(answer: float) -> float:
     """Half of the answer's last place, and what the engine's single precision adds."""
-    return min(grain(answer) / 2, leeway(answer)) + 0.005 + abs(answer) * 1e-6
+    return (
+        min(grain(answer) / 2, max(TOLERANCE_USD, rounding_of(answer))) + 0.005 + abs(answer) * 1e-6
+    )
 
 
 def _covered(ordered: list[float], within: float, low: float, high: float) -> float:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, cast
 
-from diagnose._protocols import Evaluator
+from diagnose._protocols import Evaluation, Evaluator
 
 _CAUSES = {
     "timeout": "the engine timed out",
@@ -17,7 +17,7 @@ _CAUSES = {
     "machine": "the machine ran out of memory or disk",
 }
 _EVALUATING = ("evaluate", "what_if")
-_METHODS = (*_EVALUATING, "derive", "reads", "variable", "normalize", "misreadings")
+_METHODS = (*_EVALUATING, "what_if_many", "derive", "reads", "variable", "normalize", "misreadings")
 
 
 class EngineTrouble(Exception):
@@ -34,6 +34,11 @@ def guarded(evaluator: Evaluator) -> Evaluator:
     return cast(Evaluator, SimpleNamespace(**methods))
 
 
+def trouble_in(evaluation: Evaluation) -> EngineTrouble | None:
+    cause = _CAUSES.get(getattr(evaluation, "kind", ""))
+    return EngineTrouble(cause) if cause else None
+
+
 def _ask(method: Callable[..., Any], evaluates: bool, *arguments: Any) -> Any:
     try:
         found = method(*arguments)
@@ -42,6 +47,6 @@ def _ask(method: Callable[..., Any], evaluates: bool, *arguments: Any) -> Any:
             raise EngineTrouble(_CAUSES[kind]) from error
         raise
     for evaluation in found if evaluates else ():
-        if cause := _CAUSES.get(getattr(evaluation, "kind", "")):
-            raise EngineTrouble(cause)
+        if trouble := trouble_in(evaluation):
+            raise trouble
     return found

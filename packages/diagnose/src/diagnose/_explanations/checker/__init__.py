@@ -1,0 +1,1 @@
+"""The checker: from a reading to what the engine confirms of it."""

@@ -1,0 +1,321 @@
+"""Check a reading against the engine, with errors carried forward.
+
+A line is wrong if it is not what the engine gives under the lines before it. The first round makes
+each line's forerunners, right or wrong, and tells which are. The second makes only the wrong ones,
+one more at a time, so that their effects add up, and also all but each one.
+
+The reading closes if the engine then gives the working's result. That is easy by luck, since a
+late figure that is forced hides every figure before it, and almost any slip gives a zero. So a
+wrong figure is charged only where something shows that it was used, in this household.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from diagnose._explanations.checker.admitting import Working, admit, sums_to
+from diagnose._explanations.checker.lines import MONTHS, Line, what_if
+from diagnose._explanations.marking import Finding, Follows, Source
+from diagnose._explanations.path import is_money, listed_amounts
+from diagnose._explanations.provisions import provision_of
+from diagnose._explanations.readings import Case, Claim, Reading, ReadingError
+from diagnose._explanations.rounds import Work
+from diagnose._protocols import Values
+from diagnose._scores.hits import hits
+
+#: A miss is located only if less than this share of the gap remains.
+_LARGEST_REMAINDER = 0.25
+_LEAST_EFFECT = 0.5
+# Where nothing ties an explanation to its household, a wrong figure must be this near the truth.
+_NEAR = 0.2
+# Smaller amounts, and multiples of these, are in any explanation.
+_LEAST_TELLING, _ROUND = 100, 50
+_MOST_OTHER_TERMS = 2
+_MOST_TERMS_TRIED = 14
+
+
+@attrs.define(kw_only=True)
+class Checked:
+    """`parts` are the lines that are charged, and `result` is the output with them made."""
+
+    reading: Reading
+    working: Working
+    source: Source
+    slips: Sequence[Claim] = ()
+    finding: Finding = "unexplained"
+    parts: list[Line] = attrs.Factory(list)
+    result: float = 0.0
+    refusals: list[str] = attrs.Factory(list)
+    is_refused: bool = False
+    chance: float | None = None
+    others: Sequence["Checked"] = ()
+
+    @property
+    def remainder(self) -> float:
+        return self.working.end - self.result
+
+    @property
+    def follows(self) -> Follows:
+        working = self.working
+        if working.ending:
+            return "yes" if working.is_followed else "no"
+        if self.finding == "reproduced" and any(line.quote for line in working.lines):
+            return "none" if working.is_absent else "yes"
+        return "none" if working.is_absent else ""
+
+    @property
+    def outcome(self) -> Reading:
+        """The reading, with what came of it."""
+        finding = "refused" if self.is_refused else self.finding
+        refusals = () if finding == "reproduced" else tuple(self.refusals)
+        return attrs.evolve(self.reading, finding=finding, refusals=refusals)
+
+
+def admitted(case: Case, reading: Reading, source: Source, slips: Sequence[Claim] = ()) -> Checked:
+    """The reading before the engine has seen it. One that is refused has no lines."""
+    refusals = [] if reading.claims else list(reading.refusals)
+    try:
+        working = admit(case, reading.claims, source, slips)
+    except ReadingError as error:
+        working, refusals = admit(case, (), source, ()), [str(error)]
+    return Checked(
+        reading=reading,
+        working=working,
+        source=source,
+        slips=slips,
+        result=_output(working, case.path.values) or 0.0,
+        refusals=refusals or [*working.set_aside],
+        is_refused=bool(refusals),
+    )
+
+
+def check(checked: Checked) -> Work[Checked]:
+    if checked.is_refused:
+        return checked
+    working, start = checked.working, checked.result
+    yield from _judge(working)
+    is_worksheet = checked.source == "worksheet"
+    parts = [line for line in working.lines if line.wrong and not line.restates]
+    while True:
+        checked.result, idle, unused = yield from _weigh(parts, working, start)
+        unused = [] if is_worksheet else unused
+        if not idle and not unused:
+            break
+        checked.refusals += [
+            f"Nothing shows that the figure for {line.step} was used: a later one contradicts it."
+            for line in unused
+        ]
+        parts = [line for line in parts if line not in idle and line not in unused]
+        for line in (*idle, *unused):
+            line.effect = None
+    checked.parts = parts
+    agrees = not any(each.startswith("Nothing shows") for each in checked.refusals)
+    doubts = [] if is_worksheet else list(_doubts(checked))
+    if not doubts and agrees and _closes(checked, start):
+        checked.finding = "reproduced"
+        return checked
+    if is_worksheet:
+        _add_restated(checked)
+    if not doubts and not checked.reading.tentative and _locates(checked):
+        checked.finding = "located"
+    checked.refusals += doubts or _why_open(checked)
+    return checked
+
+
+def _judge(working: Working) -> Work[None]:
+    earlier: dict[Line, list[Line]] = {}
+    moving: list[Line] = []
+    for line in working.lines:
+        earlier[line] = [other for other in moving if other.comes_before(line)]
+        if not earlier[line]:
+            line.judge(working.case.path.values)
+        is_exact = not earlier[line] and not line.wrong and abs(line.error) <= 1
+        if not is_exact and not line.restates:
+            moving.append(line)
+    waiting = [line for line in working.lines if earlier[line]]
+    while ready := [line for line in waiting if all(each.is_set for each in earlier[line])]:
+        found = yield [(what_if(earlier[line]), [line.step, *line.reads]) for line in ready]
+        for line, values in zip(ready, found, strict=True):
+            # A line on the output is added to those that came before it.
+            line.judge(values)
+        waiting = [line for line in waiting if line not in ready]
+    working.lines = [line for line in working.lines if line.engine is not None]
+
+
+def _weigh(
+    parts: Sequence[Line], working: Working, start: float
+) -> Work[tuple[float, list[Line], list[Line]]]:
+    """The output with all parts made; those that have no effect; those that seem unused."""
+    if not parts:
+        return start, [], []
+    growing = [parts[:end] for end in range(1, len(parts) + 1)]
+    lacking = [[other for other in parts if other is not line] for line in parts]
+    hiding = {
+        line: later
+        for index, line in enumerate(parts)
+        if (later := next((n for n in parts[index + 1 :] if _may_hide(n, line)), None))
+    }
+    output = working.case.output.variables[:1]
+    asked = [(what_if(lines), output) for lines in (*growing, *lacking) if lines]
+    for line, later in hiding.items():
+        before = (each for each in parts[: parts.index(later)] if each is not line)
+        asked.append((what_if(before), [later.step]))
+    found = iter((yield asked))
+
+    def result(lines: Sequence[Line]) -> float | None:
+        value = _output(working, next(found)) if lines else start
+        return None if value is None else value + sum(n.error for n in lines if n.is_outside)
+
+    steps, without = list(map(result, growing)), list(map(result, lacking))
+    idle, unused, last = [], [], start
+    for line, after, other in zip(parts, steps, without, strict=True):
+        if after is None:
+            # The engine cannot calculate with this line.
+            return start, [line], []
+        line.effect, last = round(round(after, 2) - round(last, 2), 2), after
+        is_needed = other is None or abs(other - (steps[-1] or 0)) >= _LEAST_EFFECT
+        alone = hiding[line].read(next(found)) if line in hiding else None
+        if not is_needed and abs(line.effect) < _LEAST_EFFECT:
+            idle.append(line)
+        elif not is_needed and line in hiding and not _leads_to(line, hiding[line], alone, working):
+            unused.append(line)
+    return last, idle, unused
+
+
+def _may_hide(later: Line, line: Line) -> bool:
+    return later.is_figure and isinstance(later.value, float) and line.comes_before(later)
+
+
+def _leads_to(line: Line, later: Line, without: object, working: Working) -> bool:
+    """Whether the later figure is a sum with this one, or nearer with it than `without`."""
+    if not isinstance(later.value, float) or not isinstance(without, float):
+        return False
+    if abs(later.error) < abs(later.value - without):
+        return True
+    if not line.is_figure or not isinstance(line.value, float) or not line.value:
+        return False
+    scale = MONTHS if later.claim.per == "month" else 1
+    value, target = line.value / scale, later.value / scale
+    others = {n.value for n in working.text.numbers if n.value > MONTHS} - {value, target}
+    sums = (
+        (value, *terms)
+        for count in range(_MOST_OTHER_TERMS + 1)
+        for terms in itertools.combinations(sorted(others)[-_MOST_TERMS_TRIED:], count)
+    )
+    return value in working.operands or any(sums_to(target, terms, 1) for terms in sums)
+
+
+def _doubts(checked: Checked) -> Iterator[str]:
+    """Why the parts, whatever they give, may not be what happened in this household."""
+    working, path = checked.working, checked.working.case.path
+    stated = [line for line in checked.parts if line.source != "hypothesis"]
+    if stated and working.text.names_only_other_states(path.state):
+        yield "The explanation is about another state."
+    elif stated and not _is_of_this_household(working):
+        for line in stated:
+            if not _stands_alone(line, working):
+                yield (
+                    f"The explanation has none of this household's amounts, so its words on "
+                    f"{line.step} would fit any household."
+                )
+
+
+def _is_of_this_household(working: Working) -> bool:
+    path = working.case.path
+    listed = listed_amounts(working.case.household).values()
+    amounts = [amount for own in listed for amount in (*own.values(), sum(own.values()))]
+    amounts += [
+        path.value(variable)
+        for variable in path.bearing & path.steps.keys()
+        if is_money(path.steps[variable]) and not provision_of(variable, path).fixed
+        if path.rests_on_amounts(variable) and ("income" in variable or "agi" in variable)
+    ]
+    telling = {a for a in amounts if abs(a) > _LEAST_TELLING and (round(a) % _ROUND or a > 1e4)}
+    if any(working.text.has_amount(amount) for amount in telling if abs(amount) > MONTHS * MONTHS):
+        return True
+    # The search's slips are made of this household's amounts too.
+    found = [line for line in working.lines if line.source == "hypothesis" and line.claim.fact]
+    return any(
+        not n.wrong and n.is_figure and r.comes_before(n) for r in found for n in working.lines
+    )
+
+
+def _stands_alone(line: Line, working: Working) -> bool:
+    """Whether the line is evidence with nothing else to tie it to the household."""
+    path = line.path
+    if working.is_bare:
+        is_the_states = line.step.startswith(f"{path.state.lower()}_")
+        if line.claim.type == "test":
+            return bool(line.forced) and line.engine is False
+        return is_the_states and working.text.names_state(path.state)
+    if (
+        not line.is_figure
+        or not isinstance(line.value, float)
+        or not isinstance(line.engine, float)
+    ):
+        return True
+    entry = provision_of(line.step, path)
+    is_the_result = working.ends_at(line.value)
+    if not is_the_result and (entry.fixed or not line.value):
+        return True
+    return abs(line.error) <= _NEAR * abs(line.engine) / (2 if is_the_result else 1)
+
+
+def _closes(checked: Checked, start: float) -> bool:
+    working, result = checked.working, checked.result
+    if not checked.parts:
+        return not working.is_followed and working.ends_at(result)
+    if hits(working.end, result, binary=working.case.output.binary):
+        return True
+    # A round result is within its rounding of much, so the parts must cover most of the way.
+    return working.ends_at(result) and abs(checked.remainder) < abs(result - start) / 2
+
+
+def _locates(checked: Checked) -> bool:
+    working, rest = checked.working, abs(checked.remainder)
+    gap = abs(working.case.answer - working.case.reference)
+    if working.case.output.binary or rest >= _LARGEST_REMAINDER * gap:
+        return False
+    if checked.parts and (working.is_bare or (checked.slips and not working.lines[1:])):
+        return False
+    # A part that is lost in the remainder is borne out only by a later figure that carries it.
+    return checked.source == "worksheet" or all(
+        abs(line.effect or 0) > 2 * rest or _is_carried(line, working) for line in checked.parts
+    )
+
+
+def _is_carried(line: Line, working: Working) -> bool:
+    later = working.lines[working.lines.index(line) + 1 :]
+    figures = [each for each in later if _may_hide(each, line) and not each.restates]
+    stated = line.claim.value if line.is_figure else None
+    return stated in working.operands or not all(each.is_true for each in figures)
+
+
+def _add_restated(checked: Checked) -> None:
+    """A worksheet's line that is wrong and is the answer shows where the error is, but no more."""
+    line = next((line for line in checked.working.lines if line.wrong and line.restates), None)
+    if line and checked.working.ends_at(checked.result + line.error):
+        line.effect = round(line.error, 2)
+        checked.parts.append(line)
+        checked.result += line.effect
+
+
+def _why_open(checked: Checked) -> list[str]:
+    lines = checked.working.lines
+    notes = [
+        f"{n.step} only hands on the result, so it cannot be forced." for n in lines if n.restates
+    ]
+    notes += [
+        f"The change to {line.step} has no effect on the output."
+        for line in lines
+        if line.wrong and line.effect is None and not line.restates
+    ]
+    if checked.parts:
+        return [*notes, "With these changes the engine does not give the working's result."]
+    return [*notes, "Nothing in the reading moves the output from the engine's value."]
+
+
+def _output(working: Working, values: Values) -> float | None:
+    output = working.case.output
+    return output.read(values, output.person)

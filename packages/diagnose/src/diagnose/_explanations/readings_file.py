@@ -1,0 +1,116 @@
+"""readings.jsonl, which holds one reading a line."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import attrs
+
+from diagnose._explanations.readings import BUILT_IN, Reading, ReadingError, read_claims, shown
+from diagnose._files import write_text
+from diagnose._records.record import RunError
+
+READINGS_FILE = "readings.jsonl"
+_LARGEST_FILE = 200_000_000
+_NAMES = ("model", "scenario_id", "variable", "reader")
+
+
+@attrs.frozen
+class ReadingsFile:
+    """The good `lines` of a file by their numbers, and the cause for each `malformed` one."""
+
+    lines: Mapping[int, Reading]
+    malformed: Mapping[int, str]
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        return tuple(self.lines.values())
+
+    def refusals(self, checked: Iterable[Reading]) -> list[str]:
+        """A message for each line that was refused, given the readings of a diagnosis."""
+        outcomes = {_unchecked(reading): reading for reading in checked}
+        causes = dict(self.malformed)
+        for number, reading in self.lines.items():
+            outcome = outcomes.get(_unchecked(reading))
+            if outcome is None:
+                whose = ", ".join(shown(getattr(reading, name)) for name in _NAMES[:-1])
+                causes[number] = f"{whose} is no miss that was worked out by hand"
+            elif outcome.finding == "refused":
+                causes[number] = " ".join(outcome.refusals)
+        return [f"line {number}: {causes[number]}" for number in sorted(causes)]
+
+
+def read_readings(path: str | os.PathLike[str], *, model: str = "") -> ReadingsFile:
+    """Read anyone's readings. Raises `RunError` only if the file itself cannot be read.
+
+    A line without a `model` is of this one. One without a `reader` goes by the file's name, and so
+    does one that claims to be the built-in reader's, whose own are always made anew.
+    """
+    found = _read(Path(path), {"model": model, "reader": Path(path).name})
+    lines = {
+        number: attrs.evolve(each, reader=Path(path).name) if each.reader == BUILT_IN else each
+        for number, each in found.lines.items()
+    }
+    return attrs.evolve(found, lines=lines)
+
+
+def stored_readings(folder: Path) -> list[Reading]:
+    """Those beside a diagnosis that cannot be made again for nothing."""
+    path = folder / READINGS_FILE
+    found = _read(path, {}).readings if path.exists() else ()
+    return [reading for reading in found if reading.reader != BUILT_IN]
+
+
+def write_readings(folder: Path, readings: Iterable[Reading]) -> None:
+    write_text(folder / READINGS_FILE, "".join(f"{json.dumps(r.as_json())}\n" for r in readings))
+
+
+def distinct(readings: Iterable[Reading]) -> list[Reading]:
+    return list({_unchecked(reading): reading for reading in readings}.values())
+
+
+def _unchecked(reading: Reading) -> Reading:
+    """Without what the checker filled in. A reader's own refusal is all that such a one holds."""
+    return attrs.evolve(reading, finding="", refusals=() if reading.claims else reading.refusals)
+
+
+def _read(path: Path, defaults: Mapping[str, str]) -> ReadingsFile:
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise RunError(f"{path} is over {_LARGEST_FILE // 10**6} MB, which is too large.")
+        content = path.read_bytes()
+        text = content.decode(json.detect_encoding(content), "replace").removeprefix("\ufeff")
+    except OSError as error:
+        raise RunError(f"{path} cannot be read: {error.strerror}.") from error
+    lines, malformed = {}, {}
+    for number, line in _lines(text):
+        try:
+            lines[number] = _reading(json.loads(line), defaults)
+        except json.JSONDecodeError as error:
+            malformed[number] = f"it is not one JSON object ({error.msg}, column {error.colno})"
+        except (ValueError, RecursionError) as error:
+            malformed[number] = str(error)
+    return ReadingsFile(lines, malformed)
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _reading(given: object, defaults: Mapping[str, str]) -> Reading:
+    if not isinstance(given, Mapping):
+        raise ReadingError("it is not a JSON object")
+    if unknown := given.keys() - attrs.fields_dict(Reading).keys():
+        raise ReadingError(f"it has the unknown field {shown(min(unknown))}")
+    names = {name: given.get(name) or defaults.get(name) for name in _NAMES}
+    if lacking := [name for name, text in names.items() if not (isinstance(text, str) and text)]:
+        raise ReadingError(f"it lacks {' and '.join(lacking)}, as text")
+    claims, refusals = read_claims(given.get("claims")), given.get("refusals")
+    return Reading(
+        **{name: str(text).strip() for name, text in names.items()},
+        claims=claims,
+        tentative=given.get("tentative") is True,
+        refusals=tuple(map(str, refusals)) if not claims and isinstance(refusals, list) else (),
+    )

@@ -1,1 +1,0 @@
-"""The figures that a model states, from its explanation or its worksheet."""
