@@ -105,6 +105,18 @@ def test_months_are_one_line_and_assumed_inputs_are_marked(retired):
     assert "Also assumed: " in lines[-1].label
 
 
+def test_a_test_that_turns_during_the_year_shows_the_month_that_fails(calculator):
+    """SNAP's limits rise in October, and this income lies between the two gross limits."""
+    people = {"ann": {"age": 40, "employment_income": 27_800}, "cy": {"age": 9}}
+    home = {"home": {"members": ["ann", "cy"], "state_code": "KS"}}
+    derivation = calculator.why({"people": people, "households": home}, "snap")
+    failed, passed = (t for t in derivation.tests if t.step == "meets_snap_gross_income_test")
+    assert (failed.passed, passed.passed) == (False, True)
+    assert failed.limit < failed.value == pytest.approx(27_800 / 12) and passed.value < passed.limit
+    assert failed.sentence.startswith("In January: ") and failed.sentence in derivation.text()
+    assert passed.sentence.startswith("In October: ")
+
+
 def test_a_derivation_is_plain_json(retired):
     content = json.loads(json.dumps(retired["ssi"].to_json(), allow_nan=False))
     assert content["steps"][-1]["variable"] == content["lines"][0]["name"] == "ssi"

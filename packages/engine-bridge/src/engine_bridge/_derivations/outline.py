@@ -136,6 +136,9 @@ class _Tree:
             is_nearest = parent.lacking and step.key == parent.bearing[0]
             return 0.1 if is_nearest else math.inf
         if self._is_yes(step):
+            if any(len(set(months)) > 1 for months in step.months.values()):
+                # A test that turns during the year is why an amount is not twelve months' worth.
+                return 0.1
             if self._has_money_test(step.key):
                 return 0.5 if self._is_yes(parent) else 1.5
             return 2 if self._is_yes(self._result) else math.inf

@@ -1,8 +1,9 @@
 """Puts a derivation together from a traced Simulation. Runs only in the engine's processes."""
 
+import calendar
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, Literal
 
@@ -68,7 +69,7 @@ class _Trace:
             member=person,
             state=self._state,
             steps=tuple(_without_cycles(list(steps.values()))),
-            tests=tuple(t for concern in live.values() for t in self._tests(concern, steps)),
+            tests=tuple(t for concern in live.values() for t in self._dated_tests(concern, steps)),
         )
 
     def _visit(self, node: Node, seen: set[Node], order: dict[Node, None]) -> None:
@@ -118,9 +119,20 @@ class _Trace:
             parameters=tuple(parameters_read(self._system, read, self._year, self._facts, bears)),
         )
 
+    def _dated_tests(self, concern: Concern, steps: dict[Node, Step]) -> Iterator[Threshold]:
+        """A test that turns during the year has its nearest limit in a month of each side."""
+        if not (failing := self._reasons.failing(concern)):
+            yield from self._tests(concern, steps)
+            return
+        for side in (failing, concern):
+            month = calendar.month_name[self._reasons.run(side).period.start.month]
+            for test in self._tests(side, steps)[:1]:
+                yield attrs.evolve(test, sentence=f"In {month}: {test.sentence}")
+
     def _tests(self, concern: Concern, steps: dict[Node, Step]) -> list[Threshold]:
         run, step = self._reasons.run(concern), steps[concern.node]
         tests: list[Threshold] = []
+        passed = not (step.lacking or concern.failing)
         for turn in self._reasons.turns(concern):
             compared = steps[turn.node]
             # An amount less all of itself is zero by subtraction, and fails no test.
@@ -142,11 +154,11 @@ class _Trace:
                 compared=compared.key,
                 member=list(compared.values)[turn.place] if compared.entity == "person" else None,
                 value=turn.value,
-                relation=_relation(turn, passed=not step.lacking),
+                relation=_relation(turn, passed=passed),
                 limit=turn.limit,
                 against=next(equal, None) if turn.limit else None,
                 monthly=run.readings[turn.node].for_a_month and is_flow and bool(compared.unit),
-                passed=not step.lacking,
+                passed=passed,
             )
             tests.append(attrs.evolve(test, sentence=sentence(test, compared)))
         return tests

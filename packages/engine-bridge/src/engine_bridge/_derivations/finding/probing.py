@@ -33,6 +33,8 @@ class Concern(NamedTuple):
     place: int | None = None
     #: For a choice, those that would do.
     wanted: frozenset[int] | None = None
+    #: For a test that turns during the year, whether the month that matters is one that fails.
+    failing: bool = False
 
 
 @attrs.frozen

@@ -54,11 +54,17 @@ class Reasons:
         return found
 
     def run(self, concern: Concern) -> Run:
-        """The year's run, or that of the first month that gives something."""
+        """The year's run, or that of the first month that gives something, or that fails."""
         runs = self.runs[concern.node]
         chosen = slice(None) if concern.place is None else [concern.place]
-        giving = (run for run in runs if not is_nothing(run.variable, run.values[chosen]))
-        return next(giving, runs[0])
+        fitting = (r for r in runs if is_nothing(r.variable, r.values[chosen]) == concern.failing)
+        return next(fitting, runs[0])
+
+    def failing(self, concern: Concern) -> Concern | None:
+        """The concern with its failing months, if it is a test that turns during the year."""
+        failing = concern._replace(failing=True)
+        is_test = self.runs[concern.node][0].variable.value_type is bool
+        return failing if is_test and self.run(failing) is not self.run(concern) else None
 
     def turns(self, concern: Concern) -> list[Turn]:
         """A test's turns, nearest first, without those of a limit that is itself a step."""
