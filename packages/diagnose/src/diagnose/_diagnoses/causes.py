@@ -24,7 +24,7 @@ _KINDS = {
     "rule_added": "rule added",
     "fact": "counted wrongly",
     "arithmetic": "false calculation",
-    "answer_off_working": "answer departs from the working",
+    "answer_off_working": "not the result of its working",
 }
 # The part of a miss of which no more is known than its category.
 _UNEXPLAINED = ("answered_without_tool", "wrong_input_mapping", "undiagnosed")

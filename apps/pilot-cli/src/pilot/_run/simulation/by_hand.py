@@ -1,6 +1,6 @@
 """A simulated model's working without the calculator, with the slips that real models make.
 
-It knows a plain federal return for 2026 and no more. Where that, done rightly, does not give the
+It knows a plain federal return for 2026, and SSI. Where that, done rightly, does not give the
 reference, it has no working to show. So a rehearsal needs no engine, on any board.
 """
 
@@ -19,6 +19,11 @@ _BRACKETS = {
     "head of household": (17_700, 67_450, 105_700, 201_750, 256_200),
     "joint": (24_800, 100_800, 211_400, 403_550, 512_450),
 }
+_REMEMBERED_BRACKETS = {
+    "single": (11_925, 48_475, 103_350, 197_300, 250_525),
+    "head of household": (17_000, 64_850, 103_350, 197_300, 250_500),
+    "joint": (23_850, 96_950, 206_700, 394_600, 501_050),
+}
 _STANDARD = {"single": 16_100, "head of household": 24_150, "joint": 32_200}
 _REMEMBERED_STANDARD = {"single": 15_000, "head of household": 22_500, "joint": 30_000}
 _TAXED_IN_FULL = (
@@ -30,7 +35,7 @@ _TAXED_IN_FULL = (
     "unemployment_compensation",
     "qualified_dividend_income",
 )
-_SLIPS_IN = 0.7
+_SLIPS_IN, _MISCOPIES = 0.7, 0.25
 
 
 @attrs.frozen
@@ -74,27 +79,33 @@ def _federal_tax(facts: _Facts, _reference: float, slip: str) -> Working:
     business = 0.2 * max(0, min(profit - half_tax, agi - standard - senior - dividends))
     others = round(senior + (0 if slip == "new_deductions" else business))
     taxable = max(0, agi - standard - others)
-    ordinary, tops = max(0, taxable - dividends), _BRACKETS[facts.status]
-    tax = sum(
-        rate * max(0, min(ordinary, top) - bottom)
+    taxable += 1_000 if slip == "subtraction" and taxable else 0
+    tops = (_REMEMBERED_BRACKETS if slip == "brackets" else _BRACKETS)[facts.status]
+    slices = [
+        (rate, min(taxable - dividends, top) - bottom)
         for rate, bottom, top in zip(_RATES, (0, *tops), tops, strict=False)
-    )
+        if taxable - dividends > bottom
+    ]
+    tax = round(sum(rate * amount for rate, amount in slices))
     credit = facts.children * (2_000 if slip == "child_credit" else 2_200)
     less = " - ".join(f"${amount:,}" for amount in (agi, standard, others) if amount)
     words = (
         f"Filing status: {facts.status}. AGI = ${agi:,}. The standard deduction is ${standard:,}. "
-        f"Taxable income = {less} = ${taxable:,}. The brackets give ${tax:,.0f}"
+        f"Taxable income = {less} = ${taxable:,}"
     )
+    if slices:
+        terms = " + ".join(f"{rate:.0%} x ${amount:,.0f}" for rate, amount in slices)
+        words += f". Tax = {terms} = ${tax:,}"
     if credit:
-        words += f", less a child tax credit of ${credit:,}"
+        words += f". Less a child tax credit of ${credit:,}, that leaves ${max(0, tax - credit):,}"
     lines = {
         "adjusted_gross_income": agi,
         "standard_deduction": standard,
         "taxable_income": taxable,
-        "income_tax_before_credits": round(tax),
-        "non_refundable_credits": round(min(tax, credit)),
+        "income_tax_before_credits": tax,
+        "non_refundable_credits": min(tax, credit),
     }
-    return Working(round(max(0, tax - credit)), words, lines)
+    return Working(max(0, tax - credit), words, lines)
 
 
 def _payroll_tax(facts: _Facts, reference: float, slip: str) -> Working:
@@ -108,24 +119,49 @@ def _payroll_tax(facts: _Facts, reference: float, slip: str) -> Working:
         facts.total("traditional_401k_contributions_desired") if slip == "deferrals" else 0
     )
     pension, health = round(base * 0.062, 2), round(base * 0.0145, 2)
+    total = round(pension + health + state, 2)
     words = (
         f"Total Social Security tax = 6.2% x ${base:,.0f} = ${pension:,.2f}. Total Medicare tax = "
-        f"1.45% x ${base:,.0f} = ${health:,.2f}. State payroll tax = ${state:,.2f}"
+        f"1.45% x ${base:,.0f} = ${health:,.2f}. State payroll tax = ${state:,.2f}. "
+        f"Total = ${pension:,.2f} + ${health:,.2f} + ${state:,.2f} = ${total:,.2f}"
     )
     lines = {
         "employee_social_security_tax": pension,
         "employee_medicare_tax": health,
         "employee_state_payroll_tax": state,
     }
-    return Working(round(pension + health + state, 2), words, lines)
+    return Working(total, words, lines)
+
+
+def _ssi(facts: _Facts, _reference: float, slip: str) -> Working:
+    rate = 967 if slip == "rate" else 994
+    income = round(facts.total("social_security_retirement") / 12)
+    counted = income if slip == "exclusion" else max(0, income - 20)
+    exclusion = "" if slip == "exclusion" else f"${income:,} - $20 = "
+    words = (
+        f"The federal benefit rate is ${rate} a month. Countable income is {exclusion}${counted:,} "
+        f"a month. SSI = 12 x (${rate} - ${counted:,}) = ${12 * (rate - counted):,}"
+    )
+    return Working(12 * (rate - counted), words, {})
+
+
+def _miscopied(working: Working) -> Working:
+    """With two digits changed round between the end of the working and the answer."""
+    digits = f"{working.value:03.0f}"
+    swapped = digits[:-3] + digits[-2] + digits[-3] + digits[-1]
+    return attrs.evolve(working, value=int(swapped))
 
 
 _METHODS: dict[str, tuple[Callable[[_Facts, float, str], Working], tuple[str, ...]]] = {
     "federal_income_tax_before_refundable_credits": (
         _federal_tax,
         # The standard deduction is there twice, as the commonest slip of real models.
-        ("standard", "standard", "new_deductions", "child_credit", "deferrals"),
+        (
+            *("standard", "standard", "brackets", "subtraction"),
+            *("new_deductions", "child_credit", "deferrals"),
+        ),
     ),
+    "ssi": (_ssi, ("rate", "exclusion")),
     "payroll_tax": (_payroll_tax, ("state", "deferrals")),
 }
 
@@ -136,7 +172,8 @@ def work_by_hand(household: Household, chance: random.Random) -> dict[str, Worki
     for key, (method, slips) in _METHODS.items():
         reference = household.references.get(key)
         if reference and hits((right := method(facts, reference, "")).value, reference):
-            slipped = (method(facts, reference, slip) for slip in slips)
+            slipped = [method(facts, reference, slip) for slip in slips]
+            slipped += [_miscopied(right)] if chance.random() < _MISCOPIES else []
             wrong = [working for working in slipped if not hits(working.value, reference)]
             found[key] = chance.choice(wrong) if wrong and chance.random() < _SLIPS_IN else right
     return found

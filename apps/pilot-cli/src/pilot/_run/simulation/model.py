@@ -20,7 +20,7 @@ _CALCULATOR = Calculator.tool_definition["name"]
 _SUBMIT = "submit_outputs"
 _PATIENCE = 8
 _FUMBLES_FIRST_CALL = 0.4
-_REMEMBERS_AN_AMOUNT = 0.5
+_REMEMBERS_AN_AMOUNT = 0.85
 
 
 class SimulatedModel:
