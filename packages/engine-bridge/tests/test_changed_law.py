@@ -221,7 +221,7 @@ def upgraded(folder):
 def test_a_reform_is_only_for_references_that_assumed_it(as_reform, tmp_path):
     as_reform(read_board(make_board(tmp_path / "conventions", references=references(NEW))))
     plain = read_board(make_board(tmp_path / "plain", references=references(OLD)))
-    neither = read_board(make_board(tmp_path / "neither", references=references(1)))
+    neither = read_board(make_board(tmp_path / "neither", references=references(500)))
     for board in (plain, neither, upgraded(tmp_path / "upgraded")):
         with pytest.raises(BoardError, match="a change of law that the prompts do not state"):
             as_reform(board)
@@ -246,7 +246,7 @@ def test_no_board_is_written_under_an_unstated_law(write, tmp_path):
 
 def test_a_hard_board_for_another_year(full_size, tmp_path):
     if not full_size:
-        pytest.skip("it draws 51 households; set PILOT_FULL_TESTS=1")
+        pytest.skip("it draws some 70 households; set PILOT_FULL_TESTS=1")
     (tmp_path / "law.toml").write_text(LAW)
     options = {"year": 2027, "law": tmp_path / "law.toml", "hard": True}
     board = generate_board(tmp_path / "board", households=5, seed=1, **options)
