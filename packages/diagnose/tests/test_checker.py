@@ -209,7 +209,10 @@ def test_a_right_working_with_another_answer_is_off_its_working(read):
     assert parts(miss) == [("answer_off_working", "submitted answer", 1_800.11)]
     assert "ends at $5,704, which is right, but it submitted $7,504.11" in miss.explanation
     draft = attrs.evolve(ends(5_704), quote="At first $5,704")
-    later = figure(AGI, 65_700), attrs.evolve(figure(BEFORE, 7_504.11), quote="Tax is 7,504.11")
+    later = (
+        figure(AGI, 65_700),
+        attrs.evolve(figure(BEFORE, 7_504.11), quote="Tax is 5,704 + 1,800.11 = 7,504.11"),
+    )
     assert read(HOME, FEDERAL, 7_504.11, draft, *later).follows == ""
 
 

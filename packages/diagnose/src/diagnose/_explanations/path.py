@@ -2,13 +2,19 @@
 
 import functools
 import math
+import re
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from importlib import resources
 from typing import Any
 
 from diagnose._explanations.states import STATES
 from diagnose._protocols import Derivation, Household, Parameter, Step
 from diagnose._scores.hits import TOLERANCE_USD, hits
 
+PROVISIONS = tomllib.loads((resources.files(__package__) / "provisions.toml").read_text("utf-8"))
+# "Supplemental Security Income (SSI)" is SSI.
+_SPELLED_OUT = re.compile(r"(?:Temporary|Supplemental|Special) [\w, ]+ \(([A-Z]{3,})\)")
 _NAMES = frozenset({*STATES.values(), "Medicaid", "Medicare"})
 
 
@@ -25,6 +31,7 @@ def is_money(step: Step) -> bool:
 
 def spoken(label: str) -> str:
     """A label as it reads inside a sentence. A name, such as a state's, keeps its capital."""
+    label = _SPELLED_OUT.sub(r"\1", label)
     first, _, rest = label.partition(" ")
     is_name = not first[1:].islower() or rest[:1].isupper() or first in _NAMES
     return label if is_name else label[:1].lower() + label[1:]
@@ -63,7 +70,7 @@ class Path:
         return total(self.steps[variable].values, member) or 0.0
 
     def label(self, variable: str) -> str:
-        return spoken(self.steps[variable].label)
+        return str(PROVISIONS["labels"].get(variable) or spoken(self.steps[variable].label))
 
     def beneath(self, variable: str) -> frozenset[str]:
         """Every step that this one depends on."""

@@ -2,13 +2,11 @@
 
 import functools
 import re
-import tomllib
-from importlib import resources
 
 import attrs
 
 from diagnose._explanations.marking import Kind
-from diagnose._explanations.path import Path
+from diagnose._explanations.path import PROVISIONS, Path
 from diagnose._explanations.states import STATES
 
 _ANY_STATE = re.compile(rf"\b(?:{'|'.join([*STATES.values(), *STATES])})\b(?: [Ss]tate\b)?")
@@ -24,6 +22,8 @@ class Provision:
     low: Kind = ""
     high: Kind = ""
     rounding: str = ""
+    after: str = ""
+    otherwise: str = ""
     words: str = ""
     component: bool = False
     fixed: bool = False
@@ -43,11 +43,12 @@ def _provision(variable: str, label: str, state: str) -> Provision:
     stem = variable.removeprefix(f"{state}_").replace("state_income_tax", "income_tax")
     entry = next((each for each in _entries() if re.search(each.steps, stem)), Provision())
     own = "state " * (stem != variable)
-    name = entry.name.format(state=own, level=own or "federal ")
-    return attrs.evolve(entry, name=name or in_any_state(label))
+    name, otherwise = (
+        each.format(state=own, level=own or "federal ") for each in (entry.name, entry.otherwise)
+    )
+    return attrs.evolve(entry, name=name or in_any_state(label), otherwise=otherwise)
 
 
 @functools.cache
 def _entries() -> list[Provision]:
-    text = resources.files(__package__).joinpath("provisions.toml").read_text("utf-8")
-    return [Provision(**entry) for entry in tomllib.loads(text)["provision"]]
+    return [Provision(**entry) for entry in PROVISIONS["provision"]]

@@ -25,7 +25,7 @@ from diagnose._wording import amount
 _FREE = 12
 _MOST_TERMS = 7
 _YEARS_BACK = 10
-_SUBMITTED = re.compile(r"\bvalue\W{0,4}[\d,.]+\W*$", re.IGNORECASE)
+_SUM_GIVES = re.compile(r"[\d)%] ?[=≈] ?\$?([\d,.]+)")
 _OPEN_SUM = re.compile(r"[\d)%] ?[-+*/x\u00d7\u2212\u2013] ?\$?$")
 
 
@@ -84,6 +84,11 @@ def admit(case: Case, claims: Sequence[Claim], source: Source, slips: Iterable[C
         raise ReadingError("; ".join(problems))
     person, order = case.output.person, case.path.order
     working.lines += [line_of(slip, case.path, listed, "hypothesis", person) for slip in slips]
+    for line in working.lines:
+        entry = provision_of(line.step, case.path)
+        stated = (n.step for n in working.lines if n is not line and n.comes_before(line))
+        if line.is_figure and not any(entry.after in step for step in stated):
+            line.provision = entry.otherwise
     # At one step, what is done to it comes before the figure that it gives.
     working.lines.sort(
         key=lambda n: (min(map(order.__getitem__, (n.step, *n.enters))), n.is_figure, not n.member)
@@ -114,9 +119,9 @@ def _admit(claim: Claim, working: Working, listed: Listed, source: Source) -> No
     if claim.type == "parameter" and claim.value == path.law[claim.path][0][1].value:
         return
     line = line_of(claim, path, listed, source, case.output.person)
-    line.quote, line.rounding = quote.text, rounding
+    line.quote, line.sentence, line.rounding = quote.text, quote.sentence, rounding
     if claim.type == "calculation":
-        line.label, line.deed = "its calculation", claim.name
+        line.did = claim.name
     if line.is_figure or claim.type == "test":
         if line.step == path.result.variable:
             raise _SetAside("the output cannot be forced; give its value as the result")
@@ -188,7 +193,7 @@ def _end(claim: Claim, quote: Quote, working: Working) -> None:
     rounding = 0.0 if case.output.binary else _written(float(claim.value or 0), quote)
     ended = attrs.evolve(working, end=end, rounding=rounding * (end / float(claim.value or 1) or 1))
     if not ended.is_followed and not case.output.binary:
-        later = Text(_SUBMITTED.sub("", quote.after))
+        later = Text(" ".join(_SUM_GIVES.findall(quote.after)))
         if case.answer and later.has_amount(case.answer):
             raise _SetAside("the working goes on from there to the answer")
         if end and abs(case.answer - MONTHS * end) <= MONTHS * max(rounding, 0.5):
@@ -219,7 +224,7 @@ def _false_calculation(claim: Claim, quote: Quote, working: Working) -> Claim | 
         raise _SetAside("the operands give the stated result when they are read another way")
     if not claim.step and not working.ends_at(yearly(claim)):
         raise _SetAside("it does not say which step the calculation gives")
-    words = f"{claim.expression} taken to be {amount(stated)}, where it is {amount(true)}"
+    words = f"made {claim.expression} come to {amount(stated)}, which is {amount(true)}"
     return attrs.evolve(claim, step=claim.step or result, value=stated - true, name=words)
 
 
@@ -249,7 +254,10 @@ def _check_subject(claim: Claim, quote: Quote, working: Working, listed: Listed)
         # A figure that the engine bears out needs no name.
         agrees = claim.type == "value" and is_money(step) and bool(claim.value)
         agrees = agrees and hits(yearly(claim), path.value(claim.step, claim.member))
-        if not agrees and not quote.is_about(variable, entry.name, words=entry.words):
+        # To deny a state's credits is to deny each of them.
+        is_denied = claim.type == "left_out" and entry.component and variable != claim.step
+        words = f"{entry.words} credit" if is_denied else entry.words
+        if not agrees and not quote.is_about(variable, entry.name, words=words):
             raise _SetAside(f"its quote is not about {claim.step}")
     if claim.type == "test" and not is_test(claim.step, path):
         raise _SetAside(f"{claim.step} only hands on the verdict; name the test that decides it")
@@ -281,7 +289,8 @@ def _check_parameter(claim: Claim, quote: Quote, case: Case) -> None:
     if not isinstance(claim.value, bool):
         _written(float(claim.value or 0), quote)
     entry = provision_of(case.path.law[claim.path][0][0].variable, case.path)
-    if not quote.is_about(read[0].label, entry.name, words=entry.words):
+    is_a_bracket = "threshold" in claim.path and "%" in quote.sentence
+    if not is_a_bracket and not quote.is_about(read[0].label, entry.name, words=entry.words):
         raise _SetAside(f"its quote is not about {claim.path}")
 
 
@@ -303,10 +312,12 @@ def _check_schedule(claim: Claim, quote: Quote, working: Working) -> None:
 def _restates(line: Line, working: Working) -> bool:
     if not isinstance(line.value, float) or working.case.output.binary:
         return False
-    if provision_of(line.step, line.path).component:
+    entry = provision_of(line.step, line.path)
+    if entry.component:
         return False
     if not working.end:
-        return not line.value and line.path.steps[line.step].source == "computed"
+        is_a_fact = entry.kind == "fact" or line.path.steps[line.step].source != "computed"
+        return not line.value and not is_a_fact
     return working.ends_at(line.value) or hits(line.value, working.case.answer)
 
 

@@ -10,7 +10,7 @@ from diagnose._explanations.path import Path, is_money, kind_of, spoken, total
 from diagnose._explanations.provisions import in_any_state, provision_of
 from diagnose._explanations.readings import Claim
 from diagnose._protocols import Parameter, Values
-from diagnose._wording import amount
+from diagnose._wording import amount, joined
 
 #: Every parameter of the engine is beneath this path.
 ALL_LAW = "gov"
@@ -74,7 +74,9 @@ def _test(line: Line) -> None:
     """A test that fails, or that decides nothing, under a verdict of yes is one that is waived."""
     path, passed = line.path, bool(line.claim.value)
     name, line.value = provision_of(line.step, path).name, passed
-    line.label = path.label(line.step) if name.startswith(("meets ", "is ")) else name
+    line.label = (
+        name if name.endswith(("test", "eligibility")) else f'test "{path.label(line.step)}"'
+    )
     held = bool(line.read(path.values))
     verdicts = [
         step.variable
@@ -85,11 +87,14 @@ def _test(line: Line) -> None:
     if verdicts and not passed:
         line.forced, line.enters = [setting(verdicts[-1], False)], verdicts[-1:]
         line.kind, line.cause, line.sides = "rule_added", f"{name} applied", ("applied", "waived")
-        line.deed = f"the {line.label} applied, which this household need not pass"
+        line.deed = f"the {line.label} applied"
+        line.did = f"applied the {line.label}, which the engine waives for this household"
     else:
         how = "passed" if passed else "failed"
         line.kind, line.cause = "rule_missed" if passed else "law_value", f"{name} taken as {how}"
         line.deed = f"the {line.label} taken as {how}"
+        line.did = f"took the {line.label} as {'met or waived' if passed else 'failed'}, where "
+        line.did += f"the engine has it {'failed' if passed else 'met'}"
 
 
 def _parameter(line: Line) -> None:
@@ -110,6 +115,7 @@ def _parameter(line: Line) -> None:
             line.parameters = [{"path": claim.path, "value": value}]
             line.label, line.sides, line.cause = spoken(first.label), (value, first.value), name
             line.deed = f"the {line.label} at {_instead(float(value), first)}"
+            line.did = f"put {line.deed}"
         else:
             is_one = len({each.path for _, each in read if each.bears}) == 1 and first.bears
             then = first.earlier.get(claim.year) if is_one else None
@@ -118,6 +124,7 @@ def _parameter(line: Line) -> None:
             line.sides = (str(claim.year), None) if then is None else (then, first.value)
             values = "" if then is None else f" ({_instead(then, first)})"
             line.deed = f"the {claim.year} {line.label}{values}"
+            line.did = f"used {line.deed}"
     line.kind, line.step = "law_value", read[0][0].variable
     line.enters = {step.variable for step, _ in read}
 
@@ -147,7 +154,7 @@ def _schedule(line: Line) -> None:
     rates = (
         f"{r * 100:.4g}%" + (f" from {amount(start)}" if start else "") for start, r in brackets
     )
-    line.deed = f"{path.label(claim.of)} taxed at {', '.join(rates)}"
+    line.did = f"taxed {path.label(claim.of)} at {joined(list(rates))}"
 
 
 def _fact(line: Line, held: Mapping[str, float]) -> None:
@@ -163,6 +170,7 @@ def _fact(line: Line, held: Mapping[str, float]) -> None:
         line.label, line.sides, line.cause = name, (0.0, whole), f"{name} not counted"
         whose = f" ({claim.member})" if claim.member else ""
         line.deed = f"the {amount(whole)} of {name}{whose} not counted"
+        line.did = f"did not count the {amount(whole)} of {name}{whose}"
         return
     step, sign = path.steps[claim.step], 1 if yearly(claim) * whole > 0 else -1
     shifts: Mapping[str | None, float] = {None: whole}
@@ -174,9 +182,16 @@ def _fact(line: Line, held: Mapping[str, float]) -> None:
         who: _shifted(total(values[claim.step], who) or 0.0, sign * shift)
         for who, shift in shifts.items()
     }
-    verb = "taken off" if sign < 0 else "counted in"
-    line.cause = f"{name} {verb} income"
-    line.deed = f"the {amount(whole)} of {name} {verb} {path.label(claim.step)}"
+    what, where = f"the {amount(whole)} of {name}", path.label(claim.step)
+    line.label = f"{where}, with {name}"
+    if sign < 0:
+        line.cause = f"{name} taken off income"
+        line.deed, line.did = f"{what} taken off {where}", f"took {what} off {where}"
+    else:
+        # An input is only where the engine would have treated the amount as the model did.
+        how = "as it would" if step.source == "assumed" else "in"
+        line.cause, line.did = f"{name} counted", f"counted {what} {how} {where}"
+        line.deed = f"{what} counted {'like' if step.source == 'assumed' else 'in'} {where}"
 
 
 def _added(line: Line) -> None:
@@ -192,9 +207,9 @@ def _added(line: Line) -> None:
         line.kind, line.provision = "rule_added", in_any_state(claim.name)
         line.label, line.sides = claim.name, (abs(shift), 0.0)
         line.cause = f"{claim.name} added"
-        verb = "taken off" if shift < 0 else "added to"
-        line.deed = f"a line for {claim.name}, {amount(abs(shift))}, {verb} "
-        line.deed += line.path.label(claim.step)
+        what, where = f"{amount(abs(shift))} of {claim.name}", line.path.label(claim.step)
+        line.did = f"took {what} off {where}" if shift < 0 else f"added {what} to {where}"
+        line.did += ", a line that the engine does not have there"
 
 
 def _shifted(value: float, shift: float) -> float:

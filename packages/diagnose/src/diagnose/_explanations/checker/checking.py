@@ -117,9 +117,14 @@ def check(checked: Checked) -> Work[Checked]:
         return checked
     if is_worksheet:
         _add_restated(checked)
-    if not doubts and not checked.reading.tentative and _locates(checked):
-        checked.finding = "located"
     checked.refusals += doubts or _why_open(checked)
+    if checked.reading.tentative:
+        return checked
+    if not doubts and _locates(checked):
+        checked.finding = "located"
+    elif _locates(attrs.evolve(checked, parts=[], result=start)):
+        # The working ends near the reference, however it got there.
+        checked.finding, checked.parts, checked.result = "located", [], start
     return checked
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from diagnose._explanations.marking import Figure, Kind, Source
-from diagnose._explanations.path import Path, total
+from diagnose._explanations.path import Path, is_money, total
 from diagnose._explanations.provisions import in_any_state, provision_of
 from diagnose._explanations.readings import Claim
 from diagnose._protocols import Values, WhatIf
@@ -32,6 +32,7 @@ class Line:
     step: str
     member: str | None = None
     quote: str = ""
+    sentence: str = ""
     value: Value | None = None
     rounding: float = 0.0
     rule: Callable[[Values], Mapping[str | None, float]] | None = None
@@ -46,8 +47,9 @@ class Line:
     provision: str = ""
     cause: str = ""
     label: str = ""
-    #: What was done, as it reads after "with": "the standard deduction left out".
+    #: What was done, as it reads after "with", and as it reads after "the model".
     deed: str = ""
+    did: str = ""
     #: Its two sides, where they are not those of `step`.
     sides: tuple[Value | None, Value | None] | None = None
     share: bool = False
@@ -80,9 +82,13 @@ class Line:
 
     @property
     def leeway(self) -> float:
-        is_money = (self.path.steps[self.step].unit or "").startswith("currency")
-        slack = self.path.slack(self.step) if is_money and self.source != "hypothesis" else 0
-        return max(self.rounding, slack) + FLOAT_SLACK
+        step = self.path.steps[self.step]
+        if self.source == "hypothesis" or not is_money(step):
+            return self.rounding + FLOAT_SLACK
+        # The engine rounds some monthly amounts to the dollar, and a model need not.
+        is_rounded = step.monthly and not provision_of(self.step, self.path).rounding
+        is_rounded = is_rounded and not self.path.value(self.step) % MONTHS
+        return max(self.rounding, self.path.slack(self.step), is_rounded * MONTHS / 2) + FLOAT_SLACK
 
     @property
     def is_true(self) -> bool:

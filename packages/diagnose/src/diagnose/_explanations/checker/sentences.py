@@ -60,6 +60,8 @@ def _with_parts(checked: Checked, said: int, unsaid: Sequence[str]) -> str:
     got, end = amount(checked.result), amount(working.end)
     if got == end:
         return f"{opening} gives {whose} {end}."
+    if hits(checked.result, working.end):
+        return f"{opening} gives {got}, within a dollar of {whose} {end}."
     if checked.finding == "reproduced":
         return f"{opening} gives {got}, which is {whose} {end} but for rounding."
     rest = amount(abs(round(working.end, 2) - round(checked.result, 2)))
@@ -95,8 +97,8 @@ def _did(line: Line) -> str:
     if line.shown_by:
         return f"{_did(line.shown_by)}; its figure is what comes out with {line.deed}"
     if not line.is_figure:
-        both = f"; that makes {_value(line, line.value)} where {_engine(line)}"
-        return f"worked with {line.deed}{both if line.claim.type == 'schedule' else ''}"
+        both = f", which makes {_value(line, line.value)} where {_engine(line)}"
+        return line.did + both * (line.claim.type == "schedule")
     if isinstance(line.value, str | bool):
         return f'took the {_name(line)} as "{line.figure.claimed}" where {_engine(line)}'
     if not line.value:

@@ -30,8 +30,9 @@ def chance(results: Iterable[float], answer: float, result: float, start: float)
             _covered(ordered, within, *sorted((answer + side * near, answer + side * far)))
             for side in (1, -1)
         )
-        shares.append(min(1.0, covered / (2 * (far - near))) if far else 1.0)
-    return max(shares)
+        if far:
+            shares.append(min(1.0, covered / (2 * (far - near))))
+    return max(shares, default=1.0)
 
 
 def is_finding(luck: float, result: float, answer: float) -> bool:

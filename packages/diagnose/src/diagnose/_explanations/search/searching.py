@@ -7,14 +7,15 @@ A search of hundreds of slips comes near many amounts by luck. So a slip that cl
 reported only if the same search seldom comes as near to amounts that no model gave.
 """
 
+import math
 from collections.abc import Collection, Sequence
 
 import attrs
 
-from diagnose._explanations.checker.changes import Listed, line_of
+from diagnose._explanations.checker.changes import Listed, line_of, yearly
 from diagnose._explanations.checker.checking import Checked, admitted, check
 from diagnose._explanations.checker.lines import Line, what_if
-from diagnose._explanations.checker.quotes import rounding_of
+from diagnose._explanations.checker.quotes import Text, rounding_of
 from diagnose._explanations.readings import Case, Claim
 from diagnose._explanations.rounds import Work, together
 from diagnose._explanations.search.chance import GREATEST_CHANCE, chance, is_finding
@@ -23,6 +24,7 @@ from diagnose._protocols import Values, WhatIf
 from diagnose._scores.hits import hits
 
 _MOST_CLOSERS = 4
+_MOST_ALIKE = 12
 # On top of other errors, a slip's effect may differ by this share from its effect alone.
 _DRIFT = 0.25
 # Errors and listed amounts are both often round, and would meet by chance.
@@ -73,7 +75,7 @@ def search(checked: Checked, tried: Tried) -> Work[Checked]:
     found = yield from together(
         check(admitted(case, checked.reading, checked.source, slips)) for slips in tries
     )
-    sound = [each for each in found if _is_simpler(each, checked, len(roots))]
+    sound = [each for each in found if _is_simpler(each, checked, shown_by.values())]
     best = next((each for each in sound if each.slips == roots), checked)
     closed = [each for each in sound if each.slips != roots and each.finding == "reproduced"]
     if best.finding != "reproduced":
@@ -96,12 +98,18 @@ def _roots(checked: Checked, tried: Tried) -> dict[Claim, Line]:
     roots: dict[Claim, Line] = {}
     for line in checked.working.lines:
         true, value, engine = line.read(line.path.values), line.value, line.engine
-        if not (line.is_figure and line.wrong and value and not line.restates):
+        if not (line.is_figure and line.wrong and not line.restates):
             continue
         if not (isinstance(true, float) and isinstance(value, float) and isinstance(engine, float)):
             continue
         read = ((slip.line, line.read(values)) for slip, values in tried)
         moved = [(s, engine + v - true) for s, v in read if isinstance(v, float) and v != true]
+        if not value:
+            # Much gives a zero, so its root must be an amount that the same sentence names.
+            named = Text(line.sentence).has_amount
+            moved = [
+                (s, v) for s, v in moved if s.claim.step and named(yearly(s.claim) or math.inf)
+            ]
         leeway = min(line.leeway, abs(line.error) / 10)
         for slip, result in moved:
             if abs(result - value) <= leeway and _may_be(slip, checked):
@@ -115,6 +123,9 @@ def _roots(checked: Checked, tried: Tried) -> dict[Claim, Line]:
 def _closers(checked: Checked, effects: Sequence[tuple[Slip, float]]) -> list[Claim]:
     working, rest = checked.working, checked.remainder
     if working.is_bare or hits(working.end, checked.result):
+        return []
+    if sum(working.ends_at(checked.result + effect) for _, effect in effects) > _MOST_ALIKE:
+        # A cap, such as a maximum benefit, is as easy to reach as a zero.
         return []
     leeway = max(1.01, working.rounding, rounding_of(working.end))
     leeway += _DRIFT * abs(rest) * bool(checked.parts)
@@ -143,12 +154,14 @@ def _may_be(slip: Line, checked: Checked) -> bool:
     return True
 
 
-def _is_simpler(found: Checked, checked: Checked, roots: int) -> bool:
-    """Whether the slips all count, and contradict no figure that was right without them."""
+def _is_simpler(found: Checked, checked: Checked, rooted: Collection[Line]) -> bool:
+    """Whether the slips all count, set their figures right, and contradict none that was right."""
 
     def wrong(each: Checked) -> set[Claim]:
         return {n.claim for n in each.working.lines if n.wrong and n.is_figure and not n.restates}
 
     made = sum(line.source == "hypothesis" for line in found.parts)
-    is_fewer = wrong(found) < wrong(checked) if roots else wrong(found) <= wrong(checked)
-    return is_fewer and made == len(found.slips) and rank(found) >= rank(checked)
+    left = wrong(checked) - {line.claim for line in rooted}
+    # Only a root may set a figure right: any slip that is large enough gives a zero.
+    agrees = wrong(found) <= left if rooted else wrong(found) == left
+    return agrees and made == len(found.slips) and rank(found) >= rank(checked)

@@ -64,8 +64,13 @@ def _earlier_years(path: Path, live: list[Step], year: int) -> Iterator[Claim]:
     """Each table of the law at an earlier year's values, and then all of them together."""
     read = [each for step in (*live, path.result) for each in step.parameters]
     dated = dict.fromkeys((past, each.table) for each in read for past in each.earlier)
+    # A provision that did not exist then is better said to be left out.
+    new = {
+        (past, p.table) for p in read for past, then in p.earlier.items() if p.bears and not then
+    }
     for past, table in sorted(dated, key=lambda pair: -pair[0]):
-        yield Claim(type="parameter", path=table, year=past)
+        if (past, table) not in new:
+            yield Claim(type="parameter", path=table, year=past)
     tables = Counter(past for past, _ in dated)
     for past in (year - 1, year - 2):
         if tables[past] > 1:
