@@ -27,6 +27,21 @@ AllowUnboundedSearch = Annotated[
         help="Search the web where the provider sets no limit, so that the budget is not hard.",
     ),
 ]
+ReaderOption = Annotated[
+    str | None,
+    Parameter(
+        name="--reader",
+        help="A model or card that reads the misses which the built-in reader leaves open.",
+    ),
+]
+ReaderBudget = Annotated[
+    float | None,
+    Parameter(name="--budget-usd", help="A hard cap on all that `--reader` spends in this folder."),
+]
+NoReaderBudget = Annotated[
+    bool,
+    Parameter(name="--no-budget", negative=(), help="No cap, for a `--reader` without a price."),
+]
 AsJson = Annotated[bool, Parameter(name="--json", negative=(), help="Print JSON.")]
 OutDir = Annotated[Path, Parameter(name="--out-dir", help="The run's directory.")]
 Without = Annotated[

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import attrs
 
 from contracts import Summary
-from diagnose import Comparison, DiagnosisSummary, ScoredRun, ScoringOptions
+from diagnose import Comparison, DiagnosisSummary, Reader, ScoredRun, ScoringOptions
 from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
 from pilot._results.diagnosing import engine_diagnoser
@@ -126,7 +126,7 @@ class Study(Design):
 class Results:
     """What a study's folder holds. ``Results(folder)`` opens one that was run earlier.
 
-    Nothing here sends a request to a model.
+    Nothing here sends a request to a model, unless it is given a `ModelReader` as `readers`.
 
     Attributes
     ----------
@@ -179,15 +179,17 @@ class Results:
             f"It has {held or 'none yet'}."
         )
 
-    def diagnose(self, model: str, arm: str, repeat: int = 1) -> DiagnosisSummary:
+    def diagnose(
+        self, model: str, arm: str, repeat: int = 1, *, readers: Sequence[Reader] = ()
+    ) -> DiagnosisSummary:
         """Explain every miss of one cell. The engine loads only if that has not been done yet."""
         scored = self.score(model, arm, repeat)
-        with engine_diagnoser(self._board, reform=self.reform) as diagnoser:
+        with engine_diagnoser(self._board, reform=self.reform, readers=readers) as diagnoser:
             return diagnoser([scored])[0]
 
-    def report(self) -> Path:
+    def report(self, *, readers: Sequence[Reader] = ()) -> Path:
         """Diagnose every cell, write the study's page and each cell's, and return the study's."""
-        with engine_diagnoser(self._board, reform=self.reform) as diagnoser:
+        with engine_diagnoser(self._board, reform=self.reform, readers=readers) as diagnoser:
             found = report_study(
                 self.folder, self._board, diagnoser, self._without, **self._scoring
             )

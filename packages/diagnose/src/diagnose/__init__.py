@@ -20,7 +20,15 @@ from diagnose._diagnoses.tidy import write_parts
 from diagnose._differences.differences import Difference as InputDifference
 from diagnose._differences.side_by_side import ComparedFact
 from diagnose._explanations.marking import Figure, Marking
-from diagnose._explanations.readings import Case, Claim, Reader, Reading, ReadingError, read_claims
+from diagnose._explanations.readings import (
+    BUILT_IN,
+    Case,
+    Claim,
+    Reader,
+    Reading,
+    ReadingError,
+    read_claims,
+)
 from diagnose._explanations.readings_file import ReadingsFile, read_readings
 from diagnose._explanations.worksheets import worksheet_lines
 from diagnose._files import require_outside_boards, write_csv
@@ -65,6 +73,7 @@ from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.sample_size import detectable_difference
 
 __all__ = [
+    "BUILT_IN",
     "REENTRY_PAIRS",
     "ArmEffect",
     "ArmSummary",

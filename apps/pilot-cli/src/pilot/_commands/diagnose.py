@@ -15,8 +15,20 @@ from diagnose import (
 from diagnose.report import diagnosis_screen
 from engine_bridge import Board
 from pilot._boards import open_calculator
+from pilot._commands.readers import open_readers, show_readers
 from pilot._errors import FAULT_FOUND, UsageError
-from pilot._options import AsJson, BoardOption, Models, NoCache, OutDir, Predictions, ReformOption
+from pilot._options import (
+    AsJson,
+    BoardOption,
+    Models,
+    NoCache,
+    NoReaderBudget,
+    OutDir,
+    Predictions,
+    ReaderBudget,
+    ReaderOption,
+    ReformOption,
+)
 from pilot._results.opening import open_models, open_scored
 from pilot._run.directory import RunDirectory
 from pilot._screens.results import warn_of_records
@@ -31,11 +43,14 @@ def diagnose(
     predictions: Predictions = None,
     models: Models = None,
     readings: Path | None = None,
+    reader: ReaderOption = None,
+    budget_usd: ReaderBudget = None,
+    no_budget: NoReaderBudget = False,
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> int:
-    """Explain every miss of a run or a predictions file, and rank the causes by their cost.
+    """Explain every miss of a run or a predictions file, and rank their causes.
 
     Parameters
     ----------
@@ -47,6 +62,7 @@ def diagnose(
     """
     if baseline and predictions:
         raise UsageError("--baseline goes with a run. To set models side by side: `pilot compare`.")
+    readers = open_readers(reader, out_dir, budget_usd, no_budget=no_budget)
     if together := open_models(out_dir, board, predictions, models):
         runs = list(together.runs)
         folder = joint_results_folder(out_dir, runs)
@@ -66,6 +82,7 @@ def diagnose(
             calculator,
             progress=lambda done, of: bar.update(task, completed=done, total=of),
             readings=given.readings if given else (),
+            readers=readers,
         ).summary
     if together:
         write_diagnosis(folder, diagnosis, runs)
@@ -73,10 +90,11 @@ def diagnose(
         print_json(diagnosis.as_json())
     else:
         say(diagnosis_screen(diagnosis, width(), board_households=len(runs[0].board.households)))
-        say(f"Wrote diagnosis.json, misses.csv, witnesses.jsonl and three more tables in {folder}")
+        say(f"Wrote diagnosis.json, misses.csv, parts.csv and their evidence in {folder}")
     refusals = given.refusals(diagnosis.readings) if given else []
     for refusal in refusals:
         warn(f"refused: {readings}, {refusal}")
     edited = [message for run in runs for message in run.edited]
     status = warn_of_records(diagnosis.damaged, edited, diagnosis.undiagnosed)
-    return FAULT_FOUND if refusals else status
+    unread = show_readers(readers)
+    return FAULT_FOUND if refusals else status or unread

@@ -8,6 +8,7 @@ from cyclopts import App, Parameter, validators
 
 from contracts import Rate, load_card, vendor_of
 from pilot._boards import SAMPLE, open_board
+from pilot._commands.readers import open_readers, show_readers
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
 from pilot._options import (
     AllowUnboundedSearch,
@@ -15,8 +16,11 @@ from pilot._options import (
     BoardOption,
     Metric,
     NoCache,
+    NoReaderBudget,
     OutDir,
     Programs,
+    ReaderBudget,
+    ReaderOption,
     ReformOption,
     Weights,
     Without,
@@ -177,13 +181,16 @@ def report_on_study(
     metric: Metric = "exact",
     programs: Programs = None,
     weights: Weights = None,
+    reader: ReaderOption = None,
+    budget_usd: ReaderBudget = None,
+    no_budget: NoReaderBudget = False,
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> int:
     """Say what a study found, and write its report.html and one for each cell.
 
-    It sends nothing to any model, and loads the engine only for misses not yet diagnosed.
+    It loads the engine only for misses not yet diagnosed, and asks no model but `--reader`.
 
     Parameters
     ----------
@@ -191,7 +198,8 @@ def report_on_study(
         The `--out-dir` of `pilot study run`.
     """
     opened = study_board(directory, board)
-    with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
+    readers = open_readers(reader, directory, budget_usd, no_budget=no_budget)
+    with engine_diagnoser(opened, reform=reform, no_cache=no_cache, readers=readers) as diagnoser:
         findings = report_study(
             directory,
             opened,
@@ -202,7 +210,8 @@ def report_on_study(
             weights=weights,
         )
     print_json(findings.as_json()) if as_json else show_findings(findings)
-    return warn_of_gaps(findings)
+    unread = show_readers(readers)
+    return warn_of_gaps(findings) or unread
 
 
 def _start(design: Design, terms: Terms, *, as_json: bool) -> int:

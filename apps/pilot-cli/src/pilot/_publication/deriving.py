@@ -9,7 +9,7 @@ from pathlib import Path
 import attrs
 
 from contracts import contradictions, write_json, write_whole
-from diagnose import DiagnosisSummary, ScoredRun, read_run, score_run
+from diagnose import BUILT_IN, DiagnosisSummary, ScoredRun, read_run, score_run
 from diagnose.report import Page
 from diagnose.report.wording import interval, points
 from engine_bridge import Board, read_board
@@ -49,6 +49,7 @@ class Derived:
 def derive(folder: Path, about: About, diagnoser: Diagnoser | None = None) -> Derived:
     """Write them from inside the folder, so that no file names it."""
     problems: list[str] = []
+    readers: set[str] = set()
 
     def checked(runs: Sequence[ScoredRun]) -> Sequence[DiagnosisSummary]:
         if diagnoser:
@@ -57,6 +58,7 @@ def derive(folder: Path, about: About, diagnoser: Diagnoser | None = None) -> De
         summaries = stored_diagnoser(runs)
         for run, summary in zip(runs, summaries, strict=True):
             problems.extend(_diagnosis_problems(run, summary))
+            readers.update(each.reader for each in summary.readings)
         return summaries
 
     with contextlib.chdir(folder):
@@ -64,6 +66,7 @@ def derive(folder: Path, about: About, diagnoser: Diagnoser | None = None) -> De
         conducts = tuple(_write_records(run, problems) for run in runs_in(_HERE))
         is_study = settle_study(_HERE, _HERE)
         outcome, page = (_report_study if is_study else _report_run)(board, checked)
+        outcome = attrs.evolve(outcome, readers=tuple(sorted(readers - {BUILT_IN})))
         for name, content in page.files().items():
             write_whole(outcome.report.parent / name, content)
         write_whole(Path(README), readme(about, board, conducts, outcome).encode())

@@ -1,7 +1,7 @@
 """What lies where in a publication, and which of its files are sources.
 
-The journals, manifests, board and diagnoses are copied. Every other file is worked out from those,
-by the same code when publishing and when verifying.
+The journals, manifests, board, diagnoses and readings are copied. Every other file is worked out
+from those, by the same code when publishing and when verifying.
 """
 
 import hashlib
@@ -21,6 +21,7 @@ ABOUT = "publication.json"
 BOARD = "board"
 BASELINE = "baseline"
 DIAGNOSIS = "diagnosis.json"
+READINGS = "readings.jsonl"
 README = "README.md"
 
 

@@ -17,7 +17,15 @@ from pilot._errors import UsageError
 from pilot._publication.checksums import litter_in, write_checksums
 from pilot._publication.contents import differences
 from pilot._publication.deriving import Derived, derive, settle_study
-from pilot._publication.layout import ABOUT, BASELINE, BOARD, DIAGNOSIS, About, this_writer
+from pilot._publication.layout import (
+    ABOUT,
+    BASELINE,
+    BOARD,
+    DIAGNOSIS,
+    READINGS,
+    About,
+    this_writer,
+)
 from pilot._publication.privacy import Concealer
 from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.selection import select
@@ -163,6 +171,11 @@ def _copy_run(
     diagnosis = (run.path if is_own else rescored_folder(run.path, board)) / DIAGNOSIS
     for path in filter(Path.exists, (*run.record_paths(), diagnosis)):
         _copy(path, target / path.relative_to(run.path), concealer)
+    # A diagnosis that is made again would otherwise lose what a model was paid to read.
+    if (readings := diagnosis.with_name(READINGS)).exists():
+        lines = filter(_as_json, readings.read_text("utf-8-sig", "replace").split("\n"))
+        concealed = "".join(concealer.journal_line(f"{line}\n") for line in lines)
+        write_whole(target / readings.relative_to(run.path), concealed.encode())
     journal = "".join(map(concealer.journal_line, _lines(run)))
     write_whole(target / run.journal.name, journal.encode())
 

@@ -50,6 +50,8 @@ class Outcome:
     spent_usd: float | None
     caveats: tuple[str, ...]
     report: Path
+    #: Those whose readings were checked, besides the built-in reader.
+    readers: tuple[str, ...] = ()
 
 
 def conduct_of(run: RunDirectory, true: Replayed) -> Conduct:
@@ -102,6 +104,15 @@ def _rulings(board: Board) -> str:
     )
 
 
+def _readers(outcome: Outcome) -> str:
+    if not outcome.readers:
+        return ""
+    return (
+        f"Some were read by {_listed(outcome.readers)}, whose cost is not counted here; each "
+        "run's readings.jsonl has the readings, and only what the engine confirms is stated. "
+    )
+
+
 def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: Outcome) -> str:
     manifests = [each.manifest for each in conducts]
     times = [time for each in conducts for time in each.start_times]
@@ -125,7 +136,8 @@ def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: O
         "An amount is right within $1 of its reference, and a yes or no when it equals it; the "
         "score weights the outputs by program and averages over households. "
         f"The software was {versions}, and the misses were explained on policyengine-us "
-        f"{about.engine_version}. The cost at list prices was {spend(outcome.spent_usd)}"
+        f"{about.engine_version}. {_readers(outcome)}The cost at list prices was "
+        f"{spend(outcome.spent_usd)}"
         f"{', simulated and not spent' if any(each.simulated for each in manifests) else ''}."
     )
 

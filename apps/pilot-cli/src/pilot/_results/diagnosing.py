@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from diagnose import (
     DiagnosisSummary,
+    Reader,
     ScoredRun,
     current_diagnoses,
     read_diagnosis,
@@ -20,7 +21,11 @@ Diagnoser = Callable[[Sequence[ScoredRun]], Sequence[DiagnosisSummary]]
 
 @contextmanager
 def engine_diagnoser(
-    board: Board, *, reform: str | None = None, no_cache: bool = False
+    board: Board,
+    *,
+    reform: str | None = None,
+    no_cache: bool = False,
+    readers: Sequence[Reader] = (),
 ) -> Iterator[Diagnoser]:
     """Give runs' current diagnoses, on one engine that loads only for a stale one."""
     with open_calculator(board, reform=reform, no_cache=no_cache) as calculator:
@@ -29,8 +34,10 @@ def engine_diagnoser(
             for run in runs:
                 RunDirectory(run.run.path).reform(reform)
             if no_cache:
-                return [each.summary for each in write_diagnoses(runs, calculator).runs]
-            return current_diagnoses(runs, calculator)
+                return [
+                    each.summary for each in write_diagnoses(runs, calculator, readers=readers).runs
+                ]
+            return current_diagnoses(runs, calculator, readers=readers)
 
         yield diagnose
 

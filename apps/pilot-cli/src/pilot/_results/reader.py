@@ -29,6 +29,7 @@ async def _received(_: str) -> Mapping[str, Any]:
 
 
 _GIVE = Tool("give_reading", "Give your claims.", PromptedReader.schema, _received)
+_LIMITS = Limits(turns=1)
 _NOTICE = f"Reply with one call of {_GIVE.name}, and with nothing else."
 # A task needs a question, though the conversation ends at the call that holds the reading.
 _UNUSED = Question("unused", description=f"Do not submit this. Call {_GIVE.name}.")
@@ -84,7 +85,7 @@ class ModelReader:
                 journal=self.journal,
                 reserve_usd=0,
                 workers=self._workers,
-                limits=Limits(turns=1),
+                limits=_LIMITS,
                 stop=stop,
             )
         )
