@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
@@ -66,8 +66,10 @@ def write_readings(folder: Path, readings: Iterable[Reading]) -> None:
     write_text(folder / READINGS_FILE, "".join(f"{json.dumps(r.as_json())}\n" for r in readings))
 
 
-def distinct(readings: Iterable[Reading]) -> list[Reading]:
-    return list({_unchecked(reading): reading for reading in readings}.values())
+def with_new(stored: Sequence[Reading], given: Iterable[Reading]) -> list[Reading]:
+    """Each given one counts once. Two stored ones that are alike were two tries, and both stay."""
+    known, new = set(map(_unchecked, stored)), {_unchecked(each): each for each in given}
+    return [*stored, *(reading for bare, reading in new.items() if bare not in known)]
 
 
 def _unchecked(reading: Reading) -> Reading:
