@@ -9,9 +9,8 @@ import pytest
 from made_boards import REFERENCES, exclusions, make_board, scenarios, weights
 
 from engine_bridge import BoardError, Calculator, EngineError, read_board, upgrade_board
-from engine_bridge._board import succession
 from engine_bridge._board.reading import definitions
-from engine_bridge._board.upgrading import upgrade
+from engine_bridge._board.upgrading import succession, upgrade
 
 pytestmark = pytest.mark.engine
 

@@ -47,7 +47,7 @@ def household(**inputs):
 def board(tmp_path, calculator, monkeypatch):
     """Two households have a car loan, and one of those is already excluded."""
     shared = SimpleNamespace(for_board=lambda *_, **__: nullcontext(calculator))
-    for module in ("rulings.ruling", "upgrading.upgrade"):
+    for module in ("upgrading.ruling", "upgrading.upgrade"):
         monkeypatch.setattr(f"engine_bridge._board.{module}.Calculator", shared)
     loan = household(auto_loan_interest=1000)
     households = {"loan": loan, "none": household(), "out": loan}

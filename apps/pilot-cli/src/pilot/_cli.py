@@ -31,7 +31,7 @@ _COMMANDS = {
     "variables": ("calculator:variables", "Search the engine's variables."),
     "mcp": ("calculator:mcp", "Serve the calculator over MCP."),
     "study": ("run:study", "Run many models, arms and repeats under one budget."),
-    "board": ("board:app", "Import, generate and check boards."),
+    "board": ("board:app", "Import, generate, check and audit boards."),
     "boundary": ("boundary:app", "Run, verify and compare matched-pair action experiments."),
 }
 _LIBRARY_ERRORS = {

@@ -3,6 +3,7 @@
 from diagnose._comparisons.comparison import Comparison, compare_runs
 from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss, Repeat
+from diagnose._comparisons.leaderboard import Leaderboard, Standing, read_leaderboard
 from diagnose._comparisons.power import Power, SampleSize, estimate_power
 from diagnose._diagnoses.causes import Cause, rank_causes
 from diagnose._diagnoses.diagnosed_run import (
@@ -100,6 +101,7 @@ __all__ = [
     "Figure",
     "Household",
     "InputDifference",
+    "Leaderboard",
     "LuckCount",
     "Marking",
     "Miss",
@@ -132,6 +134,7 @@ __all__ = [
     "Search",
     "Source",
     "Spread",
+    "Standing",
     "StoredBoard",
     "SuspectReference",
     "ToolCall",
@@ -161,6 +164,7 @@ __all__ = [
     "read_board",
     "read_claims",
     "read_diagnosis",
+    "read_leaderboard",
     "read_predictions",
     "read_readings",
     "read_record",

@@ -1,24 +1,27 @@
 """PolicyEngine as a fast calculator, and boards of households."""
 
 from engine_bridge._board.audit.audit import Audit, Question, audit_board
+from engine_bridge._board.audit.files import question_rows, write_audit
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.cliffs.cliff import EligibilityCliff
 from engine_bridge._board.cliffs.search import find_cliffs
-from engine_bridge._board.derivation import DerivedReference, derive_reference
+from engine_bridge._board.derivation import DerivedReference, derive_reference, derive_references
 from engine_bridge._board.households import Household, Ruled
 from engine_bridge._board.importing.copying import import_board
 from engine_bridge._board.law.file import read_law
 from engine_bridge._board.law.unstated import require_stated_law
 from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, reproduce
 from engine_bridge._board.outputs import Output
+from engine_bridge._board.prompts import render_facts
 from engine_bridge._board.reading.ancestors import Ancestor
 from engine_bridge._board.reading.prompts import Prompt, read_prompt_file
 from engine_bridge._board.reading.rulings import Ruling, read_rulings
-from engine_bridge._board.rulings.ruling import rule_board
 from engine_bridge._board.rulings.trial import TriedRulings, try_rulings
-from engine_bridge._board.succession import Change, Upgrade
+from engine_bridge._board.storage.writing import require_room
 from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
+from engine_bridge._board.upgrading.ruling import rule_board
+from engine_bridge._board.upgrading.succession import Change, Upgrade
 from engine_bridge._board.upgrading.upgrade import upgrade_board
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.call import Evaluation, NormalCall
@@ -79,19 +82,24 @@ __all__ = [
     "VariableInfo",
     "audit_board",
     "derive_reference",
+    "derive_references",
     "find_cliffs",
     "generate_board",
     "import_board",
     "measure_drift",
+    "question_rows",
     "read_board",
     "read_law",
     "read_prompt_file",
     "read_rulings",
+    "render_facts",
     "reproduce",
+    "require_room",
     "require_stated_law",
     "rule_board",
     "serve_mcp",
     "try_rulings",
     "upgrade_board",
+    "write_audit",
     "write_sample_board",
 ]

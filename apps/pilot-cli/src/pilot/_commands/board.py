@@ -15,7 +15,7 @@ from pilot._options import AsJson, LawOption, NoCache, ReformOption
 from pilot._screens.board import show_board, show_drift, show_upgrade
 from pilot._screens.terminal import print_json, say, table, warn
 
-app = App(name="board", help="Import, generate, check and upgrade boards.")
+app = App(name="board", help="Import, generate, check, audit and upgrade boards.")
 
 _ORACLE_FORMAT = 1
 _ORACLE_COLUMNS = ("scenario_id", "variable", "reference", "tool_value", "scored", "match", "error")
@@ -152,7 +152,7 @@ def upgrade(
     rename
         `OLD=NEW`: an input, output or convention that the engine now has under another name.
     drop
-        An input, output or convention to leave out.
+        An input, output, convention or ruling to leave out.
     """
     done = upgrade_board(
         old, out_dir, rename=_pairs(rename), drop=drop, reform=reform, cache=not no_cache
@@ -164,6 +164,10 @@ def upgrade(
     else:
         show_upgrade(done, out_dir)
     return FINE
+
+
+app.command("pilot._commands.audit:audit", "audit", help="Find what the prompts leave open.")
+app.command("pilot._commands.audit:rule", "rule", help="Try rulings on doubts, or apply them.")
 
 
 def _pairs(renames: Sequence[str]) -> dict[str, str]:

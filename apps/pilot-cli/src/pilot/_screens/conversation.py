@@ -7,7 +7,7 @@ import attrs
 
 from diagnose import Board, Record, score_answers
 from diagnose.report import steps_of
-from diagnose.report.wording import answer, plural, spend
+from diagnose.report.wording import answer, plural, reference, spend
 from pilot._run.plan import title_of
 from pilot._screens.terminal import say, table
 
@@ -24,6 +24,7 @@ class _Answer:
     binary: bool | None
     answer: float | None
     reference: float | None
+    accepted: float | None
     hit: bool | None
     explanation: str | None
 
@@ -64,7 +65,7 @@ def show_conversation(record: Record, board: Board | None, *, simulated: bool) -
                 row.answer if row.binary is None else answer(row.answer, row.binary, currency),
                 None
                 if row.reference is None
-                else answer(row.reference, bool(row.binary), currency),
+                else reference(row.reference, row.accepted, bool(row.binary), currency),
                 {True: "hit", False: "MISS", None: ""}[row.hit],
                 row.explanation,
             )
@@ -87,6 +88,7 @@ def _answers(record: Record, board: Board | None) -> list[_Answer]:
             binary.get(key),
             record.predictions.get(key),
             rows[key].reference if key in rows else None,
+            rows[key].accepted if key in rows else None,
             rows[key].credit == 1 if key in rows else None,
             record.explanations.get(key),
         )

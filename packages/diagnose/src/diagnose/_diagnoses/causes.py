@@ -15,7 +15,7 @@ from diagnose._differences.differences import Blame
 from diagnose._explanations.marking import Kind
 from diagnose._misses.miss import Diagnosis, Miss, Part
 from diagnose._misses.parts import cause_of
-from diagnose._scores.hits import hits
+from diagnose._scores.hits import is_right
 from diagnose._scores.scoring import Score
 
 _KINDS = {
@@ -155,7 +155,7 @@ def _hits_without(miss: Miss, parts: Sequence[Part]) -> bool:
         answer = miss.calls.board_output_on_situation
     else:
         answer = (miss.answer or 0) - math.fsum(part.effect or 0 for part in parts)
-    return hits(answer, miss.reference, binary=miss.binary)
+    return is_right(answer, miss.reference, miss.accepted, binary=miss.binary)
 
 
 def _weightiest_first(cause: Cause) -> tuple[float, int, str, str]:

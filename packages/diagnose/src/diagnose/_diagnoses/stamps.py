@@ -26,6 +26,7 @@ def records_digest(runs: Sequence[ScoredRun]) -> str:
         ]
         rows = [
             [row.scenario_id, row.variable, row.answer, row.reference, row.binary, row.weight]
+            + ([] if row.accepted is None else [row.accepted])
             for row in scored.score.rows
         ]
         about = [scored.label, scored.simulated, len(scored.run.waiting), len(scored.damaged)]

@@ -16,7 +16,7 @@ from diagnose._misses.read_instead import matches, read_instead
 from diagnose._protocols import Household, Output
 from diagnose._records.record import Record
 from diagnose._repairs.attribution import output_of
-from diagnose._scores.hits import hits
+from diagnose._scores.hits import hits, is_right
 from diagnose._wording import amount
 
 _MOST_MISTAKES = 3
@@ -32,7 +32,8 @@ def classify(
     record: Record, household: Household, output: Output, calls: list[Calculation]
 ) -> Miss | None:
     answer, reference = record.predictions.get(output.key), household.references[output.key]
-    if output.key in record.absent or hits(answer, reference, binary=output.binary):
+    accepted = getattr(household, "accepted", {}).get(output.key)
+    if output.key in record.absent or is_right(answer, reference, accepted, binary=output.binary):
         return None
     record, calls = record.about(output.key), made_for(output.key, calls)
 
@@ -44,6 +45,7 @@ def classify(
             key=output.key,
             binary=output.binary,
             reference=reference,
+            accepted=accepted,
             answer=answer,
             category=category,
             explanation=explanation,
@@ -89,7 +91,8 @@ def classify(
     if absent or (value is not None and hits(answer, value, binary=output.binary)):
         why = f"The model's situation gives {got}, not {amount(reference, binary=output.binary)}."
         return miss("wrong_input_mapping", why, **evidence)
-    verdict = "is right" if hits(value, reference, binary=output.binary) else "also misses"
+    right = is_right(value, reference, accepted, binary=output.binary)
+    verdict = "is right" if right else "also misses"
     return miss(
         "answer_differs_from_tool",
         f"The calculator returned {got}, which {verdict}, but the model answered {said}.",

@@ -18,6 +18,7 @@ from diagnose._misses.changed_law import under_changed_law
 from diagnose._misses.luck import Luck
 from diagnose._misses.miss import Diagnosis, Miss, with_calls
 from diagnose._misses.parts import parts_of
+from diagnose._misses.replaced import replaced_keys, replaced_misses
 from diagnose._misses.unread import resolve
 from diagnose._protocols import Evaluator, Household, Output, Reviewing
 from diagnose._records.record import Record, RecordError
@@ -95,6 +96,7 @@ class Inquiry:
             misses = [_marked(miss, markings.get((index, miss.key))) for miss in found.misses]
             misses = [attrs.evolve(miss, parts=parts_of(miss)) for miss in misses]
             misses = [self._under_changed_law(miss, records[index]) for miss in misses]
+            misses += replaced_misses(records[index], self.household)
             causes = (each.undiagnosed for each in misses if each.undiagnosed)
             return attrs.evolve(
                 found,
@@ -116,7 +118,9 @@ class Inquiry:
 
     @functools.cached_property
     def _outputs(self) -> Mapping[str, Output]:
-        return {o.key: o for o in self.household.outputs if o.key not in self.household.excluded}
+        """Those whose causes are sought."""
+        others = {*self.household.excluded, *replaced_keys(self.household)}
+        return {o.key: o for o in self.household.outputs if o.key not in others}
 
     @functools.cached_property
     def _luck(self) -> Luck:

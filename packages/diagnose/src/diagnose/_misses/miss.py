@@ -82,7 +82,7 @@ class Miss:
     """One answer that is not its reference: whose it is, the verdict, and the evidence.
 
     `model` is the run's label and `key` the output. `program` and `score_cost`, which is from 0 to
-    1, are filled in when a whole run is diagnosed.
+    1, are filled in when a whole run is diagnosed. `accepted` is a second right value, by a ruling.
 
     `explanation` is the verdict in sentences, and `detail` a note on the category. `parts` are the
     things that went wrong. `undiagnosed` is the cause where the engine could not be asked.
@@ -98,6 +98,7 @@ class Miss:
     program: str = ""
     binary: bool
     reference: float
+    accepted: float | None = None
     answer: float | None
     score_cost: float = 0.0
 

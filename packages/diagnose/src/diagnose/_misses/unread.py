@@ -16,7 +16,7 @@ from diagnose._misses.miss import Miss, with_calls
 from diagnose._protocols import Describing, Evaluator, Household, Output
 from diagnose._records.record import Record
 from diagnose._repairs.attribution import output_of
-from diagnose._scores.hits import hits
+from diagnose._scores.hits import hits, is_right
 from diagnose._wording import amount
 
 
@@ -67,7 +67,7 @@ def resolve(
             **evidence_of(best, "holds the submitted value"),
         )
 
-    right = hits(values[main], miss.reference, binary=output.binary)
+    right = is_right(values[main], miss.reference, miss.accepted, binary=output.binary)
     miss = attrs.evolve(
         miss,
         detail=_why_it_stands(output, bool(holding), agreeing),

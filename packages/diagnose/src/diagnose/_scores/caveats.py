@@ -1,7 +1,7 @@
 """What a reader must know before quoting a score. Every place that shows one prints these."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from diagnose._records.record import UNKNOWN_MODEL
 from diagnose._runs.conditions import undated
@@ -10,6 +10,7 @@ from diagnose._scores.choices import Scoring
 from diagnose._scores.metrics import EXACT
 from diagnose._scores.pairing import Pairing
 from diagnose._scores.rescoring import Rescoring
+from diagnose._scores.scoring import ScoredRow
 from diagnose._scores.searches import Contamination
 from diagnose._scores.usage import held_spend
 from diagnose._statistics.differences import ScoreDifference
@@ -80,6 +81,7 @@ def caveats_of_score(
     contamination: Contamination | None,
 ) -> tuple[str, ...]:
     own = scoring_notes(scored.scorer.scoring) + [_COMPLETE_ONLY] * scored.complete_only
+    own += ruling_notes(scored.score.rows)
     if (paired := scored.paired_score) and len(paired.rows) < len(scored.score.rows):
         own.append(
             f"The baseline has only {len(paired.households):,} of the "
@@ -135,6 +137,12 @@ def scoring_notes(scoring: Scoring) -> list[str]:
         return []
     counts = " Counts of right outputs stay by exact match." if scoring.metric != EXACT else ""
     return [f"Scores are {scoring.words}, and so are not PolicyBench's headline score.{counts}"]
+
+
+def ruling_notes(rows: Iterable[ScoredRow]) -> list[str]:
+    count = sum(row.accepted is not None for row in rows)
+    note = f"By the board's rulings, a second value is right too for {plural(count, 'reference')}."
+    return [note] if count else []
 
 
 def contamination_notes(name: str, found: Contamination) -> list[str]:

@@ -12,3 +12,11 @@ def hits(answer: float | None, reference: float, *, binary: bool = False) -> boo
     if binary:
         return answer in (0, 1) and answer == reference
     return abs(answer - reference) <= TOLERANCE_USD + FLOAT_SLACK
+
+
+def is_right(
+    answer: float | None, reference: float, accepted: float | None, *, binary: bool
+) -> bool:
+    """Whether it hits the reference, or the second value that a ruling has `accepted`."""
+    values = (reference,) if accepted is None else (reference, accepted)
+    return any(hits(answer, each, binary=binary) for each in values)

@@ -113,9 +113,12 @@ def asked_of_both(
         return asked if before else {}
     if other:
         return asked_of(other.standing, asked)
-    errors = board.prediction_errors(run.model) if isinstance(board, AnsweredWithErrors) else {}
-    frozen = {id: frozenset(own) - _never_replied(errors.get(id, {})) for id, own in before.items()}
-    return asked_of_all(asked, frozen)
+    return asked_of_all(asked, asked_of_frozen(run.model, before, board))
+
+
+def asked_of_frozen(model: str, answers: Answers, board: Board) -> Asked:
+    errors = board.prediction_errors(model) if isinstance(board, AnsweredWithErrors) else {}
+    return {id: frozenset(own) - _never_replied(errors.get(id, {})) for id, own in answers.items()}
 
 
 def _never_replied(errors: Mapping[str, str]) -> set[str]:

@@ -78,6 +78,11 @@ def answer(value: float | None, binary: bool, currency: str = "$") -> Cell:
     return Cell(wording.answer(value, binary, currency), value)
 
 
+def reference(value: float, accepted: float | None, binary: bool, currency: str = "$") -> Cell:
+    parts = value if accepted is None else {"": value, "or": accepted}
+    return Cell(wording.reference(value, accepted, binary, currency), parts)
+
+
 def gap(usd: float | None) -> Cell:
     """Dollars by which an answer is too high, with their sign."""
     if usd is None:

@@ -47,6 +47,12 @@ def answer(value: float | None, binary: bool, currency: str = "$") -> str:
     return dollars(value, currency)
 
 
+def reference(value: float, accepted: float | None, binary: bool, currency: str = "$") -> str:
+    """With the second value that a ruling accepts, if there is one."""
+    values = (value,) if accepted is None else (value, accepted)
+    return " or ".join(answer(each, binary, currency) for each in values)
+
+
 def chance(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 

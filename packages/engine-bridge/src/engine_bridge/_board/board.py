@@ -17,7 +17,12 @@ from engine_bridge._board.prompts import render_prompt
 from engine_bridge._board.reading.ancestors import Ancestor, read_lineage
 from engine_bridge._board.reading.definitions import Definitions
 from engine_bridge._board.reading.law import read_stored_law
-from engine_bridge._board.reading.predictions import Prediction, Predictions, read_predictions
+from engine_bridge._board.reading.predictions import (
+    Prediction,
+    Predictions,
+    read_predictions,
+    read_predictions_file,
+)
 from engine_bridge._board.reading.prompts import CONTRACTS, Prompt, Prompts, read_prompts
 from engine_bridge._board.reading.provenance import (
     check_format,
@@ -166,6 +171,18 @@ class Board:
         return {
             scenario_id: {key: each.value for key, each in answers.items()}
             for scenario_id, answers in self._answers_of(model).items()
+        }
+
+    def predictions_with(
+        self, path: str | os.PathLike[str]
+    ) -> dict[str, dict[str, dict[str, float | None]]]:
+        """Each frozen model's `predictions`, and those of a file, which win for a model in both."""
+        more = read_predictions_file(Path(path), self.households)
+        if not more:
+            raise BoardError(f"{path} has no answer to anything that the board asks")
+        return {
+            model: {id: {key: each.value for key, each in own.items()} for id, own in given.items()}
+            for model, given in (self._predictions | more).items()
         }
 
     def prediction_errors(self, model: str) -> dict[str, dict[str, str]]:

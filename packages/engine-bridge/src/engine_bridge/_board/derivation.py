@@ -1,15 +1,22 @@
 """How the engine comes to a household's reference."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import attrs
 
+from engine_bridge._board.board import Board
 from engine_bridge._board.households import Household
 from engine_bridge._board.oracle import agree
 from engine_bridge._board.outputs import Output
 from engine_bridge._calculator import Calculator
+from engine_bridge._derivations.asking import output_names
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._errors import BridgeError
+
+_AT_ONCE = 64
 
 
 @attrs.frozen
@@ -82,6 +89,31 @@ def derive_reference(
     derivation = calculator.why(household, output.key if output else name, person)
     # One person's part of an output is not the output.
     return DerivedReference(household, None if person else output, derivation)
+
+
+def derive_references(
+    board: Board, calculator: Calculator, wanted: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], Derivation]:
+    """Each household and output's derivation, where the engine has one. Households run at once."""
+    keys: dict[str, list[str]] = defaultdict(list)
+    for scenario_id, key in dict.fromkeys(wanted):
+        keys[scenario_id].append(key)
+
+    def derive(household: Household) -> list[Derivation | None]:
+        names = output_names(household)
+        return calculator.derive(household.situation, [names[key] for key in keys[household.id]])
+
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        found = list(pool.map(derive, map(board.household, keys)))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return {
+        (scenario_id, key): derivation
+        for scenario_id, own in zip(keys, found, strict=True)
+        for key, derivation in zip(keys[scenario_id], own, strict=True)
+        if derivation
+    }
 
 
 def _answer(value: float | None, output: Output) -> str:

@@ -35,6 +35,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(
         answer=wording.answer,
+        reference=wording.reference,
         cost=wording.cost,
         plural=wording.plural,
         points=wording.points,

@@ -100,7 +100,9 @@ def _answers(
         {
             "Output": lambda row: row.variable,
             "Answer": lambda row: cells.answer(row.answer, row.binary, currency),
-            "Reference": lambda row: cells.answer(row.reference, row.binary, currency),
+            "Reference": lambda row: cells.reference(
+                row.reference, row.accepted, row.binary, currency
+            ),
             "Verdict": verdict,
             "Explanation": lambda row: explanations.get(row.variable) or None,
         },

@@ -96,7 +96,7 @@ def _table(misses: Sequence[Miss], causes: _Filter) -> Table:
                 causes.options[name] for name in causes.values.get(miss.id, ())
             ),
             "Answer": lambda miss: cells.answer(miss.answer, miss.binary),
-            "Reference": lambda miss: cells.answer(miss.reference, miss.binary),
+            "Reference": lambda miss: cells.reference(miss.reference, miss.accepted, miss.binary),
             "Answer minus reference": lambda miss: cells.gap(miss.gap),
             "Points lost": lambda miss: cells.lost(miss.score_cost),
             "Explanation": lambda miss: miss.explanation,

@@ -14,7 +14,7 @@ from diagnose.report._run import tables
 from diagnose.report._run.page import misses_by_outcome
 from diagnose.report._scores import worth_notes
 from diagnose.report._screen import Screen
-from diagnose.report.wording import answer, counted, plural, points, spend
+from diagnose.report.wording import answer, counted, plural, points, reference, spend
 
 _SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing of any real model."
 # Without the calculator there are hundreds of misses, and the files hold them all.
@@ -91,10 +91,11 @@ def diagnosis_screen(
 def _about_a_miss(miss: Miss, several: bool) -> Iterator[str]:
     where = f"{miss.scenario_id} ({miss.state}) {miss.variable}"
     yield f"{where}, {miss.model}" if several else where
-    given, reference = answer(miss.answer, miss.binary), answer(miss.reference, miss.binary)
+    given = answer(miss.answer, miss.binary)
+    right = reference(miss.reference, miss.accepted, miss.binary)
     gap = f" ({miss.gap_in_words})" if miss.gap_in_words and not miss.binary else ""
     verdict = ", ".join(filter(None, [miss.category, miss.finding]))
-    yield f"{given}, against a reference of {reference}{gap}: {verdict}"
+    yield f"{given}, against a reference of {right}{gap}: {verdict}"
     yield miss.explanation
     if miss.calls.ambiguous:
         yield f"The verdict is {miss.detail}."

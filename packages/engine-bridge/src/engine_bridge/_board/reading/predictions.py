@@ -34,7 +34,7 @@ Predictions = dict[str, dict[str, dict[str, Prediction]]]
 
 def read_predictions(folder: Path, households: Sequence[Household]) -> Predictions:
     paths = files.plain_and_packed(folder, files.PREDICTIONS)
-    found = [_read(path, households) for path in paths]
+    found = [read_predictions_file(path, households) for path in paths]
     if len(found) > 1 and found[0] != found[1]:
         raise BoardError(f"{paths[0]} and {paths[1].name} hold different answers: remove one")
     return found[0] if found else {}
@@ -55,7 +55,7 @@ def predictions_bytes(predictions: Predictions, without: Collection[str] = ()) -
     return gzip.compress(csv_bytes(columns, (row[: len(columns)] for row in rows)), mtime=0)
 
 
-def _read(path: Path, households: Sequence[Household]) -> Predictions:
+def read_predictions_file(path: Path, households: Sequence[Household]) -> Predictions:
     asked = {
         (household.id.casefold(), output.key.casefold()): (household.id, output)
         for household in households

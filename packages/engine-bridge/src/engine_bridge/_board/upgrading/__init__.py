@@ -1,1 +1,1 @@
-"""The same households on the installed engine, with the references that moved."""
+"""A new board from an old one: on the installed engine, or with rulings."""

@@ -17,9 +17,14 @@ from engine_bridge._board.rulings.applying import as_stated, with_decisions
 from engine_bridge._board.rulings.moves import disagreements, find_moves
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import json_bytes, require_room
-from engine_bridge._board.succession import Upgrade, lineage_after, read_draft, write_successor
 from engine_bridge._board.upgrading.lost_names import require_known_names
 from engine_bridge._board.upgrading.renaming import Renaming
+from engine_bridge._board.upgrading.succession import (
+    Upgrade,
+    lineage_after,
+    read_draft,
+    write_successor,
+)
 from engine_bridge._cache.identity import version
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError, EngineError

@@ -7,7 +7,7 @@ from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.importing.copying import portable_files
 from engine_bridge._board.rulings.trial import Rulings, try_rulings
 from engine_bridge._board.storage.writing import require_room
-from engine_bridge._board.succession import Upgrade, write_successor
+from engine_bridge._board.upgrading.succession import Upgrade, write_successor
 from engine_bridge._calculator import Calculator
 
 
