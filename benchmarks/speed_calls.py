@@ -30,6 +30,35 @@ def write_study():
     )
 
 
+def write_people(count):
+    chance, rows = random.Random(count), []
+    for number in range(count):
+        state = chance.choice(["CA", "FL", "GA", "IL", "NY", "OH", "PA", "TX"])
+        for role in ["head", "spouse", "child1", "child2"][: chance.randint(1, 4)]:
+            is_child = role.startswith("child")
+            rows.append(
+                {
+                    "household": f"family_{number}",
+                    "person": role,
+                    "state": state,
+                    "age": chance.randint(0, 17) if is_child else chance.randint(25, 64),
+                    "employment_income": "" if is_child else f"${chance.randint(0, 60_000):,}",
+                    "pre_subsidy_rent": chance.randint(6_000, 20_000) if role == "head" else "",
+                }
+            )
+    _write("people.csv", rows)
+
+
+def compute_and_audit():
+    from engine_bridge import Calculator, audit_board, read_board
+
+    board = read_board("built")
+    asked = sorted({output.variables[0] for each in board.households for output in each.outputs})
+    with Calculator.for_board(board) as calculator:
+        calculator.evaluate([each.situation for each in board.households], asked)
+        audit_board(board, calculator, likely_only=True)
+
+
 def write_calls(count):
     chance = random.Random(count)
     with Path("calls.jsonl").open("w") as file:

@@ -49,6 +49,12 @@ ROWS = [
     # The size is the number of households.
     Row("board new", "pilot board new --households {n} --seed 1913 --out-dir board",
         engine=True, is_cold=True),
+    Row("people", "call write_people {n}", size=20, is_timed=False),
+    Row("board build", "pilot board build people.csv --out-dir built", "people", 20,
+        engine=True, is_cold=True, is_new=True),
+    # What building cannot avoid. The row above should take at most a fifth longer.
+    Row("compute and audit", "call compute_and_audit", "board build", 20,
+        engine=True, is_cold=True, is_new=True),
     Row("law file", "call write_law", size=None, is_timed=False),
     Row("board new law", "pilot board new --households {n} --seed 1913 --hard --law law.toml "
         "--out-dir board", "law file", engine=True, is_cold=True, is_new=True),

@@ -159,6 +159,13 @@ def test_import(pilot, tmp_path):
     assert not (tmp_path / "board" / "data.json").exists()
 
 
+def test_import_names_the_run_folders_inside(pilot, tmp_path):
+    runs = [small_board(tmp_path / "snapshot" / name) for name in ("runs/us", "uk")]
+    result = pilot("board", "import", tmp_path / "snapshot", "--out-dir", tmp_path / "board")
+    assert (result.code, (tmp_path / "board").exists()) == (2, False)
+    assert all(str(run) in result.err for run in runs)
+
+
 @pytest.mark.engine
 def test_new(pilot, tmp_path):
     """A generated board is written, and is said to be synthetic."""

@@ -3,6 +3,7 @@
 from engine_bridge._board.audit.audit import Audit, Question, audit_board
 from engine_bridge._board.audit.files import question_rows, write_audit
 from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.building.build import BuiltBoard, OpenQuestion, build_board
 from engine_bridge._board.cliffs.cliff import EligibilityCliff
 from engine_bridge._board.cliffs.search import find_cliffs
 from engine_bridge._board.derivation import DerivedReference, derive_reference, derive_references
@@ -50,6 +51,7 @@ __all__ = [
     "Board",
     "BoardError",
     "BridgeError",
+    "BuiltBoard",
     "Calculator",
     "Change",
     "ChangeOfLaw",
@@ -65,6 +67,7 @@ __all__ = [
     "Line",
     "NormalCall",
     "OldLaw",
+    "OpenQuestion",
     "OtherCountryError",
     "Output",
     "Parameter",
@@ -81,6 +84,7 @@ __all__ = [
     "Upgrade",
     "VariableInfo",
     "audit_board",
+    "build_board",
     "derive_reference",
     "derive_references",
     "find_cliffs",

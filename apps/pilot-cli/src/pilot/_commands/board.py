@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
+import attrs
 from cyclopts import App, Parameter
 
 from contracts import write_json
 from diagnose import require_outside_boards, write_csv
-from engine_bridge import generate_board, import_board, measure_drift, upgrade_board
+from engine_bridge import build_board, generate_board, import_board, measure_drift, upgrade_board
 from pilot._boards import open_board, open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._options import AsJson, LawOption, NoCache, ReformOption
-from pilot._screens.board import show_board, show_drift, show_upgrade
+from pilot._screens.board import show_board, show_built, show_drift, show_upgrade
 from pilot._screens.terminal import print_json, say, table, warn
 
 app = App(name="board", help="Import, generate, check, audit and upgrade boards.")
@@ -88,6 +89,43 @@ def new(
         table(("program", "scored references that are not zero"), contents["nonzero"].items())
         show_board(contents)
         say("The households are synthetic, and not representative of the population.")
+    return FINE
+
+
+@app.command
+def build(
+    spreadsheet: Path,
+    /,
+    *,
+    out_dir: NewBoard,
+    year: int = 2026,
+    law: LawOption = None,
+    outputs: Annotated[Sequence[str], Parameter(negative=(), consume_multiple=True)] = (),
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> int:
+    """Make a board of your own households, with references from the installed engine.
+
+    A reference that rests on something which the spreadsheet does not say is excluded.
+
+    Parameters
+    ----------
+    spreadsheet
+        A CSV or xlsx file with one row a person: household, person, state, age and any inputs.
+    year
+        The year that is asked about.
+    outputs
+        What to ask, in place of PolicyBench's outputs: any of those, or variables of the engine.
+    """
+    built = build_board(
+        spreadsheet, out_dir, year=year, law=law, outputs=outputs, cache=not no_cache
+    )
+    for warning in built.board.warnings:
+        warn(f"warning: {warning}")
+    if as_json:
+        print_json(built.board.describe() | {"questions": [*map(attrs.asdict, built.questions)]})
+    else:
+        show_built(built)
     return FINE
 
 

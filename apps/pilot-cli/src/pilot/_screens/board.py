@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from engine_bridge import Change, Drift, Upgrade
+from engine_bridge import BuiltBoard, Change, Drift, Upgrade
 from pilot._screens.terminal import say, table
 
 _MOST_LISTED = 20
+_MOST_NAMED = 4
 _DECIDED = {
     "keep": "keeps",
     "exclude": "excludes",
@@ -37,6 +38,18 @@ def show_board(contents: Mapping[str, Any]) -> None:
         lines["Change of law"] += " reference(s)"
     for title, text in lines.items():
         say(f"{title + ':':<16}{text}")
+
+
+def show_built(built: BuiltBoard) -> None:
+    show_board(built.board.describe())
+    if built.questions:
+        say("\nThese references are excluded, since the spreadsheet leaves a question open.")
+        say("To have them scored, fill in the column on those households' rows and build again.")
+    for each in built.questions:
+        listed = ", ".join(f"{key} of {name}" for name, key in each.excluded[:_MOST_NAMED])
+        more = len(each.excluded) - _MOST_NAMED
+        say(f"\n{each.text}\n  Column:   {each.remedy}")
+        say(f"  Excluded: {listed}" + (f" and {more:,} more" if more > 0 else ""))
 
 
 def show_drift(drift: Drift) -> None:

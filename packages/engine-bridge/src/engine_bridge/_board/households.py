@@ -9,6 +9,7 @@ import attrs
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Inputs, Person, Scenario
 from engine_bridge._calls.change_of_law import ChangeOfLaw
+from engine_bridge._vocabulary import NOTHING_HIDDEN
 
 Situation = dict[str, Any]
 #: A ruling's decision, which is empty while it is undecided.
@@ -116,6 +117,7 @@ def build_household(
     situation = true_situation(scenario, implied)
     outputs = tuple(output for output in outputs if output.key in references)
     names = (name for units in situation.values() for unit in units.values() for name in unit)
+    hidden = () if NOTHING_HIDDEN in scenario.statements else filter(is_hidden, names)
     return Household(
         id=scenario_id,
         state=scenario.state,
@@ -124,7 +126,7 @@ def build_household(
         outputs=outputs,
         references={each.key: references[each.key] for each in outputs},
         excluded={each.key: excluded[each.key] for each in outputs if each.key in excluded},
-        hidden_inputs=frozenset(filter(is_hidden, names)),
+        hidden_inputs=frozenset(hidden),
         statements=scenario.statements,
     )
 

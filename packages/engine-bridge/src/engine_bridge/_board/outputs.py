@@ -130,10 +130,14 @@ def possible_outputs(people: Sequence[str], own: Iterable[Definition] = ()) -> t
     return tuple(outputs)
 
 
-def usual_outputs(adults: Sequence[str], children: Sequence[str]) -> tuple[Output, ...]:
-    """The outputs that PolicyBench asks: the standard ones, but Head Start only of children."""
+def usual_outputs(
+    adults: Sequence[str], children: Sequence[str], chosen: Sequence[Definition] = ()
+) -> tuple[Output, ...]:
+    """The outputs of the chosen groups or else PolicyBench's, but Head Start only of children."""
+    groups = {each.group for each in chosen} or STANDARD
     return tuple(
         each
-        for each in possible_outputs([*adults, *children])
-        if each.person in children or not _STATED[each.group].get("children_only")
+        for each in possible_outputs([*adults, *children], chosen)
+        if each.group in groups
+        and (each.person in children or not _STATED.get(each.group, {}).get("children_only"))
     )

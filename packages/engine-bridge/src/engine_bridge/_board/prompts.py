@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine_bridge._board import labels
-from engine_bridge._board.households import HOURS, USUAL_HOURS, Household, is_hidden
-from engine_bridge._vocabulary import STATE_NAMES
+from engine_bridge._board.households import HOURS, USUAL_HOURS, Household
+from engine_bridge._vocabulary import NOTHING_HIDDEN, STATE_NAMES, TO_THE_CENT
 
 # "Unless listed otherwise" covers the inputs whose default in the engine is not zero or false.
 _ASSUMPTIONS = """\
@@ -17,6 +17,11 @@ and hourly rates. A negative income is a loss.
 does not include utilities, and business, farm and rental income is qualified business income.
 - Anything else that is not listed is zero or false.
 - The household files its tax returns, and takes up every credit and benefit that it can get."""
+# What a statement takes back of those assumptions, and the words in its place.
+_SUPERSEDED = {
+    TO_THE_CENT: ("whole dollars a year", "dollars a year"),
+    NOTHING_HIDDEN: ("- The household files", "- Unless listed otherwise, the household files"),
+}
 
 _UNITS = {"tax_units": "Tax unit", "spm_units": "Benefit unit", "households": "Household"}
 
@@ -53,15 +58,17 @@ def render_facts(household: Household, amounts: Mapping[tuple[str, str], str] | 
     state = household.state
     place = f"{STATE_NAMES[state]} ({state})" if state in STATE_NAMES else state
     assumptions = "\n- ".join([_ASSUMPTIONS, *household.statements])
+    for statement in _SUPERSEDED.keys() & household.statements:
+        assumptions = assumptions.replace(*_SUPERSEDED[statement], 1)
     sections = [assumptions, f"State: {place}\nYear: {household.year}"]
     if household.law:
         sections.insert(0, household.law.statement)
     for name, inputs in household.situation["people"].items():
         written = {key: text for (who, key), text in (amounts or {}).items() if who == name}
-        sections.append("\n".join([f"Person: {name}", *_lines(inputs, written)]))
+        sections.append("\n".join([f"Person: {name}", *_lines(household, inputs, written)]))
     for group, title in _UNITS.items():
         for inputs in household.situation[group].values():
-            if lines := _lines(inputs, {}):
+            if lines := _lines(household, inputs, {}):
                 sections.append("\n".join([f"{title}:", *lines]))
     return "\n\n".join(sections)
 
@@ -70,11 +77,14 @@ def label(variable: str) -> str:
     return labels.LABELS.get(variable, variable.replace("_", " "))
 
 
-def _lines(inputs: Mapping[str, Any], written: Mapping[str, str]) -> list[str]:
+def _lines(
+    household: Household, inputs: Mapping[str, Any], written: Mapping[str, str]
+) -> list[str]:
+    has_cents = TO_THE_CENT in household.statements
     texts = {
-        name: _value(name, *dated.values())
+        name: _value(name, next(iter(dated.values())), has_cents=has_cents)
         for name, dated in inputs.items()
-        if name not in ("members", "state_code") and not is_hidden(name)
+        if name not in ("members", "state_code") and name not in household.hidden_inputs
     }
     texts |= {name: f"${text}" for name, text in written.items()}
     titles = {name: label(name) for name in texts}
@@ -85,7 +95,7 @@ def _lines(inputs: Mapping[str, Any], written: Mapping[str, str]) -> list[str]:
     return [f"- {titles[name]}: {texts[name]}" for name in order]
 
 
-def _value(variable: str, value: bool | float | str) -> str:
+def _value(variable: str, value: bool | float | str, *, has_cents: bool) -> str:
     if isinstance(value, str):
         if variable == "county" and "_" in value:
             county, _, state = value.rpartition("_")
@@ -94,8 +104,9 @@ def _value(variable: str, value: bool | float | str) -> str:
     if isinstance(value, bool) or variable in labels.FLAGS:
         return "yes" if value else "no"
     if variable in labels.MONEY:
-        dollars = round(value)
-        return f"-${-dollars:,}" if dollars < 0 else f"${dollars:,}"
+        dollars = value if has_cents and value % 1 else round(value)
+        size = f"{abs(dollars):,.2f}" if dollars % 1 else f"{abs(dollars):,}"
+        return f"-${size}" if dollars < 0 else f"${size}"
     # Without the engine there is no telling whether an unlabelled number is money, so it is
     # shown as given: a rate must not be rounded to zero.
     return f"{value:,.12g}"

@@ -28,8 +28,8 @@ HEAD, SPOUSE = "is_tax_unit_head", "is_tax_unit_spouse"
 YEARS = range(2000, 2101)
 
 _TERRITORIES = ("GU", "MP", "PR", "PW", "VI")
-_MAX_PEOPLE = 16
-_MAX_TEXT = 64
+MAX_PEOPLE = 16
+MAX_TEXT = 64
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
 UNITS = ("tax_unit_inputs", "spm_unit_inputs", "household_inputs")
 
@@ -106,7 +106,7 @@ def _person(value: object, where: str) -> Person:
     name = fields.get("name")
     if not _is_short_text(name) or name != str(name).strip():
         raise BoardError(
-            f"{where}.name must be one line of 1 to {_MAX_TEXT} characters, not {quote(name)}"
+            f"{where}.name must be one line of 1 to {MAX_TEXT} characters, not {quote(name)}"
         )
     own: dict[str, Any] = {key: fields.get(key) for key in ("age", "employment_income")}
     inputs = _inputs(fields.get("inputs"), f"{where}.inputs")
@@ -120,8 +120,8 @@ def _person(value: object, where: str) -> Person:
 
 
 def _check_people(people: tuple[Person, ...], where: str) -> None:
-    if not 1 <= len(people) <= _MAX_PEOPLE:
-        raise BoardError(f"{where}: {len(people)} people; a household has 1 to {_MAX_PEOPLE}")
+    if not 1 <= len(people) <= MAX_PEOPLE:
+        raise BoardError(f"{where}: {len(people)} people; a household has 1 to {MAX_PEOPLE}")
     names = [person.name for person in people]
     keys = [output.key.casefold() for output in possible_outputs(names)]
     if len(set(keys)) < len(keys):
@@ -161,4 +161,4 @@ def _check_value(name: str, value: object, where: str) -> None:
 
 
 def _is_short_text(value: object) -> bool:
-    return isinstance(value, str) and 0 < len(value) <= _MAX_TEXT and value.isprintable()
+    return isinstance(value, str) and 0 < len(value) <= MAX_TEXT and value.isprintable()

@@ -16,7 +16,7 @@ from engine_bridge._doubts import from_engine, from_facts
 from engine_bridge._doubts.links import Links
 from engine_bridge._doubts.reading import Kind, Reading, Subject
 from engine_bridge._doubts.setting import Evaluator, Setting, Values
-from engine_bridge._vocabulary import vocabulary
+from engine_bridge._vocabulary import NOTHING_HIDDEN, TO_THE_CENT, vocabulary
 
 Tier = Literal["likely", "possible"]
 
@@ -226,7 +226,7 @@ def _as_entered(subject: Subject, hidden: Collection[str]) -> Iterator[Reading]:
             likely=True,
             question="cents",
             text="What are the cents that the prompt rounds away?",
-            settles="Amounts are given to the cent.",
+            settles=TO_THE_CENT,
             input="cents",
             situation=rounded,
         )
@@ -236,7 +236,7 @@ def _as_entered(subject: Subject, hidden: Collection[str]) -> Iterator[Reading]:
             likely=True,
             question="hidden_flags",
             text="Who is the head, who the spouse, and does the household file and claim?",
-            settles="Each person's role, and whether the household files and claims, is listed.",
+            settles=NOTHING_HIDDEN,
             input=" ".join(sorted(hidden)),
             situation=entered((), hidden),
         )

@@ -30,6 +30,15 @@ def in_inputs(case: Case) -> Iterator[Misreading]:
             yield _negative(case, each, least)
 
 
+def impossibility(variable: VariableInfo, number: float) -> str | None:
+    """Why no household can have this value, if none can."""
+    if (largest := _largest(variable)) is not None:
+        return None if 0 <= number <= largest else f"it is from 0 to {shown(largest)}"
+    if abs(number) >= _MOST_MONEY and _is_money(variable):
+        return "it is a billion dollars or more"
+    return "it cannot be negative" if number < 0 and _is_positive(variable) else None
+
+
 def _largest(variable: VariableInfo) -> float | None:
     if variable.unit == "/1" and not variable.computed and variable.default == 0:
         return 1

@@ -11,5 +11,8 @@ def vocabulary(topic: str) -> dict[str, Any]:
     return tomllib.loads((files(__name__) / f"{topic}.toml").read_text(encoding="utf-8"))
 
 
+#: A prompt that makes one of these statements keeps cents, or shows the flags that others hide.
+TO_THE_CENT = "Amounts are given to the cent."
+NOTHING_HIDDEN = "Each person's role, and whether the household files and claims, is listed."
 STATE_NAMES: dict[str, str] = vocabulary("places")["states"]
 STATE_INPUTS: tuple[str, ...] = tuple(vocabulary("places")["inputs"]["state"])

@@ -12,7 +12,9 @@ from engine_bridge._board.reading.predictions import predictions_bytes
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import about_bytes, json_bytes, require_room, write_files
 from engine_bridge._calculator import Calculator
+from engine_bridge._errors import BoardError
 
+_DEEPEST_RUN = 4
 _COPIED = (
     files.SCENARIOS,
     files.REFERENCES,
@@ -39,6 +41,7 @@ def import_board(
     """
     target = Path(path)
     require_room(target)
+    _refuse_a_folder_of_runs(Path(folder))
     source = read_board(folder)
     contents = portable_files(source)
     if source._predictions:
@@ -50,6 +53,18 @@ def import_board(
             require_assumed(reform, source, calculator, cache=True)
     write_files(target, contents)
     return read_board(target)
+
+
+def _refuse_a_folder_of_runs(folder: Path) -> None:
+    if (folder / files.SCENARIOS).exists():
+        return
+    found = (folder.glob("*/" * depth + files.SCENARIOS) for depth in range(1, _DEEPEST_RUN + 1))
+    runs = sorted(
+        p.parent for paths in found for p in paths if p.with_name(files.REFERENCES).exists()
+    )
+    if runs:
+        listed = "".join(f"\n  {run}" for run in runs)
+        raise BoardError(f"{folder} is no run folder, but holds these. Import one of them:{listed}")
 
 
 def portable_files(source: Board) -> dict[str, bytes]:

@@ -128,16 +128,22 @@ class Definitions:
         if not binary and not (variable.unit or "").startswith("currency"):
             why = f"the engine does not say that {variable.name} is money ({where})"
             raise BoardError(self._in_doubt(group, why))
-        whose = ", for {person}" if personal else ""
-        if variable.entity == "person" and not personal:
-            whose = ", for any member" if binary else ", of all members together"
-        return Definition(
-            group=group,
-            variables=(variable.name,),
-            binary=binary,
-            personal=personal,
-            description=variable.label + whose,
-        )
+        return definition_of(variable, personal=personal)
+
+
+def definition_of(variable: VariableInfo, *, personal: bool) -> Definition:
+    """The output that asks for a variable which is money, or yes or no."""
+    binary = variable.value_type == "bool"
+    whose = ", for {person}" if personal else ""
+    if variable.entity == "person" and not personal:
+        whose = ", for any member" if binary else ", of all members together"
+    return Definition(
+        group=PERSONAL + variable.name if personal else variable.name,
+        variables=(variable.name,),
+        binary=binary,
+        personal=personal,
+        description=variable.label + whose,
+    )
 
 
 def _read(path: Path) -> Iterator[Definition]:

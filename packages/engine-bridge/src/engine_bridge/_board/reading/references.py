@@ -20,16 +20,22 @@ _MAX_ID = 100
 _MAX_REFERENCE = 1e10
 
 
+def id_problem(name: str) -> str | None:
+    if len(name) <= _MAX_ID and _SAFE_ID.fullmatch(name) and not _DEVICE.fullmatch(name):
+        return None
+    return (
+        f"cannot be a file's name; use up to {_MAX_ID} of A-Z, a-z, 0-9, '_', '-' and '.', "
+        "starting with a letter or digit"
+    )
+
+
 def read_scenarios(path: Path) -> dict[str, Scenario]:
     """The scenarios by id, in the order of their ids."""
     rows: dict[str, Row] = {}
     for row in read_rows(path, ("scenario_id", "scenario_json")):
         name = row.cells[0]
-        if len(name) > _MAX_ID or not _SAFE_ID.fullmatch(name) or _DEVICE.fullmatch(name):
-            raise BoardError(
-                f"{row.where}: scenario_id {quote(name)} cannot be a file's name; use up to "
-                f"{_MAX_ID} of A-Z, a-z, 0-9, '_', '-' and '.', starting with a letter or digit"
-            )
+        if problem := id_problem(name):
+            raise BoardError(f"{row.where}: scenario_id {quote(name)} {problem}")
         if (first := rows.setdefault(name.casefold(), row)) is not row:
             raise BoardError(
                 f"{row.where}: duplicate scenario_id {name} (also in row {first.number})"

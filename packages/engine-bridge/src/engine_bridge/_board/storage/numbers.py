@@ -35,10 +35,17 @@ def read_numbers(rows: Sequence[Row], binary: Sequence[bool]) -> list[float]:
 
 
 def _readings(row: Row, binary: bool) -> dict[str, float]:
-    """The cell's value under each decimal mark that can read it."""
     text = row.cells[-1]
     if binary and text.casefold() in _TRUTH:
         return dict.fromkeys(_PATTERNS, _TRUTH[text.casefold()])
+    if not (readings := readings_of(text)):
+        cause = f"{quote(text)} is not a number" if text else "the number is missing"
+        raise BoardError(f"{row.where}: {cause}")
+    return readings
+
+
+def readings_of(text: str) -> dict[str, float]:
+    """The text's value under each decimal mark that can read it."""
     parts = _SIGNED.fullmatch(text.replace("\u2212", "-"))
     assert parts is not None
     minus = parts["minus"] or ""
@@ -49,10 +56,7 @@ def _readings(row: Row, binary: bool) -> dict[str, float]:
         if text.count("$") <= 1 and pattern.fullmatch(digits):
             value = float(re.sub(f"[^0-9eE+{mark}-]", "", digits).replace(mark, "."))
             readings[mark] = 0.0 - value if minus else value
-    if not readings or not all(map(math.isfinite, readings.values())):
-        cause = f"{quote(text)} is not a number" if text else "the number is missing"
-        raise BoardError(f"{row.where}: {cause}")
-    return readings
+    return readings if all(map(math.isfinite, readings.values())) else {}
 
 
 def _decimal_mark(rows: Sequence[Row], readings: Sequence[dict[str, float]]) -> str | None:

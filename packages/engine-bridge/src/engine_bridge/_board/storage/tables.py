@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -38,13 +38,19 @@ class Row:
         return f"{self.path}, row {self.number}"
 
 
-def read_rows(
-    path: Path, columns: Sequence[str], *, others: Callable[[str], bool] = lambda _: False
-) -> Iterator[Row]:
-    """The cells under `columns`, in that order, of each row that is not empty.
+@attrs.frozen
+class Table:
+    """A header, in lower case, and each row below it with the number that a spreadsheet shows."""
 
-    `others` says which further columns to keep.
-    """
+    header_row: int
+    header: list[str]
+    separator: str
+    records: Iterator[tuple[int, list[str]]]
+
+
+@contextmanager
+def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
+    """The table whose header has these columns."""
     # PolicyBench's predictions keep whole replies in a cell, far past the module's default limit.
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
     is_workbook = path.suffix.lower() in workbooks.SUFFIXES
@@ -52,21 +58,33 @@ def read_rows(
         above, header_line, separator = _find_header(path, lines, columns)
         records = _records(path, chain([header_line], lines), separator, above + 1)
         header = [_column_name(cell) for cell in next(records)[1]]
+        yield Table(above + 1, header, separator, records)
+
+
+def read_rows(
+    path: Path, columns: Sequence[str], *, others: Callable[[str], bool] = lambda _: False
+) -> Iterator[Row]:
+    """The cells under `columns`, in that order, of each row that is not empty.
+
+    `others` says which further columns to keep.
+    """
+    with open_table(path, columns) as table:
+        header = table.header
         while not header[-1]:
             header.pop()
         for column in columns:
             if header.count(column) > 1:
-                raise BoardError(f"{path}, row {above + 1}: duplicate column {column}")
+                raise BoardError(f"{path}, row {table.header_row}: duplicate column {column}")
         places = [header.index(column) for column in columns]
         further = {name for name in header if name and name not in columns and others(name)}
-        for number, cells in records:
+        for number, cells in table.records:
             wanted = tuple(cells[place] if place < len(cells) else "" for place in places)
-            if not any(cells) or _repeats_header(wanted, columns):
+            if not any(cells) or repeats_header(wanted, columns):
                 continue
             kept = {
                 name: cell for name, cell in zip(header, cells, strict=False) if name in further
             }
-            row = Row(path, number, separator, wanted, kept)
+            row = Row(path, number, table.separator, wanted, kept)
             _check_width(row, cells, len(header), max(places))
             yield row
 
@@ -121,7 +139,7 @@ def _column_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", cell.strip().lstrip("\ufeff")).casefold()
 
 
-def _repeats_header(cells: Sequence[str], columns: Sequence[str]) -> bool:
+def repeats_header(cells: Sequence[str], columns: Sequence[str]) -> bool:
     """Whether this is the header again, as where one file was appended to another."""
     return all(_column_name(cell) == column for cell, column in zip(cells, columns, strict=True))
 

@@ -1,4 +1,4 @@
-"""Invented scenarios as a board: their references, and the content of each file."""
+"""New scenarios as a board: their references, and the content of each file."""
 
 import json
 from collections import defaultdict
@@ -9,12 +9,13 @@ import attrs
 from engine_bridge._board.households import Household, build_household
 from engine_bridge._board.law.moved import law_files, require_effect
 from engine_bridge._board.oracle import calculate_outputs
-from engine_bridge._board.outputs import usual_outputs
-from engine_bridge._board.scenarios import Scenario
+from engine_bridge._board.outputs import Definition, usual_outputs
+from engine_bridge._board.scenarios import SPOUSE, Scenario
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.tables import csv_bytes
 from engine_bridge._board.storage.writing import about_bytes, json_bytes, references_bytes
 from engine_bridge._calculator import Calculator
+from engine_bridge._errors import BoardError
 
 YEAR = 2026
 
@@ -27,10 +28,16 @@ class Exclusion:
     note: str
 
 
-def with_references(scenarios: Mapping[str, Scenario], calculator: Calculator) -> list[Household]:
+def with_references(
+    scenarios: Mapping[str, Scenario], calculator: Calculator, chosen: Sequence[Definition] = ()
+) -> list[Household]:
     households = []
     for name, each in scenarios.items():
-        outputs = usual_outputs([p.name for p in each.adults], [p.name for p in each.children])
+        outputs = usual_outputs(
+            [p.name for p in each.adults], [p.name for p in each.children], chosen
+        )
+        if not outputs:
+            raise BoardError(f"{name} can be asked none of the outputs, since it has no children")
         unknown = {output.key: 0.0 for output in outputs}
         households.append(build_household(name, each, outputs, unknown, {}))
     return [
@@ -49,7 +56,7 @@ def board_files(
     calculator: Calculator,
     about: Mapping[str, object],
 ) -> dict[str, bytes]:
-    """The content of each file of a synthetic board, whose references `calculator` gave."""
+    """The content of each file of a new board, whose references `calculator` gave."""
     bundle = {"model_package": "policyengine-us", "model_version": calculator.engine_version}
     if calculator.law:
         excluded: dict[str, dict[str, str]] = defaultdict(dict)
@@ -57,11 +64,14 @@ def board_files(
             excluded[each.scenario_id][each.variable] = each.note
         require_effect([attrs.evolve(h, excluded=excluded[h.id]) for h in households], calculator)
         about = {**about, "format": files.NEWEST_FORMAT, "law": calculator.law.name}
+    about = {"synthetic": True, **about}
+    source = "synthetic" if about["synthetic"] else "spreadsheet"
     return {
         **law_files(households, calculator),
-        files.ABOUT: about_bytes({"synthetic": True, **about}),
+        files.ABOUT: about_bytes(about),
         files.SCENARIOS: csv_bytes(
-            _SCENARIO_COLUMNS, (_scenario_row(name, each) for name, each in scenarios.items())
+            _SCENARIO_COLUMNS,
+            (_scenario_row(name, each, source) for name, each in scenarios.items()),
         ),
         files.REFERENCES: references_bytes((each.id, each.references) for each in households),
         files.EXCLUSIONS: json_bytes(
@@ -89,13 +99,14 @@ _SCENARIO_COLUMNS = (
 )
 
 
-def _scenario_row(name: str, scenario: Scenario) -> list[object]:
-    alone = "head_of_household" if scenario.children else "single"
+def _scenario_row(name: str, scenario: Scenario, source: str) -> list[object]:
+    is_couple = any(person.inputs.get(SPOUSE) for person in scenario.adults)
+    alone = "head_of_household" if len(scenario.people) > 1 else "single"
     fields = {
         "id": name,
         "country": "us",
-        "filing_status": "joint" if len(scenario.adults) > 1 else alone,
-        "source_dataset": "synthetic",
+        "filing_status": "joint" if is_couple else alone,
+        "source_dataset": source,
         **attrs.asdict(
             scenario, filter=lambda field, value: field.name != "statements" or bool(value)
         ),

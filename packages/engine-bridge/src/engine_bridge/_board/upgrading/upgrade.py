@@ -117,7 +117,7 @@ def _notes(parent: Board, board: Board, reform: str | None) -> Iterator[str]:
         yield "The board's own prompts are unchanged: they may state what was renamed or dropped."
     if reform:
         yield "The new references assume the reform: give --reform wherever the board is used."
-    elif not parent.conventions and not about(parent).get("synthetic"):
+    elif not parent.conventions and "synthetic" not in about(parent):
         yield (
             "The board has no conventions, so the new references are the plain engine's. If the "
             "old ones assumed any, some changes come from that."
