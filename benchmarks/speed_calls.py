@@ -91,6 +91,48 @@ def write_predictions(count):
     meta.write_text(json.dumps(json.loads(meta.read_text()) | {"num_scenarios": count}))
 
 
+def _board_of_answers(count):
+    """A board of 100 households with 20 outputs each, and the epochs that make so many answers."""
+    ids, keys = [f"h{number}" for number in range(100)], [f"tax_{number}" for number in range(20)]
+    facts = json.dumps({"country": "uk", "adults": [{"name": "adult"}]})
+    Path("board").mkdir()
+    _write("board/scenarios.csv", [{"scenario_id": id, "scenario_json": facts} for id in ids])
+    asked = [{"scenario_id": id, "variable": key, "value": 500} for id in ids for key in keys]
+    _write("board/reference_outputs.csv", asked)
+    return [(epoch, id) for epoch in range(1, count // len(asked) + 1) for id in ids], keys
+
+
+def write_workbook(count):
+    from openpyxl import Workbook
+
+    (samples, keys), book, chance = _board_of_answers(count), Workbook(), random.Random(count)
+    book.active.append(["model", "epoch", "scenario_id", "variable", "prediction", "explanation"])
+    for epoch, id in samples:
+        for key in keys:
+            value = round(chance.uniform(0, 1000), 2)
+            book.active.append(["model", epoch, id, key, value, f"So. value = {value}"])
+    book.save("answers.xlsx")
+
+
+def write_log(count):
+    from inspect_ai import log
+    from inspect_ai.model import ChatMessageUser, ModelOutput
+
+    (samples, keys), chance, written = _board_of_answers(count), random.Random(count), []
+    for epoch, id in samples:
+        values = {key: round(chance.uniform(0, 1000), 2) for key in keys}
+        outputs = {
+            key: {"value": v, "explanation": f"So. value = {v}"} for key, v in values.items()
+        }
+        reply = ModelOutput.from_content("model", json.dumps({"outputs": outputs}))
+        prompt = ChatMessageUser(content="A fact. " * 400)
+        asked = {"input": prompt.text, "target": "", "messages": [prompt, reply.message]}
+        written.append(log.EvalSample(id=id, epoch=epoch, output=reply, **asked))
+    empty = {"dataset": log.EvalDataset(), "config": log.EvalConfig()}
+    spec = log.EvalSpec(created="2026-01-01T00:00:00", task="board", model="mockllm/model", **empty)
+    log.write_eval_log(log.EvalLog(status="success", eval=spec, samples=written), "answers.eval")
+
+
 def _rows(path):
     with Path(path).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
@@ -191,6 +233,26 @@ def read_board():
     import engine_bridge
 
     assert engine_bridge.read_board("wide").households
+
+
+def read_board_alone():
+    import diagnose
+
+    assert diagnose.read_board("wide").households
+
+
+def read_workbook():
+    import diagnose
+
+    assert len(diagnose.read_predictions("answers.xlsx", "board")) > 1
+
+
+def read_log():
+    import contracts
+    import diagnose
+
+    runs = diagnose.read_predictions("answers.eval", "board", read_answers=contracts.read_answers)
+    assert all(record.status == "complete" for run in runs for record in run.records)
 
 
 def evaluate():

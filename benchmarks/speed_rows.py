@@ -1,5 +1,6 @@
 """What `speed.py` times. A new command or library call gets a row here."""
 
+from importlib.util import find_spec
 from typing import NamedTuple
 
 
@@ -98,6 +99,14 @@ ROWS = [
         "predictions", 200),
     Row("engine_bridge.read_board", "call read_board", "predictions", 200),
     Row("diagnose.compare_runs", "call compare_predictions", "predictions", 200),
+    Row("diagnose.read_board", "call read_board_alone", "predictions", 200, is_new=True),
+
+    # The size is the number of answers. The log's rows need the extra `inspect`.
+    Row("workbook", "call write_workbook {n}", size=20_000, is_timed=False),
+    Row("diagnose.workbook", "call read_workbook", "workbook", 20_000, is_new=True),
+    Row("log", "call write_log {n}", size=20_000, is_timed=False),
+    Row("diagnose.inspect_log", "call read_log", "log", 20_000, is_new=True,
+        is_timed=find_spec("inspect_ai") is not None),
 
     # The size is the number of calculations.
     Row("calls", "call write_calls {n}", "oracle", is_timed=False),

@@ -18,7 +18,9 @@ EXAMPLE = Path(__file__).parents[1] / "examples/inspect_task.py"
 
 
 def answer(**changed):
-    outputs = {k: {"value": v, "explanation": f"value = {v}"} for k, v in (REFERENCES | changed).items()}
+    outputs = {
+        k: {"value": v, "explanation": f"value = {v}"} for k, v in (REFERENCES | changed).items()
+    }
     return json.dumps({"outputs": outputs})
 
 
@@ -78,7 +80,12 @@ def test_only_the_models_own_failures_are_misses(board, monkeypatch, form):
     replies = [None, ("No.", "content_filter"), (f"Perhaps {answer()} or", "max_tokens"), "Hello."]
     log = write_log(board, replies, monkeypatch, log_format=form)
     (run,) = read_predictions(log, board, read_answers=read_answers)
-    assert [r.status for r in run.records] == ["provider_error", "refused", "truncated", "incomplete"]
+    assert [r.status for r in run.records] == [
+        "provider_error",
+        "refused",
+        "truncated",
+        "incomplete",
+    ]
     assert "the server is down" in run.records[0].error
     assert {value for own in run.answers.values() for value in own.values()} == {None}
 
