@@ -97,7 +97,9 @@ def with_a_law(folder):
 def with_a_ruling(folder):
     ruled = {"scenario_id": "h1", "variable": "snap", "decision": "either", "ruling": "r"}
     ruled |= {"reason": "Unsaid.", "stated": 1200.0, "value": 900.004, "what_if": {}}
-    write_json(folder / "rulings.json", {"rulings": [], "references": [ruled]})
+    ruled |= {"decided_on": "2026-01-01", "binary": False, "scored": True}
+    ruling = {"name": "r", "reason": "Unsaid.", "decision": "either", "set": {"rent": 1}}
+    write_json(folder / "rulings.json", {"rulings": [ruling], "references": [ruled]})
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from pathlib import Path
 from diagnose._records.record import RunError
 
 YES_OR_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-_SPACES = str.maketrans("\u2212\u00a0\u202f\u2019\u00a3\u20ac", "-  '$$")
-# One sign of money, before or after the digits; and one sign, or an accountant's brackets.
+_SPACES = str.maketrans("\u2212\u00a0\u202f\u2019", "-  '")
+# One dollar sign, before or after the digits; and one sign, or an accountant's brackets.
 _SHAPES = [
     re.compile(shape.replace("DIGITS", r" *(?P<digits>[0-9.,][-+0-9.,' eE]*+) *"))
     for shape in (
@@ -35,9 +35,13 @@ _DIGITS = {
 }
 
 
-def read_numbers(path: Path, cells: Mapping[int, str], separator: str) -> dict[int, float]:
+def read_numbers(
+    path: Path, cells: Mapping[int, str], separator: str, currency: str = "$"
+) -> dict[int, float]:
     """The number in each cell of one column, by row. Raises `RunError` with the row at fault."""
-    read = functools.cache(_readings)
+    # The shapes are written for dollars, and a sign of any other money makes no number.
+    swap = str.maketrans(f"${currency}", f"{currency}$") if currency else {}
+    read = functools.cache(lambda text: _readings(text.translate(swap)))
     readings = {row: read(text) for row, text in cells.items()}
     decided = next(((row, min(found)) for row, found in readings.items() if len(found) == 1), None)
     for row, found in readings.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 
 from diagnose._records.record import RunError
-from diagnose._runs.board import Board
+from diagnose._runs.board import Board, currency_of
 from diagnose._sources.numbers import YES_OR_NO, read_numbers
 from diagnose._sources.table import read_table
 
@@ -93,7 +93,8 @@ def read_rows(path: Path, board: Board, wanted: Collection[str] | None) -> dict[
             predictions[number] = YES_OR_NO.get(text.casefold(), text) if output.binary else text
         if cost := _filled(cells, "total_cost_usd"):
             costs[number] = cost
-    values, prices = (read_numbers(path, own, separator) for own in (predictions, costs))
+    values = read_numbers(path, predictions, separator, currency_of(board))
+    prices = read_numbers(path, costs, separator)
     for row in (row for model in models.values() for row in model.rows):
         row.value, row.cost_usd = values.get(row.number), prices.get(row.number)
     return dict(models)

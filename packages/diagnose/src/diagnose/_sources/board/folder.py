@@ -128,7 +128,10 @@ def read_board(path: str | os.PathLike[str]) -> BoardFolder:
         )
     scenarios, country = questions.read_scenarios(folder / "scenarios.csv")
     programs = Programs(folder / "outputs.json", country)
-    references = questions.read_references(folder / "reference_outputs.csv", scenarios, programs)
+    currency = _CURRENCIES.get(country, "")
+    references = questions.read_references(
+        folder / "reference_outputs.csv", scenarios, programs, currency
+    )
     by_program: dict[str, set[float]] = defaultdict(set)
     for output, value in (pair for own in references.values() for pair in own.items()):
         by_program[output.group].add(value)
@@ -175,7 +178,7 @@ def read_board(path: str | os.PathLike[str]) -> BoardFolder:
             path=folder.resolve(),
             identity=identity.digest(content),
             country=country,
-            currency=_CURRENCIES.get(country, ""),
+            currency=currency,
             households=households,
             weights=weights,
             law=_Law(law["law"]["name"], law["law"]["statement"]) if law else None,

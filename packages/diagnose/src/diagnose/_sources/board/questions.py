@@ -37,7 +37,7 @@ def read_scenarios(path: Path) -> tuple[Scenarios, str]:
 
 
 def read_references(
-    path: Path, scenarios: Scenarios, programs: Programs
+    path: Path, scenarios: Scenarios, programs: Programs, currency: str
 ) -> dict[str, dict[Output, float]]:
     """Each household's references, in the order of a prompt."""
     ids, people = {id.casefold(): id for id in scenarios}, {}
@@ -54,7 +54,7 @@ def read_references(
         if (first := rows[id].setdefault(output, number)) != number:
             raise RunError(f"{where}: a duplicate reference. The first is in row {first}.")
         texts[number] = YES_OR_NO.get(text.casefold(), text) if output.binary else text
-    numbers = read_numbers(path, texts, separator)
+    numbers = read_numbers(path, texts, separator, currency)
     for id, own in rows.items():
         if not own:
             raise RunError(f"{path} has no reference for {id}.")
