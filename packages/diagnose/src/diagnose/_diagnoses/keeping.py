@@ -11,7 +11,7 @@ from diagnose._diagnoses.tables import diagnosis_tables
 from diagnose._diagnoses.tidy import write_parts
 from diagnose._explanations.explaining import may_try
 from diagnose._explanations.readings import Reader, Reading
-from diagnose._explanations.readings_file import stored_readings, with_new, write_readings
+from diagnose._explanations.readings_file import stored_readings, updated, write_readings
 from diagnose._files import require_outside_boards, write_csv, write_json, write_text
 from diagnose._protocols import Evaluator
 from diagnose._scores.scored_run import ScoredRun
@@ -34,7 +34,7 @@ def write_diagnoses(
     for run in runs:
         require_outside_boards(run.results_folder / _FILE)
     stored = [reading for run in runs for reading in stored_readings(run.results_folder)]
-    known = with_new(stored, readings)
+    known = updated(stored, readings)
     found = diagnose_runs(runs, evaluator, progress=progress, readings=known, readers=readers)
     for each in found.runs:
         write_diagnosis(each.scored.results_folder, each.summary, [each.scored])

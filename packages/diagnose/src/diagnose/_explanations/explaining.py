@@ -6,6 +6,7 @@ reader's, and any that were stored or given. Further readers then get the misses
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import attrs
 
@@ -16,14 +17,13 @@ from diagnose._explanations.checker.checking import Checked, admitted, check
 from diagnose._explanations.findings import Conventions, conventions_of, marking_of
 from diagnose._explanations.marking import Marking, Source
 from diagnose._explanations.path import Path, listed_amounts
-from diagnose._explanations.readings import BUILT_IN, Case, Reader, Reading
+from diagnose._explanations.readings import OWN_READERS, SEARCH, WORKSHEET, Case, Reader, Reading
 from diagnose._explanations.rounds import Rounds, Work, together
 from diagnose._explanations.search.searching import Slip, rank, search, slips_of, try_slips
 from diagnose._explanations.worksheets import read_worksheet
 from diagnose._protocols import Deriving, Describing
 
 _TRIES = 2
-_WORKSHEET, _SEARCH = "worksheet", "search"
 
 
 @attrs.define(eq=False)
@@ -39,8 +39,7 @@ class _Miss:
     @property
     def best(self) -> Checked:
         """Of two that say as much, one from outside wins, in whatever order they were checked."""
-        own = (BUILT_IN, _WORKSHEET, _SEARCH)
-        return max(self.found, key=lambda c: (*_worth(c), c.reading.reader not in own))
+        return max(self.found, key=lambda c: (*_worth(c), c.reading.reader not in OWN_READERS))
 
     @property
     def is_open(self) -> bool:
@@ -69,8 +68,7 @@ def explain(
         for miss, trouble in zip(works, ended, strict=True):
             miss.trouble = trouble
 
-    keys = ((case.model, case.scenario_id, case.output.key) for case in cases)
-    run({miss: _first(miss, given[key]) for miss, key in zip(misses, keys, strict=True)})
+    run({miss: _begin(miss, given[miss.case.reading("", ()).miss]) for miss in misses})
     for reader in readers:
         for tries in range(_TRIES):
             asked = {}
@@ -80,50 +78,49 @@ def explain(
                     asked[miss] = attrs.evolve(miss.case, earlier=own[-1] if own else None)
             proposed = reader.read(list(asked.values())) if asked else ()
             new = zip(asked, proposed, strict=True)
-            run({miss: _try(miss, [reading], "explanation") for miss, reading in new if reading})
+            run({miss: _read(miss, [[reading]]) for miss, reading in new if reading})
     return [
         miss.trouble or marking_of(miss.best, miss.found, miss.conventions, miss.readings)
         for miss in misses
     ]
 
 
-def _first(miss: _Miss, given: Sequence[Reading]) -> Work[None]:
+def _begin(miss: _Miss, given: Sequence[Reading]) -> Work[None]:
     case = miss.case
 
     def with_conventions() -> Work[None]:
         miss.conventions = yield from conventions_of(case)
 
     if lines := read_worksheet(case):
-        own = _try(miss, [case.reading(_WORKSHEET, lines)], "worksheet")
+        own = [case.reading(WORKSHEET, lines)]
     else:
-        own = _try(miss, built_in.propose(case) or [case.reading(_SEARCH, ())], "explanation")
-    others = (_try(miss, [reading], "explanation") for reading in given)
-    yield from together([with_conventions(), own, *others])
-    # The work ends in another order than it began.
-    order = {reading.claims: index for index, reading in enumerate(given, 1)}
-    miss.readings.sort(key=lambda r: 0 if r.reader == BUILT_IN else order.get(r.claims, 0))
-    miss.found.sort(key=lambda checked: order.get(checked.reading.claims, 0))
+        own = built_in.propose(case) or [case.reading(SEARCH, ())]
+    yield from together([with_conventions(), _read(miss, [own, *([each] for each in given)])])
 
 
-def _try(miss: _Miss, readings: Sequence[Reading], source: Source) -> Work[None]:
-    """Of a reader's alternatives, likeliest first, the search goes on from the best."""
+def _read(miss: _Miss, tries: Sequence[Sequence[Reading]]) -> Work[None]:
+    for found in (yield from together(_try(miss, readings) for readings in tries)):
+        miss.found += found
+        if found[0].reading.reader not in (WORKSHEET, SEARCH):
+            miss.readings.append(found[0].outcome)
+
+
+def _try(miss: _Miss, readings: Sequence[Reading]) -> Work[list[Checked]]:
+    """The best of a reader's alternatives, after the search; then any that tell `follows`."""
     case = miss.case
+    source: Source = "worksheet" if readings[0].reader == WORKSHEET else "explanation"
     alternatives = [admitted(case, reading, source) for reading in readings]
     steps = {line.step for each in alternatives for line in each.working.lines if line.is_figure}
 
-    def check_all() -> Work[object]:
-        return (yield from together(map(check, alternatives)))
-
     # An amount will mostly need the slips, which then cost no round of their own.
     early = () if all(each.working.is_bare for each in alternatives) else miss.slips
-    yield from together([check_all(), try_slips(case, early, steps)])
+    works: list[Work[Any]] = [try_slips(case, early, steps), *map(check, alternatives)]
+    tried, *_ = yield from together(works)
     best = max(alternatives, key=lambda each: (not each.is_refused, *_worth(each)))
     found = best
     if not best.is_refused and (best.parts or not best.working.is_bare):
-        found = yield from search(best, (yield from try_slips(case, miss.slips, steps)))
-    miss.found += [found, *(each for each in alternatives[:1] if each is not best)]
-    if source != "worksheet" and best.reading.reader != _SEARCH:
-        miss.readings.append(found.outcome)
+        found = yield from search(best, tried or (yield from try_slips(case, miss.slips, steps)))
+    return [found, *(each for each in alternatives if each is not best and each.follows)]
 
 
 def _worth(checked: Checked) -> tuple[float, ...]:

@@ -12,7 +12,7 @@ from diagnose._explanations.checker.lines import what_if
 from diagnose._explanations.checker.quotes import Text
 from diagnose._explanations.checker.sentences import sentences, yes_or_no
 from diagnose._explanations.marking import Figure, Marking
-from diagnose._explanations.readings import Case, Reading
+from diagnose._explanations.readings import SEARCH, Case, Reading
 from diagnose._explanations.rounds import Work
 from diagnose._protocols import Threshold, WhatIf
 from diagnose._scores.hits import hits
@@ -121,7 +121,7 @@ def _explained(marking: Marking, checked: Checked) -> Marking:
         finding=checked.finding,
         kind=largest.kind,
         provision=largest.provision,
-        reader=checked.reading.reader if is_read else "search",
+        reader=checked.reading.reader if is_read else SEARCH,
         steps=tuple(steps),
         chance=checked.chance,
         others=tuple(map(sentences, checked.others)),
@@ -148,7 +148,7 @@ def _the_boards(marking: Marking, conventions: Conventions, case: Case) -> Marki
         marking,
         finding="reproduced",
         blame="board",
-        reader="search",
+        reader=SEARCH,
         explanation=f"The reference rests on the board's own value for {joined(list(tables))}, "
         f"which its prompt does not state. Without the board's conventions, the engine gives the "
         f"model's {said}.",

@@ -22,8 +22,8 @@ ClaimType = Literal[
     "result",
     "no_working",
 ]
-#: The name of the reader that needs no key.
-BUILT_IN = "built-in"
+#: Our own readers, whose readings are made anew for nothing.
+OWN_READERS = BUILT_IN, WORKSHEET, SEARCH = "built-in", "worksheet", "search"
 #: No working leads to a larger amount, and sums of such amounts overflow.
 LARGEST = 1e12
 _MOST_CLAIMS = 60

@@ -2,16 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import attrs
 
-from diagnose._explanations.readings import BUILT_IN, Reading, ReadingError, read_claims, shown
+from diagnose._explanations.readings import OWN_READERS, Reading, ReadingError, read_claims, shown
 from diagnose._files import write_text
 from diagnose._records.record import RunError
+from diagnose._wording import listed
 
 READINGS_FILE = "readings.jsonl"
+_FORMAT = 1
 _LARGEST_FILE = 200_000_000
 _NAMES = ("model", "scenario_id", "variable", "reader")
 
@@ -45,31 +47,39 @@ def read_readings(path: str | os.PathLike[str], *, model: str = "") -> ReadingsF
     """Read anyone's readings. Raises `RunError` only if the file itself cannot be read.
 
     A line without a `model` is of this one. One without a `reader` goes by the file's name, and so
-    does one that claims to be the built-in reader's, whose own are always made anew.
+    does one that names a reader of our own, whose readings are always made anew.
     """
     found = _read(Path(path), {"model": model, "reader": Path(path).name})
     lines = {
-        number: attrs.evolve(each, reader=Path(path).name) if each.reader == BUILT_IN else each
+        number: attrs.evolve(each, reader=Path(path).name) if each.reader in OWN_READERS else each
         for number, each in found.lines.items()
     }
     return attrs.evolve(found, lines=lines)
 
 
 def stored_readings(folder: Path) -> list[Reading]:
-    """Those beside a diagnosis that cannot be made again for nothing."""
+    """Those beside a diagnosis that cannot be made again for nothing. Raises `RunError` if the
+    file is damaged, since it is about to be written over."""
     path = folder / READINGS_FILE
-    found = _read(path, {}).readings if path.exists() else ()
-    return [reading for reading in found if reading.reader != BUILT_IN]
+    if not path.exists():
+        return []
+    found = _read(path, {})
+    if found.malformed:
+        causes = listed([f"line {number}: {cause}" for number, cause in found.malformed.items()])
+        raise RunError(f"{path} is damaged ({causes}). Mend or remove those lines.")
+    return [reading for reading in found.readings if reading.reader not in OWN_READERS]
 
 
 def write_readings(folder: Path, readings: Iterable[Reading]) -> None:
-    write_text(folder / READINGS_FILE, "".join(f"{json.dumps(r.as_json())}\n" for r in readings))
+    lines = (json.dumps({"format": _FORMAT, **reading.as_json()}) + "\n" for reading in readings)
+    write_text(folder / READINGS_FILE, "".join(lines))
 
 
-def with_new(stored: Sequence[Reading], given: Iterable[Reading]) -> list[Reading]:
-    """Each given one counts once. Two stored ones that are alike were two tries, and both stay."""
-    known, new = set(map(_unchecked, stored)), {_unchecked(each): each for each in given}
-    return [*stored, *(reading for bare, reading in new.items() if bare not in known)]
+def updated(stored: Iterable[Reading], given: Iterable[Reading]) -> list[Reading]:
+    """What a reader now says of a miss replaces what it said before."""
+    given = list(given)
+    anew = {(reading.miss, reading.reader) for reading in given}
+    return [*(each for each in stored if (each.miss, each.reader) not in anew), *given]
 
 
 def _unchecked(reading: Reading) -> Reading:
@@ -104,7 +114,9 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _reading(given: object, defaults: Mapping[str, str]) -> Reading:
     if not isinstance(given, Mapping):
         raise ReadingError("it is not a JSON object")
-    if unknown := given.keys() - attrs.fields_dict(Reading).keys():
+    if given.get("format", _FORMAT) != _FORMAT:
+        raise ReadingError(f"its format is not {_FORMAT}, the only one that this release reads")
+    if unknown := given.keys() - {"format", *attrs.fields_dict(Reading)}:
         raise ReadingError(f"it has the unknown field {shown(min(unknown))}")
     names = {name: given.get(name) or defaults.get(name) for name in _NAMES}
     if lacking := [name for name, text in names.items() if not (isinstance(text, str) and text)]:

@@ -27,7 +27,9 @@ def together(works: Iterable[Work[T]]) -> Work[list[T]]:
         asked = {}
         for index, (work, values) in running.items():
             try:
-                asked[index] = work.send(values)
+                while not (questions := work.send(values)):
+                    values = []
+                asked[index] = questions
             except StopIteration as end:
                 results[index] = end.value
         if not asked:
@@ -54,6 +56,8 @@ class Rounds:
         while due:
             wanted: dict[tuple[int, str], tuple[WhatIf, set[str]]] = {}
             keys: dict[int, list[tuple[int, str]]] = {}
+            # All models' misses of an output ask for the same slips, which are written out once.
+            written: dict[int, tuple[WhatIf, tuple[int, str]]] = {}
             for index, values in due.items():
                 household, work = jobs[index]
                 try:
@@ -61,8 +65,11 @@ class Rounds:
                 except StopIteration as end:
                     results[index] = end.value
                     continue
-                keys[index] = [(id(household), json.dumps(what_if)) for what_if, _ in questions]
-                for key, (what_if, variables) in zip(keys[index], questions, strict=True):
+                keys[index] = []
+                for what_if, variables in questions:
+                    if id(what_if) not in written:
+                        written[id(what_if)] = what_if, (id(household), json.dumps(what_if))
+                    keys[index].append(key := written[id(what_if)][1])
                     if new := set(variables).difference(self._known.setdefault(key, {})):
                         wanted.setdefault(key, (what_if, set()))[1].update(new)
             troubles, due = self._ask(wanted), {}
