@@ -157,6 +157,15 @@ def test_an_amount_that_is_read_to_no_effect_exposes_nothing():
     assert (found.lucky, found.exposed) == ((FEDERAL, STATE), (FEDERAL,))
 
 
+def test_a_person_left_out_exposes_only_the_answers_that_they_reach():
+    """The spouse has no wages, and a dollar of deductions."""
+    couple = family(spouse={"student_loan_interest": 1})
+    results = {key: couple.references[key] for key in (FEDERAL, PAYROLL)}
+    alone = record(couple.references, call(HOME.situation, results))
+    found = diagnose_record(alone, couple, ToyReturn())
+    assert (found.lucky, found.exposed) == ((FEDERAL, PAYROLL), (FEDERAL,))
+
+
 def test_failed_calculations_are_explained_by_the_mistake_in_them():
     def failed(*problems):
         return FAILED | {"result": {"error": "validation", "problems": list(problems)}}

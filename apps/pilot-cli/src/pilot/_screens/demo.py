@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import boundary
-from diagnose import DiagnosisSummary, Miss, ScoredRun
+from diagnose import DiagnosisSummary, Miss, ScoredRun, shared_causes
 from diagnose.report.wording import points
 from pilot._screens.terminal import say, table
 
@@ -14,6 +14,7 @@ NOTICE = (
     "The households are invented, and the engine is real."
 )
 _WIDTH = 80
+_LEADING = 3
 
 
 def show_opening() -> None:
@@ -30,11 +31,15 @@ def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary])
             if run.baseline_run
         ),
     )
+    by_hand = [own for run, own in zip(runs, diagnoses, strict=True) if not run.run.has_calculator]
+    leading = shared_causes(by_hand)[:_LEADING]
+    named = (f"{cause.label} (+{points(cause.stake)})" for cause in leading)
+    say()
+    _paragraph(f"Without one, the causes that most points turn on are {'; '.join(named)}.")
     misses = [miss for diagnosis in diagnoses for miss in diagnosis.misses]
-    reproduced = [m for m in misses if m.finding == "reproduced" and m.calls.tool_value is None]
-    with_figures = [miss for miss in reproduced if miss.marking and miss.marking.figures]
+    stated = [m for cause in leading for m in cause.mended if m.marking and m.marking.figures]
     repaired = [miss for miss in misses if miss.attribution and miss.witness and not miss.binary]
-    _example("without the calculator", with_figures or reproduced)
+    _example("without the calculator", stated)
     _example("with it", repaired)
 
 

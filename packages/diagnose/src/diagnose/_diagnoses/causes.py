@@ -142,13 +142,13 @@ def _cause(name: str, found: Sequence[tuple[Miss, Sequence[Part]]]) -> Cause:
 def _hits_without(miss: Miss, parts: Sequence[Part]) -> bool:
     """Whether the answer would be right, were these parts of the miss mended and no other."""
     names = {part.cause for part in parts}
-    if (why := miss.attribution) and any(why.causes):
-        inputs = {cause_of(each) for each in why.differences}
-        if any(part.cause not in inputs for part in miss.parts):
-            # A change of law was set wrongly as well.
-            return False
-        mended = {each.name for each in why.differences if cause_of(each) in names}
-        return any(mended.issuperset(repair) for repair in why.minimal_repairs)
+    why = miss.attribution
+    inputs = {each.name: cause_of(each) for each in why.differences} if why else {}
+    if why and names <= {*inputs.values()}:
+        mended = {name for name, cause in inputs.items() if cause in names}
+        # A repair assumes that any change of law was set rightly.
+        is_all = all(part.cause in inputs.values() for part in miss.parts)
+        return is_all and any(mended.issuperset(repair) for repair in why.minimal_repairs)
     if miss.category in names:
         answer = miss.calls.tool_value
     elif miss.category == "wrong_variable_or_period" and parts[0].blame == "model":

@@ -102,7 +102,9 @@ class Evidence:
                 _stated(figure.claimed, figure),
                 _stated(figure.engine, figure),
                 effect,
-                _verdict(figure, after_an_error),
+                "differs"
+                if figure.wrong and miss.blame == "board"
+                else _verdict(figure, after_an_error),
                 figure.quote,
             )
             after_an_error |= figure.wrong

@@ -1,0 +1,78 @@
+"""Causes: what mending each would gain, and the tidy table that says the same."""
+
+import csv
+from collections import defaultdict
+
+import pytest
+from test_diagnosed_runs import HOME, scored
+from toy_return import FEDERAL, PAYROLL, ToyReturn
+from toy_world import call
+
+from diagnose import diagnose_runs, read_diagnosis, write_diagnosis
+
+OLD = "The standard deduction is $14,600. Taxable income = $65,000 - $14,600 = $50,400."
+TAX = "Tax = 10% x $12,400 + 12% x $38,000 = $5,800."
+#: Each output is a fifth of the score, and there are five runs.
+ONE_MISS = 0.2 / 5
+
+
+def entered(**facts):
+    head = {**HOME.situation["people"]["head"], **{k: {"2026": v} for k, v in facts.items()}}
+    situation = {**HOME.situation, "people": {"head": head}}
+    (found,) = ToyReturn().evaluate([situation], [FEDERAL])
+    value = found.values[FEDERAL]["unit"]
+    calls = [call(situation, {FEDERAL: value})]
+    return {"answer": value, "turns": [{"calls": calls}], "arm": "pe"}
+
+
+@pytest.fixture(scope="module")
+def runs():
+    with_tool = entered(student_loan_interest=1_000)
+    return [
+        scored("alone", HOME, FEDERAL, 5_800, f"{OLD} {TAX}"),
+        scored("twice", HOME, FEDERAL, 6_222, f"{OLD} {TAX} value = 6222"),
+        scored("silent", HOME, PAYROLL, 4_321.09),
+        scored("blank", HOME, PAYROLL, None),
+        scored("tool", HOME, FEDERAL, with_tool.pop("answer"), **with_tool),
+    ]
+
+
+@pytest.fixture(scope="module")
+def summary(runs):
+    return diagnose_runs(runs, ToyReturn()).summary
+
+
+def test_a_cause_gains_only_the_misses_that_it_alone_would_mend(summary):
+    """The model that also miscopied its result is mended by neither cause."""
+    found = {c.kind: (len(c.misses), len(c.mended), c.gain) for c in summary.causes}
+    assert found == {
+        "law_value": (2, 1, pytest.approx(ONE_MISS)),
+        "answer_off_working": (1, 0, 0),
+        "fact": (1, 1, pytest.approx(ONE_MISS)),
+        "": (1, 0, None),
+    }
+    first, *_, last = summary.causes
+    assert (first.provision, last.kind) == ("standard deduction", "answer_off_working")
+    assert [miss.model for miss in summary.unexplained] == ["silent"]
+
+
+def test_the_tidy_table_sums_to_the_causes_and_to_the_score_lost(summary, runs, tmp_path):
+    """With and without the calculator, a miss's effects sum to its answer less its reference."""
+    write_diagnosis(tmp_path, summary, runs)
+    assert read_diagnosis(tmp_path / "diagnosis.json").causes == summary.causes
+    with (tmp_path / "parts.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["model"] for row in rows] == ["alone", "twice", "twice", "silent", "blank", "tool"]
+    gains, effects = defaultdict(float), defaultdict(float)
+    for row in rows:
+        gains[row["cause"]] += float(row["gain"]) / len(runs)
+        effects[row["model"]] += float(row["effect"] or 0)
+    assert gains == pytest.approx({"": 0} | {c.name: c.gain or 0 for c in summary.causes})
+    assert effects == pytest.approx(
+        {"alone": 180, "twice": 602, "silent": 0, "blank": 0, "tool": -120}
+    )
+    assert sum(float(row["score_cost"]) for row in rows) == pytest.approx(5 * 0.2)
+    with (tmp_path / "misses.csv").open(newline="", encoding="utf-8") as file:
+        columns = [(r["kind"], r["provision"], r["follows"]) for r in csv.DictReader(file)]
+    assert columns[0] == ("law_value", "standard deduction", "yes")
+    assert (columns[1][0], columns[1][2], columns[2][:2]) == ("answer_off_working", "no", ("", ""))
