@@ -23,6 +23,13 @@ def write_law() -> None:
     )
 
 
+def write_rulings() -> None:
+    Path("rulings.toml").write_text(
+        '[[ruling]]\nname = "gift"\nreason = "A gift."\ndecision = "either"\n'
+        "set = { taxable_interest_income = 2000 }\n"
+    )
+
+
 def write_study():
     Path("study.toml").write_text(
         'board = "board"\nmodels = ["claude-opus-5.5", "gemini-4-argon"]\n'

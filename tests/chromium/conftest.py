@@ -34,6 +34,7 @@ def pages(tmp_path_factory, pilot):
         "findings": published / "report.html",
         "fifty": fifty / "forward.html",
         "seven": fifty / "seven.html",
+        "audit": made_pages.audit(tmp_path_factory.mktemp("audit")),
         "pair": fifty / "pair.html",
     }
 

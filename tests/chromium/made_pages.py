@@ -1,6 +1,7 @@
 """The runs behind the pages, written by hand and diagnosed on toy engines."""
 
 import contextlib
+from types import SimpleNamespace
 
 import pytest
 from made_runs import (
@@ -16,6 +17,9 @@ from made_runs import (
     write_csv,
 )
 from toy_return import ToyReturn
+
+from engine_bridge import Audit, Doubt, Question, read_board
+from pilot._audit.page import audit_page
 
 IDS = ("h1", "h2", "h3", "h4", "h5", "h6")
 FEDERAL = "federal_income_tax_before_refundable_credits"
@@ -138,3 +142,39 @@ def fifty_labels(folder, pilot):
         result = pilot("compare", *order, "--board", board, "--output", folder / f"{name}.html")
         assert result.code == 0, result.err
     return folder
+
+
+def audit(folder):
+    """Thirty-two likely questions and a possible one, on a made board with no engine."""
+    board = read_board(make_board(folder / "board"))
+
+    def question(number, tier):
+        names = {"tier": tier, "kind": "unread", "text": f"Does gift {number} count? {HOSTILE}"}
+        names["settles"] = f"It does not. {'x' * 500}"
+        doubts = tuple(
+            Doubt(
+                **names,
+                question=f"gift-{number}",
+                scenario_id=id,
+                variable="snap",
+                binary=False,
+                input="gifts",
+                because="employment_income",
+                reference=1200.0,
+                alternative_value=900.0,
+                scored=True,
+                witness={"what_if": {"steps": [{"variable": "gifts", "value": 3000.0}]}},
+                setting=None,
+                matching_alternative=(HOSTILE,),
+            )
+            for id in (("h1", "h2") if tier == "likely" else ("h3",))
+        )
+        return Question(name=f"gift-{number}", doubts=doubts, draft={}, **names)
+
+    questions = [question(number, "likely") for number in range(32)] + [question(32, "possible")]
+    found = Audit(
+        board=board, engine_version="1.0", questions=questions, models=(HOSTILE,), warnings=()
+    )
+    why = SimpleNamespace(text=lambda: "SNAP allotment  $1,200\n  Maximum allotment  $3,200")
+    audit_page(found, SimpleNamespace(derive=lambda *_: [why])).write(folder / "report.html")
+    return folder / "report.html"

@@ -10,7 +10,7 @@ from .made_pages import FEDERAL
 
 pytestmark = pytest.mark.slow
 
-PAGES = ["report", "marked", "comparison", "findings", "fifty", "seven"]
+PAGES = ["report", "marked", "comparison", "findings", "fifty", "seven", "audit"]
 # A4 less the page's margins, in CSS pixels.
 PAPER = {"width": 695, "height": 1000}
 # The lowest contrast between any visible text and what is behind it, by WCAG's formula.
@@ -58,7 +58,7 @@ def open_everything(page):
     return page
 
 
-@pytest.mark.parametrize("name", ["report", "marked", "comparison"])
+@pytest.mark.parametrize("name", ["report", "marked", "comparison", "audit"])
 def test_both_schemes_are_legible(visit, name):
     """Dark mode is dark, and all text meets WCAG's contrast of 4.5 in both."""
     page = open_everything(visit(name))
@@ -92,7 +92,7 @@ def test_everything_is_readable_on_paper(visit, name):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
 
 
-@pytest.mark.parametrize("name", ["report", "marked", "comparison"])
+@pytest.mark.parametrize("name", ["report", "marked", "comparison", "audit"])
 def test_hostile_text_stays_text(visit, name):
     """Escaping alone holds, with the page's content security policy switched off."""
     page = open_everything(visit(name, bypass_csp=True))

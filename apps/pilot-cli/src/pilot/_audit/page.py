@@ -1,11 +1,20 @@
 """An audit as plain tables and items, which `diagnose.report` makes a page of."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
 
 from diagnose.report import Item, Page, Section, Table, Tile, cells
 from diagnose.report.wording import answer, listed, plural
-from engine_bridge import Audit, Calculator, Doubt, Question, derive_references, render_facts
-from pilot._audit.trial import other_value
+from engine_bridge import (
+    Audit,
+    Calculator,
+    Doubt,
+    Question,
+    derive_references,
+    question_rows,
+    render_facts,
+)
 
 _MOST_OPENED = 40
 _TIERS = {
@@ -29,11 +38,13 @@ def audit_page(audit: Audit, calculator: Calculator) -> Page:
     asked = sum(len(each.outputs) for each in board.households)
     tiers = {tier: [q for q in audit.questions if q.tier == tier] for tier in _TIERS}
     likely = {(d.scenario_id, d.variable): d.scored for q in tiers["likely"] for d in q.doubts}
+    rows = {row["question"]: row for row in question_rows(audit)}
     sections = [
         Section(
             f"{tier.capitalize()} questions",
             text=f"{_TIERS[tier]} The weightiest come first.",
-            items=[_question(each, audit, whys) for each in questions],
+            items=[_question(each, rows[each.name], audit, whys) for each in questions],
+            tables=[_table(tier, [rows[each.name] for each in questions])],
             shown=30,
         )
         for tier, questions in tiers.items()
@@ -47,9 +58,10 @@ def audit_page(audit: Audit, calculator: Calculator) -> Page:
         else f"The audit found no likely question about the {asked:,} references.",
         text="A miss means something only if the prompt determines the answer. Each question is "
         "one thing that the prompt does not say, where another reading moves a reference.",
-        basis=f"Board {board.identity[:12]}, {plural(len(board.households), 'household')}, on "
-        f"policyengine-us {audit.engine_version}"
-        + (f", with the answers of {listed(audit.models, 4)}." if audit.models else "."),
+        basis=f"Board {board.identity[:12]}, on policyengine-us {audit.engine_version}"
+        + (f", with the answers of {listed(audit.models, 4)}." if audit.models else ".")
+        + f" The likely questions concern {len({id for id, _ in likely}):,} of "
+        f"{len(board.households):,} households.",
         tiles=[
             Tile("Likely questions", f"{len(tiers['likely']):,}"),
             Tile("Their references", f"{len(likely):,}", "", [f"{sum(likely.values()):,} scored"]),
@@ -60,21 +72,32 @@ def audit_page(audit: Audit, calculator: Calculator) -> Page:
     )
 
 
-def _question(question: Question, audit: Audit, whys: Whys) -> Item:
+def _table(tier: str, rows: Sequence[Mapping[str, Any]]) -> Table:
+    columns = {"Question": "text", "References": "references", "Scored": "scored"}
+    return Table.of(
+        rows,
+        {heading: itemgetter(key) for heading, key in columns.items()},
+        name=f"{tier}-questions",
+        title=f"{tier.capitalize()} questions",
+    )
+
+
+def _question(question: Question, row: Mapping[str, Any], audit: Audit, whys: Whys) -> Item:
     doubts, shown = question.doubts, _opened(question)
-    scored = len({(each.scenario_id, each.variable) for each in doubts if each.scored})
-    others = sum(len(each.matching_alternative) for each in doubts)
-    more = f"These are {len(shown):,} of {len(doubts):,} doubts. All are in doubts.csv."
+    about = [f"Its name is {question.name}, and its kind is {question.kind.replace('_', ' ')}."]
+    if audit.models:
+        about.append(
+            f"The reference is given by {plural(row['matching_reference'], 'answer')}, and the "
+            f"other value by {row['matching_alternative']:,}."
+        )
+    if len(shown) < len(doubts):
+        about.append(f"These are {len(shown):,} of {len(doubts):,} doubts; doubts.csv has all.")
     return Item(
         name=f"question:{question.name}",
         title=question.text,
-        aside=f"{plural(question.references, 'reference')}, {scored:,} scored"
-        + (f"; the other value in {plural(others, 'answer')}" if audit.models else ""),
-        sentence=f"To settle it, say: {question.settles}",
-        paragraphs=[
-            f"Its name is {question.name}, and its kind is {question.kind.replace('_', ' ')}.",
-            *([more] if len(shown) < len(doubts) else []),
-        ],
+        aside=f"{plural(question.references, 'reference')}, {row['scored']:,} scored",
+        sentence=f"To settle it: {question.settles}",
+        paragraphs=[" ".join(about)],
         items=[_doubt(each, audit, whys) for each in shown],
     )
 
@@ -83,24 +106,33 @@ def _doubt(doubt: Doubt, audit: Audit, whys: Whys) -> Item:
     why = whys.get((doubt.scenario_id, doubt.variable), "")
     command = f"pilot why {doubt.scenario_id} {doubt.variable} --board BOARD"
     values = (answer(each, doubt.binary) for each in (doubt.reference, doubt.alternative_value))
+    # The assumptions before the place are a rendered prompt's, and the board may have its own.
+    _, *facts = render_facts(audit.board.household(doubt.scenario_id)).rpartition("State: ")
     return Item(
         title=f"{doubt.scenario_id} {doubt.variable}",
-        aside="{} or {}".format(*values) + ("" if doubt.scored else ", not scored"),
-        sentence=f"It rests on {doubt.input}."
-        + (f" The stated fact is {doubt.because}." if doubt.because else ""),
-        paragraphs=() if why else [f"To see how the engine reaches it, run: {command}"],
-        tables=[_matching(doubt)] if audit.models else [],
-        quotations={"The facts": render_facts(audit.board.household(doubt.scenario_id))},
+        aside="from {} to {}".format(*values) + ("" if doubt.scored else ", not scored"),
+        sentence=_reading(doubt)
+        + (f" The prompt states {doubt.because}." if doubt.because else ""),
+        paragraphs=[_matching(doubt)] * bool(audit.models)
+        + ([] if why else [f"To see how the engine reaches it, run: {command}"]),
+        quotations={"The facts": "".join(facts)},
         why=why,
     )
 
 
-def _matching(doubt: Doubt) -> Table:
-    def row(reading: str, value: float, models: Sequence[str]) -> list[cells.CellLike]:
-        return [reading, other_value(value, doubt.binary), ", ".join(models) or "nobody"]
+def _reading(doubt: Doubt) -> str:
+    steps = doubt.witness.get("what_if", {}).get("steps", ())
+    values = dict.fromkeys(f"{each['variable']} to {_shown(each['value'])}" for each in steps)
+    if not values:
+        return f"The other reading changes {doubt.input}."
+    return f"The other reading sets {listed(list(values), 3)}."
 
-    rows = [
-        row("The reference", doubt.reference, doubt.matching_reference),
-        row("The other reading", doubt.alternative_value, doubt.matching_alternative),
-    ]
-    return Table(columns=("Reading", "Value", "Given by"), rows=rows)
+
+def _shown(value: str | float) -> str:
+    return cells.cell(round(value, 2) if isinstance(value, float) else value).text
+
+
+def _matching(doubt: Doubt) -> str:
+    sides = (doubt.matching_reference, doubt.matching_alternative)
+    reference, other = (", ".join(models) or "no model" for models in sides)
+    return f"The reference is given by {reference}. The other value is given by {other}."

@@ -82,7 +82,7 @@ def _references(moves: Sequence[Mapping[str, Any]], answered: bool) -> Table:
             "Household": lambda m: m["scenario_id"],
             "Output": lambda m: m["variable"],
             "Reference": lambda m: cells.answer(m["reference"], m["binary"]),
-            "Under the ruling": lambda m: other_value(m["alternative_value"], m["binary"]),
+            "Under the ruling": lambda m: _other_value(m["alternative_value"], m["binary"]),
             "Scored": lambda m: m["scored"],
             "Give the reference": lambda m: names(m["matching_reference"]),
             "Give the other value": lambda m: names(m["matching_alternative"]),
@@ -90,7 +90,7 @@ def _references(moves: Sequence[Mapping[str, Any]], answered: bool) -> Table:
     )
 
 
-def other_value(value: float | None, binary: bool) -> Cell | None:
+def _other_value(value: float | None, binary: bool) -> Cell | None:
     return None if value is None else cells.answer(value, binary)
 
 

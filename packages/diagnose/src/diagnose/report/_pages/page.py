@@ -36,7 +36,6 @@ class Item:
     sentence: str = ""
     name: str = ""
     paragraphs: Sequence[str] = ()
-    tables: Sequence[Table] = ()
     quotations: Mapping[str, str] = attrs.field(factory=dict)
     why: str = ""
     items: Sequence["Item"] = ()
@@ -47,7 +46,8 @@ class Section:
     """Tables, charts and items under a title. `name` is its address, and `short` its link.
 
     A chart of rows that has the name of one of the tables is shown within that table's rows. On
-    a screen, the rows or items after the first `shown` are folded.
+    a screen, the rows or items after the first `shown` are folded. Beside `items`,
+    a table is only for saving.
     """
 
     title: str = attrs.field(kw_only=False)
