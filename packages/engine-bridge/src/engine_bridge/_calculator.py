@@ -1,7 +1,7 @@
 """PolicyEngine as a calculator: the questions that it answers."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, ClassVar, Protocol, Self
@@ -21,6 +21,7 @@ from engine_bridge._derivations.asking import Asked, derivations, output_names
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._doubts.finding import Doubt, Questioned, sweep
 from engine_bridge._doubts.links import Links
+from engine_bridge._doubts.lone_result import LoneOutput, LoneResult
 from engine_bridge._doubts.wiring import Wiring
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._misreadings.case import read_case
@@ -160,7 +161,19 @@ class Calculator(CachedEngine):
         (found,) = self._derive(facts, [(variable, person or whose)], year)
         if isinstance(found, str):
             raise EngineError(f"{variable} could not be calculated: {found}")
-        return found
+        (call,) = self._calls([facts], (), year)
+        if not isinstance(call, NormalCall) or int(call.period) != self.year:
+            return found
+        output = LoneOutput(variable, found.member, self.catalogue()[variable].value_type == "bool")
+        lone = LoneResult(
+            situation=call.situation,
+            state=found.state,
+            year=self.year,
+            outputs=[output],
+            references={variable: output.read({variable: found.steps[-1].values}) or 0},
+            statements=getattr(situation, "statements", ()),
+        )
+        return attrs.evolve(found, doubts=tuple(self.doubts([lone])))
 
     def derive(
         self, situation: Mapping[str, Any], results: Iterable[tuple[str, str | None]]
@@ -168,9 +181,14 @@ class Calculator(CachedEngine):
         """`why` for each variable and person from one trace, with None where the engine fails."""
         return [None if isinstance(d, str) else d for d in self._derive(situation, list(results))]
 
-    def doubts(self, households: Iterable[Questioned]) -> list[Doubt]:
-        """The likely doubts of some of a board's households. `audit_board` finds the rest too."""
-        return sweep(self, list(households), likely_only=True).doubts
+    def doubts(
+        self, households: Iterable[Questioned], outputs: Mapping[str, Collection[str]] | None = None
+    ) -> list[Doubt]:
+        """The likely doubts of some of a board's households, or of the `outputs` of each id.
+
+        `audit_board` finds the possible ones too.
+        """
+        return sweep(self, list(households), likely_only=True, outputs=outputs).doubts
 
     def normalize(self, arguments: str | Mapping[str, Any]) -> NormalCall:
         """The tool's arguments in normal form. Raises `ArgumentsError` if they are invalid."""
@@ -184,7 +202,7 @@ class Calculator(CachedEngine):
         Raises `ArgumentsError` if the arguments are invalid.
         """
         case = read_case(arguments, self.year, self.catalogue())
-        return concerning(case, _names(variables), self.call_many, self.year)
+        return concerning(case, _names(variables), self.call_many, self._links, self.year)
 
     def call(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """The tool's result for a model's arguments, whatever they hold."""

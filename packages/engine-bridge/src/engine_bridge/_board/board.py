@@ -265,6 +265,8 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
     doubts = definitions.require_clear_types(groups)
     weights, unweighted = read_weights(folder / files.WEIGHTS, groups)
     prompts = read_prompts(folder, scenarios.keys())
+    if prompts:
+        households = tuple(attrs.evolve(h, own_prompt=prompts[h.id]["tool"]) for h in households)
     warnings = [*_warnings(folder, strays), *doubts, *unweighted]
     ancestors = lineage.ancestors
     if ancestors and lineage.questions != questions_digest(households, prompts):

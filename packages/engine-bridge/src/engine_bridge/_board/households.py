@@ -76,6 +76,8 @@ class Household:
     hidden_inputs: frozenset[str] = attrs.field(repr=False)
     #: Sentences that its prompt adds to the usual assumptions.
     statements: tuple[str, ...] = attrs.field(default=(), repr=False)
+    #: The text of its prompt, if the board has its own.
+    own_prompt: str | None = attrs.field(default=None, repr=False, eq=False)
     law: ChangeOfLaw | None = attrs.field(default=None, repr=False)
     old_references: Mapping[str, float] = attrs.field(factory=dict, hash=False, repr=False)
     ruled: Mapping[str, Ruled] = attrs.field(factory=dict, hash=False, repr=False)

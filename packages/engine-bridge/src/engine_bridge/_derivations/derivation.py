@@ -1,6 +1,8 @@
 """Why the engine gives the value that it gives."""
 
 import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import attrs
@@ -8,6 +10,8 @@ import attrs
 from engine_bridge._derivations.lines import Line, as_text
 from engine_bridge._derivations.outline import outline
 from engine_bridge._derivations.steps import Step, Threshold
+from engine_bridge._derivations.wording import figure
+from engine_bridge._doubts.finding import Doubt
 
 
 @attrs.frozen(kw_only=True)
@@ -22,10 +26,23 @@ class Derivation:
     steps: tuple[Step, ...]
     #: The tests on the way to the result. For a zero or a no, the one nearest to passing is first.
     tests: tuple[Threshold, ...]
+    #: The likely other readings that would move the result. Only `Calculator.why` looks for them.
+    doubts: tuple[Doubt, ...] = ()
 
     def lines(self, depth: int | None = None) -> tuple[Line, ...]:
         """The tree of what bears on the result: about one screen of it, or `depth` levels."""
-        return outline(self.steps, self.tests, depth)
+        inputs = {each.input for each in self.doubts}
+        tree = [_marked(line, inputs) for line in outline(self.steps, self.tests, depth)]
+        return (*tree, *self._remarks())
+
+    def _remarks(self) -> Iterator[Line]:
+        others = defaultdict(list)
+        for each in self.doubts:
+            value = bool(each.alternative_value) if each.binary else each.alternative_value
+            others[each.text].append(figure(value, self.steps[-1].unit))
+        for text, values in others.items():
+            label = f"In doubt: {text} Another reading gives {' or '.join(dict.fromkeys(values))}."
+            yield Line(kind="remark", depth=0, label=label)
 
     def text(self, depth: int | None = None) -> str:
         """`lines`, laid out in columns."""
@@ -43,3 +60,11 @@ class Derivation:
         }
         plain: dict[str, Any] = json.loads(json.dumps(content), parse_constant=lambda _: None)
         return plain
+
+
+def _marked(line: Line, doubted: Collection[str]) -> Line:
+    is_assumed = line.kind == "step" and line.name in doubted
+    if is_assumed and not any(note.startswith("given") for note in line.notes):
+        notes = [note for note in line.notes if not note.startswith("default")]
+        return attrs.evolve(line, notes=(*notes, "assumed"))
+    return line

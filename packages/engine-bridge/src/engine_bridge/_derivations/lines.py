@@ -24,7 +24,7 @@ class Line:
     depth: int
     label: str
     value: str = ""
-    #: Such as `given`, `assumed`, `convention`, or each person's share.
+    #: Such as `given`, `default`, `assumed`, `convention`, or each person's share.
     notes: tuple[str, ...] = ()
     #: The step's key or the parameter's path.
     name: str | None = None
@@ -53,7 +53,8 @@ def step_line(chain: Sequence[Step], depth: int, *, lowers: bool) -> Line:
     notes += _months(next((step for step in chain if step.monthly), first))
     is_same = named.label.lower() in last.label.lower()
     if last.source != "computed":
-        notes.append(last.source if is_same else f"{last.source} as {last.label}")
+        source = "given" if last.source == "given" else "default"
+        notes.append(source if is_same else f"{source} as {last.label}")
     elif not is_same and first.unit == MONEY and not first.lacking:
         notes.append(f"= {last.label}")
     label = f"less {named.label}" if lowers and first.unit == MONEY else capitalized(named.label)
@@ -68,12 +69,13 @@ def step_line(chain: Sequence[Step], depth: int, *, lowers: bool) -> Line:
 
 
 def parameter_line(parameter: Parameter, depth: int) -> Line:
+    marks = {"convention": parameter.convention, "projected": parameter.projected}
     return Line(
         kind="parameter",
         depth=depth,
         label=capitalized(parameter.label),
         value=figure(parameter.value, parameter.unit),
-        notes=("convention",) if parameter.convention else (),
+        notes=tuple(mark for mark, holds in marks.items() if holds),
         name=parameter.path,
         citation=parameter.citation,
         url=parameter.url,

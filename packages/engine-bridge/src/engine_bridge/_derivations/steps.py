@@ -21,6 +21,8 @@ class Parameter:
     url: str | None
     #: Whether the board's conventions set it.
     convention: bool
+    #: Whether the engine made it by an index, for want of a published value. It has no citation.
+    projected: bool = False
     #: Whether a tenth more or less would change the step here.
     bears: bool
     #: The last few other values that it had, each under the last year that began with it.

@@ -12,11 +12,10 @@ import attrs
 
 from engine_bridge._calls.call import Evaluation
 from engine_bridge._calls.variables import Situation
-from engine_bridge._doubts import from_engine, from_facts
+from engine_bridge._doubts import as_entered, from_engine, from_facts
 from engine_bridge._doubts.links import Links
 from engine_bridge._doubts.reading import Kind, Reading, Subject
 from engine_bridge._doubts.setting import Evaluator, Setting, Values
-from engine_bridge._vocabulary import NOTHING_HIDDEN, TO_THE_CENT, vocabulary
 
 Tier = Literal["likely", "possible"]
 
@@ -59,6 +58,8 @@ class Questioned(Protocol):
     def hidden_inputs(self) -> Collection[str]: ...
     @property
     def statements(self) -> Sequence[str]: ...
+    @property
+    def own_prompt(self) -> str | None: ...
 
 
 class Engine(Evaluator, Protocol):
@@ -111,6 +112,7 @@ class _Trials:
     """The readings that are what-ifs on one situation, which the engine then reads only once."""
 
     household: Questioned
+    outputs: Sequence[_Output]
     subject: Subject
     situation: Situation
     readings: list[Reading]
@@ -122,19 +124,22 @@ def sweep(
     households: Sequence[Questioned],
     *,
     likely_only: bool,
-    prompts: Mapping[str, str] | None = None,
+    outputs: Mapping[str, Collection[str]] | None = None,
 ) -> Sweep:
-    """`prompts` has the text of each household whose prompt is the board's own."""
+    """`outputs` has the keys to look at for each household's id, if not all are wanted."""
     found = Sweep()
     # Most of a Simulation's time goes to the states in it.
     by_state = sorted(households, key=lambda each: each.state)
     for start in range(0, len(by_state), _AT_ONCE):
         some = by_state[start : start + _AT_ONCE]
-        subjects = _subjects(engine, some, prompts or {})
+        asked = [
+            [o for o in each.outputs if outputs is None or o.key in outputs[each.id]] for each in some
+        ]
+        subjects = _subjects(engine, some, asked)
         trials = [
             trial
-            for household, subject in zip(some, subjects, strict=True)
-            for trial in _trials(household, subject, likely_only=likely_only)
+            for household, own, subject in zip(some, asked, subjects, strict=True)
+            for trial in _trials(household, own, subject, likely_only=likely_only)
         ]
         answers = engine.what_if_many(
             (each.situation, each.what_ifs, sorted(each.subject.results)) for each in trials
@@ -142,7 +147,7 @@ def sweep(
         for trial, own in zip(trials, answers, strict=True):
             for reading, what_if, answer in zip(trial.readings, trial.what_ifs, own, strict=True):
                 found.doubts.extend(
-                    _moved(trial.household, trial.subject, reading, what_if, answer)
+                    _moved(trial, reading, what_if, answer)
                 )
                 if answer.error or answer.errors:
                     found.failed.append((trial.household.id, reading.input))
@@ -150,14 +155,18 @@ def sweep(
 
 
 def _subjects(
-    engine: Engine, households: Sequence[Questioned], prompts: Mapping[str, str]
+    engine: Engine, households: Sequence[Questioned], outputs: Sequence[Sequence[_Output]]
 ) -> list[Subject]:
     links = engine._links
-    asked = [frozenset(output.variables[0] for output in each.outputs) for each in households]
+    asked = [frozenset(output.variables[0] for output in own) for own in outputs]
     behind = (links.behind(own, each.state) for each, own in zip(households, asked, strict=True))
     taken = {"filing_status", *(name for names in behind for name in names)}
     names = {name for own in asked for name in own} | set(from_engine.wanted(links, taken))
     truths = engine.evaluate([each.situation for each in households], sorted(names))
+    # Only roles and flags are asked here, which takes next to no time.
+    hidden = {name for each in households for name in each.hidden_inputs}
+    shown = [as_entered.without(each.situation, each.hidden_inputs) for each in households]
+    unshown = engine.evaluate(shown, sorted(hidden))
     return [
         Subject(
             situation=each.situation,
@@ -166,21 +175,22 @@ def _subjects(
             year=each.year,
             links=links,
             known=truth.values,
-            prompt=prompts.get(each.id),
+            unshown={name: own.values.get(name, {}) for name in each.hidden_inputs},
+            prompt=each.own_prompt,
         )
-        for each, results, truth in zip(households, asked, truths, strict=True)
+        for each, results, truth, own in zip(households, asked, truths, unshown, strict=True)
     ]
 
 
-def _trials(household: Questioned, subject: Subject, *, likely_only: bool) -> Iterator[_Trials]:
+def _trials(household: Questioned, outputs: Sequence[_Output], subject: Subject, *, likely_only: bool) -> Iterator[_Trials]:
     readings = [each for each in _readings(household, subject) if each.likely or not likely_only]
     settings = [each for each in readings if each.situation is None]
     grounds = subject.situation, subject.links.catalogue, subject.known
     what_ifs = [each.setting.what_if(*grounds) for each in settings]
-    yield _Trials(household, subject, subject.situation, settings, what_ifs)
+    yield _Trials(household, outputs, subject, subject.situation, settings, what_ifs)
     for each in readings:
         if each.situation:
-            yield _Trials(household, subject, each.situation, [each], [{}])
+            yield _Trials(household, outputs, subject, each.situation, [each], [{}])
 
 
 def _readings(household: Questioned, subject: Subject) -> Iterator[Reading]:
@@ -191,7 +201,7 @@ def _readings(household: Questioned, subject: Subject) -> Iterator[Reading]:
         *from_engine.estimates(subject),
         *from_engine.county(subject),
         *from_engine.projected(subject),
-        *_as_entered(subject, household.hidden_inputs),
+        *as_entered.readings(subject),
     ]
     return (each for each in found if each.settles not in said)
 
@@ -203,54 +213,15 @@ def of_inputs(subject: Subject) -> list[Reading]:
     return linked + [each for each in from_engine.defaults(subject) if each.input not in taken]
 
 
-def _as_entered(subject: Subject, hidden: Collection[str]) -> Iterator[Reading]:
-    """A model can enter only what it is shown: whole dollars, and no roles or take-up flags."""
-    money = vocabulary("labels")["money"]
-
-    def entered(whole: Collection[str], without: Collection[str]) -> Situation:
-        return {
-            group: {
-                owner: {
-                    name: {when: round(v) for when, v in dated.items()} if name in whole else dated
-                    for name, dated in facts.items()
-                    if name not in without
-                }
-                for owner, facts in units.items()
-            }
-            for group, units in subject.situation.items()
-        }
-
-    if (rounded := entered(money, ())) != subject.situation:
-        yield Reading(
-            kind="rounding",
-            likely=True,
-            question="cents",
-            text="What are the cents that the prompt rounds away?",
-            settles=TO_THE_CENT,
-            input="cents",
-            situation=rounded,
-        )
-    if hidden:
-        yield Reading(
-            kind="assumed",
-            likely=True,
-            question="hidden_flags",
-            text="Who is the head, who the spouse, and does the household file and claim?",
-            settles=NOTHING_HIDDEN,
-            input=" ".join(sorted(hidden)),
-            situation=entered((), hidden),
-        )
-
-
 def _moved(
-    household: Questioned,
-    subject: Subject,
+    trial: _Trials,
     reading: Reading,
     what_if: Mapping[str, Any],
     answer: Evaluation,
 ) -> Iterator[Doubt]:
+    household, subject = trial.household, trial.subject
     least = _TOLERANCE if reading.situation is None else _ROUNDING_TOLERANCE
-    for output in household.outputs:
+    for output in trial.outputs:
         true, other = output.read(subject.known), output.read(answer.values)
         if true is None or other is None or output.key in household.ruled:
             continue

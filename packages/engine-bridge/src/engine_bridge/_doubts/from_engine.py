@@ -33,15 +33,20 @@ def defaults(subject: Subject) -> Iterator[Reading]:
             continue
         if subject.is_settled(name) or not (people := list(subject.lacking(name))):
             continue
-        facts = map(links.catalogue.__getitem__, subject.facts)
-        is_open = variable.value_type == "bool" and name not in links.wiring.states
-        is_implied = any(is_named_after(variable, fact) for fact in facts)
         others: list[Value] = [each for each in variable.allowed_values if each != variable.default]
         for value in others[:_MOST_CHOICES] or [other_value(variable)]:
-            yield attrs.evolve(
-                _assumed(variable, variable.default, Setting(set={name: value}, people=people)),
-                likely=not is_implied if is_open else is_always_stated(name) and not others,
-            )
+            reading = _assumed(variable, variable.default, Setting(set={name: value}, people=people))
+            yield attrs.evolve(reading, likely=_is_likely(subject, variable))
+
+
+def _is_likely(subject: Subject, variable: VariableInfo) -> bool:
+    """A choice, a state's own detail or an obscure number is left at its default by any reader."""
+    if variable.allowed_values or variable.name in subject.links.wiring.states:
+        return False
+    if variable.value_type != "bool":
+        return is_always_stated(variable.name) or subject.is_excepted(variable.name)
+    facts = (subject.links.catalogue[name] for name in subject.facts)
+    return not any(is_named_after(variable, fact) for fact in facts)
 
 
 def estimates(subject: Subject) -> Iterator[Reading]:

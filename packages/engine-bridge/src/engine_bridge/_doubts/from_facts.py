@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from engine_bridge._doubts.links import Link
-from engine_bridge._doubts.meanings import in_words, is_money, restates, shown, topic
+from engine_bridge._doubts.meanings import in_words, is_money, restates, shown, spellings, topic
 from engine_bridge._doubts.reading import Reading, Subject
 from engine_bridge._doubts.setting import Setting
 from engine_bridge._vocabulary import vocabulary
@@ -35,7 +35,7 @@ def suggested_or_unread(subject: Subject) -> Iterator[Reading]:
 
 def _listed_links(subject: Subject, fact: str) -> Iterator[Link]:
     values = subject.facts[fact].values()
-    for row in (row for row in _TABLES["goes_with"] if row["fact"] == fact):
+    for row in (row for row in _TABLES["goes_with"] if row["fact"] in spellings(fact)):
         holds = any(_counts(value, row) for value in values)
         in_engine = row["set"].keys() <= subject.links.catalogue.keys()
         if holds and in_engine and row.get("with", fact) in subject.facts:
@@ -118,7 +118,8 @@ def _asked_about(subject: Subject, result: str, name: str) -> Reading:
 def two_readings(subject: Subject) -> Iterator[Reading]:
     for row in _TABLES["two_readings"]:
         fact, target = row["fact"], row.get("to")
-        if fact in subject.facts and (target is None or target in subject.links.catalogue):
+        is_read = fact in subject.behind or target in subject.behind
+        if fact in subject.facts and is_read and (target or fact) in subject.links.catalogue:
             moved = {target: [target, fact]} if target else {}
             yield Reading(
                 kind="two_readings",

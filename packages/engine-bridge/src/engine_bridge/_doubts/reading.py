@@ -43,6 +43,8 @@ class Subject:
     links: Links
     #: What the engine gives for the situation, as far as it has been asked.
     known: Values = attrs.field(factory=dict)
+    #: What it gives for the inputs that a prompt hides, when they are left out.
+    unshown: Values = attrs.field(factory=dict)
     #: The prompt, if it is not one that makes all the usual assumptions.
     prompt: str | None = None
 
@@ -76,9 +78,14 @@ class Subject:
 
     def is_settled(self, name: str) -> bool:
         """Whether the prompt's assumptions answer for the input, with nothing listed otherwise."""
-        return any(
-            re.search(inputs, name)
-            and (self.prompt is None or re.search(words, self.prompt, re.IGNORECASE))
-            and not any(re.search(inputs, fact) for fact in self.facts)
-            for words, inputs in vocabulary("doubts")["settled"].items()
-        )
+        return any(self._assumptions(name)) and not self.is_excepted(name)
+
+    def is_excepted(self, name: str) -> bool:
+        """Whether an assumption that would answer for the input is contradicted by a fact."""
+        return any(re.search(each, fact) for each in self._assumptions(name) for fact in self.facts)
+
+    def _assumptions(self, name: str) -> Iterator[str]:
+        for words, inputs in vocabulary("doubts")["settled"].items():
+            is_made = self.prompt is None or re.search(words, self.prompt, re.IGNORECASE)
+            if is_made and re.search(inputs, name):
+                yield inputs

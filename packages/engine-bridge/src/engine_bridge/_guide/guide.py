@@ -114,7 +114,8 @@ class Guide:
         return {"variables": self._finder.find(query, limit)}
 
     def _review(self, cases: Sequence[Case]) -> list[Review]:
-        return review(cases, self._calculator.call_many, self._calculator.year)
+        calculator = self._calculator
+        return review(cases, calculator.call_many, calculator._links, calculator.year)
 
     def _annotated(
         self, result: Mapping[str, Any], case: Case, seen: Review, notes: Sequence[Misreading] = ()

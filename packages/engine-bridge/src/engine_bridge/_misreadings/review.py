@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 
 from engine_bridge._calls.call import NormalCall
+from engine_bridge._doubts.links import Links
 from engine_bridge._misreadings import defaults, periods, places, relations, values
 from engine_bridge._misreadings.case import Case, Misreading, Trial, shown
 from engine_bridge._misreadings.understanding import (
@@ -59,12 +60,12 @@ def mended(case: Case) -> tuple[Case, list[Misreading]]:
     return case, notes
 
 
-def review(cases: Sequence[Case], calculate: Calculate, usual_year: int) -> list[Review]:
+def review(cases: Sequence[Case], calculate: Calculate, links: Links, usual_year: int) -> list[Review]:
     """Asks the engine twice, however many calls there are, so that they share Simulations."""
     answers = _calculate_each(map(questions, cases), calculate)
     seen = [understand(case, own) for case, own in zip(cases, answers, strict=True)]
     suspected = [
-        _suspects(case, understanding, usual_year, narrow=len(case.call.variables) <= _NARROW)
+        _suspects(case, understanding, links, usual_year, narrow=len(case.call.variables) <= _NARROW)
         for case, understanding in zip(cases, seen, strict=True)
     ]
     asked = (
@@ -81,25 +82,25 @@ def review(cases: Sequence[Case], calculate: Calculate, usual_year: int) -> list
 
 
 def concerning(
-    case: Case, variables: Collection[str], calculate: Calculate, usual_year: int
+    case: Case, variables: Collection[str], calculate: Calculate, links: Links, usual_year: int
 ) -> list[str]:
     """What the engine makes of those parts of a call, for someone who knows that they matter."""
     seen = Understanding({}, {}, {}, {}, {})
     if not {*relations.RELATIONS, *STATE_INPUTS, *places.COUNTY_INPUTS}.isdisjoint(variables):
         seen = understand(case, _calculate_each([questions(case)], calculate)[0])
-    found = _suspects(case, seen, usual_year, narrow=True)
+    found = _suspects(case, seen, links, usual_year, narrow=True)
     about = (each for each in found if not {each.variable, *each.about}.isdisjoint(variables))
     return list(dict.fromkeys(each.what for each in about))
 
 
 def _suspects(
-    case: Case, seen: Understanding, usual_year: int, *, narrow: bool
+    case: Case, seen: Understanding, links: Links, usual_year: int, *, narrow: bool
 ) -> list[Misreading]:
     found = [
         *in_inputs(case),
         *relations.as_understood(case, seen),
         *places.as_understood(case, seen, narrow=narrow),
-        *defaults.left_unset(case, narrow=narrow),
+        *defaults.left_unset(case, seen, links, narrow=narrow),
         *periods.in_question(case, usual_year),
     ]
     doubts = [each for each in found if each.trials]

@@ -78,9 +78,7 @@ def audit_board(
         raise ValueError(f"The board is for {board.year}, and the calculator {calculator.year}")
     if answers is None:
         answers = {model: board.predictions(model) for model in board.prediction_models}
-    prompts = {each.id: board.prompt(each, "tool") for each in board.households}
-    own = {name: prompt.text for name, prompt in prompts.items() if prompt.source == "board"}
-    found = sweep(calculator, board.households, likely_only=likely_only, prompts=own)
+    found = sweep(calculator, board.households, likely_only=likely_only)
     doubts = sorted(found.doubts, key=lambda each: each.scenario_id)
     likely = {each.question for each in doubts if each.tier == "likely"}
     grouped = defaultdict(list)

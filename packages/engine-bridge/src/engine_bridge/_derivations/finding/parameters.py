@@ -11,6 +11,7 @@ import numpy as np
 from engine_bridge._derivations.steps import Parameter
 from engine_bridge._derivations.wording import MONEY, evident_unit
 from engine_bridge._engine import laws
+from engine_bridge._engine.published import indexed_lines
 from engine_bridge._vocabulary import STATE_NAMES
 
 _EARLIER_VALUES = 3
@@ -37,7 +38,8 @@ def parameters_read(
             continue
         for path, leaf, value in _lines(node, folder, date, read, facts):
             plain = system.before_conventions.get(path)
-            citation, url = _reference(leaf, path, year)
+            projected = path in indexed_lines(system, _table(leaf), year)
+            citation, url = (None, None) if projected else _reference(leaf, path, year)
             yield Parameter(
                 path=path,
                 table=_table(leaf).name,
@@ -47,6 +49,7 @@ def parameters_read(
                 citation=citation,
                 url=url,
                 convention=plain is not None,
+                projected=projected,
                 bears=bears is not None and bears(path, leaf, value),
                 earlier=_earlier(leaf, value, year),
             )

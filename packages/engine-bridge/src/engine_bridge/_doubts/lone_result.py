@@ -1,0 +1,38 @@
+"""One result of one situation as a household with one output, to find its doubts."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import attrs
+
+from engine_bridge._calls.variables import Situation
+from engine_bridge._doubts.setting import Values
+
+
+@attrs.frozen
+class LoneOutput:
+    key: str
+    person: str | None
+    binary: bool
+
+    @property
+    def variables(self) -> Sequence[str]:
+        return [self.key]
+
+    def read(self, values: Values) -> float | None:
+        own = [v for who, v in values.get(self.key, {}).items() if self.person in (None, who)]
+        return sum(own) if own and all(isinstance(each, int | float) for each in own) else None
+
+
+@attrs.frozen(kw_only=True)
+class LoneResult:
+    situation: Situation
+    state: str
+    year: int
+    outputs: Sequence[LoneOutput]
+    references: Mapping[str, float]
+    statements: Sequence[str]
+    own_prompt: str | None
+    id: str = ""
+    excluded: Collection[str] = ()
+    ruled: Collection[str] = ()
+    hidden_inputs: Collection[str] = ()
