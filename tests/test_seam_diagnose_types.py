@@ -15,6 +15,7 @@ def fits(calculator: engine_bridge.Calculator, household: engine_bridge.Househol
     d: _protocols.Describing = calculator
     e: _protocols.Normalizing = calculator
     reviewing: _protocols.Reviewing = calculator
+    doubting: _protocols.Doubting = calculator
     deriving: _protocols.Deriving = calculator
     # If the imports went untyped, this ignore would be unused, and that is an error.
     f: diagnose.Evaluator = household  # type: ignore[assignment]

@@ -95,9 +95,38 @@ def test_on_a_zero_or_a_yes_nearly_all_must_agree(key, wrong):
     assert suspects(HOME, key, two | {"grok-4": HOME.references[key]}) == ()
 
 
-def test_a_reference_is_suspect_if_it_rests_on_what_the_prompt_does_not_state():
-    (suspect,) = suspects(POOR, "snap", {"gpt-6": 1_234.56})
-    assert suspect.grounds == ("convention",)
+class Audited(ToyReturn):
+    def doubts(self, households, outputs):
+        asked = {"question": "car-loan", "text": "Does it qualify?", "input": "loan_interest"}
+        return [
+            SimpleNamespace(
+                **asked, scenario_id=home.id, variable=key, binary=False, alternative_value=4_444
+            )
+            for home in households
+            for key in outputs[home.id] & {FEDERAL}
+        ]
+
+
+def test_an_answer_to_another_reading_is_the_board_s_doing(tmp_path):
+    answers = {"gpt-6": 4_444, "grok-4": 4_000}
+    found = diagnose_runs([scored(m, HOME, FEDERAL, a) for m, a in answers.items()], Audited())
+    taken, other = found.summary.misses
+    assert (taken.blame, other.blame) == ("board", "model")
+    assert [part.cause for part in taken.parts] == ["doubt:car-loan"]
+    assert str(other.doubts[0]) == "Does it qualify? Another reading gives $4,444."
+    (suspect,) = found.suspects
+    assert (suspect.grounds, suspect.question) == (("assumed_input",), "")
+    (tmp_path / "diagnosis.json").write_text(json.dumps(found.runs[0].summary.as_json()))
+    assert read_diagnosis(tmp_path / "diagnosis.json").misses[0].doubts == taken.doubts
+
+
+def test_a_suspect_that_a_doubt_explains_comes_first():
+    """Although more runs agree against the other one."""
+    runs = [scored(model, HOME, FEDERAL, 4_444) for model in ("gpt-6", "claude-5")]
+    runs += [scored(model, HOME, PAYROLL, 77) for model in ("grok-4", "kimi-2", "glm-5")]
+    first, second = diagnose_runs(runs, Audited()).suspects
+    assert (first.variable, first.question, second.question) == (FEDERAL, "car-loan", "")
+    assert "Does it qualify?" in first.reason
 
 
 def test_an_answer_that_hits_without_the_conventions_is_the_board_s_doing():

@@ -96,13 +96,13 @@ def test_a_no_that_turns_on_a_choice_shows_the_test_behind_the_choice(family):
     assert (meals.compared, meals.limit) == ("school_meal_fpg_ratio", 1.85)
 
 
-def test_months_are_one_line_and_assumed_inputs_are_marked(retired):
+def test_months_are_one_line_and_a_default_that_is_not_in_doubt_is_not_marked(retired):
     lines = retired["snap"].lines()
     assert lines[0].notes[0].endswith("a month")
     sources = {step.key: step.source for step in retired["snap"].steps}
     assert sources["social_security_retirement"] == "given"
     assert sources["takes_up_snap_if_eligible"] == "assumed"
-    assert "Also assumed: " in lines[-1].label
+    assert not any("assumed" in line.notes for line in lines)
 
 
 def test_a_test_that_turns_during_the_year_shows_the_month_that_fails(calculator):

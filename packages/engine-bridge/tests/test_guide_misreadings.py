@@ -118,7 +118,7 @@ HINTED = {
     "last week's hours": (
         call(adult(28, employment_income=10_500, hours_worked_last_week=24), "snap"),
         HOURS,
-        "With 24 hours",
+        "With 24, ",
     ),
     "no age": (call({}, "is_medicare_eligible"), "age", "true and not false"),
     "hourly wage alone": (call(adult(hourly_wage=10), WAGES), WAGES, "20,800 and not 0"),

@@ -35,7 +35,7 @@ from diagnose._explanations.worksheets import worksheet_lines
 from diagnose._files import require_outside_boards, write_csv
 from diagnose._misses.categories import classify_miss
 from diagnose._misses.diagnosis import diagnose_record
-from diagnose._misses.miss import CallEvidence, Diagnosis, Miss, Part
+from diagnose._misses.miss import CallEvidence, Diagnosis, Miss, OtherReading, Part
 from diagnose._misses.unread import resolve_unread_output
 from diagnose._prompts.reader import PromptedReader
 from diagnose._protocols import Deriving, Evaluator, Household
@@ -108,6 +108,7 @@ __all__ = [
     "ModelScore",
     "ModelScores",
     "MovedScore",
+    "OtherReading",
     "Part",
     "Power",
     "ProgramSummary",

@@ -17,7 +17,16 @@ _CAUSES = {
     "machine": "the machine ran out of memory or disk",
 }
 _EVALUATING = ("evaluate", "what_if")
-_METHODS = (*_EVALUATING, "what_if_many", "derive", "reads", "variable", "normalize", "misreadings")
+_METHODS = (
+    *_EVALUATING,
+    "what_if_many",
+    "derive",
+    "reads",
+    "variable",
+    "normalize",
+    "misreadings",
+    "doubts",
+)
 
 
 class EngineTrouble(Exception):

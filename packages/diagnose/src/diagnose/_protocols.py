@@ -1,7 +1,7 @@
 """What diagnosis needs from a board and an engine. `engine_bridge` satisfies all of it as it is.
 
-An evaluator needs only `evaluate`. Each of `Tracing`, `Describing`, `Normalizing`, `Reviewing` and
-`Deriving` is optional, and is used where the evaluator has its methods.
+An evaluator needs only `evaluate`. Each of `Tracing`, `Describing`, `Normalizing`, `Reviewing`,
+`Deriving` and `Doubting` is optional, and is used where the evaluator has its methods.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -279,3 +279,40 @@ class Household(Protocol):
     @property
     def hidden_inputs(self) -> Collection[str]:
         """Variables of the true situation that the prompt does not show."""
+
+
+class Doubt(Protocol):
+    """Another reading of a prompt, under which the output `variable` has another value."""
+
+    @property
+    def question(self) -> str:
+        """A name for what the prompt leaves open."""
+
+    @property
+    def text(self) -> str:
+        """The question, as a sentence."""
+
+    @property
+    def scenario_id(self) -> str: ...
+
+    @property
+    def variable(self) -> str: ...
+
+    @property
+    def binary(self) -> bool: ...
+
+    @property
+    def input(self) -> str: ...
+
+    @property
+    def alternative_value(self) -> float: ...
+
+
+@runtime_checkable
+class Doubting(Protocol):
+    """Knows which references their prompts do not determine."""
+
+    def doubts(
+        self, households: Sequence[Any], outputs: Mapping[str, Collection[str]], /
+    ) -> Sequence[Doubt]:
+        """The likely doubts of the board's own households, for the keys under each one's id."""

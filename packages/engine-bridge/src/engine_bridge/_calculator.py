@@ -21,7 +21,7 @@ from engine_bridge._derivations.asking import Asked, derivations, output_names
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._doubts.finding import Doubt, Questioned, sweep
 from engine_bridge._doubts.links import Links
-from engine_bridge._doubts.lone_result import LoneOutput, LoneResult
+from engine_bridge._doubts.lone_result import LoneResult
 from engine_bridge._doubts.wiring import Wiring
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._misreadings.case import read_case
@@ -150,29 +150,24 @@ class Calculator(CachedEngine):
         *,
         year: int | None = None,
     ) -> Derivation:
-        """How the engine comes to the variable's value for the year, or to one person's.
+        """How the engine comes to the variable's value for the year, or to one person's,
+        with the likely doubts that would move it.
 
         The situation may be a board's `Household`, and the variable one of a board's outputs.
         Raises `ArgumentsError` for an invalid situation, variable or person, and `EngineError`
         if the variable cannot be calculated.
         """
+        is_ruled = variable in getattr(situation, "ruled", ())
         variable, whose = output_names(situation).get(variable, (variable, None))
         facts = situation if isinstance(situation, Mapping) else situation.situation
         (found,) = self._derive(facts, [(variable, person or whose)], year)
         if isinstance(found, str):
             raise EngineError(f"{variable} could not be calculated: {found}")
         (call,) = self._calls([facts], (), year)
-        if not isinstance(call, NormalCall) or int(call.period) != self.year:
+        if is_ruled or isinstance(call, ArgumentsError) or int(call.period) != self.year:
             return found
-        output = LoneOutput(variable, found.member, self.catalogue()[variable].value_type == "bool")
-        lone = LoneResult(
-            situation=call.situation,
-            state=found.state,
-            year=self.year,
-            outputs=[output],
-            references={variable: output.read({variable: found.steps[-1].values}) or 0},
-            statements=getattr(situation, "statements", ()),
-        )
+        result = found.steps[-1]
+        lone = LoneResult.of(call, found.state, variable, found.member, result.values, situation)
         return attrs.evolve(found, doubts=tuple(self.doubts([lone])))
 
     def derive(

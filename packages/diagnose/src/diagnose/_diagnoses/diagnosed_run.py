@@ -3,7 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import cast
 
 import attrs
@@ -12,10 +12,11 @@ from diagnose._diagnoses.causes import Cause, priced, rank_across, rank_causes
 from diagnose._diagnoses.stamps import diagnoser, fingerprint_of, records_digest
 from diagnose._diagnoses.summary import DiagnosisSummary, LuckCount
 from diagnose._diagnoses.suspects import SuspectReference, find_suspects
-from diagnose._engine_trouble import guarded
+from diagnose._engine_trouble import EngineTrouble, guarded
 from diagnose._explanations.readings import Reader, Reading
 from diagnose._misses.by_hand import check_cases
 from diagnose._misses.diagnosis import Begun, Inquiry
+from diagnose._misses.doubts import Doubts, find_doubts, with_doubts
 from diagnose._misses.miss import Diagnosis
 from diagnose._protocols import Evaluator, Household
 from diagnose._records.record import Record, RecordError, RunError
@@ -118,6 +119,7 @@ def diagnose_runs(
     begun: dict[str, Begun] = {}
     pool = ThreadPoolExecutor(threads or _THREADS)
     try:
+        doubts = pool.submit(find_doubts, guarded(evaluator), households, _missed(runs))
         each_begun = pool.map(lambda id: inquiries[id].begin(list(asked[id].values())), inquiries)
         for id, own in zip(inquiries, each_begun, strict=True):
             if progress and begun:
@@ -128,13 +130,30 @@ def diagnose_runs(
         finished = pool.map(lambda id: inquiries[id].finish(begun[id], checked), inquiries)
         for id, found in zip(inquiries, finished, strict=True):
             for index, diagnosis in zip(asked[id], found, strict=True):
-                by_run[index].append(diagnosis)
+                by_run[index].append(_doubted(diagnosis, doubts))
         if progress and begun:
             progress(len(begun), len(asked))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     engine = fingerprint_of(evaluator)
     return DiagnosedRuns(tuple(_run(r, own, engine) for r, own in zip(runs, by_run, strict=True)))
+
+
+def _missed(runs: Sequence[ScoredRun]) -> dict[str, set[str]]:
+    missed = defaultdict(set)
+    for row in (row for run in runs for row in run.score.rows):
+        if row.answer is not None and row.credit < 1:
+            missed[row.scenario_id].add(row.variable)
+    return dict(missed)
+
+
+def _doubted(found: Diagnosis | RecordError, doubts: Future[Doubts]) -> Diagnosis | RecordError:
+    if isinstance(found, RecordError) or not found.misses:
+        return found
+    try:
+        return with_doubts(found, doubts.result())
+    except EngineTrouble as trouble:
+        return attrs.evolve(found, undiagnosed=found.undiagnosed or str(trouble))
 
 
 def _run(

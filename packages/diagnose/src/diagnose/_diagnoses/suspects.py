@@ -14,7 +14,7 @@ from typing import Literal
 
 import attrs
 
-from diagnose._explanations.marking import Marking
+from diagnose._misses.doubts import explaining
 from diagnose._misses.miss import Miss
 from diagnose._scores.hits import hits
 from diagnose._scores.scored_run import ScoredRun
@@ -50,7 +50,8 @@ class SuspectReference:
 
     Of the `answered` runs in `arm`, `missed` miss the reference, and those named in `agreeing` give
     `agreed_value`. `contrary` has the answer of each run, in any arm, that gives something else.
-    `why` is the reference's derivation.
+    `why` is the reference's derivation. `question` names the audit's question whose other reading
+    gives the agreed value, if one does.
     """
 
     scenario_id: str
@@ -66,6 +67,7 @@ class SuspectReference:
     why: str = attrs.field(default="", repr=False)
     arm: str = ""
     contrary: Mapping[str, float] = attrs.Factory(dict)
+    question: str = ""
 
 
 @attrs.frozen
@@ -86,7 +88,10 @@ def maker_of(model: str) -> str:
 
 
 def find_suspects(runs: Sequence[ScoredRun], misses: Iterable[Miss]) -> list[SuspectReference]:
-    """The suspects among the references that some run missed, most agreed against first."""
+    """The suspects among the references that some run missed.
+
+    Those whose agreed value is another reading's come first, and then the most agreed against.
+    """
     answers: dict[tuple[str, str], list[_Answer]] = defaultdict(list)
     for name, scored in sorted(zip(_names(runs), runs, strict=True), key=lambda pair: pair[0]):
         maker, arm = maker_of(scored.run.model), scored.run.arm
@@ -97,12 +102,14 @@ def find_suspects(runs: Sequence[ScoredRun], misses: Iterable[Miss]) -> list[Sus
                 is_old_law = before is not None and hits(row.answer, before, binary=row.binary)
                 answer = _Answer(name, maker, arm, row.answer, row, is_old_law)
                 answers[row.scenario_id, row.variable].append(answer)
-    markings: dict[tuple[str, str], list[Marking]] = defaultdict(list)
+    missed: dict[tuple[str, str], list[Miss]] = defaultdict(list)
     for miss in misses:
-        if miss.marking:
-            markings[miss.scenario_id, miss.key].append(miss.marking)
-    found = filter(None, (_suspect(own, markings[where]) for where, own in answers.items()))
-    return sorted(found, key=lambda s: (-len(s.agreeing), -s.missed, s.scenario_id, s.variable))
+        missed[miss.scenario_id, miss.key].append(miss)
+    found = filter(None, (_suspect(own, missed[where]) for where, own in answers.items()))
+    return sorted(
+        found,
+        key=lambda s: (not s.question, -len(s.agreeing), -s.missed, s.scenario_id, s.variable),
+    )
 
 
 def _names(runs: Sequence[ScoredRun]) -> Iterator[str]:
@@ -115,8 +122,9 @@ def _names(runs: Sequence[ScoredRun]) -> Iterator[str]:
         yield f"{scored.label} ({own.as_posix()})" if own.parts else scored.label
 
 
-def _suspect(answers: Sequence[_Answer], markings: Sequence[Marking]) -> SuspectReference | None:
-    row = answers[0].row
+def _suspect(answers: Sequence[_Answer], misses: Sequence[Miss]) -> SuspectReference | None:
+    row, markings = answers[0].row, [miss.marking for miss in misses if miss.marking]
+    doubts = list(dict.fromkeys(doubt for miss in misses for doubt in miss.doubts))
     arms = [[a for a in answers if a.arm == arm] for arm in sorted({a.arm for a in answers})]
     agreeing, in_arm = max(
         ((_agreeing(own), own) for own in arms),
@@ -136,8 +144,11 @@ def _suspect(answers: Sequence[_Answer], markings: Sequence[Marking]) -> Suspect
     # What follows a comma in a parameter's label says which line of its table it is.
     if tables := {label.partition(",")[0] for m in markings for label in m.conventions.values()}:
         reasons["convention"] = f"It rests on the board's own value for {joined(sorted(tables))}."
-    if assumed := {words for marking in markings for words in marking.assumed.values()}:
-        reasons["assumed_input"] = f"It rests on assuming that {joined(sorted(assumed))}."
+    taken = None if value is None else explaining(doubts, value)
+    if taken:
+        reasons["assumed_input"] = f"They answer another reading of the prompt: {taken.text}"
+    elif doubts:
+        reasons["assumed_input"] = " ".join(["The prompt leaves this open:", *map(str, doubts)])
     if not reasons:
         return None
     return SuspectReference(
@@ -153,6 +164,7 @@ def _suspect(answers: Sequence[_Answer], markings: Sequence[Marking]) -> Suspect
         agreed_value=value,
         agreeing=tuple(each.run for each in agreeing),
         contrary={each.run: each.value for each in contrary},
+        question=taken.question if taken else "",
         why=max((marking.why for marking in markings), default=""),
     )
 

@@ -78,6 +78,23 @@ class Part:
 
 
 @attrs.frozen(kw_only=True)
+class OtherReading:
+    """A likely doubt of an audit: with `input` read otherwise, the reference would be `value`.
+
+    `question` names what the prompt leaves open, and `text` asks it.
+    """
+
+    question: str
+    text: str
+    input: str
+    value: float
+    binary: bool
+
+    def __str__(self) -> str:
+        return f"{self.text} Another reading gives {amount(self.value, binary=self.binary)}."
+
+
+@attrs.frozen(kw_only=True)
 class Miss:
     """One answer that is not its reference: whose it is, the verdict, and the evidence.
 
@@ -86,7 +103,7 @@ class Miss:
 
     `explanation` is the verdict in sentences, and `detail` a note on the category. `parts` are the
     things that went wrong. `undiagnosed` is the cause where the engine could not be asked.
-    `doubts` has a sentence for each question that an audit raises about the reference.
+    `doubts` are the likely other readings of the prompt that move the reference.
 
     A wrong household has an `attribution`, and an answer worked out by hand has a `marking`.
     """
@@ -107,7 +124,7 @@ class Miss:
     explanation: str
     detail: str = ""
     parts: tuple[Part, ...] = ()
-    doubts: tuple[str, ...] = ()
+    doubts: tuple[OtherReading, ...] = ()
     undiagnosed: str | None = None
 
     calls: CallEvidence = attrs.field(default=CallEvidence(), repr=False)

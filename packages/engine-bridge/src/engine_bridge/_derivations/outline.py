@@ -19,7 +19,6 @@ from engine_bridge._derivations.lines import (
     parameter_line,
     step_line,
     total,
-    value_of,
 )
 from engine_bridge._derivations.steps import Step, Threshold
 from engine_bridge._derivations.wording import MONEY, SHARE, figure
@@ -107,7 +106,7 @@ class _Tree:
         yield from (line for line in branch.own_lines if line.kind != "test")
 
     def remarks(self, shown: set[str | None]) -> Iterator[Line]:
-        """Conventions and assumptions that bear on the result from beneath the lines shown."""
+        """Conventions that bear on the result from beneath the lines shown."""
         live = {key for step in self._steps.values() for key in step.bearing} | {self._result.key}
         steps = [step for step in self._steps.values() if step.key in live]
         ends = (step for step in steps if not step.bearing)
@@ -119,17 +118,13 @@ class _Tree:
             for each in step.parameters
             if each.convention and each.bears and each.path not in shown
         ]
-        assumed = [
-            f"{step.label} ({value_of(step)})"
-            for step in steps
-            if step.source == "assumed" and step.key not in shown and not step.lacking
-        ]
-        for opening, found in (("Also set by conventions", conventions), ("Also assumed", assumed)):
-            names = list(dict.fromkeys(found))
-            if len(names) > _MOST_NAMED and not self._whole:
-                names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
-            if names:
-                yield Line(kind="remark", depth=0, label=f"{opening}: {'; '.join(names)}.")
+        names = list(dict.fromkeys(conventions))
+        if len(names) > _MOST_NAMED and not self._whole:
+            names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
+        if names:
+            yield Line(
+                kind="remark", depth=0, label=f"Also set by conventions: {'; '.join(names)}."
+            )
 
     def _cost(self, parent: Step, step: Step, siblings: list[Step]) -> float:
         if step.lacking:

@@ -16,6 +16,7 @@ from engine_bridge._doubts import as_entered, from_engine, from_facts
 from engine_bridge._doubts.links import Links
 from engine_bridge._doubts.reading import Kind, Reading, Subject
 from engine_bridge._doubts.setting import Evaluator, Setting, Values
+from engine_bridge._errors import EngineError
 
 Tier = Literal["likely", "possible"]
 
@@ -133,7 +134,8 @@ def sweep(
     for start in range(0, len(by_state), _AT_ONCE):
         some = by_state[start : start + _AT_ONCE]
         asked = [
-            [o for o in each.outputs if outputs is None or o.key in outputs[each.id]] for each in some
+            [o for o in each.outputs if outputs is None or o.key in outputs[each.id]]
+            for each in some
         ]
         subjects = _subjects(engine, some, asked)
         trials = [
@@ -141,15 +143,16 @@ def sweep(
             for household, own, subject in zip(some, asked, subjects, strict=True)
             for trial in _trials(household, own, subject, likely_only=likely_only)
         ]
+        found.failed.extend(
+            (h.id, "its facts") for h, s in zip(some, subjects, strict=True) if not s.known
+        )
         answers = engine.what_if_many(
             (each.situation, each.what_ifs, sorted(each.subject.results)) for each in trials
         )
         for trial, own in zip(trials, answers, strict=True):
             for reading, what_if, answer in zip(trial.readings, trial.what_ifs, own, strict=True):
-                found.doubts.extend(
-                    _moved(trial, reading, what_if, answer)
-                )
-                if answer.error or answer.errors:
+                found.doubts.extend(_moved(trial, reading, what_if, answer))
+                if _sound(answer).error or answer.errors:
                     found.failed.append((trial.household.id, reading.input))
     return found
 
@@ -174,7 +177,7 @@ def _subjects(
             state=each.state,
             year=each.year,
             links=links,
-            known=truth.values,
+            known=_sound(truth).values,
             unshown={name: own.values.get(name, {}) for name in each.hidden_inputs},
             prompt=each.own_prompt,
         )
@@ -182,7 +185,16 @@ def _subjects(
     ]
 
 
-def _trials(household: Questioned, outputs: Sequence[_Output], subject: Subject, *, likely_only: bool) -> Iterator[_Trials]:
+def _sound(evaluation: Evaluation) -> Evaluation:
+    """A timeout or a crash is no answer, and must not pass for a reading that moves nothing."""
+    if evaluation.kind in ("timeout", "crash", "machine"):
+        raise EngineError(str(evaluation.error), kind=evaluation.kind)
+    return evaluation
+
+
+def _trials(
+    household: Questioned, outputs: Sequence[_Output], subject: Subject, *, likely_only: bool
+) -> Iterator[_Trials]:
     readings = [each for each in _readings(household, subject) if each.likely or not likely_only]
     settings = [each for each in readings if each.situation is None]
     grounds = subject.situation, subject.links.catalogue, subject.known

@@ -35,7 +35,9 @@ def defaults(subject: Subject) -> Iterator[Reading]:
             continue
         others: list[Value] = [each for each in variable.allowed_values if each != variable.default]
         for value in others[:_MOST_CHOICES] or [other_value(variable)]:
-            reading = _assumed(variable, variable.default, Setting(set={name: value}, people=people))
+            reading = _assumed(
+                variable, variable.default, Setting(set={name: value}, people=people)
+            )
             yield attrs.evolve(reading, likely=_is_likely(subject, variable))
 
 

@@ -1,9 +1,11 @@
 """One result of one situation as a household with one output, to find its doubts."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Self
 
 import attrs
 
+from engine_bridge._calls.call import NormalCall
 from engine_bridge._calls.variables import Situation
 from engine_bridge._doubts.setting import Values
 
@@ -36,3 +38,25 @@ class LoneResult:
     excluded: Collection[str] = ()
     ruled: Collection[str] = ()
     hidden_inputs: Collection[str] = ()
+
+    @classmethod
+    def of(
+        cls,
+        call: NormalCall,
+        state: str,
+        variable: str,
+        person: str | None,
+        values: Mapping[str, Any],
+        asker: object,
+    ) -> Self:
+        """`asker` is the board's household, if the situation is one's: its prompt counts."""
+        output = LoneOutput(variable, person, all(isinstance(v, bool) for v in values.values()))
+        return cls(
+            situation=call.situation,
+            state=state,
+            year=int(call.period),
+            outputs=[output],
+            references={variable: output.read({variable: values}) or 0.0},
+            statements=getattr(asker, "statements", ()),
+            own_prompt=getattr(asker, "own_prompt", None),
+        )

@@ -28,7 +28,9 @@ def left_unset(
         links=links,
     )
     for reading in of_inputs(subject):
-        if reading.likely and (narrow or reading.kind == "assumed" or reading.input in _IN_ANY_CALL):
+        if reading.likely and (
+            narrow or reading.kind == "assumed" or reading.input in _IN_ANY_CALL
+        ):
             yield _misreading(case, reading)
 
 

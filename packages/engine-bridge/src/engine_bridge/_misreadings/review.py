@@ -60,12 +60,16 @@ def mended(case: Case) -> tuple[Case, list[Misreading]]:
     return case, notes
 
 
-def review(cases: Sequence[Case], calculate: Calculate, links: Links, usual_year: int) -> list[Review]:
+def review(
+    cases: Sequence[Case], calculate: Calculate, links: Links, usual_year: int
+) -> list[Review]:
     """Asks the engine twice, however many calls there are, so that they share Simulations."""
     answers = _calculate_each(map(questions, cases), calculate)
     seen = [understand(case, own) for case, own in zip(cases, answers, strict=True)]
     suspected = [
-        _suspects(case, understanding, links, usual_year, narrow=len(case.call.variables) <= _NARROW)
+        _suspects(
+            case, understanding, links, usual_year, narrow=len(case.call.variables) <= _NARROW
+        )
         for case, understanding in zip(cases, seen, strict=True)
     ]
     asked = (
