@@ -58,8 +58,6 @@ def _doubted(miss: Miss, doubts: Sequence[OtherReading]) -> Miss:
         blame="board",
         subject=f"the prompt leaves {taken.question} open",
         effect=miss.gap,
-        kind="fact",
-        provision=taken.question.replace("-", " "),
     )
     explanation = (
         f"The prompt leaves this open: {taken.text} Another reading gives "
