@@ -44,6 +44,9 @@ def make_board(folder, *, country="uk", prompts=None, **references):
         (id, *row) for id in IDS for row in ({"income_tax": 2000, "pip": 0} | references).items()
     ]
     table(folder / "reference_outputs.csv", ("scenario_id", "variable", "value"), *rows)
+    weights = {"household": {"income_tax": 1, "pip": 1, "person_pension": 1}}
+    stored = {"countries": {country: {"weights": weights}}}
+    (folder / "population_weights.json").write_text(json.dumps(stored))
     if prompts is not None:
         texts = {id: prompts.get(id, f"About {id}") for id in IDS}
         lines = ({"scenario_id": id, "tool": own, "json": own} for id, own in texts.items())
@@ -183,6 +186,10 @@ def test_an_unknown_output_is_money_only_where_that_is_sure(tmp_path):
     assert ("person_pension", False) in [(each.group, each.binary) for each in household.outputs]
     with pytest.raises(RunError, match="type of children is in doubt"):
         read_board(make_board(tmp_path / "b", children=3))
+    with pytest.raises(RunError, match="must give a weight for incme_tax"):
+        read_board(make_board(tmp_path / "c", incme_tax=900))
+    with pytest.raises(RunError, match="not the name of an output"):
+        read_board(make_board(tmp_path / "d", **{"<b>pip</b>": 900}))
 
 
 @pytest.mark.parametrize("groups", [{}, {"benunits": {"b": {"members": ["you"], "rent": 1}}}])

@@ -31,8 +31,8 @@ def show(
     for message in run.edited:
         warn(f"warning: {message}")
     opened = _board_if_known(directory, board)
-    if board and opened:
-        record = _find_record(run_on(opened, run), scenario)
+    if board and opened and record not in run_on(opened, run).records:
+        raise UsageError(f"The board {board} does not ask the prompt of {scenario}, under that id.")
     if as_json:
         print_json(conversation_json(record, opened, simulated=run.simulated))
     else:

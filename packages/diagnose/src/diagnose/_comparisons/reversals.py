@@ -14,8 +14,6 @@ from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.significance import SAME
 from diagnose._wording import listed, points
 
-_REVERSED = "Another metric reverses this"
-
 
 def of_the_leader(entrants: Sequence[Entrant]) -> list[str]:
     best, findings = entrants[0], []
@@ -27,7 +25,7 @@ def of_the_leader(entrants: Sequence[Entrant]) -> list[str]:
                 f"{words}, {best.label} is number {len(ahead) + 1} of {len(entrants)}, with "
                 f"{points(own)} against {points(leader.by_metric[metric])} for {leader.label}"
             )
-    return [f"{_REVERSED}: {'; '.join(findings)}."] if findings else []
+    return [f"Another metric reverses this: {'; '.join(findings)}."] if findings else []
 
 
 def of_the_differences(stated: Sequence[ScoreDifference], groups: Mapping[str, Group]) -> list[str]:
@@ -40,7 +38,7 @@ def of_the_differences(stated: Sequence[ScoreDifference], groups: Mapping[str, G
                 turned.append(f"{behind} is {points(lead)} points ahead of {ahead}")
         if turned:
             findings.append(f"{words}, {listed(turned)}")
-    return [f"{_REVERSED}: {'; '.join(findings)}."] if findings else []
+    return [f"Another metric reverses the order: {'; '.join(findings)}."] if findings else []
 
 
 def _lead(ours: Group, theirs: Group, metric: str) -> float:

@@ -9,7 +9,7 @@ from diagnose._runs.run import Run
 from diagnose._scores.choices import Scoring
 from diagnose._scores.metrics import EXACT
 from diagnose._scores.pairing import Pairing
-from diagnose._scores.rescoring import Rescoring
+from diagnose._scores.rescoring import Rescoring, rescoring_of
 from diagnose._scores.scoring import ScoredRow
 from diagnose._scores.searches import Contamination
 from diagnose._scores.usage import held_spend
@@ -97,6 +97,9 @@ def caveats_of_score(
         own.append(rescoring_note(scored.label, rescored))
         if scored.run.has_calculator:
             own.append(_OLD_CALCULATOR)
+    other, before = scored.baseline_run, scored.baseline_score
+    if other and before and (moved := rescoring_of(other, before, scored.board)):
+        own.append(rescoring_note(scored.baseline_label, moved))
     if contamination:
         own += contamination_notes(scored.label, contamination)
     return with_general_caveats(own, *scored.runs)

@@ -136,7 +136,7 @@ def read_board(path: str | os.PathLike[str]) -> BoardFolder:
     for output, value in (pair for own in references.values() for pair in own.items()):
         by_program[output.group].add(value)
     own = [[each.group, each.engine_names, each.binary] for each in programs.own(by_program)]
-    weights = _weights(folder / WEIGHTS, country, by_program, programs.published)
+    weights = _weights(folder / WEIGHTS, country, by_program, programs)
     prompts = questions.read_prompts(folder, country, scenarios)
     law, lineage = read_json(folder / "law.json"), read_json(folder / "ancestors.json")
     if about.get("law") and not law:
@@ -215,15 +215,17 @@ def _households(
     )
 
 
-def _weights(
-    path: Path, country: str, programs: Collection[str], published: Mapping[str, float]
-) -> dict[str, float]:
+def _weights(path: Path, country: str, asked: Collection[str], known: Programs) -> dict[str, float]:
     """A program of the board's own that has no weight gets the mean of the others."""
-    weights = read_weights(path, country) if path.exists() else dict(published)
-    if missing := sorted(name for name in published if name in programs and name not in weights):
-        raise RunError(f"{path} has no weight for {', '.join(missing)}. Write 0 to ignore one.")
+    weights = read_weights(path, country) if path.exists() else dict(known.published)
+    # One of these is more likely misspelt than meant to get the mean.
+    undefined = {*known.published, *known.guessed}
+    if missing := sorted(undefined.intersection(asked) - weights.keys()):
+        raise RunError(
+            f"{path} must give a weight for {', '.join(missing)}. Write 0 to ignore one."
+        )
     counted = [weight for weight in weights.values() if weight] or [1.0]
-    return dict.fromkeys(programs, math.fsum(counted) / len(counted)) | weights
+    return dict.fromkeys(asked, math.fsum(counted) / len(counted)) | weights
 
 
 def _cents(values: Mapping[str, float]) -> dict[str, float]:

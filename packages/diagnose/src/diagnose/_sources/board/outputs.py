@@ -55,7 +55,10 @@ class Program:
 
 
 class Programs:
-    """The programs of one board: PolicyBench's, and those that its `outputs.json` defines."""
+    """The programs of one board: PolicyBench's, and those that its `outputs.json` defines.
+
+    Another country's board may ask for others still, which are `guessed` to be money.
+    """
 
     def __init__(self, path: Path, country: str) -> None:
         self._path, self._country = path, country
@@ -64,7 +67,7 @@ class Programs:
         with reading(path):
             self._declared = {name: _program(name, own) for name, own in read_json(path).items()}
         self._all = {name: _program(name, own) for name, own in known.items()} | self._declared
-        self._guessed: set[str] = set()
+        self.guessed: set[str] = set()
         self._by_people: dict[tuple[str, ...], dict[str, Output]] = {}
 
     def outputs(self, people: tuple[str, ...]) -> Mapping[str, Output]:
@@ -90,12 +93,14 @@ class Programs:
                     f"{where}: {key[:80]!r} is neither PolicyBench's output nor defined in "
                     f"{self._path}, so only the engine knows its type. {BRIDGE}"
                 )
+            if not (key.isascii() and key.isidentifier()):
+                raise RunError(f"{where}: {key[:80]!r} is not the name of an output.")
             whose = (f"{name.casefold()}_" for name in people)
             group = next(
                 (_PERSONAL + key[len(each) :] for each in whose if key.startswith(each)), key
             )
             self._all[group] = _program(group, {"type": "amount", "personal": group != key})
-            self._guessed.add(group)
+            self.guessed.add(group)
             self._by_people.clear()
         return self.outputs(people)[key]
 
@@ -104,7 +109,7 @@ class Programs:
         for group in sorted(references.keys() - self._declared):
             values = references[group]
             reads_as_yes = not self._all[group].binary and 1 in values and set(values) <= {0, 1}
-            if reads_as_yes or (group in self._guessed and max(map(abs, values)) < _SURELY_MONEY):
+            if reads_as_yes or (group in self.guessed and max(map(abs, values)) < _SURELY_MONEY):
                 raise RunError(
                     f"The type of {group} is in doubt. Give it in {self._path}, as "
                     f'{json.dumps({group: {"type": "yes_or_no"}})}, or with "amount" if it is '
