@@ -7,6 +7,7 @@ import pytest
 from made_runs import REFERENCES, ToyCalculator, make_board, read_csv
 
 from contracts.testing import Call, Reply, StandIn
+from pilot import Results, UsageError
 
 pytestmark = pytest.mark.usefixtures("no_drawing")
 
@@ -165,3 +166,25 @@ def test_a_cell_that_is_an_older_copy_is_refused(pilot, study, command):
     older.rename(study / "cells/gpt-6-sol/none/1")
     result = pilot(*command, study)
     assert (result.code, "is older than" in result.err) == (2, True)
+
+
+def test_a_study_is_compared_by_the_weights_that_are_chosen(pilot, study):
+    """SNAP is one program of three. The cells' own scores stay PolicyBench's."""
+    found = json.loads(pilot("study", "report", study, "--weights", "equal", "--json").out)
+    assert found["comparisons"][1]["difference"] == pytest.approx(1 / 3)
+    assert min(run["weighted_exact"] for run in found["runs"]) == 0.5
+    assert "with equal weights" in (study / "report.html").read_text()
+    assert "stay by exact match" in found["caveats"][0]
+    results = Results(study, weights="equal")
+    assert results.comparison.conclusion == found["conclusion"]
+    with pytest.raises(UsageError, match="own score"):
+        results.publish(study.parent / "paper")
+
+
+def test_a_study_is_scored_on_corrected_references(study, tmp_path):
+    """The boards are unrelated, and the records' own hashes show that the prompts are the same."""
+    corrected = make_board(
+        tmp_path / "corrected", ids=["h0", "h1"], references=REFERENCES | {"snap": 0}
+    )
+    best, *_ = Results(study).on(corrected).comparison.entrants
+    assert (best.model, best.arm, best.score, best.households) == ("gpt-6-sol", "none", 1, 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from diagnose._statistics.significance import LEVEL
 from diagnose._wording import gain as gain
 from diagnose._wording import listed as listed
 from diagnose._wording import plural as plural
@@ -54,6 +55,9 @@ def reference(value: float, accepted: float | None, binary: bool, currency: str 
 
 
 def chance(p: float) -> str:
+    if LEVEL < p < LEVEL + 0.0005:
+        # Rounded, it would seem to pass.
+        return f">{LEVEL:.3f}"
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
