@@ -15,6 +15,7 @@ from diagnose._explanations.readings import Claim
 _PLAUSIBLE = 3.0
 # The most words between a number and a name that follows it, as in "$27,100 joint 2026 deduction".
 _AFTER = 3
+_MOST_SIDES = 5
 _ENDS_PHRASE = frozenset(".;,:=(<>") | WORDS["openers"] | OPERATORS.keys()
 _PERIODS = WORDS["monthly"] | WORDS["yearly"]
 _JOINS = WORDS["links"] | WORDS["hedges"] | {"("}
@@ -88,7 +89,9 @@ class Naming:
         In "taxable income = $50,040 - $30,000 = $20,040", it is the last number's alone.
         """
         text, at = self.text, self._before_joins(number.at)
-        while "=" in text.words(at + 1, number.at) and (side := self._side(at)) is not None:
+        for _ in range(_MOST_SIDES):
+            if "=" not in text.words(at + 1, number.at) or (side := self._side(at)) is None:
+                break
             at = self._before_joins(side)
             if WORDS["links"].isdisjoint(text.words(at + 1, side)):
                 return range(0), False

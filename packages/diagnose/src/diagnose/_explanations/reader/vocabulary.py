@@ -13,12 +13,12 @@ import attrs
 from diagnose._explanations.path import Path, is_money
 from diagnose._explanations.reader.tokens import Text, words_of
 from diagnose._explanations.reader.words import WORDS, data
+from diagnose._explanations.states import STATES
 
 FEDERAL, STATE = "federal", "state"
 Words = tuple[str, ...]
 
 _LAW = data("terms.toml")
-STATES: dict[str, str] = _LAW["states"]
 _PROGRAMS: dict[str, str] = _LAW["programs"]
 _FILING_VARIANT = re.compile(r"_(joint|indiv|indv)$")
 # How far before a name its scope may stand, as in "Ohio 2026 taxable income".
