@@ -108,7 +108,7 @@ def _roots(checked: Checked, tried: Tried) -> dict[Claim, Line]:
             # Much gives a zero, so its root must be an amount that the same sentence names.
             named = Text(line.sentence).has_amount
             moved = [
-                (s, v) for s, v in moved if s.claim.step and named(yearly(s.claim) or math.inf)
+                (s, v) for s, v in moved if s.claim.fact and named(yearly(s.claim) or math.inf)
             ]
         leeway = min(line.leeway, abs(line.error) / 10)
         for slip, result in moved:
