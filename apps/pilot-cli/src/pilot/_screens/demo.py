@@ -24,9 +24,13 @@ def show_opening() -> None:
 def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary]) -> None:
     say()
     table(
-        ("Simulated model", "Score without a calculator", "With one"),
+        ("Simulated model", "Score without a calculator", "With one", "Answering zero"),
         (
-            (run.run.model, *(points(arm.weighted_exact) for arm in run.summary.summary))
+            (
+                run.run.model,
+                *(points(arm.weighted_exact) for arm in run.summary.summary),
+                points(run.summary.zero_baseline),
+            )
             for run in runs
             if run.baseline_run
         ),
