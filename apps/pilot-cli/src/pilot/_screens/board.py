@@ -92,7 +92,7 @@ def show_ruled(ruled: Upgrade, folder: Path) -> None:
         moves = [each for each in board.ruled if each.ruling == ruling.name]
         say(
             f"The ruling {ruling.name} {_DECIDED[ruling.decision]} {len(moves):,} reference(s), "
-            f"of which {sum(each.scored for each in moves):,} were scored."
+            f"{sum(each.scored for each in moves):,} of them scored until then."
         )
     _show_end(ruled, folder)
 

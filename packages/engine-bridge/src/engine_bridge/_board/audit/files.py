@@ -86,7 +86,7 @@ def _drafts(audit: Audit) -> Iterator[str]:
         if question.kind == "projected":
             draft["reason_code"] = LATER_LAW
         lines = [
-            f"# It bears on {question.references:,} reference(s), {len(own):,} of them scored."
+            f"# Its question has {question.references:,} reference(s), {len(own):,} of them scored."
         ]
         if others := [name for name in scored if name != question.name and own & scored[name]]:
             lines.append(
