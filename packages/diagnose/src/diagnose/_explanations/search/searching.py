@@ -7,7 +7,6 @@ A search of hundreds of slips comes near many amounts by luck. So a slip that cl
 reported only if the same search seldom comes as near to amounts that no model gave.
 """
 
-import math
 from collections.abc import Collection, Sequence
 
 import attrs
@@ -107,9 +106,8 @@ def _roots(checked: Checked, tried: Tried) -> dict[Claim, Line]:
         if not value:
             # Much gives a zero, so its root must be an amount that the same sentence names.
             named = Text(line.sentence).has_amount
-            moved = [
-                (s, v) for s, v in moved if s.claim.fact and named(yearly(s.claim) or math.inf)
-            ]
+            facts = ((s, v) for s, v in moved if s.claim.fact and s.claim.step)
+            moved = [(s, v) for s, v in facts if named(yearly(s.claim))]
         leeway = min(line.leeway, abs(line.error) / 10)
         for slip, result in moved:
             if abs(result - value) <= leeway and _may_be(slip, checked):
