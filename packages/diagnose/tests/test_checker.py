@@ -2,7 +2,10 @@
 
 import json
 import random
+from contextlib import suppress
 from types import SimpleNamespace
+from typing import get_args
+from unittest.mock import patch
 
 import attrs
 import pytest
@@ -12,8 +15,9 @@ from hypothesis import strategies as st
 from toy_return import FEDERAL, MEDICAID, PAYROLL, STATE, ToyReturn, answered, family, missed
 from toy_world import Engine, call, record
 
-from diagnose import Claim, diagnose_record, worksheet_lines
+from diagnose import Claim, Reading, ReadingError, diagnose_record, read_claims, worksheet_lines
 from diagnose._explanations import reader
+from diagnose._explanations.readings import ClaimType
 from diagnose._explanations.search.chance import chance
 
 HOME = family(taxable_interest_income=700, employer_premiums=3_417)
@@ -475,3 +479,55 @@ def test_absurd_numbers_leave_a_finding_that_can_be_stored(absurd):
         miss = missed(POOR, "snap", answer, arm="worksheet", lines={"snap": lines})
         assert miss.marking.finding != "reproduced"
         json.dumps(attrs.asdict(miss), allow_nan=False)
+
+
+_NUMBERS = (0, 0.1, 2, 700, 3_417, 15_010, 16_100, 49_600, 65_700)
+_WORDS = "Standard deduction, taxable income, tax, credit, premiums, filing, assets, 2024:"
+_WORDS += " and ".join(f" {number:,}" for number in _NUMBERS)
+_STEPS = st.sampled_from(
+    ["", AGI, STANDARD, TAXABLE, BEFORE, FEDERAL, "ctc", "age", "filing_status"]
+)
+_CLAIMS = st.fixed_dictionaries(
+    {
+        "type": st.sampled_from(get_args(ClaimType)),
+        "quote": st.just(_WORDS),
+        "step": _STEPS,
+        "of": st.sampled_from(["", TAXABLE]),
+        "value": st.sampled_from([*_NUMBERS, -3_417, True, False, "JOINT", None]),
+        "name": st.just("credit"),
+    },
+    optional={
+        "per": st.just("month"),
+        "member": st.sampled_from(["head", "unit"]),
+        "expression": st.sampled_from(["65700 - 700", "700 / 0", "2 * 700"]),
+        "fact": st.sampled_from(["employer_premiums", "employment_income", "age"]),
+        "path": st.just("standard"),
+        "year": st.just(2024),
+        "brackets": st.just([[0, 0.1], [700, 2]]),
+    },
+)
+
+
+@settings(max_examples=150, deadline=None)
+@given(st.lists(_CLAIMS, max_size=6), st.sampled_from([0, 700, 5_834.8, 9_000]))
+def test_whatever_a_reader_says_the_gap_splits_exactly(data, answer):
+    claims = []
+    for each in data:
+        with suppress(ReadingError):
+            claims += read_claims([each])
+    readings = [
+        Reading(model="m", scenario_id="s1", variable=FEDERAL, reader="r", claims=tuple(own))
+        for own in (claims, *zip(claims))
+    ]
+    status = {"filing_status": lambda s: "SINGLE"}
+    status["basic_standard_deduction"] = lambda s: s.law("standard") * len(s("filing_status")) / 6
+    with patch.dict(toy_return.FORMULAS, status), patch.dict(toy_return.UNITS, filing_status=None):
+        given = answered(PARENT, FEDERAL, answer, _WORDS, model="m")
+        (miss,) = diagnose_record(given, PARENT, Money(), readings=readings).misses
+        marking = miss.marking
+        assert len(marking.readings) > len(readings)
+        assert sum(s.effect for s in marking.steps) + marking.remainder == pytest.approx(miss.gap)
+        if marking.finding != "unexplained":
+            assert abs(marking.remainder) < abs(miss.gap) / 4
+        if marking.witness:
+            assert witnessed(miss) == pytest.approx(marking.result, abs=0.02)
