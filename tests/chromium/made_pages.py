@@ -1,6 +1,7 @@
 """The runs behind the pages, written by hand and diagnosed on toy engines."""
 
 import contextlib
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -26,6 +27,7 @@ FEDERAL = "federal_income_tax_before_refundable_credits"
 # What the toy return gives for a head who earns $20,000.
 BY_HAND = {FEDERAL: 390.0, "payroll_tax": 1530.0, "snap": 2684.4, "head_medicaid_eligible": 1.0}
 OLD_DEDUCTION = "AGI = $20,000. Standard deduction = $14,600. Taxable income = $5,400."
+LEVEL = "With $20,000, the income level is 142.5% of the FPL."
 # With these a board has about as many programs as the real one, and its tables are as wide.
 OTHER_PROGRAMS = (
     *(FEDERAL, "federal_refundable_credits", "state_income_tax_before_refundable_credits"),
@@ -103,9 +105,9 @@ def from_predictions(folder, pilot):
     both = {("h1", FEDERAL): (540, OLD_DEDUCTION), ("h2", "payroll_tax"): (1240, "")}
     given = {
         "gpt-x": both
-        | {("h3", FEDERAL): (600, OLD_DEDUCTION + HOSTILE)}
+        | {("h3", FEDERAL): (580, f"{HOSTILE}. {OLD_DEDUCTION} Tax = 10% x $5,400 = $540.")}
         | {("h4", "snap"): (2576.4, "The SNAP standard deduction is $179 a month.")}
-        | {("h5", "head_medicaid_eligible"): (0, "The limit is 100% of the FPL.")}
+        | {("h5", "head_medicaid_eligible"): (0, LEVEL)}
         | {(id, "payroll_tax"): (1777.77, "") for id in ids[5:]},
         "claude-y": both,
     }
@@ -118,6 +120,10 @@ def from_predictions(folder, pilot):
     file, out = folder / "predictions.csv", folder / "published"
     write_csv(file, [("model", "scenario_id", "variable", "prediction", "explanation"), *rows])
     assert pilot("score", "--board", board, "--predictions", file, "--out-dir", out).code == 0
+    claim = {"type": "value", "step": "medicaid_income_level", "value": 1.425, "quote": LEVEL}
+    miss = {"model": "gpt-x", "scenario_id": "h5", "variable": "head_medicaid_eligible"}
+    reading = miss | {"reader": "a judge", "claims": [claim]}
+    (out / "models/gpt-x/readings.jsonl").write_text(json.dumps(reading))
     run_on(ToyTaxes(), pilot, "report", out)
     return out
 

@@ -36,14 +36,14 @@ def test_the_top_gives_both_arms_and_one_unit_a_figure(pages, visit):
 
 
 def test_the_plots_are_drawn_to_scale(visit):
-    """A dot stands at its value along the axis, and causes' bars shrink in order."""
+    """A dot stands at its value along the axis, and a cause's bar is what it would gain."""
     page = visit("report")
     row = page.locator("#programs tr", has_text="Payroll tax")
     track, dot = row.locator(".track").bounding_box(), row.locator(".dot").bounding_box()
     place = (dot["x"] + dot["width"] / 2 - track["x"]) / track["width"]
     assert place == pytest.approx(5 / 6, 0.01)
     widths = [bar.bounding_box()["width"] for bar in page.locator("#causes .bar").all()]
-    assert [round(width / widths[0], 1) for width in widths] == [1, 0.7, 0.7, 0.3, 0.3]
+    assert [round(width / widths[0], 1) for width in widths] == [1, 0, 0]
 
 
 def test_a_miss_opens_to_its_evidence(visit):
@@ -92,14 +92,13 @@ def test_nothing_is_built_until_it_is_opened(visit):
 
 
 def test_a_marked_miss_is_two_columns_with_the_first_wrong_line_marked(visit):
-    """The effect and the remainder sum to the gap, and the derivation is beneath."""
+    """The effects sum to the gap, and the derivation is beneath."""
     miss = visit("marked", f"#h3/{FEDERAL}").locator(".miss[open]")
     assert cells_of(miss.locator(".working tbody tr")) == [
-        ["$20,000.00", "$20,000.00", ""],
         ["$14,600.00", "$16,100.00", "+$150.00"],
         ["$5,400.00", "$5,400.00", ""],
-        ["", "", "+$60.00"],
-        ["$600.00", "$390.00", "+$210.00"],
+        ["$580.00", "$540.00", "+$40.00"],
+        ["$580.00", "$390.00", "+$190.00"],
     ]
     expect(miss.locator("tr", has_text="first wrong line")).to_contain_text("= $14,600")
     expect(miss.locator("tr", has_text="Taxable income = ")).to_contain_text("given the above")
@@ -112,7 +111,7 @@ def test_a_marked_miss_is_two_columns_with_the_first_wrong_line_marked(visit):
     ("anchor", "step", "figures"),
     [
         ("h4/snap", "a month", ["$179.00", "$209.00", "-$108.00"]),
-        ("h5/head_medicaid_eligible", "Limit as a share", ["100%", "138%", ""]),
+        ("h5/head_medicaid_eligible", "income level", ["142.5%", "125%", "flips it"]),
         ("h2/payroll_tax", "hypothesis", ["$0.00", "$290.00", "-$290.00"]),
     ],
 )
@@ -129,10 +128,10 @@ def test_imported_answers_have_findings_and_no_conversations(visit):
     expect(page.locator("#households")).to_contain_text("holds no conversations")
     expect(page.locator(".household[open]")).to_contain_text("Standard deduction = $14,600")
     assert page.locator(".steps, .flag").count() == 0
-    expect(page.locator("#causes")).to_contain_text("3 reproduced")
-    page.get_by_label("Finding").select_option(label="Reproduced (3)")
-    expect(page.locator(".miss:visible")).to_have_count(3)
-    page.locator(".suspect", has_text="pays for heating").locator("summary").click()
+    expect(page.locator("#causes")).to_contain_text("5 reproduced")
+    page.get_by_label("Finding").select_option(label="Reproduced (5)")
+    expect(page.locator(".miss:visible")).to_have_count(5)
+    page.locator(".suspect", has_text="snap maximum").locator("summary").click()
     expect(page.locator(".suspect[open] .why")).to_contain_text("26 U.S. Code")
 
 

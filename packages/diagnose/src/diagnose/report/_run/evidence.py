@@ -108,7 +108,7 @@ class Evidence:
                 figure.quote,
             )
             after_an_error |= figure.wrong
-        if abs(marking.remainder) >= _HALF_A_CENT and not miss.binary:
+        if marking.steps and abs(marking.remainder) >= _HALF_A_CENT and not miss.binary:
             where = f"arises {marking.remainder_arises}" if marking.remainder_arises else ""
             verdict = "rounding" if marking.finding == "reproduced" else where
             yield "Remainder", None, None, cells.gap(marking.remainder), verdict, ""
