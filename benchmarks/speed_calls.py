@@ -286,6 +286,22 @@ def diagnose_run():
         assert diagnose.diagnose_run(diagnose.score_run("run", board), calculator).causes
 
 
+def read_misses():
+    import contracts
+    import diagnose
+    import engine_bridge
+    import pilot
+    from contracts.simulation import Call, Reply, StandIn
+
+    reply = Reply(calls=[Call("give_reading", {"claims": [{"type": "no_working"}]})])
+    board = engine_bridge.read_board("board")
+    with StandIn(lambda _: reply) as server, engine_bridge.Calculator.for_board(board) as engine:
+        card = server.card(contracts.load_card("gpt-6-sol"))
+        reader = pilot.ModelReader(card, "none", budget_usd=1000)
+        diagnose.write_diagnoses([diagnose.score_run("none", board)], engine, readers=[reader])
+    assert not reader.unread
+
+
 def compare_predictions():
     import diagnose
     import engine_bridge

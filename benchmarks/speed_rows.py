@@ -81,6 +81,7 @@ ROWS = [
     Row("show", f"pilot show run {_FIRST}", "run"),
     Row("export", "pilot export run --output exported.csv", "run"),
     Row("diagnose", "pilot diagnose run", "run", engine=True),
+    Row("diagnose --reader", "call read_misses", "run none", engine=True, is_new=True),
     Row("report", "pilot report run", "diagnose"),
     Row("publish", "pilot publish run --output paper", "report"),
     Row("verify", "pilot verify paper", "publish"),

@@ -2,8 +2,10 @@
 
 import json
 import shlex
+from collections import Counter
 
 import pytest
+from made_runs import read_csv
 
 pytestmark = pytest.mark.engine
 
@@ -35,6 +37,22 @@ def test_the_diagnosis_finds_every_kind_of_mistake(demo, model):
     for cause in ("head.taxable_interest_income", "head.home_mortgage_interest", "child2"):
         assert [cause] in repairs
     assert (run / "report.html").is_file()
+
+
+def test_most_misses_by_hand_are_explained_and_are_of_the_kinds_that_real_models_make(demo):
+    """The leading cause is on the screen, and a child who was left out is no luck for wages."""
+    folder, out = demo
+    parts = [
+        row for row in read_csv(folder / "simulated-comparison/parts.csv") if row["arm"] == "none"
+    ]
+    kinds = Counter(row["kind"] for row in parts)
+    assert {"law_value", "rule_missed", "fact", "arithmetic", "answer_off_working"} <= set(kinds)
+    assert kinds[""] < len(parts) / 2
+    assert "state payroll tax: rule missed" in out
+    households = read_csv(folder / "simulated-gpt-6-sol-pe/situation_fidelity.csv")
+    (forgot,) = (row for row in households if "child2" in row["differences"])
+    assert "payroll_tax" in forgot["lucky_outputs"]
+    assert "payroll_tax" not in forgot["exposed_outputs"]
 
 
 def test_everything_says_simulated(demo):

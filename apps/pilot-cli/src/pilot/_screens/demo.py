@@ -6,7 +6,7 @@ from pathlib import Path
 
 import boundary
 from diagnose import DiagnosisSummary, Miss, ScoredRun, shared_causes
-from diagnose.report.wording import points
+from diagnose.report.wording import gain, points
 from pilot._screens.terminal import say, table
 
 NOTICE = (
@@ -37,11 +37,13 @@ def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary])
     )
     by_hand = [own for run, own in zip(runs, diagnoses, strict=True) if not run.run.has_calculator]
     leading = shared_causes(by_hand)[:_LEADING]
-    named = (f"{cause.label} (+{points(cause.stake)})" for cause in leading)
-    say()
-    _paragraph(f"Without one, the causes that most points turn on are {'; '.join(named)}.")
+    say("Leading causes without one, and the points that mending each would gain:")
+    for cause in leading:
+        say(f"  {gain(cause.stake)}  {cause.label}")
     misses = [miss for diagnosis in diagnoses for miss in diagnosis.misses]
-    stated = [m for cause in leading for m in cause.mended if m.marking and m.marking.figures]
+    stated = [
+        miss for cause in leading for miss in cause.mended if miss.witness and not miss.binary
+    ]
     repaired = [miss for miss in misses if miss.attribution and miss.witness and not miss.binary]
     _example("without the calculator", stated)
     _example("with it", repaired)

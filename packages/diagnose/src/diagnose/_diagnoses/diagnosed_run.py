@@ -32,7 +32,7 @@ _THREADS = 32
 
 @attrs.frozen(kw_only=True)
 class DiagnosedRun:
-    """A run's `households`, each with its misses, and their `causes`, dearest first.
+    """A run's `households`, each with its misses, and their `causes`, weightiest first.
 
     `damaged` has a message for each record that was skipped. `engine_fingerprint` is the
     evaluator's `fingerprint`, where it has one.

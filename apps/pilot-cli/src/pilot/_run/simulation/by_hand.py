@@ -1,7 +1,7 @@
 """A simulated model's working without the calculator, with the slips that real models make.
 
-It knows a plain federal return for 2026, and SSI. Where that, done rightly, does not give the
-reference, it has no working to show. So a rehearsal needs no engine, on any board.
+It knows a plain federal return for 2026, SSI and Medicaid for adults. Where that, done rightly, does
+not give the reference, it has no working to show. So a rehearsal needs no engine, on any board.
 """
 
 import random
@@ -35,7 +35,7 @@ _TAXED_IN_FULL = (
     "unemployment_compensation",
     "qualified_dividend_income",
 )
-_SLIPS_IN, _MISCOPIES = 0.7, 0.25
+_SLIPS_IN, _MISCOPIES = 0.8, 0.25
 
 
 @attrs.frozen
@@ -115,12 +115,13 @@ def _payroll_tax(facts: _Facts, reference: float, slip: str) -> Working:
     state = round(state, 2) if 1 < state < sum(wages) * 0.02 and sum(wages) < 184_500 else 0
     if slip == "state":
         state = 0
-    base = sum(wages) - (
-        facts.total("traditional_401k_contributions_desired") if slip == "deferrals" else 0
-    )
+    deferred = facts.total("traditional_401k_contributions_desired") if slip == "deferrals" else 0
+    base = sum(wages) - deferred
+    less = f"${sum(wages):,.0f} - ${deferred:,.0f} of 401(k) contributions = " if deferred else ""
     pension, health = round(base * 0.062, 2), round(base * 0.0145, 2)
     total = round(pension + health + state, 2)
     words = (
+        f"FICA wages = {less}${base:,.0f}. "
         f"Total Social Security tax = 6.2% x ${base:,.0f} = ${pension:,.2f}. Total Medicare tax = "
         f"1.45% x ${base:,.0f} = ${health:,.2f}. State payroll tax = ${state:,.2f}. "
         f"Total = ${pension:,.2f} + ${health:,.2f} + ${state:,.2f} = ${total:,.2f}"
@@ -145,6 +146,16 @@ def _ssi(facts: _Facts, _reference: float, slip: str) -> Working:
     return Working(12 * (rate - counted), words, {})
 
 
+def _medicaid(facts: _Facts, _reference: float, slip: str) -> Working:
+    income, limit = facts.total(*_TAXED_IN_FULL), 1.00 if slip == "limit" else 1.38
+    share = income / (10_280 + 5_680 * len(facts.people))
+    words = (
+        f"MAGI of ${income:,.0f} is {share:.0%} of the poverty line. The adult income limit is "
+        f"{limit:.0%} of the poverty line, so the head is {'' if share <= limit else 'not '}eligible"
+    )
+    return Working(int(share <= limit), words, {})
+
+
 def _miscopied(working: Working) -> Working:
     """With two digits changed round between the end of the working and the answer."""
     digits = f"{working.value:03.0f}"
@@ -161,6 +172,7 @@ _METHODS: dict[str, tuple[Callable[[_Facts, float, str], Working], tuple[str, ..
             *("new_deductions", "child_credit", "deferrals"),
         ),
     ),
+    "head_medicaid_eligible": (_medicaid, ("limit",)),
     "ssi": (_ssi, ("rate", "exclusion")),
     "payroll_tax": (_payroll_tax, ("state", "deferrals")),
 }
@@ -170,10 +182,12 @@ def work_by_hand(household: Household, chance: random.Random) -> dict[str, Worki
     """By output, for those that it knows how to work out here."""
     facts, found = _Facts(household), {}
     for key, (method, slips) in _METHODS.items():
-        reference = household.references.get(key)
-        if reference and hits((right := method(facts, reference, "")).value, reference):
+        reference = household.references.get(key, 0)
+        binary = any(output.binary for output in household.outputs if output.key == key)
+        right = method(facts, reference, "")
+        if reference and hits(right.value, reference, binary=binary):
             slipped = [method(facts, reference, slip) for slip in slips]
-            slipped += [_miscopied(right)] if chance.random() < _MISCOPIES else []
-            wrong = [working for working in slipped if not hits(working.value, reference)]
+            slipped += [_miscopied(right)] if chance.random() < _MISCOPIES and not binary else []
+            wrong = [each for each in slipped if not hits(each.value, reference, binary=binary)]
             found[key] = chance.choice(wrong) if wrong and chance.random() < _SLIPS_IN else right
     return found

@@ -146,8 +146,8 @@ class Line:
         return Figure(
             variable=self.claim.path or self.step,
             label=self.label or self.path.label(self.step),
-            claimed=_plain(claimed),
-            engine=_plain(engine),
+            claimed=_plain(claimed, self.share),
+            engine=_plain(engine, self.share),
             wrong=self.wrong,
             source=self.source,
             quote=stated.quote if stated else self.quote,
@@ -198,10 +198,10 @@ def what_if(lines: Iterable[Line]) -> WhatIf:
     return {name: part for name, part in parts.items() if part}
 
 
-def _plain(value: Value | None) -> float | str | None:
+def _plain(value: Value | None, is_rate: bool) -> float | str | None:
     """Money to the cent. A rate keeps its places."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, str):
         return value.replace("_", " ").lower()
-    return value and round(value, 2 if abs(value) >= 1 else 6)
+    return value and round(value, 2 if abs(value) >= 1 and not is_rate else 6)
