@@ -45,5 +45,5 @@ def coverage(diagnoses: Sequence[DiagnosisSummary]) -> str:
     return (
         f"Causes were found for {missed - len(left):,} of {plural(missed, 'miss')}. Not explained: "
         f"{len(left):,}, worth {points} points{' a run' if runs > 1 else ''}"
-        + (f", of which {bare:,} with no working to read." if bare else ".")
+        + (f", and the model shows no working in {bare:,} of them." if bare else ".")
     )

@@ -1,7 +1,7 @@
 """A simulated model's working without the calculator, with the slips that real models make.
 
-It knows a plain federal return for 2026, SSI and Medicaid for adults. Where that, done rightly, does
-not give the reference, it has no working to show. So a rehearsal needs no engine, on any board.
+It knows a plain federal return for 2026, SSI and Medicaid for adults. Where that, done rightly,
+does not give the reference, it has no working to show. So no rehearsal needs the engine.
 """
 
 import random
@@ -151,7 +151,7 @@ def _medicaid(facts: _Facts, _reference: float, slip: str) -> Working:
     share = income / (10_280 + 5_680 * len(facts.people))
     words = (
         f"MAGI of ${income:,.0f} is {share:.0%} of the poverty line. The adult income limit is "
-        f"{limit:.0%} of the poverty line, so the head is {'' if share <= limit else 'not '}eligible"
+        f"{limit:.0%} of the poverty line. {'Eligible' if share <= limit else 'Not eligible'}"
     )
     return Working(int(share <= limit), words, {})
 

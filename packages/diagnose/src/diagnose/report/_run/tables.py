@@ -112,12 +112,15 @@ def failed_calls(score: ScoreSummary) -> Iterator[Table]:
 
 
 def causes(diagnosis: DiagnosisSummary) -> Table:
-    several = len(diagnosis.models) > 1
+    runs = len(diagnosis.models)
+    several = runs > 1
     return Table.of(
         diagnosis.causes,
         {
             "Cause": lambda cause: cells.linked(cause.label, f"#misses?cause={cause_token(cause)}"),
-            GAINED: lambda cause: gained(cause.gain, cause.score_cost),
+            GAINED: lambda cause: gained(
+                cause.gain, sum(m.score_cost for m in cause.misses) / runs
+            ),
             "Mended": lambda cause: None if cause.gain is None else len(cause.mended),
             "Misses": lambda cause: len(cause.misses),
             "Models": lambda cause: len(cause.models) if several else None,
