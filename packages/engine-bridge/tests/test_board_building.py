@@ -113,6 +113,7 @@ def test_every_problem_is_listed_at_once_by_its_row(read):
         (",tip_income", "a,head,OH,35,20,500,", "too many cells"),
         (",pre_subsidy_rent", "a,head,OH,35,20,000", "a comma split"),
         ("", "a,head,OH,35,20.000", "ambiguous"),
+        ("", "a,head,OH,35,9.600\nb,head,OH,35,17250.50", "ambiguous"),
         ("", 'a,head,OH,35,"20,00"\nb,head,OH,35,"30,000"', "ambiguous"),
         ("", 'a,head,OH,35,"20,00"\nb,head,OH,35,1.5', "decimal comma"),
         (",,is_blind", "a,head,OH,35,1,stray", "under no heading"),

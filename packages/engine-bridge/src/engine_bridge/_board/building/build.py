@@ -8,6 +8,7 @@ from pathlib import Path
 import attrs
 
 from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.building.cells import is_money
 from engine_bridge._board.building.families import read_households
 from engine_bridge._board.building.sheet import (
     STATEMENT,
@@ -25,7 +26,7 @@ from engine_bridge._board.storage.writing import require_room, write_files
 from engine_bridge._board.synthetic.contents import YEAR, Exclusion, board_files, with_references
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import suggest
-from engine_bridge._calls.variables import Catalogue, VariableInfo
+from engine_bridge._calls.variables import Catalogue
 from engine_bridge._doubts.finding import Doubt, sweep
 from engine_bridge._errors import BoardError, EngineError
 from engine_bridge._vocabulary import NOTHING_HIDDEN
@@ -143,18 +144,13 @@ def _asked(names: Sequence[str], catalogue: Catalogue) -> list[Definition]:
             problems.append(
                 f"unknown output {files.quote(name)}{suggest(name, known | {**catalogue})}"
             )
-        elif variable.value_type != "bool" and not _is_money(variable):
+        elif variable.value_type != "bool" and not is_money(variable):
             problems.append(f"{name} cannot be an output: it is neither money nor yes or no")
         else:
             found[name] = definition_of(variable, personal=personal)
     if problems:
         raise BoardError("\n".join(problems))
     return list(found.values())
-
-
-def _is_money(variable: VariableInfo) -> bool:
-    """The engine gives some counts in dollars, and a count that is off by one must not hit."""
-    return variable.value_type == "float" and (variable.unit or "").startswith("currency")
 
 
 def _questions(doubts: Iterable[Doubt], inputs: Collection[str]) -> tuple[OpenQuestion, ...]:

@@ -25,6 +25,11 @@ class Unreadable(Exception):
     """A cell cannot be read. The message follows its column and its text."""
 
 
+def is_money(variable: VariableInfo) -> bool:
+    """The engine gives some counts in dollars, so the unit alone does not say."""
+    return variable.value_type == "float" and (variable.unit or "").startswith("currency")
+
+
 def capitals(text: str) -> str:
     """Words as the engine spells a choice."""
     return re.sub(r"[\W_]+", "_", text.replace("'", "")).strip("_").upper()
@@ -51,7 +56,7 @@ class Cells:
             raise Unreadable(f"is not a state or DC{suggest(text, STATE_NAMES.values())}")
         variable = self._variables[column]
         if self._is_number(column):
-            return _possible(variable, self._number(text))
+            return _possible(variable, self._number(text, is_money=is_money(variable)))
         if variable.value_type == "bool":
             if capitals(text) not in _TRUTH or text.startswith("-"):
                 raise Unreadable("is neither yes nor no")
@@ -70,7 +75,7 @@ class Cells:
     def _is_number(self, column: str) -> bool:
         return column in self._variables and self._variables[column].value_type in ("float", "int")
 
-    def _number(self, text: str) -> float:
+    def _number(self, text: str, *, is_money: bool) -> float:
         if _DASH.fullmatch(text):
             return 0
         if not (readings := readings_of(text)):
@@ -86,7 +91,7 @@ class Cells:
             is_plain = self._separator != ";" or "$" in text or "." in self._marks
             if is_plain and "," not in self._marks:
                 return readings["."]
-        elif len(self._marks) == 1:
+        elif [*self._marks] == [","] or ([*self._marks] == ["."] and not is_money):
             return readings[next(iter(self._marks))]
         small, large = sorted(readings.values(), key=abs)
         raise Unreadable(f"is ambiguous; write {large:.0f} or {small:.4f}")
