@@ -224,7 +224,8 @@ def _false_calculation(claim: Claim, quote: Quote, working: Working) -> Claim | 
         raise _SetAside("the operands give the stated result when they are read another way")
     if not claim.step and not working.ends_at(yearly(claim)):
         raise _SetAside("it does not say which step the calculation gives")
-    words = f"made {claim.expression} come to {amount(stated)}, which is {amount(true)}"
+    written = re.sub(r"[\d.]+", lambda found: f"{float(found[0]):,.10g}", claim.expression)
+    words = f"gave {amount(stated)} for {written.replace('*', 'x')}, which comes to {amount(true)}"
     return attrs.evolve(claim, step=claim.step or result, value=stated - true, name=words)
 
 

@@ -113,7 +113,10 @@ def _parameter(line: Line) -> None:
         if claim.year is None:
             value = claim.value if isinstance(claim.value, bool) else float(claim.value or 0)
             line.parameters = [{"path": claim.path, "value": value}]
-            line.label, line.sides, line.cause = spoken(first.label), (value, first.value), name
+            # What follows a comma in a label says which line of its table it is.
+            table, _, row = spoken(first.label).partition(", ")
+            line.label = f"{table} (line {row})" if row else table
+            line.sides, line.cause = (value, first.value), name
             line.deed = f"the {line.label} at {_instead(float(value), first)}"
             line.did = f"put {line.deed}"
         else:

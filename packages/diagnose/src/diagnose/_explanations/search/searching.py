@@ -110,7 +110,7 @@ def _roots(checked: Checked, tried: Tried) -> dict[Claim, Line]:
             moved = [(s, v) for s, v in facts if named(yearly(s.claim))]
         leeway = min(line.leeway, abs(line.error) / 10)
         for slip, result in moved:
-            if abs(result - value) <= leeway and _may_be(slip, checked):
+            if abs(result - value) <= leeway and _may_be(slip, line.error, checked):
                 if chance((each for _, each in moved), value, result, engine) <= GREATEST_CHANCE:
                     # A table of an earlier year may account for two figures.
                     roots.setdefault(slip.claim, line)
@@ -137,18 +137,18 @@ def _closers(checked: Checked, effects: Sequence[tuple[Slip, float]]) -> list[Cl
     for slip, _ in near:
         line = slip.line
         is_settled = any(line.comes_before(each) for each in figures if each.step == line.step)
-        if not is_settled and _may_be(line, checked):
+        if not is_settled and _may_be(line, rest, checked):
             found.setdefault(line.figure.cause, line.claim)
     return list(found.values())[:_MOST_CLOSERS]
 
 
-def _may_be(slip: Line, checked: Checked) -> bool:
+def _may_be(slip: Line, error: float, checked: Checked) -> bool:
     """Whether the explanation's own numbers leave room for the slip."""
     text, claim = checked.working.text, slip.claim
     if claim.type == "left_out":
         return not text.has_amount(slip.error)
     if claim.type == "fact" and isinstance(claim.value, float | int):
-        return bool(round(claim.value) % _ROUND) or text.has_amount(claim.value)
+        return bool(round(error) % _ROUND) or text.has_amount(claim.value)
     return True
 
 
