@@ -51,7 +51,7 @@ def test_no_cell_opens_as_a_formula(tmp_path):
     cells = [HOSTILE, "+1+1", " @x", "-2+3", "\t=1", -5.5, "-1e3", "fine"]
     write_csv(tmp_path / "a.csv", ["cell"], [[cell] for cell in cells])
     assert [row["cell"] for row in read_csv(tmp_path / "a.csv")] == [
-        *(f"'{cell}" for cell in cells[:5]),
+        *(f"'{plain(cell)}" for cell in cells[:5]),
         *("-5.5", "-1e3", "fine"),
     ]
 
