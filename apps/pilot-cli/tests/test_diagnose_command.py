@@ -172,3 +172,12 @@ def test_a_timeout_is_not_diagnosed_and_is_tried_again(pilot, run, monkeypatch):
     )
     assert pilot("report", "--out-dir", run).code == 0
     assert "head.employment_income" in read_csv(run / "misses.csv")[0]["explanation"]
+
+
+def test_a_bad_line_of_readings_is_named_and_the_run_is_still_diagnosed(pilot, run, tmp_path):
+    elsewhere = {"scenario_id": "h9", "variable": "snap", "claims": []}
+    (tmp_path / "mine.jsonl").write_text(f"{{half\n{json.dumps(elsewhere)}\n")
+    result = pilot("diagnose", "--out-dir", run, "--readings", tmp_path / "mine.jsonl")
+    assert result.code == 1 and "2 misses in 3 of 4 households" in result.out
+    assert "line 1: it is not one JSON object" in result.err
+    assert "line 2" in result.err and "is no miss" in result.err

@@ -163,6 +163,7 @@ def read_claims(data: object) -> tuple[Claim, ...]:
             continue
         # Some APIs make a model fill in every field.
         fields = {name: value for name, value in given.items() if value not in (None, "", [], ())}
+        fields |= {n: str(fields[n]).strip().lower() for n in ("type", "per") if n in fields}
         if own := [f"claim {number} {problem}" for problem in _problems(fields)]:
             problems += own
         else:
@@ -184,8 +185,8 @@ def is_number(value: object) -> bool:
 
 
 def _problems(fields: Mapping[str, Any]) -> Iterator[str]:
-    kind = fields.get("type")
-    if not isinstance(kind, str) or kind not in _NEEDS:
+    kind = fields.get("type", "")
+    if kind not in _NEEDS:
         yield f"has the type {shown(kind)}, which is none of {', '.join(_NEEDS)}"
         return
     for need in _NEEDS[kind]:

@@ -44,12 +44,14 @@ class ReadingsFile:
 
 
 def read_readings(path: str | os.PathLike[str], *, model: str = "") -> ReadingsFile:
-    """Read anyone's readings. Raises `RunError` only if the file itself cannot be read.
+    """Read anyone's readings. Raises `RunError` only if the file is empty or cannot be read.
 
     A line without a `model` is of this one. One without a `reader` goes by the file's name, and so
     does one that names a reader of our own, whose readings are always made anew.
     """
     found = _read(Path(path), {"model": model, "reader": Path(path).name})
+    if not found.lines and not found.malformed:
+        raise RunError(f"{path} holds no readings.")
     lines = {
         number: attrs.evolve(each, reader=Path(path).name) if each.reader in OWN_READERS else each
         for number, each in found.lines.items()
