@@ -35,6 +35,8 @@ class Link:
     sign: int = 1
     sources: Sequence[Sum] = ()
     false: Sum | None = None
+    #: Its source is not written out, but found among the numbers near it.
+    is_implied: bool = False
     #: Each rate with its base, where the figure is a tax on two or more brackets.
     brackets: Sequence[tuple[Token, Sum]] = ()
 
@@ -107,7 +109,7 @@ class Working:
         is_common = parent and all(each.is_round for each in mentions)
         nearby = next((each for each in mentions if each not in self.operands), number)
         if found := self._implied(nearby if is_common else mentions[-1], later):
-            link.sources = [found]
+            link.sources, link.is_implied = [found], True
         elif stated and stated.plain and self._is_false(stated, number):
             link.false = stated
         elif stated:

@@ -1,55 +1,47 @@
 """Where a working ends, which need not be at the answer that was submitted."""
 
-from diagnose._explanations.reader.chain import Link
+from collections.abc import Sequence
+
 from diagnose._explanations.reader.naming import Naming
 from diagnose._explanations.reader.tokens import Token
 from diagnose._explanations.reader.words import WORDS
 
-# A result is of the size of the answer or of the reference.
+# A result is within this factor of the answer or of the reference.
 _LIKE = 3.0
+# An amount under this share of the answer is no further step towards it.
+_LEAST_STEP = 0.05
 
 
 def ending(naming: Naming, answer: float) -> tuple[Token | None, bool]:
     """The figure to follow back, and whether the text shows that the working ends there.
 
-    An answer that some calculation gives is the result, wherever that stands. Otherwise the working
-    ends at its last figure, if that reads as a result and nothing new is brought in after it.
+    An answer that a written calculation gives is the result, wherever that stands. Otherwise the
+    working ends at the last figure that reads as a result, if nothing new is brought in after it.
     """
-    text, working = naming.text, naming.working
-    last = text.amounts[-1] if text.amounts else None
-    # "value = 4023.75" is the explanation's own last word, whatever was submitted.
-    is_declared = last and text.words(last.at - 2, last.at) == ("value", "=")
-    if last and is_declared and abs(last.value - answer) > max(last.rounding, 1):
-        return last, True
+    text, last = naming.text, naming.text.amounts[-1:]
     said = [each for each in text.amounts if abs(each.value - answer) <= max(each.rounding, 0.5)]
-    if said and _is_worked(working.link(said[-1])):
-        return said[-1], True
+    # "value = 4023.75" is the explanation's own last word, whatever was submitted.
+    if last and text.words(last[0].at - 2, last[0].at) == ("value", "=") and last[0] not in said:
+        return last[0], True
     end = _last_result(naming, said, answer)
+    link = naming.working.link(said[-1]) if said else None
+    for source in filter(None, (*link.sources, link.false) if link else ()):
+        # Some sum of the numbers in reach gives many an answer by chance.
+        values = {number.value for number, _ in source.operands}
+        if end is None or end.value in values or not (link and link.is_implied):
+            return said[-1], True
     return (end, True) if end else (said[-1] if said else None, False)
 
 
-def _is_worked(link: Link) -> bool:
-    return bool(link.sources or link.false)
-
-
-def _last_result(naming: Naming, said: list[Token], answer: float) -> Token | None:
-    text, path = naming.text, naming.path
-    seen: set[float] = set()
-    new = []
-    for number in text.amounts:
-        if number not in said and number.value and round(number.value) not in seen:
-            new.append(number)
-        seen.add(round(number.value))
-    for number in reversed(new):
+def _last_result(naming: Naming, said: Sequence[Token], answer: float) -> Token | None:
+    text, working = naming.text, naming.working
+    first = {round(each.value): each for each in reversed(text.amounts)}
+    for number in reversed([each for each in text.amounts if each.value and each not in said]):
         if _reads_as_result(number, naming, answer):
-            sizes = (abs(answer), abs(path.value(path.result.variable)))
-            is_like = any(size / _LIKE <= abs(number.value) <= size * _LIKE for size in sizes)
-            # A zero mostly has its reason in words, after the figure that it sets aside.
-            is_last = answer or number.sentence >= text.amounts[-1].sentence - 1
-            return number if is_like and is_last and _stands(number, naming, answer) else None
-        # Only an amount that could make up the difference may be a further step of the working.
-        matters = naming.working.stated_before(number) or abs(number.value) > abs(answer) / 20
-        if matters and round(abs(number.value)) not in naming.working.given:
+            return number if _stands(number, naming, answer) else None
+        is_new = first[round(number.value)] is number and round(number.value) not in working.given
+        is_step = is_new or (text[number.at - 1].text == "=" and number.value < answer * _LIKE)
+        if is_step and number.value > abs(answer) * _LEAST_STEP:
             return None
     return None
 
@@ -59,20 +51,34 @@ def _reads_as_result(number: Token, naming: Naming, answer: float) -> bool:
     is_aside = text.is_bracketed(number.at, text.clause(number.at, frozenset(".")).start)
     if is_aside or number in working.operands or naming.period(number) == "month":
         return False
-    if figure := naming.figure(Link(number, [number])):
+    words = set(text.words(phrase.start, phrase.stop))
+    figure = naming.stated.get(number)
+    if figure and (not figure.loose or words.isdisjoint({"after", "final"})):
         return naming.path.equals_result(figure.step)
-    is_named = linked and not WORDS["results"].isdisjoint(text.words(phrase.start, phrase.stop))
+    if any(name.steps and not name.loose for name in naming.names_of(number)):
+        return False
+    # "Total" names a result only by itself: "total medical" is another thing.
+    is_named = words & WORDS["results"] or words - WORDS["hedges"] in (
+        {"total"},
+        {"grand", "total"},
+    )
+    if (linked or "total" in words) and is_named:
+        return not words & {"threshold", "limit"}
+    # A zero mostly has its reason in words, after the figure that it sets aside.
     stated = working.stated_before(number)
-    is_bare = bool(answer and stated and (stated.products or not phrase))
-    is_unnamed = not any(naming.names_of(number))
-    return (is_named and bool(stated)) or ((is_named or is_bare) and is_unnamed)
+    is_given = WORDS["giving"].intersection(text.words(number.at - 2, number.at))
+    is_bare = stated and (stated.products or not phrase)
+    return bool(answer and (is_given or is_bare or naming.period(number) == "year"))
 
 
 def _stands(number: Token, naming: Naming, answer: float) -> bool:
     """Whether the answer is more than this figure rounded, or this figure at some further rate."""
     text = naming.text
+    sizes = (abs(answer), abs(naming.path.value(naming.path.result.variable)))
+    is_like = any(size / _LIKE <= abs(number.value) <= size * _LIKE for size in sizes)
+    is_last = answer or number.sentence >= text.amounts[-1].sentence - 1
     units = (unit for unit in (1000, 100, 50, 10, 1) if answer % unit == 0)
     rounding = max(min(next(units, 0), abs(answer) / 100), text.leeway(number), 1)
     rates = {each.value for each in text.tokens[: number.at] if each.kind == "rate"}
-    ahead = (each for each in text.tokens[number.at :] if each.kind == "rate")
-    return abs(number.value - answer) > rounding and all(each.value in rates for each in ahead)
+    has_no_more = all(e.value in rates for e in text.tokens[number.at :] if e.kind == "rate")
+    return bool(is_like and is_last and has_no_more) and abs(number.value - answer) > rounding

@@ -1,22 +1,28 @@
 """The steps' values on a chain, and those that prose states where the chain breaks."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 
 from diagnose._explanations.path import Path
 from diagnose._explanations.reader.chain import Link
+from diagnose._explanations.reader.law import bearing_rates
 from diagnose._explanations.reader.naming import Figure, Naming
-from diagnose._explanations.reader.tokens import Token
 
 _MOST_CARRIED = 5
 
 
-def used_figures(chain: Sequence[Link], naming: Naming) -> list[Figure]:
-    """One figure for each step: of "AGI before the IRA" and "AGI", the one nearer the result."""
+def used_figures(chain: Sequence[Link], naming: Naming, *, first: bool = False) -> list[Figure]:
+    """One figure for each step: of "AGI before the IRA" and "AGI", the one nearer the result.
+
+    The chain's `first` link is no step where it is the result.
+    """
     path = naming.path
-    named = [f for link in chain if (f := naming.figure(link) or _taxed_at_a_rate(link, naming))]
+    found = (
+        naming.figure(n) or _taxed_at_a_rate(n, chain, naming) for n in chain if n.parent or first
+    )
+    named = list(filter(None, found))
     named = [one for one in named if not any(_is_at_odds(one, other, path) for other in named)]
     by_step: dict[str, list[Figure]] = {}
     for figure in named:
@@ -36,12 +42,14 @@ def stated_figures(
     a `deep` reading, it makes way for them.
     """
     path, links, known = naming.path, list(chain), list(used)
-    alone = (Link(number, [number]) for number in reversed(naming.text.amounts))
-    stated = [f for link in alone if (f := naming.figure(link)) and _whole([f], naming)]
+    stated = [figure for figure in naming.stated.values() if _whole([figure], naming)]
     settled = {figure.step for figure in used}
     for figure in sorted(stated, key=lambda each: -path.order[each.step]):
         # An amount that the law does not give, and that no calculation uses, was only considered.
         counts = figure.engine and figure.step in path.bearing
+        # Much gives a zero, so there another return's figure shows nothing.
+        is_own = naming.vocabulary.split(figure.step)[0] == naming.vocabulary.home
+        counts = counts and (chain or is_own or figure.agrees)
         if figure.step in settled or not counts or path.equals_result(figure.step):
             continue
         if not _carries_on(figure, known, stated, path):
@@ -50,7 +58,9 @@ def stated_figures(
                 continue
             known = [each for each in known if each not in hiding]
         behind = naming.working.chain(figure.link.number)
-        more = [each for each in used_figures(behind, naming) if each.step not in settled]
+        more = [
+            each for each in used_figures(behind, naming, first=True) if each.step not in settled
+        ]
         links, known = links + behind, known + more
         settled.update(each.step for each in (figure, *more))
     return links, known
@@ -80,30 +90,25 @@ def _is_a_total(link: Link) -> bool:
     return bool(operands) and all(sign > 0 and n.kind == "money" for n, sign in operands)
 
 
-def _taxed_at_a_rate(link: Link, naming: Naming) -> Figure | None:
+def _taxed_at_a_rate(link: Link, chain: Sequence[Link], naming: Naming) -> Figure | None:
     """What has no name is known by its use: what the tax rate multiplies is taxable income."""
-    path, parent = naming.path, link.parent
-    rates = [
-        rate.value
-        for source in (parent.sources if parent else ())
-        for rate, base in source.products
-        if base.operands == ((link.number, 1),)
-    ]
-    if parent and parent.brackets and not any(link.number is n for n in _operands(parent)):
-        incomes = naming.vocabulary.steps_called(naming.vocabulary.home, "taxable income")
-        has_gains = any(path.value(v) for v in path.steps if v.endswith("net_capital_gain"))
-        return naming.figure_as(incomes[0], link) if incomes and not has_gains else None
-    for step in (path.steps[v] for v in path.steps if rates and v in path.bearing):
-        for law in (each.value for each in step.parameters if each.bears and each.value in rates):
-            needs = (v for v in step.bearing if v in path.steps and path.value(v))
-            for need in needs:
-                if abs(path.value(need) * law - path.value(step.variable)) <= 1:
-                    return naming.figure_as(need, link)
+    path, vocabulary = naming.path, naming.vocabulary
+    widths = ([base.value for _, base in each.brackets] for each in chain if each.brackets)
+    if any(abs(sum(own) - link.number.value) <= len(own) for own in widths):
+        incomes = vocabulary.steps_called(vocabulary.home, "taxable income")
+        gains = vocabulary.steps_of(vocabulary.home, ["net_capital_gain"])
+        is_all = incomes and not any(map(path.value, gains))
+        return naming.figure_as(incomes[0], link) if is_all else None
+    products = (
+        (pair for source in link.parent.sources for pair in source.products) if link.parent else ()
+    )
+    rates = [rate.value for rate, base in products if base.operands == ((link.number, 1),)]
+    for step, law in bearing_rates(path) if rates else ():
+        for need in filter(path.steps.__contains__, step.bearing):
+            product = path.value(need) * law.value
+            if law.value in rates and product and abs(product - path.value(step.variable)) <= 1:
+                return naming.figure_as(need, link)
     return None
-
-
-def _operands(link: Link) -> Iterator[Token]:
-    return (number for source in link.sources for number, _ in source.operands)
 
 
 def _is_at_odds(figure: Figure, other: Figure, path: Path) -> bool:

@@ -24,7 +24,7 @@ def brackets_used(
     chain: Sequence[Link], figures: Sequence[Figure], naming: Naming
 ) -> Iterator[Claim]:
     """The brackets of the output's own income tax. A flat rate on taxable income is one bracket."""
-    vocabulary, rates = naming.vocabulary, _rates(naming.path)
+    vocabulary, rates = naming.vocabulary, bearing_rates(naming.path)
     income = vocabulary.steps_called(vocabulary.home, "taxable income")[:1]
     taxed = [figure.value for figure in figures if figure.step in income]
     flat = [(rate, base) for _, rate, base in _products(chain) if base.value in taxed]
@@ -42,7 +42,7 @@ def brackets_used(
 def rates_used(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
     """A rate stands for the law's rate that is nearest, and whose step is of its product's size."""
     path, named = naming.path, {figure.link: figure.step for figure in figures}
-    rates = [(step, each) for step, each in _rates(path) if not _BRACKET.search(each.path)]
+    rates = [(step, each) for step, each in bearing_rates(path) if not _BRACKET.search(each.path)]
     products = {rate.value: (link, rate, base) for link, rate, base in _products(chain[::-1])}
     # Models use two rates as one, such as 7.65% for Social Security and Medicare.
     others = {each.value for step in path.steps.values() for each in step.parameters}
@@ -93,7 +93,7 @@ def law_stated(chain: Sequence[Link], naming: Naming) -> Iterator[Claim]:
             for each in law
             if number.kind == ("rate" if each.unit == _SHARE else "money")
             if _is_near(number.value, each.value) and number.value not in worked
-            if not naming.figure(Link(number, [number]))
+            if number not in naming.stated
         ]
         if pairs and not name.loose:
             number, each = min(pairs, key=lambda pair: _distance(pair[0].value, pair[1].value))
@@ -102,7 +102,7 @@ def law_stated(chain: Sequence[Link], naming: Naming) -> Iterator[Claim]:
                 yield Claim(type="parameter", quote=quote, path=each.path, value=number.value)
 
 
-def _rates(path: Path) -> list[tuple[Step, Parameter]]:
+def bearing_rates(path: Path) -> list[tuple[Step, Parameter]]:
     """The rates of the law that bear on the output."""
     steps = [s for s in path.steps.values() if s.variable in path.bearing or s is path.result]
     return [(s, each) for s in steps for each in s.parameters if each.unit == _SHARE and each.bears]

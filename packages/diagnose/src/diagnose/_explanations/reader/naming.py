@@ -1,7 +1,8 @@
 """Which step a figure is. This is all that the words round a number are asked."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 
@@ -58,11 +59,26 @@ class Naming:
         self._at = {at: name for name in self.names for at in range(name.first, name.last + 1)}
         self._sides = {each.last: each.first for each in working.sums.whole}
 
+    @functools.cached_property
+    def stated(self) -> dict[Token, Figure]:
+        """Each amount that its own words name, the last first."""
+        alone = (Link(number, [number]) for number in reversed(self.text.amounts))
+        return {
+            link.number: figure for link in alone if (figure := self._named(link, link.mentions))
+        }
+
     def figure(self, link: Link) -> Figure | None:
         """The step that the nearest mention with a fitting name gives the figure."""
         # An amount that is not round is the same thing wherever it stands.
-        later = (e for e in self.text.amounts if e.at > link.number.at and not e.is_round)
-        for number in (*link.mentions, *(e for e in later if e.value == link.number.value)):
+        later = (
+            e
+            for e in self.text.amounts
+            if e not in link.mentions and e.value == link.number.value and not e.is_round
+        )
+        return self._named(link, [*link.mentions, *later])
+
+    def _named(self, link: Link, mentions: Iterable[Token]) -> Figure | None:
+        for number in mentions:
             for name in self.names_of(number):
                 fitting = [f for step in name.steps if (f := self._as(step, name, number, link))]
                 if fitting:
@@ -81,7 +97,8 @@ class Naming:
         if not self._is_a_part(number):
             glossed = self.text[number.at + 1].text == "(" and self._name_after(number.at + 2)
             names = (self._name_after(number.at + 1), self._name_before(number), glossed)
-            yield from (name for name in names if name and self._is_whole(name))
+            whole = (name for name in names if name and self._is_whole(name))
+            yield from sorted(whole, key=lambda name: name.loose)
 
     def subject(self, number: Token) -> tuple[range, bool]:
         """The phrase that a number is the value of, and whether a word such as "is" links them.
@@ -192,7 +209,8 @@ class Naming:
             is_left = link.sources and not name.loose and variable.endswith("_income")
             is_fitting = off <= _PLAUSIBLE or bool(is_left) or (name.adds_up and not name.loose)
         else:
-            is_fitting = not name.loose and not path.lists(value)
+            is_taxed = link.parent is not None and variable.endswith("taxable_income")
+            is_fitting = (is_taxed or not name.loose) and not path.lists(value)
         # A couple's return has no "taxable income of the spouse".
         phrase = self.subject(number)[0]
         is_apart = step.entity != "person" and "spouse" in self.text.words(phrase.start, name.first)

@@ -49,7 +49,7 @@ def propose(case: Case) -> list[Reading]:
         base = [Claim(type="result", quote=quote, value=end.value)]
     elif _has_no_working(naming, case.answer):
         base = [Claim(type="no_working")]
-    used = used_figures(chain[1:], naming)
+    used = used_figures(chain, naming)
     strict = _claims(chain, used, naming, tentative=False)
     before, after = _tentative(case, chain, used, naming)
     proposed = (tuple(claims) for claims in (*before, strict, *after) if claims or claims is strict)
@@ -95,6 +95,10 @@ def _tentative(
     others = [stated, [*stated, *denied]]
     if law := list(law_stated(chain, naming))[:_MOST_STATED]:
         others.append([*(figure.claim for figure in figures if figure.agrees), *denied, *law])
+    # One credit may be the whole of a sum. The checker knows which steps can be.
+    whole = naming.figure(chain[0]) if chain and not is_zero else None
+    if whole and whole.step.endswith(("credit", "eitc", "ctc")):
+        others.append([whole.claim])
     if is_zero and not case.output.binary:
         others.append(list(all_left_out(naming)))
     return [*tests[:_MOST_STATED], deep], others

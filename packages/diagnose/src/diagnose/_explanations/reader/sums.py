@@ -13,7 +13,7 @@ import attrs
 from diagnose._explanations.reader.tokens import Text, Token
 from diagnose._explanations.reader.words import OPERATORS, WORDS
 
-_BREAKS = frozenset(".;:,=<>")
+_BREAKS = frozenset(".;,<>") | WORDS["openers"] | WORDS["links"] - {"of", "at", "to", "add", "adds"}
 _DEEPEST = 6
 _MOST_TERMS = 24
 
@@ -97,7 +97,7 @@ class Sums:
             elif self._is_operand(token):
                 operand = self._amount(token)
                 at = operand.last
-            elif token.text in _BREAKS or token.text in WORDS["openers"]:
+            elif token.text in _BREAKS:
                 last, run, operator = self._close(run) or last, [], ""
             elif run and not operator:
                 operator = self._operator(token, run[-1][1])

@@ -94,6 +94,8 @@ class Text:
 
     def opening_bracket(self, at: int) -> int:
         """The place of the bracket that is closed here, or else this place."""
+        if self[at].text != ")":
+            return at
         depth = 0
         for place in reversed(range(self.clause(at, frozenset(".")).start, at + 1)):
             depth += {")": 1, "(": -1}.get(self[place].text, 0)
