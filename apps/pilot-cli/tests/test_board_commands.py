@@ -160,6 +160,7 @@ def test_import(pilot, tmp_path):
 
 
 def test_import_names_the_run_folders_inside(pilot, tmp_path):
+    (tmp_path / "snapshot" / "runs").mkdir(parents=True)
     runs = [small_board(tmp_path / "snapshot" / name) for name in ("runs/us", "uk")]
     result = pilot("board", "import", tmp_path / "snapshot", "--out-dir", tmp_path / "board")
     assert (result.code, (tmp_path / "board").exists()) == (2, False)
