@@ -18,6 +18,7 @@ from engine_bridge import (
     read_board,
     read_law,
     require_stated_law,
+    require_stated_references,
     upgrade_board,
 )
 from engine_bridge._board.law import file, unstated
@@ -87,7 +88,7 @@ def board(stored, tmp_path):
         ('"gov.irs.income.bracket.rates.2" = 0.11', "income tax rates, 2: 11%, in place of 12%."),
         (
             '"gov.irs.credits.ctc.amount.base[0].amount" = 3000.5',
-            "(the bracket from 0): $3,000.50, in place of $2,200.",
+            "amount in the bracket that starts at 0: $3,000.50, in place of $2,200.",
         ),
         (
             '"gov.usda.snap.max_allotment.main.CONTIGUOUS_US.1" = 400',
@@ -214,8 +215,9 @@ def upgraded(folder):
     """As `pilot board upgrade --reform` once wrote it: moved references, and the same prompts."""
     board = read_board(make_board(folder, references=references(NEW)))
     parent = {"a_single": {"payroll_tax": OLD}}
-    step = Ancestor(identity="0", engine_version=None, renamed={}, dropped=(), references=parent)
-    return attrs.evolve(board, ancestors=(step,), engine_version=version("policyengine-us"))
+    engine = version("policyengine-us")
+    step = Ancestor(identity="0", engine_version=engine, renamed={}, dropped=(), references=parent)
+    return attrs.evolve(board, ancestors=(step,), engine_version=engine)
 
 
 def test_a_reform_is_only_for_references_that_assumed_it(as_reform, tmp_path):
@@ -227,9 +229,11 @@ def test_a_reform_is_only_for_references_that_assumed_it(as_reform, tmp_path):
             as_reform(board)
 
 
-def test_a_board_that_a_reform_moved_is_not_run(calculator, board, tmp_path):
+def test_a_board_that_a_reform_moved_is_neither_run_nor_scored(calculator, board, tmp_path):
     with pytest.raises(BoardError, match="by a reform that its prompts do not state"):
         require_stated_law(upgraded(tmp_path / "upgraded"), calculator)
+    with pytest.raises(BoardError, match="by a reform that its prompts do not state"):
+        require_stated_references(upgraded(tmp_path / "upgraded"))
     with pytest.raises(BoardError, match="not the board's"):
         require_stated_law(board, calculator)
 

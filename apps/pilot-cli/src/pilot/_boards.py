@@ -15,6 +15,7 @@ from engine_bridge import (
     OtherCountryError,
     measure_drift,
     read_board,
+    require_stated_references,
     write_sample_board,
 )
 from pilot._errors import UsageError
@@ -44,10 +45,17 @@ def open_board(name_or_path: str | Path, *, cache: bool = True, law: Path | None
     return read_board(scratch / SAMPLE)
 
 
+def open_board_to_score(name_or_path: str | Path) -> Board:
+    """An earlier release could upgrade a board to a law that its prompts do not state."""
+    board = open_board(name_or_path)
+    require_stated_references(board)
+    return board
+
+
 def open_any_board(name_or_path: str | Path) -> diagnose.StoredBoard:
     """A board of any country, for the commands that need no engine."""
     try:
-        return open_board(name_or_path)
+        return open_board_to_score(name_or_path)
     except OtherCountryError:
         return diagnose.read_board(name_or_path)
 

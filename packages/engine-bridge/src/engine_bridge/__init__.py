@@ -10,7 +10,7 @@ from engine_bridge._board.derivation import DerivedReference, derive_reference, 
 from engine_bridge._board.households import Household, Ruled
 from engine_bridge._board.importing.copying import import_board
 from engine_bridge._board.law.file import read_law
-from engine_bridge._board.law.unstated import require_stated_law
+from engine_bridge._board.law.unstated import require_stated_law, require_stated_references
 from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, reproduce
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.prompts import render_facts
@@ -100,6 +100,7 @@ __all__ = [
     "reproduce",
     "require_room",
     "require_stated_law",
+    "require_stated_references",
     "rule_board",
     "serve_mcp",
     "try_rulings",

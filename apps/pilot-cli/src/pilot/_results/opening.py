@@ -16,7 +16,7 @@ from diagnose import (
     score_models,
     score_run,
 )
-from pilot._boards import open_any_board, open_board
+from pilot._boards import open_any_board, open_board_to_score
 from pilot._errors import UsageError
 from pilot._run.directory import RunDirectory, descends_from
 from pilot._run.opening import open_run
@@ -57,7 +57,7 @@ def open_models(
     if predictions:
         if board is None:
             raise UsageError("--predictions needs --board, the board that was answered.")
-        opened = open_any_board(board) if any_country else open_board(board)
+        opened = open_any_board(board) if any_country else open_board_to_score(board)
         names = [name.strip() for given in models or () for name in given.split(",")]
         wanted = list(filter(None, names)) or None
         runs = import_predictions(

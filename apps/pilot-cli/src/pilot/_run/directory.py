@@ -7,7 +7,7 @@ from typing import TypeVar
 import contracts
 from diagnose import StoredBoard
 from engine_bridge import Board
-from pilot._boards import open_any_board, open_board
+from pilot._boards import open_any_board, open_board_to_score
 from pilot._errors import UsageError
 from pilot._run.manifest import Manifest, StudyRecord, read_stored
 
@@ -37,7 +37,7 @@ class RunDirectory(contracts.RunDirectory):
 
     def board(self, given: str | None = None) -> Board:
         """The manifest's board, or a given one. Scoring checks that it asks the run's prompts."""
-        return self._board(given, open_board)
+        return self._board(given, open_board_to_score)
 
     def any_board(self, given: str | None = None) -> StoredBoard:
         """The same for the commands that need no engine, and so take any country's."""

@@ -67,6 +67,11 @@ class _Slip:
     undo: Mapping[str, Any]
 
 
+def is_old_law(miss: Miss, household: Household) -> bool:
+    old = household.old_references.get(miss.key) if isinstance(household, UnderLaw) else None
+    return old is not None and hits(miss.answer, old, binary=miss.binary)
+
+
 def under_changed_law(
     miss: Miss, record: Record, household: Household, evaluator: Evaluator
 ) -> Miss:
@@ -80,8 +85,7 @@ def under_changed_law(
         calls = calculations(record, household)
         call = next(each for each in calls if each.index == miss.calls.answering_call)
         miss = _with_settings(miss, call, household.law, household, evaluator)
-    old = household.old_references.get(miss.key)
-    if old is None or not hits(miss.answer, old, binary=miss.binary):
+    if not is_old_law(miss, household):
         return miss
     named = "The answer is the value under the old law."
     if miss.category != plain.category or miss.category == "wrong_input_mapping":

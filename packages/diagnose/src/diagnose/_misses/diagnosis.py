@@ -14,7 +14,7 @@ from diagnose._explanations.readings import Case, Reader, Reading
 from diagnose._misses.by_hand import Opened, check_cases, is_by_hand, open_cases, with_marking
 from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
 from diagnose._misses.categories import classify
-from diagnose._misses.changed_law import under_changed_law
+from diagnose._misses.changed_law import is_old_law, under_changed_law
 from diagnose._misses.luck import Luck
 from diagnose._misses.miss import Diagnosis, Miss, with_calls
 from diagnose._misses.parts import parts_of
@@ -78,6 +78,7 @@ class Inquiry:
             for index, found in enumerate(attributed)
             if isinstance(found, Diagnosis)
             for miss in filter(is_by_hand, found.misses)
+            if not is_old_law(miss, self.household)
         }
         opened = open_cases(list(by_hand.values()), self.household, self.evaluator)
         return Begun(records, attributed, dict(zip(by_hand, opened, strict=True)))

@@ -3,6 +3,7 @@
 The functions that take a `system` run in a worker.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,7 +13,8 @@ import attrs
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import clip
 from engine_bridge._calls.variables import VariableInfo
-from engine_bridge._derivations.finding.parameters import label_of, titled, unit_of
+from engine_bridge._derivations.parameter_labels import label_of, titled, unit_of
+from engine_bridge._derivations.wording import figure
 from engine_bridge._engine import laws
 from engine_bridge._engine.packing import history
 from engine_bridge._guide.ranking import build_index
@@ -126,16 +128,21 @@ def _info(system: Any, path: str, leaf: Any, year: int) -> ParameterInfo | str:
     return ParameterInfo(
         path=path,
         table=titled(leaf).name,
-        label=label_of(leaf, path) + _bracket_start(leaf, path, first),
+        label=_with_bracket_start(label_of(leaf, path), leaf, path, first),
         unit=unit_of(leaf, path, value),
         value=value,
         later=later,
     )
 
 
-def _bracket_start(leaf: Any, path: str, day: str) -> str:
-    """A bracket's number alone does not say whom it covers."""
-    if not path.endswith(("].amount", "].rate")) or "threshold" not in leaf.parent.children:
-        return ""
-    start = leaf.parent.threshold._get_at_instant(day)
-    return f" (the bracket from {start:,.10g})" if start is not None and start >= 0 else ""
+def _with_bracket_start(label: str, leaf: Any, path: str, day: str) -> str:
+    """A bracket's number does not say whom it covers: the EITC's second is for one child."""
+    scale, _, part = path.rpartition("].")
+    if not scale or part == "threshold" or "threshold" not in leaf.parent.children:
+        return label
+    threshold = leaf.parent.threshold
+    start = threshold._get_at_instant(day)
+    if start is None or not 0 <= start < math.inf:
+        return label
+    at = figure(start, unit_of(threshold, f"{scale}].threshold", start))
+    return re.sub(r"bracket \d+, (.+)$", rf"\1 in the bracket that starts at {at}", label)

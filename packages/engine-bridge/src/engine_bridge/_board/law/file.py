@@ -27,6 +27,7 @@ from engine_bridge._guide.parameters import ParameterInfo, look_up
 _LONGEST = {"name": 200, "description": 4_000}
 _KEYS = (*_LONGEST, "parameters")
 _MOST_BYTES = 50_000
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _PERCENTAGE = re.compile(r"(-?[0-9]{1,6}(?:\.[0-9]+)?) ?%")
 
 
@@ -91,8 +92,8 @@ def _text(fields: Mapping[str, Any], key: str, problems: list[str]) -> str:
     if not isinstance(text, str):
         problems.append(f"{key}: expected text in quotes, got {files.quote(text)}")
         return ""
-    if len(text) > _LONGEST[key] or not "".join(text.split()).isprintable():
-        problems.append(f"{key}: expected up to {_LONGEST[key]:,} printable characters")
+    if len(text) > _LONGEST[key] or _CONTROL.search(text):
+        problems.append(f"{key}: expected up to {_LONGEST[key]:,} characters, and no control codes")
     return "\n".join(text.strip().splitlines())
 
 

@@ -46,6 +46,25 @@ def require_stated_law(
             )
 
 
+def require_stated_references(board: Board) -> None:
+    """`require_stated_law` for scoring, which should not wait for the engine.
+
+    It is asked only about a board whose references moved in an upgrade that kept the engine.
+    """
+    first = board.ancestors[-1] if board.ancestors else None
+    if first is None or first.engine_version != board.engine_version:
+        return
+    moved = [
+        each
+        for each in board.households
+        for key, old in first.references.get(each.id, {}).items()
+        if key not in each.ruled and abs(each.references.get(key, old) - old) >= 1
+    ]
+    if moved:
+        with Calculator.for_board(board) as calculator:
+            require_stated_law(board, calculator, {each.id: each for each in moved}.values())
+
+
 def require_assumed(reform: str, board: Board, calculator: Calculator, *, cache: bool) -> None:
     """Refuse the calculator's reform unless the board's first references assume it."""
     with Calculator.for_board(board, cache=cache) as plain:

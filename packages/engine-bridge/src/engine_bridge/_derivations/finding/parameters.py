@@ -3,13 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
+from engine_bridge._derivations.parameter_labels import file_top, inherited, label_of, unit_of
 from engine_bridge._derivations.steps import Parameter
-from engine_bridge._derivations.wording import MONEY, evident_unit
 from engine_bridge._engine import laws
 from engine_bridge._engine.published import indexed_lines
 from engine_bridge._vocabulary import STATE_NAMES
@@ -38,11 +37,14 @@ def parameters_read(
             continue
         for path, leaf, value in _lines(node, folder, date, read, facts):
             plain = system.before_conventions.get(path)
-            projected = path in indexed_lines(system, _table(leaf), year)
+            changed = path in system.before_law
+            projected = not changed and path in indexed_lines(system, file_top(leaf), year)
             citation, url = (None, None) if projected else _reference(leaf, path, year)
+            if changed:
+                citation, url = "the change of law", None
             yield Parameter(
                 path=path,
-                table=_table(leaf).name,
+                table=file_top(leaf).name,
                 label=label_of(leaf, path),
                 value=value,
                 unit=unit_of(leaf, path, value),
@@ -89,48 +91,9 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def _above(node: Any) -> Iterator[Any]:
-    while node is not None:
-        yield node
-        node = node.parent
-
-
-def _inherited(leaf: Any, field: str) -> Any:
-    return next((n.metadata[field] for n in _above(leaf) if n.metadata.get(field)), None)
-
-
-def _table(leaf: Any) -> Any:
-    """The top of the file that holds the parameter."""
-    files = [node for node in _above(leaf) if str(node.file_path).endswith(".yaml")]
-    return files[-1] if files else leaf
-
-
-def titled(leaf: Any) -> Any:
-    """The parameter's table: the top of its file or, if that has no label, a part that has."""
-    top = _table(leaf)
-    within = [top, *reversed(list(takewhile(lambda node: node is not top, _above(leaf))))]
-    return next((node for node in within if node.metadata.get("label")), top)
-
-
-def unit_of(leaf: Any, path: str, value: float) -> str | None:
-    """A scale gives the units of its brackets' thresholds, rates and amounts."""
-    of_scale = _inherited(leaf, f"{path.rpartition('].')[2]}_unit") if "]." in path else None
-    unit = leaf.metadata.get("unit") or of_scale or _inherited(leaf, "unit")
-    return evident_unit(path, MONEY if unit == "currency_USD" else unit, value)
-
-
-def label_of(leaf: Any, path: str) -> str:
-    """The label of the parameter's table, and its line there."""
-    top = titled(leaf)
-    label = str(top.metadata.get("label") or " ".join(top.name.split(".")[-2:]))
-    line = re.sub(r"\[(\d+)\]", lambda at: f".bracket {int(at[1]) + 1}", path[len(top.name) :])
-    words = [part if len(part) == 2 else part.lower() for part in line.split(".") if part]
-    return ", ".join([label, *words]).replace("_", " ")
-
-
 def _reference(leaf: Any, path: str, year: int) -> tuple[str | None, str | None]:
     """The year's own source, or else the law itself, or else the latest form or notice."""
-    given = _inherited(leaf, "reference") or []
+    given = inherited(leaf, "reference") or []
     found = []
     for each in given if isinstance(given, list) else [given]:
         title, url = (
