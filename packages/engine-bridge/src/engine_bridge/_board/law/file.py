@@ -113,7 +113,7 @@ def _parameters(table: object, problems: list[str]) -> list[tuple[str, object]]:
     return given
 
 
-def _flat(table: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+def _flat(table: dict[str, object]) -> Iterator[tuple[str, object]]:
     """TOML reads a path without quotes as tables within tables."""
     left = list(reversed(table.items()))
     while left:
