@@ -45,6 +45,30 @@ def invented_lines(
             )
 
 
+def credits_taken(
+    chain: Sequence[Link], figures: Sequence[Figure], naming: Naming
+) -> Iterator[Claim]:
+    """Whatever is taken off the tax on the way to the result is its credits, named or not."""
+    vocabulary = naming.vocabulary
+    taxes = vocabulary.steps_called(vocabulary.home, "tax before credits")
+    incomes = vocabulary.steps_called(vocabulary.home, "taxable income")
+    taxed = [
+        f.link if f.step in taxes else f.link.parent for f in figures if f.step in taxes + incomes
+    ]
+    tax = next((link for link in chain if link in taxed or link.brackets), None)
+    later = list(tax.above) if tax else []
+    taken = [link.number for link in chain if link.parent in later and link.sign < 0]
+    for step in (
+        vocabulary.steps_called(vocabulary.home, "nonrefundable credits")[:1] if taken else ()
+    ):
+        yield Claim(
+            type="value",
+            quote=naming.text.quote(*(number.at for number in taken)),
+            step=step,
+            expression=" + ".join(str(abs(number.value)) for number in taken),
+        )
+
+
 def _added_into(link: Link, steps: Mapping[Link, str], naming: Naming) -> str:
     """The first step that takes this figure's error as it is."""
     while link not in steps:

@@ -81,7 +81,8 @@ class Working:
                 for each in self.text.amounts
                 if each.at < link.number.at and abs(each.value - width) <= len(brackets)
             ]
-            if brackets[1:] and incomes:
+            is_reduced = any(each.parent is link and each.sign < 0 for each in links)
+            if brackets[1:] and incomes and (link.sources[0].products or not is_reduced):
                 link.brackets = [bracket for _, bracket in brackets]
                 is_known = any(_is_same(each.number, incomes[-1]) for each in links)
                 return [] if is_known else self.chain(incomes[-1], link)

@@ -33,36 +33,27 @@ def used_figures(chain: Sequence[Link], naming: Naming, *, first: bool = False) 
 
 
 def stated_figures(
-    chain: Sequence[Link], used: Sequence[Figure], naming: Naming, *, deep: bool
+    chain: Sequence[Link], used: Sequence[Figure], naming: Naming
 ) -> tuple[list[Link], list[Figure]]:
     """Adds, where prose breaks the chain, the last figure of each other step and what is behind it.
 
     Nothing written shows that these were used. The engine can, by reaching the result from them,
-    unless a later figure is forced too and hides them. So that one must show the same error. Or, in
-    a `deep` reading, it makes way for them.
+    unless a later figure is forced too and hides them. So that one must show the same error.
     """
-    path, links, known = naming.path, list(chain), list(used)
+    path, vocabulary, links, known = naming.path, naming.vocabulary, list(chain), list(used)
     stated = [figure for figure in naming.stated.values() if _whole([figure], naming)]
     settled = {figure.step for figure in used}
     for figure in sorted(stated, key=lambda each: -path.order[each.step]):
         # An amount that the law does not give, and that no calculation uses, was only considered.
         counts = figure.engine and figure.step in path.bearing
         # Much gives a zero, so there another return's figure shows nothing.
-        is_own = naming.vocabulary.split(figure.step)[0] == naming.vocabulary.home
-        counts = counts and (chain or is_own or figure.agrees)
-        if figure.step in settled or not counts or path.equals_result(figure.step):
-            continue
-        if not _carries_on(figure, known, stated, path):
-            hiding = [each for each in known if figure.step in _moving(each.step, path)]
-            if not deep or any(each.link.sources for each in hiding):
-                continue
-            known = [each for each in known if each not in hiding]
-        behind = naming.working.chain(figure.link.number)
-        more = [
-            each for each in used_figures(behind, naming, first=True) if each.step not in settled
-        ]
-        links, known = links + behind, known + more
-        settled.update(each.step for each in (figure, *more))
+        tells = chain or figure.agrees or vocabulary.split(figure.step)[0] == vocabulary.home
+        is_open = figure.step not in settled and not path.equals_result(figure.step)
+        if counts and tells and is_open and _carries_on(figure, known, stated, path):
+            behind = naming.working.chain(figure.link.number)
+            more = [f for f in used_figures(behind, naming, first=True) if f.step not in settled]
+            links, known = links + behind, known + more
+            settled.update(each.step for each in (figure, *more))
     return links, known
 
 
@@ -77,10 +68,13 @@ def sure(figures: Sequence[Figure], path: Path, *, tentative: bool) -> list[Figu
         later = _next_of(figure, figures, path)
         if later is None:
             return figure.agrees or tentative or not (figure.loose or figure.adds_up)
-        between = list(itertools.takewhile(lambda link: link is not later.link, figure.link.above))
-        is_written = later.link in figure.link.above and not any(map(_is_a_total, between[:1]))
-        is_direct = is_written and not later.agrees
-        return (is_direct and not figure.loose) or _carries_on(figure, figures, figures, path)
+        parent = figure.link.parent
+        if later.link in figure.link.above:
+            is_a_term = parent and parent is not later.link and _is_a_total(parent)
+            is_used = not is_a_term and not later.agrees
+        else:
+            is_used = parent is not None
+        return (is_used and not figure.loose) or _carries_on(figure, figures, figures, path)
 
     return list(filter(is_sure, figures))
 
@@ -151,12 +145,10 @@ def _next_of(figure: Figure, figures: Sequence[Figure], path: Path) -> Figure | 
     if written := next((later[link] for link in figure.link.above if link in later), None):
         return written
     # A deduction mostly rests on the income only in name.
-    moved = (other for other in later.values() if figure.step in _moving(other.step, path))
+    moved = (
+        f for f in later.values() if any(s.variable == figure.step for s in path.deciding(f.step))
+    )
     return min(moved, key=lambda other: path.order[other.step], default=None)
-
-
-def _moving(variable: str, path: Path) -> set[str]:
-    return {step.variable for step in path.deciding(variable)}
 
 
 def _carries_on(

@@ -17,6 +17,8 @@ _PLAUSIBLE = 3.0
 # The most words between a number and a name that follows it, as in "$27,100 joint 2026 deduction".
 _AFTER = 3
 _MOST_SIDES = 5
+# Unless an amount is a multiple of this, it is the same thing wherever it stands.
+_COMMON = 500
 _ENDS_PHRASE = frozenset(".;,:=(<>") | WORDS["openers"] | OPERATORS.keys()
 _PERIODS = WORDS["monthly"] | WORDS["yearly"]
 _JOINS = WORDS["links"] | WORDS["hedges"] | {"("}
@@ -69,11 +71,10 @@ class Naming:
 
     def figure(self, link: Link) -> Figure | None:
         """The step that the nearest mention with a fitting name gives the figure."""
-        # An amount that is not round is the same thing wherever it stands.
         later = (
             e
             for e in self.text.amounts
-            if e not in link.mentions and e.value == link.number.value and not e.is_round
+            if e not in link.mentions and e.value == link.number.value and e.value % _COMMON
         )
         return self._named(link, [*link.mentions, *later])
 
@@ -210,7 +211,9 @@ class Naming:
             is_fitting = off <= _PLAUSIBLE or bool(is_left) or (name.adds_up and not name.loose)
         else:
             is_taxed = link.parent is not None and variable.endswith("taxable_income")
-            is_fitting = (is_taxed or not name.loose) and not path.lists(value)
+            is_fitting = (is_taxed or not name.loose) and bool(
+                link.sources or not path.lists(value)
+            )
         # A couple's return has no "taxable income of the spouse".
         phrase = self.subject(number)[0]
         is_apart = step.entity != "person" and "spouse" in self.text.words(phrase.start, name.first)

@@ -1,11 +1,11 @@
-"""The readings of one explanation, the surest first."""
+"""The readings of one explanation."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import attrs
 
-from diagnose._explanations.reader.calculations import calculations, invented_lines
+from diagnose._explanations.reader.calculations import calculations, credits_taken, invented_lines
 from diagnose._explanations.reader.chain import Link, Working
 from diagnose._explanations.reader.ending import ending
 from diagnose._explanations.reader.figures import stated_figures, sure, used_figures
@@ -14,22 +14,11 @@ from diagnose._explanations.reader.naming import Figure, Naming
 from diagnose._explanations.reader.reasons import all_left_out, left_out, verdicts
 from diagnose._explanations.reader.tokens import Text
 from diagnose._explanations.reader.vocabulary import Vocabulary
-from diagnose._explanations.readings import Case, Claim, Reading
+from diagnose._explanations.readings import BUILT_IN, Case, Claim, Reading
 
-NAME = "built-in"
 _MOST_STATED = 2
-# All models' answers to one output are read in a row.
+# The answers to one household's outputs are read together.
 _vocabulary = functools.lru_cache(maxsize=32)(Vocabulary)
-
-
-class BuiltInReader:
-    name = NAME
-
-    def read(self, cases: Sequence[Case], /) -> Sequence[Reading | None]:
-        return [
-            None if case.earlier else next(r for r in propose(case) if not r.tentative)
-            for case in cases
-        ]
 
 
 def propose(case: Case) -> list[Reading]:
@@ -51,11 +40,10 @@ def propose(case: Case) -> list[Reading]:
         base = [Claim(type="no_working")]
     used = used_figures(chain, naming)
     strict = _claims(chain, used, naming, tentative=False)
-    before, after = _tentative(case, chain, used, naming)
-    proposed = (tuple(claims) for claims in (*before, strict, *after) if claims or claims is strict)
+    proposed = [*filter(None, _tentative(case, chain, used, naming)), strict]
     return [
-        attrs.evolve(case.reading(NAME, [*base, *claims]), tentative=list(claims) != strict)
-        for claims in dict.fromkeys(proposed)
+        attrs.evolve(case.reading(BUILT_IN, [*base, *claims]), tentative=list(claims) != strict)
+        for claims in dict.fromkeys(map(tuple, proposed))
     ]
 
 
@@ -83,22 +71,21 @@ def _claims(
 
 def _tentative(
     case: Case, chain: list[Link], used: list[Figure], naming: Naming
-) -> tuple[list[list[Claim]], list[list[Claim]]]:
-    """The readings that go deeper than the chain, and those to try if it does not close."""
+) -> Iterator[list[Claim]]:
     is_zero = not (chain[0].number.value if chain else case.answer)
     said = verdicts(naming, passed=not is_zero) if is_zero or case.output.binary else ()
-    tests = [[claim] for claim in {claim.step: claim for claim in said}.values()]
-    deep = _claims(*stated_figures(chain, used, naming, deep=True), naming)
-    links, figures = stated_figures(chain, used, naming, deep=False)
+    yield from [[claim] for claim in {claim.step: claim for claim in said}.values()][:_MOST_STATED]
+    links, figures = stated_figures(chain, used, naming)
     stated = _claims(links, figures, naming)
     denied = [each for each in left_out(naming) if each.step not in {f.step for f in figures}]
-    others = [stated, [*stated, *denied]]
+    yield from (stated, _claims(chain, used, naming), [*stated, *denied])
+    for credits in credits_taken(links, figures, naming):
+        yield [*stated, credits]
     if law := list(law_stated(chain, naming))[:_MOST_STATED]:
-        others.append([*(figure.claim for figure in figures if figure.agrees), *denied, *law])
+        yield [*(figure.claim for figure in figures if figure.agrees), *denied, *law]
     # One credit may be the whole of a sum. The checker knows which steps can be.
     whole = naming.figure(chain[0]) if chain and not is_zero else None
     if whole and whole.step.endswith(("credit", "eitc", "ctc")):
-        others.append([whole.claim])
+        yield [whole.claim]
     if is_zero and not case.output.binary:
-        others.append(list(all_left_out(naming)))
-    return [*tests[:_MOST_STATED], deep], others
+        yield list(all_left_out(naming))

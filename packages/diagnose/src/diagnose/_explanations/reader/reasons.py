@@ -31,7 +31,9 @@ def left_out(naming: Naming) -> Iterator[Claim]:
         words = {*before, *(each.text for each in after)} & WORDS["denials"]
         is_denied = amounts[:1] == [0] or (words and not amounts)
         is_reasoned = WORDS["reasoned"].intersection(text.words(sentence.start, sentence.stop))
-        is_a_line = WORDS["lines"].intersection(words_of(step)) and not step.endswith("credits")
+        is_a_line = WORDS["lines"].intersection(words_of(step)) and not (
+            step.endswith("credits") and path.equals_result(step)
+        )
         if (
             is_denied
             and is_a_line
