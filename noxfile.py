@@ -57,7 +57,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def seams(session: nox.Session) -> None:
     """The tests that cross packages. One runs mypy on the bridge against diagnose's protocols."""
-    sync(session, "--group=test", "--group=lint")
+    sync(session, "--group=test", "--group=lint", "--extra=inspect")
     pytest(session)
 
 

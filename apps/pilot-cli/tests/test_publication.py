@@ -168,7 +168,7 @@ def test_a_reference_moved_to_fit_the_answer_fails(pilot, paper):
     replace(paper / "board/reference_outputs.csv", "1200.0", "1300.0")
     write_checksums_again(paper)
     result = pilot("verify", paper)
-    assert (result.code, "not run on this board" in result.out) == (1, True)
+    assert (result.code, "Not verified" in result.out) == (1, True)
 
 
 def test_only_the_cited_digest_catches_an_edit_that_contradicts_nothing(pilot, made, paper):
