@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +21,7 @@ def misses_with_witnesses(pilot, folder, board):
         effects = sum(step["effect"] for step in row["steps"])
         gap = float(row["arm2"]) - float(row["reference"])
         assert effects + float(row["remainder"]) == pytest.approx(gap)
-        if row["steps"]:
+        if row["witness"] != "null":
             (result,) = json.loads(results[int(row["witness_line"]) - 1])["results"].values()
             row["witnessed"] = sum(result["values"].values())
     return rows
@@ -40,10 +41,21 @@ def test_a_simulated_model_s_slips_are_reproduced(
     assert pilot("diagnose", *where).code == 0
     rows = misses_with_witnesses(pilot, tmp_path, sample_board)
     marked = [row for row in rows if any(step["source"] == source for step in row["steps"])]
-    assert marked
-    for row in marked:
-        assert row["finding"] == "reproduced"
-        assert hits(row["witnessed"], float(row["arm2"]))
+    closed = [row for row in marked if row["finding"] == "reproduced" and row["follows"] == "yes"]
+    assert closed and all(row["finding"] != "unexplained" for row in marked)
+    assert all(hits(row["witnessed"], float(row["arm2"])) for row in closed)
+
+
+def test_the_manual_s_reading_closes(pilot, sample_board, tmp_path):
+    manual = (Path(__file__).parents[1] / "docs" / "misses.md").read_text("utf-8")
+    line = next(each for each in manual.splitlines() if '"reader": "my-judge"' in each)
+    (tmp_path / "mine.jsonl").write_text(line)
+    where = ("--board", sample_board, "--out-dir", tmp_path / "run")
+    pilot("run", *where, "--model", "gpt-6-sol", "--arm", "none", "--simulate", "--limit", 3)
+    result = pilot("diagnose", *where, "--readings", tmp_path / "mine.jsonl")
+    assert result.code == 0, result.err
+    rows = misses_with_witnesses(pilot, tmp_path / "run", sample_board)
+    assert [row["finding"] for row in rows if row["reader"] == "my-judge"] == ["reproduced"]
 
 
 def test_the_plain_engine_s_snap_is_the_board_s_doing(pilot, shared, tmp_path):

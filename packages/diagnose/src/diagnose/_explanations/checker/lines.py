@@ -141,8 +141,8 @@ class Line:
         claimed, engine = self.sides or (self.value, self.engine)
         kind, provision, cause = self._named() if self.wrong else ("", "", "")
         if (stated := self.shown_by) and abs((stated.effect or 0) - (self.effect or 0)) <= 1:
-            named = {"kind": kind, "provision": provision, "cause": in_any_state(cause)}
-            return attrs.evolve(stated.figure, effect=self.effect, **named)
+            figure = attrs.evolve(stated.figure, effect=self.effect, cause=in_any_state(cause))
+            return attrs.evolve(figure, kind=kind, provision=provision)
         return Figure(
             variable=self.claim.path or self.step,
             label=self.label or self.path.label(self.step),
