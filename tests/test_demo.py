@@ -48,7 +48,7 @@ def test_most_misses_by_hand_are_explained_and_are_of_the_kinds_that_real_models
     kinds = Counter(row["kind"] for row in parts)
     assert {"law_value", "rule_missed", "fact", "arithmetic", "answer_off_working"} <= set(kinds)
     assert kinds[""] < len(parts) / 2
-    assert "state payroll tax: rule missed" in out
+    assert "standard deduction: wrong number" in out
     households = read_csv(folder / "simulated-gpt-6-sol-pe/situation_fidelity.csv")
     (forgot,) = (row for row in households if "child2" in row["differences"])
     assert "payroll_tax" in forgot["lucky_outputs"]

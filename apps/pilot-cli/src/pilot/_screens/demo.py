@@ -36,8 +36,8 @@ def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary])
         ),
     )
     by_hand = [own for run, own in zip(runs, diagnoses, strict=True) if not run.run.has_calculator]
-    leading = shared_causes(by_hand)[:_LEADING]
-    say("Leading causes without one, and the points that mending each would gain:")
+    leading = [cause for cause in shared_causes(by_hand) if cause.blame == "model"][:_LEADING]
+    say("Their leading mistakes without one, and the points that mending each would gain:")
     for cause in leading:
         say(f"  {gain(cause.stake)}  {cause.label}")
     misses = [miss for diagnosis in diagnoses for miss in diagnosis.misses]
@@ -69,7 +69,7 @@ def show_next_steps(report: Path) -> None:
 def _example(kind: str, misses: Sequence[Miss]) -> None:
     if misses:
         miss = min(misses, key=lambda each: len(each.explanation))
-        say(f"\nA miss {kind} ({miss.key}), {miss.gap_in_words}:")
+        say(f"\nA miss {kind} ({miss.scenario_id}), {miss.gap_in_words}:")
         _paragraph(miss.explanation, indent="  ")
 
 

@@ -56,14 +56,17 @@ def _doubted(miss: Miss, doubts: Sequence[OtherReading]) -> Miss:
     part = Part(
         cause=f"doubt:{taken.question}",
         blame="board",
-        subject=f"the prompt leaves {taken.question} open",
+        subject=f"the prompt leaves {taken.question.replace('-', ' ')} open",
         effect=miss.gap,
     )
     explanation = (
         f"The prompt leaves this open: {taken.text} Another reading gives "
         f"{amount(taken.value, binary=miss.binary)}, which is the model's answer."
     )
-    return attrs.evolve(miss, blame="board", parts=(part,), explanation=explanation)
+    marking = miss.marking and attrs.evolve(miss.marking, kind="", provision="", blame="board")
+    return attrs.evolve(
+        miss, blame="board", parts=(part,), explanation=explanation, marking=marking
+    )
 
 
 def _is_evidence(miss: Miss, taken: OtherReading) -> bool:

@@ -1,7 +1,7 @@
 """A simulated model's working without the calculator, with the slips that real models make.
 
-It knows a plain federal return for 2026, SSI and Medicaid for adults. Where that, done rightly,
-does not give the reference, it has no working to show. So no rehearsal needs the engine.
+It knows a plain federal return for 2026, and SSI. Where that, done rightly, does not give the
+reference, it has no working to show. So a rehearsal needs no engine, on any board.
 """
 
 import random
@@ -146,16 +146,6 @@ def _ssi(facts: _Facts, _reference: float, slip: str) -> Working:
     return Working(12 * (rate - counted), words, {})
 
 
-def _medicaid(facts: _Facts, _reference: float, slip: str) -> Working:
-    income, limit = facts.total(*_TAXED_IN_FULL), 1.00 if slip == "limit" else 1.38
-    share = income / (10_280 + 5_680 * len(facts.people))
-    words = (
-        f"MAGI of ${income:,.0f} is {share:.0%} of the poverty line. The adult income limit is "
-        f"{limit:.0%} of the poverty line. {'Eligible' if share <= limit else 'Not eligible'}"
-    )
-    return Working(int(share <= limit), words, {})
-
-
 def _miscopied(working: Working) -> Working:
     """With two digits changed round between the end of the working and the answer."""
     digits = f"{working.value:03.0f}"
@@ -172,7 +162,6 @@ _METHODS: dict[str, tuple[Callable[[_Facts, float, str], Working], tuple[str, ..
             *("new_deductions", "child_credit", "deferrals"),
         ),
     ),
-    "head_medicaid_eligible": (_medicaid, ("limit",)),
     "ssi": (_ssi, ("rate", "exclusion")),
     "payroll_tax": (_payroll_tax, ("state", "deferrals")),
 }
@@ -182,12 +171,10 @@ def work_by_hand(household: Household, chance: random.Random) -> dict[str, Worki
     """By output, for those that it knows how to work out here."""
     facts, found = _Facts(household), {}
     for key, (method, slips) in _METHODS.items():
-        reference = household.references.get(key, 0)
-        binary = any(output.binary for output in household.outputs if output.key == key)
-        right = method(facts, reference, "")
-        if reference and hits(right.value, reference, binary=binary):
+        reference = household.references.get(key)
+        if reference and hits((right := method(facts, reference, "")).value, reference):
             slipped = [method(facts, reference, slip) for slip in slips]
-            slipped += [_miscopied(right)] if chance.random() < _MISCOPIES and not binary else []
-            wrong = [each for each in slipped if not hits(each.value, reference, binary=binary)]
+            slipped += [_miscopied(right)] if chance.random() < _MISCOPIES else []
+            wrong = [working for working in slipped if not hits(working.value, reference)]
             found[key] = chance.choice(wrong) if wrong and chance.random() < _SLIPS_IN else right
     return found
