@@ -220,6 +220,13 @@ def test_a_right_working_with_another_answer_is_off_its_working(read):
     assert read(HOME, FEDERAL, 7_504.11, draft, *later).follows == ""
 
 
+def test_a_sum_that_is_followed_only_by_another_answer_is_no_false_calculation(read):
+    quote = "So $4,030 + $942.50. value = 5100"
+    claim = Claim(type="calculation", expression="4030 + 942.5", value=5_100, quote=quote)
+    miss = read(HOME, PAYROLL, 5_100, claim)
+    assert parts(miss) == [("answer_off_working", "submitted answer", 127.5)]
+
+
 @pytest.mark.parametrize(("rest", "finding"), [(40.11, "located"), (56.11, "unexplained")])
 def test_located_needs_a_remainder_under_a_quarter_of_the_gap(read, rest, finding):
     miss = read(HOME, FEDERAL, tax(50_690) + rest, figure(STANDARD, 15_010))
@@ -259,7 +266,7 @@ def test_the_output_and_what_hands_it_on_cannot_be_forced_but_a_component_can(re
 def test_another_household_s_working_explains_nothing(read):
     theirs = figure(TAXABLE, 31_234)
     assert read(HOME, FEDERAL, tax(31_234), theirs).finding == "reproduced"
-    for words in ("Wages are $47,334.", "Wages in Ohio are $65,000."):
+    for words in ("Wages are $47,334.", "Wages in Ohio are $65,000.", "NY wages are $65,000."):
         assert read(HOME, FEDERAL, tax(31_234), theirs, words=words).finding == "unexplained"
 
 

@@ -26,6 +26,7 @@ _FREE = 12
 _MOST_TERMS = 7
 _YEARS_BACK = 10
 _SUM_GIVES = re.compile(r"[\d)%] ?[=≈] ?\$?([\d,.]+)")
+_SUBMITTED = re.compile(r"\bvalue\W{0,5}[\d,.]+$", re.IGNORECASE)
 _OPEN_SUM = re.compile(r"[\d)%] ?[-+*/x\u00d7\u2212\u2013] ?\$?$")
 
 
@@ -89,6 +90,7 @@ def admit(case: Case, claims: Sequence[Claim], source: Source, slips: Iterable[C
         stated = (n.step for n in working.lines if n is not line and n.comes_before(line))
         if line.is_figure and not any(entry.after in step for step in stated):
             line.provision = entry.otherwise
+        line.restates = line.is_figure and _restates(line, working)
     # At one step, what is done to it comes before the figure that it gives.
     working.lines.sort(
         key=lambda n: (min(map(order.__getitem__, (n.step, *n.enters))), n.is_figure, not n.member)
@@ -122,10 +124,8 @@ def _admit(claim: Claim, working: Working, listed: Listed, source: Source) -> No
     line.quote, line.sentence, line.rounding = quote.text, quote.sentence, rounding
     if claim.type == "calculation":
         line.did = claim.name
-    if line.is_figure or claim.type == "test":
-        if line.step == path.result.variable:
-            raise _SetAside("the output cannot be forced; give its value as the result")
-        line.restates = _restates(line, working)
+    if (line.is_figure or claim.type == "test") and line.step == path.result.variable:
+        raise _SetAside("the output cannot be forced; give its value as the result")
     working.lines.append(line)
 
 
@@ -224,6 +224,11 @@ def _false_calculation(claim: Claim, quote: Quote, working: Working) -> Claim | 
         raise _SetAside("the operands give the stated result when they are read another way")
     if not claim.step and not working.ends_at(yearly(claim)):
         raise _SetAside("it does not say which step the calculation gives")
+    if _SUBMITTED.search(quote.text) and hits(yearly(claim), working.case.answer):
+        # The model wrote no result for this calculation, and submitted something else.
+        working.end, working.ending = yearly(attrs.evolve(claim, value=true)), quote.text
+        working.rounding = leeway
+        return None
     written = re.sub(r"[\d.]+", lambda found: f"{float(found[0]):,.10g}", claim.expression)
     words = f"gave {amount(stated)} for {written.replace('*', 'x')}, which comes to {amount(true)}"
     return attrs.evolve(claim, step=claim.step or result, value=stated - true, name=words)

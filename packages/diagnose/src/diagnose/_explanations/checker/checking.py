@@ -29,8 +29,10 @@ _LARGEST_REMAINDER = 0.25
 _LEAST_EFFECT = 0.5
 # Where nothing ties an explanation to its household, a wrong figure must be this near the truth.
 _NEAR = 0.2
-# Smaller amounts, and multiples of these, are in any explanation.
-_LEAST_TELLING, _ROUND = 100, 50
+# Smaller amounts, and round ones that are not large, are in any explanation.
+_LEAST_TELLING, _ROUND = 150, 50
+_LARGE = 10_000
+_MANY_NUMBERS = 20
 _MOST_OTHER_TERMS = 2
 _MOST_TERMS_TRIED = 14
 
@@ -162,11 +164,17 @@ def _weigh(
         if (later := next((n for n in parts[index + 1 :] if _may_hide(n, line)), None))
     }
     output = working.case.output.variables[:1]
-    asked = [(what_if(lines), output) for lines in (*growing, *lacking) if lines]
+    # A figure was judged under all before it. It is shown beside what the parts alone give.
+    asked = [(what_if(parts[:index]), [line.step]) for index, line in enumerate(parts) if index]
+    asked += [(what_if(lines), output) for lines in (*growing, *lacking) if lines]
     for line, later in hiding.items():
         before = (each for each in parts[: parts.index(later)] if each is not line)
         asked.append((what_if(before), [later.step]))
     found = iter((yield asked))
+    for index, line in enumerate(parts):
+        values = next(found) if index else line.path.values
+        if line.is_figure and line.source != "worksheet":
+            line.engine = line.read(values)
 
     def result(lines: Sequence[Line]) -> float | None:
         value = _output(working, next(found)) if lines else start
@@ -227,7 +235,7 @@ def _doubts(checked: Checked) -> Iterator[str]:
 
 
 def _is_of_this_household(working: Working) -> bool:
-    path = working.case.path
+    path, text = working.case.path, working.text
     listed = listed_amounts(working.case.household).values()
     amounts = [amount for own in listed for amount in (*own.values(), sum(own.values()))]
     amounts += [
@@ -236,13 +244,23 @@ def _is_of_this_household(working: Working) -> bool:
         if is_money(path.steps[variable]) and not provision_of(variable, path).fixed
         if path.rests_on_amounts(variable) and ("income" in variable or "agi" in variable)
     ]
-    telling = {a for a in amounts if abs(a) > _LEAST_TELLING and (round(a) % _ROUND or a > 1e4)}
-    if any(working.text.has_amount(amount) for amount in telling if abs(amount) > MONTHS * MONTHS):
+    telling = {round(a) for a in map(abs, amounts) if a > _LEAST_TELLING}
+    found = {a for a in telling if (a % _ROUND or a > _LARGE) and text.has_amount(a)}
+    # A long working has so many numbers that one of them meets any household's by chance.
+    if sum(number.value > _LEAST_TELLING for number in text.numbers) > _MANY_NUMBERS:
+        found = {a for a in found if text.has(a) and a > _LARGE / 10}
+        given = (
+            abs(path.value(s.variable))
+            for s in path.deciding(path.result.variable)
+            if s.source == "given" and is_money(s)
+        )
+        found = found if len(found) > 1 else found & {round(max(given, default=0))}
+    if found:
         return True
     # The search's slips are made of this household's amounts too.
-    found = [line for line in working.lines if line.source == "hypothesis" and line.claim.fact]
+    roots = [line for line in working.lines if line.source == "hypothesis" and line.claim.fact]
     return any(
-        not n.wrong and n.is_figure and r.comes_before(n) for r in found for n in working.lines
+        not n.wrong and n.is_figure and r.comes_before(n) for r in roots for n in working.lines
     )
 
 
@@ -253,7 +271,7 @@ def _stands_alone(line: Line, working: Working) -> bool:
         is_the_states = line.step.startswith(f"{path.state.lower()}_")
         if line.claim.type == "test":
             return bool(line.forced) and line.engine is False
-        return is_the_states and working.text.names_state(path.state)
+        return is_the_states and path.state in working.text.states
     if (
         not line.is_figure
         or not isinstance(line.value, float)

@@ -28,6 +28,7 @@ _COMMON = frozenset(
     "indiv is joint meets non of on or per person snap spm ssi state tanf tax test the to total "
     "unit".split()
 )
+_ALSO_WORDS = frozenset({"HI", "ID", "IN", "OK", "OR", "VA"})
 _STEM = 5
 _REACH = 240
 # "About 66,000" is not every amount from 65,500 to 66,500: a model's errors are as large as that.
@@ -106,13 +107,14 @@ class Text:
             for months in (1, 12)
         )
 
-    def names_state(self, code: str) -> bool:
-        if code not in STATES:
-            return False
-        return STATES[code] in _STATE.findall(self.text) or code in re.findall(r"\w+", self.text)
+    @functools.cached_property
+    def states(self) -> set[str]:
+        """The codes of those that it names."""
+        words = {*_STATE.findall(self.text), *re.findall(r"\b[A-Z]{2}\b", self.text)}
+        return {code for code, name in STATES.items() if not words.isdisjoint((code, name))}
 
     def names_only_other_states(self, code: str) -> bool:
-        return code in STATES and bool(_STATE.search(self.text)) and not self.names_state(code)
+        return code in STATES and code not in self.states and bool(self.states - _ALSO_WORDS)
 
 
 @functools.lru_cache(maxsize=256)
