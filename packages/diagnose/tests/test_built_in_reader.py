@@ -1,12 +1,17 @@
 """What the built-in reader finds in an explanation, and above all what it does not charge."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from toy_return import FEDERAL, PAYROLL, STATE, family, missed
 
+from diagnose._explanations.path import Path
+from diagnose._explanations.reader import propose
 from diagnose._explanations.reader.chain import Working
 from diagnose._explanations.reader.tokens import Text
+from diagnose._explanations.readings import Case
 
 STANDARD = "standard_deduction"
 SINGLE = family(taxable_interest_income=730)
@@ -205,3 +210,76 @@ def test_any_jumble_is_read_and_its_quotes_are_its_own(words):
     marking = missed(SINGLE, FEDERAL, 777.77, text).marking
     assert all(figure.quote in text for figure in marking.figures)
     assert all(reading.finding != "refused" for reading in marking.readings)
+
+
+def proposed(text, answer, *steps):
+    """All claims, on a path of (variable, value, parameters) where each step feeds the next."""
+    made = [
+        SimpleNamespace(
+            key=variable,
+            variable=variable,
+            label=variable.replace("_", " "),
+            entity="tax_unit",
+            monthly=False,
+            unit=None if isinstance(value, bool) else "currency-USD",
+            values={"unit": value},
+            source="computed",
+            needs=(needs := [steps[at - 1][0]] if at else []),
+            bearing=needs,
+            parameters=[
+                SimpleNamespace(path=path, value=x, unit="/1" if x < 1 else "currency", bears=True)
+                for path, x in law.items()
+            ],
+        )
+        for at, (variable, value, law) in enumerate(steps)
+    ]
+    path = Path(SimpleNamespace(steps=made, tests=[]), "VA")
+    fields = {"model": "m", "scenario_id": "s1", "output": SINGLE.outputs[0], "household": SINGLE}
+    case = Case(**fields, answer=answer, explanation=text, path=path)
+    claims = (claim for reading in propose(case) for claim in reading.claims)
+    return {(c.type, c.path or c.step, c.brackets or c.value) for c in claims}
+
+
+RATES = {"rates[0].rate": 0.02, "rates[1].threshold": 3_000, "rates[1].rate": 0.05}
+RETURN = (
+    ("va_taxable_income", 20_410, {}),
+    ("va_income_tax_main", 930.5, RATES),
+    (STATE, 930.5, {}),
+)
+
+
+@pytest.mark.parametrize(
+    ("tax", "answer", "claim"),
+    [
+        ("2% x $2,800 + 5% x $17,610", 936.5, ("parameter", "rates[1].threshold", 2_800)),
+        (
+            "2% x $3,000 + 6% x $17,410",
+            1_104.6,
+            ("schedule", "va_income_tax_main", ((0, 0.02), (3_000, 0.06))),
+        ),
+        ("4% x $20,410", 816.4, ("schedule", "va_income_tax_main", ((0, 0.04),))),
+    ],
+)
+def test_the_brackets_that_were_used_are_read(tax, answer, claim):
+    text = f"Taxable income is $20,410. Tax = {tax} = ${answer:.2f}."
+    assert claim in proposed(text, answer, *RETURN)
+
+
+def test_a_rate_stands_for_the_law_s_and_its_base_for_the_step_that_it_multiplies():
+    steps = (("eitc", 4_120, {}), ("va_eitc", 824, {"match": 0.2}), ("state_credits", 824, {}))
+    assert ("parameter", "match", 0.15) in proposed("15% x $4,120 = $618", 618, *steps)
+    assert ("value", "eitc", 3_905) in proposed("20% x $3,905 = $781", 781, *steps)
+
+
+@pytest.mark.parametrize(
+    ("text", "failed"),
+    [
+        ("Their savings are resources above the limit, so there is none.", True),
+        ("Assets do not meet the limit.", True),
+        ("Assets do not exceed the limit, but they get nothing.", False),
+        ("The asset test is met. Nothing is due.", False),
+    ],
+)
+def test_the_stated_reason_of_a_zero_is_a_test_that_is_failed(text, failed):
+    found = proposed(text, 0, ("meets_snap_asset_test", True, {}), ("snap", 2_400, {}))
+    assert (("test", "meets_snap_asset_test", False) in found) == failed
