@@ -1,6 +1,7 @@
-"""Measure what the built-in reader says of real models' wrong amounts.
+"""Measure what the readers say of real models' wrong amounts.
 
     python benchmarks/real_answers.py measure [--part built-on|held-out]
+    python benchmarks/real_answers.py measure --reader MODEL --budget-usd N [--part ...]
     python benchmarks/real_answers.py earlier --pilot COMMAND [--part ...]
     python benchmarks/real_answers.py planted [--part ...]
     python benchmarks/real_answers.py sentences [--part ...] [--count 50] [--seed 0]
@@ -22,8 +23,9 @@ from pathlib import Path
 
 from _shared import machine, real_board
 
-from diagnose import Miss, diagnose_runs, hits, read_predictions, score_run
+from diagnose import Miss, Reader, diagnose_runs, hits, read_predictions, score_run
 from engine_bridge import Board, Calculator, read_board
+from pilot import ModelReader
 
 Row = dict[str, str]
 Key = tuple[str, str, str]
@@ -78,11 +80,13 @@ def write(rows: Sequence[Row], folder: Path) -> Path:
     return folder / "predictions.csv"
 
 
-def diagnosed(rows: Sequence[Row], board: Board, calculator: Calculator) -> list[Miss]:
+def diagnosed(
+    rows: Sequence[Row], board: Board, calculator: Calculator, readers: Sequence[Reader] = ()
+) -> list[Miss]:
     """The miss of each row, in order."""
     with tempfile.TemporaryDirectory() as scratch:
         runs = read_predictions(write(rows, Path(scratch)), board)
-        found = diagnose_runs([score_run(run, board) for run in runs], calculator)
+        found = diagnose_runs([score_run(run, board) for run in runs], calculator, readers=readers)
     misses = {(m.model.partition("+")[0], m.scenario_id, m.key): m for m in found.summary.misses}
     return [misses[key_of(row)] for row in rows]
 
@@ -105,14 +109,14 @@ def not_used(label: Row) -> list[float]:
     return [float(each) for each in re.findall(r"-?[\d.]+", label["not_used"])]
 
 
-def measure(part: str) -> None:
+def measure(part: str, readers: Sequence[Reader]) -> None:
     labels = {key_of(row): row for row in rows_of(CASES / "current" / "labels.csv")}
     for title, (folder, board_folder) in SETS.items():
         board = read_board(board_folder)
         rows = amounts_of(folder, board, part)
         silent = [row | {"model": f"{row['model']}-silent", "explanation": ""} for row in rows]
         with Calculator.for_board(board) as calculator:
-            found = diagnosed([*rows, *silent], board, calculator)
+            found = diagnosed([*rows, *silent], board, calculator, readers)
         misses, blind = found[: len(rows)], found[len(rows) :]
         print(f"{title}: given a kind {share(miss.kind for miss in misses)}")
         print(f"  without the explanations {share(miss.kind for miss in blind)}")
@@ -212,12 +216,16 @@ def main() -> None:
     parser.add_argument(
         "--pilot", type=Path, default="pilot", help="the pilot command of another release"
     )
+    parser.add_argument("--reader", help="a model, whose journal is kept in ./readers")
+    parser.add_argument("--budget-usd", type=float, default=0)
     parser.add_argument("--count", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    model, budget = options.reader, options.budget_usd
+    readers = [ModelReader(model, ".", budget_usd=budget)] if model else []
     print(machine(), flush=True)
     {
-        "measure": lambda: measure(options.part),
+        "measure": lambda: measure(options.part, readers),
         "earlier": lambda: earlier(options.part, options.pilot),
         "planted": lambda: planted(options.part),
         "sentences": lambda: sentences(options.part, options.count, options.seed),
