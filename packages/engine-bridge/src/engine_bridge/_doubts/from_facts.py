@@ -1,16 +1,18 @@
 """The readings that a stated fact leads to: `suggested`, `unread` and `two_readings`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from engine_bridge._doubts.links import Link
 from engine_bridge._doubts.meanings import in_words, is_money, restates, shown, spellings, topic
 from engine_bridge._doubts.reading import Reading, Subject
-from engine_bridge._doubts.setting import Setting
+from engine_bridge._doubts.setting import Setting, stated
 from engine_bridge._vocabulary import vocabulary
 
 _TABLES = vocabulary("doubts")
-# What is tried of an amount that nothing else gives the size of.
+_ADULT = 18
+# What is tried of an amount that nothing gives the size of.
 _SOME_DOLLARS = 5000
 
 
@@ -25,6 +27,7 @@ def suggested_or_unread(subject: Subject) -> Iterator[Reading]:
     for result in sorted(subject.results):
         feeding = (name for name in subject.links.feeding(result) if _nobody_has(subject, name))
         found += [_asked_about(subject, result, name) for name in feeding]
+    found += _of_dependents(subject)
     best: dict[str, Reading] = {}
     for each in sorted(
         found, key=lambda r: (not r.likely, -len(topic(r.because) & topic(r.input)))
@@ -40,7 +43,7 @@ def _listed_links(subject: Subject, fact: str) -> Iterator[Link]:
         in_engine = row["set"].keys() <= subject.links.catalogue.keys()
         if holds and in_engine and row.get("with", fact) in subject.facts:
             unset = {n: v for n, v in row["set"].items() if any(subject.lacking(n, fact))}
-            yield Link(unset, likely=True)
+            yield Link(unset, row.get("likely", True))
 
 
 def _counts(value: Any, row: Mapping[str, Any]) -> bool:
@@ -95,6 +98,36 @@ def _suggested(subject: Subject, fact: str, setting: Setting, *, likely: bool) -
         because=fact,
         setting=setting,
     )
+
+
+def _of_dependents(subject: Subject) -> Iterator[Reading]:
+    """Someone with dependents is likely to have children, and a dependent may be a student."""
+    heads, spouses = (
+        stated(subject.situation, f"is_tax_unit_{role}") for role in ("head", "spouse")
+    )
+    dependents = [
+        name
+        for name, age in stated(subject.situation, "age").items()
+        if age < _ADULT or (name in heads and not heads[name] and not spouses.get(name))
+    ]
+    for name in sorted(subject.links.inputs.keys() & subject.behind) if dependents else ():
+        variable, lacking = subject.links.inputs[name], list(subject.lacking(name))
+        is_open = not (variable.computed or variable.default or subject.is_settled(name))
+        if (
+            is_open
+            and variable.entity == "person"
+            and re.search(_TABLES["words"]["dependents"], name)
+        ):
+            if variable.value_type == "bool":
+                people = [each for each in lacking if each in dependents]
+                yield _suggested(
+                    subject, "age", Setting(set={name: True}, people=people), likely=False
+                )
+            elif variable.value_type == "int" and (people := [p for p in lacking if heads.get(p)]):
+                counted = Setting(
+                    set={name: len(dependents)}, where="is_tax_unit_head", people=people
+                )
+                yield _suggested(subject, "tax_unit_dependents", counted, likely=True)
 
 
 def _nobody_has(subject: Subject, name: str) -> bool:

@@ -74,8 +74,8 @@ class Links:
             each for each in self.inputs.values() if each.name not in meanings.spellings(name)
         ]
         plain = [each for each in others if not each.computed and not is_money(each)]
-        amounts = filter(is_money, others) if is_money(fact) else ()
-        return [*self._qualifiers(fact, plain), *self._amounts(fact, list(amounts))]
+        amounts = list(filter(is_money, others)) if is_money(fact) else []
+        return [*self._qualifiers(fact, plain), *self._amounts(fact, amounts)]
 
     def _qualifiers(self, fact: VariableInfo, others: list[VariableInfo]) -> Iterator[Link]:
         together: dict[str, Source] = {}
@@ -111,9 +111,10 @@ class Links:
 
     def _is_close(self, other: VariableInfo, fact: VariableInfo) -> bool:
         about, own = topic(fact.name), topic(other.name)
-        if other.name in self.wiring.states or (own - about) & self._circumstances:
+        if (own - about) & self._circumstances:
             return False
-        if about & own & self._circumstances and other.value_type == "bool":
+        is_common_flag = other.value_type == "bool" and other.name not in self.wiring.states
+        if is_common_flag and about & own & self._circumstances:
             return True
         meet = self._above(fact.name, _STEPS_APART) & self._above(other.name, _STEPS_APART)
         return meanings.is_named_after(other, fact) and bool(meet)

@@ -12,6 +12,8 @@ _GENERIC = frozenset(
     terms(" ".join([*vocabulary("doubts")["words"]["generic"], *vocabulary("search")["vague"]]))
 )
 _AFFIXES = re.compile(r"^(spm|tax)_unit_|_before_lsr$|_str$|_if_eligible$")
+# A renter is about rent.
+_DOER = re.compile(r"(?<=[a-z]{3}[^h])er$")
 _LEVEL = re.compile(vocabulary("variables")["levels"])
 _WRITTEN_AS = {target: source for source, target in MOVED.items()}
 
@@ -39,7 +41,7 @@ def is_level(variable: VariableInfo) -> bool:
 @cache
 def topic(text: str) -> frozenset[str]:
     """The words of a name or label that say what it is about."""
-    return frozenset(terms(text)) - _GENERIC
+    return frozenset(_DOER.sub("", each) for each in terms(text) if each not in _GENERIC)
 
 
 def is_named_after(variable: VariableInfo, fact: VariableInfo) -> bool:
