@@ -149,18 +149,19 @@ def _asked_about(subject: Subject, result: str, name: str) -> Reading:
 
 
 def two_readings(subject: Subject) -> Iterator[Reading]:
-    for row in _TABLES["two_readings"]:
-        fact, target = row["fact"], row.get("to")
-        is_read = fact in subject.behind or target in subject.behind
-        if fact in subject.facts and is_read and (target or fact) in subject.links.catalogue:
-            moved = {target: [target, fact]} if target else {}
+    for row in (row for row in _TABLES["two_readings"] if row["fact"] in subject.facts):
+        fact, catalogue = row["fact"], subject.links.catalogue
+        dropped = {name: 0 for name in row.get("drops", [fact]) if name in catalogue}
+        moved = {row["to"]: [row["to"], fact]} if "to" in row else {}
+        read = [name for name in (*dropped, *moved) if name in subject.behind]
+        if read and moved.keys() <= catalogue.keys():
             yield Reading(
                 kind="two_readings",
                 likely=row.get("likely", True),
-                question=fact,
+                question=row.get("name", fact),
                 text=row["text"],
                 settles=row["settles"],
-                input=fact,
+                input=read[0] if "drops" in row else fact,
                 because=fact,
-                setting=Setting(set={**moved, fact: 0}, where=fact),
+                setting=Setting(set={**moved, **dropped}, where=fact),
             )

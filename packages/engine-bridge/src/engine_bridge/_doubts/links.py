@@ -28,6 +28,7 @@ from engine_bridge._doubts.setting import Source
 from engine_bridge._doubts.wiring import Wiring
 from engine_bridge._vocabulary import STATE_INPUTS, vocabulary
 
+PAYMENT = re.compile(vocabulary("doubts")["words"]["payment"])
 # What a balance is taken to cost in a year, to see whether that matters.
 _YEARLY_SHARE = 0.05
 # A formula that reads more than this is a list of unrelated things.
@@ -143,22 +144,21 @@ class Links:
     @cached_property
     def estimates(self) -> list[str]:
         """The payments that the engine admits to guessing."""
-        payment = re.compile(vocabulary("doubts")["words"]["payment"])
         found = set()
         for name, each in self.catalogue.items():
-            if each.computed and is_money(each) and payment.search(name):
+            if each.computed and is_money(each) and PAYMENT.search(name):
                 readers = map(self.catalogue.__getitem__, self.wiring.readers.get(name, ()))
                 if name in self.wiring.guesses or any(
                     meanings.admits_guessing(reader, name) for reader in readers
                 ):
                     found.add(self._national(name))
-        return sorted(found)
+        reviewed = (row.get("drops", ()) for row in vocabulary("doubts")["two_readings"])
+        return sorted(found.difference(*reviewed))
 
     def _national(self, name: str) -> str:
         """The total that gathers the same payment from every state."""
-        totals = (r for r in self.wiring.readers.get(name, ()) if name in self.catalogue[r].adds)
-        total = min(totals, default=None)
-        return self._national(total) if total and name in self.wiring.states else name
+        readers = filter(PAYMENT.search, self.wiring.readers.get(name, ()))
+        return min((each for each in readers if name in self.catalogue[each].adds), default=name)
 
 
 def other_value(variable: VariableInfo) -> Value:

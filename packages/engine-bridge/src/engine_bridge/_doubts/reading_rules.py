@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from engine_bridge._batching.formulas import source_of, strings_in
+from engine_bridge._doubts.links import PAYMENT
 from engine_bridge._doubts.wiring import Table, Wiring
 from engine_bridge._engine import laws
 from engine_bridge._engine.code import names_in, reachable
@@ -16,7 +17,6 @@ from engine_bridge._engine.published import indexed_lines
 from engine_bridge._vocabulary import STATE_NAMES, vocabulary
 
 _GUESS = re.compile(vocabulary("doubts")["words"]["guess"], re.IGNORECASE)
-_PAYMENT = re.compile(vocabulary("doubts")["words"]["payment"])
 
 
 def read_wiring(system: Any, year: int) -> Wiring:
@@ -38,7 +38,7 @@ def read_wiring(system: Any, year: int) -> Wiring:
         endings = [term for term in terms if term.startswith("_")]
         terms.update([term + ending for term in terms for ending in endings])
         reads[name] = frozenset(terms & system.variables.keys() - {name})
-        if _PAYMENT.search(name) and _GUESS.search(
+        if PAYMENT.search(name) and _GUESS.search(
             f"{variable.documentation} {source_of(formula) if formula else ''}"
         ):
             guesses.add(name)

@@ -42,7 +42,7 @@ def _misreading(case: Case, reading: Reading) -> Misreading:
     for name, owner, value in reading.setting.steps(case.call.situation, case.catalogue, {}):
         values[owner][names[name]] = value
     first, *others = names.values()
-    tried = dict.fromkeys(shown(own[first]) for own in values.values() if first in own)
+    tried = dict.fromkeys(shown(value) for own in values.values() for value in own.values())
     whom = listed(list(reading.setting.people or case.people))
     default = shown(case.catalogue[reading.input].default)
     if reading.kind == "unread":

@@ -116,8 +116,7 @@ def _question(doubts: Sequence[Doubt]) -> Question:
     by_reading = defaultdict(list)
     for each in doubts:
         by_reading[repr((each.setting.set, each.setting.where, each.kind))].append(each)
-    # The first reading is the more natural one, unless more answers have taken another.
-    usual = max(by_reading.values(), key=lambda own: (_takers(own), own[0].because and len(own)))
+    usual = max(by_reading.values(), key=_naturalness)
     first = usual[0]
     differ = len({each.settles for each in doubts}) > 1
     return Question(
@@ -131,6 +130,12 @@ def _question(doubts: Sequence[Doubt]) -> Question:
         doubts=tuple(doubts),
         draft=_draft(usual),
     )
+
+
+def _naturalness(doubts: Sequence[Doubt]) -> tuple[int, bool, int]:
+    """Of readings that differ only in the value tried, the first wins unless answers say not."""
+    first = doubts[0]
+    return _takers(doubts), first.input in first.setting.set, len(doubts) if first.because else 0
 
 
 def _draft(doubts: Sequence[Doubt]) -> dict[str, Any]:
