@@ -20,7 +20,7 @@ _EXPLAIN: dict[str, Any] = {
     "description": (
         "Show how PolicyEngine US comes to one variable's value for a household's year: a tree of "
         "steps with their values, the parameters with their citations, the tests that decide a "
-        "zero or a no, and the inputs that the engine assumed."
+        "zero or a no, and any doubt about a fact left out."
     ),
     "parameters": {
         "type": "object",
