@@ -26,6 +26,17 @@ def megabytes_of(process: int) -> float:
     return total
 
 
+def cpu_seconds_of(process: int) -> float:
+    """Those of the process and all its descendants so far, on Linux."""
+    total = 0.0
+    with suppress(OSError):
+        fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+        total += sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            total += sum(cpu_seconds_of(int(child)) for child in children.read_text().split())
+    return total
+
+
 def machine() -> str:
     return (
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "

@@ -18,7 +18,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from _shared import machine, megabytes_of
+from _shared import cpu_seconds_of, machine, megabytes_of
 from speed_rows import ROWS, Row
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -75,12 +75,13 @@ class Side:
 
 
 def measure(command: list[str | Path], folder: Path, environment: dict[str, str]) -> Cost:
-    peak, ended = 0.0, threading.Event()
+    peak, seen, ended = 0.0, 0.0, threading.Event()
 
     def watch_memory() -> None:
-        nonlocal peak
+        nonlocal peak, seen
         while not ended.wait(0.5):
             peak = max(peak, megabytes_of(process.pid))
+            seen = max(seen, cpu_seconds_of(process.pid))
 
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         began = time.monotonic()
@@ -95,7 +96,8 @@ def measure(command: list[str | Path], folder: Path, environment: dict[str, str]
     if process.returncode:
         lines = [line for line in said.splitlines() if line and not line.startswith("import time")]
         raise Failed(f"exit status {process.returncode}: {' '.join(lines[-2:])[-200:]}")
-    cpu = used.ru_utime + used.ru_stime
+    # The engine's workers are not waited for, so their time is not the command's own.
+    cpu = max(seen, used.ru_utime + used.ru_stime)
     imports = sum(map(int, re.findall(r"import time: +(\d+) ", said))) / 1e6
     # Imports are timed by the clock, which on a busy machine runs on while the process waits.
     return Cost(seconds, cpu, max(peak, used.ru_maxrss / 1024), imports * min(1, cpu / seconds))

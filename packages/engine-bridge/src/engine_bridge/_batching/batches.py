@@ -21,7 +21,7 @@ T = TypeVar("T")
 # another Simulation would. The what-ifs on one situation are read once.
 _MOST_PEOPLE_READ = 1200
 # A Simulation keeps every step of every person until it ends.
-_MOST_PEOPLE = 8000
+_MOST_PEOPLE = 4000
 # With fewer rows than this each, a second worker only repeats the formulas on fewer rows.
 _WORTH_TWO_WORKERS = 256
 # A failing batch is divided this many ways: a hang then holds up its neighbours for few timeouts,

@@ -4,6 +4,7 @@ Cloning the engine's tree takes seconds, and changing it in place would reach la
 A changed tree therefore copies just the nodes above each changed parameter, and shares the rest.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -62,9 +63,10 @@ def leaves(node: Any, path: str) -> Iterator[tuple[str, Any]]:
         yield from leaves(child, path + name if name[0] == "[" else f"{path}.{name}")
 
 
-def lineage(path: str) -> list[str]:
+@functools.lru_cache(maxsize=1 << 15)
+def lineage(path: str) -> tuple[str, ...]:
     """The path, and that of each folder or scale above it."""
-    return [path[: part.end()] for part in _PART.finditer(path)]
+    return tuple(path[: part.end()] for part in _PART.finditer(path))
 
 
 def constant(parameter: Any, value: object) -> list[Any]:
@@ -80,6 +82,8 @@ def histories(system: Any, law: Law) -> Histories:
     return {path: past for change in law for path, past in _histories(system, change).items()}
 
 
+# A table may have thousands of lines, and many what-ifs of many batches change it alike.
+@functools.lru_cache(maxsize=2048)
 def _histories(system: Any, change: LawChange) -> Histories:
     node = find(system.parameters, change.path)
     if change.year is not None:

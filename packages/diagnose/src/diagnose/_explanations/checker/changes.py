@@ -46,6 +46,11 @@ def is_test(variable: str, path: Path) -> bool:
     return kind_of(step) is bool and (has_limit or bool(_TEST.search(variable)))
 
 
+def is_law(parameter: Parameter) -> bool:
+    """As against the national totals by which the engine grows incomes."""
+    return not parameter.path.startswith("calibration.")
+
+
 def yearly(claim: Claim) -> float:
     return float(claim.value or 0) * (MONTHS if claim.per == "month" else 1)
 
@@ -101,7 +106,8 @@ def _parameter(line: Line) -> None:
     claim, path = line.claim, line.path
     if claim.path == ALL_LAW:
         read = [r for own in path.law.values() for r in own if claim.year in r[1].earlier]
-        tables = dict.fromkeys(each.table for _, each in read)
+        read = [r for r in read if r[0].key in path.bearing or r[0] is path.result]
+        tables = dict.fromkeys(p.table for _, p in read if is_law(p))
         line.parameters = [{"path": table, "year": claim.year} for table in tables]
         line.label = line.cause = f"the law of {claim.year}"
         line.provision, line.sides = "an earlier year's law", (None, None)

@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 
 import attrs
 
-from diagnose._explanations.checker.changes import Listed, line_of, yearly
+from diagnose._explanations.checker.changes import ALL_LAW, Listed, line_of, yearly
 from diagnose._explanations.checker.checking import Checked, admitted, check
 from diagnose._explanations.checker.lines import Line, what_if
 from diagnose._explanations.checker.quotes import Text, rounding_of
@@ -139,7 +139,13 @@ def _closers(checked: Checked, effects: Sequence[tuple[Slip, float]]) -> list[Cl
         is_settled = any(line.comes_before(each) for each in figures if each.step == line.step)
         if not is_settled and _may_be(line, rest, checked):
             found.setdefault(line.figure.cause, line.claim)
-    return list(found.values())[:_MOST_CLOSERS]
+    closers = list(found.values())[:_MOST_CLOSERS]
+    # All tables of a year together do about the sum of what each does.
+    for year in (working.case.household.year - back for back in (1, 2)):
+        each = [effect for slip, effect in effects if slip.line.claim.year == year]
+        if each[1:] and abs(sum(each) - rest) <= max(leeway, _DRIFT * abs(rest) / 2):
+            closers.append(Claim(type="parameter", path=ALL_LAW, year=year))
+    return closers
 
 
 def _may_be(slip: Line, error: float, checked: Checked) -> bool:

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from diagnose._explanations.checker.changes import ALL_LAW, Listed, is_test
+from diagnose._explanations.checker.changes import Listed, is_law, is_test
 from diagnose._explanations.path import Path, is_money, kind_of
 from diagnose._explanations.readings import Claim
 from diagnose._protocols import Step
 
 _FILING_STATUSES = ("SINGLE", "JOINT", "HEAD_OF_HOUSEHOLD", "SEPARATE", "SURVIVING_SPOUSE")
 _LARGEST_COUNT = 12
+# A parameter that does not bear leaves its step as it is when it moves by this share.
+_NUDGE = 0.1
 # Every slip that is tried lets luck in. Nobody counts what a household owns or owes as a year's
 # income, and nobody adds an outlay to it.
 _HOLDINGS = frozenset({"assets", "balance", "basis", "debt", "hourly", "value", "wealth"})
@@ -61,20 +63,18 @@ def _repeated(step: Step, path: Path) -> list[str]:
 
 
 def _earlier_years(path: Path, live: list[Step], year: int) -> Iterator[Claim]:
-    """Each table of the law at an earlier year's values, and then all of them together."""
-    read = [each for step in (*live, path.result) for each in step.parameters]
-    dated = dict.fromkeys((past, each.table) for each in read for past in each.earlier)
-    # A provision that did not exist then is better said to be left out.
-    new = {
-        (past, p.table) for p in read for past, then in p.earlier.items() if p.bears and not then
-    }
-    for past, table in sorted(dated, key=lambda pair: -pair[0]):
-        if (past, table) not in new:
-            yield Claim(type="parameter", path=table, year=past)
-    tables = Counter(past for past, _ in dated)
-    for past in (year - 1, year - 2):
-        if tables[past] > 1:
-            yield Claim(type="parameter", path=ALL_LAW, year=past)
+    """Each table of the law at its values of the last two years, or else at its last other ones."""
+    dated: dict[tuple[int, str], bool] = {}
+    for each in (each for step in (*live, path.result) for each in step.parameters):
+        for past, then in each.earlier.items():
+            is_recent = past >= year - 2 or past == max(each.earlier)
+            may_bear = each.bears or abs(then - each.value) > _NUDGE * abs(each.value)
+            if is_recent and may_bear and is_law(each):
+                # A provision that did not exist then is better said to be left out.
+                existed = bool(then) or not each.bears
+                dated[past, each.table] = dated.get((past, each.table), True) and existed
+    for past, table in sorted(filter(dated.get, dated), key=lambda pair: -pair[0]):
+        yield Claim(type="parameter", path=table, year=past)
 
 
 def _people(path: Path, live: list[Step]) -> Iterator[Claim]:
@@ -85,8 +85,9 @@ def _people(path: Path, live: list[Step]) -> Iterator[Claim]:
     for step in live:
         is_count = step.source == "computed" and kind_of(step) is int and not is_money(step)
         if is_count and step.entity != "person" and len(step.values) == 1:
-            count = path.value(step.variable)
-            others_ = (each for each in (count + 1, count - 1) if 0 <= each <= _LARGEST_COUNT)
+            # The engine's tables have no line for a household of nobody.
+            count, least = path.value(step.variable), int("size" in step.variable)
+            others_ = (each for each in (count + 1, count - 1) if least <= each <= _LARGEST_COUNT)
             yield from (Claim(type="value", step=step.variable, value=each) for each in others_)
 
 
