@@ -1,6 +1,7 @@
 """The manual's audit and rulings, as it gives them, from a board to a verified publication."""
 
 import json
+import os
 import re
 import shlex
 import tomllib
@@ -15,6 +16,7 @@ pytestmark = pytest.mark.engine
 
 MANUAL = (Path(__file__).resolve().parents[1] / "docs/boards.md").read_text("utf-8")
 SECTIONS = re.search(r"## Audit a board\n.*?\n## Rule on a doubt\n.*?\n## ", MANUAL, re.DOTALL)[0]
+FULL_SIZE = os.environ.get("PILOT_FULL_TESTS") == "1"
 TAX = "federal_income_tax_before_refundable_credits"
 # A single filer's tax on $50,000 in 2026, and with $1,000 more deducted at 12%.
 STATED, RULED = 3820.0, 3700.0
@@ -141,7 +143,7 @@ def test_a_miss_of_a_replaced_reference_is_not_put_down_to_the_engine(pilot):
     assert (stated["blame"], lost["blame"]) == ("board", "model")
 
 
-@pytest.mark.parametrize("decision", ["replace", "either"])
+@pytest.mark.parametrize("decision", ["replace", "either"] if FULL_SIZE else ["replace"])
 def test_a_run_on_a_ruled_board_is_published_and_replayed(pilot, decision):
     board, run, paper = ruled(pilot, decision), f"runs/on-{decision}", f"papers/{decision}"
     for command in (
