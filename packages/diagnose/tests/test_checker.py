@@ -199,6 +199,16 @@ def test_the_root_is_named_and_not_its_echo(read, home, stated, answer, root):
     assert (off.kind, off.effect, miss.follows) == ("answer_off_working", 500, "no")
 
 
+def test_a_root_must_set_right_every_figure_that_it_moves(read):
+    lower = figure("employee_social_security_tax", round(0.062 * 61_583, 2))
+    for medicare, provision in ((892.95, "employer premiums"), (911.11, "Social Security tax")):
+        stated = lower, figure("employee_medicare_tax", medicare)
+        assert (
+            parts(read(HOME, PAYROLL, 9, *stated, ends(round(lower.value + medicare, 2))))[0][1]
+            == provision
+        )
+
+
 def test_a_wrong_filing_status_is_not_an_error_in_taxable_income(read, monkeypatch):
     monkeypatch.setitem(toy_return.FORMULAS, "filing_status", lambda s: "SINGLE")
     monkeypatch.setitem(toy_return.UNITS, "filing_status", None)
@@ -225,6 +235,19 @@ def test_a_sum_that_is_followed_only_by_another_answer_is_no_false_calculation(r
     claim = Claim(type="calculation", expression="4030 + 942.5", value=5_100, quote=quote)
     miss = read(HOME, PAYROLL, 5_100, claim)
     assert parts(miss) == [("answer_off_working", "submitted answer", 127.5)]
+
+
+def test_omissions_that_no_words_show_count_only_if_they_close_exactly(read):
+    home = family(age=70, children=1, taxable_interest_income=700)
+    steps = ("additional_senior_deduction", "ctc")
+    silent = [Claim(type="left_out", step=step, quote="Wages are") for step in steps]
+    miss = read(home, FEDERAL, tax(47_550), *silent)
+    assert [part[:2] for part in parts(miss)] == [
+        ("rule_missed", "senior deduction"),
+        ("rule_missed", "child tax credit"),
+    ]
+    assert miss.explanation.startswith("With the additional senior deduction of $6,000 left out")
+    assert read(home, FEDERAL, tax(47_550) + 7.11, *silent).finding == "unexplained"
 
 
 @pytest.mark.parametrize(("rest", "finding"), [(40.11, "located"), (56.11, "unexplained")])

@@ -24,6 +24,7 @@ from diagnose._wording import amount
 # A count up to this may be spelled out, and a year has this many months.
 _FREE = 12
 _MOST_TERMS = 7
+_MOST_IMPLIED = 3
 _YEARS_BACK = 10
 _SUM_GIVES = re.compile(r"[\d)%] ?[=≈] ?\$?([\d,.]+)")
 _SUBMITTED = re.compile(r"\bvalue\W{0,5}[\d,.]+$", re.IGNORECASE)
@@ -32,6 +33,10 @@ _OPEN_SUM = re.compile(r"[\d)%] ?[-+*/x\u00d7\u2212\u2013] ?\$?$")
 
 class _SetAside(Exception):
     """Its message is the cause."""
+
+
+class _Unnamed(_SetAside):
+    """The quote does not name what the claim changes."""
 
 
 @attrs.define
@@ -116,8 +121,13 @@ def _admit(claim: Claim, working: Working, listed: Listed, source: Source) -> No
         claim = false
     elif claim.type in ("value", "line"):
         claim, rounding = _stated(claim, quote, working)
-    if source != "worksheet":
-        _check_subject(claim, quote, working, listed)
+    try:
+        if source != "worksheet":
+            _check_subject(claim, quote, working, listed)
+    except _Unnamed:
+        if not _is_implied(claim, working):
+            raise
+        source, quote = "hypothesis", Quote("", "")
     if claim.type == "parameter" and claim.value == path.law[claim.path][0][1].value:
         return
     line = line_of(claim, path, listed, source, case.output.person)
@@ -127,6 +137,16 @@ def _admit(claim: Claim, working: Working, listed: Listed, source: Source) -> No
     if (line.is_figure or claim.type == "test") and line.step == path.result.variable:
         raise _SetAside("the output cannot be forced; give its value as the result")
     working.lines.append(line)
+
+
+def _is_implied(claim: Claim, working: Working) -> bool:
+    """An omission has no words. It brings no number of its own, so it may stand as a hypothesis."""
+    implied = sum(line.source == "hypothesis" for line in working.lines)
+    if working.is_bare or implied >= _MOST_IMPLIED:
+        return False
+    if claim.type == "left_out":
+        return not working.text.has_amount(working.case.path.value(claim.step, claim.member))
+    return claim.type == "fact" or (claim.type == "parameter" and claim.value == 0)
 
 
 def _check_names(claim: Claim, case: Case, listed: Listed) -> None:
@@ -264,7 +284,7 @@ def _check_subject(claim: Claim, quote: Quote, working: Working, listed: Listed)
         is_denied = claim.type == "left_out" and entry.component and variable != claim.step
         words = f"{entry.words} credit" if is_denied else entry.words
         if not agrees and not quote.is_about(variable, entry.name, words=words):
-            raise _SetAside(f"its quote is not about {claim.step}")
+            raise _Unnamed(f"its quote is not about {claim.step}")
     if claim.type == "test" and not is_test(claim.step, path):
         raise _SetAside(f"{claim.step} only hands on the verdict; name the test that decides it")
 
@@ -278,7 +298,7 @@ def _check_fact(claim: Claim, quote: Quote, working: Working, listed: Listed) ->
     elif abs(abs(yearly(claim)) - abs(whole)) > (MONTHS if claim.per == "month" else 1):
         raise ReadingError(f"{claim.fact} is listed as {whole:.0f}; give that, with its sign")
     if not quote.is_about(fact_name(claim.fact)) and not Text(quote.text).has_amount(whole):
-        raise _SetAside(f"its quote is not about {claim.fact}")
+        raise _Unnamed(f"its quote is not about {claim.fact}")
 
 
 def _check_parameter(claim: Claim, quote: Quote, case: Case) -> None:
@@ -297,7 +317,7 @@ def _check_parameter(claim: Claim, quote: Quote, case: Case) -> None:
     entry = provision_of(case.path.law[claim.path][0][0].variable, case.path)
     is_a_bracket = "threshold" in claim.path and "%" in quote.sentence
     if not is_a_bracket and not quote.is_about(read[0].label, entry.name, words=entry.words):
-        raise _SetAside(f"its quote is not about {claim.path}")
+        raise _Unnamed(f"its quote is not about {claim.path}")
 
 
 def _check_schedule(claim: Claim, quote: Quote, working: Working) -> None:

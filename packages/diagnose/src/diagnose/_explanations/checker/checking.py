@@ -10,6 +10,7 @@ wrong figure is charged only where something shows that it was used, in this hou
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import attrs
@@ -20,7 +21,7 @@ from diagnose._explanations.marking import Finding, Follows, Source
 from diagnose._explanations.path import is_money, listed_amounts
 from diagnose._explanations.provisions import provision_of
 from diagnose._explanations.readings import Case, Claim, Reading, ReadingError
-from diagnose._explanations.rounds import Work
+from diagnose._explanations.rounds import Question, Work
 from diagnose._protocols import Values
 from diagnose._scores.hits import hits
 
@@ -29,6 +30,7 @@ _LARGEST_REMAINDER = 0.25
 _LEAST_EFFECT = 0.5
 # Where nothing ties an explanation to its household, a wrong figure must be this near the truth.
 _NEAR = 0.2
+_ALL_BUT_RIGHT = 0.01
 # Smaller amounts, and round ones that are not large, are in any explanation.
 _LEAST_TELLING, _ROUND = 150, 50
 _LARGE = 10_000
@@ -165,6 +167,7 @@ def _weigh(
     }
     output = working.case.output.variables[:1]
     # A figure was judged under all before it. It is shown beside what the parts alone give.
+    asked: list[Question]
     asked = [(what_if(parts[:index]), [line.step]) for index, line in enumerate(parts) if index]
     asked += [(what_if(lines), output) for lines in (*growing, *lacking) if lines]
     for line, later in hiding.items():
@@ -191,9 +194,16 @@ def _weigh(
         alone = hiding[line].read(next(found)) if line in hiding else None
         if not is_needed and abs(line.effect) < _LEAST_EFFECT:
             idle.append(line)
+        elif not is_needed and line.source == "hypothesis":
+            idle += [] if _is_borne_out(line, working) else [line]
         elif not is_needed and line in hiding and not _leads_to(line, hiding[line], alone, working):
             unused.append(line)
     return last, idle, unused
+
+
+def _is_borne_out(line: Line, working: Working) -> bool:
+    """Whether a later figure is right with this line made, and not on the true household."""
+    return any(_may_hide(n, line) and not n.wrong and not n.is_true for n in working.lines)
 
 
 def _may_hide(later: Line, line: Line) -> bool:
@@ -255,12 +265,17 @@ def _is_of_this_household(working: Working) -> bool:
             if s.source == "given" and is_money(s)
         )
         found = found if len(found) > 1 else found & {round(max(given, default=0))}
-    if found:
-        return True
-    # The search's slips are made of this household's amounts too.
-    roots = [line for line in working.lines if line.source == "hypothesis" and line.claim.fact]
-    return any(
-        not n.wrong and n.is_figure and r.comes_before(n) for r in roots for n in working.lines
+    # A listed amount that gives a figure ties it too, and so does a figure that is all but right.
+    facts = (n for n in working.lines if n.source == "hypothesis" and n.claim.fact)
+    incomes = (n for n in working.lines if n.is_figure and "income" in n.step and n.value)
+    return (
+        bool(found)
+        or any(_is_borne_out(line, working) for line in facts)
+        or any(
+            abs(float(line.value or 0) / (path.value(line.step) or math.inf) - 1) < _ALL_BUT_RIGHT
+            for line in incomes
+            if isinstance(line.value, float) and not provision_of(line.step, path).fixed
+        )
     )
 
 
@@ -291,6 +306,10 @@ def _closes(checked: Checked, start: float) -> bool:
         return not working.is_followed and working.ends_at(result)
     if hits(working.end, result, binary=working.case.output.binary):
         return True
+    if any(
+        line.source == "hypothesis" and line.claim not in checked.slips for line in checked.parts
+    ):
+        return False
     # A round result is within its rounding of much, so the parts must cover most of the way.
     return working.ends_at(result) and abs(checked.remainder) < abs(result - start) / 2
 
@@ -300,7 +319,8 @@ def _locates(checked: Checked) -> bool:
     gap = abs(working.case.answer - working.case.reference)
     if working.case.output.binary or rest >= _LARGEST_REMAINDER * gap:
         return False
-    if checked.parts and (working.is_bare or (checked.slips and not working.lines[1:])):
+    guesses = (n for n in checked.parts if n.source == "hypothesis")
+    if checked.parts and (working.is_bare or not all(_is_borne_out(n, working) for n in guesses)):
         return False
     # A part that is lost in the remainder is borne out only by a later figure that carries it.
     return checked.source == "worksheet" or all(

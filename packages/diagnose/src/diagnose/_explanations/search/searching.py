@@ -164,8 +164,13 @@ def _is_simpler(found: Checked, checked: Checked, rooted: Collection[Line]) -> b
     def wrong(each: Checked) -> set[Claim]:
         return {n.claim for n in each.working.lines if n.wrong and n.is_figure and not n.restates}
 
-    made = sum(line.source == "hypothesis" for line in found.parts)
+    made = sum(line.claim in found.slips for line in found.parts)
     left = wrong(checked) - {line.claim for line in rooted}
     # Only a root may set a figure right: any slip that is large enough gives a zero.
     agrees = wrong(found) <= left if rooted else wrong(found) == left
+    # A root that moves a figure beside its own must set that one right too.
+    slips = [line for line in found.working.lines if line.claim in found.slips[: len(rooted)]]
+    for line in (line for line in found.working.lines if line.claim in wrong(found)):
+        is_later = any(each.comes_before(line) for each in rooted)
+        agrees &= is_later or not any(slip.comes_before(line) for slip in slips)
     return agrees and made == len(found.slips) and rank(found) >= rank(checked)
