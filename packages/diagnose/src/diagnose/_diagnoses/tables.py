@@ -62,7 +62,7 @@ def _misses(rows: Iterable[dict[str, Any]], runs: Sequence[ScoredRun]) -> Iterat
     records = {(run.label, record.scenario_id): record for run in runs for record in run.records}
     witnesses = 0
     for row in rows:
-        record = records[row["model"], row["scenario_id"]]
+        record = records[row["model"], row["scenario_id"]].about(row["variable"])
         before = by_label[row["model"]].baseline_row(row["scenario_id"], row["variable"])
         witnesses += bool(row["witness"])
         yield row | {
