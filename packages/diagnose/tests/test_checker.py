@@ -368,6 +368,13 @@ def test_a_zero_needs_its_stated_reason_to_be_the_deciding_one(read, asset_test)
         assert read(rich, "snap", 0, claim, words="Wages are $12,000.").finding == "unexplained"
 
 
+def test_a_figure_that_a_failed_test_makes_moot_is_not_charged(read, asset_test):
+    rich = family(employment_income=12_000, bank_assets=9_077)
+    fails = Claim(type="test", step="meets_snap_asset_test", value=False, quote="Assets too high")
+    miss = read(rich, "snap", 0, figure("snap_max_allotment", 511, per="month"), fails)
+    assert [part[1] for part in parts(miss)] == ["SNAP asset test"]
+
+
 def test_a_yes_or_no_names_its_test(read):
     home = family(employment_income=24_000)
     miss = read(home, MEDICAID, 1, figure("medicaid_magi", 20_011), words="Wages are $24,000.")

@@ -68,6 +68,10 @@ class Working:
         leeway = max(self.rounding, rounding_of(self.case.answer), TOLERANCE_USD)
         return abs(self.end - self.case.answer) <= leeway + FLOAT_SLACK
 
+    def bears_out(self, line: Line) -> bool:
+        """Whether a later figure is right with this line made, and not on the true household."""
+        return any(n.builds_on(line) and not n.wrong and not n.is_true for n in self.lines)
+
     def ends_at(self, result: float) -> bool:
         if self.is_bare:
             return hits(self.end, result, binary=self.case.output.binary)

@@ -10,16 +10,14 @@ wrong figure is charged only where something shows that it was used, in this hou
 """
 
 import itertools
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 
 from diagnose._explanations.checker.admitting import Working, admit, sums_to
+from diagnose._explanations.checker.belonging import doubts
 from diagnose._explanations.checker.lines import MONTHS, Line, what_if
 from diagnose._explanations.marking import Finding, Follows, Source
-from diagnose._explanations.path import is_money, listed_amounts
-from diagnose._explanations.provisions import provision_of
 from diagnose._explanations.readings import Case, Claim, Reading, ReadingError
 from diagnose._explanations.rounds import Question, Work
 from diagnose._protocols import Values
@@ -28,13 +26,6 @@ from diagnose._scores.hits import hits
 #: A miss is located only if less than this share of the gap remains.
 _LARGEST_REMAINDER = 0.25
 _LEAST_EFFECT = 0.5
-# Where nothing ties an explanation to its household, a wrong figure must be this near the truth.
-_NEAR = 0.2
-_ALL_BUT_RIGHT = 0.01
-# Smaller amounts, and round ones that are not large, are in any explanation.
-_LEAST_TELLING, _ROUND = 150, 50
-_LARGE = 10_000
-_MANY_NUMBERS = 20
 _MOST_OTHER_TERMS = 2
 _MOST_TERMS_TRIED = 14
 
@@ -101,11 +92,13 @@ def check(checked: Checked) -> Work[Checked]:
     yield from _judge(working)
     is_worksheet = checked.source == "worksheet"
     parts = [line for line in working.lines if line.wrong and not line.restates]
+    agrees = True
     while True:
         checked.result, idle, unused = yield from _weigh(parts, working, start)
         unused = [] if is_worksheet else unused
         if not idle and not unused:
             break
+        agrees = agrees and not unused
         checked.refusals += [
             f"Nothing shows that the figure for {line.step} was used: a later one contradicts it."
             for line in unused
@@ -114,17 +107,16 @@ def check(checked: Checked) -> Work[Checked]:
         for line in (*idle, *unused):
             line.effect = None
     checked.parts = parts
-    agrees = not any(each.startswith("Nothing shows") for each in checked.refusals)
-    doubts = [] if is_worksheet else list(_doubts(checked))
-    if not doubts and agrees and _closes(checked, start):
+    doubted = [] if is_worksheet else list(doubts(parts, working))
+    if not doubted and agrees and _closes(checked, start):
         checked.finding = "reproduced"
         return checked
     if is_worksheet:
         _add_restated(checked)
-    checked.refusals += doubts or _why_open(checked)
+    checked.refusals += doubted or _why_open(checked)
     if checked.reading.tentative:
         return checked
-    if not doubts and _locates(checked):
+    if not doubted and _locates(checked):
         checked.finding = "located"
     elif _locates(attrs.evolve(checked, parts=[], result=start)):
         # The working ends near the reference, however it got there.
@@ -146,7 +138,6 @@ def _judge(working: Working) -> Work[None]:
     while ready := [line for line in waiting if all(each.is_set for each in earlier[line])]:
         found = yield [(what_if(earlier[line]), [line.step, *line.reads]) for line in ready]
         for line, values in zip(ready, found, strict=True):
-            # A line on the output is added to those that came before it.
             line.judge(values)
         waiting = [line for line in waiting if line not in ready]
     working.lines = [line for line in working.lines if line.engine is not None]
@@ -163,7 +154,7 @@ def _weigh(
     hiding = {
         line: later
         for index, line in enumerate(parts)
-        if (later := next((n for n in parts[index + 1 :] if _may_hide(n, line)), None))
+        if (later := next((n for n in parts[index + 1 :] if n.builds_on(line)), None))
     }
     output = working.case.output.variables[:1]
     # A figure was judged under all before it. It is shown beside what the parts alone give.
@@ -184,7 +175,9 @@ def _weigh(
         return None if value is None else value + sum(n.error for n in lines if n.is_outside)
 
     steps, without = list(map(result, growing)), list(map(result, lacking))
-    idle, unused, last = [], [], start
+    idle: list[Line] = []
+    moot: list[Line] = []
+    unused, last = [], start
     for line, after, other in zip(parts, steps, without, strict=True):
         if after is None:
             # The engine cannot calculate with this line.
@@ -192,29 +185,26 @@ def _weigh(
         line.effect, last = round(round(after, 2) - round(last, 2), 2), after
         is_needed = other is None or abs(other - (steps[-1] or 0)) >= _LEAST_EFFECT
         alone = hiding[line].read(next(found)) if line in hiding else None
-        if not is_needed and abs(line.effect) < _LEAST_EFFECT:
+        # What a later rule sets was worked out with this line made.
+        feeds = any(n.rule and line.comes_before(n) for n in parts[parts.index(line) + 1 :])
+        has_effect = abs(line.effect) >= _LEAST_EFFECT
+        if is_needed or (feeds and has_effect and line not in hiding):
+            continue
+        if not has_effect or (line.source == "hypothesis" and not working.bears_out(line)):
             idle.append(line)
-        elif not is_needed and line.source == "hypothesis":
-            idle += [] if _is_borne_out(line, working) else [line]
-        elif not is_needed and line in hiding and not _leads_to(line, hiding[line], alone, working):
-            unused.append(line)
-    return last, idle, unused
-
-
-def _is_borne_out(line: Line, working: Working) -> bool:
-    """Whether a later figure is right with this line made, and not on the true household."""
-    return any(_may_hide(n, line) and not n.wrong and not n.is_true for n in working.lines)
-
-
-def _may_hide(later: Line, line: Line) -> bool:
-    return later.is_figure and isinstance(later.value, float) and line.comes_before(later)
+        elif line in hiding:
+            unused += [] if _leads_to(line, hiding[line], alone, working) else [line]
+        elif line.is_figure and line.source != "worksheet" and not _is_carried(line, working):
+            # A later part gives the result whatever this figure is, as a failed test gives a zero.
+            moot.append(line)
+    return last, idle or moot[:1], unused
 
 
 def _leads_to(line: Line, later: Line, without: object, working: Working) -> bool:
     """Whether the later figure is a sum with this one, or nearer with it than `without`."""
     if not isinstance(later.value, float) or not isinstance(without, float):
         return False
-    if abs(later.error) < abs(later.value - without):
+    if line.source == "hypothesis" or abs(later.error) < abs(later.value - without):
         return True
     if not line.is_figure or not isinstance(line.value, float) or not line.value:
         return False
@@ -227,77 +217,6 @@ def _leads_to(line: Line, later: Line, without: object, working: Working) -> boo
         for terms in itertools.combinations(sorted(others)[-_MOST_TERMS_TRIED:], count)
     )
     return value in working.operands or any(sums_to(target, terms, 1) for terms in sums)
-
-
-def _doubts(checked: Checked) -> Iterator[str]:
-    """Why the parts, whatever they give, may not be what happened in this household."""
-    working, path = checked.working, checked.working.case.path
-    stated = [line for line in checked.parts if line.source != "hypothesis"]
-    if stated and working.text.names_only_other_states(path.state):
-        yield "The explanation is about another state."
-    elif stated and not _is_of_this_household(working):
-        for line in stated:
-            if not _stands_alone(line, working):
-                yield (
-                    f"The explanation has none of this household's amounts, so its words on "
-                    f"{line.step} would fit any household."
-                )
-
-
-def _is_of_this_household(working: Working) -> bool:
-    path, text = working.case.path, working.text
-    listed = listed_amounts(working.case.household).values()
-    amounts = [amount for own in listed for amount in (*own.values(), sum(own.values()))]
-    amounts += [
-        path.value(variable)
-        for variable in path.bearing & path.steps.keys()
-        if is_money(path.steps[variable]) and not provision_of(variable, path).fixed
-        if path.rests_on_amounts(variable) and ("income" in variable or "agi" in variable)
-    ]
-    telling = {round(a) for a in map(abs, amounts) if a > _LEAST_TELLING}
-    found = {a for a in telling if (a % _ROUND or a > _LARGE) and text.has_amount(a)}
-    # A long working has so many numbers that one of them meets any household's by chance.
-    if sum(number.value > _LEAST_TELLING for number in text.numbers) > _MANY_NUMBERS:
-        found = {a for a in found if text.has(a) and a > _LARGE / 10}
-        given = (
-            abs(path.value(s.variable))
-            for s in path.deciding(path.result.variable)
-            if s.source == "given" and is_money(s)
-        )
-        found = found if len(found) > 1 else found & {round(max(given, default=0))}
-    # A listed amount that gives a figure ties it too, and so does a figure that is all but right.
-    facts = (n for n in working.lines if n.source == "hypothesis" and n.claim.fact)
-    incomes = (n for n in working.lines if n.is_figure and "income" in n.step and n.value)
-    return (
-        bool(found)
-        or any(_is_borne_out(line, working) for line in facts)
-        or any(
-            abs(float(line.value or 0) / (path.value(line.step) or math.inf) - 1) < _ALL_BUT_RIGHT
-            for line in incomes
-            if isinstance(line.value, float) and not provision_of(line.step, path).fixed
-        )
-    )
-
-
-def _stands_alone(line: Line, working: Working) -> bool:
-    """Whether the line is evidence with nothing else to tie it to the household."""
-    path = line.path
-    if working.is_bare:
-        is_the_states = line.step.startswith(f"{path.state.lower()}_")
-        if line.claim.type == "test":
-            return bool(line.forced) and line.engine is False
-        return is_the_states and path.state in working.text.states
-    if (
-        not line.is_figure
-        or not isinstance(line.value, float)
-        or not isinstance(line.engine, float)
-    ):
-        return True
-    entry = provision_of(line.step, path)
-    is_the_result = working.ends_at(line.value)
-    if not is_the_result and (entry.fixed or not line.value):
-        return True
-    return abs(line.error) <= _NEAR * abs(line.engine) / (2 if is_the_result else 1)
 
 
 def _closes(checked: Checked, start: float) -> bool:
@@ -320,7 +239,7 @@ def _locates(checked: Checked) -> bool:
     if working.case.output.binary or rest >= _LARGEST_REMAINDER * gap:
         return False
     guesses = (n for n in checked.parts if n.source == "hypothesis")
-    if checked.parts and (working.is_bare or not all(_is_borne_out(n, working) for n in guesses)):
+    if checked.parts and (working.is_bare or not all(working.bears_out(n) for n in guesses)):
         return False
     # A part that is lost in the remainder is borne out only by a later figure that carries it.
     return checked.source == "worksheet" or all(
@@ -330,7 +249,7 @@ def _locates(checked: Checked) -> bool:
 
 def _is_carried(line: Line, working: Working) -> bool:
     later = working.lines[working.lines.index(line) + 1 :]
-    figures = [each for each in later if _may_hide(each, line) and not each.restates]
+    figures = [each for each in later if each.builds_on(line) and not each.restates]
     stated = line.claim.value if line.is_figure else None
     return stated in working.operands or not all(each.is_true for each in figures)
 

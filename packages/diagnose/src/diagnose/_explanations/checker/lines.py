@@ -105,6 +105,10 @@ class Line:
             return self.member is None or other.member in (None, self.member)
         return not own.isdisjoint(self.path.beneath(other.step))
 
+    def builds_on(self, other: "Line") -> bool:
+        """Whether it is a figure that the other may go into, and so hides the other if forced."""
+        return self.is_figure and isinstance(self.value, float) and other.comes_before(self)
+
     def read(self, values: Values) -> Value | None:
         own = values.get(self.step) or {}
         if isinstance(self.value, str | bool):
