@@ -52,6 +52,11 @@ class ToyTaxes(ToyReturn, contextlib.AbstractContextManager):
             each.text = lambda: DERIVATION
         return derivations
 
+    def doubts(self, households, outputs):
+        asked = {"question": "heating", "text": "Who pays for heating?", "input": "heating"}
+        other = {"variable": "snap", "binary": False, "alternative_value": 2504.4}
+        return [SimpleNamespace(scenario_id="h4", **asked, **other)] * ("h4" in outputs)
+
     def __exit__(self, *_):
         return None
 

@@ -36,3 +36,9 @@ def test_a_miss_shows_the_facts_and_all_that_was_said_with_the_figures_marked(vi
     expect(miss.locator("mark.wrong")).to_contain_text("$14,600")
     expect(miss.locator("mark.right").first).to_contain_text("$20,000")
     expect(miss.locator(".facts").first).to_contain_text("standard deduction (law value)")
+
+
+def test_a_miss_shows_a_doubt_about_its_reference(visit):
+    page = visit("marked", "#h4/snap")
+    doubts = page.locator(".miss[open] .doubts")
+    expect(doubts).to_contain_text("Who pays for heating? Another reading gives $2,504.40.")
