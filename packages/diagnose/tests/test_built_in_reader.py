@@ -265,6 +265,13 @@ def test_the_brackets_that_were_used_are_read(tax, answer, claim):
     assert claim in proposed(text, answer, *RETURN)
 
 
+def test_one_credit_may_be_the_whole_of_a_sum_but_two_share_no_value():
+    steps = (("eitc", 4_120, {}), ("refundable_ctc", 1_700, {}), ("refundable_credits", 5_820, {}))
+    whole = ("value", "refundable_ctc", 2_150)
+    assert whole in proposed("The refundable CTC is $2,150.", 2_150, *steps)
+    assert whole not in proposed("The EITC and refundable CTC total $2,150.", 2_150, *steps)
+
+
 def test_a_rate_stands_for_the_law_s_and_its_base_for_the_step_that_it_multiplies():
     steps = (("eitc", 4_120, {}), ("va_eitc", 824, {"match": 0.2}), ("state_credits", 824, {}))
     assert ("parameter", "match", 0.15) in proposed("15% x $4,120 = $618", 618, *steps)

@@ -173,9 +173,11 @@ class Naming:
         others = (step for other in names[1:] if "after" in between for step in other.steps[:1])
         is_later = any(o not in self.path.beneath(step) for o in others for step in name.steps[:1])
         is_far = is_loose or (text[phrase.stop].text == "of" and not is_beside)
-        if (only_qualifies and not is_beside) or is_far or is_later or between & WORDS["stages"]:
-            return None
-        return name
+        # "The EITC and the child credit total ..." gives neither.
+        joins = text[phrase.start - 1].text == "and" and phrase.start - 2 in self._at
+        is_shared = joins and WORDS["together"].intersection(text.words(name.last, number.at))
+        is_other = is_shared or is_later or between & WORDS["stages"]
+        return None if (only_qualifies and not is_beside) or is_far or is_other else name
 
     def _is_whole(self, name: Name) -> bool:
         before, after = self.text[name.first - 1].text, self.text[name.last + 1].text
