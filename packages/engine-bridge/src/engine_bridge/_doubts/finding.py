@@ -141,6 +141,7 @@ def sweep(
         trials = [
             trial
             for household, own, subject in zip(some, asked, subjects, strict=True)
+            if subject.known
             for trial in _trials(household, own, subject, likely_only=likely_only)
         ]
         found.failed.extend(
@@ -178,7 +179,7 @@ def _subjects(
             year=each.year,
             links=links,
             known=_sound(truth).values,
-            unshown={name: own.values.get(name, {}) for name in each.hidden_inputs},
+            unshown={name: _sound(own).values.get(name, {}) for name in each.hidden_inputs},
             prompt=each.own_prompt,
         )
         for each, results, truth, own in zip(households, asked, truths, unshown, strict=True)

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from engine_bridge._board.board import Board
-from engine_bridge._board.oracle import agree
+from engine_bridge._board.oracle import agree, measure_drift
 from engine_bridge._calculator import Calculator
 from engine_bridge._doubts.finding import Doubt, Tier, sweep
 from engine_bridge._doubts.reading import Kind
@@ -174,10 +174,11 @@ def _rank(question: Question, board: Board) -> tuple[object, ...]:
 def _warnings(
     board: Board, calculator: Calculator, failed: Sequence[tuple[str, str]]
 ) -> Iterator[str]:
-    if board.engine_version not in (None, calculator.engine_version):
+    drift = measure_drift(board, calculator)
+    if drift.mismatches:
         yield (
-            f"The references come from policyengine-us {board.engine_version}, and the other "
-            f"readings from {calculator.engine_version}."
+            f"This engine misses {len(drift.mismatches):,} of the scored references, and their "
+            f"other readings start from its own values. {drift.likely_cause}"
         )
     if failed:
         yield (

@@ -108,8 +108,10 @@ def built_files(
 
 
 def _is_ours_to_state(doubt: Doubt) -> bool:
-    """Whether a prompt can settle it with no new fact: a projected amount of the law, or a role."""
-    return doubt.kind == "projected" or doubt.settles == NOTHING_HIDDEN
+    """Whether a prompt can settle it with no new fact about the household: a projected amount of
+    the law, what employers withhold, or a role."""
+    is_custom = doubt.kind == "two_readings" and doubt.input != doubt.because
+    return is_custom or doubt.kind == "projected" or doubt.settles == NOTHING_HIDDEN
 
 
 def _scenarios(
