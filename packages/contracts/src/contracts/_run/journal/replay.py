@@ -82,13 +82,15 @@ class Replay:
 
     def _refuse_other_settings(self, settings: dict[str, Any]) -> None:
         """Until the first reply a card may be put right, and after it an output size lowered."""
+        if not self._held:
+            return
         changed = [
             name
             for name in self._held | settings
             if (held := self._held.get(name)) != settings.get(name)
             and not (name in _SIZES and self._too_large and settings[name] < held)
         ]
-        if self._held and changed:
+        if changed:
             raise ContractsError(
                 f"The journal holds replies from a run with another {', '.join(changed)}. "
                 "Go back to those settings, or start in a new place."
