@@ -81,14 +81,13 @@ def mutants(session: nox.Session) -> None:
 
 
 @nox.session(default=False, venv_backend="none")
-def quick(session: nox.Session) -> None:
+@nox.parametrize("folder", [".", *MEMBERS.values()], ids=["seams", *MEMBERS])
+def quick(session: nox.Session, folder: str) -> None:
     """ruff, and the tests that take no time and need no engine, on the source as it stands."""
-    in_place = ("uv", "run", "--quiet", "--group=test", "--group=lint")
+    in_place = ("uv", "run", "--quiet", f"--project={ROOT}", "--group=test", "--group=lint")
+    session.chdir(folder)
     session.run(*in_place, "ruff", "check")
-    for folder in [*MEMBERS.values(), "."]:
-        with session.chdir(folder):
-            selection = ("-q", "-m", "not engine and not slow", *session.posargs)
-            session.run(*in_place, f"--project={ROOT}", "pytest", *selection)
+    session.run(*in_place, "pytest", "-q", "-m", "not engine and not slow", *session.posargs)
 
 
 @nox.session(default=False)

@@ -101,7 +101,7 @@ def test_evidence_verifies_by_its_own_verifier_and_by_todays(pilot, stored):
 
 
 @pytest.mark.engine
-def test_a_run_can_be_published_and_replayed(pilot, stored):
+def test_a_run_can_be_published_and_replayed(pilot, stored, monkeypatch):
     """A tool result changed in the journal and the record alike is found only by a replay."""
     run, paper = stored / "finished", stored / "paper"
     assert pilot("publish", run, "--output", paper).code == 0
@@ -125,5 +125,8 @@ def test_a_run_can_be_published_and_replayed(pilot, stored):
     (run / "journal.jsonl").write_text("".join(lines))
     assert pilot("publish", run, "--output", stored / "forged").code == 0
     assert pilot("verify", stored / "forged").code == 0
+    # These take most of a replay's time, and were replayed above.
+    for part in ("_witnesses", "_diagnoses"):
+        monkeypatch.setattr(f"pilot._publication.replaying.{part}", lambda *_: None)
     result = pilot("verify", stored / "forged", "--replay")
     assert (result.code, "a result that the engine does not give" in result.out) == (1, True)

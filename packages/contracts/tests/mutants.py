@@ -56,7 +56,7 @@ def broken_chaining(patch):
 @pytest.fixture(scope="module")
 def the_invariants_hold():
     """The very test that the suite runs, but stopping at the first failure without shrinking."""
-    settings.register_profile("first failure", phases=[Phase.generate])
+    settings.register_profile("first failure", phases=[Phase.explicit, Phase.generate])
     settings.load_profile("first failure")
     return importlib.import_module("test_invariants").test_the_invariants_hold
 

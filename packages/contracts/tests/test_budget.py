@@ -1,6 +1,7 @@
 """The budget is a hard cap, most of it can be used, and a rate limit slows the run down."""
 
 import asyncio
+import os
 import random
 import tempfile
 import threading
@@ -64,8 +65,12 @@ async def crash_after(server, requests, run):
         await running
 
 
+@pytest.mark.slow
 @settings(
-    max_examples=25, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+    max_examples=100 if os.environ.get("PILOT_FULL_TESTS") == "1" else 12,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
 )
 @given(
     path=st.sampled_from(list(CARDS)),

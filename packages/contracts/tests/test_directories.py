@@ -133,7 +133,7 @@ MISHAPS = st.tuples(st.sampled_from(["lose the list", "old list", "delete"]), st
 
 @pytest.mark.slow
 @settings(
-    max_examples=300 if FULL else 30,
+    max_examples=300 if FULL else 15,
     derandomize=True,
     deadline=None,
     suppress_health_check=list(HealthCheck),

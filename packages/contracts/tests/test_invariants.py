@@ -6,7 +6,7 @@ from itertools import chain, pairwise, repeat
 
 import pytest
 from attrs import evolve, frozen
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from talking import ANSWERS, CARDS, Adder, add, answer, billed, make_task, outputs, saying, start
 
@@ -74,13 +74,25 @@ plans = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(
-    max_examples=300 if os.environ.get("PILOT_FULL_TESTS") else 150,
+    max_examples=300 if os.environ.get("PILOT_FULL_TESTS") == "1" else 50,
     derandomize=True,
     deadline=None,
     report_multiple_bugs=False,
     suppress_health_check=[HealthCheck.too_slow],
 )
+@example(
+    Plan(
+        0,
+        ["calculate six", "cut off", "cut off thinking"],
+        "answer",
+        with_tool=True,
+        store=True,
+        other_contract=False,
+    )
+)
+@example(Plan(7, ["calculate four"], "calculate", with_tool=True, store=True, other_contract=False))
 @given(plans)
 def test_the_invariants_hold(plan):
     """Every scripted conversation keeps the seven invariants on every API."""

@@ -1,5 +1,7 @@
 """The `pilot` command. A command's module loads only when it is used, which keeps start-up fast."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -57,6 +59,8 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     outlive_readers()
+    # Python's last collection of every imported object would be a quarter of a short command.
+    atexit.register(gc.freeze)
     try:
         with engine_progress():
             status = build_app()(arguments, exit_on_error=False, print_error=False)
