@@ -54,6 +54,10 @@ def test_a_calculation_is_followed_back_however_it_is_written(text, figures):
     assert chain(text) == figures
 
 
+def test_a_draft_that_comes_near_the_result_is_not_on_the_chain():
+    assert chain("9138 - 412 = 8726. Or rather 9137 - 412 = 8725. So 8725") == {9_137, -412}
+
+
 def test_what_feeds_nothing_is_not_on_the_chain():
     text = "First try: 9137 - 305 = 8832. Now 9137 - 412 = 8725. Check: 26% x 8725 = 2268.50. 8725"
     assert chain(text) == {9_137, -412}

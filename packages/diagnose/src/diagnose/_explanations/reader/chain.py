@@ -16,6 +16,7 @@ from diagnose._explanations.reader.words import COUNTS, OPERATORS, WORDS
 MONTHS = 12
 # Models go on with rounded operands, so a true calculation may be this far from its result.
 _SLACK = 1.0
+_EXACT = 0.5
 # Prose is searched for a calculation among this many amounts. Each one more lets in chance.
 _NEAREST = 7
 _REACH = 150
@@ -99,6 +100,8 @@ class Working:
             for each in self._written(number, mentions)
             if all(abs(operand.value) not in later for operand, _ in each.operands)
         ]
+        # A draft may come within a dollar of the calculation that stands.
+        written = [each for each in written if abs(each.value - number.value) <= _EXACT] or written
         # Whatever gives the figure again is a check. A round one is likelier to be from nearby.
         sentences = sorted(self.text[each.first].sentence for each in written)
         sentence = sentences[-1 if number.is_round else 0] if written else None
