@@ -61,3 +61,30 @@ def test_a_study_is_published_with_the_scores_that_it_had(pilot, stored, name):
         new = stored / "paper" / old.relative_to(stored / name)
         scores = [json.loads(path.read_text())["summary"][-1] for path in (old, new)]
         assert scores[1]["weighted_exact"] == pytest.approx(scores[0]["weighted_exact"])
+
+
+@pytest.mark.parametrize(
+    ("name", "correction"),
+    [
+        ("equal-differences", 'README.md says "On 49 households, gpt-6-sol scores 81.6 and ranks'),
+        ("lost-request", "held for lost requests"),
+        ("partial-baseline", "household_scores.csv has 0.5 at /1/baseline"),
+        ("one-corrected-answer", "h01.json has complete at /status"),
+        ("corrected-control", "score.json has scores, and none of them stands"),
+        ("all-answers-corrected", "No score stands"),
+    ],
+)
+def test_an_honest_folder_with_figures_since_corrected_holds(pilot, tmp_path, name, correction):
+    """af0eb66 published each from the stand-in, on a made board and a toy engine."""
+    with tarfile.open(Path(__file__).with_name("af0eb66-corrected.tar.xz")) as archive:
+        own = [each for each in archive if each.name.split("/")[0] == name]
+        archive.extractall(tmp_path, own, filter="data")
+    result = pilot("verify", tmp_path / name, "--expect", digest_of(tmp_path / name / "SHA256SUMS"))
+    assert (result.code, correction in result.out) == (0, True), result.out
+
+
+def test_a_whole_frozen_baseline_has_nothing_to_correct():
+    from pilot._legacy import correction
+
+    score = {"baseline": "board", "summary": [{"absent_rows": 0}]}
+    assert correction("/summary/0/weighted_exact", score) is None

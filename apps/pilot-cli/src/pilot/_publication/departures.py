@@ -7,9 +7,9 @@ claim any writer, and gains nothing by it but that verdict.
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -36,11 +36,16 @@ class Departure:
 
 @attrs.frozen(kw_only=True)
 class Provenance:
-    """What a folder says of its writer. `reopened` are runs with outcomes that no longer stand."""
+    """What a folder says of its writer.
+
+    By each run's place, `reopened` says why some of its outcomes no longer stand. The `void` places
+    have none left, and so no scores or pages.
+    """
 
     is_ours: bool
     format: int
-    reopened: bool
+    reopened: Mapping[str, str]
+    void: Collection[str]
 
 
 def departures(
@@ -48,9 +53,11 @@ def departures(
 ) -> Iterator[Departure]:
     for name in sorted(stored.keys() | rebuilt.keys()):
         if name not in rebuilt:
-            is_retired = origin.format == 1 and PurePosixPath(name).name in _legacy.RETIRED_FILES
-            if is_retired:
+            path = PurePosixPath(name)
+            if origin.format == 1 and str(path.parent) in origin.void:
                 yield Departure("unchecked", name)
+                if path.name == "score.json":
+                    yield Departure("corrected", f"{name} has scores, and none of them stands.")
             else:
                 yield Departure("problem", f"{name} does not follow from the journal.")
         elif name not in stored:
@@ -60,7 +67,7 @@ def departures(
         else:
             try:
                 yield from _of_file(name, stored[name], rebuilt[name], origin)
-            except (ValueError, csv.Error, RecursionError) as error:
+            except (ValueError, TypeError, csv.Error, RecursionError) as error:
                 yield Departure("problem", f"{name} cannot be read: {error}.")
 
 
@@ -70,9 +77,8 @@ def _of_file(name: str, stored: Path, rebuilt: Path, origin: Provenance) -> Iter
     old, new = stored.read_bytes(), rebuilt.read_bytes()
     if old == new:
         return
-    found = list(differences(values, read_values(rebuilt))) if stored.suffix in DATA else []
     if stored.suffix in DATA:
-        is_same = not found
+        is_same = not any(differences(values, read_values(rebuilt)))
     elif is_drawn(name):
         is_same = drawings_agree(old, new)
     else:
@@ -85,19 +91,21 @@ def _of_file(name: str, stored: Path, rebuilt: Path, origin: Provenance) -> Iter
     if name != ABOUT:
         yield Departure("unchecked", name)
     if held := _held_in(name):
-        figures = [each for each in found if re.fullmatch(held, each.place)]
-        yield from _of_figures(name, figures, stored, origin)
+        yield from _of_figures(name, held, values, rebuilt, origin)
 
 
 def _of_figures(
-    name: str, figures: list[Difference], stored: Path, origin: Provenance
+    name: str, held: str, stored: Any, rebuilt: Path, origin: Provenance
 ) -> Iterator[Departure]:
     """One sentence for each reason, with its first figure as the example."""
     first: dict[str | None, Difference] = {}
-    for each in figures:
-        if each.stored == ABSENT and not re.fullmatch(_REQUIRED, each.place):
-            continue
-        first.setdefault(_correction(each, stored, origin), each)
+    values = read_values(rebuilt)
+    if origin.format == 1:
+        stored, values = _legacy.with_baselines_aligned(rebuilt.name, stored, values)
+    for each in differences(stored, values):
+        is_new = each.stored == ABSENT and not re.fullmatch(_REQUIRED, each.place)
+        if re.fullmatch(held, each.place) and not is_new:
+            first.setdefault(_correction(name, each, rebuilt, origin), each)
     for why, each in first.items():
         said = f"{name} has {_brief(each.stored)} at {each.place or 'its top'}"
         if why:
@@ -106,21 +114,25 @@ def _of_figures(
             yield Departure("problem", f"{said}, and the journal gives {_brief(each.rebuilt)}.")
 
 
-def _correction(found: Difference, stored: Path, origin: Provenance) -> str | None:
+def _correction(name: str, found: Difference, rebuilt: Path, origin: Provenance) -> str | None:
     if origin.format != 1 or found.stored == ABSENT:
         return None
-    if origin.reopened:
-        return "an outcome that was laid to the model was its server's, and is no longer scored"
-    score = stored.with_name("score.json")
-    is_frozen = score.exists() and dict(read_values(score)).get("baseline") == "board"
-    return _legacy.correction(found.place, frozen_baseline=is_frozen)
+    run = str(PurePosixPath(re.sub(r"(^|/)households/", r"\1", name)).parent)
+    if why := origin.reopened.get(run):
+        return f"a household was wrongly counted, and is no longer scored ({why.rstrip('.')})"
+    if origin.reopened and _legacy.is_of_the_baseline(found.place):
+        return "a household of the baseline was wrongly counted, and is no longer scored"
+    score = rebuilt.with_name("score.json")
+    return _legacy.correction(found.place, read_values(score) if score.exists() else {})
 
 
 def _held_in(name: str) -> str | None:
-    return next((at for file, at in _HELD.items() if re.fullmatch(f"(.*/)?({file})", name)), None)
+    # A page's saved tables are its own, even where one has the name of a run's file.
+    own = r"(?!(.*/)?tables/[^/]*$)(.*/)?"
+    return next((at for file, at in _HELD.items() if re.fullmatch(f"{own}({file})", name)), None)
 
 
 def _brief(value: object) -> str:
     if isinstance(value, list | dict):
         return f"{len(value):,} entries"
-    return f"{value:.6g}" if isinstance(value, float) else f"{value!s:.60}"
+    return f"{value:.6g}" if isinstance(value, float) else f"{value!s:.60}" or "blank"

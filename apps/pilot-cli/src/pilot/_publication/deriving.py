@@ -29,12 +29,14 @@ class Derived:
     """What a publication found.
 
     `problems` are the places where its sources disagree, and `edited` the records of the original
-    folder that were not the journal's.
+    folder that were not the journal's. `void` are the places where no outcome that an earlier
+    release counted still stands.
     """
 
     outcome: Outcome
     conducts: tuple[Conduct, ...]
     problems: tuple[str, ...]
+    void: tuple[Path, ...]
     edited: tuple[str, ...] = ()
 
     @property
@@ -65,15 +67,19 @@ def derive(folder: Path, about: About, diagnoser: Diagnoser | None = None) -> De
         board = read_board(BOARD)
         conducts = tuple(_write_records(run, problems) for run in runs_in(_HERE))
         is_study = settle_study(_HERE, _HERE)
-        outcome, page = (_report_study if is_study else _report_run)(board, checked)
-        outcome = attrs.evolve(outcome, readers=tuple(sorted(readers - {BUILT_IN})))
-        for name, content in page.files().items():
-            write_whole(outcome.report.parent / name, content)
+        void = [each.path for each in conducts if each.reopened and not _stands(each.path)]
+        if void and not _stands(_HERE):
+            void, outcome = [_HERE, *void], _nothing_stands(conducts)
+        else:
+            outcome, page = (_report_study if is_study else _report_run)(board, checked)
+            outcome = attrs.evolve(outcome, readers=tuple(sorted(readers - {BUILT_IN})))
+            for name, content in page.files().items():
+                write_whole(outcome.report.parent / name, content)
         write_whole(Path(README), readme(about, board, conducts, outcome).encode())
         write_json(Path(ABOUT), attrs.asdict(about))
         # Git on Windows would otherwise change line ends, and with them every checksum.
         write_whole(Path(".gitattributes"), b"* -text\n")
-    return Derived(outcome=outcome, conducts=conducts, problems=tuple(problems))
+    return Derived(outcome=outcome, conducts=conducts, problems=tuple(problems), void=tuple(void))
 
 
 def settle_study(source: Path, target: Path) -> bool:
@@ -109,6 +115,16 @@ def _write_records(run: RunDirectory, problems: list[str]) -> Conduct:
     return conduct_of(run, replayed)
 
 
+def _stands(place: Path) -> bool:
+    return any(cell.done for cell in open_folder(place).cells)
+
+
+def _nothing_stands(conducts: Sequence[Conduct]) -> Outcome:
+    why = min(each.reopened for each in conducts if each.reopened)
+    finding = f"No score stands, since an earlier release wrongly counted every household. {why}"
+    return Outcome(title="", finding=finding, coverage="", spent_usd=None, caveats=(), report=_HERE)
+
+
 def _report_study(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
     findings = report_study(_HERE, board, diagnoser)
     compared = findings.comparison
@@ -125,7 +141,7 @@ def _report_study(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
 
 def _report_run(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
     folder, beside = open_folder(_HERE), RunDirectory(BASELINE)
-    baseline = open_run(beside) if beside.has_journal else None
+    baseline = open_run(beside) if beside.has_journal and _stands(beside.path) else None
     scored = score_run(folder.only_run(), board, baseline=baseline)
     (reported,) = report_runs([scored], diagnoser)
     summary, own = scored.summary, scored.summary.of_run
@@ -150,9 +166,7 @@ def _diagnosis_problems(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator
         for row in run.score.rows
         if row.credit != 1
     }
-    scored = {record.scenario_id for record in run.records}
-    # A household that this release has reopened is no longer scored, whatever was said of it.
-    misses = [m for m in diagnosis.misses if m.scenario_id in scored or not run.run.reopened]
+    misses = diagnosis.misses
     told = {(m.scenario_id, m.variable): (m.answer, m.reference) for m in misses}
     for place in sorted(missed.keys() | told.keys()):
         if missed.get(place) != told.get(place):

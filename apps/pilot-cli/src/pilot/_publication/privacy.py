@@ -35,7 +35,10 @@ _ON_WINDOWS = rf"[A-Za-z]:(?:{_SEPARATOR}[\w.@+~-]+)"
 _HOMES = rf"(?:(?:/mnt/[a-z])?/(?:home|Users)/|[A-Za-z]:{_SEPARATOR}Users{_SEPARATOR})"
 # A person's name may have spaces, where a further folder shows its end.
 _ANYONES_HOME = rf"{_HOMES}(?:[\w.'-]+(?: [\w.'-]+){{1,3}}(?={_SEPARATOR}\w)|[\w.-]+)"
-_ANY_PATH = re.compile(rf"{_START}(?!/v1|/api/|/chat/)(?:{_FOLDER}{{2,}}|{_ON_WINDOWS}{{2,}})")
+_IN_A_HOME = rf"~(?:[A-Za-z_][\w.-]*)?{_FOLDER}+"
+_ANY_PATH = re.compile(
+    rf"{_START}(?!/v1|/api/|/chat/)(?:{_FOLDER}{{2,}}|{_ON_WINDOWS}{{2,}}|{_IN_A_HOME})"
+)
 
 
 class Concealer:

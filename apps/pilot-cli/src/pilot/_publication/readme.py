@@ -37,7 +37,8 @@ class Conduct:
     served: frozenset[str]
     start_times: tuple[float, ...]
     records: int
-    has_corrections: bool
+    #: Why one of its outcomes, as an earlier release judged it, no longer stands.
+    reopened: str | None
 
 
 @attrs.frozen(kw_only=True)
@@ -65,7 +66,7 @@ def conduct_of(run: RunDirectory, true: Replayed) -> Conduct:
         served=frozenset(filter(None, (turn["response_model"] for turn in turns))),
         start_times=true.journal.start_times,
         records=len(true.records),
-        has_corrections=bool(true.journal.reopened),
+        reopened=min(true.journal.reopened.values(), default=None),
     )
 
 

@@ -15,6 +15,7 @@ import cattrs
 from contracts import ContractsError, cost_problems
 from diagnose import RecordError
 from engine_bridge import BridgeError, import_board
+from pilot import _legacy
 from pilot._errors import UsageError
 from pilot._publication.checksums import (
     CHECKSUMS,
@@ -30,6 +31,7 @@ from pilot._publication.layout import (
     ABOUT,
     BOARD,
     FORMAT,
+    README,
     About,
     diagnoses_in,
     runs_in,
@@ -148,10 +150,19 @@ def _rebuild(folder: Path, rebuilt: Path, about: About) -> tuple[Derived, list[D
     origin = Provenance(
         is_ours=about.writer == this_writer(),
         format=about.format,
-        reopened=any(each.has_corrections for each in derived.conducts),
+        reopened={
+            each.path.as_posix(): each.reopened for each in derived.conducts if each.reopened
+        },
+        void=[place.as_posix() for place in derived.void],
     )
     costs = (each for run in runs_in(rebuilt) for each in _costs(run, rebuilt))
-    return derived, [*costs, *departures(files_in(folder), files_in(rebuilt), origin)]
+    found = [*costs, *departures(files_in(folder), files_in(rebuilt), origin)]
+    if about.format == 1 and (folder / README).is_file():
+        text = (folder / README).read_text("utf-8", "replace")
+        if stated := _legacy.corrected_conclusion(text, derived.outcome.finding):
+            said = f'{README} says "{stated}" This release finds otherwise: see its conclusion.'
+            found.insert(0, Departure("corrected", said))
+    return derived, found
 
 
 def _copy_sources(folder: Path, target: Path) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+import attrs
+
 from diagnose import (
     DiagnosisSummary,
     Reader,
@@ -44,7 +46,17 @@ def engine_diagnoser(
 
 def stored_diagnoser(runs: Sequence[ScoredRun]) -> Sequence[DiagnosisSummary]:
     """Take each run's diagnosis.json at its word, and write its tables again from it."""
-    summaries = [read_diagnosis(run.results_folder / "diagnosis.json") for run in runs]
+    summaries = list(map(_stored, runs))
     for run, summary in zip(runs, summaries, strict=True):
         write_diagnosis(run.results_folder, summary, [run])
     return summaries
+
+
+def _stored(run: ScoredRun) -> DiagnosisSummary:
+    """A household that this release has reopened is no longer scored, whatever was said of it."""
+    summary = read_diagnosis(run.results_folder / "diagnosis.json")
+    kept = tuple(each for each in summary.diagnoses if each.scenario_id not in run.run.reopened)
+    if len(kept) == len(summary.diagnoses):
+        return summary
+    # The causes and the suspects were worked out over all the households.
+    return attrs.evolve(summary, diagnoses=kept, causes=(), suspects=())
