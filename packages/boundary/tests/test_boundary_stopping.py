@@ -138,6 +138,22 @@ def test_a_full_disk_stops_the_run(out, monkeypatch, at, stored, sent):
     assert message.endswith("could not be stored: 3.") == (sent > stored)
 
 
+def test_no_request_is_sent_without_room_for_its_reply(out, monkeypatch):
+    rooms, open_room = [], writer.tempfile.TemporaryFile
+
+    def room_for_two(**place):
+        if len(rooms) == 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        rooms.append(open_room(**place))
+        return rooms[-1]
+
+    monkeypatch.setattr(writer.tempfile, "TemporaryFile", room_for_two)
+    message, server = stopped(out, exact, workers=4, budget_usd=None)
+    assert (len(server.requests), boundary.verify(out).summary.trials) == (2, 2)
+    assert "No space left" in message
+    assert all(room.closed for room in rooms)
+
+
 def test_a_disk_that_is_full_at_the_start_leaves_no_folder(out, monkeypatch):
     fill_disk(monkeypatch, at="verify.py")
     with pytest.raises(OSError, match="No space left"):

@@ -9,10 +9,12 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from attrs import asdict, astuple, fields_dict
 
@@ -22,6 +24,7 @@ from boundary._results.summary import Summary
 
 FORMAT = 3
 _CHAIN = "event_chain.jsonl"
+_BYTES_PER_TOKEN, _BYTES_PER_REPLY = 16, 65_536
 _EVENT_FIELDS = ("position", "trial_id", "classification", "request_sha256", "response_sha256")
 
 
@@ -41,6 +44,7 @@ class EvidenceWriter:
         self._root = root
         self._inventory: dict[str, dict[str, Any]] = {}
         self._waiting: dict[int, Receipt] = {}
+        self._room: dict[int, IO[bytes]] = {}
         root.mkdir(parents=True)
         try:
             for folder in ("protocol", "requests", "responses", "receipts"):
@@ -58,10 +62,20 @@ class EvidenceWriter:
         }
         self.head = digest(canonical(self.bound))
 
+    @contextmanager
+    def room_for(self, trial: Trial, output_tokens: int) -> Iterator[None]:
+        """Hold disk space until the trial's reply is stored, in a file that a kill cannot leave."""
+        with tempfile.TemporaryFile(dir=self._root) as room:
+            room.write(bytes(_BYTES_PER_REPLY + _BYTES_PER_TOKEN * output_tokens))
+            room.flush()
+            self._room[trial.position] = room
+            yield
+
     def add_request(self, trial: Trial, body: bytes) -> None:
         self._write({f"requests/{trial.file_name}": body})
 
     def add_result(self, trial: Trial, response: bytes | None, receipt: Receipt) -> None:
+        self._room.pop(trial.position).close()
         if response is not None:
             self._write({f"responses/{trial.file_name}": response})
         self._write({f"receipts/{trial.file_name}": canonical(asdict(receipt))})

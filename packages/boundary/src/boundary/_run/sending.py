@@ -118,25 +118,26 @@ class TrialSender:
             return
         protocol, was_sent = self.target.protocol, False
         try:
-            evidence.add_request(trial, request)
-            sent_at, was_sent = now(), True
-            exchange = await self.provider.send(request, protocol.settings.max_output_tokens)
-            self.spent_usd += exchange.cost_usd or 0.0
-            self.stop(exchange.stop)
-            kept = None
-            if exchange.body is not None and not self.provider.reveals_key(exchange.body):
-                kept = self._concealer.data(exchange.body)
-            receipt = make_receipt(
-                protocol,
-                trial,
-                request,
-                exchange,
-                kept=kept,
-                concealer=self._concealer,
-                sent_at=sent_at,
-                simulated=self.simulated,
-            )
-            evidence.add_result(trial, kept, receipt)
+            with evidence.room_for(trial, protocol.settings.max_output_tokens):
+                evidence.add_request(trial, request)
+                sent_at, was_sent = now(), True
+                exchange = await self.provider.send(request, protocol.settings.max_output_tokens)
+                self.spent_usd += exchange.cost_usd or 0.0
+                self.stop(exchange.stop)
+                kept = None
+                if exchange.body is not None and not self.provider.reveals_key(exchange.body):
+                    kept = self._concealer.data(exchange.body)
+                receipt = make_receipt(
+                    protocol,
+                    trial,
+                    request,
+                    exchange,
+                    kept=kept,
+                    concealer=self._concealer,
+                    sent_at=sent_at,
+                    simulated=self.simulated,
+                )
+                evidence.add_result(trial, kept, receipt)
         except OSError as error:
             self.stop(f"No more could be stored: {error.strerror}.")
             if was_sent:
