@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -119,12 +119,17 @@ class CellStart:
             if record and not {name, str(record.get("scenario_id"))} & known:
                 yield f"the replies for {name}"
 
-    def kept(self, budget_usd: float | None, study: str | None) -> Cell:
+    def kept(
+        self, budget_usd: float | None, study: str | None, on_spend: Callable[[], object]
+    ) -> Cell:
         """The cell, made to write its manifest and records. The folder's lock must be held."""
         cell, path = self.cell, self.directory.path
         for pattern in ("manifest-*", "run-summary-*"):
             remove_drafts(path, pattern)
         remove_drafts(path / "households", "*")
+
+        costs = {e.task_id: e.cost_usd for e in (*self.before.transcripts, *self.before.unfinished)}
+        is_settled = self.least_spent is self.record
 
         def write_manifest(start: int) -> None:
             if cell.on_start:
@@ -135,6 +140,11 @@ class CellStart:
 
         def write_record(transcript: Transcript) -> None:
             write_json(self.directory.record_path(transcript.task_id), transcript.to_record())
+            if is_settled and (spent := self.least_spent.spent_usd) is not None:
+                added = (transcript.cost_usd or 0) - (costs.get(transcript.task_id) or 0)
+                costs[transcript.task_id] = transcript.cost_usd
+                self.least_spent = evolve(self.record, spent_usd=spent + added)
+                on_spend()
             if cell.on_transcript:
                 cell.on_transcript(transcript)
 

@@ -26,6 +26,7 @@ from contracts._run.running import check_cells, run_study
 from contracts._run.throttle import Rate
 
 _MOST_OPEN_FILES = 10_240
+_GROWTH_BETWEEN_WRITES = 1.01
 
 
 @frozen(kw_only=True)
@@ -107,11 +108,11 @@ class Start:
             if self._state() != self._first_look:
                 raise ContractsError(f"Another start has just changed {self.folder}. Start again.")
             remove_drafts(self.folder, STUDY_FILE)
-            self._write_study([each.least_spent for each in self.cells])
+            self._write_least_spent()
             _allow_many_open_files()
             name = None if self._study is None else self._study.get("name", self.folder.name)
             result = await run_study(
-                [each.kept(self.budget_usd, name) for each in self.cells],
+                [each.kept(self.budget_usd, name, self._on_spend) for each in self.cells],
                 budget_usd=self.budget_usd,
                 rates=rates,
                 seed=seed,
@@ -180,6 +181,18 @@ class Start:
         files = [*folder.glob(STUDY_FILE), *folder.glob("journal.jsonl")]
         files += folder.glob(f"{CELLS}/*/*/*/journal.jsonl")
         return {path: (path.stat().st_size, path.stat().st_mtime_ns) for path in files}
+
+    def _least_spent_usd(self) -> float:
+        return sum(each.least_spent.spent_usd or 0 for each in self.cells)
+
+    def _on_spend(self) -> None:
+        """Keep study.json up with the journals, in case a cell is deleted after a kill."""
+        if self._least_spent_usd() > self._written_usd * _GROWTH_BETWEEN_WRITES:
+            self._write_least_spent()
+
+    def _write_least_spent(self) -> None:
+        self._write_study([each.least_spent for each in self.cells])
+        self._written_usd = self._least_spent_usd()
 
     def _write_study(self, cells: Sequence[CellRecord]) -> None:
         if self._study is not None:
