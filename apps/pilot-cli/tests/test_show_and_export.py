@@ -115,3 +115,10 @@ def test_an_export_says_simulated_and_never_overwrites_a_board(tmp_path, pilot):
     told = json.loads(pilot("export", run, "--output", tmp_path / "rows.csv", "--json").out)
     assert (told["rows"], told["simulated"]) == (4, True)
     assert {row["simulated"] for row in read_csv(tmp_path / "rows.csv")} == {"True"}
+
+
+def test_the_directory_and_the_household_may_each_be_a_flag(pilot, tmp_path):
+    run = make_run(tmp_path / "run", [make_record("h1")])
+    forms = [("--out-dir", run, "h1"), ("h1", "--out-dir", run), (run, "--scenario", "h1")]
+    assert {pilot("show", *form)[:2] for form in forms} == {(0, pilot("show", run, "h1").out)}
+    assert pilot("show", run).code == 2

@@ -11,10 +11,11 @@ from collections import Counter
 
 import pytest
 from attrs import evolve
-from made_runs import IDS, make_board, read_csv
+from made_runs import IDS, ToyCalculator, make_board, read_csv
 
 from contracts import list_prices, load_card
 from contracts.testing import Fault, Reply, StandIn
+from pilot import Results
 
 MODELS = ["gpt-6-sol", "claude-opus-5.5"]
 CAREFUL = '[arm.careful]\nbase = "none"\ninstructions = "Take care."\n'
@@ -294,3 +295,25 @@ def test_a_study_killed_at_random_moments(pilot, study, right_answer, tmp_path):
     )
     assert max(replies.values()) == 2
     assert 0 < len(server.bills) - replies.total() <= kills * workers * len(models)
+
+
+def test_a_cell_deleted_after_a_crash_still_counts(pilot, study, server, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("contracts._directory.cell_start.CellStart.end", lambda *_, **__: 1 / 0)
+        pilot(*study(), env=server.env)
+    shutil.rmtree(tmp_path / "out/cells" / MODELS[1])
+    result = pilot(*study("--json", models=MODELS[:1]), env=server.env)
+    assert json.loads(result.out)["spent_usd"] == pytest.approx(bill(server), rel=0.01)
+
+
+@pytest.mark.usefixtures("no_drawing")
+def test_a_study_is_reported_by_policybenchs_rule(pilot, study, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()
+    )
+    pilot(*study(models=MODELS[:1], limit=1), env=server.env)
+    result = pilot("study", "report", tmp_path / "out", "--absent-as-miss", "--json")
+    assert [each["score"] for each in json.loads(result.out)["entrants"]] == [0.25, 0.25]
+    assert Results(tmp_path / "out", absent_as_miss=True).comparison.entrants[0].score == 0.25
+    totals = read_csv(tmp_path / "out/cells/gpt-6-sol/none/1/per_program.csv")
+    assert {row["coverage"] for row in totals} == {"1 of 4 households"}

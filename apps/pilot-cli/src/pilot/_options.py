@@ -66,6 +66,12 @@ Models = Annotated[
         name="--model", consume_multiple=True, help="With `--predictions`, only these models."
     ),
 ]
+AbsentAsMiss = Annotated[
+    bool,
+    Parameter(
+        help="Use PolicyBench's rule: score the whole board, with all that is absent a miss."
+    ),
+]
 Metric = Annotated[
     Literal["exact", "within1pct", "continuous"],
     Parameter(name="--metric", help="Which of PolicyBench's metrics credits an amount."),

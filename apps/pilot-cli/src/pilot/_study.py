@@ -5,12 +5,12 @@ import signal
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
 from contracts import Summary
-from diagnose import Comparison, DiagnosisSummary, Reader, ScoredRun, ScoringOptions
+from diagnose import Comparison, DiagnosisSummary, Reader, ScoredRun
 from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
 from pilot._results.diagnosing import engine_diagnoser
@@ -136,6 +136,8 @@ class Results:
         The reform that the study was run with. It is code, so it has to be given again.
     without
         Runs to leave out of the comparison and the report, by directory, label, model or arm.
+    absent_as_miss
+        Compare by PolicyBench's rule: the whole board, with all that is absent a miss.
     metric, programs, weights
         What the comparison is scored by, as in `diagnose.ScoringOptions`. Each cell's own score,
         misses and report stay by exact match.
@@ -147,6 +149,7 @@ class Results:
     board: StrPath | None = attrs.field(default=None, kw_only=True)
     reform: str | None = attrs.field(default=None, kw_only=True)
     without: Sequence[str] = attrs.field(default=(), kw_only=True)
+    absent_as_miss: bool = attrs.field(default=False, kw_only=True)
     metric: str = attrs.field(default="exact", kw_only=True)
     programs: Collection[str] | None = attrs.field(default=None, kw_only=True)
     weights: StrPath | Mapping[str, float] | None = attrs.field(default=None, kw_only=True)
@@ -202,8 +205,8 @@ class Results:
 
         if self.without:
             raise UsageError("A study is published whole. To leave a cell out, run it without.")
-        if (self.metric, self.programs, self.weights) != ("exact", None, None):
-            raise UsageError("A study is published with PolicyBench's own score, and no other.")
+        if self._scoring != Results(self.folder)._scoring:
+            raise UsageError("A study is published with the default score, and no other.")
         publish(self.folder, Path(folder), board=self._given_board, reform=self.reform)
         return str(digest_of(Path(folder)))
 
@@ -216,8 +219,9 @@ class Results:
         return None if self.board is None else os.fspath(self.board)
 
     @property
-    def _scoring(self) -> ScoringOptions:
-        return {"metric": self.metric, "programs": self.programs, "weights": self.weights}
+    def _scoring(self) -> dict[str, Any]:
+        names = ("absent_as_miss", "metric", "programs", "weights")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def _without(self) -> Sequence[str]:

@@ -1,16 +1,16 @@
 """`pilot score`, `pilot compare` and `pilot power`. None of them loads the engine."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import attrs
-from cyclopts import Parameter
 
 from diagnose import Power, estimate_power, write_model_scores, write_score
 from diagnose.report import comparison_screen, model_scores_screen, score_screen
 from diagnose.report.wording import plural, points, spend
 from pilot._errors import UsageError
 from pilot._options import (
+    AbsentAsMiss,
     AsJson,
     BoardOption,
     Metric,
@@ -27,13 +27,6 @@ from pilot._results.selection import select
 from pilot._run.directory import RunDirectory
 from pilot._screens.results import warn_of_records
 from pilot._screens.terminal import print_json, say, table, width
-
-AbsentAsMiss = Annotated[
-    bool,
-    Parameter(
-        help="Use PolicyBench's rule: score the whole board, with all that is absent a miss."
-    ),
-]
 
 
 def score(

@@ -11,6 +11,7 @@ from pilot._boards import SAMPLE, open_board
 from pilot._commands.readers import open_readers, show_readers
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
 from pilot._options import (
+    AbsentAsMiss,
     AllowUnboundedSearch,
     AsJson,
     BoardOption,
@@ -178,6 +179,7 @@ def report_on_study(
     *,
     board: BoardOption = None,
     without: Without = None,
+    absent_as_miss: AbsentAsMiss = False,
     metric: Metric = "exact",
     programs: Programs = None,
     weights: Weights = None,
@@ -205,6 +207,7 @@ def report_on_study(
             opened,
             diagnoser,
             without or (),
+            absent_as_miss=absent_as_miss,
             metric=metric,
             programs=programs,
             weights=weights,

@@ -16,16 +16,27 @@ from pilot._screens.terminal import print_json, say, warn
 
 
 def show(
-    out_dir: OutDir, scenario: str, *, board: BoardOption = None, as_json: AsJson = False
+    *names: str,
+    out_dir: Path | None = None,
+    scenario: str | None = None,
+    board: BoardOption = None,
+    as_json: AsJson = False,
 ) -> int:
     """Print one household's conversation, then its answers beside the references.
 
     Parameters
     ----------
+    names
+        The run's directory and then the household's id, less any that a flag gives.
+    out_dir
+        The run's directory.
     scenario
         The household's id.
     """
-    directory = RunDirectory(out_dir)
+    given = [each for each in (out_dir, *names, scenario) if each is not None]
+    if len(given) != 2:
+        raise UsageError("Give a run's directory and one household's id.")
+    directory, scenario = RunDirectory(Path(given[0])), str(given[1])
     run = open_run(directory)
     record = _find_record(run, scenario)
     for message in run.edited:

@@ -28,10 +28,15 @@ def study_board(folder: Path, given: str | None) -> Board:
 
 
 def compare_study(
-    folder: Path, board: Board, without: Sequence[str] = (), **scoring: Unpack[ScoringOptions]
+    folder: Path,
+    board: Board,
+    without: Sequence[str] = (),
+    *,
+    absent_as_miss: bool = False,
+    **scoring: Unpack[ScoringOptions],
 ) -> Comparison:
     study = _select(folder, without)
-    return study.compare(study.runs(), board, **scoring)
+    return study.compare(study.runs(), board, absent_as_miss=absent_as_miss, **scoring)
 
 
 def report_study(
@@ -39,6 +44,8 @@ def report_study(
     board: Board,
     diagnoser: Diagnoser,
     without: Sequence[str] = (),
+    *,
+    absent_as_miss: bool = False,
     **scoring: Unpack[ScoringOptions],
 ) -> WrittenFindings:
     study = _select(folder, without)
@@ -47,7 +54,9 @@ def report_study(
     score_answers({}, board, **scoring)
     reported = report_runs(scored_cells(opened, board), diagnoser, (opened.name, folder))
     damaged = dict.fromkeys(message for each in reported for message in each.damaged)
-    comparison = study.compare((each.run for each in reported), board, **scoring)
+    comparison = study.compare(
+        (each.run for each in reported), board, absent_as_miss=absent_as_miss, **scoring
+    )
     comparison = attrs.evolve(comparison, damaged_records=tuple(damaged))
     place = joint_results_folder(folder, [each.scored for each in reported])
     return write_findings(place, opened.name, comparison, reported)

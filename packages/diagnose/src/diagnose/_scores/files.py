@@ -38,8 +38,8 @@ def write_score(scored: ScoredRun) -> ScoreSummary:
     require_outside_boards(folder / SCORE_FILE)
     sheets = {
         "scored_rows.csv": scored_rows(scored),
-        "per_program.csv": _per_program(summary),
-        "flips_by_program.csv": _flips(summary),
+        "per_program.csv": with_coverage(*_per_program(summary), scored),
+        "flips_by_program.csv": with_coverage(*_flips(summary), scored),
         "household_scores.csv": _household_scores(scored),
         "usage_by_household.csv": _usage(scored),
     }
@@ -117,6 +117,18 @@ def with_scoring(
     if words := scored.scorer.scoring.words:
         return (*columns, "scored"), [(*row, words) for row in rows]
     return columns, rows
+
+
+def with_coverage(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], scored: ScoredRun
+) -> Sheet:
+    """Totals over a part of the board say so on every row, since no row names a household."""
+    if (
+        scored.summary.households == scored.summary.board_households
+        and not scored.summary.absent_rows
+    ):
+        return columns, rows
+    return (*columns, "coverage"), [(*row, scored.summary.coverage) for row in rows]
 
 
 def _usage(scored: ScoredRun) -> Sheet:
