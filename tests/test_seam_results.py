@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from made_runs import (
     REFERENCES,
     ToyCalculator,
@@ -21,6 +22,7 @@ from engine_bridge import Calculator, read_board
 README = Path(__file__).parents[1] / "packages" / "diagnose" / "README.md"
 
 
+@pytest.mark.engine
 def test_the_calculators_problems_are_counted_by_kind(tmp_path, pilot):
     """A change of its wording must not quietly turn them all into "other"."""
     person = {"wages": 1, "state_code": "CA", "age": "old", "employment_income": {"last year": 1}}

@@ -64,6 +64,7 @@ def test_a_start_that_sends_nothing_lets_diagnose_read_the_journal_unaided(
     assert score(pilot, run)[1] == before
 
 
+@pytest.mark.slow
 def test_a_stopped_study_goes_on_in_its_own_cells(pilot, stored):
     folder = stored / "af0eb66"
     study, file = folder / "stopped-study", folder / "stopped.toml"

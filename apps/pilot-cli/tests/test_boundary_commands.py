@@ -92,6 +92,7 @@ def test_the_manuals_protocol_runs(pilot, out, tmp_path):
     assert "RELEASE" not in ran.out + pilot("boundary", "verify", out).out
 
 
+@pytest.mark.slow
 def test_another_protocol_model_and_size(pilot, out, tmp_path):
     """Departures are shown, and the protocol's own words cannot drive the terminal."""
     (tmp_path / "load.toml").write_text(PROTOCOL)

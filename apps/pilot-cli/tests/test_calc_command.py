@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.engine
+
 
 def wage(amount):
     situation = {"people": {"a": {"age": 40, "employment_income": amount}}}

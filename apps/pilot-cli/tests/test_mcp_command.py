@@ -38,6 +38,7 @@ def stuck_engine(tmp_path):
     return ["--reform", f"{reform}:reform"]
 
 
+@pytest.mark.engine
 def test_the_tools_answer_and_mistakes_are_tool_errors():
     """Results come as text and as structure, with hints; a bad call leaves the server serving."""
     unset = dict.fromkeys(["period", "person", "depth", "what_if"], "")
@@ -68,6 +69,7 @@ def test_the_tools_answer_and_mistakes_are_tool_errors():
     assert "$145" in explained["text"] and "1.45%" in explained["text"]
 
 
+@pytest.mark.engine
 def test_hints_can_be_left_out_and_a_list_can_come_as_json_text():
     """The result is then that of arm `pe`."""
     call = NO_STATE | {"variables": json.dumps(NO_STATE["variables"])}
@@ -76,6 +78,7 @@ def test_hints_can_be_left_out_and_a_list_can_come_as_json_text():
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.slow
 def test_the_handshake_does_not_wait_for_the_engine(stuck_engine, mode):
     """Tools are listed, under both handshakes, even with a calculation already waiting."""
 
@@ -94,6 +97,7 @@ def test_the_handshake_does_not_wait_for_the_engine(stuck_engine, mode):
     }
 
 
+@pytest.mark.slow
 def test_the_server_ends_with_its_input_while_a_call_waits(stuck_engine):
     """A client that has gone leaves nothing running, and standard output holds only messages."""
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}}

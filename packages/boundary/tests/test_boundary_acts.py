@@ -55,6 +55,7 @@ WAYS = [
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_every_count_is_that_of_what_the_model_did(read, out, seed):
     """The script keeps its own tally, on each API, for pairs and for a sweep."""
     rng, did = random.Random(seed), {}

@@ -53,6 +53,7 @@ def outcome(result):
 
 
 @on_every_path
+@pytest.mark.slow
 def test_a_journal_cut_at_any_line_goes_on(card, journal):
     """Whole or torn, the outcome is the same, and no recorded reply or result is bought again."""
     with StandIn(eventful(card)) as server:

@@ -70,7 +70,7 @@ WRONG_FILES = {
     "reference_outputs.csv.meta.json": [
         ({"policyengine_bundles": {"us": {"model_version": "2.1; ls"}}}, "must be a version"),
     ],
-    "board.json": [({"format": 2}, "format 2.* newer release"), ({}, "format must be")],
+    "board.json": [({"format": 9}, "format 9.* newer release"), ({}, "format must be")],
     "prompts.jsonl": [
         ('{"scenario_id": "a_single", "tool": "t", "json": "j"}', "no prompt for b_family"),
         ('{"scenario_id": "a_single", "tool": "t"}', "row 1: json must be text"),
@@ -83,7 +83,14 @@ WRONG_FILES = {
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        pytest.param(name, content, message, id=f"{name}-{number}")
+        # Only the engine can say that a name is none of its variables.
+        pytest.param(
+            name,
+            content,
+            message,
+            id=f"{name}-{number}",
+            marks=[pytest.mark.engine] if "unknown output" in message else [],
+        )
         for name, cases in WRONG_FILES.items()
         for number, (content, message) in enumerate(cases)
     ],

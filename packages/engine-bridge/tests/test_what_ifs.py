@@ -210,6 +210,7 @@ def test_a_what_if_is_never_served_for_a_plain_calculation(calculator):
         assert (total(forced, name), round(total(plain, name))) == (7, 179)
 
 
+@pytest.mark.engine
 def test_conventions_can_be_taken_away_and_are_marked_in_a_derivation():
     rate = "gov.irs.payroll.medicare.rate.employee"
     situation, name = {"people": {"ann": {"employment_income": 10_000}}}, "employee_medicare_tax"
