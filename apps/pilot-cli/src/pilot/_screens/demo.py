@@ -22,7 +22,6 @@ def show_opening() -> None:
 
 
 def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary]) -> None:
-    say()
     table(
         ("Simulated model", "Score without a calculator", "With one", "Answering zero"),
         (
@@ -42,9 +41,10 @@ def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary])
         say(f"  {gain(cause.stake)}  {cause.label}")
     misses = [miss for diagnosis in diagnoses for miss in diagnosis.misses]
     stated = [
-        miss for cause in leading for miss in cause.mended if miss.witness and not miss.binary
+        miss for cause in leading[:1] for miss in cause.mended if miss.witness and not miss.binary
     ]
     repaired = [miss for miss in misses if miss.attribution and miss.witness and not miss.binary]
+    say()
     _example("without the calculator", stated)
     _example("with it", repaired)
 
@@ -58,7 +58,7 @@ def show_boundary(summary: boundary.Summary, status: str) -> None:
 
 
 def show_next_steps(report: Path) -> None:
-    say(f"\nThe report: {report.resolve().as_uri()}")
+    say(f"The report: {report.resolve().as_uri()}")
     say("Next, five households on a real model for at most $5, with OPENAI_API_KEY set:")
     say(
         "uv run pilot run --board sample --model gpt-6-sol --limit 5 --budget-usd 5 "
@@ -69,7 +69,7 @@ def show_next_steps(report: Path) -> None:
 def _example(kind: str, misses: Sequence[Miss]) -> None:
     if misses:
         miss = min(misses, key=lambda each: len(each.explanation))
-        say(f"\nA miss {kind} ({miss.scenario_id}), {miss.gap_in_words}:")
+        say(f"A miss {kind} ({miss.scenario_id}), {miss.gap_in_words}:")
         _paragraph(miss.explanation, indent="  ")
 
 
