@@ -78,7 +78,7 @@ def test_the_readme_gives_a_library_user_the_commands_own_numbers(tmp_path, monk
 
     exec(on_a_file, found := {})
     assert found["ranking"] == [(None, "m")], "two households rank nothing"
-    assert sum(len(cause.misses) for cause in found["causes"]) == 2
+    assert not found["causes"], "a miss that is not explained is never ranked as a cause"
 
 
 def test_the_library_and_the_command_hold_a_real_record_to_its_journal(tmp_path, pilot):

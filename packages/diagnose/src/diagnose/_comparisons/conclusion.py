@@ -74,7 +74,9 @@ def conclude_unranked(differences: Sequence[ScoreDifference], basis: str | None)
 def against_the_floor(entrants: Sequence[Entrant], floor: float) -> str:
     """What answering zero scores, on the households that the entrants are all scored on."""
     is_uneven = any(each.own_households != each.households for each in entrants)
-    where = f" on the {plural(entrants[0].households, 'household')} that all have" * is_uneven
+    where = (
+        f" on the {plural(entrants[0].households, 'household')} that all have" if is_uneven else ""
+    )
     beaten = [each.label for each in entrants if each.score < floor - SAME]
     whom = "all of these" if len(beaten) == len(entrants) > 1 else listed(beaten)
     more = f", more than {whom}" if beaten else ""

@@ -42,7 +42,7 @@ def in_any_state(words: str) -> str:
 def _provision(variable: str, label: str, state: str) -> Provision:
     stem = variable.removeprefix(f"{state}_").replace("state_income_tax", "income_tax")
     entry = next((each for each in _entries() if re.search(each.steps, stem)), Provision())
-    own = "state " * (stem != variable)
+    own = "state " if stem != variable else ""
     name, otherwise = (
         each.format(state=own, level=own or "federal ") for each in (entry.name, entry.otherwise)
     )

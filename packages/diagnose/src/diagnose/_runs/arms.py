@@ -28,7 +28,7 @@ def describe_arm(record: Record, conditions: Mapping[str, Any]) -> str:
     """Words that follow a score, such as "with the calculator" or "without tools"."""
     lags = PARAMETER_FINDER in (record.tools or ())
     given = (
-        ["the calculator" + " under the old law" * lags]
+        ["the calculator under the old law" if lags else "the calculator"]
         if record.explained_by == "calculations"
         else []
     )

@@ -116,7 +116,7 @@ def _engine(line: Line) -> str:
         return f'the engine has "{line.figure.engine}"'
     months = line.path.steps[line.step].months.values()
     varies = line.claim.per == "month" and any(len(set(values)) > 1 for values in months)
-    value = _value(line, line.engine) + " on average" * varies
+    value = _value(line, line.engine) + (" on average" if varies else "")
     if hits(line.engine, line.path.value(line.step, line.member)):
         return f"the engine has {value}"
     return f"the engine, after the earlier changes, has {value}"

@@ -45,7 +45,7 @@ class Sheet:
 
     def refuse_if_faulty(self) -> None:
         if found := sorted(dict.fromkeys(self._problems), key=lambda problem: problem[0]):
-            count = f"{len(found):,} problem{'s' * (len(found) > 1)}"
+            count = f"{len(found):,} problems" if len(found) > 1 else "1 problem"
             listed = "".join(f"\n  row {row}: {message}" for row, message in found)
             raise BoardError(f"{self.path} has {count}, so no board was written:{listed}")
 
