@@ -9,7 +9,9 @@ import pytest
 
 from engine_bridge import Calculator
 from engine_bridge._cache import identity
+from engine_bridge._cache.results import Results
 from engine_bridge._cache.store import Store
+from engine_bridge._calls.call import Evaluation, NormalCall, Outcome
 from engine_bridge._engine.processes import Engine
 
 CALL = {"situation": {"people": {"a": {"age": 33}}}, "variables": ["is_adult", "age"]}
@@ -114,6 +116,18 @@ def test_a_folder_that_cannot_be_used_is_one_warning(tmp_path, caplog):
 def write_entries(folder, prefix):
     for number in range(150):
         Store(folder).put({f"{prefix}{number}": f"{prefix}{number}".encode()})
+
+
+def test_calls_under_way_together_keep_each_others_values(tmp_path):
+    results, names = Results(Store(tmp_path), "scope"), ("age", "snap")
+    call = NormalCall({"people": {"a": {}}}, names, "2026")
+    under_way = {name: results.entries([call])[0] for name in names}
+    for name, entry in under_way.items():
+        outcome = Outcome(Evaluation(values={name: {"a": 1}}), frozenset([name]))
+        results.add([(entry, (name,), outcome)])
+    (entry,) = results.entries([call])
+    assert entry.values == {"age": {"a": 1}, "snap": {"a": 1}}
+    assert [results.reads([entry], (name,)) for name in names] == [[{"age"}], [{"snap"}]]
 
 
 def test_two_processes_lose_nothing(tmp_path):

@@ -1,5 +1,6 @@
 import asyncio
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 import boundary
@@ -20,6 +21,7 @@ from pilot._screens.results import warn_of_gaps
 
 _NAME = "The demo"
 _MODELS = ("gpt-6-sol", "claude-opus-5.5", "gemini-4-argon")
+_SLOW_TO_IMPORT = ("anthropic", "google.genai", "jinja2", "scipy.optimize")
 
 
 def demo(*, out_dir: Path | None = None) -> int:
@@ -39,6 +41,8 @@ def demo(*, out_dir: Path | None = None) -> int:
         # What needs no engine is done while the engine loads.
         calculator.warm()
         summary, status = _experiment(folder)
+        for name in _SLOW_TO_IMPORT:
+            import_module(name)
         write_sample_board(folder / "sample-board", calculator=calculator)
         board = read_board(folder / "sample-board")
         runs = _ask(folder, board, calculator)

@@ -1,7 +1,8 @@
 """Results in the cache: one entry for a situation, period and what-if, with its known values."""
 
 import json
-from collections.abc import Sequence
+import threading
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +11,8 @@ import attrs
 from engine_bridge._cache.identity import digest
 from engine_bridge._cache.store import Store
 from engine_bridge._calls.call import Evaluation, FailureKind, NormalCall, Outcome
+
+_WRITING = threading.Lock()
 
 
 @attrs.define
@@ -49,9 +52,12 @@ class Results:
         situations = {id(call.situation): call.situation for call in calls}
         digests = {place: digest(self._scope, each) for place, each in situations.items()}
         keys = [digest(digests[id(c.situation)], c.period, repr(c.what_if)) for c in calls]
-        stored = self._store.get(dict.fromkeys(keys))
-        entries = {key: Entry(key, *json.loads(stored.get(key, "[]"))) for key in set(keys)}
+        entries = self._stored(set(keys))
         return [entries[key] for key in keys]
+
+    def _stored(self, keys: Collection[str]) -> dict[str, Entry]:
+        stored = self._store.get(keys)
+        return {key: Entry(key, *json.loads(stored.get(key, "[]"))) for key in keys}
 
     def reads(
         self, entries: Sequence[Entry], variables: tuple[str, ...]
@@ -74,9 +80,17 @@ class Results:
             entry.errors |= outcome.evaluation.errors
             entry.error, entry.kind = outcome.evaluation.error, outcome.evaluation.kind
             entry.reads[_together(variables)] = read_keys[outcome.reads]
-            changed[entry.key] = attrs.astuple(entry, recurse=False)[1:]
-        contents = {**changed, **{key: sorted(names) for names, key in read_keys.items()}}
-        self._store.put({key: json.dumps(content).encode() for key, content in contents.items()})
+            changed[entry.key] = entry
+        if not changed:
+            return
+        contents: dict[str, object] = {key: sorted(names) for names, key in read_keys.items()}
+        with _WRITING:
+            # Other calls may have added to the same entries while these were being calculated.
+            for key, stored in self._stored(changed).items():
+                entry = changed[key]
+                values, errors = stored.values | entry.values, stored.errors | entry.errors
+                contents[key] = values, errors, entry.error, stored.reads | entry.reads, entry.kind
+            self._store.put({key: json.dumps(each).encode() for key, each in contents.items()})
 
 
 @lru_cache
