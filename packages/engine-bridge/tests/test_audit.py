@@ -13,6 +13,7 @@ from engine_bridge._board.synthetic.contents import board_files, with_references
 from engine_bridge._board.synthetic.settling import settle
 
 FEDERAL, MEDICARE = "federal_income_tax_before_refundable_credits", "head_medicare_eligible"
+STATE = "state_income_tax_before_refundable_credits"
 CAR_LOAN = "qualified-passenger-vehicle-loan-interest"
 MONTHS = "months-receiving-social-security-disability"
 
@@ -30,6 +31,7 @@ SCENARIOS = {
     "survivor": alone("TX", 40, 60_000, survivor_benefits=2_000),
     "edge": alone("TX", 70, 0, bank_account_assets=2_000.4),
     "indiana": alone("IN", 40, 60_000),
+    "illinois": alone("IL", 40, 60_000),
     "california": alone("CA", 40, 60_000),
 }
 
@@ -64,6 +66,13 @@ def likely(audit, scenario_id, key):
         ("ssdi", MEDICARE, "suggested", "months_receiving_social_security_disability", 1),
         ("survivor", FEDERAL, "two_readings", "survivor_benefits", 240),
         ("indiana", "local_income_tax", "assumed", "county", -0.016 * 59_000),
+        (
+            "illinois",
+            STATE,
+            "projected",
+            "gov.states.il.tax.income.exemption.personal",
+            75 * 0.0495,
+        ),
         ("edge", "ssi", "rounding", "cents", 12 * 994),
     ],
 )
@@ -124,7 +133,9 @@ def test_why_marks_what_is_in_doubt(board, calculator):
 
 
 @pytest.mark.engine
-def test_a_later_year_rests_on_projected_law(cache_dir, tmp_path):
+def test_a_later_year_rests_on_projected_law(cache_dir, tmp_path, full_size):
+    if not full_size:
+        pytest.skip("another year takes another engine, so it runs with PILOT_FULL_TESTS=1")
     with Calculator(year=2040) as later:
         board = board_of({"plain": alone("TX", 40, 60_000, year=2040)}, later, tmp_path)
         doubts = likely(audit_board(board, later, likely_only=True), "plain", FEDERAL)
