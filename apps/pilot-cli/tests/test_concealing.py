@@ -58,3 +58,8 @@ def test_concealing_keeps_different_texts_different(seed):
         dice.choice(starts) + "".join(dice.choices(["/x", "/y", " ", ".g"], k=3)) for _ in "x" * 30
     }
     assert len(set(concealer().value(sorted(texts)))) == len(texts)
+
+
+def test_a_home_folder_that_an_error_names_by_a_tilde_is_concealed():
+    hidden = concealer(errors="cannot open ~other/x.pem, after ~5/10 tries")
+    assert hidden.value("~other/x.pem and ~5/10") == "[path 1] and ~5/10"

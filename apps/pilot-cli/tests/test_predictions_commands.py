@@ -92,3 +92,16 @@ def test_nothing_is_written_over_a_run_or_after_a_refusal(score, tmp_path, board
     assert "inside the board" in score(out=board).err
     assert "no rows of c" in score("--model", "a", "c").err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_score_stands_beside_the_outputs_that_it_is_over(pilot, tmp_path):
+    """Model a misses SNAP, which b was never asked for."""
+    board = make_board(tmp_path / "board", ids=(ids := [f"h{n}" for n in range(6)]))
+    rows = [("a", id, *row) for id in ids for row in (REFERENCES | {"snap": 7}).items()]
+    rows += [("b", *row[1:]) for row in rows if row[2] != "snap"]
+    file, out = tmp_path / "answers.csv", tmp_path / "out"
+    write_csv(file, [("model", "scenario_id", "variable", "prediction"), *rows])
+    screen = pilot("score", "--board", board, "--predictions", file, "--out-dir", out).out
+    assert "2 models, which share 6 of 6 households, 12 of their 18 outputs" in screen
+    assert "a 100.0 50.0" in " ".join(screen.split())
+    assert "On 6 households (12 of their 18 outputs), a scores 100.0" in pilot("compare", out).out

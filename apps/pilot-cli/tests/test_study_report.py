@@ -177,7 +177,7 @@ def test_a_study_is_compared_by_the_weights_that_are_chosen(pilot, study):
     assert "stay by exact match" in found["caveats"][0]
     results = Results(study, weights="equal")
     assert results.comparison.conclusion == found["conclusion"]
-    with pytest.raises(UsageError, match="own score"):
+    with pytest.raises(UsageError, match="default score"):
         results.publish(study.parent / "paper")
 
 

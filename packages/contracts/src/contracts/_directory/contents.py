@@ -158,7 +158,8 @@ def _opened(folder: Path, cell: CellRecord) -> tuple[CellRecord, Tally]:
     traces.require_in(tally, ["its records' replies"] if _is_orphaned(run) else [])
     held = _record_of(tally, cell.path, cell.repeat)
     if tally.starts and identity(held) != identity(cell):
-        raise ContractsError(f"{run.path} holds a run of {held.label}, not {cell.label}.")
+        names = (held.label, cell.label) if held.label != cell.label else (held.model, cell.model)
+        raise ContractsError(f"{run.path} holds a run of {', not '.join(names)}.")
     return evolve(cell, spent_usd=tally.spent_usd), tally
 
 

@@ -140,6 +140,10 @@ def compare_runs(
 
     counts = [each.households for each in effects] or [weighted]
     basis = _basis(counts, planned_households, entrants, absent_as_miss)
+    outputs, of_households = count_outputs(shared), sum(len(scorer.everything[id]) for id in shared)
+    # An arm is tested on what its own pair was asked, which may be more than all were.
+    if outputs < of_households and (not effects or len(entrants) == 2):
+        basis += f" ({outputs:,} of their {of_households:,} outputs)"
     basis = ", ".join(filter(None, [basis, scorer.scoring.words]))
     sentences = _conclude(
         entrants, effects, differences, by_label, basis, any_shared=bool(weighted)
@@ -157,7 +161,6 @@ def compare_runs(
     own += caveats.of_the_effects(effects, by_label)
     own += caveats.of_the_entrants(entrants, absent_as_miss=absent_as_miss)
     own += filter(None, (each.disagreement for each in (*effects, *differences)))
-    everything = scorer.everything
     return Comparison(
         conclusion=" ".join(sentences),
         simulated=any(run.simulated for run in found),
@@ -170,8 +173,8 @@ def compare_runs(
         households=len(shared),
         planned_households=planned_households,
         board_households=len(board.households),
-        scored_outputs=count_outputs(shared),
-        outputs_of_households=sum(len(everything[id]) for id in shared),
+        scored_outputs=outputs,
+        outputs_of_households=of_households,
         spent_usd=known_total(map(recorded_spend, found)),
         held_usd=math.fsum(map(held_spend, found)),
         control=control,

@@ -49,11 +49,15 @@ def comparison_screen(compared: Comparison | Findings, width: int = 100) -> str:
 def model_scores_screen(scores: ModelScores, width: int = 100) -> str:
     """The score of each model of a predictions file."""
     models = plural(len({each.model for each in scores.summary}), "model")
+    is_uneven = any(each.total_n != scores.scored_outputs for each in scores.summary)
     table = Table.of(
         scores.summary,
         {
             "Model": lambda each: each.model,
             "Repeat": lambda each: each.repeat,
+            "On what all were asked": lambda each: (
+                cells.points(each.shared_score) if is_uneven and scores.ranked else None
+            ),
             "Score": lambda each: cells.points(each.score),
             "95% interval": lambda each: cells.interval(each.bounded_interval),
             **worth_columns(scores.summary),
@@ -61,7 +65,7 @@ def model_scores_screen(scores: ModelScores, width: int = 100) -> str:
             "Right outputs": lambda each: cells.part_of(each.hits, each.total_n),
             "Absent rows": lambda each: each.absent_rows if scores.absent_rows else None,
         },
-        title=f"{models} on {scores.coverage}",
+        title=f"{models}{', which share' if is_uneven else ' on'} {scores.coverage}",
         notes=[*scoring_notes(scores.scoring), *worth_notes(scores.summary)],
         simulated=scores.simulated,
     )
