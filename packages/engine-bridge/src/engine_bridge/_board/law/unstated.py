@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from engine_bridge._board.board import Board
 from engine_bridge._board.households import Household
 from engine_bridge._board.oracle import Reproduction, agree, measure_drift
+from engine_bridge._cache.identity import version
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError
 
@@ -49,11 +50,11 @@ def require_stated_law(
 def require_stated_references(board: Board) -> None:
     """`require_stated_law` for scoring, which should not wait for the engine.
 
-    It is asked only about a board whose references moved in an upgrade that kept the engine.
+    It is asked only about a board whose references moved in an upgrade to the installed engine.
     """
-    first = board.ancestors[-1] if board.ancestors else None
-    if first is None or first.engine_version != board.engine_version:
+    if not board.ancestors or board.engine_version != version("policyengine-us"):
         return
+    first = board.ancestors[-1]
     moved = [
         each
         for each in board.households
