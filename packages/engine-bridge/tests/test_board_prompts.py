@@ -8,6 +8,8 @@ from made_boards import SCENARIOS, make_board, scenarios
 
 from engine_bridge import Prompt, read_board
 from engine_bridge._board.labels import LABELS
+from engine_bridge._board.scenarios import parse_scenario
+from engine_bridge._board.synthetic.settling import with_ssi_stated
 
 PROMPTS = {
     name: {"tool": f" Tool\r\n{name} \u2028 é \n", "json": f"JSON\t{name}\n\n"}
@@ -120,3 +122,17 @@ def test_every_input_of_the_real_board_has_a_label(shared):
 def test_labels_are_distinct():
     """No two inputs can be mistaken for each other by their label."""
     assert len(set(LABELS.values())) == len(LABELS)
+
+
+def test_a_disability_that_meets_ssi_is_not_also_said_not_to(tmp_path):
+    """Only on a new board: a stored one keeps its prompts."""
+    households = scenarios()
+    family = households["b_family"]
+    family["adults"][0]["inputs"] |= {"is_disabled": True, "meets_ssi_disability_criteria": True}
+    stored = read_board(make_board(tmp_path / "stored", households=households))
+    family["statements"] = with_ssi_stated(parse_scenario(family, "here")).statements
+    new = read_board(make_board(tmp_path / "new", households=households))
+    before, after = (each.prompt(each.household("b_family"), "tool").text for each in (stored, new))
+    assert "alone does not meet" in before
+    assert "alone does not meet" not in after
+    assert "- has a disability: yes" in after

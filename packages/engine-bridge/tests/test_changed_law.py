@@ -90,6 +90,8 @@ def board(stored, tmp_path):
             '"gov.irs.credits.ctc.amount.base[0].amount" = 3000.5',
             "amount in the bracket that starts at 0: $3,000.50, in place of $2,200.",
         ),
+        ('"gov.irs.credits.eitc.phase_out.start[1].amount" = 3', "amount for 1 child: $3,"),
+        ('"gov.irs.credits.eitc.max[3].amount" = 3', "amount for 3 or more children: $3,"),
         (
             '"gov.usda.snap.max_allotment.main.CONTIGUOUS_US.1" = 400',
             "$400, in place of $298, and of $306 from 1 October.",
@@ -180,8 +182,11 @@ def test_a_change_that_moves_nothing_is_refused(board, changed):
 def test_the_old_law_until_the_call_sets_the_change(board, changed, parameters, tax):
     situation = board.households[0].situation
     call = {"situation": situation, "variables": ["employee_payroll_tax"], "parameters": parameters}
-    result = OldLaw(changed).call(call)["results"]["employee_payroll_tax"]
-    assert result["values"]["tax_unit"] == pytest.approx(tax, abs=0.02)
+    result = OldLaw(changed).call(call)
+    values = result["results"]["employee_payroll_tax"]["values"]
+    assert values["tax_unit"] == pytest.approx(tax, abs=0.02)
+    given = json.loads(parameters) if isinstance(parameters, str) else parameters
+    assert result["parameters_set"] == (given or {})
 
 
 def test_a_wrong_setting_is_refused_with_the_calls_other_problems(changed):
@@ -202,6 +207,7 @@ def test_the_search_finds_a_stated_label_with_its_old_value(changed):
     for query, wanted in queries.items():
         found = OldLaw(changed).find_parameters({"query": query})["parameters"]
         assert wanted in [(each["path"], each["value"]) for each in found[:3]]
+        assert len({each["path"].rpartition(".")[0] for each in found}) == 1
 
 
 @pytest.fixture
@@ -211,12 +217,14 @@ def as_reform(changed, calculator, monkeypatch):
     return lambda board: unstated.require_assumed("r.py:r", board, changed, cache=True)
 
 
-def upgraded(folder):
+def upgraded(folder, source=None):
     """As `pilot board upgrade --reform` once wrote it: moved references, and the same prompts."""
     board = read_board(make_board(folder, references=references(NEW)))
     parent = {"a_single": {"payroll_tax": OLD}}
     engine = version("policyengine-us")
-    step = Ancestor(identity="0", engine_version=engine, renamed={}, dropped=(), references=parent)
+    step = Ancestor(
+        identity="0", engine_version=source or engine, renamed={}, dropped=(), references=parent
+    )
     return attrs.evolve(board, ancestors=(step,), engine_version=engine)
 
 
@@ -232,8 +240,9 @@ def test_a_reform_is_only_for_references_that_assumed_it(as_reform, tmp_path):
 def test_a_board_that_a_reform_moved_is_neither_run_nor_scored(calculator, board, tmp_path):
     with pytest.raises(BoardError, match="by a reform that its prompts do not state"):
         require_stated_law(upgraded(tmp_path / "upgraded"), calculator)
-    with pytest.raises(BoardError, match="by a reform that its prompts do not state"):
-        require_stated_references(upgraded(tmp_path / "upgraded"))
+    for source in (None, "1.0.0"):
+        with pytest.raises(BoardError, match="by a reform that its prompts do not state"):
+            require_stated_references(upgraded(tmp_path / "upgraded", source))
     with pytest.raises(BoardError, match="not the board's"):
         require_stated_law(board, calculator)
 
@@ -259,3 +268,8 @@ def test_a_hard_board_for_another_year(full_size, tmp_path):
         amounts = [each.references[output.key] for output in each.outputs if not output.binary]
         assert amounts.count(0) < len(amounts) / 2
         assert "payroll_tax" in each.old_references
+        assert "alone does not" not in render_facts(each)
+    taxes = [
+        each.references["federal_income_tax_before_refundable_credits"] for each in board.households
+    ]
+    assert sum(tax > 500 for tax in taxes) >= 2

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine_bridge._board import labels
 from engine_bridge._board.households import HOURS, USUAL_HOURS, Household
-from engine_bridge._vocabulary import NOTHING_HIDDEN, STATE_NAMES, TO_THE_CENT
+from engine_bridge._vocabulary import NOTHING_HIDDEN, SSI_IS_LISTED, STATE_NAMES, TO_THE_CENT
 
 # "Unless listed otherwise" covers the inputs whose default in the engine is not zero or false.
 _ASSUMPTIONS = """\
@@ -17,10 +17,11 @@ and hourly rates. A negative income is a loss.
 does not include utilities, and business, farm and rental income is qualified business income.
 - Anything else that is not listed is zero or false.
 - The household files its tax returns, and takes up every credit and benefit that it can get."""
-# What a statement takes back of those assumptions, and the words in its place.
+# What a statement takes back of the assumptions or a label, and the words in its place.
 _SUPERSEDED = {
     TO_THE_CENT: ("whole dollars a year", "dollars a year"),
     NOTHING_HIDDEN: ("- The household files", "- Unless listed otherwise, the household files"),
+    SSI_IS_LISTED: (f"- {labels.FLAGS['is_disabled']}:", "- has a disability:"),
 }
 
 _UNITS = {"tax_units": "Tax unit", "spm_units": "Benefit unit", "households": "Household"}
@@ -58,11 +59,7 @@ def render_facts(household: Household, amounts: Mapping[tuple[str, str], str] | 
     state = household.state
     place = f"{STATE_NAMES[state]} ({state})" if state in STATE_NAMES else state
     assumptions = "\n- ".join([_ASSUMPTIONS, *household.statements])
-    for statement in _SUPERSEDED.keys() & household.statements:
-        assumptions = assumptions.replace(*_SUPERSEDED[statement], 1)
     sections = [assumptions, f"State: {place}\nYear: {household.year}"]
-    if household.law:
-        sections.insert(0, household.law.statement)
     for name, inputs in household.situation["people"].items():
         written = {key: text for (who, key), text in (amounts or {}).items() if who == name}
         sections.append("\n".join([f"Person: {name}", *_lines(household, inputs, written)]))
@@ -70,7 +67,10 @@ def render_facts(household: Household, amounts: Mapping[tuple[str, str], str] | 
         for inputs in household.situation[group].values():
             if lines := _lines(household, inputs, {}):
                 sections.append("\n".join([f"{title}:", *lines]))
-    return "\n\n".join(sections)
+    facts = "\n\n".join(sections)
+    for statement in _SUPERSEDED.keys() & household.statements:
+        facts = facts.replace(*_SUPERSEDED[statement])
+    return f"{household.law.statement}\n\n{facts}" if household.law else facts
 
 
 def label(variable: str) -> str:

@@ -23,7 +23,7 @@ from engine_bridge._guide.parameters import ParameterInfo, look_up, search
 
 MOST_PARAMETERS = 100
 _TABLES = 6
-_LINES_OF_SEVERAL = 10
+_LINES_OF_SEVERAL = 5
 _LINES_OF_ONE = 60
 
 _TOOL = deepcopy(TOOL_DEFINITION)
@@ -53,6 +53,15 @@ _SEARCH = {
 
 
 @attrs.frozen
+class _Read:
+    call: dict[str, Any]
+    chosen: dict[str, bool | float]
+
+    def confirmed(self, result: dict[str, Any]) -> dict[str, Any]:
+        return result | {"parameters_set": self.chosen} if "results" in result else result
+
+
+@attrs.frozen
 class OldLaw:
     """The calculator as it was before its change of law. Threads may share it."""
 
@@ -69,13 +78,15 @@ class OldLaw:
     def call_many(self, calls: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
         """`call` for each, in order, with the engine asked in batches."""
         read = list(map(self._with_what_if, calls))
-        results = iter(self._calculator.call_many(c for c in read if isinstance(c, dict)))
-        return [next(results) if isinstance(call, dict) else refusal(call) for call in read]
+        results = iter(self._calculator.call_many(c.call for c in read if isinstance(c, _Read)))
+        return [c.confirmed(next(results)) if isinstance(c, _Read) else refusal(c) for c in read]
 
     async def acall(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """`call` without blocking the event loop. Concurrent calls are gathered into batches."""
-        call = await asyncio.to_thread(self._with_what_if, arguments)
-        return await self._calculator.acall(call) if isinstance(call, dict) else refusal(call)
+        read = await asyncio.to_thread(self._with_what_if, arguments)
+        if not isinstance(read, _Read):
+            return refusal(read)
+        return read.confirmed(await self._calculator.acall(read.call))
 
     def find_parameters(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """The search tool's result for `{"query"}`: `{"parameters": [...]}` or a refusal."""
@@ -92,7 +103,7 @@ class OldLaw:
             result["not_shown_under"] = more
         return result
 
-    def _with_what_if(self, arguments: str | Mapping[str, Any]) -> dict[str, Any] | ArgumentsError:
+    def _with_what_if(self, arguments: str | Mapping[str, Any]) -> _Read | ArgumentsError:
         problems = Problems()
         try:
             call = as_object("arguments", arguments, problems)
@@ -110,7 +121,7 @@ class OldLaw:
             *({"path": path, "law": False} for path in new if path not in chosen),
             *({"path": path, "value": v} for path, v in chosen.items() if v != new.get(path)),
         ]
-        return call | {"what_if": {"parameters": changes}} if changes else call
+        return _Read(call | {"what_if": {"parameters": changes}} if changes else call, chosen)
 
     def _settings(self, given: Any, problems: Problems) -> dict[str, bool | float]:
         asked = as_object("parameters", given, problems)

@@ -22,6 +22,7 @@ from engine_bridge._vocabulary.terms import terms
 
 # Proposals and switches, whose labels are often those of the law itself.
 _NOT_IN_FORCE = ("gov.contrib.", "gov.abolitions.")
+_COUNTED = {"child": "children", "person": "people", "dependent": "dependents"}
 
 
 @attrs.frozen(kw_only=True)
@@ -61,11 +62,18 @@ def search(calculator: Calculator, query: str, limit: int) -> list[tuple[str, li
     if named and found[0]:
         return [(query, found[0])]
     asked = set(terms(query))
-    return [
+    ranked = [
         (table, sorted(lines, key=lambda line: -len(asked.intersection(terms(line.label)))))
         for table, lines in zip(tables, found, strict=True)
         if lines
     ]
+    # A query that is a table's label, as a change of law gives it, needs no other table.
+    return [
+        (table, lines)
+        for table, lines in ranked
+        if terms(lines[0].label.partition(",")[0]) == terms(words)
+        and not table.startswith(_NOT_IN_FORCE)
+    ] or ranked
 
 
 def _indexed(calculator: Calculator) -> tuple[list[str], Any]:
@@ -128,14 +136,14 @@ def _info(system: Any, path: str, leaf: Any, year: int) -> ParameterInfo | str:
     return ParameterInfo(
         path=path,
         table=titled(leaf).name,
-        label=_with_bracket_start(label_of(leaf, path), leaf, path, first),
+        label=_with_bracket_range(label_of(leaf, path), leaf, path, first),
         unit=unit_of(leaf, path, value),
         value=value,
         later=later,
     )
 
 
-def _with_bracket_start(label: str, leaf: Any, path: str, day: str) -> str:
+def _with_bracket_range(label: str, leaf: Any, path: str, day: str) -> str:
     """A bracket's number does not say whom it covers: the EITC's second is for one child."""
     scale, _, part = path.rpartition("].")
     if not scale or part == "threshold" or "threshold" not in leaf.parent.children:
@@ -144,5 +152,11 @@ def _with_bracket_start(label: str, leaf: Any, path: str, day: str) -> str:
     start = threshold._get_at_instant(day)
     if start is None or not 0 <= start < math.inf:
         return label
-    at = figure(start, unit_of(threshold, f"{scale}].threshold", start))
-    return re.sub(r"bracket \d+, (.+)$", rf"\1 in the bracket that starts at {at}", label)
+    unit = unit_of(threshold, f"{scale}].threshold", start)
+    covers = f"in the bracket that starts at {figure(start, unit)}"
+    if unit in _COUNTED:
+        starts = [each.threshold._get_at_instant(day) for each in leaf.parent.parent.brackets]
+        end = min((each for each in starts if each and each > start), default=math.inf)
+        upto = "" if end == start + 1 else " or more" if end == math.inf else f" to {end - 1:g}"
+        covers = f"for {start:g}{upto} {unit if start == 1 and not upto else _COUNTED[unit]}"
+    return re.sub(r"bracket \d+, (.+)$", rf"\1 {covers}", label)

@@ -14,5 +14,7 @@ def vocabulary(topic: str) -> dict[str, Any]:
 #: A prompt that makes one of these statements keeps cents, or shows the flags that others hide.
 TO_THE_CENT = "Amounts are given to the cent."
 NOTHING_HIDDEN = "Each person's role, and whether the household files and claims, is listed."
+#: One that makes this statement need not warn, beside each disability, that SSI asks for more.
+SSI_IS_LISTED = "A disability meets SSI's disability criteria only where that is listed too."
 STATE_NAMES: dict[str, str] = vocabulary("places")["states"]
 STATE_INPUTS: tuple[str, ...] = tuple(vocabulary("places")["inputs"]["state"])

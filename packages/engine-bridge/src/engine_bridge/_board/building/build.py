@@ -24,6 +24,7 @@ from engine_bridge._board.scenarios import YEARS, Scenario
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import require_room, write_files
 from engine_bridge._board.synthetic.contents import YEAR, Exclusion, board_files, with_references
+from engine_bridge._board.synthetic.settling import with_ssi_stated
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import suggest
 from engine_bridge._calls.variables import Catalogue
@@ -129,7 +130,7 @@ def _scenarios(
     variables = {name: catalogue[name] for name in sheet.columns if name in inputs}
     scenarios = read_households(sheet, variables, year)
     sheet.refuse_if_faulty()
-    return dict(sorted(scenarios.items()))
+    return {name: with_ssi_stated(scenarios[name]) for name in sorted(scenarios)}
 
 
 def _asked(names: Sequence[str], catalogue: Catalogue) -> list[Definition]:

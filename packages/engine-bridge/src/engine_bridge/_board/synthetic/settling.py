@@ -9,6 +9,7 @@ from engine_bridge._board.scenarios import Scenario
 from engine_bridge._board.synthetic.contents import Exclusion
 from engine_bridge._calculator import Calculator
 from engine_bridge._doubts.finding import Doubt
+from engine_bridge._vocabulary import SSI_IS_LISTED
 
 
 def settle(
@@ -16,7 +17,9 @@ def settle(
 ) -> tuple[dict[str, Scenario], list[Exclusion]]:
     """The scenarios with a statement for each likely doubt, and the outputs that none can settle:
     those that move when a household is entered as its prompt shows it."""
-    said = {name: dict.fromkeys(each.statements) for name, each in scenarios.items()}
+    said = {
+        name: dict.fromkeys(with_ssi_stated(each).statements) for name, each in scenarios.items()
+    }
     excluded: dict[tuple[str, str], Exclusion] = {}
     for doubt in sorted(calculator.doubts(households), key=lambda each: each.scenario_id):
         if "what_if" in doubt.witness:
@@ -27,6 +30,14 @@ def settle(
         name: attrs.evolve(each, statements=tuple(said[name])) for name, each in scenarios.items()
     }
     return settled, list(excluded.values())
+
+
+def with_ssi_stated(scenario: Scenario) -> Scenario:
+    """The usual label of a disability would seem to contradict that it meets SSI's criteria."""
+    flags = ("is_disabled", "meets_ssi_disability_criteria")
+    if not any(all(map(person.inputs.get, flags)) for person in scenario.people):
+        return scenario
+    return attrs.evolve(scenario, statements=(*scenario.statements, SSI_IS_LISTED))
 
 
 def _exclusion(doubt: Doubt) -> Exclusion:
