@@ -12,6 +12,7 @@ from diagnose.report.wording import plural, spend
 from engine_bridge import Board
 from pilot._errors import UsageError
 from pilot._publication.layout import About
+from pilot._run.arms import PARAMETER_FINDER
 from pilot._run.directory import RunDirectory
 from pilot._run.manifest import Manifest
 
@@ -83,6 +84,9 @@ def readme(about: About, board: Board, conducts: Sequence[Conduct], outcome: Out
         "## Methods",
         markdown_text(_methods(about, board, conducts, outcome)),
     ]
+    if board.law:
+        stated = (f"> {markdown_text(line)}" for line in board.law.statement.splitlines())
+        parts += ["Every prompt stated the change of law in these words:", "\n>\n".join(stated)]
     if outcome.caveats:
         parts += ["## Caveats", "\n".join(f"- {markdown_text(each)}" for each in outcome.caveats)]
     parts += [
@@ -126,7 +130,7 @@ def _methods(about: About, board: Board, conducts: Sequence[Conduct], outcome: O
     )
     references = (
         f"policyengine-us {board.engine_version}" if board.engine_version else "PolicyEngine"
-    )
+    ) + (f' under a change of law, "{board.law.name}"' if board.law else "")
     return (
         f"We asked {_listed(_model(each, conducts) for each in manifests)} for the "
         f"{board.year} taxes and benefits of {outcome.coverage} on board {board.identity[:12]}, "
@@ -161,6 +165,8 @@ def _model(manifest: Manifest, conducts: Sequence[Conduct]) -> str:
 def _arm(manifest: Manifest) -> str:
     limits, definition = manifest.limits, manifest.arm_definition
     tools = _listed(tool["name"] for tool in manifest.tools)
+    if PARAMETER_FINDER in definition.get("tools", ()):
+        tools += ", which followed the old law unless a call set the change,"
     clauses = [
         f"had {tools} for up to {plural(limits.get('calculation_turns', 0), 'turn')} of "
         f"{plural(limits.get('calculations_per_turn', 0), 'call')}"

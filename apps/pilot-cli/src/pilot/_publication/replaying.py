@@ -93,18 +93,20 @@ def _calculations(
 
 def _diagnoses(folder: Path, board: Board, calculator: Calculator, found: Replay) -> None:
     """Diagnose again the runs that this code diagnosed on this engine, for their sentences."""
-    for run in scored_cells(open_folder(folder), board):
-        path = run.results_folder / DIAGNOSIS
-        stored = read_diagnosis(path)
-        if stored.holds_for(run, calculator):
-            (again,) = write_diagnoses([run], calculator).runs
-            told = {miss.id: (miss.category, miss.explanation) for miss in stored.misses}
-            found.done["miss"] += len(told)
-            found.problems += [
-                f"{path.relative_to(folder).as_posix()} says of {miss.id} what the engine does not."
-                for miss in again.summary.misses
-                if told.get(miss.id) != (miss.category, miss.explanation)
-            ]
+    runs = scored_cells(open_folder(folder), board)
+    stored = [(run, read_diagnosis(run.results_folder / DIAGNOSIS)) for run in runs]
+    held = [(run, said) for run, said in stored if said.holds_for(run, calculator)]
+    # Together, since the runs share most of their work and nothing is cached here.
+    again = write_diagnoses([run for run, _ in held], calculator).runs if held else ()
+    for (run, said), found_again in zip(held, again, strict=True):
+        name = (run.results_folder / DIAGNOSIS).relative_to(folder).as_posix()
+        told = {miss.id: (miss.category, miss.explanation) for miss in said.misses}
+        found.done["miss"] += len(told)
+        found.problems += [
+            f"{name} says of {miss.id} what the engine does not."
+            for miss in found_again.summary.misses
+            if told.get(miss.id) != (miss.category, miss.explanation)
+        ]
 
 
 def _witnesses(

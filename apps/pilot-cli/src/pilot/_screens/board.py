@@ -90,10 +90,9 @@ def show_ruled(ruled: Upgrade, folder: Path) -> None:
     board = ruled.board
     for ruling in board.rulings:
         moves = [each for each in board.ruled if each.ruling == ruling.name]
-        say(
-            f"The ruling {ruling.name} {_DECIDED[ruling.decision]} {len(moves):,} reference(s), "
-            f"{sum(each.scored for each in moves):,} of them scored until then."
-        )
+        say(f"The ruling {ruling.name} {_DECIDED[ruling.decision]} {len(moves):,} reference(s).")
+        if excluded := sum(not each.scored for each in moves):
+            say(f"The board had excluded {excluded:,} of them already, and still does.")
     _show_end(ruled, folder)
 
 

@@ -19,7 +19,7 @@ from diagnose._runs.asked import (
 )
 from diagnose._runs.board import currency_of
 from diagnose._runs.run import RunOrPath
-from diagnose._scores.caveats import empty_note, ruling_notes, scoring_notes, with_general_caveats
+from diagnose._scores.caveats import board_notes, empty_note, scoring_notes, with_general_caveats
 from diagnose._scores.choices import Scoring, ScoringOptions
 from diagnose._scores.scoring import Scorer
 from diagnose._scores.usage import held_spend, known_total, recorded_spend
@@ -153,7 +153,7 @@ def compare_runs(
         sentences.append(conclusion.against_the_floor(entrants, floor))
 
     own = [*scoring_notes(scorer.scoring), *notes, *map(empty_note, empty)]
-    own += ruling_notes(groups[0].scores_on(shared)[0].rows)
+    own += board_notes(board, groups[0].scores_on(shared)[0].rows)
     if omitted:
         own.append(f"Left out on request, with their cost: {listed(sorted(set(omitted)), 12)}.")
     own += caveats.of_the_coverage(groups, shared, on_shared=on_shared)

@@ -148,7 +148,9 @@ def _suspect(answers: Sequence[_Answer], misses: Sequence[Miss]) -> SuspectRefer
     if taken:
         reasons["assumed_input"] = f"They answer another reading of the prompt: {taken.text}"
     elif doubts:
-        reasons["assumed_input"] = " ".join(["The prompt leaves this open:", *map(str, doubts)])
+        one_a_question = {each.text: str(each) for each in reversed(doubts)}
+        asked = reversed(one_a_question.values())
+        reasons["assumed_input"] = " ".join(["The prompt leaves this open:", *asked])
     if not reasons:
         return None
     return SuspectReference(

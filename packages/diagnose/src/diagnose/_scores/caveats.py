@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from diagnose._records.record import UNKNOWN_MODEL
+from diagnose._records.record import PARAMETER_FINDER, UNKNOWN_MODEL
 from diagnose._runs.conditions import undated
 from diagnose._runs.run import Run
 from diagnose._scores.choices import Scoring
@@ -20,6 +20,10 @@ _SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing
 _TOOL_MADE_THE_REFERENCES = (
     "The tool is the engine that made the references, so an arm with the tool measures whether a "
     "model can drive it, not whether the model knows the law."
+)
+_TOOL_LAGS = (
+    "The calculator under the old law gives the references once a call sets the change, so its arm "
+    "measures whether a model can drive it and enter the change."
 )
 _NOT_A_BOARD_CONDITION = "The pilot is not a board condition, and these are not board scores."
 _RENDERED = (
@@ -55,10 +59,15 @@ def with_general_caveats(own: list[str], *runs: Run) -> tuple[str, ...]:
     applies = {
         _RENDERED: any(run.rendered_prompts for run in runs),
         _DRIFT: any(run.drift_allowed for run in runs),
-        _TOOL_MADE_THE_REFERENCES: any(run.has_calculator for run in runs),
+        _TOOL_MADE_THE_REFERENCES: any(run.has_calculator and not _lags(run) for run in runs),
+        _TOOL_LAGS: any(map(_lags, runs)),
         _NOT_A_BOARD_CONDITION: not all(run.imported for run in runs),
     }
     return tuple(dict.fromkeys([*notes, *filter(applies.get, applies)]))
+
+
+def _lags(run: Run) -> bool:
+    return any(PARAMETER_FINDER in (record.tools or ()) for record in run.records[:1])
 
 
 def serving_note(run: Run) -> str | None:
@@ -81,7 +90,7 @@ def caveats_of_score(
     contamination: Contamination | None,
 ) -> tuple[str, ...]:
     own = scoring_notes(scored.scorer.scoring) + [_COMPLETE_ONLY] * scored.complete_only
-    own += ruling_notes(scored.score.rows)
+    own += board_notes(scored.board, scored.score.rows)
     if (paired := scored.paired_score) and len(paired.rows) < len(scored.score.rows):
         own.append(
             f"The baseline has only {len(paired.households):,} of the "
@@ -142,10 +151,15 @@ def scoring_notes(scoring: Scoring) -> list[str]:
     return [f"Scores are {scoring.words}, and so are not PolicyBench's headline score.{counts}"]
 
 
-def ruling_notes(rows: Iterable[ScoredRow]) -> list[str]:
-    count = sum(row.accepted is not None for row in rows)
-    note = f"By the board's rulings, a second value is right too for {plural(count, 'reference')}."
-    return [note] if count else []
+def board_notes(board: object, rows: Iterable[ScoredRow]) -> list[str]:
+    notes = []
+    if law := getattr(board, "law", None):
+        notes.append(f'The references follow a change of law that the prompts state: "{law.name}".')
+    if count := sum(row.accepted is not None for row in rows):
+        notes.append(
+            f"By the board's rulings, a second value is right too for {plural(count, 'reference')}."
+        )
+    return notes
 
 
 def contamination_notes(name: str, found: Contamination) -> list[str]:

@@ -157,7 +157,9 @@ def _findings(diagnosis: DiagnosisSummary) -> str:
     if not (total := sum(diagnosis.findings.values())):
         return ""
     parts = (f"{diagnosis.findings.get(n, 0):,} {n} ({means})" for n, means in _FINDINGS.items())
-    return f"Of {plural(total, 'miss')} worked out by hand: {', '.join(parts)}."
+    old = any(cause.name == "old_law" for cause in diagnosis.causes)
+    but = ", leaving aside answers that are the old law's value" if old else ""
+    return f"Of {plural(total, 'miss')} worked out by hand{but}: {', '.join(parts)}."
 
 
 def _programs(score: ScoreSummary, before: str, after: str) -> Section:
