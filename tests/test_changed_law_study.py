@@ -1,7 +1,8 @@
-"""The manual's law file, and the example study from a rehearsal to a verified publication."""
+"""The manual's law file, and the README's week from a spreadsheet to a publication."""
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -25,15 +26,25 @@ def test_the_manuals_law_is_stated_as_shown(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.skipif(os.environ.get("PILOT_FULL_TESTS") != "1", reason="set PILOT_FULL_TESTS=1")
-def test_the_example_study(pilot, tmp_path, monkeypatch):
-    """The manual's commands succeed, and the planted mistakes of law are found."""
-    section = (PROJECT / "docs/first-study.md").read_text("utf-8").partition("a changed law\n")[2]
+def test_the_readmes_week(pilot, tmp_path, monkeypatch, capsys):
+    """From a spreadsheet to a replayed publication, which says what law it was under."""
+    readme = (PROJECT / "README.md").read_text("utf-8")
+    section = readme.partition("## From a question to a paper")[2].partition("\n## ")[0]
+    shutil.copytree(PROJECT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    for line in re.findall(r"\$ uv run pilot (.*)", section)[:4]:
-        result = pilot(*line.replace("examples/", f"{PROJECT}/examples/").split())
-        assert result.code == 0, result.err
-    assert len(read_board("paper-law/board").law.changes) == 3
-    results = library.Results("studies/law")
+    for line in re.findall(r"\$ uv run pilot (.*)", section):
+        result = pilot(*line.split())
+        assert result.code == 0, (line, result.out, result.err)
+
+    board, paper = read_board("paper/board"), Path("paper/README.md").read_text("utf-8")
+    assert any(each.scored for each in board.ruled)
+    assert len(board.law.changes) == 3
+    for said in (f'under a change of law, "{board.law.name}"', "5.2%", "followed the old law"):
+        assert said in paper
+    results = library.Results("studies/first")
+    caveats = " ".join(results.comparison.caveats)
+    assert board.law.name in caveats
+    assert "enter the change" in caveats
     found = {
         arm: {miss.category for miss in results.diagnose("gpt-6-sol", arm).misses}
         for arm in ("pe", "pe-old-law")
@@ -41,3 +52,9 @@ def test_the_example_study(pilot, tmp_path, monkeypatch):
     assert found["pe-old-law"] >= OF_LAW
     assert not found["pe"] & OF_LAW
     assert "old_law" in {cause.name for cause in results.diagnose("gpt-6-sol", "none").causes}
+    page = Path("studies/first/cells/gpt-6-sol/none/1/report.html").read_text("utf-8")
+    assert "worked out by hand, leaving aside" in page
+
+    exec(section.partition("```python")[2].partition("```")[0], {})
+    assert "with the calculator" in capsys.readouterr().out
+    assert pilot("verify", "paper-2").code == 0
