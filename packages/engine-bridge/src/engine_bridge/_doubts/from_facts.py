@@ -60,8 +60,8 @@ def _linked(subject: Subject, fact: str, link: Link) -> Reading | None:
     if link.relation == "qualifies":
         return _suggested(subject, fact, setting, likely=link.likely)
     is_read = fact in subject.behind
-    # Where the amount is read already, the input can only be a part of it.
-    if is_read and link.relation == "same" and (fact not in name or len(topic(fact)) < 2):
+    # Where the amount is read already, the input must be a part of it, or it would count twice.
+    if is_read and link.relation == "same" and not name.startswith(f"{fact}_on_"):
         return None
     is_whole = link.relation == "holds"
     return Reading(
