@@ -94,10 +94,13 @@ def _in_another_process(work: Callable[[], dict[Any, Any]]) -> Callable[[], dict
     return result
 
 
-def _remembering(average: Callable[[Any, int], float]) -> Callable[[Any, int], float]:
+def _remembering(average: Callable[..., float]) -> Callable[..., float]:
     known: dict[tuple[int, int, int], tuple[float, object]] = {}
 
-    def remembered(index: Any, year: int) -> float:
+    def remembered(index: Any, year: int, *more: Any, **named: Any) -> float:
+        # Later releases take further series, which the key would not cover.
+        if more or named:
+            return average(index, year, *more, **named)
         # A change to a parameter replaces its list or adds to it. Holding a list keeps its id.
         key = id(index.values_list), len(index.values_list), year
         if key not in known:
