@@ -24,7 +24,7 @@ from contracts import (
     run_tasks,
     single_request,
 )
-from contracts.simulation import Fault
+from contracts.simulation import Fault, StandIn
 
 
 def tasks(count=40, **changes):
@@ -218,7 +218,21 @@ def test_one_request_goes_at_a_time_until_the_price_is_known(tmp_path):
             run(card, cap, journal=tmp_path / "journal")
             assert cap - 1 < vendor.bill <= cap
             assert vendor.in_flight_at_arrival[first : first + 2] == [0, 0]
+        run(card, 100, journal=tmp_path / "journal")
     assert max(vendor.in_flight_at_arrival) > 1
+
+
+def test_a_gateway_that_raises_its_price_later_has_few_requests_in_flight():
+    """Eight replies at four times the worst case would cost far more than the cap."""
+    card, bill = evolve(CHAT, prices=Prices(input=1, output=2)), []
+
+    def script(request):
+        bill.append(0.15 if len(bill) >= 10 else 0.0001)
+        return evolve(answer(card), cost_usd=bill[-1], delay=0.02)
+
+    with StandIn(script) as server:
+        run(server.card(card), 0.75)
+    assert 0.15 < sum(bill) <= 0.75
 
 
 @pytest.mark.parametrize("ceiling", [{}, {"max_price": {"prompt": 3, "completion": 12}}])
@@ -244,9 +258,9 @@ def test_a_single_request_is_within_its_worst_case(kind):
         assert "service_tier" not in json.loads(body)
         async with Provider(card) as provider:
             worst = provider.worst_case_usd(body, 999)
-            assert not provider.is_price_known
+            assert not provider.may_send_another(1, 1e6)
             counted = [(await provider.send(body, 999)).cost_usd for _ in range(5)]
-            assert provider.is_price_known
+            assert provider.may_send_another(1, 1e6)
         assert max(counted) <= worst
         return sum(counted)
 

@@ -88,8 +88,10 @@ class TrialSender:
         )
 
     def _has_room(self, request: bytes) -> bool:
-        is_in_doubt = self.budget_usd is not None and not self.provider.is_price_known
-        return len(self._in_flight) < (1 if is_in_doubt else self.workers) and self._fits(request)
+        in_flight = len(self._in_flight)
+        left = math.inf if self.budget_usd is None else self.budget_usd - self.spent_usd
+        is_sure = self.provider.may_send_another(in_flight, left)
+        return in_flight < self.workers and is_sure and self._fits(request)
 
     def _fits(self, request: bytes) -> bool:
         if self.budget_usd is None:

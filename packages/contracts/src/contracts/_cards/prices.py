@@ -76,6 +76,8 @@ class Pricing:
     ----------
     is_known
         Whether the latest reply was priced as foreseen. Until then one request goes at a time.
+    may_rise
+        Whether the server names its own price for each reply, under no ceiling of ours.
     """
 
     def __init__(self, card: ModelCard, rates: Rates, *, is_tier_pinned: bool) -> None:
@@ -86,7 +88,7 @@ class Pricing:
         self._worst_tokens = lru_cache(maxsize=1024)(self._worst_tokens)  # type: ignore[method-assign]
         self._changes_ahead = lru_cache(maxsize=1)(rates.changes_ahead)
         self._replies_without_usage = 0
-        self.is_known = False
+        self.is_known = self.may_rise = False
 
     def cost(self, usage: Usage, at: float) -> float:
         """The price of one request made at that Unix time. Tiers make summed usage cost more."""
@@ -101,6 +103,7 @@ class Pricing:
         sample = _TOKEN_STEP, _TOKEN_STEP
         before = self.worst_case(*sample)
         self._services |= {_service(usage)}
+        self.may_rise |= bool(usage.stated_usd) and not self._ceiling
         self._unforeseen = max(self._unforeseen, usage.unforeseen)
         if usage.stated_usd and (listed := self._listed_cost(usage, at)):
             self._markup = max(self._markup, usage.stated_usd / listed)

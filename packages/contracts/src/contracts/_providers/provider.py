@@ -82,10 +82,9 @@ class Provider:
         require_pricing(self._card)
         self._is_capped = True
 
-    @property
-    def is_price_known(self) -> bool:
-        """Whether a reply has borne out the worst case. Until then, send one request at a time."""
-        return self._sender.is_price_known
+    def may_send_another(self, in_flight: int, left_usd: float) -> bool:
+        """Whether the price is sure enough for one more request at once, with that much unspent."""
+        return self._sender.may_send_another(in_flight, left_usd)
 
     def reveals_key(self, data: bytes) -> bool:
         """Whether the bytes hold the key or a header's value, and so must not be kept or shown."""

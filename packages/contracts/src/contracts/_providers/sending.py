@@ -1,6 +1,7 @@
 """One request to a model's provider: what came back, whose doing it was, and what it cost."""
 
 import asyncio
+import math
 import re
 import time
 from contextlib import suppress
@@ -38,6 +39,9 @@ _PROXY_STATUSES = (403, 407, 502, 503, 504)
 
 _Outcome = ModelReply | RequestFault
 
+# How many times their worst case the requests in flight may cost, where a server sets the price.
+_ROOM_FOR_A_RISE = 10
+
 
 @frozen
 class Delivery:
@@ -65,6 +69,7 @@ class Sender:
             for spelling in dict.fromkeys((secret, secret.replace("/", r"\/")))
         ]
         self.adapter = adapter_for(card)
+        self._dearest_usd = 0.0
         self.pricing = pricing_for(card, is_tier_pinned=is_tier_pinned)
         self._connections: Connections | None = None
 
@@ -86,9 +91,11 @@ class Sender:
         tokens = outgoing.input_tokens, outgoing.output_tokens
         return self.pricing.worst_case(*tokens, outgoing.searches)
 
-    @property
-    def is_price_known(self) -> bool:
-        return self.pricing is None or self.pricing.is_known
+    def may_send_another(self, in_flight: int, left_usd: float) -> bool:
+        if not in_flight or self.pricing is None or left_usd == math.inf:
+            return True
+        at_stake = (in_flight + 1) * self._dearest_usd * _ROOM_FOR_A_RISE
+        return self.pricing.is_known and not (self.pricing.may_rise and at_stake > left_usd)
 
     def recall(self, usage: Usage | None) -> None:
         """Raise worst cases to what a reply of an earlier start showed."""
@@ -99,6 +106,7 @@ class Sender:
 
     async def deliver(self, outgoing: Outgoing) -> Delivery:
         sent_at, worst_case = time.time(), self.worst_case(outgoing)
+        self._dearest_usd = max(self._dearest_usd, worst_case or 0.0)
         status, raw, outcome, usage = await self._post(outgoing)
         reply = outcome if isinstance(outcome, ModelReply) else None
         stated = usage.stated_usd if usage else None

@@ -36,6 +36,10 @@ class Ledger:
         return self._budget < math.inf
 
     @property
+    def left_usd(self) -> float:
+        return self._budget - self.spent_usd
+
+    @property
     def needed_budget_usd(self) -> float | None:
         """The budget, in whole cents, at which any of the refused tasks could go on."""
         if self._largest_refused is None:
@@ -78,14 +82,14 @@ class Ledger:
         self._announce()
 
     def _left_for(self, least: float) -> float:
-        left = self._budget - self.spent_usd
+        left = self.left_usd
         if least > left:
             self._largest_refused = max(least, self._largest_refused or 0.0)
             raise OutOfBudget
         return left
 
     def fits(self, amount: float) -> bool:
-        return amount + sum(self._held.values()) <= self._budget - self.spent_usd + _ROUNDING_USD
+        return amount + sum(self._held.values()) <= self.left_usd + _ROUNDING_USD
 
     def _announce(self) -> None:
         self._changed.set()

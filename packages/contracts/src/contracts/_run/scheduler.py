@@ -124,7 +124,9 @@ class Scheduler:
         self._is_priced = total_cost(each.shared.spent_usd for each in cells) is not None
 
     def _gate_of(self, sender: Sender) -> PriceGate:
-        return PriceGate(lambda: sender.is_price_known or not self._ledger.is_capped)
+        return PriceGate(
+            lambda in_flight: sender.may_send_another(in_flight, self._ledger.left_usd)
+        )
 
     def _shared_by_tasks_of(self, each: OpenCell, lane: _Lane) -> Shared:
         card, sender = each.cell.card, self._senders[each.cell.card]

@@ -48,13 +48,13 @@ class PriceGate:
     would cost more than was held for it. Use it with ``with``, around a request, while it is open.
     """
 
-    def __init__(self, is_price_known: Callable[[], bool]) -> None:
-        self._is_price_known, self._in_flight = is_price_known, 0
+    def __init__(self, may_send_another: Callable[[int], bool]) -> None:
+        self._may_send_another, self._in_flight = may_send_another, 0
         self._freed = asyncio.Event()
 
     @property
     def is_open(self) -> bool:
-        return not self._in_flight or self._is_price_known()
+        return self._may_send_another(self._in_flight)
 
     async def wait(self) -> None:
         while not self.is_open:
