@@ -63,7 +63,8 @@ def classify(
         failures, mistakes = _failures(record), _mistakes(record)
         why = f"The model answered {said}, but {failures}."
         if mistakes:
-            why += f" The calculator said: {'; '.join(m.removesuffix('.') for m in mistakes)}."
+            told = "; ".join(m.removesuffix(".") for m in mistakes)
+            why += f" The calculator said: {told}{'' if told.endswith('?') else '.'}"
         return miss("tool_error_or_cap", why, detail=failures, mistakes=mistakes)
 
     call = last_to_compute(calls, output)
