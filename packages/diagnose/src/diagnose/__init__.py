@@ -48,6 +48,9 @@ from diagnose._runs.exporting import write_predictions
 from diagnose._runs.run import Run, read_run, run_on
 from diagnose._scores.caveats import caveats_of, serving_note
 from diagnose._scores.choices import Scoring, ScoringOptions
+from diagnose._scores.conduct.searches import Contamination
+from diagnose._scores.conduct.tool_use import ToolUse
+from diagnose._scores.conduct.usage import Spread, known_total
 from diagnose._scores.files import last_baseline, write_score, write_searches
 from diagnose._scores.hits import hits
 from diagnose._scores.models import (
@@ -61,10 +64,7 @@ from diagnose._scores.pairing import rescored_folder
 from diagnose._scores.rescoring import ChangedSide, Rescoring
 from diagnose._scores.scored_run import ScoredRun, score_run
 from diagnose._scores.scoring import Score, ScoredRow, score, score_answers
-from diagnose._scores.searches import Contamination
 from diagnose._scores.summary import ArmSummary, ProgramSummary, ScoreSummary
-from diagnose._scores.tool_use import ToolUse
-from diagnose._scores.usage import Spread, known_total
 from diagnose._scores.worth import MovedScore, Worth
 from diagnose._sources.board.folder import BoardFolder, read_board
 from diagnose._sources.importing import import_predictions, imported_runs

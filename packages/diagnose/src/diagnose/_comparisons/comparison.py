@@ -21,8 +21,8 @@ from diagnose._runs.board import currency_of
 from diagnose._runs.run import RunOrPath
 from diagnose._scores.caveats import board_notes, empty_note, scoring_notes, with_general_caveats
 from diagnose._scores.choices import Scoring, ScoringOptions
+from diagnose._scores.conduct.usage import held_spend, known_total, recorded_spend
 from diagnose._scores.scoring import Scorer
-from diagnose._scores.usage import held_spend, known_total, recorded_spend
 from diagnose._sources.board.folder import BoardOrPath, as_board
 from diagnose._statistics.differences import ScoreDifference, corrected
 from diagnose._statistics.significance import SAME, fewest_households, shared_ranks

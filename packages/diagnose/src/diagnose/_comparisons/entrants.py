@@ -10,12 +10,12 @@ from diagnose._comparisons.groups import Group
 from diagnose._records.record import Record
 from diagnose._runs.asked import Asked
 from diagnose._runs.run import Run
+from diagnose._scores.conduct.searches import Contamination, contamination_of
+from diagnose._scores.conduct.usage import held_spend, mean_price
 from diagnose._scores.metrics import EXACT
 from diagnose._scores.rescoring import Rescoring, rescoring_of
 from diagnose._scores.scoring import Score, Scorer
-from diagnose._scores.searches import Contamination, contamination_of
 from diagnose._scores.summarizing import absent_rows
-from diagnose._scores.usage import held_spend, mean_price
 from diagnose._scores.worth import Worth, worth_of
 from diagnose._statistics.intervals import bounded_interval
 

@@ -11,8 +11,8 @@ from diagnose._comparisons.labels import group_repeats
 from diagnose._records.record import Record, RunError
 from diagnose._runs.asked import Asked, asked_of, asked_of_all
 from diagnose._runs.run import Run, RunOrPath, run_on, with_absent_as_misses
+from diagnose._scores.conduct.usage import known_total, mean_price
 from diagnose._scores.scoring import Score, Scorer
-from diagnose._scores.usage import known_total, mean_price
 from diagnose._sources.importing import imported_runs
 from diagnose._statistics.differences import ScoreDifference, Scores, paired_difference
 

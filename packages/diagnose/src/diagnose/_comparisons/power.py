@@ -11,8 +11,8 @@ from diagnose._records.record import RunError
 from diagnose._runs.asked import asked_of_all
 from diagnose._runs.run import RunOrPath
 from diagnose._scores.caveats import with_general_caveats
+from diagnose._scores.conduct.usage import known_total
 from diagnose._scores.scoring import Scorer
-from diagnose._scores.usage import known_total
 from diagnose._sources.board.folder import BoardOrPath, as_board
 from diagnose._statistics.differences import Scores
 from diagnose._statistics.sample_size import POWER, households_needed

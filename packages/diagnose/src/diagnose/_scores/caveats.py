@@ -7,12 +7,12 @@ from diagnose._records.record import PARAMETER_FINDER, UNKNOWN_MODEL
 from diagnose._runs.conditions import undated
 from diagnose._runs.run import Run
 from diagnose._scores.choices import Scoring
+from diagnose._scores.conduct.searches import Contamination
+from diagnose._scores.conduct.usage import held_spend
 from diagnose._scores.metrics import EXACT
 from diagnose._scores.pairing import Pairing
 from diagnose._scores.rescoring import Rescoring, rescoring_of
 from diagnose._scores.scoring import ScoredRow
-from diagnose._scores.searches import Contamination
-from diagnose._scores.usage import held_spend
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._wording import listed, plural, points
 

@@ -10,6 +10,7 @@ from diagnose._records.reading import load_json
 from diagnose._records.record import RunError
 from diagnose._runs.board import Board
 from diagnose._runs.run import Run
+from diagnose._scores.conduct.usage import usage_of
 from diagnose._scores.pairing import rescored_folder
 from diagnose._scores.rescoring import ChangedSide
 from diagnose._scores.scored_run import ScoredRun
@@ -21,7 +22,6 @@ from diagnose._scores.summary import (
     stored_usage,
     with_stored_names,
 )
-from diagnose._scores.usage import usage_of
 
 SCORE_FILE = "score.json"
 _ROW_COLUMNS = "scenario_id,variable,reference,arm1,arm2,arm1_hit,arm2_hit,program"

@@ -14,14 +14,14 @@ from diagnose._runs.asked import Asked, asked_of, count_outputs
 from diagnose._runs.board import Answers, currency_of
 from diagnose._runs.run import Run
 from diagnose._scores.caveats import caveats_of_score
+from diagnose._scores.conduct.searches import contamination_of
+from diagnose._scores.conduct.tool_use import summarize_tool_use
+from diagnose._scores.conduct.usage import held_spend, recorded_spend, summarize_usage
 from diagnose._scores.metrics import EXACT
 from diagnose._scores.pairing import Pairing, baseline_answers
 from diagnose._scores.rescoring import rescoring_of
 from diagnose._scores.scoring import Score, ScoredRow, Scorer
-from diagnose._scores.searches import contamination_of
 from diagnose._scores.summary import TRANSITIONS, ArmSummary, ProgramSummary, ScoreSummary
-from diagnose._scores.tool_use import summarize_tool_use
-from diagnose._scores.usage import held_spend, recorded_spend, summarize_usage
 from diagnose._scores.worth import worth_of
 from diagnose._statistics.bootstrap import paired_bootstrap
 from diagnose._statistics.differences import paired_difference

@@ -7,10 +7,10 @@ import attrs
 
 from diagnose._runs.asked import describe_coverage
 from diagnose._scores.choices import Scoring
+from diagnose._scores.conduct.searches import Contamination
+from diagnose._scores.conduct.tool_use import ToolUse
+from diagnose._scores.conduct.usage import Spread
 from diagnose._scores.rescoring import Rescoring
-from diagnose._scores.searches import Contamination
-from diagnose._scores.tool_use import ToolUse
-from diagnose._scores.usage import Spread
 from diagnose._scores.worth import Worth
 from diagnose._statistics.bootstrap import Bootstrap
 from diagnose._statistics.differences import ScoreDifference
