@@ -89,6 +89,13 @@ def test_what_a_prompt_determines_is_not_in_doubt(audit):
     assert audit.warnings == ()
 
 
+def test_an_amount_read_as_another_kind_is_not_counted_twice(calculator, tmp_path):
+    scenarios = {"own": alone("TX", 40, 0, self_employment_income=300_000)}
+    doubts = audit_board(board_of(scenarios, calculator, tmp_path), calculator).doubts
+    as_a_service = [each for each in doubts if "sstb_self_employment" in json.dumps(each.witness)]
+    assert {each.variable for each in as_a_service} == {FEDERAL}
+
+
 def test_every_witness_gives_its_value(audit, board, calculator):
     results = calculator.call_many(json.dumps(each.witness) for each in audit.doubts)
     for doubt, result in zip(audit.doubts, results, strict=True):

@@ -59,6 +59,8 @@ def _linked(subject: Subject, fact: str, link: Link) -> Reading | None:
     own, other = in_words(fact), in_words(name)
     if link.relation == "qualifies":
         return _suggested(subject, fact, setting, likely=link.likely)
+    if _is_reviewed(fact, name):
+        return None
     is_read = fact in subject.behind
     # Where the amount is read already, the input must be a part of it, or it would count twice.
     if is_read and link.relation == "same" and not name.startswith(f"{fact}_on_"):
@@ -74,6 +76,12 @@ def _linked(subject: Subject, fact: str, link: Link) -> Reading | None:
         because=fact,
         setting=setting,
     )
+
+
+def _is_reviewed(fact: str, name: str) -> bool:
+    """Whether `two_readings` moves the amount there, so that a copy of it would count twice."""
+    rows = (row for row in _TABLES["two_readings"] if row["fact"] in spellings(fact))
+    return any(row.get("to") in spellings(name) for row in rows)
 
 
 def _is_restated(subject: Subject, fact: str) -> bool:
