@@ -40,7 +40,7 @@ def under_a_reform(system, reform, situations, variables, year):
 
 def switches_on(system, years):
     """The years for which the calculator puts in other formulas than the system has."""
-    from engine_bridge._engine.switches import in_year
+    from engine_bridge._engine.parameters.switches import in_year
 
     def code(one):
         variables = one.variables.items()

@@ -22,9 +22,9 @@ import numpy as np
 
 from engine_bridge._calls.variables import MOVED, PEOPLE, Situation
 from engine_bridge._calls.what_ifs import ForcedStep, Law, WhatIf
-from engine_bridge._engine import laws
-from engine_bridge._engine.switches import SwitchedSimulation, switch_paths
-from engine_bridge._engine.watching import ParameterReads, choices, run_step
+from engine_bridge._engine.parameters import laws
+from engine_bridge._engine.parameters.switches import SwitchedSimulation, switch_paths
+from engine_bridge._engine.parameters.watching import ParameterReads, choices, run_step
 
 # The engine reads these to build a Simulation, or on its way to a formula.
 _READ_OUTSIDE_FORMULAS = ("gov.abolitions.", "gov.simulation.")

@@ -20,10 +20,10 @@ from engine_bridge._batching.simulations import (
 )
 from engine_bridge._cache.store import Store
 from engine_bridge._calls.variables import MEMBERS, MOVED, PEOPLE, PLURALS, Situation, Value
-from engine_bridge._engine import laws
 from engine_bridge._engine.jobs import attempt, renew_time_limit
-from engine_bridge._engine.switches import UnfitLaw, in_year
-from engine_bridge._engine.watching import as_list
+from engine_bridge._engine.parameters import laws
+from engine_bridge._engine.parameters.switches import UnfitLaw, in_year
+from engine_bridge._engine.parameters.watching import as_list
 
 _WRITTEN_AS = {target: source for source, target in MOVED.items()} | {
     "state_code": "state_code_str"

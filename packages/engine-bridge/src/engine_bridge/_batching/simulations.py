@@ -13,7 +13,7 @@ from engine_bridge._batching.forcing import Forcing
 from engine_bridge._batching.formulas import read_formula
 from engine_bridge._batching.sharing import input_periods
 from engine_bridge._calls.variables import PEOPLE, Situation
-from engine_bridge._engine.switches import SwitchedSimulation
+from engine_bridge._engine.parameters.switches import SwitchedSimulation
 
 _KNOWN = ("policyengine_core", "engine_bridge")
 

@@ -13,8 +13,8 @@ from engine_bridge._cache.identity import digest
 from engine_bridge._cache.store import Store
 from engine_bridge._calls.change_of_law import ChangeOfLaw
 from engine_bridge._engine.jobs import Setup
-from engine_bridge._engine.laws import find_leaf
 from engine_bridge._engine.packing import Packed, pack
+from engine_bridge._engine.parameters.laws import find_leaf
 from engine_bridge._engine.snapshot import import_system, snapshot_key
 from engine_bridge._errors import EngineError
 
@@ -136,7 +136,7 @@ def apply_reform(system: Any, reform: str) -> None:
 
 def _switch(system: Any, setup: Setup) -> None:
     """Refuses a law that is unfit for the calculator's own year, before anything is asked."""
-    from engine_bridge._engine.switches import UnfitLaw, in_year
+    from engine_bridge._engine.parameters.switches import UnfitLaw, in_year
 
     system.by_year = {}
     try:

@@ -13,7 +13,7 @@ Graph = Mapping[str, Sequence[str]]
 
 def trace(system: Any, situation: Situation, asked: Sequence[tuple[str, str]]) -> Graph:
     """The graph of calculating each (variable, period). Runs in a worker."""
-    from engine_bridge._engine.switches import SwitchedSimulation as Simulation
+    from engine_bridge._engine.parameters.switches import SwitchedSimulation as Simulation
 
     graph: dict[str, set[str]] = defaultdict(set)
     open_now: list[str] = []

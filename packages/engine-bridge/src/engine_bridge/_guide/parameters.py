@@ -15,8 +15,8 @@ from engine_bridge._calls.problems import clip
 from engine_bridge._calls.variables import VariableInfo
 from engine_bridge._derivations.parameter_labels import label_of, titled, unit_of
 from engine_bridge._derivations.wording import figure
-from engine_bridge._engine import laws
 from engine_bridge._engine.packing import history
+from engine_bridge._engine.parameters import laws
 from engine_bridge._guide.ranking import build_index
 from engine_bridge._vocabulary.terms import terms
 

@@ -185,7 +185,7 @@ def _eligible_alone(cliff: EligibilityCliff, income: int, calculator: Calculator
 
 def simulate_plainly(system: Any, situation: Situation, variable: str, period: str) -> list[float]:
     """The engine's own Simulation, through none of the bridge's batching. Runs in a worker."""
-    from engine_bridge._engine.switches import SwitchedSimulation
+    from engine_bridge._engine.parameters.switches import SwitchedSimulation
 
     values = SwitchedSimulation(system, situation, int(period[:4])).calculate(variable, period)
     return list(values.tolist())

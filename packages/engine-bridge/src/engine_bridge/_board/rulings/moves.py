@@ -20,7 +20,7 @@ from engine_bridge._calls.call import Evaluation
 from engine_bridge._calls.problems import clip, suggest
 from engine_bridge._calls.variables import Catalogue
 from engine_bridge._doubts.setting import Setting, stated, what_ifs
-from engine_bridge._engine.laws import lineage
+from engine_bridge._engine.parameters.laws import lineage
 
 _WORDS = ("enum", "str")
 

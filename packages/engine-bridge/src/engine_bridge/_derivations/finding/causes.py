@@ -8,7 +8,7 @@ import numpy as np
 
 from engine_bridge._derivations.finding.probing import FROM_ZERO, Alter, Probe, Turn, set_to, times
 from engine_bridge._derivations.finding.tracing import Alterations, Node
-from engine_bridge._engine.watching import choices
+from engine_bridge._engine.parameters.watching import choices
 
 # A choice with more is a state or a county.
 _MOST_CHOICES = 24

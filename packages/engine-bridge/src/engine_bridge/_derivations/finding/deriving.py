@@ -20,7 +20,7 @@ from engine_bridge._derivations.finding.tracing import Node, Run, TracedSimulati
 from engine_bridge._derivations.steps import Relation, Step, Threshold
 from engine_bridge._derivations.wording import MONEY, sentence, unit_of
 from engine_bridge._engine.jobs import attempt
-from engine_bridge._engine.watching import as_list, choices
+from engine_bridge._engine.parameters.watching import as_list, choices
 
 _WRITTEN_AS = {target: source for source, target in MOVED.items()}
 _CLASS_NAME = re.compile(r"([A-Z][a-z]+){2,}")

@@ -9,8 +9,8 @@ import numpy as np
 
 from engine_bridge._derivations.parameter_labels import file_top, inherited, label_of, unit_of
 from engine_bridge._derivations.steps import Parameter
-from engine_bridge._engine import laws
-from engine_bridge._engine.published import indexed_lines
+from engine_bridge._engine.parameters import laws
+from engine_bridge._engine.parameters.published import indexed_lines
 from engine_bridge._vocabulary import STATE_NAMES
 
 _EARLIER_VALUES = 3

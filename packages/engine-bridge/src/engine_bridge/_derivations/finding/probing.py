@@ -13,8 +13,8 @@ import attrs
 import numpy as np
 
 from engine_bridge._derivations.finding.tracing import Alterations, Node, Run, TracedSimulation
-from engine_bridge._engine import laws
-from engine_bridge._engine.watching import choices
+from engine_bridge._engine.parameters import laws
+from engine_bridge._engine.parameters.watching import choices
 
 # Nearest first, so that in a band such as ages 6 to 18 the nearer edge is found.
 _STRIDES = (1.3, 0.7, 2, 0.4, 5, 0.15, 0.05, 0, 1000)

@@ -12,8 +12,8 @@ import numpy as np
 from policyengine_core import periods
 
 from engine_bridge._calls.variables import Situation
-from engine_bridge._engine.switches import SwitchedSimulation
-from engine_bridge._engine.watching import ParameterReads, run_step
+from engine_bridge._engine.parameters.switches import SwitchedSimulation
+from engine_bridge._engine.parameters.watching import ParameterReads, run_step
 
 
 class Node(NamedTuple):

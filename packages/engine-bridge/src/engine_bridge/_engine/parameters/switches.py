@@ -19,8 +19,8 @@ from policyengine_us.spm import share_spm_policy
 from policyengine_us.tools.parameters import FIRST_MODELED_YEAR
 
 from engine_bridge._calls.variables import Situation
-from engine_bridge._engine import laws
-from engine_bridge._engine.watching import ParameterReads
+from engine_bridge._engine.parameters import laws
+from engine_bridge._engine.parameters.watching import ParameterReads
 
 _RESPONSES = ("gov.simulation.labor_supply_responses", "gov.simulation.capital_gains_responses")
 _ELASTICITY = re.compile(r"elasticit(?!.*[._]age_)")

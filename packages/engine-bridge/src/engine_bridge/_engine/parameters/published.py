@@ -9,7 +9,7 @@ from typing import Any
 
 from policyengine_core.parameters import load_parameter_file
 
-from engine_bridge._engine import laws
+from engine_bridge._engine.parameters import laws
 
 
 def indexed_lines(system: Any, table: Any, year: int) -> dict[str, tuple[float, float]]:
