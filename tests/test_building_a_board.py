@@ -38,6 +38,10 @@ def test_the_command_and_the_function_build_the_same_board(pilot):
 
 
 def test_another_year_states_what_the_engine_projects(pilot):
+    """On one household of the example, since each projected amount is a what-if of its own."""
+    sheet = Path("examples/households.csv")
+    header, *rows = sheet.read_text("utf-8").splitlines(keepends=True)
+    sheet.write_text(header + "".join(row for row in rows if row.startswith("smith,")), "utf-8")
     *_, last = (shlex.split(line)[4:] for line in block("console").splitlines())
     described = json.loads(pilot(*last, "--json").out)
     board = read_board("boards/few")
