@@ -26,15 +26,16 @@ def megabytes_of(process: int) -> float:
     return total
 
 
-def cpu_seconds_of(process: int) -> float:
-    """Those of the process and all its descendants so far, on Linux."""
-    total = 0.0
+def cpu_seconds_by_process(process: int) -> dict[int, float]:
+    """What the process and each of its descendants has used so far, on Linux."""
+    found = {}
     with suppress(OSError):
         fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-        total += sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        found[process] = sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK")
         for children in Path(f"/proc/{process}/task").glob("*/children"):
-            total += sum(cpu_seconds_of(int(child)) for child in children.read_text().split())
-    return total
+            for child in children.read_text().split():
+                found |= cpu_seconds_by_process(int(child))
+    return found
 
 
 def machine() -> str:

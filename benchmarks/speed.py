@@ -4,13 +4,11 @@ The method is in README.md, and the rows are in `speed_rows.py`. Every model is 
 """
 
 import argparse
-import io
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import threading
 import time
@@ -18,15 +16,19 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from _shared import cpu_seconds_of, machine, megabytes_of
+from _shared import cpu_seconds_by_process, machine, megabytes_of
 from speed_rows import ROWS, Row
 
-PROJECT = Path(__file__).resolve().parents[1]
+CALLS = Path(__file__).resolve().with_name("speed_calls.py")
 BY_NAME = {row.name: row for row in ROWS}
 LARGE = 10
 # Noise and a cache's warming allow a cost to pass its input's growth by this much.
 GROWTH_ALLOWED = 1.5
 LEAST_SECONDS, LEAST_MEGABYTES, MOST_IMPORT_SECONDS = 0.1, 20, 1.0
+SAMPLE_SECONDS = 0.25
+# Python logs each import once in a process, and not again in the processes forked from it.
+IMPORT = re.compile(r"import time: +(\d+) \| +\d+ \| +(\S+)")
+ENGINE_MODULE = "policyengine_us.entities"
 
 
 class Cost(NamedTuple):
@@ -34,6 +36,7 @@ class Cost(NamedTuple):
     cpu_seconds: float
     megabytes: float
     import_seconds: float
+    engine_loads: int
 
 
 class Failed(Exception):
@@ -43,74 +46,100 @@ class Failed(Exception):
 class Side:
     """This checkout or a release, with the folder that each of its rows has left."""
 
-    def __init__(self, python: Path, work: Path, environment: dict[str, str]) -> None:
-        self.python, self.work, self.environment = python, work, environment
+    def __init__(self, python: Path, work: Path, environment: dict[str, str], limit: float) -> None:
+        self.python, self.work, self.limit = python, work, limit
+        # Every row runs at one path, since a run's manifest names its board's.
+        self.here = work / "here"
+        own = {"PILOT_CACHE_DIR": str(self.here / "cache"), "PYTHONPROFILEIMPORTTIME": "1"}
+        self.environment = environment | own
+        self.failed: set[Path] = set()
 
     def run(self, row: Row, scale: int) -> Cost:
         earlier = self._left_by(BY_NAME[row.after], scale) if row.after else None
-        # Every row runs at one path, since a run's manifest names its board's.
-        here = self.work / "here"
-        shutil.rmtree(here, ignore_errors=True)
+        shutil.rmtree(self.here, ignore_errors=True)
+        self.here.mkdir(parents=True)
         if earlier:
-            skipped = shutil.ignore_patterns("cache") if row.is_cold else None
-            shutil.copytree(earlier, here, ignore=skipped)
-        here.mkdir(parents=True, exist_ok=True)
+            shutil.copytree(earlier, self.here, dirs_exist_ok=True)
         kind, *arguments = row.command.format(n=(row.size or 0) * scale).split()
-        script = ["-m", "pilot"] if kind == "pilot" else [PROJECT / "benchmarks/speed_calls.py"]
-        command = [self.python, "-X", "importtime", *script, *arguments]
-        cost = measure(command, here, self.environment | {"PILOT_CACHE_DIR": str(here / "cache")})
+        command = [self.python, *(["-m", "pilot"] if kind == "pilot" else [CALLS]), *arguments]
+        folder = self._folder(row, scale)
+        try:
+            cost = measure(command, self.here, self.environment, self.limit)
+        except Failed:
+            self.failed.add(folder)
+            raise
         if any(other.after == row.name for other in ROWS):
-            shutil.rmtree(self._folder(row, scale), ignore_errors=True)
-            here.rename(self._folder(row, scale))
+            shutil.rmtree(folder, ignore_errors=True)
+            self.here.rename(folder)
         return cost
 
     def _folder(self, row: Row, scale: int) -> Path:
-        return self.work / f"{row.name} x{scale}"
+        return self.work / (f"{row.name} x{scale}" if row.size else row.name)
 
     def _left_by(self, row: Row, scale: int) -> Path:
-        if not self._folder(row, scale).is_dir():
-            print(f"(preparing {self.work.name}: {row.name} x{scale})", file=sys.stderr)
+        folder = self._folder(row, scale)
+        if folder in self.failed:
+            raise Failed(f"it needs the row {row.name!r}, which failed")
+        if not folder.is_dir():
             self.run(row, scale)
-        return self._folder(row, scale)
+        return folder
 
 
-def measure(command: list[str | Path], folder: Path, environment: dict[str, str]) -> Cost:
-    peak, seen, ended = 0.0, 0.0, threading.Event()
+def measure(
+    command: list[str | Path], folder: Path, environment: dict[str, str], limit: float
+) -> Cost:
+    peak, ended = 0.0, threading.Event()
+    # Nobody waits for the engine's workers, so their time is sampled while they live.
+    cpu_seen: dict[int, float] = {}
 
-    def watch_memory() -> None:
-        nonlocal peak, seen
-        while not ended.wait(0.5):
+    def watch() -> None:
+        nonlocal peak
+        while not ended.wait(SAMPLE_SECONDS):
             peak = max(peak, megabytes_of(process.pid))
-            seen = max(seen, cpu_seconds_of(process.pid))
+            cpu_seen.update(cpu_seconds_by_process(process.pid))
+            if time.monotonic() - began > limit:
+                process.kill()
 
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with tempfile.TemporaryFile("a+", errors="replace") as log:
         began = time.monotonic()
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         process = subprocess.Popen(command, cwd=folder, env=environment, **streams)
-        threading.Thread(target=watch_memory, daemon=True).start()
-        _, status, used = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.monotonic() - began, os.waitstatus_to_exitcode(status)
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        seconds = time.monotonic() - began
         ended.set()
+        watcher.join()
+        if process.returncode is None:
+            cpu_seen.update(cpu_seconds_by_process(process.pid))
+            _, status, used = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         said = log.read()
+    if seconds > limit:
+        raise Failed(f"it was stopped after {limit:g} s")
     if process.returncode:
         lines = [line for line in said.splitlines() if line and not line.startswith("import time")]
-        raise Failed(f"exit status {process.returncode}: {' '.join(lines[-2:])[-200:]}")
-    # The engine's workers are not waited for, so their time is not the command's own.
-    cpu = max(seen, used.ru_utime + used.ru_stime)
-    imports = sum(map(int, re.findall(r"import time: +(\d+) ", said))) / 1e6
+        raise Failed(f"exit status {process.returncode}: {' '.join(lines[-3:])[-300:]}")
+    cpu = max(sum(cpu_seen.values()), used.ru_utime + used.ru_stime)
+    imports = IMPORT.findall(said)
     # Imports are timed by the clock, which on a busy machine runs on while the process waits.
-    return Cost(seconds, cpu, max(peak, used.ru_maxrss / 1024), imports * min(1, cpu / seconds))
+    importing = sum(int(micro) for micro, _ in imports) / 1e6 * min(1, cpu / seconds)
+    loads = sum(module == ENGINE_MODULE for _, module in imports)
+    return Cost(seconds, cpu, max(peak, used.ru_maxrss / 1024), importing, loads)
 
 
 def flags(row: Row, costs: list[Cost]) -> list[str]:
     """What a row's costs, on the small input and perhaps the large, show to be wrong."""
     found = []
+    loads = max(cost.engine_loads for cost in costs)
+    if loads > (1 if row.engine else 0):
+        found.append(f"engine loads: {loads}")
     imports = min(cost.import_seconds for cost in costs)
-    is_command = "." not in row.name
-    if is_command and not row.engine and imports > MOST_IMPORT_SECONDS:
+    if row.command.startswith("pilot") and not loads and imports > MOST_IMPORT_SECONDS:
         found.append(f"{imports:.1f} s of imports")
-    if len(costs) == 2:
+    # A load that only the large input needs is a step, and says nothing of growth.
+    if len(costs) == 2 and costs[0].engine_loads == costs[1].engine_loads:
         # Imports do not grow, and would hide the growth of the rest.
         work = [max(LEAST_SECONDS, cost.cpu_seconds - cost.import_seconds) for cost in costs]
         memory = [max(LEAST_MEGABYTES, cost.megabytes) for cost in costs]
@@ -120,81 +149,75 @@ def flags(row: Row, costs: list[Cost]) -> list[str]:
     return found
 
 
-def build_release(commit: str, folder: Path) -> Path:
-    """The commit's files, with an environment of their own."""
-    if not (folder / "built").exists():
-        git = subprocess.run(["git", "archive", commit], cwd=PROJECT, stdout=subprocess.PIPE)
-        if git.returncode:
-            raise SystemExit(f"--release {commit} is neither a folder nor a commit.")
-        with tarfile.open(fileobj=io.BytesIO(git.stdout)) as files:
-            files.extractall(folder, filter="data")
-        own = {"VIRTUAL_ENV": "", "UV_PROJECT_ENVIRONMENT": str(folder / ".venv")}
-        sync = ["uv", "sync", "--quiet", "--compile-bytecode", "--python", sys.executable]
-        subprocess.run(sync, cwd=folder, env=os.environ | own, check=True)
-        (folder / "built").touch()
-    return folder
-
-
-def time_row(row: Row, ours: Side, release: Side | None, times: int) -> list[str]:
+def time_row(row: Row, ours: Side, release: Side | None, scales: list[int]) -> list[str]:
     """Print a line for each size of input, and return the row's flags."""
-    costs = []
-    for scale in (times, times * LARGE) if row.size else (times,):
-        start = f"{row.name:26}{row.size * scale if row.size else '':>6}"
+    costs, failures = [], []
+    for scale in scales if row.size else scales[:1]:
+        line = f"{row.name:26}{row.size * scale if row.size else '':>7}"
         try:
             costs.append(cost := ours.run(row, scale))
+            imports = "" if cost.engine_loads else f"{cost.import_seconds:.2f}"
+            line += f"{_figures(cost)}{imports:>8} |"
+            if row.is_new:
+                line += "  not in the release"
+            elif release:
+                old = release.run(row, scale)
+                line += f"{_figures(old)} |{old.seconds / cost.seconds:6.2f}"
+                line += f"{old.cpu_seconds / cost.cpu_seconds:6.2f}"
         except Failed as failure:
-            print(f"{start}  failed", flush=True)
-            return [f"failed with {failure}"]
-        line = f"{start}{_figures(cost)}{cost.import_seconds:8.2f}"
-        try:
-            if old := release and release.run(row, scale):
-                line += f" |{_figures(old)}{old.seconds / cost.seconds:7.2f}"
-                line += f"{old.cpu_seconds / cost.cpu_seconds:7.2f}"
-        except Failed as failure:
-            line += " |  not in the release" if row.is_new else f" |  failed with {failure}"
+            failures.append(f"{'the release ' if line.endswith('|') else ''}failed: {failure}")
+            line += f"  {failures[-1]}"
         print(line, flush=True)
-    return flags(row, costs)
+    return [*failures, *flags(row, costs)] if costs else failures
 
 
 def _figures(cost: Cost) -> str:
-    return f"{cost.seconds:8.2f}{cost.cpu_seconds:8.2f}{cost.megabytes:7.0f}"
+    return f"{cost.seconds:8.2f}{cost.cpu_seconds:8.2f}{cost.megabytes:6.0f}{cost.engine_loads:6}"
+
+
+def time_rows(rows: list[Row], options: argparse.Namespace, work: Path) -> list[str]:
+    ours = Side(Path(sys.executable), work / "checkout", dict(os.environ), options.limit)
+    release = None
+    if options.release:
+        python = options.release.resolve() / ".venv/bin/python"
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        release = Side(python, work / "release", environment, options.limit)
+    scales = [options.times] if options.small else [options.times, options.times * LARGE]
+    print(f"Simulated models; {machine()}; load {os.getloadavg()[0]:.1f}")
+    figures = f"{'wall s':>8}{'CPU s':>8}{'MB':>6}{'loads':>6}"
+    print(f"{'':33}{'this checkout':^36} |{'the release':^28} | times as fast")
+    print(
+        f"{'':26}{'size':>7}{figures}{'imports':>8} |{figures} |{'wall':>6}{'CPU':>6}", flush=True
+    )
+    return [f"{row.name}: {flag}" for row in rows for flag in time_row(row, ours, release, scales)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("rows", nargs="*", default=["*"], help="names of rows, or patterns such as 'boundary*'")
+    add("--release", type=Path, help="a checkout of the release, with its own .venv")
+    add("--only", nargs="+", default=["*"], metavar="ROW", help="names, or patterns: 'boundary*'")
+    add("--no-engine", action="store_true", help="only the rows that load no engine")
     add("--list", action="store_true", help="name the rows, and time nothing")
-    add("--no-engine", action="store_true", help="only the rows that need no engine")
-    add("--release", default="af0eb66", help="a commit, a checkout with its .venv, or 'none'")
+    add("--small", action="store_true", help="leave out the large inputs")
     add("--times", type=int, default=1, help="make both inputs this many times as large")
-    add("--work", type=Path, default=PROJECT / ".speed", help="where inputs are kept between runs")
+    add("--limit", type=float, default=180, help="the seconds after which a command is stopped")
+    add("--work", type=Path, help="a folder that keeps the inputs for the next selection")
     options = parser.parse_args()
+    if options.release and not (options.release / ".venv/bin/python").exists():
+        parser.error(f"{options.release} has no .venv: run `uv sync` in it")
     rows = [row for row in ROWS if row.is_timed and not (options.no_engine and row.engine)]
-    if unknown := [name for name in options.rows if not any(fnmatch(r.name, name) for r in rows)]:
+    if unknown := [name for name in options.only if not any(fnmatch(r.name, name) for r in rows)]:
         parser.error(f"no row is named {unknown[0]!r}; --list names them")
-    rows = [row for row in rows if any(fnmatch(row.name, name) for name in options.rows)]
+    rows = [row for row in rows if any(fnmatch(row.name, name) for name in options.only)]
     if options.list:
         print(*(f"{row.name:26}{row.command}" for row in rows), sep="\n")
         return 0
-
-    work, release = options.work.resolve(), None
-    ours = Side(Path(sys.executable), work / "checkout", dict(os.environ))
-    if options.release != "none":
-        source = Path(options.release).resolve()
-        if not source.is_dir():
-            source = build_release(options.release, work / f"source-{source.name}")
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        release = Side(source / ".venv/bin/python", work / f"release-{source.name}", environment)
-
-    print(f"Simulated models; {machine()}; load {os.getloadavg()[0]:.1f}")
-    figures = f"{'wall s':>8}{'CPU s':>8}{'MB':>7}"
-    print(f"{'':32}{'this checkout':>23}{'':8} |{'the release':>23}{'times as fast':>14}")
-    print(f"{'':26}{'size':>6}{figures}{'imports':>8} |{figures}{'wall':>7}{'CPU':>7}")
-    found = [
-        f"{r.name}: {flag}" for r in rows for flag in time_row(r, ours, release, options.times)
-    ]
-    print("", *found or ["Nothing is flagged."], sep="\n")
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory(prefix="speed-") as scratch:
+        found = time_rows(rows, options, Path(options.work or scratch).resolve())
+    print(f"\nThe whole took {(time.monotonic() - began) / 60:.1f} minutes.")
+    print(*found or ["Nothing is flagged."], sep="\n")
     return 1 if found else 0
 
 

@@ -6,6 +6,7 @@ Each runs in a process of its own, under this checkout or a release, so it impor
 import asyncio
 import csv
 import json
+import os
 import random
 import re
 import runpy
@@ -37,6 +38,15 @@ def write_study():
     )
 
 
+def write_readings():
+    """The built-in reader's readings, as those of a judge of one's own."""
+    lines = Path("none/readings.jsonl").read_text().splitlines()
+    with Path("mine.jsonl").open("w") as file:
+        for reading in map(json.loads, lines):
+            own = {name: reading[name] for name in ("scenario_id", "variable", "claims")}
+            print(json.dumps(own), file=file)
+
+
 def write_people(count):
     chance, rows = random.Random(count), []
     for number in range(count):
@@ -54,11 +64,13 @@ def write_people(count):
                 }
             )
     _write("people.csv", rows)
+    shutil.copytree("cache", "cache-before-building")
 
 
 def compute_and_audit():
     from engine_bridge import Calculator, audit_board, read_board
 
+    os.environ["PILOT_CACHE_DIR"] = str(Path("cache-before-building").resolve())
     board = read_board("built")
     asked = sorted({output.variables[0] for each in board.households for output in each.outputs})
     with Calculator.for_board(board) as calculator:
@@ -311,10 +323,19 @@ def compare_predictions():
     assert len(diagnose.compare_runs(runs, board).entrants) == MODELS
 
 
+def comparison_files():
+    import diagnose
+    from diagnose.report import comparison_page
+
+    board = diagnose.read_board("wide")
+    comparison = diagnose.compare_runs(diagnose.read_predictions("predictions.csv", board), board)
+    assert "figures/ranking.svg" in comparison_page(comparison).files()
+
+
 def study():
     from pilot import Study
 
-    assert Study.load("study.toml").run("study", simulate=True).comparison.conclusion
+    assert Study.load("study.toml").run("from-python", simulate=True).comparison.conclusion
 
 
 def run_protocol(pairs):

@@ -1,6 +1,8 @@
 """The speed benchmark has a row for every command, and its flags tell a poor cost from a good."""
 
 import importlib
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,11 +33,25 @@ def test_every_command_has_a_row(speed):
 def test_what_is_flagged(speed):
     """Work that grows by the square is, even behind imports, and linear work is not."""
 
-    def flags(row, imports, *work):
-        return speed.flags(row, [speed.Cost(0, imports + each, 50, imports) for each in work])
+    def flags(row, imports, *work, loads=0):
+        costs = [speed.Cost(0, imports + each, 50, imports, loads) for each in work]
+        return speed.flags(row, costs)
 
     row = speed.Row("score", "pilot score")
     assert flags(row, 0.9, 0.2, 2) == []
     assert flags(row, 0.9, 0.1, 8) == ["CPU time grows 80 times for 10 times the input"]
     assert flags(row, 1.5, 0.2) == ["1.5 s of imports"]
-    assert flags(row._replace(engine=True), 1.5, 0.2) == []
+    assert flags(row, 0.5, 0.2, loads=1) == ["engine loads: 1"]
+    assert flags(row._replace(engine=True), 1.5, 0.2, loads=1) == []
+    assert flags(row._replace(engine=True), 1.5, 0.2, loads=2) == ["engine loads: 2"]
+
+
+def test_a_failed_row_is_reported_and_so_are_those_that_need_it(speed, tmp_path, monkeypatch):
+    broken = speed.Row("broken", "call no_such_function", size=None)
+    monkeypatch.setitem(speed.BY_NAME, broken.name, broken)
+    side = speed.Side(Path(sys.executable), tmp_path, dict(os.environ), limit=60)
+    (flag,) = speed.time_row(broken, side, None, [1, 10])
+    assert "no_such_function" in flag
+    later = speed.Row("later", "call write_law", after=broken.name, size=None)
+    (flag,) = speed.time_row(later, side, None, [1, 10])
+    assert "needs the row 'broken'" in flag
