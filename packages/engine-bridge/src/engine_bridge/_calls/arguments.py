@@ -43,16 +43,14 @@ def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalo
     except ArgumentsError as error:
         raise ArgumentsError([*error.details, *problems.found]) from None
     normal = normal_situation(situation, period, catalogue, problems, most=MOST_MEMBERS)
-    if problems.found:
-        raise ArgumentsError(problems.found)
+    problems.check()
     what_if = given.get("what_if")
     if what_if in (None, ""):
         return NormalCall(normal, variables, period)
     if isinstance(what_if, str):
         what_if = _decode("what_if", what_if, problems)
     read = read_what_if(what_if, normal, period, catalogue, problems)
-    if problems.found:
-        raise ArgumentsError(problems.found)
+    problems.check()
     return NormalCall(normal, variables, period, read)
 
 
@@ -69,7 +67,7 @@ def read_period(given: object, year: int, problems: Problems) -> str:
         return str(year)
     if isinstance(given, str | int) and PERIOD.fullmatch(str(given)):
         return str(given)
-    problems.add("period", f"expected YYYY or YYYY-MM, got {describe(given)}", "period")
+    problems.expected("period", "YYYY or YYYY-MM", given, "period")
     return str(year)
 
 
@@ -82,7 +80,7 @@ def _variables(given: object, catalogue: Catalogue, problems: Problems) -> tuple
         problems.add("variables", f"at most {MOST_VARIABLES} are allowed, got {len(names)}")
     for index, name in enumerate(names):
         if not isinstance(name, str):
-            problems.add(f"variables[{index}]", f"expected a name, got {describe(name)}", "value")
+            problems.expected(f"variables[{index}]", "a name", name)
         elif name not in catalogue:
             problems.unknown(f"variables[{index}]", "variable", name, catalogue)
     return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))

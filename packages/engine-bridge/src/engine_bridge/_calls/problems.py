@@ -71,6 +71,14 @@ class Problems:
     ) -> None:
         self.found.append(Problem(path, message, kind, name))
 
+    def expected(self, path: str, what: str, got: object, kind: ProblemKind = "value") -> None:
+        self.add(path, f"expected {what}, got {describe(got)}", kind)
+
+    def check(self) -> None:
+        """Raises `ArgumentsError` if any problem has been found."""
+        if self.found:
+            raise ArgumentsError(self.found)
+
     def unknown(self, path: str, what: str, name: object, known: Collection[str]) -> None:
         """`what` is "variable", "person" or the like."""
         # A search takes milliseconds, and one call can hold thousands of unknown names.

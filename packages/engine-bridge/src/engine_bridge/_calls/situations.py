@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import attrs
+
 from engine_bridge._calls.inputs import read_input
-from engine_bridge._calls.problems import Problems, clip, describe
+from engine_bridge._calls.problems import Problems, clip
 from engine_bridge._calls.variables import MEMBERS, PEOPLE, PLURALS, Catalogue, Situation
 
 
@@ -13,76 +15,58 @@ def normal_situation(
 ) -> Situation:
     """The normal form, which means nothing if `problems` grew. `most` limits people and units."""
     if not isinstance(given, Mapping):
-        problems.add("situation", f"expected an object, got {describe(given)}", "value")
+        problems.expected("situation", "an object", given)
         return {}
-    return _Reader(period, catalogue, problems, most).read(given)
+    for key in given:
+        if key == "axes":
+            problems.add("situation.axes", "axes are not supported; make one call a case")
+        elif key not in PLURALS.values():
+            message = f"not a part of a situation; the parts are {', '.join(PLURALS.values())}"
+            problems.add(f"situation.{clip(key)}", message)
+    if given.get(PEOPLE) in (None, {}):
+        problems.add(f"situation.{PEOPLE}", "at least one person is required")
+    reader = _Reader(period, catalogue, problems, most)
+    named = reader.named(PEOPLE, given.get(PEOPLE))
+    situation = {PEOPLE: {name: reader.inputs("person", name, named[name]) for name in named}}
+    for entity, plural in PLURALS.items():
+        if plural != PEOPLE:
+            situation[plural] = reader.group(entity, given.get(plural), list(named))
+    return situation
 
 
+@attrs.frozen
 class _Reader:
-    def __init__(
-        self, period: str, catalogue: Catalogue, problems: Problems, most: int | None
-    ) -> None:
-        self._period = period
-        self._catalogue = catalogue
-        self._problems = problems
-        self._most = most
+    period: str
+    catalogue: Catalogue
+    problems: Problems
+    most: int | None
 
-    def read(self, given: Mapping[Any, Any]) -> Situation:
-        for key in given:
-            if key == "axes":
-                self._problems.add("situation.axes", "axes are not supported; make one call a case")
-            elif key not in PLURALS.values():
-                self._problems.add(
-                    f"situation.{clip(key)}",
-                    f"not a part of a situation; the parts are {', '.join(PLURALS.values())}",
-                )
-        if given.get(PEOPLE) in (None, {}):
-            self._problems.add(f"situation.{PEOPLE}", "at least one person is required")
-        people = {
-            name: self._inputs("person", name, facts)
-            for name, facts in self._named(PEOPLE, given.get(PEOPLE)).items()
-        }
-        situation = {PEOPLE: people}
-        for entity, plural in PLURALS.items():
-            if plural != PEOPLE:
-                situation[plural] = self._group(entity, given.get(plural), list(people))
-        return situation
-
-    def _named(self, plural: str, given: object) -> dict[str, Mapping[Any, Any]]:
+    def named(self, plural: str, given: object) -> dict[str, Mapping[Any, Any]]:
         path = f"situation.{plural}"
-        if given is None:
-            return {}
         if not isinstance(given, Mapping):
-            self._problems.add(
-                path, f"expected an object keyed by name, got {describe(given)}", "value"
-            )
+            if given is not None:
+                self.problems.expected(path, "an object keyed by name", given)
             return {}
-        if self._most is not None and len(given) > self._most:
-            self._problems.add(path, f"at most {self._most} are allowed, got {len(given)}")
-        named = {}
+        if self.most is not None and len(given) > self.most:
+            self.problems.add(path, f"at most {self.most} are allowed, got {len(given)}")
         for name, facts in given.items():
             if not (isinstance(name, str) and name and name.isprintable()):
-                self._problems.add(f"{path}.{clip(name)}", "a name must be printable text")
+                self.problems.add(f"{path}.{clip(name)}", "a name must be printable text")
             if not isinstance(facts, Mapping):
-                self._problems.add(
-                    f"{path}.{clip(name)}",
-                    f"expected an object of inputs, got {describe(facts)}",
-                    "value",
-                )
-            named[name] = facts if isinstance(facts, Mapping) else {}
-        return named
+                self.problems.expected(f"{path}.{clip(name)}", "an object of inputs", facts)
+        return {name: facts if isinstance(facts, Mapping) else {} for name, facts in given.items()}
 
-    def _group(self, entity: str, given: object, people: list[str]) -> dict[str, dict[str, Any]]:
+    def group(self, entity: str, given: object, people: list[str]) -> dict[str, dict[str, Any]]:
         plural = PLURALS[entity]
-        named = self._named(plural, given)
+        named = self.named(plural, given)
         if not named:
-            return {entity: {MEMBERS: list(people)}}
+            return {entity: {MEMBERS: people}}
         unplaced = dict.fromkeys(people, True)
         units = {}
         for name, facts in named.items():
             path = f"situation.{plural}.{clip(name)}.{MEMBERS}"
-            members = self._members(path, facts.get(MEMBERS), unplaced)
-            units[name] = {MEMBERS: members, **self._inputs(entity, name, facts)}
+            members = self.members(path, facts.get(MEMBERS), unplaced)
+            units[name] = {MEMBERS: members, **self.inputs(entity, name, facts)}
         for person in (person for person, waiting in unplaced.items() if waiting):
             # The engine gives such a person a unit of their own. That is what an unmarried
             # person's marital unit is, but a household of their own would be in another state.
@@ -92,55 +76,42 @@ class _Reader:
                     name += "_"
                 units[name] = {MEMBERS: [person]}
             elif all(unit[MEMBERS] for unit in units.values()):
-                self._problems.add(
-                    f"situation.{plural}",
-                    f"'{clip(person)}' is not a member of any unit",
-                    "membership",
-                )
+                message = f"'{clip(person)}' is not a member of any unit"
+                self.problems.add(f"situation.{plural}", message, "membership")
         return units
 
-    def _members(self, path: str, given: object, unplaced: dict[str, bool]) -> list[str]:
+    def members(self, path: str, given: object, unplaced: dict[str, bool]) -> list[str]:
         members = [given] if isinstance(given, str) else given
         if not isinstance(members, list | tuple) or not members:
-            self._problems.add(
-                path, "a list of one or more names from people is required", "membership"
-            )
+            message = "a list of one or more names from people is required"
+            self.problems.add(path, message, "membership")
             return []
         for index, member in enumerate(members):
+            at = f"{path}[{index}]"
             if not isinstance(member, str):
-                self._problems.add(
-                    f"{path}[{index}]", f"expected a name, got {describe(member)}", "membership"
-                )
+                self.problems.expected(at, "a name", member, "membership")
             elif member not in unplaced:
-                known = [clip(person) for person in unplaced]
-                self._problems.unknown(f"{path}[{index}]", "person", member, known)
+                self.problems.unknown(at, "person", member, list(map(clip, unplaced)))
             elif not unplaced[member]:
-                self._problems.add(
-                    f"{path}[{index}]", f"'{clip(member)}' is listed more than once", "membership"
-                )
+                self.problems.add(at, f"'{clip(member)}' is listed more than once", "membership")
             else:
                 unplaced[member] = False
         return list(members)
 
-    def _inputs(self, entity: str, owner: str, facts: Mapping[Any, Any]) -> dict[str, Any]:
+    def inputs(self, entity: str, owner: str, facts: Mapping[Any, Any]) -> dict[str, Any]:
         inputs = {}
         owner_path = f"situation.{PLURALS[entity]}.{clip(owner)}"
         for name, given in facts.items():
             if name == MEMBERS and entity != "person":
                 continue
             path = f"{owner_path}.{clip(name)}"
-            variable = self._catalogue.get(name)
+            variable = self.catalogue.get(name)
             if variable is None:
-                self._problems.unknown(path, "variable", name, self._catalogue)
+                self.problems.unknown(path, "variable", name, self.catalogue)
                 continue
-            if variable.entity != entity:
-                self._problems.add(
-                    path,
-                    f"{name} is a {variable.entity} variable; "
-                    f"set it under {PLURALS[variable.entity]}",
-                    "wrong_entity",
-                    name,
-                )
-            if values := read_input(variable, given, self._period, path, self._problems):
+            if (own := variable.entity) != entity:
+                message = f"{name} is a {own} variable; set it under {PLURALS[own]}"
+                self.problems.add(path, message, "wrong_entity", name)
+            if values := read_input(variable, given, self.period, path, self.problems):
                 inputs[name] = values
         return inputs

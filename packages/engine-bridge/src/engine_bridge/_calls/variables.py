@@ -25,6 +25,8 @@ PLURALS = {
 }
 #: Each computed input that the engine moves as it builds a Simulation, and where to.
 MOVED: dict[str, str] = vocabulary("variables")["moved"]
+WRITTEN_AS = {target: source for source, target in MOVED.items()}
+_LEVEL = re.compile(vocabulary("variables")["levels"])
 _SOLITARY = re.compile(vocabulary("variables")["solitary"])
 
 
@@ -59,6 +61,15 @@ Catalogue: TypeAlias = Mapping[str, VariableInfo]
 def is_input(variable: VariableInfo) -> bool:
     """Whether a caller is meant to set it."""
     return not variable.computed or variable.name in vocabulary("variables")["set_by_everyone"]
+
+
+def is_money(variable: VariableInfo) -> bool:
+    return (variable.unit or "").startswith("currency")
+
+
+def is_level(variable: VariableInfo) -> bool:
+    """Whether it is named as an age, a balance or a rate is, which months do not add up to."""
+    return _LEVEL.search(variable.name) is not None
 
 
 def needs_solitude(name: str) -> bool:

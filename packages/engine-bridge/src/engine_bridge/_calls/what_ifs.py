@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from engine_bridge._calls.inputs import PERIOD, read_input
-from engine_bridge._calls.problems import Problems, clip, describe
+from engine_bridge._calls.problems import Problems, clip
 from engine_bridge._calls.variables import (
     PLURALS,
     Catalogue,
@@ -115,9 +115,9 @@ def _change(given: object, path: str, problems: Problems) -> LawChange | None:
         one_of = 'value, year, "conventions": false and "law": false'
         problems.add(path, f"a path is required, with one of {one_of}")
     elif value is not None and not (isinstance(value, int | float) and abs(value) <= _LARGEST):
-        problems.add(f"{path}.value", f"expected a number, true or false, got {describe(value)}")
+        problems.expected(f"{path}.value", "a number, true or false", value)
     elif year is not None and not (isinstance(year, int) and PERIOD.fullmatch(str(year))):
-        problems.add(f"{path}.year", f"expected a year such as 2025, got {describe(year)}")
+        problems.expected(f"{path}.year", "a year such as 2025", year, "period")
     else:
         return LawChange(name, value, year, before_law)
     return None
@@ -126,7 +126,7 @@ def _change(given: object, path: str, problems: Problems) -> LawChange | None:
 def _fields(given: object, path: str, known: tuple[str, ...], problems: Problems) -> dict[str, Any]:
     """The fields that are not null. A misspelt one would leave the result as it was, unnoticed."""
     if not isinstance(given, Mapping):
-        problems.add(path, f"expected an object, got {describe(given)}")
+        problems.expected(path, "an object", given)
         return {}
     for name in given:
         if name not in known:
@@ -137,7 +137,7 @@ def _fields(given: object, path: str, known: tuple[str, ...], problems: Problems
 def _items(fields: Mapping[str, Any], name: str, problems: Problems) -> Iterator[tuple[str, Any]]:
     items = fields.get(name, ())
     if not isinstance(items, list | tuple):
-        problems.add(f"what_if.{name}", f"expected a list, got {describe(items)}")
+        problems.expected(f"what_if.{name}", "a list", items)
         return
     for index, item in enumerate(items):
         yield f"what_if.{name}[{index}]", item

@@ -1,11 +1,10 @@
 """A household as a model can enter it: in whole dollars, and without what its prompt hides."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from engine_bridge._calls.variables import Situation
+from engine_bridge._calls.facts import changed, stated
 from engine_bridge._doubts.reading import Reading, Subject
-from engine_bridge._doubts.setting import stated
 from engine_bridge._vocabulary import NOTHING_HIDDEN, TO_THE_CENT, vocabulary
 
 _MONEY = vocabulary("labels")["money"]
@@ -20,7 +19,7 @@ def readings(subject: Subject) -> Iterator[Reading]:
     def inferred(name: str, owner: str, value: Any) -> Any:
         return subject.unshown.get(name, {}).get(owner, value)
 
-    if (rounded := _changed(subject.situation, whole)) != subject.situation:
+    if (rounded := changed(subject.situation, whole)) != subject.situation:
         yield Reading(
             kind="rounding",
             likely=True,
@@ -30,7 +29,7 @@ def readings(subject: Subject) -> Iterator[Reading]:
             input="cents",
             situation=rounded,
         )
-    entered = _changed(subject.situation, inferred)
+    entered = changed(subject.situation, inferred)
     if lost := [n for n in subject.unshown if stated(entered, n) != stated(subject.situation, n)]:
         yield Reading(
             kind="assumed",
@@ -41,28 +40,3 @@ def readings(subject: Subject) -> Iterator[Reading]:
             input=" ".join(sorted(lost)),
             situation=entered,
         )
-
-
-def without(situation: Situation, hidden: Collection[str]) -> Situation:
-    return {
-        group: {
-            owner: {name: dated for name, dated in facts.items() if name not in hidden}
-            for owner, facts in units.items()
-        }
-        for group, units in situation.items()
-    }
-
-
-def _changed(situation: Situation, change: Callable[[str, str, Any], Any]) -> Situation:
-    def each(name: str, owner: str, dated: Any) -> Any:
-        if not isinstance(dated, dict):
-            return dated
-        return {when: change(name, owner, value) for when, value in dated.items()}
-
-    return {
-        group: {
-            owner: {name: each(name, owner, dated) for name, dated in facts.items()}
-            for owner, facts in units.items()
-        }
-        for group, units in situation.items()
-    }

@@ -11,6 +11,7 @@ from typing import Any, Literal, Protocol
 import attrs
 
 from engine_bridge._calls.call import Evaluation
+from engine_bridge._calls.facts import without
 from engine_bridge._calls.variables import Situation
 from engine_bridge._doubts import as_entered, from_engine, from_facts
 from engine_bridge._doubts.links import Links
@@ -169,7 +170,7 @@ def _subjects(
     truths = engine.evaluate([each.situation for each in households], sorted(names))
     # Only roles and flags are asked here, which takes next to no time.
     hidden = {name for each in households for name in each.hidden_inputs}
-    shown = [as_entered.without(each.situation, each.hidden_inputs) for each in households]
+    shown = [without(each.situation, each.hidden_inputs) for each in households]
     unshown = engine.evaluate(shown, sorted(hidden))
     return [
         Subject(

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator
 
 import attrs
 
+from engine_bridge._calls.facts import stated
 from engine_bridge._calls.variables import Value, VariableInfo
 from engine_bridge._doubts.links import Links, is_always_stated, other_value
 from engine_bridge._doubts.meanings import in_words, is_named_after, shown
 from engine_bridge._doubts.reading import Reading, Subject
-from engine_bridge._doubts.setting import Setting, Source, stated
+from engine_bridge._doubts.setting import Setting, Source
 from engine_bridge._doubts.wiring import Table
 from engine_bridge._vocabulary import STATE_NAMES, vocabulary
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from engine_bridge._calls.facts import stated
+from engine_bridge._calls.variables import is_money
 from engine_bridge._doubts.links import Link
-from engine_bridge._doubts.meanings import in_words, is_money, restates, shown, spellings, topic
+from engine_bridge._doubts.meanings import in_words, restates, shown, spellings, topic
 from engine_bridge._doubts.reading import Reading, Subject
-from engine_bridge._doubts.setting import Setting, stated
+from engine_bridge._doubts.setting import Setting
 from engine_bridge._vocabulary import vocabulary
 
 _TABLES = vocabulary("doubts")

@@ -20,10 +20,12 @@ from engine_bridge._calls.variables import (
     Value,
     VariableInfo,
     is_input,
+    is_level,
+    is_money,
     needs_solitude,
 )
 from engine_bridge._doubts import meanings
-from engine_bridge._doubts.meanings import is_level, is_money, topic
+from engine_bridge._doubts.meanings import topic
 from engine_bridge._doubts.setting import Source
 from engine_bridge._doubts.wiring import Wiring
 from engine_bridge._vocabulary import STATE_INPUTS, vocabulary
@@ -40,16 +42,12 @@ _STEPS_APART = 3
 
 @attrs.frozen
 class Link:
-    """`set` is the other reading, and its first variable is the input in doubt."""
+    """A tie between a fact and the inputs in `set`, of which the first is the one in doubt."""
 
     set: Mapping[str, Source]
     likely: bool
     #: An input may qualify the fact, stand for the same amount, or be a total that holds it.
     relation: Literal["qualifies", "same", "holds"] = "qualifies"
-
-    @property
-    def input(self) -> str:
-        return next(iter(self.set))
 
 
 class Links:

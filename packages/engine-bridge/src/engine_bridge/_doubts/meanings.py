@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cache
 
-from engine_bridge._calls.variables import MOVED, VariableInfo
+from engine_bridge._calls.variables import MOVED, WRITTEN_AS, VariableInfo
 from engine_bridge._vocabulary import STATE_NAMES, vocabulary
 from engine_bridge._vocabulary.terms import terms
 
@@ -14,8 +14,6 @@ _GENERIC = frozenset(
 _AFFIXES = re.compile(r"^(spm|tax)_unit_|_before_lsr$|_str$|_if_eligible$")
 # A renter is about rent.
 _DOER = re.compile(r"(?<=[a-z]{3}[^h])er$")
-_LEVEL = re.compile(vocabulary("variables")["levels"])
-_WRITTEN_AS = {target: source for source, target in MOVED.items()}
 
 
 def in_words(name: str) -> str:
@@ -27,15 +25,7 @@ def in_words(name: str) -> str:
 def spellings(name: str) -> set[str]:
     """The names under which one input can be stated."""
     base = name.removesuffix("_str")
-    return {name, base, f"{base}_str", MOVED.get(name, name), _WRITTEN_AS.get(name, name)}
-
-
-def is_money(variable: VariableInfo) -> bool:
-    return (variable.unit or "").startswith("currency")
-
-
-def is_level(variable: VariableInfo) -> bool:
-    return _LEVEL.search(variable.name) is not None
+    return {name, base, f"{base}_str", MOVED.get(name, name), WRITTEN_AS.get(name, name)}
 
 
 @cache

@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 import attrs
 
-from engine_bridge._calls.variables import MEMBERS, PEOPLE, Situation
+from engine_bridge._calls.facts import inputs, members, stated
+from engine_bridge._calls.variables import PEOPLE, Situation
 from engine_bridge._doubts.links import Links, is_always_stated
 from engine_bridge._doubts.meanings import spellings
-from engine_bridge._doubts.setting import Setting, Values, members, stated
+from engine_bridge._doubts.setting import Setting, Values
 from engine_bridge._vocabulary import vocabulary
 
 Kind = Literal["suggested", "assumed", "unread", "two_readings", "rounding", "projected"]
@@ -55,9 +56,8 @@ class Subject:
     @cached_property
     def facts(self) -> dict[str, dict[str, Any]]:
         """What sets the household apart: each stated value that is not the default."""
-        units = (facts for group in self.situation.values() for facts in group.values())
         found = {}
-        for name in sorted({name for facts in units for name in facts} - {MEMBERS}):
+        for name in sorted({name for name, _, _ in inputs(self.situation)}):
             default = self.links.catalogue[name].default
             own = {who: v for who, v in stated(self.situation, name).items() if v != default}
             if own and not is_always_stated(name):
@@ -85,7 +85,7 @@ class Subject:
         return any(re.search(each, fact) for each in self._assumptions(name) for fact in self.facts)
 
     def _assumptions(self, name: str) -> Iterator[str]:
-        for words, inputs in vocabulary("doubts")["settled"].items():
+        for words, names in vocabulary("doubts")["settled"].items():
             is_made = self.prompt is None or re.search(words, self.prompt, re.IGNORECASE)
-            if is_made and re.search(inputs, name):
-                yield inputs
+            if is_made and re.search(names, name):
+                yield names

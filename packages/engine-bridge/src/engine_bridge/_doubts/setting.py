@@ -6,7 +6,8 @@ from typing import Any, Protocol
 import attrs
 
 from engine_bridge._calls.call import Evaluation
-from engine_bridge._calls.variables import MEMBERS, PEOPLE, PLURALS, Catalogue, Situation, Value
+from engine_bridge._calls.facts import members, stated
+from engine_bridge._calls.variables import PEOPLE, Catalogue, Situation, Value
 
 #: A value; or a variable, a list of them, or a table of them with a factor each, to be summed.
 Source = Value | Sequence[str] | Mapping[str, float]
@@ -91,18 +92,3 @@ def what_ifs(engine: Evaluator, asked: Sequence[tuple[Situation, Setting]]) -> l
         setting.what_if(situation, catalogue, next(found).values if names else {})
         for (situation, setting), names in zip(asked, needed, strict=True)
     ]
-
-
-def members(situation: Situation, entity: str) -> dict[str, list[str]]:
-    """The people of each unit of a kind. A person is a unit of one."""
-    return {name: own.get(MEMBERS, [name]) for name, own in situation[PLURALS[entity]].items()}
-
-
-def stated(situation: Situation, variable: str) -> dict[str, Any]:
-    """The latest value of each person or unit that has one."""
-    return {
-        owner: facts[variable][max(facts[variable])]
-        for group in situation.values()
-        for owner, facts in group.items()
-        if facts.get(variable)
-    }

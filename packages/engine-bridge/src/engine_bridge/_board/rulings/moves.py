@@ -17,9 +17,10 @@ from engine_bridge._board.outputs import Output
 from engine_bridge._board.reading.rulings import Ruling
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.call import Evaluation
+from engine_bridge._calls.facts import stated
 from engine_bridge._calls.problems import clip, suggest
 from engine_bridge._calls.variables import Catalogue
-from engine_bridge._doubts.setting import Setting, stated, what_ifs
+from engine_bridge._doubts.setting import Setting, what_ifs
 from engine_bridge._engine.parameters.laws import lineage
 
 _WORDS = ("enum", "str")

@@ -17,7 +17,7 @@ from engine_bridge._board.reading.rulings import (
 from engine_bridge._board.rulings.applying import as_stated, with_decisions
 from engine_bridge._board.rulings.moves import disagreements, find_moves
 from engine_bridge._calculator import Calculator
-from engine_bridge._doubts.setting import stated
+from engine_bridge._calls.facts import stated
 
 #: A TOML file, or the rulings themselves.
 Rulings = str | os.PathLike[str] | Sequence[Ruling]
