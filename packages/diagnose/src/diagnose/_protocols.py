@@ -1,7 +1,7 @@
 """What diagnosis needs from a board and an engine. `engine_bridge` satisfies all of it as it is.
 
 An evaluator needs only `evaluate`. Each of `Tracing`, `Describing`, `Normalizing`, `Reviewing`,
-`Deriving` and `Doubting` is optional, and is used where the evaluator has its methods.
+`Varying`, `Deriving` and `Doubting` is optional, and is used where the evaluator has its methods.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -13,6 +13,7 @@ Situation = dict[str, Any]
 Values = Mapping[str, Mapping[str, Any]]
 # {"steps": [{"variable": name, "value": value, "member": optional, "period": optional}],
 #  "parameters": [{"path": path, and one of "value": number, "year": 2025, "conventions": False}]}
+# Under a change of law, `"law": False` puts back a parameter's value under the old law.
 # An amount without a member is the total of all members, and without a period, that of the year.
 WhatIf = Mapping[str, Any]
 
@@ -59,6 +60,10 @@ class Variable(Protocol):
 @runtime_checkable
 class Describing(Protocol):
     def variable(self, name: str, /) -> Variable | None: ...
+
+
+def described(evaluator: object, name: str) -> Variable | None:
+    return evaluator.variable(name) if isinstance(evaluator, Describing) else None
 
 
 class NormalCall(Protocol):
@@ -131,10 +136,6 @@ class Step(Protocol):
     def entity(self) -> str: ...
 
     @property
-    def period(self) -> str:
-        """The year."""
-
-    @property
     def monthly(self) -> bool: ...
 
     @property
@@ -179,22 +180,11 @@ class Threshold(Protocol):
     def compared(self) -> str: ...
 
     @property
-    def member(self) -> str | None:
-        """The person whose value is compared, if it is a person's."""
-
-    @property
-    def value(self) -> float: ...
-
-    @property
     def limit(self) -> float: ...
 
     @property
     def against(self) -> str | None:
         """The key of the step, or the path of the parameter, whose value is the limit."""
-
-    @property
-    def monthly(self) -> bool:
-        """Whether both sides are for one month."""
 
     @property
     def passed(self) -> bool: ...
@@ -217,14 +207,7 @@ class Derivation(Protocol):
 
 
 @runtime_checkable
-class Deriving(Protocol):
-    """Lets diagnosis mark an answer that was worked out by hand."""
-
-    def derive(
-        self, situation: Situation, results: Sequence[tuple[str, str | None]], /
-    ) -> Sequence[Derivation | None]:
-        """For each variable, and the person if it is about one; None if it cannot be calculated."""
-
+class Varying(Protocol):
     def what_if(
         self, situation: Situation, what_ifs: Sequence[WhatIf], variables: Sequence[str], /
     ) -> Sequence[Evaluation]:
@@ -234,6 +217,16 @@ class Deriving(Protocol):
         An evaluator may also have `what_if_many`, which takes a list of these three arguments and
         gives a list of such lists. All households are then asked together.
         """
+
+
+@runtime_checkable
+class Deriving(Varying, Protocol):
+    """Lets diagnosis mark an answer that was worked out by hand."""
+
+    def derive(
+        self, situation: Situation, results: Sequence[tuple[str, str | None]], /
+    ) -> Sequence[Derivation | None]:
+        """For each variable, and the person if it is about one; None if it cannot be calculated."""
 
 
 class Output(Protocol):

@@ -151,7 +151,7 @@ def _hits_without(miss: Miss, parts: Sequence[Part]) -> bool:
         return is_all and any(mended.issuperset(repair) for repair in why.minimal_repairs)
     if miss.category in names:
         answer = miss.calls.tool_value
-    elif miss.category == "wrong_variable_or_period" and parts[0].blame == "model":
+    elif parts[0].cause.startswith("wrong_variable_or_period"):
         answer = miss.calls.board_output_on_situation
     else:
         answer = (miss.answer or 0) - math.fsum(part.effect or 0 for part in parts)

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import cast
 
@@ -14,12 +14,12 @@ from diagnose._diagnoses.summary import DiagnosisSummary, LuckCount
 from diagnose._diagnoses.suspects import SuspectReference, find_suspects
 from diagnose._engine_trouble import EngineTrouble, guarded
 from diagnose._explanations.readings import Reader, Reading
-from diagnose._misses.by_hand import check_cases
-from diagnose._misses.diagnosis import Begun, Inquiry
+from diagnose._misses.diagnosis import Inquiry, investigate, mark
 from diagnose._misses.doubts import Doubts, find_doubts, with_doubts
 from diagnose._misses.miss import Diagnosis
+from diagnose._misses.truth import Truth
 from diagnose._protocols import Evaluator, Household
-from diagnose._records.record import Record, RecordError, RunError
+from diagnose._records.record import RecordError, RunError
 from diagnose._runs.asked import scored_outputs
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.summarizing import absent_rows
@@ -108,35 +108,50 @@ def diagnose_runs(
         raise RunError(f"Explaining misses needs the facts of each household. {BRIDGE}")
     if any(run.scorer.scoring.words for run in runs):
         raise RunError("Misses are explained by exact match. Score the runs with no other choice.")
+    engine = guarded(evaluator)
     households = {each.id: cast(Household, each) for each in runs[0].board.households}
-    asked: dict[str, dict[int, Record]] = defaultdict(dict)
-    for index, run in enumerate(runs):
-        for record in run.records:
-            asked[record.scenario_id][index] = record
+    truths = {id: Truth(household, engine) for id, household in households.items()}
+    opened = [_inquiries(run, truths) for run in runs]
+    asked = defaultdict(list)
+    for inquiry in (each for inquiries, _ in opened for each in inquiries):
+        asked[inquiry.record.scenario_id].append(inquiry)
 
-    inquiries = {id: Inquiry(households[id], evaluator) for id in sorted(asked)}
-    by_run: list[list[Diagnosis | RecordError]] = [[] for _ in runs]
-    begun: dict[str, Begun] = {}
     pool = ThreadPoolExecutor(threads or _THREADS)
     try:
-        doubts = pool.submit(find_doubts, guarded(evaluator), households, _missed(runs))
-        each_begun = pool.map(lambda id: inquiries[id].begin(list(asked[id].values())), inquiries)
-        for id, own in zip(inquiries, each_begun, strict=True):
-            if progress and begun:
-                progress(len(begun), len(asked))
-            begun[id] = own
-        opened = (each for own in begun.values() for each in own.opened.values())
-        checked = check_cases(opened, guarded(evaluator), readings, readers)
-        finished = pool.map(lambda id: inquiries[id].finish(begun[id], checked), inquiries)
-        for id, found in zip(inquiries, finished, strict=True):
-            for index, diagnosis in zip(asked[id], found, strict=True):
-                by_run[index].append(_doubted(diagnosis, doubts))
-        if progress and begun:
-            progress(len(begun), len(asked))
+        doubts = pool.submit(find_doubts, engine, households, _missed(runs))
+        for done, _ in enumerate(pool.map(investigate, asked.values()), 1):
+            # Marking is still to come, so the last household is counted after it.
+            if progress and done < len(asked):
+                progress(done, len(asked))
+        mark((each for id in sorted(asked) for each in asked[id]), engine, readings, readers)
+        found = []
+        for run, (inquiries, damaged) in zip(runs, opened, strict=True):
+            own = priced((_doubted(each.diagnosis(), doubts) for each in inquiries), run.score)
+            found.append(
+                DiagnosedRun(
+                    scored=run,
+                    households=own,
+                    causes=tuple(rank_causes(own, run.score)),
+                    damaged=(*run.damaged, *damaged),
+                    engine_fingerprint=fingerprint_of(evaluator),
+                )
+            )
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-    engine = fingerprint_of(evaluator)
-    return DiagnosedRuns(tuple(_run(r, own, engine) for r, own in zip(runs, by_run, strict=True)))
+    if progress and asked:
+        progress(len(asked), len(asked))
+    return DiagnosedRuns(tuple(found))
+
+
+def _inquiries(run: ScoredRun, truths: Mapping[str, Truth]) -> tuple[list[Inquiry], list[str]]:
+    """One for each sound record, and a message for each damaged one."""
+    inquiries, damaged = [], []
+    for record in sorted(run.records, key=lambda record: record.scenario_id):
+        try:
+            inquiries.append(Inquiry(record, truths[record.scenario_id]))
+        except RecordError as error:
+            damaged.append(str(error))
+    return inquiries, damaged
 
 
 def _missed(runs: Sequence[ScoredRun]) -> dict[str, set[str]]:
@@ -147,26 +162,11 @@ def _missed(runs: Sequence[ScoredRun]) -> dict[str, set[str]]:
     return dict(missed)
 
 
-def _doubted(found: Diagnosis | RecordError, doubts: Future[Doubts]) -> Diagnosis | RecordError:
-    if isinstance(found, RecordError) or not found.misses:
-        return found
+def _doubted(found: Diagnosis, doubts: Future[Doubts]) -> Diagnosis:
     try:
-        return with_doubts(found, doubts.result())
+        return with_doubts(found, doubts.result()) if found.misses else found
     except EngineTrouble as trouble:
         return attrs.evolve(found, undiagnosed=found.undiagnosed or str(trouble))
-
-
-def _run(
-    scored: ScoredRun, found: Sequence[Diagnosis | RecordError], engine: str | None
-) -> DiagnosedRun:
-    households = [each for each in found if isinstance(each, Diagnosis)]
-    return DiagnosedRun(
-        scored=scored,
-        households=priced(households, scored.score),
-        causes=tuple(rank_causes(households, scored.score)),
-        damaged=(*scored.damaged, *(str(each) for each in found if isinstance(each, RecordError))),
-        engine_fingerprint=engine,
-    )
 
 
 def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:

@@ -19,13 +19,23 @@ from diagnose._protocols import Situation
 
 @attrs.frozen
 class Place:
-    """One variable of one person or unit that both situations have."""
+    """One variable of one person or unit, with the input that each situation has there.
+
+    `who` names the person or unit in a difference, and `member` in the model's situation.
+    """
 
     table: str
     who: str
     member: str
     true_member: str
     variable: str
+    entered: Periods | None = attrs.field(eq=False)
+    true: Periods | None = attrs.field(eq=False)
+
+    @property
+    def is_alike(self) -> bool:
+        """Whether both set it, for the same periods."""
+        return bool(self.entered and self.true and self.entered.keys() == self.true.keys())
 
     @property
     def name(self) -> str:
@@ -42,12 +52,6 @@ class Alignment:
     names: Mapping[str, Mapping[str, str]]
 
     @property
-    def missing(self) -> list[str]:
-        """The people who were left out, by the board's names."""
-        there = self.entered[PEOPLE]
-        return [person for person, name in self.names[PEOPLE].items() if name not in there]
-
-    @property
     def extra(self) -> dict[str, str]:
         """`extra1`, `extra2`... to the entered names of the people who are not in the household."""
         known = self.names[PEOPLE].values()
@@ -59,11 +63,7 @@ class Alignment:
 
     def divisions(self, group: str) -> tuple[list[list[str]], list[list[str]]]:
         """How each situation divides the people that both have: entered, then true."""
-        there = {
-            name: person
-            for person, name in self.names[PEOPLE].items()
-            if name in self.entered[PEOPLE]
-        }
+        there = {self.names[PEOPLE][person]: person for person in self.members(PEOPLE)}
 
         def divide(situation: Situation, known: Mapping[str, str]) -> list[list[str]]:
             units = (
@@ -74,27 +74,25 @@ class Alignment:
 
         return divide(self.entered, there), divide(self.true, {p: p for p in there.values()})
 
-    def members(self) -> Iterator[tuple[str, str, str, str]]:
-        """Table, who, entered name and true name of each person and unit that both have."""
-        for table, names in self.names.items():
-            for true_name, name in names.items():
-                if name in self.entered[table]:
-                    yield table, true_name if table == PEOPLE else entity_of(table), name, true_name
+    def name_of(self, person: str | None) -> str | None:
+        """What the model's situation calls the person that an output is about, if any."""
+        return self.names[PEOPLE][person] if person else None
+
+    def members(self, table: str) -> list[str]:
+        """The true names of the people or units that both have."""
+        return [own for own, name in self.names[table].items() if name in self.entered[table]]
+
+    def place(self, table: str, true_name: str, variable: str) -> Place:
+        name, who = self.names[table][true_name], true_name if table == PEOPLE else entity_of(table)
+        rows = self.entered[table].get(name, {}), self.true[table][true_name]
+        return Place(table, who, name, true_name, variable, *(row.get(variable) for row in rows))
 
     def places(self) -> Iterator[Place]:
-        """Wherever either situation sets an input."""
-        for table, who, name, true_name in self.members():
-            given = inputs_of(self.entered[table][name]) | inputs_of(self.true[table][true_name])
-            for variable in sorted(given):
-                yield Place(table, who, name, true_name, variable)
-
-    def entered_at(self, place: Place) -> Periods | None:
-        given: Periods | None = self.entered[place.table].get(place.member, {}).get(place.variable)
-        return given
-
-    def true_at(self, place: Place) -> Periods | None:
-        given: Periods | None = self.true[place.table][place.true_member].get(place.variable)
-        return given
+        """Wherever either situation sets an input of a person or unit that both have."""
+        for table, names in self.names.items():
+            for own in self.members(table):
+                given = inputs_of(self.entered[table][names[own]] | self.true[table][own])
+                yield from (self.place(table, own, variable) for variable in sorted(given))
 
 
 def align(entered: Situation, true: Situation, year: int, people: Mapping[str, str]) -> Alignment:

@@ -1,14 +1,14 @@
 """All the differences between a model's situation and the true one."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 
 import attrs
 
 from diagnose._differences.alignment import Alignment, Place, align
-from diagnose._differences.differences import Difference, Fix, set_right
-from diagnose._differences.equivalence import ROUNDING, Judge, agrees, value_at
-from diagnose._differences.matching import match_people
-from diagnose._differences.situations import PEOPLE, normal_form
+from diagnose._differences.differences import Difference, Fix, Kind, set_right
+from diagnose._differences.equivalence import ROUNDING, Judge, agrees, may_be_computed
+from diagnose._differences.situations import PEOPLE, groups_of, normal_form
 from diagnose._protocols import Evaluator, Household, Situation, Values
 
 
@@ -39,42 +39,54 @@ class Contrast:
             for name in self.watched
             for edit in self.fixes[name].edits
             if edit.place.member in situation[edit.place.table]
-            and not agrees(edit.value, value_at(values, edit.place.variable, edit.place.member))
+            and not agrees(edit.value, values, edit.place)
         )
 
 
 def contrast(
-    entered: Situation,
-    household: Household,
-    evaluator: Evaluator,
-    people: Mapping[str, str] | None = None,
+    entered: Situation, household: Household, evaluator: Evaluator, people: Mapping[str, str]
 ) -> Contrast:
-    """Compare a situation in normal form with the household's."""
+    """Compare a situation in normal form with the household's. `people` says who is who."""
     true = normal_form(household.situation, household.year)
-    people = match_people(entered, true) if people is None else people
     alignment = align(entered, true, household.year, people)
     judge = Judge(alignment, household.hidden_inputs, evaluator)
-    verdicts = judge.verdicts()
-    structural = list(judge.structural())
-
-    fixes = {fix.difference.name: fix for fix in structural}
-    differing = set(fixes)
     # Several marital units go by one name, so a name can gather several places.
-    for wanted in ("differs", "dormant"):
-        gathered: dict[str, list[Place]] = {}
-        for place, verdict in verdicts.items():
-            if verdict == wanted and place.name not in fixes:
-                gathered.setdefault(place.name, []).append(place)
-        fixes |= {name: judge.fix(places) for name, places in gathered.items()}
-        differing |= gathered.keys() if wanted == "differs" else set()
-    for fix in structural:
-        person = fix.subject or ""
-        for variable in sorted(fix.withheld):
-            place = Place(PEOPLE, person, alignment.names[PEOPLE][person], person, variable)
-            fixes[place.name] = judge.fix([place])
+    places: dict[str, dict[str, list[Place]]] = defaultdict(lambda: defaultdict(list))
+    for place, verdict in judge.verdicts().items():
+        places[verdict][place.name].append(place)
 
-    dormant = frozenset(fixes.keys() - differing)
-    watched = frozenset(name for name in dormant if judge.may_stray(fixes[name].edits[0]))
-    if rounded := [place for place, verdict in verdicts.items() if verdict == ROUNDING]:
-        fixes[ROUNDING] = judge.rounding(rounded)
-    return Contrast(alignment, fixes, frozenset(differing), dormant, watched)
+    structural = list(_structural(alignment, household.hidden_inputs, evaluator))
+    differing = {fix.difference.name: fix for fix in structural}
+    differing |= {name: judge.fix(own) for name, own in places["differs"].items()}
+    dormant = {n: judge.fix(own) for n, own in places["dormant"].items() if n not in differing}
+    withheld = (alignment.place(PEOPLE, f.subject, v) for f in structural for v in f.withheld)
+    dormant |= {place.name: judge.fix([place]) for place in withheld}
+
+    fixes = differing | dormant
+    if rounded := [place for own in places[ROUNDING].values() for place in own]:
+        difference = attrs.evolve(_whole("rounding", ROUNDING, "rounded", "exact"), hidden=True)
+        fixes[ROUNDING] = Fix(difference, judge.edits(rounded))
+    watched = (name for name, fix in dormant.items() if judge.may_stray(fix.edits[0].place))
+    return Contrast(alignment, fixes, frozenset(differing), frozenset(dormant), frozenset(watched))
+
+
+def _structural(at: Alignment, hidden: Collection[str], evaluator: Evaluator) -> Iterator[Fix]:
+    """People who are missing or extra, and groups that are divided otherwise."""
+    unstated = set(hidden).difference(*at.entered[PEOPLE].values())
+    for person, facts in at.true[PEOPLE].items():
+        if person not in at.members(PEOPLE):
+            withheld = frozenset(
+                v for v in unstated & facts.keys() if may_be_computed(evaluator, v)
+            )
+            yield Fix(_whole("missing_person", person, "absent", "present"), (), person, withheld)
+    for label, name in at.extra.items():
+        yield Fix(_whole("extra_person", label, "present", "absent"), subject=name)
+    for group in groups_of(at.true):
+        entered, true = (" | ".join(map(", ".join, units)) for units in at.divisions(group))
+        if entered != true:
+            yield Fix(_whole("grouping", group, entered, true), subject=group)
+
+
+def _whole(kind: Kind, name: str, model: str, true: str) -> Difference:
+    """A difference that is not of one input."""
+    return Difference(name=name, kind=kind, input=name, model=model, true=true)

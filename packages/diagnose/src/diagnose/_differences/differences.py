@@ -54,7 +54,7 @@ class Fix:
 
     difference: Difference
     edits: tuple[Edit, ...] = ()
-    subject: str | None = None
+    subject: str = ""
     # Of a missing person: facts that are left for the engine to infer, as everyone else's were.
     withheld: frozenset[str] = frozenset()
 

@@ -30,8 +30,7 @@ def side_by_side(
     named = {difference.name: difference for difference in differences}
     lines = []
     for place in alignment.places():
-        model = show(alignment.entered_at(place), alignment.year)
-        true = show(alignment.true_at(place), alignment.year)
+        model, true = show(place.entered, alignment.year), show(place.true, alignment.year)
         if difference := named.get(place.name):
             model, true = difference.model, difference.true
         lines.append(

@@ -5,7 +5,7 @@ reader's, and any that were stored or given. Further readers then get the misses
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -21,7 +21,7 @@ from diagnose._explanations.readings import OWN_READERS, SEARCH, WORKSHEET, Case
 from diagnose._explanations.rounds import Rounds, Work, together
 from diagnose._explanations.search.searching import Slip, rank, search, slips_of, try_slips
 from diagnose._explanations.worksheets import read_worksheet
-from diagnose._protocols import Deriving, Describing
+from diagnose._protocols import Deriving, Describing, Evaluator
 
 _TRIES = 2
 
@@ -48,12 +48,14 @@ class _Miss:
 
 
 def explain(
-    cases: Sequence[Case],
-    evaluator: Deriving,
-    readings: Iterable[Reading] = (),
-    readers: Sequence[Reader] = (),
-) -> list[Marking | EngineTrouble]:
+    cases: Collection[Case],
+    evaluator: Evaluator,
+    readings: Iterable[Reading],
+    readers: Sequence[Reader],
+) -> dict[Case, Marking | EngineTrouble]:
     """A marking for each case; or the trouble that the engine had with it."""
+    if not isinstance(evaluator, Deriving):
+        return {}
     slips: dict[Path, list[Slip]] = {}
     for case in cases:
         if case.path not in slips:
@@ -79,10 +81,11 @@ def explain(
             proposed = reader.read(list(asked.values())) if asked else ()
             new = zip(asked, proposed, strict=True)
             run({miss: _read(miss, [[reading]]) for miss, reading in new if reading})
-    return [
-        miss.trouble or marking_of(miss.best, miss.found, miss.conventions, miss.readings)
+    return {
+        miss.case: miss.trouble
+        or marking_of(miss.best, miss.found, miss.conventions, miss.readings)
         for miss in misses
-    ]
+    }
 
 
 def _begin(miss: _Miss, given: Sequence[Reading]) -> Work[None]:

@@ -66,7 +66,6 @@ class Marking:
     finding: Finding
     explanation: str
     blame: Blame = "model"
-    engine_value: float | None = None
     gap: float
     remainder: float
     kind: Kind = ""

@@ -68,6 +68,14 @@ class Calculation:
         person = self.people[output.person] if output.person else None
         return output.read(self._for_the_year if values is None else values, person)
 
+    def evidence(self, role: str) -> dict[str, Any]:
+        """The fields of `CallEvidence` that name this call, and why it was chosen."""
+        return {
+            "answering_call": self.index,
+            "answering_call_role": role,
+            "situation": self.situation,
+        }
+
     def as_understood_by(self, evaluator: Evaluator) -> Situation:
         """The situation with its bare values dated as the calculator dates them."""
         if isinstance(evaluator, Normalizing):

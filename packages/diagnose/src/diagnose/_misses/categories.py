@@ -81,11 +81,11 @@ def classify(
             detail=unread,
             read_instead=instead,
             submitted_matches=None if output.binary else matches(calls, answer),
-            **(evidence_of(main, "main call") if main else {}),
+            **(main.evidence("main call") if main else {}),
         )
 
     value = call.read(output)
-    evidence = {"tool_value": value, **evidence_of(call, "computed the output")}
+    evidence = {"tool_value": value, **call.evidence("computed the output")}
     got = amount(value, binary=output.binary)
     # Nothing can be read for a person who was left out, and that is the situation's fault.
     absent = output.person is not None and output.person not in call.people
@@ -101,10 +101,6 @@ def classify(
         submitted_matches=None if output.binary else matches(calls, answer),
         **evidence,
     )
-
-
-def evidence_of(call: Calculation, role: str) -> dict[str, Any]:
-    return {"answering_call": call.index, "answering_call_role": role, "situation": call.situation}
 
 
 def _failures(record: Record) -> str:

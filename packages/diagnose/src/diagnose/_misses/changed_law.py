@@ -6,28 +6,32 @@ from there to what it got is due to its settings, and from the reference to ther
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import attrs
 
-from diagnose._misses.calculations import Calculation, calculations
-from diagnose._misses.categories import classify_miss
+from diagnose._misses.calculations import Calculation
 from diagnose._misses.miss import Category, Miss, Part
-from diagnose._protocols import Evaluation, Evaluator, Household, Situation, WhatIf
+from diagnose._misses.parts import parts_of
+from diagnose._misses.truth import Truth
+from diagnose._protocols import Varying
 from diagnose._records.record import PARAMETER_FINDER, Record
-from diagnose._repairs.attribution import output_of
 from diagnose._scores.hits import hits
-from diagnose._wording import amount, joined
+from diagnose._wording import joined
 
-_PROVISION = "change of law"
 _OLD_LAW = Part(
     cause="old_law",
     blame="model",
     subject="the answer is the old law's value",
     kind="law_value",
-    provision=_PROVISION,
+    provision="change of law",
 )
+_HOW = {
+    "change_ignored": "not set",
+    "wrong_parameter": "set by mistake",
+    "wrong_parameter_value": "set to a wrong value",
+}
 
 
 class Law(Protocol):
@@ -48,135 +52,94 @@ class UnderLaw(Protocol):
         """The old law's value of each output that the change moved."""
 
 
-@runtime_checkable
-class Varying(Protocol):
-    def what_if(
-        self, situation: Situation, what_ifs: Sequence[WhatIf], variables: Sequence[str], /
-    ) -> Sequence[Evaluation]:
-        """It also takes `"law": False` for a parameter, which puts back the old law's value."""
-
-
 @attrs.frozen
-class _Slip:
-    """One way in which a call's settings are not the change. `undo` makes the same slip here."""
+class _Fault:
+    """One way in which a call's settings are not the change. `setting` does the same here."""
 
     category: Category
-    path: str
-    how: str
     deed: str
-    undo: Mapping[str, Any]
-
-
-def is_old_law(miss: Miss, household: Household) -> bool:
-    old = household.old_references.get(miss.key) if isinstance(household, UnderLaw) else None
-    return old is not None and hits(miss.answer, old, binary=miss.binary)
+    setting: Mapping[str, Any]
 
 
 def under_changed_law(
-    miss: Miss, record: Record, household: Household, evaluator: Evaluator
+    miss: Miss, record: Record, calls: Sequence[Calculation], truth: Truth
 ) -> Miss:
-    """The explained miss, put down to the change of law as far as that is its cause."""
-    if not isinstance(household, UnderLaw) or household.law is None or miss.answer is None:
+    """The miss, put down to the change of law as far as that is its cause."""
+    household = truth.household
+    if not isinstance(household, UnderLaw) or household.law is None:
         return miss
-    if miss.undiagnosed or miss.category == "engine_differs_from_reference":
+    # Its calls show the cause, and a wrong household can give the old value by chance.
+    has_a_cause = miss.category == "wrong_input_mapping"
+    if PARAMETER_FINDER in (record.tools or ()):
+        for call in (each for each in calls if each.index == miss.calls.answering_call):
+            miss = _with_settings(miss, call, list(_faults(call, household.law.values)), truth)
+    old = household.old_references.get(miss.key)
+    if old is None or not hits(miss.answer, old, binary=miss.binary):
         return miss
-    plain = classify_miss(record, household, miss.key) or miss
-    if PARAMETER_FINDER in (record.tools or ()) and miss.calls.tool_value is not None:
-        calls = calculations(record, household)
-        call = next(each for each in calls if each.index == miss.calls.answering_call)
-        miss = _with_settings(miss, call, household.law, household, evaluator)
-    if not is_old_law(miss, household):
-        return miss
-    named = "The answer is the value under the old law."
-    if miss.category != plain.category or miss.category == "wrong_input_mapping":
-        # Its calls show the cause, and a wrong household can give that value by chance.
-        return attrs.evolve(miss, explanation=f"{miss.explanation} {named}")
-    parts = (attrs.evolve(_OLD_LAW, effect=miss.gap),)
-    return attrs.evolve(plain, explanation=f"{plain.explanation} {named}", parts=parts)
+    parts = miss.parts if has_a_cause else (attrs.evolve(_OLD_LAW, effect=miss.gap),)
+    explanation = f"{miss.explanation} The answer is the value under the old law."
+    return attrs.evolve(miss, explanation=explanation, parts=parts)
 
 
-def _with_settings(
-    miss: Miss, call: Calculation, law: Law, household: Household, evaluator: Evaluator
-) -> Miss:
-    slips, output = _slips(call, law.values), output_of(household, miss.key)
-    if not slips or not isinstance(evaluator, Varying):
+def _with_settings(miss: Miss, call: Calculation, faults: Sequence[_Fault], truth: Truth) -> Miss:
+    evaluator, output, got = truth.evaluator, truth.outputs[miss.key], miss.calls.tool_value
+    if not faults or got is None or not isinstance(evaluator, Varying):
         return miss
-    what_ifs = [{}, *({"parameters": [slip.undo]} for slip in slips)]
+    what_ifs = [{}, *({"parameters": [fault.setting]} for fault in faults)]
     found = evaluator.what_if(call.as_understood_by(evaluator), what_ifs, output.variables[:1])
     rightly, *alone = (call.read(output, each.values) for each in found)
-    got, binary = miss.calls.tool_value, miss.binary
-    if rightly is None or got is None or hits(got, rightly, binary=binary):
+    if rightly is None or hits(got, rightly, binary=miss.binary):
         return miss
-    moving = [s for s, v in zip(slips, alone, strict=True) if not hits(v, rightly, binary=binary)]
-    slips = moving or slips
-    if all(slip.category == "change_ignored" for slip in slips):
+    moving = (
+        f for f, v in zip(faults, alone, strict=True) if not hits(v, rightly, binary=miss.binary)
+    )
+    named = list(moving) or list(faults)
+    if all(fault.category == "change_ignored" for fault in named):
         # What it set in their place need have moved nothing, and is still the mistake.
-        slips += (s for s in _slips(call, law.values) if s.category == "wrong_parameter")
+        named += (fault for fault in faults if fault.category == "wrong_parameter")
     said = (
-        f"The model's call {joined([slip.deed for slip in slips])}, and so gave "
-        f"{amount(got, binary=binary)}. With the change set as stated, it gives "
-        f"{amount(rightly, binary=binary)}"
+        f"The model's call {joined([fault.deed for fault in named])}, and so gave {miss.say(got)}. "
+        f"With the change set as stated, it gives {miss.say(rightly)}"
     )
     if miss.category != "wrong_input_mapping":
         return attrs.evolve(miss, explanation=f"{miss.explanation} {said}.")
-    worst = slips[-1].category
-    blamed = [
-        slip for slip in slips if worst == "change_ignored" or slip.category != "change_ignored"
-    ]
     rest: tuple[Part, ...] = ()
-    if hits(rightly, miss.reference, binary=binary) or not miss.attribution:
-        explanation, attribution = f"{said}, which is right.", None
+    if hits(rightly, miss.reference, binary=miss.binary) or not miss.attribution:
+        miss = attrs.evolve(
+            miss, explanation=f"{said}, which is right.", detail="", attribution=None
+        )
     else:
-        attribution, rest = miss.attribution, miss.parts
-        wrong = [f"{said}, so the household is wrong too.", attribution.explanation]
-        explanation = " ".join([*wrong, *miss.calls.misreadings])
-    share = 0.5 if rest else 1.0
-    parts = (
-        Part(
-            cause=f"{slip.category}:{slip.path}",
-            blame="model",
-            subject=slip.path,
-            how=slip.how,
-            kind="law_value",
-            provision=_PROVISION,
-            fraction=share / len(blamed),
+        detail, rest = "the household is wrong too", parts_of(miss)
+        sentences = [f"{said}, so {detail}.", miss.attribution.explanation, *miss.calls.misreadings]
+        miss = attrs.evolve(miss, explanation=" ".join(sentences), detail=detail)
+    blamed = [fault for fault in named if fault.category != "change_ignored"] or named
+    own = (
+        attrs.evolve(
+            _OLD_LAW,
+            cause=f"{fault.category}:{fault.setting['path']}",
+            subject=fault.setting["path"],
+            how=_HOW[fault.category],
+            fraction=1 / len(blamed),
             effect=round(got - rightly, 2) if len(blamed) == 1 else None,
         )
-        for slip in blamed
+        for fault in blamed
     )
-    return attrs.evolve(
-        miss,
-        category=worst,
-        blame="model",
-        detail="the household is wrong too" if rest else "",
-        explanation=explanation,
-        attribution=attribution,
-        parts=(*parts, *(attrs.evolve(part, fraction=part.fraction / 2) for part in rest)),
-    )
+    share = 0.5 if rest else 1.0
+    parts = tuple(attrs.evolve(part, fraction=part.fraction * share) for part in (*own, *rest))
+    return attrs.evolve(miss, category=named[-1].category, blame="model", parts=parts)
 
 
-def _slips(call: Calculation, new: Mapping[str, bool | float]) -> list[_Slip]:
+def _faults(call: Calculation, new: Mapping[str, bool | float]) -> Iterator[_Fault]:
     """What was left out comes first, then what was set by mistake, then the wrong values."""
     given = json.loads(call.arguments).get("parameters") or {}
     chosen = json.loads(given) if isinstance(given, str) else given
-    slips = [
-        _Slip(
-            "change_ignored",
-            path,
-            "not set",
-            f"left {path} as it was",
-            {"path": path, "law": False},
-        )
-        for path in new
-        if path not in chosen
-    ]
+    for path in (each for each in new if each not in chosen):
+        yield _Fault("change_ignored", f"left {path} as it was", {"path": path, "law": False})
     for path in sorted(chosen, key=new.__contains__):
         deed = f"set {path} to {json.dumps(chosen[path])}"
-        undo = {"path": path, "value": chosen[path]}
+        setting = {"path": path, "value": chosen[path]}
         if path not in new:
-            deed += " (it is no part of the change)"
-            slips.append(_Slip("wrong_parameter", path, "set by mistake", deed, undo))
+            yield _Fault("wrong_parameter", f"{deed} (it is no part of the change)", setting)
         elif chosen[path] != new[path]:
             deed += f" (the change makes it {json.dumps(new[path])})"
-            slips.append(_Slip("wrong_parameter_value", path, "set to a wrong value", deed, undo))
-    return slips
+            yield _Fault("wrong_parameter_value", deed, setting)

@@ -1,34 +1,40 @@
-"""Diagnose a household: every miss of every model, and how truly each one entered it."""
+"""Diagnose records: every miss, and how truly each model entered its household.
+
+There are three stages, since each shares its engine work more widely than the one before. A
+record's calls are followed by themselves, a household is traced once for all models, and the
+answers that were worked out by hand are marked for all households together.
+"""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import attrs
 
 from diagnose._differences.contrast import Contrast, contrast
+from diagnose._differences.differences import Difference
 from diagnose._differences.side_by_side import side_by_side
-from diagnose._differences.situations import normal_form
 from diagnose._engine_trouble import EngineTrouble, guarded
-from diagnose._explanations.marking import Marking
-from diagnose._explanations.readings import Case, Reader, Reading
-from diagnose._misses.by_hand import Opened, check_cases, is_by_hand, open_cases, with_marking
+from diagnose._explanations.explaining import explain
+from diagnose._explanations.readings import LARGEST, Case, Reader, Reading
+from diagnose._misses import verdicts
 from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
 from diagnose._misses.categories import classify
-from diagnose._misses.changed_law import is_old_law, under_changed_law
+from diagnose._misses.changed_law import under_changed_law
 from diagnose._misses.luck import Luck
 from diagnose._misses.miss import Diagnosis, Miss, with_calls
 from diagnose._misses.parts import parts_of
-from diagnose._misses.replaced import replaced_keys, replaced_misses
+from diagnose._misses.truth import Truth
 from diagnose._misses.unread import resolve
-from diagnose._protocols import Evaluator, Household, Output, Reviewing
-from diagnose._records.record import Record, RecordError
+from diagnose._protocols import Evaluator, Household, Reviewing
+from diagnose._records.record import Record
 from diagnose._repairs.attribution import Attribution, attribute
 from diagnose._repairs.counterfactuals import Counterfactuals
 from diagnose._repairs.search import EXHAUSTIVE_LIMIT
 from diagnose._scores.hits import hits
-from diagnose._wording import amount
 
 _FROM_THE_ENGINE = ("wrong_input_mapping", "wrong_variable_or_period")
+_BY_HAND = ("answered_without_tool", "answer_differs_from_tool")
 
 
 def diagnose_record(
@@ -43,238 +49,205 @@ def diagnose_record(
 ) -> Diagnosis:
     """Classify, attribute and mark every miss of a record. Options are those of `attribute_miss`
     and `diagnose_runs`."""
-    inquiry = Inquiry(household, evaluator, tuple(reentry_pairs), exhaustive_limit)
-    begun = inquiry.begin([record])
-    markings = check_cases(begun.opened.values(), inquiry.evaluator, readings, readers)
-    (found,) = inquiry.finish(begun, markings)
-    if isinstance(found, RecordError):
-        raise found
-    return found
+    truth = Truth(household, guarded(evaluator))
+    inquiry = Inquiry(record, truth, tuple(reentry_pairs), exhaustive_limit)
+    investigate([inquiry])
+    mark([inquiry], truth.evaluator, readings, readers)
+    return inquiry.diagnosis()
 
 
-@attrs.frozen
-class Begun:
-    """A household's records, as far as their calls explain them. `opened` has each miss that was
-    worked out by hand, under its record's place and its output."""
+def investigate(inquiries: Sequence["Inquiry"]) -> None:
+    """The first two stages, for the records of one household."""
+    for inquiry in inquiries:
+        try:
+            inquiry.follow_calls()
+        except EngineTrouble as trouble:
+            inquiry.give_up(trouble)
+    waiting = [each for each in inquiries if each.luck or each.by_hand]
+    try:
+        if waiting:
+            waiting[0].truth.trace(key for each in waiting for key in each.to_trace)
+        for inquiry in waiting:
+            inquiry.follow_trace()
+    except EngineTrouble as trouble:
+        for inquiry in waiting:
+            inquiry.give_up(trouble)
 
-    records: Sequence[Record]
-    attributed: Sequence[Diagnosis | RecordError]
-    opened: Mapping[tuple[int, str], Opened]
+
+def mark(
+    inquiries: Iterable["Inquiry"],
+    evaluator: Evaluator,
+    readings: Iterable[Reading],
+    readers: Sequence[Reader],
+) -> None:
+    """The last stage, for the records of all households."""
+    cases = {case: inquiry.misses for inquiry in inquiries for case in inquiry.cases}
+    for case, marking in explain(cases, evaluator, readings, readers).items():
+        misses, key = cases[case], case.output.key
+        if isinstance(marking, EngineTrouble):
+            misses[key] = verdicts.not_diagnosed(misses[key], marking)
+        else:
+            misses[key] = verdicts.marked(misses[key], marking)
 
 
-@attrs.frozen
 class Inquiry:
-    """The diagnosis of one household, whose engine work all models share."""
+    """One record's diagnosis while it is being made. Raises `RecordError` if that is damaged.
 
-    household: Household
-    evaluator: Evaluator = attrs.field(converter=guarded)
-    reentry_pairs: Sequence[tuple[str, str]] = ()
-    exhaustive_limit: int = EXHAUSTIVE_LIMIT
+    A miss is settled once it has its parts, and no cause is then sought for it.
+    """
 
-    def begin(self, records: Sequence[Record]) -> Begun:
-        attributed = list(map(self._from_calls, records))
-        by_hand = {
-            (index, miss.key): (miss, records[index])
-            for index, found in enumerate(attributed)
-            if isinstance(found, Diagnosis)
-            for miss in filter(is_by_hand, found.misses)
-            if not is_old_law(miss, self.household)
+    def __init__(
+        self,
+        record: Record,
+        truth: Truth,
+        reentry_pairs: Sequence[tuple[str, str]] = (),
+        exhaustive_limit: int = EXHAUSTIVE_LIMIT,
+    ) -> None:
+        self.record, self.truth, household = record, truth, truth.household
+        self._options = reentry_pairs, exhaustive_limit
+        self._calls = calculations(record, household)
+        scored = [output for output in household.outputs if output.key not in household.excluded]
+        classified = filter(None, (classify(record, household, o, self._calls) for o in scored))
+        replaced = verdicts.replacements(household)
+        self._outputs = [output for output in scored if output.key not in replaced]
+        self._classified = {
+            miss.key: verdicts.under_ruling(miss, replaced.get(miss.key)) for miss in classified
         }
-        opened = open_cases(list(by_hand.values()), self.household, self.evaluator)
-        return Begun(records, attributed, dict(zip(by_hand, opened, strict=True)))
+        self._contrast = functools.cache(self._compare)
+        self._begin()
 
-    def finish(
-        self, begun: Begun, checked: Mapping[Case, Marking | EngineTrouble]
-    ) -> list[Diagnosis | RecordError]:
-        """For each record its diagnosis, or the error if it is damaged."""
-        records, attributed = begun.records, begun.attributed
-        markings = {
-            key: checked[each] if isinstance(each, Case) else each
-            for key, each in begun.opened.items()
-        }
+    def _begin(self) -> None:
+        self.misses = dict(self._classified)
+        self.luck: list[Luck] = []
+        self.cases: list[Case] = []
+        self._differences: tuple[Difference, ...] | None = None
+        self._exposed: set[str] = set()
+        self._trouble: str | None = None
 
-        def finished(index: int, found: Diagnosis) -> Diagnosis:
-            misses = [_marked(miss, markings.get((index, miss.key))) for miss in found.misses]
-            misses = [attrs.evolve(miss, parts=parts_of(miss)) for miss in misses]
-            misses = [self._under_changed_law(miss, records[index]) for miss in misses]
-            misses += replaced_misses(records[index], self.household)
-            causes = (each.undiagnosed for each in misses if each.undiagnosed)
-            return attrs.evolve(
-                found,
-                misses=tuple(misses),
-                undiagnosed=next(causes, found.undiagnosed),
-            )
+    def give_up(self, trouble: EngineTrouble) -> None:
+        """Keep only what the record shows."""
+        self._begin()
+        self._trouble = str(trouble)
+        for miss in self._open():
+            self.misses[miss.key] = verdicts.not_diagnosed(miss, trouble)
 
-        return [
-            finished(index, found) if isinstance(found, Diagnosis) else found
-            for index, found in enumerate(attributed)
-        ]
-
-    def _under_changed_law(self, miss: Miss, record: Record) -> Miss:
-        try:
-            return under_changed_law(miss, record, self.household, self.evaluator)
-        except EngineTrouble as trouble:
-            miss = _not_diagnosed(attrs.evolve(miss, attribution=None), trouble)
-            return attrs.evolve(miss, parts=parts_of(miss))
-
-    @functools.cached_property
-    def _outputs(self) -> Mapping[str, Output]:
-        """Those whose causes are sought."""
-        others = {*self.household.excluded, *replaced_keys(self.household)}
-        return {o.key: o for o in self.household.outputs if o.key not in others}
-
-    @functools.cached_property
-    def _luck(self) -> Luck:
-        return Luck(self.household, self.evaluator)
-
-    def _from_calls(self, record: Record) -> Diagnosis | RecordError:
-        try:
-            calls = calculations(record, self.household)
-        except RecordError as error:
-            return error
-        classified = (classify(record, self.household, o, calls) for o in self._outputs.values())
-        misses = tuple(filter(None, classified))
-        found = Diagnosis(model=record.label, scenario_id=record.scenario_id, misses=misses)
-        try:
-            return self._attributed(found, record, calls)
-        except EngineTrouble as trouble:
-            misses = tuple(
-                miss if miss.answer is None else _not_diagnosed(miss, trouble) for miss in misses
-            )
-            return attrs.evolve(found, misses=misses, undiagnosed=str(trouble))
-
-    def _attributed(self, found: Diagnosis, record: Record, calls: list[Calculation]) -> Diagnosis:
-        household, evaluator, outputs = self.household, self.evaluator, self._outputs
-        by_index = {call.index: call for call in calls}
-        misses = self._held_to_the_true_household(found.misses)
-        misses = [resolve(miss, calls, household, evaluator) for miss in misses]
-
-        @functools.cache
-        def compared(call: Calculation) -> Contrast:
-            return contrast(call.as_understood_by(evaluator), household, evaluator, call.people)
-
-        @functools.cache
-        def counterfactuals(call: Calculation) -> Counterfactuals:
-            wrong = (miss for miss in misses if miss.category == "wrong_input_mapping")
-            asked = [outputs[m.key] for m in wrong if m.calls.answering_call == call.index]
-            return Counterfactuals(compared(call), asked, evaluator)
-
-        def explained(miss: Miss) -> Miss:
-            if miss.calls.answering_call is None:
-                return miss
-            call = by_index[miss.calls.answering_call]
-            differences = compared(call).differences
-            if miss.category == "wrong_input_mapping":
-                options = self.reentry_pairs, self.exhaustive_limit
-                why = attribute(counterfactuals(call), outputs[miss.key], miss.reference, *options)
-                miss = _with_attribution(miss, why, self._misreadings(why, call))
-                differences = why.differences
-            facts = side_by_side(compared(call).alignment, differences)
-            return with_calls(miss, differences=differences, comparison=facts)
-
-        lucky = []
-        for output in outputs.values():
-            call, reference = last_to_compute(calls, output), household.references[output.key]
-            if (
-                call is not None
-                and hits(record.predictions.get(output.key), reference, binary=output.binary)
-                and hits(call.read(output), reference, binary=output.binary)
-                and not all(difference.hidden for difference in compared(call).differences)
-            ):
-                lucky.append((output, compared(call)))
-
-        main = main_call(calls)
-        return attrs.evolve(
-            found,
-            misses=tuple(map(explained, misses)),
-            differences=compared(main).differences if main else None,
-            lucky=tuple(output.key for output, _ in lucky),
-            exposed=self._luck.exposed(lucky),
+    def diagnosis(self) -> Diagnosis:
+        misses = tuple(attrs.evolve(m, parts=m.parts or parts_of(m)) for m in self.misses.values())
+        lucky = {output.key for luck in self.luck for output in luck.outputs}
+        return Diagnosis(
+            model=self.record.label,
+            scenario_id=self.record.scenario_id,
+            misses=misses,
+            differences=self._differences,
+            lucky=tuple(key for key in self.truth.outputs if key in lucky),
+            exposed=tuple(key for key in self.truth.outputs if key in self._exposed),
+            undiagnosed=next((m.undiagnosed for m in misses if m.undiagnosed), self._trouble),
         )
 
-    def _held_to_the_true_household(self, misses: Sequence[Miss]) -> list[Miss]:
-        """Clear the model where this engine itself misses the reference.
+    def _open(self, *categories: str) -> list[Miss]:
+        """The answers that are not yet settled: all, or those of these categories."""
+        answers = (m for m in self.misses.values() if m.answer is not None and not m.parts)
+        return [miss for miss in answers if not categories or miss.category in categories]
 
-        No input or reading could then have been right. A model whose calls all failed is cleared
-        only if it gives the engine's value. Marking does the same for answers worked by hand.
+    @property
+    def by_hand(self) -> list[str]:
+        return [miss.key for miss in self._open(*_BY_HAND)]
+
+    @property
+    def to_trace(self) -> list[str]:
+        return [*self.by_hand, *(key for luck in self.luck for key in luck.to_trace)]
+
+    def follow_calls(self) -> None:
+        self._hold_to_the_truth(*_FROM_THE_ENGINE, "tool_error_or_cap")
+        for miss in self._open("wrong_variable_or_period"):
+            self.misses[miss.key] = resolve(miss, self._calls, self.truth)
+        for call in self._calls:
+            self._attribute(call)
+        for miss in self._open():
+            self.misses[miss.key] = under_changed_law(miss, self.record, self._calls, self.truth)
+
+        right = defaultdict(list)
+        for output in self._outputs:
+            if last := last_to_compute(self._calls, output):
+                reference = self.truth.household.references[output.key]
+                given = self.record.predictions.get(output.key), last.read(output)
+                if all(hits(each, reference, binary=output.binary) for each in given):
+                    right[last].append(output)
+        self.luck = [
+            Luck(outputs, self._contrast(call), self.truth)
+            for call, outputs in right.items()
+            if not all(difference.hidden for difference in self._contrast(call).differences)
+        ]
+        if main := main_call(self._calls):
+            self._differences = self._contrast(main).differences
+
+    def follow_trace(self) -> None:
+        self._exposed = {key for luck in self.luck for key in luck.exposed()}
+        values = self._hold_to_the_truth(*_BY_HAND)
+        for miss in self._open(*_BY_HAND):
+            key, answer = miss.key, miss.answer or 0.0
+            is_on_track = hits(values[key], miss.reference, binary=miss.binary)
+            if is_on_track and key in self.truth.paths and abs(answer) < LARGEST:
+                case = Case(
+                    model=miss.model,
+                    scenario_id=miss.scenario_id,
+                    output=self.truth.outputs[key],
+                    answer=answer,
+                    explanation=self.record.explanations.get(key) or "",
+                    household=self.truth.household,
+                    path=self.truth.paths[key],
+                    worksheet=self.record.lines.get(key, {}),
+                )
+                self.cases.append(case)
+            else:
+                self.misses[key] = verdicts.unmarked(miss, values[key])
+
+    def _hold_to_the_truth(self, *categories: str) -> dict[str, float | None]:
+        """Clear the model where this engine itself misses the reference, and give its values.
+
+        No input or reading could then have been right. An answer that did not come from the engine
+        is cleared only if it is the engine's value.
         """
-        checked = [m for m in misses if m.category in (*_FROM_THE_ENGINE, "tool_error_or_cap")]
-        if not checked:
-            return list(misses)
-        true = normal_form(self.household.situation, self.household.year)
-        asked = sorted({self._outputs[miss.key].variables[0] for miss in checked})
-        values = self.evaluator.evaluate([true], asked)[0].values
-        cleared = {}
-        for miss in checked:
-            output = self._outputs[miss.key]
-            value = output.read(values, output.person)
+        misses = self._open(*categories)
+        values = self.truth.values([miss.key for miss in misses])
+        for miss, value in zip(misses, values.values(), strict=True):
             same = value is not None and hits(miss.answer, value, binary=miss.binary)
             differs = not hits(value, miss.reference, binary=miss.binary)
             if differs and (same or miss.category in _FROM_THE_ENGINE):
-                cleared[miss.key] = _engine_differs(miss, value)
-        return [cleared.get(miss.key, miss) for miss in misses]
+                self.misses[miss.key] = verdicts.engine_differs(miss, value)
+        return values
 
-    def _misreadings(self, why: Attribution, call: Calculation) -> tuple[str, ...]:
-        """Only the inputs of a repair are asked about: misreading any other changed nothing."""
-        causes = {name for repair in why.causes for name in repair}
-        inputs = sorted({d.input.rpartition(".")[2] for d in why.differences if d.name in causes})
-        if not inputs or not isinstance(self.evaluator, Reviewing):
-            return ()
-        try:
-            return tuple(self.evaluator.misreadings(call.arguments, inputs))
-        except ValueError:
-            # Another calculator accepted the call, and may have read it otherwise.
-            return ()
+    def _compare(self, call: Calculation) -> Contrast:
+        household, evaluator = self.truth.household, self.truth.evaluator
+        return contrast(call.as_understood_by(evaluator), household, evaluator, call.people)
 
-
-def _marked(miss: Miss, marking: Marking | EngineTrouble | None) -> Miss:
-    if marking is None:
-        return miss
-    if isinstance(marking, EngineTrouble):
-        return _not_diagnosed(miss, marking)
-    if marking.blame == "engine":
-        return _engine_differs(miss, marking.engine_value)
-    return with_marking(miss, marking)
-
-
-def _not_diagnosed(miss: Miss, trouble: EngineTrouble) -> Miss:
-    return attrs.evolve(
-        miss,
-        undiagnosed=str(trouble),
-        detail=f"not diagnosed: {trouble}",
-        explanation=f"Not diagnosed: {trouble}.",
-    )
+    def _attribute(self, call: Calculation) -> None:
+        """Give its differences to each miss that has this call as its evidence."""
+        outputs, evaluator = self.truth.outputs, self.truth.evaluator
+        own = [self.misses[o.key] for o in self._outputs if o.key in self.misses]
+        own = [miss for miss in own if miss.calls.answering_call == call.index]
+        if not own:
+            return
+        compared = self._contrast(call)
+        wrong = [outputs[miss.key] for miss in own if miss.category == "wrong_input_mapping"]
+        space = Counterfactuals(compared, wrong, evaluator)
+        for miss in own:
+            if miss.category == "wrong_input_mapping":
+                why = attribute(space, outputs[miss.key], miss.reference, *self._options)
+                miss = verdicts.attributed(miss, why, _misreadings(why, call, evaluator))
+            differences = (miss.attribution or compared).differences
+            facts = side_by_side(compared.alignment, differences)
+            self.misses[miss.key] = with_calls(miss, differences=differences, comparison=facts)
 
 
-def _engine_differs(miss: Miss, value: float | None) -> Miss:
-    got, wanted = amount(value, binary=miss.binary), amount(miss.reference, binary=miss.binary)
-    return attrs.evolve(
-        miss,
-        category="engine_differs_from_reference",
-        blame="engine",
-        detail=f"the true situation gives {got}",
-        explanation=f"The engine differs from the reference: it gives {got} on the true household "
-        f"and the reference is {wanted}, so the model is not to blame.",
-    )
-
-
-def _with_attribution(miss: Miss, why: Attribution, misreadings: tuple[str, ...]) -> Miss:
-    explanation, detail, blame = why.explanation, miss.detail, why.blame
-    recorded, binary = miss.calls.tool_value, miss.binary
-    if recorded is not None and not hits(why.value, recorded, binary=binary):
-        note = (
-            f"the record has {amount(recorded, binary=binary)} where this engine gives "
-            f"{amount(why.value, binary=binary)}, so the run used another engine or other "
-            "conventions"
-        )
-        explanation = f"{explanation.removesuffix('.')}; {note}."
-        detail = "; ".join(filter(None, [detail, note]))
-        if hits(why.value, miss.reference, binary=binary):
-            blame = "engine"
-    return attrs.evolve(
-        with_calls(miss, misreadings=misreadings),
-        attribution=why,
-        blame=blame,
-        detail=detail,
-        explanation=" ".join([explanation, *misreadings]),
-    )
+def _misreadings(why: Attribution, call: Calculation, evaluator: Evaluator) -> tuple[str, ...]:
+    """Only the inputs of a repair are asked about: misreading any other changed nothing."""
+    causes = {name for repair in why.causes for name in repair}
+    inputs = sorted({d.input.rpartition(".")[2] for d in why.differences if d.name in causes})
+    if not inputs or not isinstance(evaluator, Reviewing):
+        return ()
+    try:
+        return tuple(evaluator.misreadings(call.arguments, inputs))
+    except ValueError:
+        # Another calculator accepted the call, and may have read it otherwise.
+        return ()

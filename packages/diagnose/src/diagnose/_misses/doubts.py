@@ -13,7 +13,6 @@ import attrs
 from diagnose._misses.miss import Diagnosis, Miss, OtherReading, Part
 from diagnose._protocols import Doubting, Evaluator, Household
 from diagnose._scores.hits import hits
-from diagnose._wording import amount
 
 #: By household and output.
 Doubts = Mapping[tuple[str, str], Sequence[OtherReading]]
@@ -61,7 +60,7 @@ def _doubted(miss: Miss, doubts: Sequence[OtherReading]) -> Miss:
     )
     explanation = (
         f"The prompt leaves this open: {taken.text} Another reading gives "
-        f"{amount(taken.value, binary=miss.binary)}, which is the model's answer."
+        f"{miss.say(taken.value)}, which is the model's answer."
     )
     marking = miss.marking and attrs.evolve(miss.marking, kind="", provision="", blame="board")
     return attrs.evolve(

@@ -146,13 +146,17 @@ class Miss:
         """The answer less the reference. Every effect and share has this sign."""
         return None if self.answer is None else round(self.answer - self.reference, 6)
 
+    def say(self, value: float | None) -> str:
+        """A value of this output in a sentence: an amount, or a yes or a no."""
+        return amount(value, binary=self.binary)
+
     @property
     def gap_in_words(self) -> str:
         """Such as "$374.83 too high" or "no, not yes". It is empty where there is no answer."""
         if self.gap is None:
             return ""
         if self.binary:
-            return f"{amount(self.answer, binary=True)}, not {amount(self.reference, binary=True)}"
+            return f"{self.say(self.answer)}, not {self.say(self.reference)}"
         return f"{amount(abs(self.gap))} too {'high' if self.gap > 0 else 'low'}"
 
     @property

@@ -30,7 +30,7 @@ _KINDS = {
 
 def parts_of(miss: Miss) -> tuple[Part, ...]:
     """A miss that nothing splits is one part, named after its category."""
-    if miss.marking and miss.finding != "unexplained" and (steps := miss.marking.steps):
+    if miss.marking and (steps := miss.marking.steps):
         return tuple(
             Part(
                 cause=step.cause,
@@ -53,9 +53,6 @@ def cause_of(difference: Difference) -> str:
 
 
 def _whole(miss: Miss) -> Part:
-    if miss.undiagnosed:
-        subject = f"not diagnosed: {miss.undiagnosed}"
-        return Part(cause="undiagnosed", blame="engine", subject=subject)
     if miss.category == "wrong_variable_or_period":
         instead = miss.calls.read_instead
         how = f"replaced by {instead}" if instead else "never calculated"

@@ -9,36 +9,32 @@ from collections.abc import Collection
 
 import attrs
 
-from diagnose._differences.situations import entity_of, is_amount, normal_form
+from diagnose._differences.situations import entity_of, is_amount
 from diagnose._misses.calculations import Calculation, calculations, fullest, made_for, main_call
-from diagnose._misses.categories import evidence_of
 from diagnose._misses.miss import Miss, with_calls
+from diagnose._misses.truth import Truth
 from diagnose._protocols import Describing, Evaluator, Household, Output
 from diagnose._records.record import Record
-from diagnose._repairs.attribution import output_of
 from diagnose._scores.hits import hits, is_right
-from diagnose._wording import amount
 
 
 def resolve_unread_output(
     miss: Miss, record: Record, household: Household, evaluator: Evaluator
 ) -> Miss:
     """Settle a `wrong_variable_or_period` miss. Any other is returned as it is."""
-    return resolve(miss, calculations(record, household), household, evaluator)
+    return resolve(miss, calculations(record, household), Truth(household, evaluator))
 
 
-def resolve(
-    miss: Miss, calls: list[Calculation], household: Household, evaluator: Evaluator
-) -> Miss:
+def resolve(miss: Miss, calls: list[Calculation], truth: Truth) -> Miss:
     if miss.category != "wrong_variable_or_period" or miss.answer is None:
         return miss
-    calls = made_for(miss.key, calls)
-    output, answer, main = output_of(household, miss.key), miss.answer, main_call(calls)
+    calls, evaluator = made_for(miss.key, calls), truth.evaluator
+    output, answer, main = truth.outputs[miss.key], miss.answer, main_call(calls)
     if main is None:
         why = "stands: no call computed any output, so there is no main situation to check"
         return attrs.evolve(miss, detail=why)
 
-    entities = () if output.binary else _entities(output, household, evaluator)
+    entities = () if output.binary else _entities(output, truth)
     holding = [call for call in calls if _holds(call, answer, entities)]
     checked = list(dict.fromkeys([main, *holding]))
     situations = [call.as_understood_by(evaluator) for call in checked]
@@ -56,15 +52,15 @@ def resolve(
             category="wrong_input_mapping",
             detail=f"read {miss.calls.read_instead or 'another variable'}, and the board's "
             "output is the same on that situation",
-            explanation=f"The model's situation gives {amount(values[best])}, not "
-            f"{amount(miss.reference)}.",
+            explanation=f"The model's situation gives {miss.say(values[best])}, not "
+            f"{miss.say(miss.reference)}.",
         )
         return with_calls(
             miss,
             tool_value=values[best],
             holding_board_values=listed,
             board_output_on_situation=values[best],
-            **evidence_of(best, "holds the submitted value"),
+            **best.evidence("holds the submitted value"),
         )
 
     right = is_right(values[main], miss.reference, miss.accepted, binary=output.binary)
@@ -72,7 +68,7 @@ def resolve(
         miss,
         detail=_why_it_stands(output, bool(holding), agreeing),
         explanation=f"{miss.explanation.removesuffix('.')}, which on its main situation is "
-        f"{amount(values[main], binary=output.binary)} and {'hits' if right else 'also misses'}.",
+        f"{miss.say(values[main])} and {'hits' if right else 'also misses'}.",
     )
     return with_calls(
         miss,
@@ -101,11 +97,11 @@ def _holds(call: Calculation, answer: float, entities: Collection[str]) -> bool:
     )
 
 
-def _entities(output: Output, household: Household, evaluator: Evaluator) -> set[str]:
+def _entities(output: Output, truth: Truth) -> set[str]:
+    evaluator, true = truth.evaluator, truth.situation
     if isinstance(evaluator, Describing):
         return {found.entity for found in map(evaluator.variable, output.variables) if found}
     # An evaluator with no catalogue shows a variable's entity by whom it gives values for.
-    true = normal_form(household.situation, household.year)
     values = evaluator.evaluate([true], list(output.variables))[0].values
     return {
         entity_of(table)

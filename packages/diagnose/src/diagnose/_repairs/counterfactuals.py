@@ -37,13 +37,12 @@ class Counterfactuals:
         return {names: self._outcomes[names].values[output.key] for names in sets}
 
     def _evaluate(self, sets: Sequence[Names]) -> None:
-        people = self.contrast.alignment.names[PEOPLE]
         situations = [self.contrast.situation(names) for names in sets]
         evaluations = self._evaluator.evaluate(situations, self._variables)
         for names, situation, evaluation in zip(sets, situations, evaluations, strict=True):
             values, failed = {}, set()
             for output in self._outputs:
-                person = people[output.person] if output.person else None
+                person = self.contrast.alignment.name_of(output.person)
                 values[output.key] = output.read(evaluation.values, person)
                 if values[output.key] is None and (person is None or person in situation[PEOPLE]):
                     failed.add(output.key)
@@ -78,4 +77,4 @@ class Counterfactuals:
         """How many computed variables these differences set or unset."""
         fixes = [self.contrast.fixes[name] for name in names]
         toggled = (fix.variables for fix in fixes if fix.difference.kind != "wrong_value")
-        return sum(bool(is_computed(self._evaluator, v)) for v in frozenset().union(*toggled))
+        return sum(is_computed(self._evaluator, v) for v in frozenset().union(*toggled))
