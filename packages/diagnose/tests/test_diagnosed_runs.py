@@ -76,6 +76,39 @@ def test_a_reference_is_suspect_where_different_makers_agree():
     assert (suspect.agreeing, suspect.why) == (("gpt-6", "x/claude-5"), f"why {FEDERAL}")
 
 
+@pytest.mark.parametrize(
+    ("models", "makers"),
+    [
+        (("baseline", "tuned"), None),
+        (("gpt-6", "our-tuned-4o"), None),
+        (("claude-5", "bedrock/us.anthropic.next"), None),
+        (("mistral-large", "devstral-2"), None),
+        (("o4", "together/DeepSeek-V4"), "by 2 makers"),
+        (("gpt-6", "claude-5", "tuned"), "by at least 2 makers"),
+    ],
+)
+def test_a_name_that_tells_no_maker_counts_as_none(models, makers):
+    found = suspects(HOME, FEDERAL, dict.fromkeys(models, 4_444))
+    assert [makers in each.reason for each in found] == ([True] if makers else [])
+
+
+def test_causes_say_how_much_of_the_board_they_cover():
+    whole = scored("gpt-6", HOME, *OLD_DEDUCTION)
+    (own,) = whole.board.households
+    households = [own, SimpleNamespace(**vars(own) | {"id": "s2"})]
+    board = SimpleNamespace(**vars(whole.board) | {"households": households})
+    records = [answered(each, *OLD_DEDUCTION, model="claude-5") for each in households]
+    part, both = score_run(whole.run, board), score_run(Run(path=Path("c"), records=records), board)
+
+    def coverage(*runs):
+        summary = diagnose_runs(runs, ToyReturn()).summary
+        columns, (row,) = diagnosis_tables(summary, runs)["causes.csv"]
+        return dict(zip(columns, row, strict=True)).get("coverage")
+
+    assert (coverage(both), coverage(part)) == (None, "1 of 2 households")
+    assert coverage(part, both) == "gpt-6: 1 of 2 households; claude-5: 2 of 2 households"
+
+
 def test_runs_that_were_diagnosed_apart_have_the_same_suspects():
     """A right answer in another arm hides none of them."""
     runs = [scored(model, POOR, "snap", 1_234.56) for model in ("gpt-6", "claude-5")]

@@ -13,11 +13,15 @@ from diagnose._diagnoses.diagnosed_run import (
     diagnose_runs,
 )
 from diagnose._diagnoses.keeping import current_diagnoses, write_diagnoses, write_diagnosis
-from diagnose._diagnoses.reading import read_diagnosis
-from diagnose._diagnoses.summary import DiagnosisSummary, LuckCount, shared_causes, shared_suspects
+from diagnose._diagnoses.summary import (
+    DiagnosisSummary,
+    LuckCount,
+    read_diagnosis,
+    shared_causes,
+    shared_suspects,
+)
 from diagnose._diagnoses.suspects import SuspectReference
-from diagnose._diagnoses.tables import diagnosis_tables
-from diagnose._diagnoses.tidy import write_parts
+from diagnose._diagnoses.tables import diagnosis_tables, write_parts
 from diagnose._differences.differences import Difference as InputDifference
 from diagnose._differences.side_by_side import ComparedFact
 from diagnose._explanations.marking import Figure, Marking

@@ -9,7 +9,7 @@ from typing import cast
 import attrs
 
 from diagnose._diagnoses.causes import Cause, priced, rank_across, rank_causes
-from diagnose._diagnoses.stamps import diagnoser, fingerprint_of, records_digest
+from diagnose._diagnoses.stamps import stamps
 from diagnose._diagnoses.summary import DiagnosisSummary, LuckCount
 from diagnose._diagnoses.suspects import SuspectReference, find_suspects
 from diagnose._engine_trouble import EngineTrouble, guarded
@@ -133,7 +133,7 @@ def diagnose_runs(
                     households=own,
                     causes=tuple(rank_causes(own, run.score)),
                     damaged=(*run.damaged, *damaged),
-                    engine_fingerprint=fingerprint_of(evaluator),
+                    engine_fingerprint=getattr(evaluator, "fingerprint", None),
                 )
             )
     finally:
@@ -190,8 +190,5 @@ def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:
         absent_rows=sum(absent_rows(each.run, asked) for each in scored),
         damaged=tuple(message for run in runs for message in run.damaged),
         undiagnosed=tuple(sorted(troubles)),
-        board_identity=scored[0].board.identity,
-        records_digest=records_digest(scored),
-        engine_fingerprint=runs[0].engine_fingerprint,
-        diagnoser=diagnoser(),
+        **stamps(scored, runs[0].engine_fingerprint),
     )

@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from diagnose._diagnoses.diagnosed_run import DiagnosedRuns, diagnose_runs
-from diagnose._diagnoses.reading import read_diagnosis
-from diagnose._diagnoses.summary import DiagnosisSummary
-from diagnose._diagnoses.tables import diagnosis_tables
-from diagnose._diagnoses.tidy import write_parts
+from diagnose._diagnoses.summary import DiagnosisSummary, read_diagnosis
+from diagnose._diagnoses.tables import tables_of, write_parts
 from diagnose._explanations.explaining import may_try
 from diagnose._explanations.readings import Reader, Reading
 from diagnose._explanations.readings_file import stored_readings, updated, write_readings
@@ -59,7 +57,8 @@ def current_diagnoses(
 def write_diagnosis(folder: Path, summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> None:
     """Write diagnosis.json, its tables, its readings and its witnesses."""
     require_outside_boards(folder / _FILE)
-    for name, (columns, rows) in diagnosis_tables(summary, runs).items():
+    content = summary.as_json()
+    for name, (columns, rows) in tables_of(summary, content, runs).items():
         write_csv(folder / name, columns, rows, simulated=summary.simulated)
     write_parts(folder, [(run, summary) for run in runs])
     witnesses = (json.dumps(miss.witness) + "\n" for miss in summary.misses if miss.witness)
@@ -68,7 +67,7 @@ def write_diagnosis(folder: Path, summary: DiagnosisSummary, runs: Sequence[Scor
     kept = [reading for reading in stored_readings(folder) if reading.miss in waiting]
     write_readings(folder, [*summary.readings, *kept])
     # Last, so that tables which a crash left behind are never taken for current.
-    write_json(folder / _FILE, summary.as_json())
+    write_json(folder / _FILE, content)
 
 
 def _if_current(

@@ -5,17 +5,22 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from diagnose._protocols import Evaluator
 from diagnose._scores.scored_run import ScoredRun
 
 
-def fingerprint_of(evaluator: Evaluator) -> str | None:
-    """What the evaluator calls its engine and law, if it says."""
-    return getattr(evaluator, "fingerprint", None)
+def stamps(runs: Sequence[ScoredRun], engine_fingerprint: str | None) -> dict[str, Any]:
+    """The last four fields of a `DiagnosisSummary`."""
+    return {
+        "board_identity": runs[0].board.identity,
+        "records_digest": _records_digest(runs),
+        "engine_fingerprint": engine_fingerprint,
+        "diagnoser": _diagnoser(),
+    }
 
 
-def records_digest(runs: Sequence[ScoredRun]) -> str:
+def _records_digest(runs: Sequence[ScoredRun]) -> str:
     """A hash of all that a diagnosis reads of these runs, wherever they were read from."""
     digest = hashlib.sha256()
     for scored in runs:
@@ -35,7 +40,7 @@ def records_digest(runs: Sequence[ScoredRun]) -> str:
 
 
 @functools.cache
-def diagnoser() -> str:
+def _diagnoser() -> str:
     """A hash of this package's code, but for its pages. A correction may keep the version."""
     root, digest = Path(__file__).parents[1], hashlib.sha256()
     for path in sorted(root.rglob("*")):

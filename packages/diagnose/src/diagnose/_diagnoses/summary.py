@@ -1,26 +1,32 @@
-"""The diagnosis of one or more runs, and the layout in which diagnosis.json holds it."""
+"""The diagnosis of one or more runs, which is what diagnosis.json holds."""
 
+import functools
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from diagnose._diagnoses import layout
 from diagnose._diagnoses.causes import Cause, rank_across
-from diagnose._diagnoses.stamps import diagnoser, fingerprint_of, records_digest
+from diagnose._diagnoses.stamps import stamps
 from diagnose._diagnoses.suspects import SuspectReference, find_suspects
-from diagnose._explanations.marking import Marking
 from diagnose._explanations.readings import Reading
+from diagnose._legacy import upgrade_diagnosis
 from diagnose._misses.miss import Diagnosis, Miss
 from diagnose._protocols import Evaluator
-from diagnose._repairs.attribution import Attribution
+from diagnose._records.reading import load_json
+from diagnose._records.record import RecordError, RunError
 from diagnose._scores.scored_run import ScoredRun
 
-FORMAT = 2
+if TYPE_CHECKING:
+    import cattrs
 
-_NO_EVIDENCE = dict.fromkeys([*attrs.fields_dict(Attribution), *attrs.fields_dict(Marking)])
-# A derivation is stored once for all models, and a situation is in the record.
-_NOT_IN_A_ROW = ("key", "calls", "attribution", "marking", "why", "situation", "engine_value")
+_FORMAT = 2
+# These follow from the misses, and are stored for those who read the file by other means.
+_COUNTS = ("label", "households", "categories", "findings")
 
 
 @attrs.frozen(kw_only=True)
@@ -97,49 +103,45 @@ class DiagnosisSummary:
 
     def holds_for(self, scored: ScoredRun, evaluator: Evaluator) -> bool:
         """Whether it is whole, and of these answers, this board, this engine and this code."""
-        return (
-            not self.undiagnosed
-            and self.diagnoser == diagnoser()
-            and self.board_identity == scored.board.identity
-            and self.records_digest == records_digest([scored])
-            and self.engine_fingerprint == fingerprint_of(evaluator)
-        )
+        now = stamps([scored], getattr(evaluator, "fingerprint", None))
+        return not self.undiagnosed and all(getattr(self, name) == now[name] for name in now)
 
     def as_json(self) -> dict[str, Any]:
-        """The content of diagnosis.json, in which each miss and its evidence are one flat row."""
-        fields = attrs.asdict(self, filter=lambda f, _: f.name not in ("diagnoses", "causes"))
+        """The content of diagnosis.json."""
         return {
-            "format": FORMAT,
-            "label": self.label,
-            "households": self.households,
-            "categories": self.categories,
-            "findings": self.findings,
-            **fields,
-            "causes": [self._cause_row(cause) for cause in self.causes],
-            "misses": [{"id": self._id(miss), **_miss_row(miss)} for miss in self.misses],
-            "fidelity": [_household_row(diagnosis) for diagnosis in self.diagnoses],
+            "format": _FORMAT,
+            **{name: getattr(self, name) for name in _COUNTS},
+            **attrs.asdict(self, filter=lambda f, _: f.name not in ("diagnoses", "causes")),
+            "causes": [layout.cause_row(cause, self._id) for cause in self.causes],
+            "misses": [{"id": self._id(miss), **layout.miss_row(miss)} for miss in self.misses],
+            "fidelity": list(map(layout.household_row, self.diagnoses)),
             "why": {m.id: m.marking.why for m in self.misses if m.marking and m.marking.why},
         }
 
     def _id(self, miss: Miss) -> str:
         return f"{miss.model}:{miss.id}" if len(self.models) > 1 else miss.id
 
-    def _cause_row(self, cause: Cause) -> dict[str, Any]:
-        return {
-            "cause": cause.name,
-            "label": cause.label,
-            "blame": cause.blame,
-            "kind": cause.kind,
-            "provision": cause.provision,
-            "gain": cause.gain,
-            "score_cost": cause.score_cost,
-            "mended": None if cause.gain is None else len(cause.mended),
-            "misses": len(cause.misses),
-            "households": cause.households,
-            "models": len(cause.models),
-            "miss_ids": [self._id(miss) for miss in cause.misses],
-            "mended_ids": [self._id(miss) for miss in cause.mended],
-        }
+
+def read_diagnosis(path: str | os.PathLike[str]) -> DiagnosisSummary:
+    """Read a diagnosis.json of this or any earlier release. Raises `RunError`."""
+    import cattrs
+
+    try:
+        content = upgrade_diagnosis(load_json(Path(path), _FORMAT))
+        summary = _converter().structure(layout.nested(content), DiagnosisSummary)
+        wrong = [name for name in _COUNTS if content[name] != getattr(summary, name)]
+        if not wrong:
+            return summary
+        problem = f"its misses contradict its {wrong[0]}"
+    except RecordError as error:
+        raise RunError(str(error)) from error
+    except cattrs.BaseValidationError as error:
+        problem = cattrs.transform_error(error)[0]
+    except KeyError as error:
+        problem = f"it lacks {error}"
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        problem = str(error)
+    raise RunError(f"{path} is damaged: {problem}. `pilot diagnose` writes it again.")
 
 
 def shared_causes(summaries: Sequence[DiagnosisSummary]) -> list[Cause]:
@@ -153,22 +155,8 @@ def shared_suspects(runs: Sequence[tuple[ScoredRun, DiagnosisSummary]]) -> list[
     return find_suspects([scored for scored, _ in runs], misses)
 
 
-def _miss_row(miss: Miss) -> dict[str, Any]:
-    own = attrs.asdict(miss, filter=lambda field, _: field.name != "readings")
-    evidence = own["attribution"] or own["marking"] or {"gap": miss.gap}
-    row = {**_NO_EVIDENCE, **evidence, **own["calls"], **own, "variable": miss.key}
-    row["readings"] = [each.as_json() for each in miss.marking.readings] if miss.marking else None
-    return {name: value for name, value in row.items() if name not in _NOT_IN_A_ROW}
+@functools.cache
+def _converter() -> "cattrs.Converter":
+    from cattrs.preconf.json import make_converter
 
-
-def _household_row(diagnosis: Diagnosis) -> dict[str, Any]:
-    return {
-        "model": diagnosis.model,
-        "scenario_id": diagnosis.scenario_id,
-        "compared": diagnosis.differences is not None,
-        "differences": [attrs.asdict(each) for each in diagnosis.differences or ()],
-        "misses": len(diagnosis.misses),
-        "lucky_outputs": diagnosis.lucky,
-        "exposed_outputs": diagnosis.exposed,
-        "undiagnosed": diagnosis.undiagnosed,
-    }
+    return make_converter()

@@ -26,22 +26,25 @@ Ground = Literal["agreement", "convention", "assumed_input"]
 # Models agree on a zero or a no for any number of reasons, so there nearly all of them must.
 _NEARLY_ALL = 0.9
 _MOST_NAMED = 6
-# Makers with models of several names. Any other model's maker is taken to be its first word.
+# The names that tell a model's maker. A model with none of them may be anyone's, under an alias.
 _MAKERS = {
-    name: maker
-    for maker, names in {
-        "openai": "gpt o chatgpt codex",
-        "anthropic": "claude opus sonnet haiku",
-        "google": "gemini gemma",
-        "xai": "grok",
-        "meta": "llama muse",
-        "mistral": "mixtral magistral ministral devstral codestral",
-        "alibaba": "qwen qwq",
-        "moonshot": "kimi",
-        "zhipu": "glm",
-    }.items()
-    for name in names.split()
+    "openai": "gpt o chatgpt codex",
+    "anthropic": "claude opus sonnet haiku",
+    "google": "gemini gemma",
+    "xai": "grok",
+    "meta": "llama muse",
+    "mistral": "mixtral magistral ministral devstral codestral",
+    "alibaba": "qwen qwq",
+    "moonshot": "kimi",
+    "zhipu": "glm",
+    "deepseek": "",
+    "minimax": "",
+    "amazon": "nova",
+    "microsoft": "phi",
+    "nvidia": "nemotron",
+    "cohere": "",
 }
+_MAKER_OF = {name: maker for maker, names in _MAKERS.items() for name in (maker, *names.split())}
 
 
 @attrs.frozen(kw_only=True)
@@ -73,7 +76,7 @@ class SuspectReference:
 @attrs.frozen
 class _Answer:
     run: str
-    maker: str
+    maker: str | None
     arm: str
     value: float
     row: ScoredRow
@@ -81,10 +84,14 @@ class _Answer:
     is_old_law: bool
 
 
-def maker_of(model: str) -> str:
+def _maker_of(model: str) -> str | None:
     """A model's maker, from its name after any `vendor/`: a vendor may serve another's model."""
-    words = re.findall("[a-z]+", model.rpartition("/")[2].lower()) or [model]
-    return next((_MAKERS[word] for word in words[:2] if word in _MAKERS), words[0])
+    words = re.findall(r"\bo(?=\d)|[a-z]{2,}", model.rpartition("/")[2].lower())
+    return next(filter(None, map(_MAKER_OF.get, words)), None)
+
+
+def _makers(answers: Iterable[_Answer]) -> int:
+    return len({each.maker for each in answers} - {None})
 
 
 def find_suspects(runs: Sequence[ScoredRun], misses: Iterable[Miss]) -> list[SuspectReference]:
@@ -94,7 +101,7 @@ def find_suspects(runs: Sequence[ScoredRun], misses: Iterable[Miss]) -> list[Sus
     """
     answers: dict[tuple[str, str], list[_Answer]] = defaultdict(list)
     for name, scored in sorted(zip(_names(runs), runs, strict=True), key=lambda pair: pair[0]):
-        maker, arm = maker_of(scored.run.model), scored.run.arm
+        maker, arm = _maker_of(scored.run.model), scored.run.arm
         old = {each.id: getattr(each, "old_references", {}) for each in scored.board.households}
         for row in scored.score.rows:
             if row.answer is not None:
@@ -182,7 +189,7 @@ def _agreeing(answers: Sequence[_Answer]) -> list[_Answer]:
     for value in sorted({each.value for each in wrong}):
         group = [each for each in wrong if hits(each.value, value, binary=binary)]
         needed = _NEARLY_ALL * len(answers) if binary or hits(value, 0.0) else 0
-        if len({each.maker for each in group}) > 1 and len(group) >= needed:
+        if _makers(group) > 1 and len(group) >= needed:
             groups.append(group)
     return max(groups, key=len, default=[])
 
@@ -190,7 +197,9 @@ def _agreeing(answers: Sequence[_Answer]) -> list[_Answer]:
 def _agreement(
     agreeing: Sequence[_Answer], answered: int, value: float, contrary: Sequence[_Answer]
 ) -> str:
-    row, makers = agreeing[0].row, len({each.maker for each in agreeing})
+    row, makers = agreeing[0].row, str(_makers(agreeing))
+    if not all(each.maker for each in agreeing):
+        makers = f"at least {makers}"
     said = functools.partial(amount, binary=row.binary)
     sentences = [
         f"In arm {agreeing[0].arm}, {len(agreeing)} of {plural(answered, 'run')}, by {makers} "

@@ -1,13 +1,22 @@
-"""A diagnosis as tables. In them, lists and objects are JSON, and `null` means not applicable."""
+"""A diagnosis as tables.
+
+In parts.csv every cell is one value or is empty. In the others, lists and objects are JSON, and
+`null` means not applicable.
+"""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
 
+from diagnose._diagnoses.causes import cause_name
 from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._diagnoses.suspects import SuspectReference
+from diagnose._files import write_csv
+from diagnose._misses.miss import Miss
 from diagnose._scores.scored_run import ScoredRun
 
 Table = tuple[Sequence[str], list[list[object]]]
@@ -21,35 +30,81 @@ _POLICYBENCH_COLUMNS = (
 _OUR_COLUMNS = (
     "minimal_repairs,search_complete,dollar_shares,shares_sampled,gap,explanation,read_instead,"
     "ambiguous,blame,score_cost,call_index,witness_line,witness,"
-    "model,finding,steps,remainder,chance,conventions,figures,others,test,mistakes"
+    "model,finding,steps,remainder,chance,conventions,figures,others,test,mistakes,"
+    "kind,provision,follows,reader"
 )
-_OF_THE_LARGEST_PART = ("kind", "provision", "follows", "reader")
 _CAUSE_COLUMNS = "cause,label,blame,score_cost,misses,households,models,kind,provision,mended,gain"
 _FIDELITY_COLUMNS = (
     "scenario_id,misses,model_differences,board_differences,lucky_answers,differences,"
     "lucky_outputs,input_diff,exposed_answers,exposed_outputs,model"
 )
+_OF_A_MISS = (
+    "scenario_id,state,variable,program,answer,reference,gap,category,finding,follows,reader"
+)
+_OF_A_PART = "part,cause,blame,kind,provision,effect,mends,gain,score_cost"
 
 
 def diagnosis_tables(summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> dict[str, Table]:
     """The columns and rows of each CSV file of `pilot diagnose`, by its name."""
-    stored, suspects = summary.as_json(), list(attrs.fields_dict(SuspectReference))
-    columns = [*f"{_POLICYBENCH_COLUMNS},{_OUR_COLUMNS}".split(","), *_OF_THE_LARGEST_PART]
-    misses = (
-        row | {name: getattr(miss, name) for name in _OF_THE_LARGEST_PART}
-        for miss, row in zip(summary.misses, stored["misses"], strict=True)
-    )
+    return tables_of(summary, summary.as_json(), runs)
+
+
+def tables_of(
+    summary: DiagnosisSummary, content: Mapping[str, Any], runs: Sequence[ScoredRun]
+) -> dict[str, Table]:
+    """`content` is the summary as JSON."""
+    misses = _misses(zip(summary.misses, content["misses"], strict=True), runs)
+    causes, coverage = _CAUSE_COLUMNS, _coverage(runs)
+    if coverage:
+        causes += ",coverage"
+    suspects = ",".join(attrs.fields_dict(SuspectReference))
     return {
-        "misses.csv": _table(columns, _misses(misses, runs)),
-        "causes.csv": _table(_CAUSE_COLUMNS.split(","), stored["causes"]),
-        "suspect_references.csv": _table(suspects, stored["suspects"]),
-        "situation_fidelity.csv": _table(
-            _FIDELITY_COLUMNS.split(","), map(_fidelity, stored["fidelity"])
-        ),
+        "misses.csv": _table(f"{_POLICYBENCH_COLUMNS},{_OUR_COLUMNS}", misses),
+        "causes.csv": _table(causes, (row | {"coverage": coverage} for row in content["causes"])),
+        "suspect_references.csv": _table(suspects, content["suspects"]),
+        "situation_fidelity.csv": _table(_FIDELITY_COLUMNS, map(_fidelity, content["fidelity"])),
     }
 
 
-def _table(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Table:
+def write_parts(folder: Path, diagnosed: Sequence[tuple[ScoredRun, DiagnosisSummary]]) -> None:
+    """Write one parts.csv for the runs, each of which is given with a summary that holds it."""
+    within = os.path.commonpath([scored.run.path.resolve() for scored, _ in diagnosed])
+    rows = []
+    for scored, summary in diagnosed:
+        run, place = scored.run, scored.run.path.resolve().relative_to(within).as_posix()
+        mended = {(c.name, c.blame, m.model, m.id) for c in summary.causes for m in c.mended}
+        for miss in (each for each in summary.misses if each.model == scored.label):
+            about = [scored.label, run.model, run.arm, place]
+            about += [getattr(miss, name) for name in _OF_A_MISS.split(",")]
+            rows += [[*about, *part] for part in _parts(miss, mended)]
+    columns = f"label,model,arm,run,{_OF_A_MISS},{_OF_A_PART}".split(",")
+    simulated = any(scored.simulated for scored, _ in diagnosed)
+    write_csv(folder / "parts.csv", columns, rows, simulated=simulated)
+
+
+def _parts(miss: Miss, mended: Container[object]) -> Iterator[list[object]]:
+    causes = [(cause_name(miss, part), part.blame) for part in miss.parts]
+    for number, (part, cause) in enumerate(zip(miss.parts, causes, strict=True), 1):
+        effect = part.effect if cause[0] else None
+        mends = (*cause, miss.model, miss.id) in mended
+        # Parts with one cause share its gain, so that the column sums to the table of causes.
+        gain = miss.score_cost / causes.count(cause) if mends else 0.0
+        cost = miss.score_cost * part.fraction
+        yield [number, *cause, part.kind, part.provision, effect, mends, gain, cost]
+
+
+def _coverage(runs: Sequence[ScoredRun]) -> str:
+    """The "n of N" of the runs, unless each has all of the board. No cause names a household."""
+    summaries = [run.summary for run in runs]
+    if all(each.households == each.board_households and not each.absent_rows for each in summaries):
+        return ""
+    if len({each.coverage for each in summaries}) == 1:
+        return summaries[0].coverage
+    return "; ".join(f"{run.label}: {run.summary.coverage}" for run in runs)
+
+
+def _table(header: str, rows: Iterable[Mapping[str, Any]]) -> Table:
+    columns = header.split(",")
     return columns, [[_cell(row.get(column)) for column in columns] for row in rows]
 
 
@@ -57,13 +112,15 @@ def _cell(value: object) -> object:
     return json.dumps(value) if value is None or isinstance(value, list | tuple | dict) else value
 
 
-def _misses(rows: Iterable[dict[str, Any]], runs: Sequence[ScoredRun]) -> Iterator[dict[str, Any]]:
+def _misses(
+    misses: Iterable[tuple[Miss, dict[str, Any]]], runs: Sequence[ScoredRun]
+) -> Iterator[dict[str, Any]]:
     by_label = {run.label: run for run in runs}
     records = {(run.label, record.scenario_id): record for run in runs for record in run.records}
     witnesses = 0
-    for row in rows:
-        record = records[row["model"], row["scenario_id"]].about(row["variable"])
-        before = by_label[row["model"]].baseline_row(row["scenario_id"], row["variable"])
+    for miss, row in misses:
+        record = records[miss.model, miss.scenario_id].about(miss.key)
+        before = by_label[miss.model].baseline_row(miss.scenario_id, miss.key)
         witnesses += bool(row["witness"])
         yield row | {
             "arm1": "" if before is None or before.answer is None else before.answer,
@@ -74,6 +131,7 @@ def _misses(rows: Iterable[dict[str, Any]], runs: Sequence[ScoredRun]) -> Iterat
             "answering_call": row["answering_call_role"],
             "call_index": row["answering_call"],
             "input_diff": None if row["answering_call"] is None else row["differences"],
+            **{name: getattr(miss, name) for name in ("kind", "provision", "follows", "reader")},
             "witness_line": witnesses if row["witness"] else None,
         }
 
