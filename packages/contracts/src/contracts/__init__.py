@@ -11,9 +11,8 @@ from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
 from contracts._directory.cell_start import CellStart, CellSummary
+from contracts._directory.checks import contradictions, cost_problems
 from contracts._directory.contents import DirectoryContents, last_budget, read_directory
-from contracts._directory.contradictions import contradictions
-from contracts._directory.costs import cost_problems
 from contracts._directory.files import claimed, read_stored, write_json, write_whole
 from contracts._directory.places import CellRecord, folder_name
 from contracts._directory.run import Replayed, RunDirectory
@@ -23,12 +22,12 @@ from contracts._providers.formats.adapter import RequestSettings
 from contracts._providers.provider import Exchange, Provider
 from contracts._providers.single_request import Departure, SingleRequest, single_request
 from contracts._reply_text import read_answers
-from contracts._run.cell import Cell, RunResult
-from contracts._run.journal.reading import JournalContents, read_journal
-from contracts._run.journal.tally import Tally
+from contracts._run.cell import Cell, RunResult, StudyResult
+from contracts._run.journal.reading import Tally
+from contracts._run.journal.replay import JournalContents, read_journal
 from contracts._run.journal.transcript import Transcript
 from contracts._run.preview import Preview, preview
-from contracts._run.running import StudyResult, check_ready, run_study, run_tasks
+from contracts._run.running import check_ready, run_study, run_tasks
 from contracts._run.throttle import Rate
 from contracts._settings import Rule, read_settings
 

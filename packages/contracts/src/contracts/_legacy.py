@@ -4,7 +4,7 @@ The first release's journal holds only a hash of each task, and nothing of whose
 are taken from the files beside it, and a replay checks each task against its hash.
 
 Journals are replayed by the rules under which they were written, so that what was paid for stays as
-it was. `why_not_the_models` then says which of their outcomes cannot stand under today's.
+it was. `look_again` then says which of their outcomes cannot stand under today's.
 """
 
 import re
@@ -29,9 +29,13 @@ from contracts._providers.outgoing import Outgoing
 from contracts._providers.reasoning import split_reasoning
 from contracts._providers.signs import ending_of
 from contracts._providers.verdict import judge
+from contracts._run.journal.events import Halted
+from contracts._run.journal.progress import Progress
 
 Json = Mapping[str, Any]
 
+# The first release had no JSON mode.
+USUAL_SETTINGS = {"json_mode": False}
 _STORED_ERROR = re.compile(r"HTTP (\d+)(?: ([^:]+))?: ?(.*)", re.DOTALL)
 
 
@@ -120,6 +124,30 @@ def _first_of_each(entry: Value) -> Value:
     for name, value in entry.members:
         members.setdefault(name, _first_of_each(value))
     return Object(tuple(members.items()), entry.closed)
+
+
+def read_as_stored(progress: Progress) -> None:
+    """Have a task's latest conversation read answers as the release that began it did."""
+    if not (conversation := progress.attempt.conversation).turns:
+        conversation.answers = FirstWordSheet(progress.task.questions)
+
+
+def look_again(progress: Progress, edition: int) -> None:
+    """Judge an attempt of an earlier release by what is recognised now."""
+    attempt = progress.attempt
+    failure = attempt.failures[-1] if attempt.failures and attempt.halt else None
+    if reason := why_not_the_models(attempt.conversation):
+        attempt.is_void = True
+    elif failure and failure.kind == "context_overflow" and attempt.size_to_lower:
+        reason = "The card asked for more than the model's window holds."
+    elif failure and progress.stands and edition == 1:
+        reason = why_not_the_models_error(failure.kind, failure.message)
+    if reason:
+        progress.reopened = reason
+        attempt.halt = Halted(task=progress.task.id, status="provider_error", error=reason)
+    sheet = attempt.conversation.answers
+    if isinstance(sheet, FirstWordSheet) and not (attempt.is_void or progress.stands):
+        attempt.conversation.answers = sheet.to_go_on_with()
 
 
 def why_not_the_models(conversation: Conversation) -> str | None:

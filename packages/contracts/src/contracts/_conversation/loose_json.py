@@ -11,8 +11,8 @@ import re
 from attrs import frozen
 
 _DEEPEST = 40
-_SPACE = re.compile(r"\s*")
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)(")?', re.DOTALL)
+_SPACE = re.compile(r"\s*(?=(.?))")
+_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)(")?', re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:(["\\/bfnrt]|u[0-9a-fA-F]{4})|)')
 _BARE = re.compile(r'[^"{}\[\]]*')
 _COLON = re.compile(r"\s*:\s*")
@@ -101,6 +101,8 @@ class Reader:
 
     def _string(self) -> tuple[str, bool]:
         found = self._take(_STRING)
+        if "\\" not in found[1]:
+            return found[1], found[2] is not None
         # Models write "\$" and the like; a backslash that starts no escape is dropped.
         body = _ESCAPE.sub(lambda escape: escape[0] if escape[1] else "", found[1])
         return json.loads(f'"{body}"', strict=False), found[2] is not None
@@ -116,8 +118,7 @@ class Reader:
         return None if value == "null" else value
 
     def _next(self) -> str:
-        self._take(_SPACE)
-        return self.text[self.position : self.position + 1]
+        return self._take(_SPACE)[1]
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str]:
         found = pattern.match(self.text, self.position)

@@ -85,7 +85,7 @@ class Conversation:
         self.answers = AnswerSheet(task.questions)
         self.pending: dict[int, ToolCall] = {}
         self.tool_turns = 0
-        self.repair_rounds = 0
+        self.reminders = 0
         self.status: Ending | None = None
 
     @property
@@ -185,14 +185,14 @@ class Conversation:
 
     @property
     def _kind(self) -> TurnKind:
-        if self.repair_rounds:
+        if self.reminders:
             return "repair"
         forced_from_the_start = self._must_call and not self._has_means
         return "forced_answer" if self.cap_hit or forced_from_the_start else "open"
 
     @property
     def _answer_is_due(self) -> bool:
-        is_reminded_by_tool = self._card.contract == "tool" and self.repair_rounds > 0
+        is_reminded_by_tool = self._card.contract == "tool" and self.reminders > 0
         return self.cap_hit or is_reminded_by_tool or not self._has_means
 
     @property
@@ -260,10 +260,10 @@ class Conversation:
     def _judge_answers(self) -> None:
         if not (outstanding := self.answers.outstanding):
             self.status = "complete"
-        elif self.repair_rounds >= self._limits.repair_rounds:
+        elif self.reminders >= self._limits.repair_rounds:
             self.status = "incomplete"
         elif self._turns_spent < self._limits.turns:
-            self.repair_rounds += 1
+            self.reminders += 1
             self._say(wording.reminder(self._card.contract, outstanding))
 
     def _nudge(self) -> None:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,13 @@ from attrs import asdict, evolve, field, frozen
 
 from contracts._cards.access import server_of
 from contracts._conversation.tasks import Task
-from contracts._directory.contents import STUDY_FILE
 from contracts._directory.files import FORMAT, remove_drafts, write_json
 from contracts._directory.places import CellRecord, one_form
-from contracts._directory.run import RunDirectory
+from contracts._directory.run import RunDirectory, Traces, read_record
 from contracts._errors import ContractsError
-from contracts._run.cell import Cell, RunResult
+from contracts._run.cell import Cell, Resumed, RunResult
 from contracts._run.journal.spare import Spare
-from contracts._run.journal.transcript import Transcript
+from contracts._run.journal.transcript import Transcript, record_of
 
 
 @frozen(kw_only=True)
@@ -59,36 +59,55 @@ class CellStart:
     ----------
     record
         The cell's names and place, with its spend before this start.
-    least_spent
-        The same, with a spend that no later reading of the journal can fall below.
+    least_spent_usd
+        A spend that no later reading of the journal can fall below.
     before
         What its journal holds so far.
     """
 
-    def __init__(self, cell: Cell, folder: Path, record: CellRecord) -> None:
+    def __init__(
+        self,
+        cell: Cell,
+        folder: Path,
+        record: CellRecord,
+        *,
+        budget_usd: float | None,
+        study: str | None,
+        on_spend: Callable[[float], object],
+    ) -> None:
         self.directory = directory = RunDirectory(folder / record.path)
-        fields = {**cell.record_fields, **cell.conditions}
-        self.cell = evolve(cell, journal=directory.journal, record_fields=fields)
+        self._given, self._on_spend = cell, on_spend
+        self._budget_usd, self._study = budget_usd, study
+        self._stamp: str | None = None
+        self.cell = evolve(
+            cell,
+            journal=directory.journal,
+            record_fields={**cell.record_fields, **cell.conditions},
+            on_start=self._write_manifest,
+            on_transcript=self._write_record,
+        )
         stored = directory.stored_records()
-        manifest = next(reversed(directory.stored_manifests().values()), {})
         if stored and not directory.has_journal and not record.spent_usd:
             raise ContractsError(
                 f"{directory.path} holds records without their journal, so a run there would "
                 "overwrite them and forget their cost. Put the journal back, or use a new folder."
             )
-        traces = directory.traces({STUDY_FILE: record.spent_usd})
+        traces = Traces(directory, record.spent_usd)
         # Other conditions make other tasks, which the replay refuses without naming the cause.
-        self._require_same(manifest, is_paid=any(each.get("turns") for each in stored.values()))
-        self.before = before = self.cell.check()
+        has_turns = any(each.get("turns") for each in stored.values())
+        self._require_same(directory.last_manifest(), is_paid=has_turns)
+        self.resumed = Resumed(self.cell)
+        self.before = before = self.resumed.before
         is_paid = bool(before.spent_usd) or any(each.stands for each in before.transcripts)
         # A power cut can leave no manifest, and the first release's journal has no fields.
         heading = before.record_fields or next(filter(None, stored.values()), {})
         self._require_same(heading, is_paid=is_paid)
+        self._latest = {each.task_id: each for each in (*before.transcripts, *before.unfinished)}
         traces.require_in(before, self._replies_lost(stored))
         self.record = evolve(record, spent_usd=before.spent_usd)
         # Replies that a full disk left beside the journal count at their worst until it has them.
-        self.least_spent = record if Spare(directory.journal).kept() else self.record
-        self._stamp: str | None = None
+        self._is_settled = not Spare(directory.journal).kept()
+        self.least_spent_usd = before.spent_usd if self._is_settled else record.spent_usd
 
     @property
     def due(self) -> list[Task]:
@@ -110,54 +129,28 @@ class CellStart:
             )
 
     def _replies_lost(self, stored: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-        held = {each.task_id: each for each in (*self.before.transcripts, *self.before.unfinished)}
-        known = {*held, *self.before.unknown}
+        held, known = self._latest, {*self._latest, *self.before.unknown}
         for name, record in stored.items():
-            if name in held and _length(record) > _length(held[name].to_record()):
+            if name in held and _length(record) > _length(record_of(held[name])):
                 yield f"the last replies for {name}"
             # A copy of a record under another name is no loss.
             if record and not {name, str(record.get("scenario_id"))} & known:
                 yield f"the replies for {name}"
 
-    def kept(
-        self, budget_usd: float | None, study: str | None, on_spend: Callable[[], object]
-    ) -> Cell:
-        """The cell, made to write its manifest and records. The folder's lock must be held."""
+    def _write_manifest(self, start: int) -> None:
         cell, path = self.cell, self.directory.path
         for pattern in ("manifest-*", "run-summary-*"):
             remove_drafts(path, pattern)
         remove_drafts(path / "households", "*")
-
-        costs = {e.task_id: e.cost_usd for e in (*self.before.transcripts, *self.before.unfinished)}
-        is_settled = self.least_spent is self.record
-
-        def write_manifest(start: int) -> None:
-            if cell.on_start:
-                cell.on_start(start)
-            self._stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-            manifest = self._manifest() | {"budget_usd": budget_usd, "start": start, "study": study}
-            write_json(path / f"manifest-{self._stamp}.json", manifest)
-
-        def write_record(transcript: Transcript) -> None:
-            write_json(self.directory.record_path(transcript.task_id), transcript.to_record())
-            if is_settled and (spent := self.least_spent.spent_usd) is not None:
-                added = (transcript.cost_usd or 0) - (costs.get(transcript.task_id) or 0)
-                costs[transcript.task_id] = transcript.cost_usd
-                self.least_spent = evolve(self.record, spent_usd=spent + added)
-                on_spend()
-            if cell.on_transcript:
-                cell.on_transcript(transcript)
-
-        return evolve(cell, on_start=write_manifest, on_transcript=write_record)
-
-    def _manifest(self) -> dict[str, Any]:
-        cell = self.cell
+        if self._given.on_start:
+            self._given.on_start(start)
+        self._stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
         tools = {tool.name: tool for task in cell.tasks for tool in task.tools}.values()
-        return {
+        manifest = {
             "format": FORMAT,
             "model": cell.card.name,
             **cell.record_fields,
-            **(cell.describe(self.directory.path) if cell.describe else {}),
+            **(cell.describe(path) if cell.describe else {}),
             "scenarios": [task.id for task in cell.tasks],
             "card": asdict(cell.card),
             "server": server_of(cell.card),
@@ -166,13 +159,31 @@ class CellStart:
                 for tool in tools
             ],
             "limits": asdict(cell.limits),
+            "budget_usd": self._budget_usd,
+            "start": start,
+            "study": self._study,
         }
+        write_json(path / f"manifest-{self._stamp}.json", manifest)
 
-    def end(self, result: RunResult, budget_usd: float | None, *, interrupted: bool) -> CellSummary:
+    def _write_record(self, transcript: Transcript) -> None:
+        path, record = self.directory.record_path(transcript.task_id), record_of(transcript)
+        # Python reads JSON far faster than it indents it, and most starts change few records.
+        if read_record(path) != record:
+            write_json(path, record)
+        if self._is_settled and self.least_spent_usd is not None:
+            earlier = self._latest.get(transcript.task_id)
+            added = (transcript.cost_usd or 0) - ((earlier and earlier.cost_usd) or 0)
+            self.least_spent_usd += added
+            self._on_spend(added)
+        if self._given.on_transcript:
+            self._given.on_transcript(transcript)
+
+    def end(self, result: RunResult, *, interrupted: bool) -> CellSummary:
         """Write the summary of the start."""
+        self.least_spent_usd = result.spent_usd
         summary = CellSummary(
             **asdict(evolve(self.record, spent_usd=result.spent_usd)),
-            budget_usd=budget_usd,
+            budget_usd=self._budget_usd,
             households=len(self.cell.tasks),
             statuses=dict(Counter(each.status for each in result.transcripts).most_common()),
             errors={each.task_id: each.error for each in result.transcripts if each.error},
@@ -181,17 +192,18 @@ class CellStart:
             interrupted=interrupted,
             needed_budget_usd=result.needed_budget_usd,
         )
-        try:
+        with unless_already(summary.stopped):
             if self.cell.on_end:
                 summary = evolve(summary, more=self.cell.on_end(self.directory.path, result))
             if self._stamp:
                 path = self.directory.path / f"run-summary-{self._stamp}.json"
                 write_json(path, summary.as_json())
-        except OSError:
-            # A full disk has stopped the run already, and that message is the one to read.
-            if not summary.stopped:
-                raise
         return summary
+
+
+def unless_already(stopped: str | None) -> AbstractContextManager[None]:
+    """Lets a last write fail where a full disk has stopped the run: that is the message to read."""
+    return suppress(OSError) if stopped else nullcontext()
 
 
 def _changed(held: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:

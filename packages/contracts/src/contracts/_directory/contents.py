@@ -10,16 +10,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import asdict, evolve, field, frozen
+from attrs import evolve, field, frozen
 
-from contracts._directory.files import FORMAT, read_stored, write_json
+from contracts._directory.files import read_stored
 from contracts._directory.places import CELLS, HERE, CellRecord, identity, is_a_place
-from contracts._directory.run import RunDirectory
+from contracts._directory.run import STUDY_FILE, RunDirectory, Traces
 from contracts._errors import ContractsError
-from contracts._run.journal.tally import Tally
-from contracts._run.journal.task_state import total_cost
-
-STUDY_FILE = "study.json"
+from contracts._run.journal.reading import Tally, total_cost
 
 
 @frozen(kw_only=True)
@@ -61,7 +58,7 @@ def read_directory(path: str | os.PathLike[str]) -> DirectoryContents:
                 "it, and sends nothing for the cells that are done."
             )
         run = RunDirectory(folder)
-        traces, tally = run.traces({}), run.tally()
+        traces, tally = Traces(run), run.tally()
         # PolicyBench's runs, and imported ones, never had a journal.
         if run.has_journal or traces.starts:
             traces.require_in(tally)
@@ -125,46 +122,29 @@ def dropped_cells(
     """Those of the known cells that are not planned and have cost something, with that cost."""
     places = {cell.path for cell in planned}
     dropped = []
-    for cell in known:
-        if cell.path not in places:
-            spent = RunDirectory(folder / cell.path).tally().spent_usd
-            if spent is not None and cell.spent_usd is not None:
-                dropped.append(evolve(cell, spent_usd=max(spent, cell.spent_usd)))
-            else:
-                # An unpriced cell is stored with no spend even if it never sent a request.
-                has_begun = RunDirectory(folder / cell.path).has_journal
-                dropped.append(evolve(cell, spent_usd=spent if has_begun else None))
-    return [cell for cell in dropped if cell.spent_usd != 0 or _has_records(folder, cell)]
-
-
-def write_study(
-    folder: Path,
-    plan: Mapping[str, Any],
-    cells: Sequence[CellRecord],
-    dropped: Sequence[CellRecord],
-) -> None:
-    listed = {"cells": list(map(asdict, cells)), "retired_cells": list(map(asdict, dropped))}
-    spent = spend_of((*cells, *dropped))
-    write_json(folder / STUDY_FILE, {"format": FORMAT, **plan, "spent_usd": spent, **listed})
-
-
-def _has_records(folder: Path, cell: CellRecord) -> bool:
-    return bool(RunDirectory(folder / cell.path).record_paths())
+    for cell in (each for each in known if each.path not in places):
+        run = RunDirectory(folder / cell.path)
+        spent = run.tally().spent_usd
+        if spent is not None and cell.spent_usd is not None:
+            spent = max(spent, cell.spent_usd)
+        elif not run.has_journal:
+            # An unpriced cell is stored with no spend even if it never sent a request.
+            spent = None
+        if spent != 0 or run.record_paths():
+            dropped.append(evolve(cell, spent_usd=spent))
+    return dropped
 
 
 def _opened(folder: Path, cell: CellRecord) -> tuple[CellRecord, Tally]:
     run = RunDirectory(folder / cell.path)
-    traces, tally = run.traces({STUDY_FILE: cell.spent_usd}), run.tally()
-    traces.require_in(tally, ["its records' replies"] if _is_orphaned(run) else [])
+    traces, tally = Traces(run, cell.spent_usd), run.tally()
+    is_orphaned = not run.has_journal and run.record_paths()
+    traces.require_in(tally, ["its records' replies"] if is_orphaned else [])
     held = _record_of(tally, cell.path, cell.repeat)
     if tally.starts and identity(held) != identity(cell):
         names = (held.label, cell.label) if held.label != cell.label else (held.model, cell.model)
         raise ContractsError(f"{run.path} holds a run of {', not '.join(names)}.")
     return evolve(cell, spent_usd=tally.spent_usd), tally
-
-
-def _is_orphaned(run: RunDirectory) -> bool:
-    return not run.has_journal and bool(run.record_paths())
 
 
 def _record_of(tally: Tally, place: str, repeat: int) -> CellRecord:
@@ -176,11 +156,11 @@ def _record_of(tally: Tally, place: str, repeat: int) -> CellRecord:
 
 
 def _listed(folder: Path, study: Mapping[str, Any] | None, key: str) -> list[CellRecord]:
-    from cattrs import BaseValidationError, structure
+    from cattrs import structure
 
     try:
         cells = structure((study or {}).get(key, []), list[CellRecord])
-    except (BaseValidationError, TypeError):
+    except (ExceptionGroup, TypeError):
         raise ContractsError(f"{folder / STUDY_FILE} is damaged, in its {key}.") from None
     places = [cell.path for cell in cells]
     if not all(map(is_a_place, places)) or len(set(places)) < len(places):

@@ -1,7 +1,7 @@
 """The files of one run, which may be a cell of a study."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,10 @@ from attrs import field, frozen
 from contracts import _legacy
 from contracts._directory.files import read_stored
 from contracts._errors import ContractsError
-from contracts._run.journal.file import read_events
-from contracts._run.journal.reading import JournalContents, read_journal
-from contracts._run.journal.tally import Tally, tally_of
+from contracts._run.journal.reading import Tally, read_events, tally_of
+from contracts._run.journal.replay import JournalContents, read_journal
 
+STUDY_FILE = "study.json"
 _NAMED = 3
 _ROUNDING_USD = 1e-6
 
@@ -26,37 +26,6 @@ class Replayed:
 
     journal: JournalContents
     records: Mapping[str, dict[str, Any]] = field(hash=False)
-
-
-@frozen(kw_only=True)
-class Traces:
-    """What the files beside a journal show to have happened, and so the least that it must hold.
-
-    Gather them before reading the journal, since a run under way writes its journal first.
-    """
-
-    journal: Path
-    starts: int
-    spent_usd: Mapping[str, float] = field(hash=False)
-
-    def require_in(self, journal: Tally | JournalContents, lacking: Iterable[str] = ()) -> None:
-        """Refuse a journal that is an older copy. `lacking` is what else it is known to lack."""
-        if missing := [*lacking, *self._missing_from(journal)]:
-            named = ", ".join(missing[:_NAMED])
-            if len(missing) > _NAMED:
-                named += f", and {len(missing) - _NAMED} more"
-            state = "is older than the files beside it" if journal.starts else "is missing"
-            raise ContractsError(
-                f"{self.journal} {state}. That loses {named}. Going on would buy those replies "
-                "again and forget their cost. Put the newest copy back."
-            )
-
-    def _missing_from(self, journal: Tally | JournalContents) -> Iterator[str]:
-        for source, spent in self.spent_usd.items():
-            if journal.spent_usd is not None and spent > journal.spent_usd + _ROUNDING_USD:
-                yield f"some of the ${spent:,.4f} that {source} says were spent"
-        if self.starts > journal.starts:
-            yield f"start {self.starts} of the run, which has a manifest"
 
 
 @frozen
@@ -86,19 +55,21 @@ class RunDirectory:
 
     def stored_records(self) -> dict[str, dict[str, Any]]:
         """The record files as they are, by task id. A damaged one is empty."""
-        return {unquote(path.stem): _read_record(path) for path in self.record_paths()}
+        return {unquote(path.stem): read_record(path) for path in self.record_paths()}
 
     def stored_manifests(self) -> dict[Path, dict[str, Any]]:
         """One for each start, oldest first."""
         return self._stored("manifest-*.json")
+
+    def last_manifest(self) -> dict[str, Any]:
+        return next(reversed(self.stored_manifests().values()), {})
 
     def tally(self) -> Tally:
         return tally_of(read_events(self.journal) if self.has_journal else ())
 
     def replay(self) -> Replayed:
         """Rebuild every record from the replies in the journal, whichever release wrote it."""
-        stored = self.stored_records()
-        manifest = next(reversed(self.stored_manifests().values()), {})
+        stored, manifest = self.stored_records(), self.last_manifest()
         journal = read_journal(
             self.journal,
             tasks=_legacy.tasks_of(stored.values(), manifest),
@@ -108,24 +79,47 @@ class RunDirectory:
         records = {each.task_id: each.to_record() for each in (*journal.transcripts, *stopped)}
         return Replayed(journal=journal, records=records)
 
-    def traces(self, known_spend: Mapping[str, float | None]) -> Traces:
-        """Those of the manifests and summaries, and the spend that other files state, by name."""
-        summaries = self._stored("run-summary-*.json").items()
-        spent = {path.name: each.get("spent_usd") for path, each in summaries} | dict(known_spend)
-        starts = (each.get("start") for each in self.stored_manifests().values())
-        return Traces(
-            journal=self.journal,
-            starts=max((start for start in starts if isinstance(start, int)), default=0),
-            spent_usd={name: usd for name, usd in spent.items() if isinstance(usd, float)},
-        )
-
     def _stored(self, pattern: str) -> dict[Path, dict[str, Any]]:
         found = {path: read_stored(path) for path in sorted(self.path.glob(pattern))}
         return {path: content for path, content in found.items() if content}
 
 
-def _read_record(path: Path) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
+class Traces:
+    """What the files beside a journal show to have happened, and so the least that it must hold.
+
+    Gather them before reading the journal, since a run under way writes its journal first.
+    `listed_usd` is what a study's own file says that the run has cost.
+    """
+
+    def __init__(self, run: RunDirectory, listed_usd: float | None = None) -> None:
+        self._journal = run.journal
+        summaries = run._stored("run-summary-*.json").items()
+        self._spent = {path.name: each.get("spent_usd") for path, each in summaries}
+        self._spent[STUDY_FILE] = listed_usd
+        starts = (each.get("start") for each in run.stored_manifests().values())
+        self.starts = max((start for start in starts if isinstance(start, int)), default=0)
+
+    def require_in(self, journal: Tally, lacking: Iterable[str] = ()) -> None:
+        """Refuse a journal that is an older copy. `lacking` is what else it is known to lack."""
+        missing, held = list(lacking), journal.spent_usd
+        for source, spent in self._spent.items():
+            if isinstance(spent, float) and held is not None and spent > held + _ROUNDING_USD:
+                missing.append(f"some of the ${spent:,.4f} that {source} says were spent")
+        if self.starts > journal.starts:
+            missing.append(f"start {self.starts} of the run, which has a manifest")
+        if missing:
+            named = ", ".join(missing[:_NAMED])
+            if len(missing) > _NAMED:
+                named += f", and {len(missing) - _NAMED} more"
+            state = "is older than the files beside it" if journal.starts else "is missing"
+            raise ContractsError(
+                f"{self._journal} {state}. That loses {named}. Going on would buy those replies "
+                "again and forget their cost. Put the newest copy back."
+            )
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    with suppress(FileNotFoundError, ValueError, RecursionError):
         if isinstance(content := json.loads(path.read_bytes()), dict):
             return content
     return {}

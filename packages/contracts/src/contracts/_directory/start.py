@@ -4,29 +4,24 @@ import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
-from contracts._directory.cell_start import CellStart, CellSummary
-from contracts._directory.contents import (
-    STUDY_FILE,
-    dropped_cells,
-    known_cells,
-    spend_of,
-    write_study,
-)
-from contracts._directory.files import claimed, remove_drafts
+from contracts._directory.cell_start import CellStart, CellSummary, unless_already
+from contracts._directory.contents import dropped_cells, known_cells, spend_of
+from contracts._directory.files import FORMAT, claimed, remove_drafts, write_json
 from contracts._directory.places import CELLS, HERE, CellRecord, Places
-from contracts._directory.run import RunDirectory
+from contracts._directory.run import STUDY_FILE, RunDirectory
 from contracts._errors import ContractsError
-from contracts._run.cell import Cell
-from contracts._run.running import check_cells, run_study
+from contracts._run.cell import Cell, stamp_of
+from contracts._run.running import check_cells, run_resumed
 from contracts._run.throttle import Rate
 
 _MOST_OPEN_FILES = 10_240
-_GROWTH_BETWEEN_WRITES = 1.01
+_GROWTH_BETWEEN_WRITES = 0.01
 
 
 @frozen(kw_only=True)
@@ -79,6 +74,7 @@ class Start:
         study: Mapping[str, Any] | None = None,
     ) -> None:
         self.folder, self.budget_usd, self._study = Path(folder), budget_usd, study
+        self._written_usd = self._unwritten_usd = 0.0
         given = tuple(cells)
         self._require_same_kind(given)
         self._first_look = self._state()
@@ -108,33 +104,19 @@ class Start:
             if self._state() != self._first_look:
                 raise ContractsError(f"Another start has just changed {self.folder}. Start again.")
             remove_drafts(self.folder, STUDY_FILE)
-            self._write_least_spent()
+            self._write_study()
             _allow_many_open_files()
-            name = None if self._study is None else self._study.get("name", self.folder.name)
-            result = await run_study(
-                [each.kept(self.budget_usd, name, self._on_spend) for each in self.cells],
-                budget_usd=self.budget_usd,
-                rates=rates,
-                seed=seed,
-                spent_elsewhere_usd=sum(cell.spent_usd or 0 for cell in self.dropped),
-                on_progress=on_progress,
-                stop=stop,
+            cells = [each.resumed for each in self.cells]
+            elsewhere = sum(cell.spent_usd or 0 for cell in self.dropped)
+            result = await run_resumed(
+                cells, self.budget_usd, rates, seed, elsewhere, on_progress, stop
             )
             ends = [
-                each.end(end, self.budget_usd, interrupted=stop is not None and stop.is_set())
+                each.end(end, interrupted=stop is not None and stop.is_set())
                 for each, end in zip(self.cells, result.cells, strict=True)
             ]
-            try:
-                self._write_study(
-                    [
-                        evolve(each.record, spent_usd=end.spent_usd)
-                        for each, end in zip(self.cells, ends, strict=True)
-                    ]
-                )
-            except OSError:
-                # A full disk has stopped the study already, and that message is the one to read.
-                if not result.stopped:
-                    raise
+            with unless_already(result.stopped):
+                self._write_study()
         return Summary(
             cells=tuple(ends),
             spent_usd=spend_of((*ends, *self.dropped)),
@@ -156,8 +138,10 @@ class Start:
             raise ContractsError(f"{folder} holds a study. Use a new folder.")
 
     def _open(self, cells: Sequence[Cell], known: Sequence[CellRecord]) -> list[CellStart]:
+        name = None if self._study is None else self._study.get("name", self.folder.name)
+        start = partial(CellStart, budget_usd=self.budget_usd, study=name, on_spend=self._on_spend)
         if self._study is None:
-            return [CellStart(cells[0], self.folder, _record_of(cells[0]))]
+            return [start(cells[0], self.folder, _record_of(cells[0]))]
         places, stated = Places(known), {cell.path: cell.spent_usd for cell in known}
         opened: dict[str, CellStart] = {}
         problems = []
@@ -168,7 +152,7 @@ class Start:
             try:
                 if place in opened:
                     raise ContractsError("Two cells have the same model, arm and repeat.")
-                opened[place] = CellStart(cell, self.folder, record)
+                opened[place] = start(cell, self.folder, record)
             except ContractsError as error:
                 problems.append(f"{place}: {error}")
         if problems:
@@ -177,28 +161,31 @@ class Start:
 
     def _state(self) -> object:
         """Something that any other start in the folder changes."""
-        folder = self.folder
-        files = [*folder.glob(STUDY_FILE), *folder.glob("journal.jsonl")]
-        files += folder.glob(f"{CELLS}/*/*/*/journal.jsonl")
-        return {path: (path.stat().st_size, path.stat().st_mtime_ns) for path in files}
+        patterns = (STUDY_FILE, "journal.jsonl", f"{CELLS}/*/*/*/journal.jsonl")
+        return {path: stamp_of(path) for each in patterns for path in self.folder.glob(each)}
 
-    def _least_spent_usd(self) -> float:
-        return sum(each.least_spent.spent_usd or 0 for each in self.cells)
-
-    def _on_spend(self) -> None:
+    def _on_spend(self, added_usd: float) -> None:
         """Keep study.json up with the journals, in case a cell is deleted after a kill."""
-        if self._least_spent_usd() > self._written_usd * _GROWTH_BETWEEN_WRITES:
-            self._write_least_spent()
+        self._unwritten_usd += added_usd
+        if self._unwritten_usd > self._written_usd * _GROWTH_BETWEEN_WRITES:
+            self._write_study()
 
-    def _write_least_spent(self) -> None:
-        self._write_study([each.least_spent for each in self.cells])
-        self._written_usd = self._least_spent_usd()
-
-    def _write_study(self, cells: Sequence[CellRecord]) -> None:
-        if self._study is not None:
-            tasks = dict.fromkeys(task.id for each in self.cells for task in each.cell.tasks)
-            plan = {**self._study, "budget_usd": self.budget_usd, "scenarios": list(tasks)}
-            write_study(self.folder, plan, cells, self.dropped)
+    def _write_study(self) -> None:
+        if self._study is None:
+            return
+        cells = [evolve(each.record, spent_usd=each.least_spent_usd) for each in self.cells]
+        tasks = dict.fromkeys(task.id for each in self.cells for task in each.cell.tasks)
+        content = {
+            "format": FORMAT,
+            **self._study,
+            "budget_usd": self.budget_usd,
+            "scenarios": list(tasks),
+            "spent_usd": spend_of((*cells, *self.dropped)),
+            "cells": list(map(asdict, cells)),
+            "retired_cells": list(map(asdict, self.dropped)),
+        }
+        write_json(self.folder / STUDY_FILE, content)
+        self._written_usd, self._unwritten_usd = sum(cell.spent_usd or 0 for cell in cells), 0.0
 
 
 def _record_of(cell: Cell) -> CellRecord:

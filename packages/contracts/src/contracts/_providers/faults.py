@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from enum import Enum, auto
 from typing import Any, Literal, Self
 
 from attrs import frozen
@@ -158,16 +157,9 @@ def retry_after(headers: Mapping[str, str], error: Any) -> float | None:
     return None
 
 
-class Next(Enum):
-    RETRY = auto()
-    START_AGAIN = auto()
-    END_TASK = auto()
-    STOP_RUN = auto()
-
-
 @frozen
 class Decision:
-    next: Next
+    next: Literal["retry", "start_again", "end_task", "stop_run"]
     message: str
     wait_seconds: float = 0.0
 
@@ -181,28 +173,28 @@ def decide(
     rejected too, so that the fault lies in the conversation's history and only a new one can help.
     """
     if fault.stop:
-        return Decision(Next.STOP_RUN, fault.stop)
+        return Decision("stop_run", fault.stop)
     is_passing = fault.kind in ("rate_limit", "unavailable", "lost")
     is_advised = fault.kind == "rejected" and fault.should_retry
     if is_advised or (is_passing and fault.should_retry is not False):
         return _retry(fault, limits, tries)
     dead_end = fault.kind == "expired" or (fault.kind == "rejected" and rejected_before)
     if dead_end and may_start_again:
-        return Decision(Next.START_AGAIN, fault.message)
+        return Decision("start_again", fault.message)
     if fault.kind == "expired":
         advice = "If the server stores no responses, use a card with store = false."
-        return Decision(Next.END_TASK, f"{fault.message} {advice}")
-    return Decision(Next.END_TASK, fault.message)
+        return Decision("end_task", f"{fault.message} {advice}")
+    return Decision("end_task", fault.message)
 
 
 def _retry(fault: RequestFault, limits: Limits, tries: int) -> Decision:
     wait = fault.retry_after
     if wait is not None and wait > LONGEST_WAIT_SECONDS:
         reason = f"The provider asks for a wait of {wait / 60:.0f} minutes. {fault.message}"
-        return Decision(Next.STOP_RUN, reason)
+        return Decision("stop_run", reason)
     if tries >= limits.tries:
-        return Decision(Next.END_TASK, f"{fault.message} (try {tries} of {limits.tries})")
+        return Decision("end_task", f"{fault.message} (try {tries} of {limits.tries})")
     if wait is None:
         wait = min(limits.backoff_seconds * 4 ** min(tries - 1, 10), LONGEST_WAIT_SECONDS)
     # Requests that failed together should not come back together.
-    return Decision(Next.RETRY, fault.message, wait * random.uniform(1, 1.25))
+    return Decision("retry", fault.message, wait * random.uniform(1, 1.25))

@@ -1,7 +1,9 @@
 """A cell: one model's tasks and their journal. A run is one cell, and a study is many."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,12 @@ from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
-from contracts._run.journal.file import read_events
-from contracts._run.journal.reading import JournalContents, contents_of
-from contracts._run.journal.replay import Replay
-from contracts._run.journal.transcript import Transcript
+from contracts._run.journal.events import Ended
+from contracts._run.journal.file import encode
+from contracts._run.journal.progress import Progress
+from contracts._run.journal.reading import read_events
+from contracts._run.journal.replay import JournalContents, Replay
+from contracts._run.journal.transcript import Transcript, record_of, transcript_of
 
 DEFAULT_LIMITS = Limits()
 
@@ -60,11 +64,41 @@ class Cell:
 
     def check(self) -> JournalContents:
         """What the journal holds so far. Raises if the cell could not go on from it."""
-        path = None if self.journal is None else Path(self.journal)
-        replay = Replay(read_events(path) if path and path.exists() else (), self.tasks)
-        contents = contents_of(replay, {"model": self.card.name, **self.record_fields})
-        replay.resume(self.card, self.limits)
-        return contents
+        return Resumed(self).before
+
+
+class Resumed:
+    """A cell, brought to where its journal left it. Making one refuses what could not go on.
+
+    It takes no lock, so a start has to see that it `is_current` once it holds the journal's.
+    """
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell, self.path = cell, None if cell.journal is None else Path(cell.journal)
+        self._stamp = stamp_of(self.path)
+        self.record_fields = json.loads(encode({"model": cell.card.name, **cell.record_fields}))
+        replay = Replay(read_events(self.path) if self.path and self._stamp else (), cell.tasks)
+        self.before, self.begun = replay.contents(self.record_fields), replay.progress
+        self.tasks = replay.resume(cell.card, cell.limits)
+        # Of the tasks whose last line in the journal is not their record as it now reads.
+        endings = (self.ending_of(each) for each in self.begun.values() if each.status)
+        self.endings = [each for each in endings if each.record != replay.recorded.get(each.task)]
+
+    @property
+    def is_current(self) -> bool:
+        return stamp_of(self.path) == self._stamp
+
+    def ending_of(self, progress: Progress) -> Ended:
+        record = record_of(transcript_of(progress, self.record_fields))
+        return Ended(task=progress.task.id, record=record)
+
+
+def stamp_of(path: Path | None) -> tuple[int, int] | None:
+    """What changes whenever the file does. It is None for an absent or an empty one."""
+    with suppress(OSError):
+        if path and (stat := path.stat()).st_size:
+            return stat.st_size, stat.st_mtime_ns
+    return None
 
 
 @frozen(kw_only=True)
@@ -89,5 +123,27 @@ class RunResult:
     transcripts: tuple[Transcript, ...]
     spent_usd: float | None
     remaining: tuple[str, ...]
+    stopped: str | None
+    needed_budget_usd: float | None
+
+
+@frozen(kw_only=True)
+class StudyResult:
+    """How a start of a study ended.
+
+    Attributes
+    ----------
+    cells
+        Each cell's result, in the order given. A cell's `stopped` may be its provider's alone.
+    spent_usd
+        Over all cells and starts; None if a model has no price.
+    stopped
+        Why the whole study stopped early, if it did.
+    needed_budget_usd
+        If the budget stopped it: a budget at which it would go on.
+    """
+
+    cells: tuple[RunResult, ...]
+    spent_usd: float | None
     stopped: str | None
     needed_budget_usd: float | None

@@ -6,44 +6,18 @@ import os
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
-
-from attrs import frozen
 
 from contracts._cards.access import api_key, base_url, header_values
 from contracts._cards.card import ModelCard
 from contracts._cards.prices import require_pricing
 from contracts._conversation.tasks import Limits, Task, WebSearch
 from contracts._errors import CardError, ContractsError
-from contracts._run.cell import DEFAULT_LIMITS, Cell, RunResult
+from contracts._run.cell import DEFAULT_LIMITS, Cell, Resumed, RunResult, StudyResult
 from contracts._run.journal.file import open_journal
-from contracts._run.journal.replay import Replay
 from contracts._run.journal.transcript import Transcript
-from contracts._run.scheduler import OpenCell, Scheduler
+from contracts._run.scheduler import Scheduler
 from contracts._run.throttle import Rate
-
-
-@frozen(kw_only=True)
-class StudyResult:
-    """How a start of a study ended.
-
-    Attributes
-    ----------
-    cells
-        Each cell's result, in the order given. A cell's `stopped` may be its provider's alone.
-    spent_usd
-        Over all cells and starts; None if a model has no price.
-    stopped
-        Why the whole study stopped early, if it did.
-    needed_budget_usd
-        If the budget stopped it: a budget at which it would go on.
-    """
-
-    cells: tuple[RunResult, ...]
-    spent_usd: float | None
-    stopped: str | None
-    needed_budget_usd: float | None
 
 
 def check_ready(
@@ -169,35 +143,38 @@ async def run_study(
     cells = tuple(cells)
     _check_amount("The spend elsewhere", spent_elsewhere_usd)
     check_cells(cells, budget_usd)
-    order = list(dict.fromkeys(task.id for cell in cells for task in cell.tasks))
+    return await run_resumed(
+        list(map(Resumed, cells)), budget_usd, rates, seed, spent_elsewhere_usd, on_progress, stop
+    )
+
+
+async def run_resumed(
+    cells: Sequence[Resumed],
+    budget_usd: float | None,
+    rates: Mapping[str, Rate] | None,
+    seed: int | None,
+    spent_elsewhere_usd: float,
+    on_progress: Callable[[float | None], object] | None,
+    stop: asyncio.Event | None,
+) -> StudyResult:
+    """`run_study`, for cells that have been checked and replayed already."""
+    order = list(dict.fromkeys(name for each in cells for name in each.tasks))
     if seed is not None:
         # Each id has a place of its own, so that adding tasks does not reorder the others.
         order.sort(key=lambda name: random.Random(f"{seed} {name}").random())
-    with ExitStack() as journals:
+    with ExitStack() as stack:
+        journals = [stack.enter_context(open_journal(each.path)) for each in cells]
+        cells = [each if each.is_current else Resumed(each.cell) for each in cells]
+        if budget_usd is not None and any(each.before.spent_usd is None for each in cells):
+            raise ContractsError(
+                "The journal holds requests that had no price, so a budget cannot be held. "
+                "Switch the budget off, or start in a new place."
+            )
         scheduler = Scheduler(
-            [_open(cell, journals, is_capped=budget_usd is not None) for cell in cells],
+            list(zip(cells, journals, strict=True)),
             budget_usd=budget_usd,
             spent_elsewhere_usd=spent_elsewhere_usd,
             rates=rates or {},
             on_progress=on_progress,
         )
-        scheduler.connect()
-        results = await scheduler.complete(order, stop or asyncio.Event())
-    return StudyResult(
-        cells=tuple(results),
-        spent_usd=scheduler.spent_usd,
-        stopped=scheduler.why_stopped,
-        needed_budget_usd=scheduler.needed_budget_usd,
-    )
-
-
-def _open(cell: Cell, journals: ExitStack, *, is_capped: bool) -> OpenCell:
-    path = None if cell.journal is None else Path(cell.journal)
-    journal, events = journals.enter_context(open_journal(path))
-    opened = OpenCell(cell, journal, Replay(events, cell.tasks))
-    if is_capped and opened.replay.spent_usd is None:
-        raise ContractsError(
-            "The journal holds requests that had no price, so a budget cannot be held. "
-            "Switch the budget off, or start in a new place."
-        )
-    return opened
+        return await scheduler.complete(order, stop or asyncio.Event())

@@ -3,12 +3,13 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from attrs import frozen
 
 from contracts._errors import ContractsError
+from contracts._providers.sending import Sender
+from contracts._run.ledger import Ledger
 
 
 @frozen(kw_only=True)
@@ -48,13 +49,13 @@ class PriceGate:
     would cost more than was held for it. Use it with ``with``, around a request, while it is open.
     """
 
-    def __init__(self, may_send_another: Callable[[int], bool]) -> None:
-        self._may_send_another, self._in_flight = may_send_another, 0
+    def __init__(self, sender: Sender, ledger: Ledger) -> None:
+        self.sender, self._ledger, self._in_flight = sender, ledger, 0
         self._freed = asyncio.Event()
 
     @property
     def is_open(self) -> bool:
-        return self._may_send_another(self._in_flight)
+        return self.sender.may_send_another(self._in_flight, self._ledger.left_usd)
 
     async def wait(self) -> None:
         while not self.is_open:

@@ -10,10 +10,11 @@ from contracts._providers.faults import FaultKind
 HaltStatus = Literal[
     "refused", "context_overflow", "provider_error", "budget_stop", "harness_error"
 ]
+# The statuses that are the model's own doing.
+STANDING = ("complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow")
 
 # NaN fails this too. It would pass every test of the budget.
 _AMOUNT = validators.optional(validators.ge(0))
-
 
 FORMAT = 2
 # Of the rules that say whose fault an outcome is. Verdicts of an earlier one are looked at again.
@@ -56,6 +57,12 @@ class Sent(TaskEvent):
 
     time: float
     worst_usd: float | None = field(validator=_AMOUNT)
+
+    def lost(self) -> "Failed":
+        message = "The run ended while this request was in flight."
+        return Failed(
+            task=self.task, kind="lost", message=message, cost_usd=self.worst_usd, unsettled=True
+        )
 
 
 @frozen(kw_only=True)

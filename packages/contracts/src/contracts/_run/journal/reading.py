@@ -1,100 +1,168 @@
-"""A run's transcripts and spend, rebuilt from its journal with no request and no tool."""
+"""Reading a journal's lines, and what they say without a replay of any conversation."""
 
-import os
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
-from contracts._conversation.tasks import Task
-from contracts._run.journal.file import read_events
-from contracts._run.journal.replay import Replay
-from contracts._run.journal.transcript import Transcript, transcript_of, transcript_so_far
+from contracts._errors import ContractsError
+from contracts._run.journal.events import (
+    EDITION,
+    EVENT_TYPES,
+    FORMAT,
+    STANDING,
+    Ended,
+    Event,
+    Failed,
+    Replied,
+    Sent,
+    Started,
+    Withdrawn,
+)
+
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+HEADER = json.dumps({"journal": "contracts", "format": FORMAT}).encode() + b"\n"
 
 
 @frozen(kw_only=True)
-class JournalContents:
-    """What a journal holds.
+class Tally:
+    """A journal in brief.
 
     Attributes
     ----------
-    transcripts
-        Of the tasks that have ended, in the order in which they began.
-    unfinished
-        Of the tasks that have begun and not ended, as far as they got, as ``harness_error``.
-    unknown
-        The ids of the tasks that could not be rebuilt: see `read_journal`.
-    reopened
-        By task id, why an outcome that an earlier release counted as the model's is not.
     spent_usd
         Over all starts and tasks; None if the model has no price.
     budget_usd
         That of the last start that had one.
-    servers
-        Those that have replied, as `server_of` names them.
     start_times
         When the run was started, each time, in seconds since 1970.
     settings
         The fields of the last start's card and limits that shape a reply.
     record_fields
         Those of the last start, with the model's name.
+    standing
+        The ids of the tasks whose last record in the journal is of the model's own outcome.
+    is_current
+        Whether the journal's records are as this release would make them. If not, it has to be
+        replayed. The next start brings it up to date.
     """
 
-    transcripts: tuple[Transcript, ...]
-    unfinished: tuple[Transcript, ...]
-    unknown: tuple[str, ...]
-    reopened: Mapping[str, str] = field(hash=False)
     spent_usd: float | None
     budget_usd: float | None
-    servers: tuple[str, ...]
     start_times: tuple[float, ...]
     settings: Mapping[str, Any] = field(hash=False)
     record_fields: Mapping[str, Any] = field(hash=False)
+    standing: frozenset[str]
+    is_current: bool
 
     @property
     def starts(self) -> int:
         return len(self.start_times)
 
 
-def read_journal(
-    path: str | os.PathLike[str],
-    *,
-    tasks: Iterable[Task] = (),
-    record_fields: Mapping[str, Any] | None = None,
-) -> JournalContents:
-    """Hold a journal's conversations again, from the file alone. A run may be writing it.
-
-    A journal of the first release holds only a hash of each task, and no record fields. Give those
-    as `tasks` and `record_fields`; a task that is missing or has another hash is `unknown`.
-    """
-    return contents_of(Replay(read_events(Path(path)), tasks), record_fields or {})
-
-
-def contents_of(replay: Replay, record_fields: Mapping[str, Any]) -> JournalContents:
-    stored = replay.starts[-1].record_fields if replay.starts else {}
-    ended, unfinished = [], []
-    for progress in replay.progress.values():
-        progress.record_fields = stored or record_fields
-        if transcript := transcript_of(progress):
-            ended.append(transcript)
-        else:
-            unfinished.append(transcript_so_far(progress))
-    budgets = [start.budget_usd for start in replay.starts if start.budget_usd is not None]
-    attempts = [progress.attempts[-1] for progress in replay.progress.values()]
-    return JournalContents(
-        transcripts=tuple(ended),
-        unfinished=tuple(unfinished),
-        unknown=tuple(sorted(replay.unknown)),
-        reopened={
-            name: progress.reopened
-            for name, progress in replay.progress.items()
-            if progress.reopened and not progress.stands
-        },
-        spent_usd=replay.spent_usd,
+def tally_of(events: Sequence[Event]) -> Tally:
+    starts = [event for event in events if isinstance(event, Started)]
+    budgets = [start.budget_usd for start in starts if start.budget_usd is not None]
+    paid = (event for event in with_lost_requests(events) if isinstance(event, Replied | Failed))
+    statuses = {e.task: str(e.record.get("status")) for e in events if isinstance(e, Ended)}
+    return Tally(
+        spent_usd=total_cost(event.cost_usd for event in paid),
         budget_usd=budgets[-1] if budgets else None,
-        servers=tuple(filter(None, dict.fromkeys(s for each in attempts for s in each.servers))),
-        start_times=tuple(start.time for start in replay.starts),
-        settings=replay.starts[-1].settings if replay.starts else {},
-        record_fields=stored,
+        start_times=tuple(start.time for start in starts),
+        settings=starts[-1].settings if starts else {},
+        record_fields=starts[-1].record_fields if starts else {},
+        standing=frozenset(task for task, status in statuses.items() if status in STANDING),
+        is_current=not starts or (starts[-1].format, starts[-1].edition) == (FORMAT, EDITION),
     )
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """The sum of the costs. An unknown one makes it unknown, not smaller."""
+    total = 0.0
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return total
+
+
+def with_lost_requests(events: Sequence[Event]) -> Iterator[Event]:
+    """The events, with a failure for each request that was in flight when a start ended."""
+    in_flight: dict[str, Sent] = {}
+    for event in events:
+        if isinstance(event, Started):
+            yield from (sent.lost() for sent in in_flight.values())
+            in_flight.clear()
+        elif isinstance(event, Replied | Failed | Withdrawn):
+            in_flight.pop(event.task, None)
+        elif event.task in in_flight:
+            yield in_flight.pop(event.task).lost()
+        if isinstance(event, Sent):
+            in_flight[event.task] = event
+        yield event
+    yield from (sent.lost() for sent in in_flight.values())
+
+
+def read_events(path: Path) -> list[Event]:
+    """The events so far. It takes no lock and changes nothing, so a run may be under way."""
+    numbered = [each for each in enumerate(whole_lines(path), start=1) if each[1].strip()]
+    return [_event(line, f"Line {number} of the journal {path}") for number, line in numbered[1:]]
+
+
+def whole_lines(path: Path) -> list[bytes]:
+    """The journal's lines, with its header.
+
+    A last line without its end was torn by a crash. Nothing acted on it, so it is left out.
+    """
+    try:
+        with path.open("rb") as file:
+            lines = file.readlines()
+    except OSError as error:
+        raise ContractsError(f"Cannot open the journal {path}: {error.strerror}.") from None
+    header = next(filter(bytes.strip, lines), b"")
+    if _is_torn(header) and HEADER.startswith(header.rstrip(b"\0")):
+        return []
+    match _json(header):
+        case {"journal": "contracts", "format": int(version)} if version > FORMAT:
+            raise ContractsError(
+                f"The journal {path} has format {version}, and this release reads up to "
+                f"{FORMAT}. Upgrade to go on with it."
+            )
+        case {"journal": "contracts", "format": int()}:
+            return lines[:-1] if _is_torn(lines[-1]) else lines
+    raise ContractsError(f"{path} is not a journal in UTF-8. It was left as it is.")
+
+
+def _is_torn(line: bytes) -> bool:
+    return not line.endswith(b"\n") and _json(line) is None
+
+
+def _json(line: bytes) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(line)
+    return None
+
+
+def _event(line: bytes, where: str) -> Event:
+    try:
+        fields = json.loads(line)
+        event: Event = _converter().structure(fields, EVENT_TYPES[fields["event"]])
+    except (ValueError, LookupError, TypeError, RecursionError, ExceptionGroup):
+        raise ContractsError(
+            f"{where} is damaged, so what was said and spent is unknown. "
+            "Restore the file from a copy, or start in a new place."
+        ) from None
+    return event
+
+
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter
+
+    return Converter()

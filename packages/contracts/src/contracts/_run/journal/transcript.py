@@ -1,18 +1,19 @@
 """What happened in one task, and its record in PolicyBench's layout."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from typing import Any
 
 from attrs import asdict, field, frozen
 
 from contracts._conversation.machine import Conversation, Turn
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
-from contracts._conversation.tasks import WebSearch
 from contracts._providers.json_values import as_text
-from contracts._run.journal.events import Ended
-from contracts._run.journal.task_state import STANDING, Attempt, Progress, total_cost
+from contracts._run.journal.events import STANDING
+from contracts._run.journal.file import encode
+from contracts._run.journal.progress import Attempt, Progress
+from contracts._run.journal.reading import total_cost
 
 RECORD_FORMAT = 1
 _TOKEN_FIELDS = {
@@ -48,6 +49,7 @@ class Transcript:
     explanations: Mapping[str, str] = field(hash=False)
     cost_usd: float | None
     _progress: Progress = field(repr=False, eq=False)
+    _record_fields: Mapping[str, Any] = field(repr=False, eq=False)
 
     @property
     def stands(self) -> bool:
@@ -57,105 +59,90 @@ class Transcript:
     @property
     def lines(self) -> Mapping[str, Mapping[str, float]]:
         """By question key, those of its `lines` that the answer gave."""
-        parts = self._progress.attempts[-1].parts
+        parts = self._progress.attempt.parts
         return {key: lines for part in parts for key, lines in part.answers.lines.items()}
 
     @property
     def served_models(self) -> set[str]:
         """The names that the server gave to the model that replied."""
-        replies = (event.reply for event in self._progress.attempts[-1].replies)
+        replies = (event.reply for event in self._progress.attempt.replies)
         return {reply.model for reply in replies if reply.model}
 
     def to_record(self) -> dict[str, Any]:
         """The whole record in PolicyBench's layout, ready for JSON, with the run's own fields."""
-        card, task = self._progress.card, self._progress.task
-        *earlier, attempt = self._progress.attempts
-        parts = attempt.parts
-        keys = [question.key for question in task.questions]
-        turns, reopened = _turns(attempt), self._progress.reopened
-        return {
-            "format": RECORD_FORMAT,
-            "scenario_id": task.id,
-            "model": card.name,
-            # The layout's names for a run with tools and for one without.
-            "arm": "pe" if task.tools else "none",
-            **deepcopy(self._progress.record_fields),
-            "api": card.api,
-            "contract": card.contract,
-            "tools": [tool.name for tool in task.tools],
-            "variables": keys,
-            "board_prompt_sha256": _sha256(task.prompt),
-            "tool_notice_sha256": _sha256(task.notice) if task.notice else None,
-            "status": self.status,
-            "error": self.error,
-            **({"reopened": reopened} if reopened and not self.stands else {}),
-            "predictions": {k: self.predictions.get(k) for k in keys} if self.predictions else None,
-            "explanations": dict(self.explanations),
-            **({"lines": deepcopy(self.lines)} if any(q.lines for q in task.questions) else {}),
-            **({"searches": _searches(attempt)} if task.web_search else {}),
-            **_blocked_domains(attempt, task.web_search),
-            "repair_disagreements": [dict(d) for part in parts for d in part.answers.disagreements],
-            "tool_turns": sum(part.tool_turns for part in parts),
-            "cap_hit": any(part.cap_hit for part in parts),
-            "repair_rounds": sum(part.repair_rounds for part in parts),
-            **({"parts": list(map(_part, parts))} if attempt.is_in_parts else {}),
-            "wall_seconds": round(attempt.wall_seconds, 3),
-            "totals": _totals(attempt, turns),
-            "turns": turns,
-            "failed_requests": [
-                {
-                    "kind": each.kind,
-                    "error": each.message,
-                    "cost_usd": each.cost_usd,
-                    "unsettled": each.unsettled,
-                }
-                for each in attempt.failures
-            ],
-            "prior_attempts": [
-                {
-                    "status": each.status or "provider_error",
-                    "error": _why_abandoned(each),
-                    "totals": _totals(each, _turns(each)),
-                }
-                for each in earlier
-            ],
-            "messages": [_message(entry) for part in parts for entry in part.history],
-        }
+        record: dict[str, Any] = json.loads(encode(record_of(self)))
+        return record
 
 
-def transcript_of(progress: Progress) -> Transcript | None:
-    """None while the task has not ended."""
-    if not progress.attempts or (status := progress.attempts[-1].status) is None:
-        return None
-    halt = progress.attempts[-1].halt
-    return _transcript(progress, status, halt.error if halt else None)
-
-
-def ending_of(progress: Progress) -> Ended | None:
-    """The line that ends the task, unless it has not ended or the journal says so already."""
-    if (transcript := transcript_of(progress)) is None:
-        return None
-    ended, before = Ended(task=transcript.task_id, record=transcript.to_record()), progress.recorded
-    progress.apply(ended)
-    return None if progress.recorded == before else ended
-
-
-def transcript_so_far(progress: Progress) -> Transcript:
-    """Of a task that has begun and not ended."""
-    return _transcript(progress, "harness_error", "The run stopped in mid-conversation.")
-
-
-def _transcript(progress: Progress, status: str, error: str | None) -> Transcript:
-    sheets = [part.answers for part in progress.attempts[-1].parts]
+def transcript_of(progress: Progress, record_fields: Mapping[str, Any]) -> Transcript:
+    """The transcript of a task that has begun, as far as it has got."""
+    status, halt = progress.status, progress.attempt.halt
+    error = halt.error if halt else None
+    sheets = [part.answers for part in progress.attempt.parts]
     return Transcript(
         task_id=progress.task.id,
-        status=status,
-        error=error,
+        status=status or "harness_error",
+        error=error if status else "The run stopped in mid-conversation.",
         predictions={key: value for sheet in sheets for key, value in sheet.values.items()},
         explanations={key: text for sheet in sheets for key, text in sheet.explanations.items()},
         cost_usd=total_cost(map(_cost, progress.attempts)),
         progress=progress,
+        record_fields=record_fields,
     )
+
+
+def record_of(transcript: Transcript) -> dict[str, Any]:
+    """The record, for writing or comparing at once: it shares its parts with the conversation."""
+    progress, predictions = transcript._progress, transcript.predictions
+    card, task, reopened = progress.card, progress.task, progress.reopened
+    *earlier, attempt = progress.attempts
+    parts, turns = attempt.parts, _turns(attempt)
+    keys = [question.key for question in task.questions]
+    # No reply names its server in a journal of an earlier release, whose records lack the domains.
+    search = task.web_search if any(attempt.servers) else None
+    return {
+        "format": RECORD_FORMAT,
+        "scenario_id": task.id,
+        "model": card.name,
+        # The layout's names for a run with tools and for one without.
+        "arm": "pe" if task.tools else "none",
+        **transcript._record_fields,
+        "api": card.api,
+        "contract": card.contract,
+        "tools": [tool.name for tool in task.tools],
+        "variables": keys,
+        "board_prompt_sha256": _sha256(task.prompt),
+        "tool_notice_sha256": _sha256(task.notice) if task.notice else None,
+        "status": transcript.status,
+        "error": transcript.error,
+        **({"reopened": reopened} if reopened and not transcript.stands else {}),
+        "predictions": {key: predictions.get(key) for key in keys} if predictions else None,
+        "explanations": transcript.explanations,
+        **({"lines": transcript.lines} if any(each.lines for each in task.questions) else {}),
+        **({"searches": _searches(attempt)} if task.web_search else {}),
+        **({"blocked_domains": list(search.blocked_domains)} if search else {}),
+        "repair_disagreements": [each for part in parts for each in part.answers.disagreements],
+        "tool_turns": sum(part.tool_turns for part in parts),
+        "cap_hit": any(part.cap_hit for part in parts),
+        "repair_rounds": sum(part.reminders for part in parts),
+        **({"parts": list(map(_part, parts))} if attempt.is_in_parts else {}),
+        "wall_seconds": round(attempt.wall_seconds, 3),
+        "totals": _totals(attempt, turns),
+        "turns": turns,
+        "failed_requests": [
+            {"kind": f.kind, "error": f.message, "cost_usd": f.cost_usd, "unsettled": f.unsettled}
+            for f in attempt.failures
+        ],
+        "prior_attempts": [
+            {
+                "status": each.status or "provider_error",
+                "error": _why_abandoned(each),
+                "totals": _totals(each, _turns(each)),
+            }
+            for each in earlier
+        ],
+        "messages": [_message(entry) for part in parts for entry in part.history],
+    }
 
 
 def _why_abandoned(attempt: Attempt) -> str | None:
@@ -233,13 +220,6 @@ def _turns(attempt: Attempt) -> list[dict[str, Any]]:
     return records
 
 
-def _blocked_domains(attempt: Attempt, search: WebSearch | None) -> dict[str, Any]:
-    """Left out where no reply names its server, as in the records of earlier releases."""
-    if search and any(attempt.servers):
-        return {"blocked_domains": list(search.blocked_domains)}
-    return {}
-
-
 def _searches(attempt: Attempt) -> list[dict[str, Any]]:
     return [
         {"turn": index, "queries": [*found.queries], "sources": [*map(asdict, found.sources)]}
@@ -255,7 +235,7 @@ def _calls(attempt: Attempt, number: int, turn: Turn) -> list[dict[str, Any]]:
         record = {
             "name": call.name,
             "arguments": call.arguments,
-            "result": deepcopy(turn.results.get(position)),
+            "result": turn.results.get(position),
             "tool_latency_seconds": attempt.tool_seconds.get((number, position), 0.0),
         }
         if submits(call):

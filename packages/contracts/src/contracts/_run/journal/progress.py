@@ -1,39 +1,18 @@
 """Where a task stands. Live events and a journal's events take the same path through here."""
 
-import json
-from collections.abc import Iterable, Mapping
-from typing import Any
-
 from contracts._cards.card import ModelCard
 from contracts._conversation.machine import Conversation
 from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Task
-from contracts._legacy import FirstWordSheet, why_not_the_models, why_not_the_models_error
 from contracts._run.journal.events import (
+    STANDING,
     Begun,
     Calculated,
-    Ended,
     Failed,
     Halted,
     Replied,
-    Sent,
     TaskEvent,
-    Withdrawn,
 )
-
-STANDING = frozenset(
-    {"complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow"}
-)
-
-
-def total_cost(costs: Iterable[float | None]) -> float | None:
-    """An unknown cost makes the total unknown, not smaller."""
-    total = 0.0
-    for cost in costs:
-        if cost is None:
-            return None
-        total += cost
-    return total
 
 
 class Attempt:
@@ -99,12 +78,13 @@ class Attempt:
             return "output_ceiling"
         return None if self.conversation.has_spoken else "output_budget"
 
-    def apply(self, event: TaskEvent) -> None:
+    def apply(self, event: TaskEvent, server: str | None) -> None:
         self.wall_seconds += event.elapsed
         self.halt = None
         match event:
             case Replied():
                 self.replies.append(event)
+                self.servers.append(server)
                 self.rejections_of_this_request = 0
                 self.conversation.receive(event.reply)
             case Calculated():
@@ -124,8 +104,6 @@ class Attempt:
                         self.halt = Halted(task=event.task, status=event.kind, error=event.message)
             case Halted():
                 self.halt = event
-            case Sent() | Withdrawn():
-                pass
         if self.conversation.status and self._later:
             self.rejections_of_this_request = 0
             self.parts.append(Conversation(self._card, self._later.pop(0), self._limits))
@@ -136,60 +114,38 @@ class Progress:
 
     def __init__(self, card: ModelCard, task: Task, limits: Limits) -> None:
         self.card, self.task, self.limits = card, task, limits
-        self.record_fields: Mapping[str, Any] = {}
         self.attempts: list[Attempt] = []
         # Of what the latest attempt was asked.
         self.digest: str | None = None
         # Why an outcome that an earlier release laid to the model was not its doing.
         self.reopened: str | None = None
-        self.server: str | None = None
-        # A hash of the record that the journal's last line for this task holds, if it holds one.
-        self.recorded: int | None = None
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.attempts[-1]
+
+    @property
+    def status(self) -> str | None:
+        """How the task ended; None while it has not."""
+        return self.attempt.status if self.attempts else None
 
     @property
     def stands(self) -> bool:
-        return bool(self.attempts) and self.attempts[-1].status in STANDING
+        return self.status in STANDING
 
     @property
     def has_replies(self) -> bool:
-        return bool(self.attempts and self.attempts[-1].is_paid and not self.attempts[-1].is_void)
+        return bool(self.attempts) and self.attempt.is_paid and not self.attempt.is_void
 
     def go_on_with(self, card: ModelCard, limits: Limits) -> None:
         """Later turns are asked under a later start's card, which may have been corrected."""
         self.card, self.limits = card, limits
-        if self.attempts and not self.attempts[-1].is_void:
-            self.attempts[-1].ask_under(card, self.task, limits)
+        if self.attempts and not self.attempt.is_void:
+            self.attempt.ask_under(card, self.task, limits)
 
-    def read_as_stored(self) -> None:
-        """Have the latest conversation read answers as the release that began it did."""
-        if not (conversation := self.attempts[-1].conversation).turns:
-            conversation.answers = FirstWordSheet(self.task.questions)
-
-    def look_again(self, edition: int) -> None:
-        """Judge an attempt of an earlier release by what is recognised now."""
-        attempt = self.attempts[-1]
-        failure = attempt.failures[-1] if attempt.failures and attempt.halt else None
-        if reason := why_not_the_models(attempt.conversation):
-            attempt.is_void = True
-        elif failure and failure.kind == "context_overflow" and attempt.size_to_lower:
-            reason = "The card asked for more than the model's window holds."
-        elif failure and self.stands and edition == 1:
-            reason = why_not_the_models_error(failure.kind, failure.message)
-        if reason:
-            self.reopened = reason
-            attempt.halt = Halted(task=self.task.id, status="provider_error", error=reason)
-        sheet = attempt.conversation.answers
-        if isinstance(sheet, FirstWordSheet) and not (attempt.is_void or self.stands):
-            attempt.conversation.answers = sheet.to_go_on_with()
-
-    def apply(self, event: TaskEvent) -> None:
-        self.recorded = None
-        if isinstance(event, Replied):
-            self.attempts[-1].servers.append(self.server)
+    def apply(self, event: TaskEvent, server: str | None) -> None:
         if isinstance(event, Begun):
             self.digest = event.digest
             self.attempts.append(Attempt(self.card, self.task, self.limits))
-        elif isinstance(event, Ended):
-            self.recorded = hash(json.dumps(event.record))
         else:
-            self.attempts[-1].apply(event)
+            self.attempt.apply(event, server)
