@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import attrs
 
-from diagnose.report import Chart, Page, Point, Section, Series, Table, is_drawn, without_drawings
+from diagnose.report import Chart, Page, Point, Section, Series, Table, pages_agree
 
 CHART = Chart(
     name="sweep",
@@ -67,8 +67,7 @@ def test_a_page_s_files_are_always_the_same_and_each_stands_alone():
 
 def test_drawn_bytes_can_be_told_from_the_rest():
     """A text that looks like a drawing is not taken for one."""
-    drawn, undrawn = PAGE.files(), PAGE.files(draw=False)
-    assert drawn["report.html"] != undrawn["report.html"]
-    kept = {name: content for name, content in drawn.items() if not is_drawn(name)}
-    assert kept | {"report.html": without_drawings(drawn["report.html"])} == undrawn
-    assert b"base64,AAAA" in without_drawings(drawn["report.html"])
+    html = PAGE.files()["report.html"]
+    assert pages_agree(html, html)
+    assert b"base64,AAAA" in html
+    assert not pages_agree(html, html.replace(b"base64,AAAA", b"base64,AAAB"))

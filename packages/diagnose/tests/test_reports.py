@@ -14,6 +14,7 @@ from diagnose.report import (
     comparison_page,
     comparison_screen,
     diagnosis_screen,
+    findings_of,
     run_report,
     score_screen,
 )
@@ -43,13 +44,14 @@ def test_a_run_s_report_is_written_from_its_score_and_diagnosis(tmp_path):
 
 def test_a_comparison_s_files_do_not_depend_on_where_its_runs_are(tmp_path):
     here, there = (comparison_page(compared(tmp_path / name)) for name in ("a", "b/c"))
-    assert here.files(draw=False) == there.files(draw=False)
+    assert here.files() == there.files()
 
 
 def test_every_file_and_screen_says_what_the_results_rest_on(tmp_path):
     """How many households of how many, what is unfinished, and what was left out."""
     comparison = compared(tmp_path, omitted=["gpt-x"], notes=["One cell is unfinished."])
-    texts = [content.decode() for content in comparison_page(comparison).files(draw=False).values()]
+    files = comparison_page(comparison).files()
+    texts = [content.decode() for name, content in files.items() if not name.endswith(".svg")]
     for text in [*texts, comparison_screen(comparison, 200)]:
         for words in ("8 of 10 households", "One cell is unfinished.", "gpt-x", "$4.80"):
             assert words in text.replace(r"\allowbreak{}", "").replace("\\$", "$")
@@ -74,3 +76,15 @@ def test_what_is_held_for_lost_requests_is_shown_apart(tmp_path):
         score_screen(score),
     ):
         assert "$1.25 of it is held for lost requests" in text
+
+
+def test_a_gain_that_cannot_be_told_is_bounded_by_all_that_its_misses_cost():
+    """A cause's share of its misses is less than mending it might gain, so it is no bound."""
+    run = scored("m", HOME, *OLD_DEDUCTION)
+    diagnosis = diagnose_run(run, ToyReturn()).summary
+    (miss,), (cause,) = diagnosis.misses, diagnosis.causes
+    shared = attrs.evolve(cause, gain=None, mended=(), score_cost=miss.score_cost / 2)
+    diagnosis = attrs.evolve(diagnosis, causes=(shared,))
+    findings = findings_of("A study", compare_runs([run.run], run.board), [(run, diagnosis)])
+    for page in (run_report(run, diagnosis), comparison_page(findings)):
+        assert f"at most {100 * miss.score_cost:.2f}" in page.tables()["causes"].text()

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import attrs
@@ -24,7 +23,6 @@ from engine_bridge import Board
 from pilot._results.diagnosing import Diagnoser
 
 REPORT = "report.html"
-_NOT_IN_JSON = ("comparison", "instances")
 # The words and the place of the page that a run's report links back to.
 Parent = tuple[str, Path]
 
@@ -66,10 +64,6 @@ class WrittenFindings(Findings):
     def page(self) -> Page:
         links = {run.directory: quote(os.fsencode(run.report)) for run in self.runs}
         return comparison_page(self, links=links)
-
-    def as_json(self) -> dict[str, Any]:
-        own = attrs.asdict(self, filter=lambda field, _: field.name not in _NOT_IN_JSON)
-        return {**self.comparison.as_json(), **own}
 
 
 def report_runs(

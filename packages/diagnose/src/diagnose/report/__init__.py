@@ -8,12 +8,11 @@ from diagnose._text import csv_text, plain
 from diagnose.report import cells, wording
 from diagnose.report._charts.chart import Chart
 from diagnose.report._charts.series import Point, Series
-from diagnose.report._comparison.findings import Findings, ModelsPart, SharedCause, findings_of
+from diagnose.report._comparison.findings import Findings, SharedCause, findings_of
 from diagnose.report._comparison.page import comparison_page
 from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
-from diagnose.report._pages.agreeing import drawings_agree, pages_agree
+from diagnose.report._pages.agreeing import drawings_agree, is_drawn, pages_agree
 from diagnose.report._pages.page import Item, Page, Section, Tile
-from diagnose.report._pages.saved import is_drawn, without_drawings
 from diagnose.report._run.conversation import Step, steps_of
 from diagnose.report._run.page import run_report
 from diagnose.report._run.screens import diagnosis_screen, score_screen
@@ -26,7 +25,6 @@ __all__ = [
     "Chart",
     "Findings",
     "Item",
-    "ModelsPart",
     "Page",
     "Point",
     "Section",
@@ -50,6 +48,5 @@ __all__ = [
     "run_report",
     "score_screen",
     "steps_of",
-    "without_drawings",
     "wording",
 ]

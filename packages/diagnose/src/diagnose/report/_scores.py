@@ -1,25 +1,36 @@
-"""What stands beside every score: its floor, the score where it is hard, and how it was made."""
+"""How scores are shown, for one run and across several: with their floor, and how they are made."""
 
 from collections.abc import Callable, Sequence
-
-import attrs
+from typing import Any, TypeVar
 
 from diagnose._scores.choices import Scoring
 from diagnose._scores.worth import Worth
+from diagnose._statistics.differences import ScoreDifference
 from diagnose.report import cells
 from diagnose.report._charts.chart import Chart
-from diagnose.report._common import SCORE_AXIS, column_series, row_chart
-from diagnose.report._tables.table import Table
-from diagnose.report.cells import CellLike
-from diagnose.report.wording import points
+from diagnose.report._charts.rows import column_series, row_chart
+from diagnose.report._pages.page import Tile
+from diagnose.report._tables.table import Columns, Table
+from diagnose.report.wording import chance, gain, interval, plural, points
 
+SCORE_AXIS = "Score out of 100, with its 95% interval"
+BY_PROGRAM: dict[str, Any] = {
+    "name": "programs",
+    "title": "Accuracy by program",
+    "notes": ["Percent of outputs right by exact match, with no weighting."],
+}
 _FLOOR = "Answering zero"
+_Score = TypeVar("_Score", bound=Worth)
 
 
-def worth_columns(scores: Sequence[Worth]) -> dict[str, Callable[[Worth], CellLike]]:
+def score_columns(
+    scores: Sequence[_Score], ends: Callable[[_Score], tuple[float, float]]
+) -> Columns[_Score]:
     """The floor has a column only where the rows do not share one. Otherwise it is a note."""
     is_uneven = _shared_floor(scores) is None
     return {
+        "Score": lambda each: cells.points(each.score),
+        "95% interval": lambda each: cells.interval(ends(each)),
         "Not zero": lambda each: cells.points(each.score_nonzero),
         _FLOOR: lambda each: cells.points(each.zero_baseline) if is_uneven else None,
         "Moved": lambda each: each.moved and cells.points(each.moved.score),
@@ -27,7 +38,8 @@ def worth_columns(scores: Sequence[Worth]) -> dict[str, Callable[[Worth], CellLi
     }
 
 
-def worth_notes(scores: Sequence[Worth]) -> list[str]:
+def score_notes(scores: Sequence[Worth]) -> list[str]:
+    """What the `score_columns` mean."""
     floor = _shared_floor(scores)
     notes = [
         f'"{_FLOOR}" is the score of answering zero to all that was asked.'
@@ -56,14 +68,19 @@ def weighting(scoring: Scoring) -> str:
 
 
 def score_chart(table: Table, scores: Sequence[Worth]) -> Chart:
-    """The scores of a table that has `worth_columns`, against their floor."""
+    """The scores of a table that has `score_columns`, against their floor."""
     dots = column_series(table, "Score", "dot")
     if (floor := _shared_floor(scores)) is None:
-        rings = attrs.evolve(column_series(table, _FLOOR, "ring"), name=_FLOOR)
-        bare = [attrs.evolve(point, interval=None) for point in rings.points]
-        return row_chart(table, SCORE_AXIS, dots, attrs.evolve(rings, points=bare))
-    chart = row_chart(table, SCORE_AXIS, dots)
-    return attrs.evolve(chart, x_lines={_FLOOR: round(100 * floor, 4)})
+        return row_chart(table, SCORE_AXIS, dots, column_series(table, _FLOOR, "ring", _FLOOR))
+    return row_chart(table, SCORE_AXIS, dots, x_lines={_FLOOR: cells.of_100(floor)})
+
+
+def difference_tile(paired: ScoreDifference) -> Tile:
+    details = [
+        f"95% interval {interval(paired.interval, signed=True)}",
+        f"p {chance(paired.p)}, on {plural(paired.households, 'household')}",
+    ]
+    return Tile("Difference", gain(paired.difference), "points", details)
 
 
 def _shared_floor(scores: Sequence[Worth]) -> float | None:

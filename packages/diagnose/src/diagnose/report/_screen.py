@@ -18,11 +18,11 @@ class Screen:
     width: int
     _paragraphs: list[str] = attrs.field(factory=list, init=False)
 
-    def table(self, table: Table | None, most: int | None = None, *, notes: bool = False) -> None:
+    def table(self, table: Table, most: int | None = None, *, notes: bool = False) -> None:
         """Add a table's first rows. One with no rows shows only as its notes, if at all."""
-        if table and not table.rows and notes:
+        if not table.rows and notes:
             self.say(table.caption)
-        elif table and table.rows:
+        elif table.rows:
             shown = attrs.evolve(table, notes=self._unsaid(table.notes) if notes else ())
             self._paragraphs.append(shown.first(most or len(table.rows)).text(self.width))
 

@@ -49,20 +49,20 @@ def part_of(part: int, whole: int) -> Cell:
 
 def points(share: float | None) -> Cell:
     """A share of 1, in points of 100."""
-    return Cell(wording.points(share), None if share is None else _of_100(share))
+    return Cell(wording.points(share), None if share is None else of_100(share))
 
 
 def gain(share: float) -> Cell:
-    return Cell(wording.gain(share), _of_100(share))
+    return Cell(wording.gain(share), of_100(share))
 
 
 def lost(share: float) -> Cell:
-    return Cell(wording.cost(share), _of_100(share))
+    return Cell(wording.cost(share), of_100(share))
 
 
 def interval(ends: tuple[float, float] | None, *, signed: bool = False) -> Cell:
     """Two shares of 1, in points of 100."""
-    parts = {"low": _of_100(ends[0]), "high": _of_100(ends[1])} if ends else None
+    parts = {"low": of_100(ends[0]), "high": of_100(ends[1])} if ends else None
     return Cell(wording.interval(ends, signed=signed), parts)
 
 
@@ -91,6 +91,6 @@ def gap(usd: float | None) -> Cell:
     return Cell(f"{'+' if rounded > 0 else ''}{wording.dollars(rounded)}", rounded)
 
 
-def _of_100(share: float) -> float:
+def of_100(share: float) -> float:
     # Adding zero turns -0.0 into 0.0.
     return round(100 * share, 4) + 0.0

@@ -9,6 +9,20 @@ from diagnose._wording import plural as plural
 from diagnose._wording import points as _points
 
 NO_VALUE = "\N{EN DASH}"
+_PROGRAM_NAMES = {
+    "federal_income_tax_before_refundable_credits": "Federal income tax",
+    "state_income_tax_before_refundable_credits": "State income tax",
+    "self_employment_tax": "Self-employment tax",
+    "reduced_price_school_meals_eligible": "Reduced-price meals",
+    "person_chip_eligible": "CHIP",
+    "person_wic_eligible": "WIC",
+    "person_head_start_eligible": "Head Start",
+    "person_early_head_start_eligible": "Early Head Start",
+    "pip": "PIP",
+    "snap": "SNAP",
+    "ssi": "SSI",
+    "tanf": "TANF",
+}
 
 
 def points(share: float | None) -> str:
@@ -33,6 +47,11 @@ def spend(usd: float | None) -> str:
     if 0 < usd < 5e-5:
         return "<$0.0001"
     return f"${usd:,.2f}" if usd >= 1 or usd == 0 else f"${usd:.4f}"
+
+
+def held(usd: float | None) -> list[str]:
+    """The note on a spend of which some may never be billed, if it needs one."""
+    return [f"{spend(usd)} of it is held for lost requests"] if usd else []
 
 
 def dollars(usd: float, currency: str = "$") -> str:
@@ -65,6 +84,19 @@ def counted(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
+def capitalized(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def in_words(name: str) -> str:
     """An identifier as the start of a sentence."""
-    return name[:1].upper() + name[1:].replace("_", " ")
+    return capitalized(name.replace("_", " "))
+
+
+def program_name(program: str) -> str:
+    bare = program.removeprefix("person_").removesuffix("_eligible")
+    return _PROGRAM_NAMES.get(program) or in_words(bare)
+
+
+def whose(blame: str) -> str:
+    return "model and board" if blame == "both" else blame

@@ -1,13 +1,12 @@
 """A chart, which is data until it is drawn."""
 
+import functools
 import json
 
 import attrs
 
 from diagnose.report._charts.series import ChartData
-from diagnose.report._extra import require
-
-SIMULATED = "(simulated)"
+from diagnose.report._exhibit import require
 
 
 @attrs.frozen(kw_only=True)
@@ -25,7 +24,15 @@ class Chart(ChartData):
     def svg(self, inches: float = 6.5) -> str:
         """The figure drawn `inches` wide. Only this imports matplotlib."""
         require("matplotlib", "Drawing a chart")
-        from diagnose.report._charts.drawing import draw
+        return _drawn(self, inches)
 
-        title = f"{self.title} {SIMULATED}".strip() if self.simulated else self.title
-        return draw(attrs.evolve(self, title=title), inches)
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+
+# A publication wants each figure for its page and again for its own file.
+@functools.lru_cache(maxsize=32)
+def _drawn(chart: Chart, inches: float) -> str:
+    from diagnose.report._charts.drawing import draw
+
+    return draw(chart, inches)

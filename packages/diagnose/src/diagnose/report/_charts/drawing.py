@@ -51,7 +51,7 @@ def draw(chart: ChartData, inches: float) -> str:
         # The text is kept as text, so the reader's fonts supply what matplotlib's lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         drawn = io.StringIO()
-        about = {"Title": one_line(chart.title), "Description": one_line(" ".join(chart.notes))}
+        about = {"Title": one_line(chart.heading), "Description": one_line(" ".join(chart.notes))}
         canvas = FigureCanvasSVG(_figure(chart, 72 * inches))
         canvas.print_svg(drawn, metadata={**about, "Date": None})  # type: ignore[no-untyped-call]
         return drawn.getvalue()
@@ -59,7 +59,7 @@ def draw(chart: ChartData, inches: float) -> str:
 
 def _figure(chart: ChartData, width: float) -> Figure:
     room = width - 2 * _MARGIN
-    title = _wrapped(chart.title, room / 1.4)
+    title = _wrapped(chart.heading, room / 1.4)
     names = [_wrapped(name, 0.42 * width) for name in chart.rows]
     notes = list(chart.notes[:_MOST_NOTES])
     if hidden := len(chart.notes) - len(notes):

@@ -5,6 +5,8 @@ from typing import Literal
 
 import attrs
 
+from diagnose.report._exhibit import Exhibit
+
 Shape = Literal["dot", "ring", "bar", "line"]
 
 
@@ -33,17 +35,14 @@ class Series:
 
 
 @attrs.frozen(kw_only=True)
-class ChartData:
+class ChartData(Exhibit):
     """The fields of a `Chart`, which are all that its drawing reads."""
 
     series: Sequence[Series]
     name: str = "figure"
-    title: str = ""
     x_label: str = ""
     y_label: str = ""
     rows: Sequence[str] = ()
     x_lines: Mapping[str, float] = attrs.Factory(dict)
     x_format: str = "{:,.10g}"
     log_x: bool = False
-    notes: Sequence[str] = ()
-    simulated: bool = False

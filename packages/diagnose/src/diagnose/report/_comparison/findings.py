@@ -1,17 +1,19 @@
 """What the diagnoses of several runs add to their comparison."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import attrs
 
 from diagnose._comparisons.comparison import Comparison
+from diagnose._diagnoses.causes import Cause
 from diagnose._diagnoses.summary import DiagnosisSummary, shared_causes, shared_suspects
 from diagnose._diagnoses.suspects import SuspectReference
 from diagnose._misses.miss import Miss
 from diagnose._scores.scored_run import ScoredRun
 from diagnose.report._causes import coverage
-from diagnose.report._common import capitalized
+from diagnose.report.wording import capitalized, plural
 
 _Diagnosed = Sequence[tuple[ScoredRun, DiagnosisSummary]]
 
@@ -21,32 +23,31 @@ _STILL_EXACT = (
 )
 
 
-@attrs.frozen
-class ModelsPart:
-    """One model's `misses` with a cause. The other two are as a `Cause`'s, over its repeats."""
-
-    misses: int
-    gain: float | None
-    score_cost: float
-
-
 @attrs.frozen(kw_only=True)
-class SharedCause:
-    """A `Cause` across the runs of one arm. `instances` has each run's directory and miss."""
+class SharedCause(Cause):
+    """A cause across the runs of one arm.
+
+    `runs` counts each model's runs in the arm, and `by_model` has the cause over those alone.
+    `instances` has each miss with its run's directory, the costliest first.
+    """
 
     arm: str
-    name: str
-    label: str
-    blame: str
-    kind: str
-    provision: str
-    models: int
-    misses: int
-    mended: int
-    gain: float | None
-    score_cost: float
-    by_model: Mapping[str, ModelsPart]
-    instances: tuple[tuple[str, Miss], ...] = attrs.field(repr=False)
+    runs: Counter[str]
+    by_model: Mapping[str, Cause]
+    instances: Sequence[tuple[str, Miss]] = attrs.field(repr=False)
+
+    def as_json(self) -> dict[str, Any]:
+        def figures(cause: Cause) -> dict[str, Any]:
+            return {"misses": len(cause.misses), "gain": cause.gain, "score_cost": cause.score_cost}
+
+        names = ("arm", "name", "label", "blame", "kind", "provision")
+        return {
+            **{name: getattr(self, name) for name in names},
+            **figures(self),
+            "models": len(self.models),
+            "mended": len(self.mended),
+            "by_model": {model: figures(own) for model, own in self.by_model.items()},
+        }
 
 
 @attrs.frozen(kw_only=True)
@@ -63,6 +64,18 @@ class Findings:
     suspects: tuple[SuspectReference, ...] = ()
     undiagnosed: tuple[str, ...] = ()
 
+    def as_json(self) -> dict[str, Any]:
+        own = attrs.asdict(self, filter=lambda field, _: field.name not in ("comparison", "causes"))
+        causes = [cause.as_json() for cause in self.causes]
+        return {**self.comparison.as_json(), **own, "causes": causes}
+
+
+def as_findings(compared: Comparison | Findings) -> Findings:
+    if isinstance(compared, Findings):
+        return compared
+    runs = sum(len(entrant.runs) for entrant in compared.entrants)
+    return Findings(name=f"{plural(runs, 'run')} compared", comparison=compared)
+
 
 def findings_of(name: str, comparison: Comparison, diagnosed: _Diagnosed) -> Findings:
     """Gather what the compared runs' diagnoses come to together."""
@@ -74,13 +87,14 @@ def findings_of(name: str, comparison: Comparison, diagnosed: _Diagnosed) -> Fin
         sentence = coverage([diagnosis for _, diagnosis in own])
         words = f"{capitalized(own[0][0].run.arm_words)}, {sentence[0].lower()}{sentence[1:]}"
         sentences.append(words if len(arms) > 1 else sentence)
-    causes = (cause for arm, own in arms.items() for cause in _shared_causes(arm, own))
+    causes = [cause for arm, own in arms.items() for cause in _shared_causes(arm, own)]
+    causes.sort(key=lambda each: (-each.stake, -len(each.misses), each.label, each.arm, each.blame))
     if comparison.scoring.words:
         comparison = attrs.evolve(comparison, caveats=(_STILL_EXACT, *comparison.caveats))
     return Findings(
         name=name,
         comparison=comparison,
-        causes=tuple(sorted(causes, key=_weightiest_first)),
+        causes=tuple(causes),
         coverage_of_causes=tuple(sentences),
         suspects=tuple(shared_suspects(diagnosed)),
         undiagnosed=tuple(
@@ -96,30 +110,17 @@ def _shared_causes(arm: str, diagnosed: _Diagnosed) -> Iterator[SharedCause]:
         models[scored.run.model].append(diagnosis)
         for cause in diagnosis.causes:
             instances[cause.name, cause.blame] += [(str(scored.run.path), m) for m in cause.misses]
-    by_model: dict[tuple[str, str], dict[str, ModelsPart]] = defaultdict(dict)
+    by_model: dict[tuple[str, str], dict[str, Cause]] = defaultdict(dict)
     for model, repeats in models.items():
         for cause in shared_causes(repeats):
-            own = ModelsPart(len(cause.misses), cause.gain, cause.score_cost)
-            by_model[cause.name, cause.blame][model] = own
+            by_model[cause.name, cause.blame][model] = cause
+    runs = Counter(scored.run.model for scored, _ in diagnosed)
     for cause in shared_causes([diagnosis for _, diagnosis in diagnosed]):
         key = cause.name, cause.blame
         yield SharedCause(
+            **attrs.asdict(cause, recurse=False),
             arm=arm,
-            name=cause.name,
-            label=cause.label,
-            blame=cause.blame,
-            kind=cause.kind,
-            provision=cause.provision,
-            models=len(cause.models),
-            misses=len(cause.misses),
-            mended=len(cause.mended),
-            gain=cause.gain,
-            score_cost=cause.score_cost,
+            runs=runs,
             by_model=by_model[key],
-            instances=tuple(sorted(instances[key], key=lambda each: -each[1].score_cost)),
+            instances=sorted(instances[key], key=lambda each: -each[1].score_cost),
         )
-
-
-def _weightiest_first(cause: SharedCause) -> tuple[float, int, str, str, str]:
-    stake = cause.score_cost if cause.gain is None else cause.gain
-    return -stake, -cause.misses, cause.label, cause.arm, cause.blame

@@ -9,25 +9,18 @@ import attrs
 from diagnose._comparisons.comparison import Comparison
 from diagnose._comparisons.entrants import Entrant
 from diagnose._statistics.differences import ScoreDifference
+from diagnose.report import cells
 from diagnose.report._charts.chart import Chart
+from diagnose.report._charts.rows import column_series, row_chart
 from diagnose.report._charts.series import Point, Series
-from diagnose.report._common import (
-    ROWS_SHOWN,
-    SCORE_AXIS,
-    capitalized,
-    column_series,
-    held_note,
-    row_chart,
-    suspect_section,
-    without_paths,
-)
 from diagnose.report._comparison import tables
 from diagnose.report._comparison.causes import cause_sections
-from diagnose.report._comparison.findings import Findings
-from diagnose.report._pages.page import Listing, Page, Section, Tile
-from diagnose.report._scores import score_chart
+from diagnose.report._comparison.findings import Findings, as_findings
+from diagnose.report._pages.page import ROWS_SHOWN, Listing, Page, Section, Tile, page_notes
+from diagnose.report._scores import SCORE_AXIS, difference_tile, score_chart
+from diagnose.report._suspects import suspect_section
 from diagnose.report._tables.table import Table
-from diagnose.report.wording import chance, gain, interval, plural, points, spend
+from diagnose.report.wording import capitalized, points
 
 # Fifty labels make 1,225 pairs, which nobody reads.
 _MOST_PAIRS = 28
@@ -41,8 +34,6 @@ def comparison_page(
     findings = as_findings(compared)
     comparison, names = findings.comparison, _short_names(findings.comparison)
     notes = [*comparison.caveats, *comparison.damaged_records]
-    if findings.undiagnosed:
-        notes.append(f"Not diagnosed: {'; '.join(findings.undiagnosed)}.")
     first, stop, rest = comparison.conclusion.partition(". ")
     basis = f"{findings.name}, on {comparison.coverage} (board {comparison.board_identity[:12]})."
     is_long = len(comparison.differences) > _MOST_PAIRS
@@ -50,27 +41,13 @@ def comparison_page(
         title=findings.name,
         headline=first + stop.strip(),
         text=rest,
-        basis=f"{basis} {spending(comparison)}".strip(),
+        basis=f"{basis} {tables.spending(comparison)}".strip(),
         tiles=list(_tiles(comparison)),
-        notes=without_paths(notes, names),
+        notes=page_notes(notes, findings.undiagnosed, names),
         sections=list(filter(None, _sections(findings, names, links or {}))),
-        appendix=list(filter(None, [tables.pairs(comparison)])) if is_long else (),
+        appendix=[attrs.evolve(tables.pairs(comparison), forms=(".csv",))] if is_long else (),
         simulated=comparison.simulated,
     )
-
-
-def as_findings(compared: Comparison | Findings) -> Findings:
-    if isinstance(compared, Findings):
-        return compared
-    runs = sum(len(entrant.runs) for entrant in compared.entrants)
-    return Findings(name=f"{plural(runs, 'run')} compared", comparison=compared)
-
-
-def spending(comparison: Comparison) -> str:
-    if comparison.spent_usd is None:
-        return ""
-    cost = "; ".join([spend(comparison.spent_usd), *held_note(comparison.held_usd)])
-    return f"{'Simulated cost' if comparison.simulated else 'Cost'} of these runs: {cost}."
 
 
 def _short_names(comparison: Comparison) -> dict[str, str]:
@@ -88,8 +65,7 @@ def _tiles(comparison: Comparison) -> Iterator[Tile]:
     (effect,) = comparison.comparisons
     yield Tile(capitalized(effect.control_words), points(effect.against_score), "of 100")
     yield Tile(capitalized(effect.arm_words), points(effect.score), "of 100")
-    ends = f"95% interval {interval(effect.interval, signed=True)}"
-    yield Tile("Difference", gain(effect.difference), "points", [ends, f"p {chance(effect.p)}"])
+    yield difference_tile(effect)
     if cost := tables.extra_cost(effect.extra_cost_per_household_usd):
         yield Tile("Extra cost", cost.text, "a household")
 
@@ -100,41 +76,33 @@ def _sections(
     comparison = findings.comparison
     for found in tables.effects_by_arm(comparison):
         table = tables.effects(comparison, found)
-        yield _of(table, capitalized(found[0].arm_words), _difference_chart(table, found))
+        chart = _difference_chart(table, found)
+        yield Section.of(table, chart, short=capitalized(found[0].arm_words))
     table = tables.ranking(comparison, links)
-    yield _of(table, table.title, score_chart(table, comparison.entrants))
+    yield Section.of(table, score_chart(table, comparison.entrants))
     if costs := tables.costs(comparison):
-        cost = _of(costs, "Cost", _cost_chart(comparison, costs), shown=ROWS_SHOWN)
-        yield attrs.evolve(cost, name="cost")
+        chart = _cost_chart(comparison, costs)
+        yield Section.of(costs, chart, name="cost", short="Cost", shown=ROWS_SHOWN)
     yield from cause_sections(findings, links)
     yield suspect_section(findings.suspects)
     yield _pairs(comparison)
     table = tables.programs(comparison)
-    yield _of(table, "Programs", shown=ROWS_SHOWN if table.columns[0] == "Label" else None)
-    if repeated := [each for each in comparison.entrants if each.spread]:
-        lists = [
-            tables.repeats(comparison, each, number) for number, each in enumerate(repeated, 1)
-        ]
-        yield Listing("Repeats", tables=lists, forms=(".csv",), template="repeats.html", values={})
-    yield _of(tables.runs(comparison, names, links), "Runs", shown=ROWS_SHOWN)
-
-
-def _of(table: Table, short: str, *charts: Chart, shown: int | None = None) -> Section:
-    return Section(
-        table.title, name=table.name, short=short, tables=[table], charts=charts, shown=shown
-    )
+    shown = ROWS_SHOWN if table.columns[0] == "Label" else None
+    yield Section.of(table, short="Programs", shown=shown)
+    if repeats := tables.repeats(comparison):
+        yield Listing("Repeats", tables=repeats, values={})
+    yield Section.of(tables.runs(comparison, names, links), short="Runs", shown=ROWS_SHOWN)
 
 
 def _pairs(comparison: Comparison) -> Section | None:
-    found: Sequence[ScoreDifference] = comparison.differences
-    if len(found) <= _MOST_PAIRS:
-        table = tables.pairs(comparison)
-        return _of(table, "Pairs", _difference_chart(table, found)) if table else None
-    text = f"The comparison's JSON has all {len(found):,} pairs."
-    found = [pair for pair in found if pair.label == comparison.entrants[0].label]
-    table = tables.leads(comparison, found)
-    section = _of(table, "Pairs", _difference_chart(table, found), shown=ROWS_SHOWN)
-    return attrs.evolve(section, text=text)
+    count = len(comparison.differences)
+    leader = comparison.entrants[0].label if count > _MOST_PAIRS else None
+    table = tables.pairs(comparison, leader)
+    chart = _difference_chart(table, tables.pairs_of(comparison, leader))
+    if not leader:
+        return Section.of(table, chart, short="Pairs")
+    text = f"The comparison's JSON has all {count:,} pairs."
+    return Section.of(table, chart, short="Pairs", text=text, shown=ROWS_SHOWN)
 
 
 def _difference_chart(table: Table, found: Sequence[ScoreDifference]) -> Chart:
@@ -147,7 +115,7 @@ def _difference_chart(table: Table, found: Sequence[ScoreDifference]) -> Chart:
         Series("Cannot be told from chance", unclear, "ring"),
     ]
     axis = "Difference in points, with its 95% interval"
-    return row_chart(table, axis, *(each for each in series if each.points), zero=True)
+    return row_chart(table, axis, *(each for each in series if each.points), x_lines={"": 0})
 
 
 def _cost_chart(comparison: Comparison, table: Table) -> Chart:
@@ -164,9 +132,9 @@ def _cost_chart(comparison: Comparison, table: Table) -> Chart:
 
     def point(each: Entrant) -> Point:
         name = each.model if by_model else each.label
-        low, high = (round(100 * end, 4) for end in each.interval)
+        low, high = map(cells.of_100, each.interval)
         label = "" if is_crowded and each.label not in notable else name
-        return Point(costs[each.label], round(100 * each.score, 4), (low, high), label)
+        return Point(costs[each.label], cells.of_100(each.score), (low, high), label)
 
     points_by_label = {each.label: point(each) for each in priced}
     series = [

@@ -1,7 +1,6 @@
-"""The tables of a comparison, which its page and its screen share."""
+"""The tables and sentences of a comparison, which its page and its screen share."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
 
 from diagnose._comparisons.comparison import Comparison
 from diagnose._comparisons.conclusion import against_the_floor
@@ -9,23 +8,32 @@ from diagnose._comparisons.effects import ArmEffect
 from diagnose._comparisons.entrants import Entrant, RecurringMiss
 from diagnose._statistics.differences import ScoreDifference
 from diagnose.report import cells
-from diagnose.report._common import capitalized, program_name, token
-from diagnose.report._scores import scoring_notes, weighting, worth_columns, worth_notes
-from diagnose.report._tables.table import Table
+from diagnose.report._addresses import token
+from diagnose.report._scores import BY_PROGRAM, score_columns, score_notes, scoring_notes, weighting
+from diagnose.report._tables.table import Columns, Table
 from diagnose.report.cells import Cell, CellLike
-from diagnose.report.wording import counted, interval, listed, plural, points, spend
+from diagnose.report.wording import (
+    capitalized,
+    counted,
+    held,
+    interval,
+    listed,
+    plural,
+    points,
+    program_name,
+    spend,
+)
 
-RANKS = (
+_RANKS = (
     "A rank is at most one more than the number of labels shown to be better, so two labels can "
     "differ in rank without being shown to differ from each other."
 )
 _UNRANKED = "These runs share too few households to be ranked."
 _MOST_LABELS_ACROSS = 6
-_Difference = TypeVar("_Difference", bound=ScoreDifference)
 
 
-def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
-    """`links` takes a run's directory to the address of its report."""
+def ranking(comparison: Comparison, links: Mapping[str, str], *, arms: bool = True) -> Table:
+    """`links` takes a run's directory to the address of its report. `arms` names them in words."""
     entrants, whole = comparison.entrants, comparison.board_households
     repeated = any(len(each.runs) > 1 for each in entrants)
     priced = any(each.cost_per_household_usd is not None for each in entrants)
@@ -35,10 +43,8 @@ def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
         {
             "Rank": lambda each: each.rank,
             "Label": lambda each: cells.linked(each.label, links.get(each.runs[0].directory)),
-            "Arm": lambda each: each.arm_words if len(comparison.arms) > 1 else None,
-            "Score": lambda each: cells.points(each.score),
-            "95% interval": lambda each: cells.interval(each.interval),
-            **worth_columns(entrants),
+            "Arm": lambda each: each.arm_words if arms and len(comparison.arms) > 1 else None,
+            **score_columns(entrants, lambda each: each.interval),
             "Households": lambda each: cells.part_of(each.households, whole),
             "Households asked": lambda each: each.own_households if uneven else None,
             "Cost a household": lambda e: cells.spend(e.cost_per_household_usd) if priced else None,
@@ -48,8 +54,8 @@ def ranking(comparison: Comparison, links: Mapping[str, str]) -> Table:
         title="Ranking" if comparison.ranked else "Scores",
         notes=[
             *scoring_notes(comparison.scoring),
-            *worth_notes(entrants),
-            RANKS if comparison.ranked else _UNRANKED,
+            *score_notes(entrants),
+            _RANKS if comparison.ranked else _UNRANKED,
             weighting(comparison.scoring),
         ],
     )
@@ -66,7 +72,7 @@ def effects(comparison: Comparison, found: Sequence[ArmEffect]) -> Table:
     first, tests = found[0], len(comparison.comparisons)
     # A model that was run with two cards needs its labels to tell its rows apart.
     by_model = len({each.model for each in found}) == len(found)
-    columns: dict[str, Callable[[ArmEffect], CellLike]] = {
+    columns: Columns[ArmEffect] = {
         "Model": lambda each: each.model if by_model else f"{each.label} against {each.against}",
         capitalized(first.control_words): lambda each: cells.points(each.against_score),
         capitalized(first.arm_words): lambda each: cells.points(each.score),
@@ -92,37 +98,31 @@ def extra_cost(usd: float | None) -> Cell | None:
     return Cell(f"{'-' if usd < 0 else '+'}{spend(abs(usd))}", cells.spend(usd).value)
 
 
-def pairs(comparison: Comparison) -> Table | None:
-    """Every pair, unless the effects already show them all."""
-    found = comparison.differences
-    if len(found) <= len(comparison.comparisons):
-        return None
-    columns: dict[str, Callable[[ScoreDifference], CellLike]] = {
-        "Label": lambda each: each.label,
+def pairs(comparison: Comparison, leader: str | None = None) -> Table:
+    """Every pair, or only those of the `leader`. It is empty if the effects show them all."""
+    found, tests = pairs_of(comparison, leader), len(comparison.differences)
+    columns: Columns[ScoreDifference] = {
+        "Label": lambda each: None if leader else each.label,
         "Against": lambda each: each.against,
-        **_tested(comparison, found, len(found)),
+        **_tested(comparison, found, tests),
     }
-    notes = _method("The first label's score minus the second's", found, len(found))
-    notes += scoring_notes(comparison.scoring)
-    return Table.of(found, columns, name="pairs", title="Every pair", notes=notes)
+    name, title, about = "pairs", "Every pair", "The first label's score minus the second's"
+    if leader:
+        name, title = "leads", f"{leader} against the rest"
+        about = f"The score of {leader} minus each other"
+    notes = [*_method(about, found, tests), *scoring_notes(comparison.scoring)]
+    return Table.of(found, columns, name=name, title=title, notes=notes)
 
 
-def leads(comparison: Comparison, found: Sequence[ScoreDifference]) -> Table:
-    """The pairs of the first label."""
-    tests = len(comparison.differences)
-    return Table.of(
-        found,
-        {"Against": lambda each: each.against, **_tested(comparison, found, tests)},
-        name="leads",
-        title=f"{comparison.entrants[0].label} against the rest",
-        notes=_method(f"The score of {comparison.entrants[0].label} minus each other", found, tests)
-        + scoring_notes(comparison.scoring),
-    )
+def pairs_of(comparison: Comparison, leader: str | None) -> list[ScoreDifference]:
+    if len(comparison.differences) <= len(comparison.comparisons):
+        return []
+    return [each for each in comparison.differences if leader in (None, each.label)]
 
 
 def _tested(
-    comparison: Comparison, found: Sequence[_Difference], tests: int
-) -> dict[str, Callable[[_Difference], CellLike]]:
+    comparison: Comparison, found: Sequence[ScoreDifference], tests: int
+) -> Columns[ScoreDifference]:
     """The columns of a paired difference. Where all are on the same households, the notes say n."""
     uneven = any(each.households != comparison.households for each in found)
     whole = comparison.board_households
@@ -164,7 +164,13 @@ def costs(comparison: Comparison) -> Table | None:
     priced = [each for each in comparison.entrants if each.cost_per_household_usd is not None]
     if len(priced) < 2 or not comparison.frontier:
         return None
-    notes = ["The frontier is the labels that no other beats in both score and cost."]
+    notes = [
+        f"{each.label} is the cheapest of those that rank first: "
+        f"{points(each.score)} for {spend(each.cost_per_household_usd)} a household."
+        for each in priced
+        if each.label == comparison.cheapest_of_best
+    ]
+    notes.append("The frontier is the labels that no other beats in both score and cost.")
     if unpriced := [
         each.label for each in comparison.entrants if each.cost_per_household_usd is None
     ]:
@@ -179,17 +185,8 @@ def costs(comparison: Comparison) -> Table | None:
         },
         name="score-against-cost",
         title="Score against cost",
-        notes=[*best_for_the_money(comparison), *notes, *_about_scores(comparison)],
+        notes=[*notes, *_about_scores(comparison)],
     )
-
-
-def best_for_the_money(comparison: Comparison) -> list[str]:
-    return [
-        f"{each.label} is the cheapest of those that rank first: "
-        f"{points(each.score)} for {spend(each.cost_per_household_usd)} a household."
-        for each in comparison.entrants
-        if each.label == comparison.cheapest_of_best
-    ]
 
 
 def programs(comparison: Comparison) -> Table:
@@ -204,16 +201,15 @@ def programs(comparison: Comparison) -> Table:
     if len(entrants) <= _MOST_LABELS_ACROSS:
         lines = [list(line) for line in zip(columns, *lines, strict=True)][1:]
         columns = ["Program", *(each.label for each in entrants)]
-    return Table(
-        columns=columns,
-        rows=lines,
-        name="programs",
-        title="Accuracy by program",
-        notes=["Percent of outputs right by exact match, with no weighting."],
-    )
+    return Table(columns=columns, rows=lines, **BY_PROGRAM)
 
 
-def repeats(comparison: Comparison, entrant: Entrant, number: int) -> Table:
+def repeats(comparison: Comparison) -> list[Table]:
+    repeated = (each for each in comparison.entrants if each.spread)
+    return [_repeats(comparison, each, number) for number, each in enumerate(repeated, 1)]
+
+
+def _repeats(comparison: Comparison, entrant: Entrant, number: int) -> Table:
     runs = len(entrant.runs)
 
     def row(miss: RecurringMiss) -> list[CellLike]:
@@ -227,6 +223,7 @@ def repeats(comparison: Comparison, entrant: Entrant, number: int) -> Table:
         rows=map(row, entrant.recurring_misses),
         name=f"recurring-misses-{number}",
         title=f"{runs} repeats of {entrant.label}",
+        forms=(".csv",),
         notes=[
             f"Their scores range from {interval(entrant.spread)}, with a standard deviation of "
             f"{points(entrant.standard_deviation)}. {plural(len(entrant.recurring_misses), 'miss')}"
@@ -254,3 +251,10 @@ def runs(comparison: Comparison, names: Mapping[str, str], links: Mapping[str, s
         title="Each run",
         notes=["On the households that are compared.", *_about_scores(comparison)],
     )
+
+
+def spending(comparison: Comparison) -> str:
+    if comparison.spent_usd is None:
+        return ""
+    cost = "; ".join([spend(comparison.spent_usd), *held(comparison.held_usd)])
+    return f"{'Simulated cost' if comparison.simulated else 'Cost'} of these runs: {cost}."

@@ -8,8 +8,10 @@ words. Where one version drew both, every mark must also be in the same place.
 import base64
 import re
 
-from diagnose.report._pages.saved import drawings_in, without_drawings
-
+# Text is always escaped, so only a template can have written the tag.
+_DRAWING = re.compile(
+    rb'(<(?:img src|source srcset|a href)="data:image/svg\+xml;base64,)([A-Za-z0-9+/=]*)'
+)
 _VERSION = re.compile(rb"Matplotlib v[\w.+]+")
 _TEXT = re.compile(rb"<text\b[^>]*>(.*?)</text>", re.DOTALL)
 _WORD = re.compile(rb"[^\s\d.,%$-]{2,}")
@@ -18,11 +20,16 @@ _COORDINATE = re.compile(rb"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
 _POINTS_APART = 1
 
 
+def is_drawn(name: str) -> bool:
+    """Whether the file of `Page.files` with this name is a drawing."""
+    return name.endswith(".svg")
+
+
 def pages_agree(stored: bytes, rebuilt: bytes) -> bool:
-    if without_drawings(stored) != without_drawings(rebuilt):
+    if _DRAWING.sub(rb"\1", stored) != _DRAWING.sub(rb"\1", rebuilt):
         return False
-    pairs = zip(drawings_in(stored), drawings_in(rebuilt), strict=True)
-    return all(drawings_agree(*map(base64.b64decode, pair)) for pair in pairs)
+    pairs = zip(_DRAWING.findall(stored), _DRAWING.findall(rebuilt), strict=True)
+    return all(drawings_agree(*(base64.b64decode(each) for _, each in pair)) for pair in pairs)
 
 
 def drawings_agree(stored: bytes, rebuilt: bytes) -> bool:

@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 import attrs
 
 from diagnose._files import require_outside_boards, write_text
 from diagnose.report._charts.chart import Chart
-from diagnose.report._extra import require
-from diagnose.report._pages.saved import FORMS, Saver
+from diagnose.report._exhibit import Exhibit, require
 from diagnose.report._tables.table import Table
+
+ROWS_SHOWN = 12
+_Exhibit = TypeVar("_Exhibit", bound=Exhibit)
 
 
 @attrs.frozen
@@ -58,11 +61,16 @@ class Section:
     name: str = attrs.field()
     short: str = ""
     shown: int | None = None
-    forms: Sequence[str] = FORMS
 
     @name.default
     def _name_from_title(self) -> str:
         return re.sub(r"\W+", "-", self.title.lower()).strip("-")
+
+    @staticmethod
+    def of(table: Table, *charts: Chart, **more: Any) -> "Section | None":
+        """One table under its own title and name, unless it is empty."""
+        more.setdefault("name", table.name)
+        return Section(table.title, tables=[table], charts=charts, **more) if table.rows else None
 
     def chart_within(self, table: Table) -> Chart | None:
         return next((each for each in self.charts if each.rows and each.name == table.name), None)
@@ -75,9 +83,8 @@ class Section:
 
 @attrs.frozen(kw_only=True)
 class Listing(Section):
-    """A section that a template of ours fills from `values`. Its one table is only for saving."""
+    """A section that the template of its name fills from `values`. Its tables are for saving."""
 
-    template: str
     values: Mapping[str, object]
 
 
@@ -102,7 +109,10 @@ class Page:
     simulated: bool = False
 
     def html(self) -> str:
-        return self._html(self._saver(draw=True))
+        require("jinja2", "Writing a page")
+        from diagnose.report._pages.rendering import render
+
+        return render(page=self)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the HTML, whole or not at all. Raises `RunError` for a path inside a board."""
@@ -112,34 +122,34 @@ class Page:
     def tables(self) -> dict[str, Table]:
         """Every table by its name, with the notes that let it stand alone."""
         found = [table for section in self.sections for table in section.tables]
-        whole = map(self._saver(draw=False).whole, [*found, *self.appendix])
-        return {table.name: table for table in whole}
+        return {table.name: self.whole(table) for table in [*found, *self.appendix]}
 
-    def files(self, *, draw: bool = True) -> dict[str, bytes]:
+    def files(self) -> dict[str, bytes]:
         """The page as `report.html`, its `tables/`, and its `figures/` with the data of each.
 
-        Nothing in them depends on the time or the place. With `draw=False` there are no SVG
-        files, the page's drawings are empty, and matplotlib is not needed.
+        Nothing in them depends on the time or the place.
         """
-        saver = self._saver(draw=draw)
-        tables = [(table, each.forms) for each in self.sections for table in each.tables]
-        tables += [(table, (".csv",)) for table in self.appendix]
-        charts = [chart for each in self.sections for chart in each.charts]
-        figures = list(map(saver.data, charts))
-        if draw:
-            figures += map(saver.drawing, charts)
-        texts = {
-            "report.html": self._html(saver),
-            **{f"tables/{f.name}": f.content for each in tables for f in saver.table(*each)},
-            **{f"figures/{file.name}": file.content for file in figures},
-        }
+        texts = {"report.html": self.html()}
+        for table in self.tables().values():
+            texts |= {f"tables/{table.file_name(form)}": table.saved(form) for form in table.forms}
+        for chart in (self.whole(chart) for each in self.sections for chart in each.charts):
+            texts[f"figures/{chart.file_name('.json')}"] = chart.data()
+            texts[f"figures/{chart.file_name('.svg')}"] = chart.svg()
         return {name: text.encode() for name, text in texts.items()}
 
-    def _saver(self, *, draw: bool) -> Saver:
-        return Saver(list(filter(None, [self.basis, *self.notes])), self.simulated, draw)
+    def whole(self, shown: _Exhibit, *, briefly: bool = False) -> _Exhibit:
+        """The table or chart with the page's notes. `briefly` is for one of thousands."""
+        ours = [self.basis] if briefly else [self.basis, *self.notes]
+        notes = tuple(dict.fromkeys([*shown.notes, *filter(None, ours)]))
+        return attrs.evolve(shown, notes=notes, simulated=shown.simulated or self.simulated)
 
-    def _html(self, saver: Saver) -> str:
-        require("jinja2", "Writing a page")
-        from diagnose.report._pages.rendering import render
 
-        return render(page=self, saver=saver)
+def page_notes(
+    sentences: Iterable[str], undiagnosed: Sequence[str], names: Mapping[str, str]
+) -> list[str]:
+    """The notes, once each, with a folder's short name in place of its absolute path."""
+    if undiagnosed:
+        sentences = [*sentences, f"Not diagnosed: {'; '.join(undiagnosed)}."]
+    paths = sorted((path for path in names if Path(path).is_absolute()), key=len, reverse=True)
+    found = re.compile("|".join(map(re.escape, paths)) or "(?!)")
+    return list(dict.fromkeys(found.sub(lambda path: names[path[0]], each) for each in sentences))

@@ -7,11 +7,14 @@ import html
 import json
 from pathlib import Path
 
+import attrs
 import jinja2
 from markupsafe import Markup
 
 from diagnose._text import plain
 from diagnose.report import wording
+from diagnose.report._addresses import household_anchor, miss_anchor
+from diagnose.report._charts.chart import Chart
 from diagnose.report._pages.layout import Marks, derivation_lines, panels
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -49,13 +52,26 @@ def _environment() -> jinja2.Environment:
         derivation_lines=derivation_lines,
         between_tags=_between_tags,
         breakable=_breakable,
+        address=_address,
+        picture=_picture,
     )
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     environment.globals.update(
+        miss_anchor=miss_anchor,
+        household_anchor=household_anchor,
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return environment
+
+
+def _address(content: str, media: str = "application/octet-stream") -> Markup:
+    return Markup(f"data:{media};base64,{base64.b64encode(content.encode()).decode()}")
+
+
+def _picture(chart: Chart, inches: float) -> str:
+    """The chart for the page itself, which already has its title and notes."""
+    return attrs.evolve(chart, title="", notes=(), simulated=False).svg(inches)
 
 
 def _between_tags(text: str) -> Markup:

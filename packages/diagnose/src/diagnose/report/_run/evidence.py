@@ -12,11 +12,12 @@ from diagnose._misses.miss import Miss
 from diagnose._records.record import Record
 from diagnose._scores.scoring import ScoredRow
 from diagnose.report import cells
+from diagnose.report._addresses import miss_anchor
 from diagnose.report._charts.chart import Chart
-from diagnose.report._common import bar_chart, capitalized, household_anchor, miss_anchor
+from diagnose.report._charts.rows import bar_chart
 from diagnose.report._tables.table import Table
 from diagnose.report.cells import Cell, CellLike
-from diagnose.report.wording import NO_VALUE, dollars
+from diagnose.report.wording import NO_VALUE, capitalized, dollars
 
 _MONTHS = 12
 _YEARS = range(1900, 2101)
@@ -35,10 +36,6 @@ class Evidence:
     @property
     def anchor(self) -> str:
         return miss_anchor(self.miss.scenario_id, self.miss.variable)
-
-    @property
-    def household_anchor(self) -> str:
-        return household_anchor(self.miss.scenario_id)
 
     def explanation(self) -> list[tuple[str, str]]:
         """All that the model wrote, in pieces. Each is `wrong`, `right`, or no figure's quote."""
@@ -78,7 +75,7 @@ class Evidence:
         mark = " (sampled)" if attribution.shares_sampled else ""
         title = f"Each fact's effect on the answer{mark}"
         table = self._table("shares", title, ("Fact", "Effect"), rows)
-        chart = attrs.evolve(bar_chart(table, "Effect", "Effect"), x_lines={"": 0})
+        chart = attrs.evolve(bar_chart(table, "Effect"), x_lines={"": 0})
         return (table, chart) if rows else None
 
     def _table(self, name: str, title: str, columns: Sequence[str], rows: Iterable[_Row]) -> Table:

@@ -13,7 +13,7 @@ from diagnose._runs.board import currency_of
 from diagnose._scores.scored_run import ScoredRun
 from diagnose._scores.scoring import ScoredRow
 from diagnose.report import cells
-from diagnose.report._common import household_anchor, miss_anchor, token
+from diagnose.report._addresses import miss_anchor, token
 from diagnose.report._pages.page import Listing
 from diagnose.report._run.conversation import Step, steps_of
 from diagnose.report._tables.table import Table
@@ -24,10 +24,8 @@ class _Listed:
     """A household in the list. One that is not scored has no `score` and no `answers`."""
 
     record: Record
-    anchor: str
     score: float | None
     misses: int
-    is_contaminated: bool
     answers: Table | None
     facts: Mapping[str, Mapping[str, str]]
 
@@ -50,10 +48,8 @@ def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
     households = [
         _Listed(
             record=record,
-            anchor=household_anchor(record.scenario_id),
             score=run.score.households.get(record.scenario_id),
             misses=sum(not row.credit for row in rows[record.scenario_id]),
-            is_contaminated=record.contaminated,
             answers=_answers(record, rows[record.scenario_id], misses, run),
             facts=facts.get(record.scenario_id, {}),
         )
@@ -70,14 +66,10 @@ def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
         },
         name="households",
         title="Households",
-    )
-    return Listing(
-        "Households",
-        tables=[table],
         forms=(".csv",),
-        template="households.html",
-        values={"households": households, "imported": run.run.imported},
     )
+    values = {"households": households, "imported": run.run.imported}
+    return Listing(table.title, tables=[table], values=values)
 
 
 def _answers(

@@ -9,12 +9,11 @@ from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._misses.miss import Miss
 from diagnose._scores.scored_run import ScoredRun
 from diagnose.report import cells
-from diagnose.report._causes import cause_token
-from diagnose.report._common import program_name, token
+from diagnose.report._addresses import cause_token, token
 from diagnose.report._pages.page import Listing
 from diagnose.report._run.evidence import Evidence
 from diagnose.report._tables.table import Table
-from diagnose.report.wording import in_words
+from diagnose.report.wording import in_words, program_name
 
 
 @attrs.frozen
@@ -49,8 +48,6 @@ def miss_section(run: ScoredRun, diagnosis: DiagnosisSummary) -> Listing:
     return Listing(
         "Misses",
         tables=[_table(misses, causes)],
-        forms=(".csv",),
-        template="misses.html",
         values={
             "misses": evidence,
             "filters": filters,
@@ -103,4 +100,5 @@ def _table(misses: Sequence[Miss], causes: _Filter) -> Table:
         },
         name="misses",
         title="Misses",
+        forms=(".csv",),
     )

@@ -4,26 +4,17 @@ from collections.abc import Iterator
 
 from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._scores.scored_run import ScoredRun
-from diagnose._scores.summarizing import WRONG_ANSWER
 from diagnose._scores.summary import ScoreSummary
-from diagnose.report._causes import GAINED, GAINED_AXIS, coverage
-from diagnose.report._common import (
-    ROWS_SHOWN,
-    bar_chart,
-    capitalized,
-    column_series,
-    held_note,
-    miss_anchor,
-    row_chart,
-    suspect_section,
-    without_paths,
-)
-from diagnose.report._pages.page import Page, Section, Tile
+from diagnose.report._addresses import miss_anchor
+from diagnose.report._causes import cause_section, coverage
+from diagnose.report._charts.rows import bar_chart, column_series, row_chart
+from diagnose.report._pages.page import ROWS_SHOWN, Page, Section, Tile, page_notes
 from diagnose.report._run import tables
 from diagnose.report._run.households import household_section
 from diagnose.report._run.misses import miss_section
-from diagnose.report._scores import score_chart
-from diagnose.report.wording import chance, counted, gain, interval, plural, points, spend
+from diagnose.report._scores import difference_tile, score_chart
+from diagnose.report._suspects import suspect_section
+from diagnose.report.wording import capitalized, counted, held, interval, plural, points, spend
 
 _FINDINGS = {
     "reproduced": "the named causes give the model's answer",
@@ -39,10 +30,16 @@ def run_report(
     score = run.summary
     anchors = {miss_anchor(miss.scenario_id, miss.variable) for miss in diagnosis.misses}
     notes = [*score.caveats, *score.damaged_records, *diagnosis.damaged]
-    if diagnosis.undiagnosed:
-        notes.append(f"Not diagnosed: {'; '.join(diagnosis.undiagnosed)}.")
+    names = {str(each.path): each.path.name for each in run.runs}
+    scores = tables.scores(score)
+    unexplained = [coverage([diagnosis])] if diagnosis.misses else []
     sections = [
-        *_overview(run, diagnosis),
+        Section.of(scores, score_chart(scores, score.summary), text=" ".join(_outcomes(run))),
+        cause_section(tables.causes(diagnosis), unexplained, _findings(diagnosis)),
+        _programs(score, *_arm_names(run)),
+        Section.of(tables.changed_sides(score), shown=ROWS_SHOWN),
+        _calls(score) if run.run.has_calculator else None,
+        Section.of(tables.luck(diagnosis), short="Luck", shown=ROWS_SHOWN // 2),
         suspect_section(diagnosis.suspects, anchors),
         miss_section(run, diagnosis),
         household_section(run, anchors),
@@ -53,7 +50,7 @@ def run_report(
         basis=f"{run.label}, {run.run.arm_words}, on {score.coverage} "
         f"(board {score.board_identity[:12]}).",
         tiles=list(_tiles(run)),
-        notes=without_paths(notes, {str(each.path): each.path.name for each in run.runs}),
+        notes=page_notes(notes, diagnosis.undiagnosed, names),
         sections=list(filter(None, sections)),
         parent=parent,
         simulated=run.simulated,
@@ -94,63 +91,24 @@ def _tiles(run: ScoredRun) -> Iterator[Tile]:
                 clean = points(score.contamination.score_without)
                 details.append(f"{clean} without the contaminated households")
             yield Tile(name, points(arm.score), "of 100", details)
-    if paired := score.difference:
-        details = [
-            f"95% interval {interval(paired.interval, signed=True)}",
-            f"p {chance(paired.p)}, on {plural(paired.households, 'household')}",
-        ]
-        yield Tile("Difference", gain(paired.difference), "points", details)
+    if score.difference:
+        yield difference_tile(score.difference)
     mark = "Simulated cost" if score.simulated else "Cost"
     if cost := score.usage["cost_usd"]:
         before = score.baseline_usage.get("cost_usd")
         details = [f"{spend(before.mean)} without tools"] if before else []
         yield Tile(f"{mark} a household", spend(cost.mean), details=details)
     if score.spent_usd is not None or not run.run.imported:
-        details = [f"For {plural(len(run.run.records), 'household')}", *held_note(score.held_usd)]
+        details = [f"For {plural(len(run.run.records), 'household')}", *held(score.held_usd)]
         yield Tile(f"{mark} of the run", spend(score.spent_usd), details=details)
-
-
-def _overview(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[Section]:
-    score = run.summary
-    table = tables.scores(score)
-    chart = score_chart(table, score.summary)
-    yield Section(table.title, text=" ".join(_outcomes(run)), tables=[table], charts=[chart])
-
-    if (table := tables.causes(diagnosis)).rows:
-        yield Section(
-            table.title,
-            name="causes",
-            short="Causes",
-            text=_findings(diagnosis),
-            tables=[table],
-            charts=[bar_chart(table.first(ROWS_SHOWN * 3), GAINED, GAINED_AXIS)],
-            shown=ROWS_SHOWN,
-        )
-    elif diagnosis.misses:
-        yield Section("Causes", text=coverage([diagnosis]))
-    yield _programs(score, *_arm_names(run))
-    if (table := tables.changed_sides(score)).rows:
-        yield Section(table.title, name=table.name, tables=[table], shown=ROWS_SHOWN)
-    if run.run.has_calculator:
-        yield _calls(score)
-    if (table := tables.luck(diagnosis)).rows:
-        yield Section(table.title, name="luck", short="Luck", tables=[table], shown=ROWS_SHOWN // 2)
 
 
 def _outcomes(run: ScoredRun) -> Iterator[str]:
     if not run.run.imported:
         yield f"Households: {counted(run.summary.statuses)}."
-    yield misses_by_outcome(run.summary)
+    yield tables.misses_by_outcome(run.summary)
     if run.run.has_calculator and not run.summary.baseline:
         yield "There are no answers of this model without tools to set beside these."
-
-
-def misses_by_outcome(score: ScoreSummary) -> str:
-    unanswered = dict(score.misses_by_outcome)
-    wrong = plural(unanswered.pop(WRONG_ANSWER), "wrong answer")
-    if unanswered:
-        return f"Misses: {wrong}; no answer, by status: {counted(unanswered)}."
-    return f"Misses: {wrong}."
 
 
 def _findings(diagnosis: DiagnosisSummary) -> str:
@@ -162,18 +120,15 @@ def _findings(diagnosis: DiagnosisSummary) -> str:
     return f"Of {plural(total, 'miss')} worked out by hand{but}: {', '.join(parts)}."
 
 
-def _programs(score: ScoreSummary, before: str, after: str) -> Section:
-    if score.baseline:
-        table = tables.programs(score, before, after)
-        series = [
-            column_series(table, before, "ring", name=before),
-            column_series(table, after, "dot", name=after),
-        ]
-    else:
-        table = tables.programs(score, before, "Right")
-        series = [column_series(table, "Right", "dot")]
+def _programs(score: ScoreSummary, before: str, after: str) -> Section | None:
+    table = tables.programs(score, before, after if score.baseline else "Right")
+    series = (
+        [column_series(table, before, "ring", before), column_series(table, after, "dot", after)]
+        if score.baseline
+        else [column_series(table, "Right", "dot")]
+    )
     chart = row_chart(table, "Percent of outputs right", *series)
-    return Section(table.title, name="programs", short="Programs", tables=[table], charts=[chart])
+    return Section.of(table, chart, short="Programs")
 
 
 def _calls(score: ScoreSummary) -> Section:
@@ -185,5 +140,5 @@ def _calls(score: ScoreSummary) -> Section:
             f"calculation turn: {score.cap_hit_households:,}."
         )
     tallies = list(tables.failed_calls(score))
-    charts = [bar_chart(table, "Times", "Times") for table in tallies]
+    charts = [bar_chart(table, "Times") for table in tallies]
     return Section("Tool calls", name="calls", text=text, tables=tallies, charts=charts)

@@ -9,12 +9,11 @@ from diagnose._misses.miss import Miss
 from diagnose._scores.summary import ScoreSummary
 from diagnose.report import cells
 from diagnose.report._causes import coverage
-from diagnose.report._common import held_note, suspect_table
 from diagnose.report._run import tables
-from diagnose.report._run.page import misses_by_outcome
-from diagnose.report._scores import worth_notes
+from diagnose.report._scores import score_notes
 from diagnose.report._screen import Screen
-from diagnose.report.wording import answer, counted, plural, points, reference, spend
+from diagnose.report._suspects import suspect_table
+from diagnose.report.wording import answer, counted, held, plural, points, reference, spend
 
 _SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing of any real model."
 # Without the calculator there are hundreds of misses, and the files hold them all.
@@ -27,9 +26,9 @@ def score_screen(score: ScoreSummary, width: int = 100) -> str:
     mark = " (simulated)" if score.simulated else ""
     title = f"{score.label}{mark}{', rescored' if score.rescored else ''}: {score.coverage}"
     title = ", ".join(filter(None, [title, score.scoring.words]))
-    notes = worth_notes(score.summary)
+    notes = score_notes(score.summary)
     screen.table(attrs.evolve(tables.scores(score), title=title, notes=notes), notes=True)
-    cost = "; ".join([spend(score.spent_usd), *held_note(score.held_usd)])
+    cost = "; ".join([spend(score.spent_usd), *held(score.held_usd)])
     screen.say(*_about_the_score(score), f"Cost{mark}: {cost}.")
     screen.table(tables.programs(score, "Baseline", "% right"))
     screen.table(tables.changed_sides(score), _MOST_ROWS)
@@ -42,7 +41,7 @@ def _about_the_score(score: ScoreSummary) -> Iterator[str]:
         "No baseline: the board has no frozen answers of this model here. See --baseline."
     ]
     yield f"Statuses: {counted(score.statuses)}."
-    yield misses_by_outcome(score)
+    yield tables.misses_by_outcome(score)
     if score.tool_use.calls:
         kinds = counted(score.tool_use.failed_calls_by_kind)
         yield tables.calculations(score) + (f" Failures: {kinds}." if kinds else "")
@@ -79,8 +78,7 @@ def diagnosis_screen(
             screen.say(*_about_a_miss(miss, several), indent="  ")
     if len(misses) > most:
         screen.say(f"... and {len(misses) - most:,} more in misses.csv.")
-    causes = attrs.evolve(tables.causes(diagnosis), simulated=diagnosis.simulated)
-    screen.table(causes, limit or _MOST_ROWS)
+    screen.table(tables.causes(diagnosis), limit or _MOST_ROWS)
     screen.say(coverage([diagnosis]) if misses else "")
     if diagnosis.suspects:
         screen.table(suspect_table(diagnosis.suspects), limit or _MOST_SUSPECTS, notes=True)

@@ -1,15 +1,16 @@
-"""The tables about a whole run, which its page and its screens share."""
+"""The tables and sentences about a whole run, which its page and its screens share."""
 
 from collections.abc import Iterator
 
 from diagnose._diagnoses.summary import DiagnosisSummary
+from diagnose._scores.summarizing import WRONG_ANSWER
 from diagnose._scores.summary import ScoreSummary
 from diagnose.report import cells
-from diagnose.report._causes import GAINED, HOW_TO_READ, cause_token, coverage, gained
-from diagnose.report._common import household_anchor, program_name, whose
-from diagnose.report._scores import scoring_notes, weighting, worth_columns, worth_notes
+from diagnose.report._addresses import cause_token, household_anchor
+from diagnose.report._causes import HOW_TO_READ, cause_table, coverage
+from diagnose.report._scores import BY_PROGRAM, score_columns, score_notes, scoring_notes, weighting
 from diagnose.report._tables.table import Table
-from diagnose.report.wording import chance, gain, in_words, interval, plural
+from diagnose.report.wording import chance, counted, gain, in_words, interval, plural, program_name
 
 
 def paired_difference(score: ScoreSummary) -> list[str]:
@@ -32,9 +33,7 @@ def scores(score: ScoreSummary) -> Table:
         score.summary,
         {
             "Label": lambda arm: arm.model,
-            "Score": lambda arm: cells.points(arm.score),
-            "95% interval": lambda arm: cells.interval(arm.bounded_interval),
-            **worth_columns(score.summary),
+            **score_columns(score.summary, lambda arm: arm.bounded_interval),
             "Right outputs": lambda arm: cells.part_of(arm.hits, arm.total_n),
             "Households": lambda arm: cells.part_of(arm.households, score.board_households),
         },
@@ -43,7 +42,7 @@ def scores(score: ScoreSummary) -> Table:
         notes=[
             weighting(score.scoring),
             *scoring_notes(score.scoring),
-            *worth_notes(score.summary),
+            *score_notes(score.summary),
             *paired_difference(score),
         ],
     )
@@ -61,9 +60,7 @@ def programs(score: ScoreSummary, before: str, after: str) -> Table:
             "Broken": lambda each: each.transitions.get("hit->miss"),
             "Outputs": lambda each: each.scored_outputs,
         },
-        name="programs",
-        title="Accuracy by program",
-        notes=["Percent of outputs right by exact match, with no weighting."],
+        **BY_PROGRAM,
     )
 
 
@@ -84,6 +81,14 @@ def changed_sides(score: ScoreSummary) -> Table:
         title="Answers that changed sides",
         notes=["Each is right on only one of the run's own board and this one."],
     )
+
+
+def misses_by_outcome(score: ScoreSummary) -> str:
+    unanswered = dict(score.misses_by_outcome)
+    wrong = plural(unanswered.pop(WRONG_ANSWER), "wrong answer")
+    if unanswered:
+        return f"Misses: {wrong}; no answer, by status: {counted(unanswered)}."
+    return f"Misses: {wrong}."
 
 
 def calculations(score: ScoreSummary) -> str:
@@ -113,22 +118,15 @@ def failed_calls(score: ScoreSummary) -> Iterator[Table]:
 
 def causes(diagnosis: DiagnosisSummary) -> Table:
     runs = len(diagnosis.models)
-    several = runs > 1
-    return Table.of(
+    for_whom = " the average model" if runs > 1 else ""
+    return cause_table(
         diagnosis.causes,
-        {
-            "Cause": lambda cause: cells.linked(cause.label, f"#misses?cause={cause_token(cause)}"),
-            GAINED: lambda cause: gained(
-                cause.gain, sum(m.score_cost for m in cause.misses) / runs
-            ),
-            "Mended": lambda cause: None if cause.gain is None else len(cause.mended),
-            "Misses": lambda cause: len(cause.misses),
-            "Models": lambda cause: len(cause.models) if several else None,
-            "Whose doing": lambda cause: whose(cause.blame),
-        },
-        name="causes",
-        title=f"Causes, by what mending each would gain{' the average model' if several else ''}",
+        link=lambda cause: f"#misses?cause={cause_token(cause)}",
+        runs=lambda _: runs,
+        count_models=runs > 1,
+        title=f"Causes, by what mending each would gain{for_whom}",
         notes=[coverage([diagnosis]), HOW_TO_READ],
+        simulated=diagnosis.simulated,
     )
 
 

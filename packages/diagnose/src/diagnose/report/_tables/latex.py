@@ -4,6 +4,7 @@ Without packages LaTeX can neither shrink a table nor break one across pages. So
 are estimated here, a little generously, and a large table becomes several floats.
 """
 
+import functools
 import math
 import re
 import unicodedata
@@ -110,6 +111,8 @@ def _tabulars(panel: Sequence[tuple[Column, float]]) -> Iterator[tuple[int, list
     yield used, opening + lines + closing
 
 
+# Every table of a page repeats its notes, and most of them its labels.
+@functools.lru_cache(maxsize=4096)
 def _set(text: str) -> str:
     """The text as LaTeX in which nothing is a command, and which may break inside a long name."""
     pieces = [
@@ -145,6 +148,7 @@ def _letter(letter: str) -> str | None:
     return None
 
 
+@functools.lru_cache(maxsize=4096)
 def _ems(text: str) -> float:
     # A minus sign is wider than the hyphen that stands for it.
     signed = re.sub(r"(?<!\S)-", "+", _spelled(text))

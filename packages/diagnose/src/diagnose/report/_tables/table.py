@@ -1,12 +1,13 @@
 """A table whose columns are defined once, for the screen, the page and every saved form."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Self, TypeVar
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import attrs
 
 from diagnose._text import csv_line, one_line
-from diagnose.report._charts.chart import SIMULATED
+from diagnose.report._exhibit import Exhibit
 from diagnose.report._tables.grid import Column, Grid
 from diagnose.report._tables.latex import as_latex
 from diagnose.report._tables.markdown import as_markdown
@@ -14,6 +15,8 @@ from diagnose.report._tables.screen import as_text
 from diagnose.report.cells import Cell, CellLike, cell
 
 _Item = TypeVar("_Item")
+# Each heading, with what makes its cell of an item.
+Columns = Mapping[str, Callable[[_Item], CellLike]]
 
 
 def _as_cells(rows: Iterable[Iterable[CellLike]]) -> tuple[tuple[Cell, ...], ...]:
@@ -21,19 +24,17 @@ def _as_cells(rows: Iterable[Iterable[CellLike]]) -> tuple[tuple[Cell, ...], ...
 
 
 @attrs.frozen(kw_only=True)
-class Table:
+class Table(Exhibit):
     """Rows of cells under headings, with the sentences that a reader needs beside them.
 
     `name` is that of its files. The title and `notes` go into every form, so that a saved table
-    stands alone. A cell is a `Cell`, a text, a number or None.
+    stands alone. A cell is a `Cell`, a text, a number or None. A page offers it in its `forms`.
     """
 
     columns: Sequence[str]
     rows: tuple[tuple[Cell, ...], ...] = attrs.field(converter=_as_cells)
     name: str = "table"
-    title: str = ""
-    notes: Sequence[str] = ()
-    simulated: bool = False
+    forms: Sequence[str] = (".csv", ".md", ".tex")
 
     def __attrs_post_init__(self) -> None:
         for number, row in enumerate(self.rows, 1):
@@ -43,16 +44,7 @@ class Table:
                 )
 
     @classmethod
-    def of(
-        cls,
-        items: Iterable[_Item],
-        columns: Mapping[str, Callable[[_Item], CellLike]],
-        *,
-        name: str = "table",
-        title: str = "",
-        notes: Sequence[str] = (),
-        simulated: bool = False,
-    ) -> Self:
+    def of(cls, items: Iterable[_Item], columns: Columns[_Item], **about: Any) -> Self:
         """A row for each item. A column that gives None for every item is left out."""
         items = list(items)
         given = {heading: list(map(read, items)) for heading, read in columns.items()}
@@ -61,16 +53,9 @@ class Table:
             for heading, column in given.items()
             if not items or any(each is not None for each in column)
         }
-        return cls(
-            columns=tuple(kept),
-            rows=zip(*kept.values(), strict=True),
-            name=name,
-            title=title,
-            notes=notes,
-            simulated=simulated,
-        )
+        return cls(columns=tuple(kept), rows=zip(*kept.values(), strict=True), **about)
 
-    @property
+    @cached_property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds no words."""
         return [
@@ -93,11 +78,6 @@ class Table:
     def keys(self) -> int:
         """How many leading columns say which row is which, such as a rank, a model and an arm."""
         return self.first_number if self.first_number <= min(3, len(self.columns) - 1) else 1
-
-    def without(self, *headings: str) -> Self:
-        kept = [index for index, heading in enumerate(self.columns) if heading not in headings]
-        rows = ([row[index] for index in kept] for row in self.rows)
-        return attrs.evolve(self, columns=[self.columns[index] for index in kept], rows=rows)
 
     def first(self, count: int) -> Self:
         """The first rows, with a note that says how many there are in all."""
@@ -141,7 +121,7 @@ class Table:
     @property
     def caption(self) -> str:
         """The title and the notes, as one paragraph."""
-        title = [f"{self._title}."] if self._title else []
+        title = [f"{self.heading}."] if self.heading else []
         return one_line(" ".join([*title, *self.notes]))
 
     def saved(self, suffix: str) -> str:
@@ -154,10 +134,6 @@ class Table:
     def __str__(self) -> str:
         return self.text()
 
-    @property
-    def _title(self) -> str:
-        return f"{self.title} {SIMULATED}".strip() if self.simulated else self.title
-
     def _grid(self) -> Grid:
         columns = [
             Column(one_line(heading), [one_line(row[index].text) for row in self.rows], is_number)
@@ -165,4 +141,4 @@ class Table:
                 zip(self.columns, self.numeric, strict=True)
             )
         ]
-        return Grid(one_line(self._title), columns, list(map(one_line, self.notes)), self.keys)
+        return Grid(one_line(self.heading), columns, list(map(one_line, self.notes)), self.keys)
