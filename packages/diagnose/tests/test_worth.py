@@ -51,9 +51,10 @@ def test_a_choice_shapes_every_figure_and_is_named(tmp_path, options, score, flo
     compared = compare_runs([near, right], BOARD, **options)
     assert abs(compared.differences[0].difference) == pytest.approx(1 - score)
     assert compared.differences[0].p == (1 if score == 1 else 2 / 2**8)
-    files = comparison_page(compared).files(draw=False)
+    files = comparison_page(compared).files()
     shown = [compared.conclusion, comparison_screen(compared), score_screen(summary, 200)]
-    shown += [own.decode() for name, own in files.items() if "ranking" in name or "pairs" in name]
+    named = [name for name in files if "ranking" in name or "pairs" in name]
+    shown += [files[name].decode() for name in named if not name.endswith(".svg")]
     shown.append((near / "household_scores.csv").read_text())
     assert all(words in each for each in shown)
     (chart,) = comparison_page(compared).sections[0].charts
