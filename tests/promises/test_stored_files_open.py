@@ -127,6 +127,6 @@ def test_a_run_can_be_published_and_replayed(pilot, stored, monkeypatch):
     assert pilot("verify", stored / "forged").code == 0
     # These take most of a replay's time, and were replayed above.
     for part in ("_witnesses", "_diagnoses"):
-        monkeypatch.setattr(f"pilot._publication.replaying.{part}", lambda *_: None)
+        monkeypatch.setattr(f"pilot._publication.replaying.Replay.{part}", lambda *_: None)
     result = pilot("verify", stored / "forged", "--replay")
     assert (result.code, "a result that the engine does not give" in result.out) == (1, True)

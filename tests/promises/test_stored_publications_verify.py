@@ -17,6 +17,14 @@ def stored(tmp_path):
     return tmp_path
 
 
+def since_corrected(name, folder):
+    """af0eb66 published each from the stand-in, on a made board and a toy engine."""
+    with tarfile.open(Path(__file__).with_name("af0eb66-corrected.tar.xz")) as archive:
+        own = [each for each in archive if each.name.split("/")[0] == name]
+        archive.extractall(folder, own, filter="data")
+    return folder / name
+
+
 def digest_of(path):
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
@@ -40,14 +48,18 @@ def test_a_published_folder_holds_and_its_pages_need_the_digest(pilot, stored, n
     assert pilot("verify", paper).code == 2
 
 
-def test_a_figure_since_corrected_is_shown_so_and_any_other_fails(pilot, stored):
-    paper, score = stored / "published-study", "cells/gpt-6-sol/pe/1/score.json"
-    digest = edit_as_its_author(paper, score, '"p": 0.25', '"p": 0.125')
-    result = pilot("verify", paper, "--expect", digest)
-    assert result.code == 0
-    assert "Corrected: cells/gpt-6-sol/pe/1/score.json has 0.125" in result.out
-    digest = edit_as_its_author(paper, score, '"weighted_exact": 0.78', '"weighted_exact": 0.98')
-    assert pilot("verify", paper, "--expect", digest).code == 1
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("score.json", '"p": 0.25', '"p": 0.025'),
+        ("score.json", '"weighted_exact": 0.78', '"weighted_exact": 0.98'),
+        ("score.json", '"arm2_cost_usd": {\n   "total": 0.', '"arm2_cost_usd": {\n   "total": 9.'),
+    ],
+)
+def test_a_forged_figure_does_not_pass_for_a_corrected_one(pilot, stored, name, old, new):
+    paper, name = stored / "published-study", f"cells/gpt-6-sol/pe/1/{name}"
+    result = pilot("verify", paper, "--expect", edit_as_its_author(paper, name, old, new))
+    assert (result.code, name in result.out, "Corrected" in result.out) == (1, True, False)
 
 
 @pytest.mark.engine
@@ -67,6 +79,7 @@ def test_a_study_is_published_with_the_scores_that_it_had(pilot, stored, name):
     ("name", "correction"),
     [
         ("equal-differences", 'README.md says "On 49 households, gpt-6-sol scores 81.6 and ranks'),
+        ("tied-baseline", "0.0443842 at /difference/p, which is now 0.0854331"),
         ("lost-request", "held for lost requests"),
         ("partial-baseline", "household_scores.csv has 0.5 at /1/baseline"),
         ("one-corrected-answer", "h01.json has complete at /status"),
@@ -75,16 +88,13 @@ def test_a_study_is_published_with_the_scores_that_it_had(pilot, stored, name):
     ],
 )
 def test_an_honest_folder_with_figures_since_corrected_holds(pilot, tmp_path, name, correction):
-    """af0eb66 published each from the stand-in, on a made board and a toy engine."""
-    with tarfile.open(Path(__file__).with_name("af0eb66-corrected.tar.xz")) as archive:
-        own = [each for each in archive if each.name.split("/")[0] == name]
-        archive.extractall(tmp_path, own, filter="data")
-    result = pilot("verify", tmp_path / name, "--expect", digest_of(tmp_path / name / "SHA256SUMS"))
+    paper = since_corrected(name, tmp_path)
+    result = pilot("verify", paper, "--expect", digest_of(paper / "SHA256SUMS"))
     assert (result.code, correction in result.out) == (0, True), result.out
 
 
-def test_a_whole_frozen_baseline_has_nothing_to_correct():
-    from pilot._legacy import correction
-
-    score = {"baseline": "board", "summary": [{"absent_rows": 0}]}
-    assert correction("/summary/0/weighted_exact", score) is None
+def test_a_cost_is_corrected_only_by_what_was_held(pilot, tmp_path):
+    paper = since_corrected("lost-request", tmp_path)
+    digest = edit_as_its_author(paper, "usage_by_household.csv", "0.176116", "0.076116")
+    result = pilot("verify", paper, "--expect", digest)
+    assert (result.code, "/3/arm2_cost_usd, and the journal gives" in result.out) == (1, True)

@@ -294,6 +294,14 @@ def test_a_study_is_published_with_its_cells(pilot, tmp_path):
     assert not any(str(tmp_path).encode() in data for data in files_of(paper).values())
     assert "8 records and the scores of 2 runs" in pilot("verify", paper).out
 
+    honest = (paper / "study.json").read_text()
+    for field, value in {"budget_usd": 2.0, "repeats": 3, "models": ["x"], "arms": []}.items():
+        (paper / "study.json").write_text(json.dumps(json.loads(honest) | {field: value}))
+        write_checksums_again(paper)
+        result = pilot("verify", paper)
+        assert (result.code, "study.json is not" in result.out) == (1, True), field
+    (paper / "study.json").write_text(honest)
+
     replace(paper / "cells/gpt-6-sol/careful/1" / RECORD, '"snap": 1300.0', '"snap": 1200.0')
     replace(paper / "study.json", '"spent_usd": 0.', '"spent_usd": 0.0')
     write_checksums_again(paper)

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 import attrs
 
-from diagnose.report import Chart, Page, Point, Section, Series, Table, pages_agree
+from diagnose.report import Chart, Page, Point, Section, Series, Table
+from diagnose.report._checking.agreeing import pages_agree
 
 CHART = Chart(
     name="sweep",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
-from contracts import Summary
+from contracts import SealedFolder, Summary
 from diagnose import Comparison, DiagnosisSummary, Reader, ScoredRun
 from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
@@ -200,7 +200,6 @@ class Results:
 
     def publish(self, folder: StrPath) -> str:
         """Write the study as a new folder that anyone can check, and return the digest to cite."""
-        from pilot._publication.checksums import digest_of
         from pilot._publication.publishing import publish
 
         if self.without:
@@ -208,7 +207,7 @@ class Results:
         if self._scoring != Results(self.folder)._scoring:
             raise UsageError("A study is published with the default score, and no other.")
         publish(self.folder, Path(folder), board=self._given_board, reform=self.reform)
-        return str(digest_of(Path(folder)))
+        return str(SealedFolder(Path(folder)).digest)
 
     @cached_property
     def _board(self) -> Board:

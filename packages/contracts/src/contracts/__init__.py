@@ -12,10 +12,12 @@ from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
 from contracts._directory.cell_start import CellStart, CellSummary
 from contracts._directory.checks import contradictions, cost_problems
+from contracts._directory.concealing import Concealer
 from contracts._directory.contents import DirectoryContents, last_budget, read_directory
 from contracts._directory.files import claimed, read_stored, write_json, write_whole
 from contracts._directory.places import CellRecord, folder_name
 from contracts._directory.run import Replayed, RunDirectory
+from contracts._directory.sealing import SealedFolder
 from contracts._directory.start import Start, Summary
 from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._providers.formats.adapter import RequestSettings
@@ -38,6 +40,7 @@ __all__ = [
     "CellRecord",
     "CellStart",
     "CellSummary",
+    "Concealer",
     "ContractsError",
     "Departure",
     "DirectoryContents",
@@ -59,6 +62,7 @@ __all__ = [
     "RunDirectory",
     "RunResult",
     "RunStopped",
+    "SealedFolder",
     "SingleRequest",
     "Start",
     "StudyResult",

@@ -2,26 +2,28 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from contracts import SealedFolder
 from diagnose.report.wording import listed, plural
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE
 from pilot._options import AsJson, BoardOption, ReformOption
 from pilot._publication import publishing, verifying
-from pilot._publication.checksums import digest_of
 from pilot._publication.readme import CANNOT_PROVE
 from pilot._publication.verifying import Verification
 from pilot._run.plan import title_of
 from pilot._screens.terminal import print_json, say, warn
+
+_IN_JSON = (
+    *("verified", "digest", "simulated", "conclusion", "problems", "corrected", "unchecked"),
+    *("replayed", "not_replayed"),
+)
 
 
 def publish(
     directory: Path,
     /,
     *,
-    output: Annotated[Path, Parameter(name="--output")],
+    output: Path,
     board: BoardOption = None,
     reform: ReformOption = None,
     as_json: AsJson = False,
@@ -35,10 +37,10 @@ def publish(
     output
         A new or empty folder.
     """
-    written = publishing.publish(directory, output, board=board, reform=reform)
-    for message in written.edited:
+    written, edited = publishing.publish(directory, output, board=board, reform=reform)
+    for message in edited:
         warn(f"warning: {message}")
-    digest = digest_of(output)
+    digest = SealedFolder(output).digest
     if as_json:
         print_json({"path": str(output), "digest": digest, "simulated": written.simulated})
         return FINE
@@ -71,19 +73,7 @@ def verify(
     """
     found = verifying.verify(folder, expect, again=replay, reform=reform)
     if as_json:
-        own = (
-            "verified",
-            "digest",
-            "simulated",
-            "conclusion",
-            "problems",
-            "corrected",
-            "unchecked",
-        )
-        again = {"replayed": found.replay.done, "not_replayed": found.replay.left_out}
-        print_json(
-            {name: getattr(found, name) for name in own} | again | {"notes": [*_notes(found)]}
-        )
+        print_json({name: getattr(found, name) for name in _IN_JSON} | {"notes": [*_notes(found)]})
     else:
         say("\n".join(_screen(found)))
     if found.problems:
@@ -105,9 +95,9 @@ def _screen(found: Verification) -> Iterator[str]:
     if found.conclusion:
         yield f"Rebuilt from the journal: {found.conclusion}"
     yield from (f"Corrected: {each}" for each in found.corrected)
-    if done := found.replay.done:
+    if done := found.replayed:
         yield f"Run again: {', '.join(plural(count, kind) for kind, count in done.items())}."
-    yield from (f"Not replayed: {each}" for each in dict.fromkeys(found.replay.left_out))
+    yield from (f"Not replayed: {each}" for each in found.not_replayed)
     if not found.problems:
         yield f"Digest: {found.digest}{', as expected' if found.is_as_cited else ''}"
         yield from _notes(found)
@@ -124,6 +114,6 @@ def _notes(found: Verification) -> Iterator[str]:
         )
     if found.litter:
         yield f"Left by an operating system, and not read: {listed(found.litter)}."
-    if not found.replay.done:
+    if not found.replayed:
         yield "The references and the explanations of misses are run again only by --replay."
     yield CANNOT_PROVE

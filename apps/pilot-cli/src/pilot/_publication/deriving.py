@@ -5,39 +5,40 @@ import math
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import attrs
 
 from contracts import contradictions, write_json, write_whole
-from diagnose import BUILT_IN, DiagnosisSummary, ScoredRun, read_run, score_run
+from diagnose import BUILT_IN, DiagnosisSummary, ScoredRun, read_run, score_run, write_score
 from diagnose.report import Page
 from diagnose.report.wording import interval, points
-from engine_bridge import Board, read_board
-from pilot._publication.layout import ABOUT, BASELINE, BOARD, DIAGNOSIS, README, About, runs_in
-from pilot._publication.readme import Conduct, Outcome, conduct_of, readme
+from engine_bridge import Board
+from pilot._errors import UsageError
+from pilot._publication.layout import (
+    ABOUT,
+    BASELINE,
+    BOARD,
+    DIAGNOSIS,
+    README,
+    About,
+    published_cells,
+)
+from pilot._publication.readme import Conduct, Outcome, readme
 from pilot._results.diagnosing import Diagnoser, stored_diagnoser
-from pilot._results.reporting import report_runs, run_page
+from pilot._results.reporting import run_page
 from pilot._results.study import report_study
-from pilot._run.directory import STUDY_FILE, RunDirectory, find_study
-from pilot._run.opening import open_folder, open_run
-
-_HERE = Path()
+from pilot._run.directory import STUDY_FILE, find_study
+from pilot._run.opening import Folder, StoredCell, open_folder
 
 
 @attrs.frozen(kw_only=True)
 class Derived:
-    """What a publication found.
+    """What a publication found. `problems` are the places where its sources disagree."""
 
-    `problems` are the places where its sources disagree, and `edited` the records of the original
-    folder that were not the journal's. `void` are the places where no outcome that an earlier
-    release counted still stands.
-    """
-
-    outcome: Outcome
-    conducts: tuple[Conduct, ...]
-    problems: tuple[str, ...]
-    void: tuple[Path, ...]
-    edited: tuple[str, ...] = ()
+    conclusion: str
+    conducts: Sequence[Conduct]
+    problems: Sequence[str]
 
     @property
     def simulated(self) -> bool:
@@ -48,7 +49,7 @@ class Derived:
         return sum(each.records for each in self.conducts)
 
 
-def derive(folder: Path, about: About, diagnoser: Diagnoser | None = None) -> Derived:
+def derive(path: Path, board: Board, about: About, diagnoser: Diagnoser | None = None) -> Derived:
     """Write them from inside the folder, so that no file names it."""
     problems: list[str] = []
     readers: set[str] = set()
@@ -60,47 +61,63 @@ def derive(folder: Path, about: About, diagnoser: Diagnoser | None = None) -> De
         summaries = stored_diagnoser(runs)
         for run, summary in zip(runs, summaries, strict=True):
             problems.extend(_diagnosis_problems(run, summary))
-            readers.update(each.reader for each in summary.readings)
+            readers.update(each.reader for each in summary.readings if each.reader != BUILT_IN)
         return summaries
 
-    with contextlib.chdir(folder):
-        board = read_board(BOARD)
-        conducts = tuple(_write_records(run, problems) for run in runs_in(_HERE))
-        is_study = settle_study(_HERE, _HERE)
-        void = [each.path for each in conducts if each.reopened and not _stands(each.path)]
-        if void and not _stands(_HERE):
-            void, outcome = [_HERE, *void], _nothing_stands(conducts)
+    with contextlib.chdir(path):
+        folder = open_folder(Path())
+        cells = published_cells(folder, Path(BASELINE) if Path(BASELINE).exists() else None)
+        conducts = [_write_records(cell, problems) for cell in cells.values()]
+        if study := settled_study(folder):
+            write_json(Path(STUDY_FILE), study)
+        reopened = [each.reopened for each in conducts if each.reopened]
+        if reopened and not any(cell.done for cell in folder.cells):
+            why = f"an earlier release wrongly counted every household. {min(reopened)}"
+            outcome = Outcome(conclusion=f"No score stands, since {why}")
         else:
-            outcome, page = (_report_study if is_study else _report_run)(board, checked)
-            outcome = attrs.evolve(outcome, readers=tuple(sorted(readers - {BUILT_IN})))
+            outcome, page = _report(folder, cells.get(BASELINE), board, checked)
             for name, content in page.files().items():
                 write_whole(outcome.report.parent / name, content)
-        write_whole(Path(README), readme(about, board, conducts, outcome).encode())
+        write_whole(Path(README), readme(about, board, conducts, outcome, readers).encode())
         write_json(Path(ABOUT), attrs.asdict(about))
         # Git on Windows would otherwise change line ends, and with them every checksum.
         write_whole(Path(".gitattributes"), b"* -text\n")
-    return Derived(outcome=outcome, conducts=conducts, problems=tuple(problems), void=tuple(void))
+    return Derived(conclusion=outcome.conclusion, conducts=conducts, problems=problems)
 
 
-def settle_study(source: Path, target: Path) -> bool:
-    """Write a study's study.json with its journals' spend, which a crash leaves it short of."""
-    study = find_study(source)
-    if study:
-        opened = open_folder(source)
-        spent = {cell.path: cell.spent_usd for cell in opened.cells}
-        settled = attrs.evolve(
-            study,
-            board=attrs.evolve(study.board, path=BOARD, relative_path=BOARD),
-            cells=tuple(attrs.evolve(cell, spent_usd=spent[cell.path]) for cell in study.cells),
-            retired_cells=opened.dropped,
-            spent_usd=opened.spent_usd,
-        )
-        write_json(target / STUDY_FILE, attrs.asdict(settled))
-    return study is not None
+def settled_study(folder: Folder) -> dict[str, Any] | None:
+    """A study's study.json, with all that it restates taken from its cells.
+
+    So a crash, which leaves it short of the spend, is made good, and an edit does not verify.
+    """
+    if (study := find_study(folder.path)) is None:
+        return None
+    cells = zip(study.cells, folder.cells, strict=True)
+    settled = attrs.evolve(
+        study,
+        board=attrs.evolve(study.board, path=BOARD, relative_path=BOARD),
+        models=tuple(dict.fromkeys(cell.model for cell in folder.cells)),
+        arms=tuple(dict.fromkeys(cell.arm for cell in folder.cells)),
+        repeats=max((cell.repeat for cell in folder.cells), default=0),
+        cells=tuple(attrs.evolve(own, path=c.path, spent_usd=c.spent_usd) for own, c in cells),
+        retired_cells=folder.dropped,
+        spent_usd=folder.spent_usd,
+    )
+    # A cell may also have been started alone, under a cap of its own. A file's name has its time.
+    manifests = (each for c in folder.cells for each in c.directory.stored_manifests().items())
+    starts = {(bool(manifest.get("study")), path.name): manifest for path, manifest in manifests}
+    if starts:
+        last = starts[max(starts)]
+        name = last.get("study") or study.name
+        settled = attrs.evolve(settled, name=name, budget_usd=last.get("budget_usd"))
+    return attrs.asdict(settled)
 
 
-def _write_records(run: RunDirectory, problems: list[str]) -> Conduct:
-    replayed = run.replay()
+def _write_records(cell: StoredCell, problems: list[str]) -> Conduct:
+    run = cell.directory
+    replayed, manifest = run.replay(), run.manifest()
+    if manifest is None:
+        raise UsageError(f"{run.path} has no manifest-*.json, so how it was run is not known.")
     shutil.rmtree(run.path / "households", ignore_errors=True)
     for name, record in replayed.records.items():
         write_json(run.record_path(name), record)
@@ -112,50 +129,45 @@ def _write_records(run: RunDirectory, problems: list[str]) -> Conduct:
     # The records are now what the replies give, so a journal's own summary of them is on trial.
     if replayed.records and not replayed.journal.reopened and read_run(run.path).edited:
         problems.append(f"{run.journal} contradicts its own replies.")
-    return conduct_of(run, replayed)
-
-
-def _stands(place: Path) -> bool:
-    return any(cell.done for cell in open_folder(place).cells)
-
-
-def _nothing_stands(conducts: Sequence[Conduct]) -> Outcome:
-    why = min(each.reopened for each in conducts if each.reopened)
-    finding = f"No score stands, since an earlier release wrongly counted every household. {why}"
-    return Outcome(title="", finding=finding, coverage="", spent_usd=None, caveats=(), report=_HERE)
-
-
-def _report_study(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
-    findings = report_study(_HERE, board, diagnoser)
-    compared = findings.comparison
-    outcome = Outcome(
-        title=findings.name,
-        finding=compared.conclusion,
-        coverage=compared.coverage,
-        spent_usd=compared.spent_usd,
-        caveats=compared.caveats,
-        report=Path(findings.path),
+    turns = (turn for record in replayed.records.values() for turn in record["turns"])
+    return Conduct(
+        path=run.path,
+        manifest=manifest,
+        served=frozenset(filter(None, (turn["response_model"] for turn in turns))),
+        start_times=replayed.journal.start_times,
+        records=len(replayed.records),
+        reopened=min(replayed.journal.reopened.values(), default=None),
     )
-    return outcome, findings.page
 
 
-def _report_run(board: Board, diagnoser: Diagnoser) -> tuple[Outcome, Page]:
-    folder, beside = open_folder(_HERE), RunDirectory(BASELINE)
-    baseline = open_run(beside) if beside.has_journal and _stands(beside.path) else None
-    scored = score_run(folder.only_run(), board, baseline=baseline)
-    (reported,) = report_runs([scored], diagnoser)
-    summary, own = scored.summary, scored.summary.of_run
-    outcome = Outcome(
+def _report(
+    folder: Folder, baseline: StoredCell | None, board: Board, diagnoser: Diagnoser
+) -> tuple[Outcome, Page]:
+    if folder.is_study:
+        findings = report_study(folder.path, board, diagnoser)
+        compared = findings.comparison
+        return Outcome(
+            title=findings.name,
+            conclusion=compared.conclusion,
+            coverage=compared.coverage,
+            spent_usd=compared.spent_usd,
+            caveats=compared.caveats,
+            report=Path(findings.path),
+        ), findings.page
+    before = baseline.run() if baseline and baseline.done else None
+    scored = score_run(folder.only_run(), board, baseline=before)
+    summary = write_score(scored)
+    own = summary.of_run
+    return Outcome(
         title=scored.label,
-        finding=f"{scored.label} scored {points(own.weighted_exact)} of 100 (95% interval "
+        conclusion=f"{scored.label} scored {points(own.weighted_exact)} of 100 (95% interval "
         f"{interval(own.bounded_interval)}) on {summary.coverage}. Answering zero to everything "
         f"scores {points(own.zero_baseline)}.",
         coverage=summary.coverage,
         spent_usd=summary.spent_usd,
         caveats=(*folder.notes, *summary.caveats),
-        report=reported.report,
-    )
-    return outcome, run_page(scored, reported.diagnosis)
+        report=scored.results_folder / "report.html",
+    ), run_page(scored, diagnoser([scored])[0])
 
 
 def _diagnosis_problems(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[str]:

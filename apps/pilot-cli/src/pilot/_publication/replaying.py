@@ -8,10 +8,10 @@ from typing import Any
 
 import attrs
 
-from diagnose import Miss, hits, read_diagnosis, write_diagnoses
-from engine_bridge import Board, Calculator, Guide, OldLaw, measure_drift, read_board
+from diagnose import Miss, Record, hits, read_diagnosis, write_diagnoses
+from engine_bridge import Board, Calculator, Guide, OldLaw, measure_drift
 from pilot._boards import open_calculator
-from pilot._publication.layout import BOARD, DIAGNOSIS, diagnoses_in, runs_in
+from pilot._publication.layout import BOARD, DIAGNOSIS, diagnoses_in
 from pilot._results.study import scored_cells
 from pilot._run.arms import PARAMETER_FINDER
 from pilot._run.directory import RunDirectory
@@ -23,108 +23,103 @@ _NOT_THE_ENGINES = ("not_run", "timeout", "unknown_function")
 
 @attrs.define
 class Replay:
-    """What was run again. `left_out` names each part that needs another engine."""
+    """The replay of a copy of a publication. `left_out` names what needs another engine."""
 
+    folder: Path
+    board: Board
     done: Counter[str] = attrs.Factory(Counter)
     problems: list[str] = attrs.Factory(list)
     left_out: list[str] = attrs.Factory(list)
 
-
-def replay(folder: Path, reform: str | None) -> Replay:
-    """Replay a copy of a publication, whose diagnoses are written again."""
-    board, runs, found = read_board(folder / BOARD), runs_in(folder), Replay()
-    for run in runs:
-        run.reform(reform)
-    # A cached result is somebody's earlier word, which is what a replay sets out not to take.
-    with open_calculator(board, reform=reform, no_cache=True) as calculator:
-        asked = set()
+    def run(self, runs: Sequence[RunDirectory], reform: str | None) -> None:
         for run in runs:
-            asked |= _calculations(run, folder, calculator, found)
-            for path in diagnoses_in(run):
-                _witnesses(path, folder, board, calculator, found)
-        _diagnoses(folder, board, calculator, found)
-        if board.engine_version not in (None, calculator.engine_version):
-            found.left_out.append(f"The references need policyengine-us {board.engine_version}.")
-            return found
-        households = [each for each in board.households if each.id in asked]
-        drift = measure_drift(board, calculator, households, reform=reform)
-    found.done["reference"] = len(drift.scored)
-    found.problems += [
-        f"{BOARD}/reference_outputs.csv has {each.reference} for {each.key} of "
-        f"{each.scenario_id}, and the engine gives {each.value}."
-        for each in drift.mismatches
-    ]
-    return found
+            run.reform(reform)
+        # A cached result is somebody's earlier word, which is what a replay sets out not to take.
+        with open_calculator(self.board, reform=reform, no_cache=True) as calculator:
+            asked: set[str] = set()
+            for run in runs:
+                records = open_run(run).records if run.record_paths() else ()
+                asked.update(record.scenario_id for record in records)
+                self._calculations(run, records, calculator)
+                for path in diagnoses_in(run):
+                    self._witnesses(path, calculator)
+            self._diagnoses(calculator)
+            if (needed := self.board.engine_version) not in (None, calculator.engine_version):
+                self.left_out.append(f"The references need policyengine-us {needed}.")
+                return
+            households = [each for each in self.board.households if each.id in asked]
+            drift = measure_drift(self.board, calculator, households, reform=reform)
+        self.done["reference"] = len(drift.scored)
+        self.problems += [
+            f"{BOARD}/reference_outputs.csv has {each.reference} for {each.key} of "
+            f"{each.scenario_id}, and the engine gives {each.value}."
+            for each in drift.mismatches
+        ]
 
-
-def _calculations(
-    run: RunDirectory, folder: Path, calculator: Calculator, found: Replay
-) -> set[str]:
-    """Returns the households that the run asked about."""
-    manifest = run.manifest()
-    records = open_run(run).records if run.record_paths() else ()
-    calls = [
-        (record.scenario_id, call.arguments, call.result)
-        for record in records
-        for call in record.calculations
-        if call.result and call.result.get("error") not in _NOT_THE_ENGINES
-    ]
-    if calls and manifest and manifest.engine_fingerprint != calculator.fingerprint:
-        version = manifest.versions.get("policyengine-us")
-        found.left_out.append(
-            f"The calculations of {manifest.label} need policyengine-us {version} with "
-            f"policyengine-core {manifest.versions.get('policyengine-core')}, and the run's reform."
-        )
-    elif calls:
-        arm = manifest.arm_definition if manifest else {}
+    def _calculations(
+        self, run: RunDirectory, records: Sequence[Record], calculator: Calculator
+    ) -> None:
+        calls = [
+            (record.scenario_id, call.arguments, call.result)
+            for record in records
+            for call in record.calculations
+            if call.result and call.result.get("error") not in _NOT_THE_ENGINES
+        ]
+        if not (calls and (manifest := run.manifest())):
+            return
+        if manifest.engine_fingerprint != calculator.fingerprint:
+            engine, core = map(manifest.versions.get, ("policyengine-us", "policyengine-core"))
+            self.left_out.append(
+                f"The calculations of {manifest.label} need policyengine-us {engine} with "
+                f"policyengine-core {core}, and the run's reform."
+            )
+            return
+        arm = manifest.arm_definition
         tool: Calculator | Guide | OldLaw = Guide(calculator) if arm.get("hints") else calculator
         if PARAMETER_FINDER in arm.get("tools", ()):
             tool = OldLaw(calculator)
         again = tool.call_many(arguments for _, arguments, _ in calls)
-        found.done["calculation"] += len(calls)
-        found.problems += dict.fromkeys(
-            f"{run.record_path(name).relative_to(folder).as_posix()} holds a result that the "
-            "engine does not give."
+        self.done["calculation"] += len(calls)
+        self.problems += dict.fromkeys(
+            f"{self._name(run.record_path(name))} holds a result that the engine does not give."
             for (name, _, stored), result in zip(calls, again, strict=True)
             if not _same(stored.get("results"), result.get("results"))
         )
-    return {record.scenario_id for record in records}
 
-
-def _diagnoses(folder: Path, board: Board, calculator: Calculator, found: Replay) -> None:
-    """Diagnose again the runs that this code diagnosed on this engine, for their sentences."""
-    runs = scored_cells(open_folder(folder), board)
-    stored = [(run, read_diagnosis(run.results_folder / DIAGNOSIS)) for run in runs]
-    held = [(run, said) for run, said in stored if said.holds_for(run, calculator)]
-    # Together, since the runs share most of their work and nothing is cached here.
-    again = write_diagnoses([run for run, _ in held], calculator).runs if held else ()
-    for (run, said), found_again in zip(held, again, strict=True):
-        name = (run.results_folder / DIAGNOSIS).relative_to(folder).as_posix()
-        told = {miss.id: (miss.category, miss.explanation) for miss in said.misses}
-        found.done["miss"] += len(told)
-        found.problems += [
-            f"{name} says of {miss.id} what the engine does not."
-            for miss in found_again.summary.misses
-            if told.get(miss.id) != (miss.category, miss.explanation)
+    def _witnesses(self, path: Path, calculator: Calculator) -> None:
+        diagnosis, name = read_diagnosis(path), self._name(path)
+        witnessed = [(miss, miss.witness) for miss in diagnosis.misses if miss.witness]
+        if witnessed and diagnosis.engine_fingerprint != calculator.fingerprint:
+            self.left_out.append(f"The witnesses need the engine that {name} was made on.")
+            return
+        results = calculator.call_many(witness for _, witness in witnessed)
+        self.done["witness"] += len(results)
+        self.problems += [
+            f"{name}: the witness for {miss.variable} of {miss.scenario_id} does not give what it "
+            "is said to."
+            for (miss, _), result in zip(witnessed, results, strict=True)
+            if not _bears_out(miss, result.get("results") or {}, self.board)
         ]
 
+    def _diagnoses(self, calculator: Calculator) -> None:
+        """Diagnose again the runs that this code diagnosed on this engine, for their sentences."""
+        runs = scored_cells(open_folder(self.folder), self.board)
+        stored = [(run, read_diagnosis(run.results_folder / DIAGNOSIS)) for run in runs]
+        held = [(run, said) for run, said in stored if said.holds_for(run, calculator)]
+        # Together, since the runs share most of their work and nothing is cached here.
+        again = write_diagnoses([run for run, _ in held], calculator).runs if held else ()
+        for (run, said), found in zip(held, again, strict=True):
+            name = self._name(run.results_folder / DIAGNOSIS)
+            told = {miss.id: (miss.category, miss.explanation) for miss in said.misses}
+            self.done["miss"] += len(told)
+            self.problems += [
+                f"{name} says of {miss.id} what the engine does not."
+                for miss in found.summary.misses
+                if told.get(miss.id) != (miss.category, miss.explanation)
+            ]
 
-def _witnesses(
-    path: Path, folder: Path, board: Board, calculator: Calculator, found: Replay
-) -> None:
-    diagnosis, name = read_diagnosis(path), path.relative_to(folder).as_posix()
-    witnessed = [(miss, miss.witness) for miss in diagnosis.misses if miss.witness]
-    if witnessed and diagnosis.engine_fingerprint != calculator.fingerprint:
-        found.left_out.append(f"The witnesses need the engine that {name} was made on.")
-        return
-    results = calculator.call_many(witness for _, witness in witnessed)
-    found.done["witness"] += len(results)
-    found.problems += [
-        f"{name}: the witness for {miss.variable} of {miss.scenario_id} does not give what it "
-        "is said to."
-        for (miss, _), result in zip(witnessed, results, strict=True)
-        if not _bears_out(miss, result.get("results") or {}, board)
-    ]
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
 
 
 def _bears_out(miss: Miss, results: Mapping[str, Any], board: Board) -> bool:

@@ -5,42 +5,23 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
 import attrs
-import cattrs
 
-from contracts import ContractsError, cost_problems
+from contracts import ContractsError, SealedFolder, cost_problems
 from diagnose import RecordError
-from engine_bridge import BridgeError, import_board
+from diagnose.report import Departures
+from engine_bridge import Board, BridgeError, import_board
 from pilot import _legacy
 from pilot._errors import UsageError
-from pilot._publication.checksums import (
-    CHECKSUMS,
-    checksum_problems,
-    digest_of,
-    files_in,
-    litter_in,
-)
-from pilot._publication.contents import read_values
-from pilot._publication.departures import Departure, Provenance, departures
 from pilot._publication.deriving import Derived, derive
-from pilot._publication.layout import (
-    ABOUT,
-    BOARD,
-    FORMAT,
-    README,
-    About,
-    diagnoses_in,
-    runs_in,
-    this_writer,
-)
-from pilot._publication.replaying import Replay, replay
-from pilot._run.directory import STUDY_FILE, RunDirectory
+from pilot._publication.layout import ABOUT, BASELINE, BOARD, README, About, diagnoses_in
+from pilot._publication.replaying import Replay
+from pilot._run.directory import STUDY_FILE, RunDirectory, find_study
 
-_KINDS = ("problem", "corrected", "unchecked")
 _DAMAGE = (UsageError, ContractsError, RecordError, BridgeError, ValueError, LookupError, TypeError)
 
 
@@ -61,6 +42,8 @@ class Verification:
         The files that an operating system left there, which were not read.
     conclusion
         The folder's result, as this release works it out from the journals.
+    replayed, not_replayed
+        How many things of each kind the engine ran again, and each part that needs another engine.
     """
 
     digest: str | None
@@ -73,55 +56,56 @@ class Verification:
     simulated: bool | None = None
     runs: int = 0
     records: int = 0
-    replay: Replay = attrs.Factory(Replay)
+    replayed: Mapping[str, int] = attrs.Factory(dict)
+    not_replayed: tuple[str, ...] = ()
 
     @property
     def verified(self) -> bool:
         is_vouched_for = self.is_as_cited or not self.unchecked
-        return is_vouched_for and not self.problems and not self.replay.left_out
+        return is_vouched_for and not self.problems and not self.not_replayed
 
 
 def verify(
-    folder: Path, expect: str | None, *, again: bool = False, reform: str | None = None
+    path: Path, expect: str | None, *, again: bool = False, reform: str | None = None
 ) -> Verification:
     """Check the folder, which is only read. With `again`, run its work on the engine as well."""
-    _require_publication(folder)
+    folder = SealedFolder(path)
+    if (path / "protocol" / "protocol.json").exists():
+        raise UsageError(f"{path} holds a boundary experiment. Use `pilot boundary verify`.")
+    if not ((path / ABOUT).exists() or folder.digest):
+        raise UsageError(f"{path} holds no {ABOUT}. `pilot publish` writes a folder to verify.")
     cited = None if expect is None else _digest_in(expect)
-    digest, problems = digest_of(folder), list(checksum_problems(folder))
+    digest, problems = folder.digest, list(folder.problems())
     if digest and cited and digest != cited:
-        problems.append(f"{CHECKSUMS} has the digest {digest}, and {cited} was expected.")
-    found = Verification(digest=digest, is_as_cited=bool(cited), litter=tuple(litter_in(folder)))
-    about = None if problems else _read_about(folder)
+        problems.append(f"SHA256SUMS has the digest {digest}, and {cited} was expected.")
+    found = Verification(digest=digest, is_as_cited=bool(cited), litter=tuple(folder.litter()))
+    about = None if problems else About.read(path)
     if about is None:
         return attrs.evolve(found, problems=tuple(problems or [f"{ABOUT} is unreadable."]))
     with tempfile.TemporaryDirectory(prefix="pilot-verify-") as scratch:
         rebuilt = Path(scratch).resolve()
         try:
-            derived, departed = _rebuild(folder, rebuilt, about)
+            board = _copy_sources(folder, rebuilt)
+            derived = derive(rebuilt, board, about)
+            departures = _departures(folder, rebuilt, about, derived)
         except (*_DAMAGE, csv.Error, OSError, RecursionError) as error:
             problem = str(error).replace(f"{rebuilt}{os.sep}", "")
             return attrs.evolve(found, problems=(f"It cannot be rebuilt. {problem}",))
-        of = {kind: [each.text for each in departed if each.kind == kind] for kind in _KINDS}
-        problems = [*derived.problems, *of["problem"]]
-        replayed = replay(rebuilt, reform) if again and not problems else Replay()
+        replay = Replay(rebuilt, board)
+        if again and not departures.problems:
+            replay.run([RunDirectory(rebuilt / each.path) for each in derived.conducts], reform)
     return attrs.evolve(
         found,
-        problems=(*problems, *replayed.problems),
-        corrected=tuple(of["corrected"]),
-        unchecked=tuple(of["unchecked"]),
-        conclusion=derived.outcome.finding,
+        problems=(*departures.problems, *replay.problems),
+        corrected=tuple(departures.corrected),
+        unchecked=tuple(departures.unchecked),
+        conclusion=derived.conclusion,
         simulated=derived.simulated,
         runs=len(derived.conducts),
         records=derived.records,
-        replay=replayed,
+        replayed=replay.done,
+        not_replayed=tuple(dict.fromkeys(replay.left_out)),
     )
-
-
-def _require_publication(folder: Path) -> None:
-    if (folder / "protocol" / "protocol.json").exists():
-        raise UsageError(f"{folder} holds a boundary experiment. Use `pilot boundary verify`.")
-    if not ((folder / ABOUT).exists() or (folder / CHECKSUMS).exists()):
-        raise UsageError(f"{folder} holds no {ABOUT}. `pilot publish` writes a folder to verify.")
 
 
 def _digest_in(text: str) -> str:
@@ -131,59 +115,47 @@ def _digest_in(text: str) -> str:
     return digest
 
 
-def _read_about(folder: Path) -> About | None:
-    try:
-        about = cattrs.structure(read_values(folder / ABOUT), About)
-    except (OSError, ValueError, TypeError, RecursionError, cattrs.BaseValidationError):
-        return None
-    if about.format > FORMAT:
-        raise UsageError(
-            f"{folder} has format {about.format}, and this release reads up to {FORMAT}. "
-            "Upgrade policybench-pilot."
-        )
-    return about
-
-
-def _rebuild(folder: Path, rebuilt: Path, about: About) -> tuple[Derived, list[Departure]]:
-    _copy_sources(folder, rebuilt)
-    derived = derive(rebuilt, about)
-    origin = Provenance(
-        is_ours=about.writer == this_writer(),
-        format=about.format,
-        reopened={
-            each.path.as_posix(): each.reopened for each in derived.conducts if each.reopened
-        },
-        void=[place.as_posix() for place in derived.void],
+def _departures(folder: SealedFolder, rebuilt: Path, about: About, derived: Derived) -> Departures:
+    reopened = {each.path: each.reopened for each in derived.conducts if each.reopened}
+    found = Departures(
+        folder.files(),
+        SealedFolder(rebuilt).files(),
+        rebuilt,
+        is_ours=about.is_ours,
+        reopened=reopened if about.format == 1 else None,
     )
-    costs = (each for run in runs_in(rebuilt) for each in _costs(run, rebuilt))
-    found = [*costs, *departures(files_in(folder), files_in(rebuilt), origin)]
-    if about.format == 1 and (folder / README).is_file():
-        text = (folder / README).read_text("utf-8", "replace")
-        if stated := _legacy.corrected_conclusion(text, derived.outcome.finding):
-            said = f'{README} says "{stated}" This release finds otherwise: see its conclusion.'
-            found.insert(0, Departure("corrected", said))
-    return derived, found
+    found.problems[:0] = derived.problems
+    found.unchecked = [name for name in found.unchecked if name != ABOUT]
+    if about.format == 1:
+        found.corrected[:0] = _legacy.corrected_conclusion(folder.path / README, derived.conclusion)
+    for each in derived.conducts:
+        run = RunDirectory(rebuilt / each.path)
+        manifests, name = run.manifests(), (each.path / run.journal.name).as_posix()
+        if problems := cost_problems(run.journal, [manifest.card for manifest in manifests]):
+            # Another edition of the price list may have corrected a price.
+            editions = {
+                m.versions.get("genai-prices") for m in manifests if not m.card.get("prices")
+            }
+            if editions <= {version("genai-prices")}:
+                found.problems.append(f"{name}: {problems[0]}")
+            else:
+                found.unchecked.append(f"the costs in {name}")
+    return found
 
 
-def _copy_sources(folder: Path, target: Path) -> None:
-    """The records too, since the first release's journal holds only a hash of each prompt."""
+def _copy_sources(folder: SealedFolder, target: Path) -> Board:
+    """Copy the records too, since the first release's journal holds only a hash of each prompt."""
     # Importing says which files are the board's. Packing them again could give other bytes.
-    import_board(folder / BOARD, target / BOARD)
-    sources = [folder / STUDY_FILE, *(folder / BOARD / p.name for p in (target / BOARD).iterdir())]
-    for run in runs_in(folder):
-        sources += [run.journal, *run.stored_manifests(), *run.record_paths(), *diagnoses_in(run)]
-    for path in filter(Path.is_file, sources):
-        copy = target / path.relative_to(folder)
+    board, study = import_board(folder.path / BOARD, target / BOARD), find_study(folder.path)
+    sources = {folder.path / BOARD / path.name for path in board.path.iterdir()}
+    sources.add(folder.path / STUDY_FILE)
+    for place in [cell.path for cell in study.cells] if study else [".", BASELINE]:
+        if (run := RunDirectory(folder.path / place)).has_journal:
+            sources.update([run.journal, *run.stored_manifests(), *run.record_paths()])
+            sources.update(diagnoses_in(run))
+    # Only what the folder's listing holds, since study.json could name a place outside it.
+    for path in sources.intersection(folder.files().values()):
+        copy = target / path.relative_to(folder.path)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
-
-
-def _costs(run: RunDirectory, folder: Path) -> Iterator[Departure]:
-    manifests, name = run.manifests(), run.journal.relative_to(folder).as_posix()
-    if problems := cost_problems(run.journal, [each.card for each in manifests]):
-        # Another edition of the price list may have corrected a price.
-        editions = {m.versions.get("genai-prices") for m in manifests if not m.card.get("prices")}
-        if editions <= {version("genai-prices")}:
-            yield Departure("problem", f"{name}: {problems[0]}")
-        else:
-            yield Departure("unchecked", f"the costs in {name}")
+    return board

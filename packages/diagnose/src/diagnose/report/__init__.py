@@ -8,10 +8,11 @@ from diagnose._text import csv_text, plain
 from diagnose.report import cells, wording
 from diagnose.report._charts.chart import Chart
 from diagnose.report._charts.series import Point, Series
+from diagnose.report._checking.departures import Departures
+from diagnose.report._checking.values import Mismatch, mismatches, read_values
 from diagnose.report._comparison.findings import Findings, SharedCause, findings_of
 from diagnose.report._comparison.page import comparison_page
 from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
-from diagnose.report._pages.agreeing import drawings_agree, is_drawn, pages_agree
 from diagnose.report._pages.page import Item, Page, Section, Tile
 from diagnose.report._run.conversation import Step, steps_of
 from diagnose.report._run.page import run_report
@@ -23,8 +24,10 @@ from diagnose.report.cells import Cell
 __all__ = [
     "Cell",
     "Chart",
+    "Departures",
     "Findings",
     "Item",
+    "Mismatch",
     "Page",
     "Point",
     "Section",
@@ -38,13 +41,12 @@ __all__ = [
     "comparison_screen",
     "csv_text",
     "diagnosis_screen",
-    "drawings_agree",
     "findings_of",
-    "is_drawn",
     "markdown_text",
+    "mismatches",
     "model_scores_screen",
-    "pages_agree",
     "plain",
+    "read_values",
     "run_report",
     "score_screen",
     "steps_of",

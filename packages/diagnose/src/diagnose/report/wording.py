@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from diagnose._statistics.significance import LEVEL
 from diagnose._wording import gain as gain
+from diagnose._wording import joined as joined
 from diagnose._wording import listed as listed
 from diagnose._wording import plural as plural
 from diagnose._wording import points as _points

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from pilot._publication.privacy import Concealer
+from contracts import Concealer
 
 
 def concealer(errors="", public=""):

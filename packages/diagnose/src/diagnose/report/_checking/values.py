@@ -1,31 +1,36 @@
-"""Reads a published file as values, and finds where two such values differ."""
+"""A saved file as values, and the places where two such values differ."""
 
 import csv
 import io
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 DATA = (".json", ".jsonl", ".csv")
-ABSENT = "absent"
+_ABSENT = "absent"
 
 
 @attrs.frozen
-class Difference:
-    """`place` is the keys and row numbers that lead to the value, joined by `/`."""
+class Mismatch:
+    """Two values that should be one. `place` is the keys and row numbers to it, joined by `/`."""
 
     place: str
     stored: object
     rebuilt: object
 
+    @property
+    def is_new(self) -> bool:
+        """Whether only the rebuilt file has the key."""
+        return self.stored == _ABSENT
+
 
 def read_values(path: Path) -> Any:
-    """A table is its header and its rows, each keyed by column.
+    """The content of a JSON, JSON lines or CSV file. A table is its header and rows, by column.
 
     Raises ValueError for a file that two readers could read in two ways.
     """
@@ -44,19 +49,19 @@ def read_values(path: Path) -> Any:
     return [dict.fromkeys(header), *(dict(zip(header, row, strict=False)) for row in rows)]
 
 
-def differences(stored: object, rebuilt: object, place: str = "") -> Iterator[Difference]:
-    """Last digits may differ between machines, and are no difference."""
+def mismatches(stored: object, rebuilt: object, place: str = "") -> Iterator[Mismatch]:
+    """Where the two differ in more than a number's last digits, which vary between machines."""
     if stored == rebuilt:
         return
     if isinstance(stored, dict) and isinstance(rebuilt, dict):
         for key in stored | rebuilt:
-            pair = stored.get(key, ABSENT), rebuilt.get(key, ABSENT)
-            yield from differences(*pair, f"{place}/{key}")
+            pair = stored.get(key, _ABSENT), rebuilt.get(key, _ABSENT)
+            yield from mismatches(*pair, f"{place}/{key}")
     elif isinstance(stored, list) and isinstance(rebuilt, list) and len(stored) == len(rebuilt):
         for position, pair in enumerate(zip(stored, rebuilt, strict=True)):
-            yield from differences(*pair, f"{place}/{position}")
+            yield from mismatches(*pair, f"{place}/{position}")
     elif not _close(stored, rebuilt):
-        yield Difference(place, stored, rebuilt)
+        yield Mismatch(place, stored, rebuilt)
 
 
 def _close(first: object, second: object) -> bool:
@@ -66,9 +71,8 @@ def _close(first: object, second: object) -> bool:
         return False
 
 
-def _once_each(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
-    listed = list(pairs)
-    if len(found := dict(listed)) < len(listed):
-        ((name, _),) = Counter(name for name, _ in listed).most_common(1)
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, object]:
+    if len(found := dict(pairs)) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
         raise ValueError(f"{name!r} is given twice")
     return found

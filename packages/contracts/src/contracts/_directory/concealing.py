@@ -1,4 +1,4 @@
-"""Replaces keys, passwords and local paths in what is published.
+"""Replaces keys, passwords and local paths in a run's files, so that they can be published.
 
 A run keeps its own key out of its journal. This is for what came in by other ways: an error that
 names a file, a card's `[extra]`, another key that a server echoed.
@@ -12,11 +12,15 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from contracts._directory.files import write_whole
+from contracts._directory.run import RunDirectory
 
 _SHORTEST_SECRET = 8
+_ERROR = re.compile(r'\{"event": ?"(?:failed|halted|calculated)"')
 _SECRET_VARIABLE = re.compile(r"(API_KEY|_TOKEN|CUSTOM_HEADERS|^OPENAI_(ORG|PROJECT)_ID)$")
 # A key has a long unbroken run of letters and digits, which the name of a model lacks.
 _KEY = r"\b(?:(?:sk|xai)-(?=[\w-]*[A-Za-z0-9]{20})[\w-]+|gsk_\w{20,}|hf_\w{30,}|AIza[\w-]{35})"
@@ -64,6 +68,20 @@ class Concealer:
         self._private = re.compile(f"(?P<key>{key})|(?P<path>{path})")
         self._marks: dict[str, dict[str, str]] = {"key": {}, "path": {}}
 
+    @classmethod
+    def of(cls, runs: Sequence[RunDirectory], *, places: Iterable[Path], public: str) -> Self:
+        """For the files of these runs: it knows their cards' variables, folders and errors."""
+        cards = [each.get("card", {}) for run in runs for each in run.stored_manifests().values()]
+        keys = (card.get("key_variable") for card in cards)
+        headers = (name for card in cards for name in (card.get("headers") or {}).values())
+        lines = (line for run in runs for line in _lines(run.journal))
+        return cls(
+            variables=filter(None, [*keys, *headers]),
+            places=[*places, *(run.path.resolve() for run in runs)],
+            errors="\n".join(filter(_ERROR.match, lines)),
+            public=public,
+        )
+
     def value(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._private.sub(self._mark, value)
@@ -73,17 +91,33 @@ class Concealer:
             return [self.value(each) for each in value]
         return value
 
-    def journal_line(self, line: str) -> str:
-        event = json.loads(line)
-        concealed = self.value(event)
-        if concealed == event:
-            return line
-        return json.dumps(concealed, separators=(",", ":")) + "\n"
+    def copy(self, source: Path, target: Path) -> None:
+        """Copy a file of JSON or of JSON lines, but for a file or a line that a crash damaged."""
+        if source.suffix == ".jsonl":
+            lines = (self._json(line, separators=(",", ":")) for line in _lines(source))
+            write_whole(target, b"".join(line + b"\n" for line in lines if line))
+        elif content := self._json(source.read_bytes()):
+            write_whole(target, content)
+
+    def _json(self, text: str | bytes, separators: tuple[str, str] | None = None) -> bytes | None:
+        """The text concealed, and to the byte if it holds nothing private. None if damaged."""
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            return None
+        if (concealed := self.value(value)) != value:
+            text = json.dumps(concealed, separators=separators)
+        return text.encode() if isinstance(text, str) else text
 
     def _mark(self, found: re.Match[str]) -> str:
         kind = str(found.lastgroup)
         marks = self._marks[kind]
         return marks.setdefault(re.sub(r"\\+", "/", found[0]), f"[{kind} {len(marks) + 1}]")
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        yield from map(str.rstrip, lines)
 
 
 def _spellings(texts: Iterable[str]) -> list[str]:

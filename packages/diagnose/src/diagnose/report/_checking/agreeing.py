@@ -1,4 +1,4 @@
-"""Whether a stored page or drawing shows what a rebuilt one does.
+"""Whether a stored page, table or drawing shows what a rebuilt one does.
 
 A drawing's bytes change with matplotlib's version, and its last digits with the machine. So the
 page around it and the data beside it must be the same, and the drawing itself must have the same
@@ -7,6 +7,9 @@ words. Where one version drew both, every mark must also be in the same place.
 
 import base64
 import re
+from pathlib import Path
+
+from diagnose.report._checking.values import DATA, mismatches, read_values
 
 # Text is always escaped, so only a template can have written the tag.
 _DRAWING = re.compile(
@@ -20,9 +23,18 @@ _COORDINATE = re.compile(rb"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
 _POINTS_APART = 1
 
 
-def is_drawn(name: str) -> bool:
-    """Whether the file of `Page.files` with this name is a drawing."""
-    return name.endswith(".svg")
+def files_agree(stored: Path, rebuilt: Path) -> bool:
+    """Whether two files say the same, whichever machine wrote them. It raises as `read_values`."""
+    old, new = stored.read_bytes(), rebuilt.read_bytes()
+    if stored.suffix in DATA:
+        # Even a copy is read, since it may give a key twice.
+        values = read_values(stored)
+        return old == new or not any(mismatches(values, read_values(rebuilt)))
+    if old == new:
+        return True
+    if stored.suffix == ".svg":
+        return drawings_agree(old, new)
+    return stored.suffix == ".html" and pages_agree(old, new)
 
 
 def pages_agree(stored: bytes, rebuilt: bytes) -> bool:

@@ -1,0 +1,1 @@
+"""Holding saved results against the same results, worked out again."""
