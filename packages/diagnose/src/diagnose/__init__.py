@@ -55,17 +55,16 @@ from diagnose._scores.choices import Scoring, ScoringOptions
 from diagnose._scores.conduct.searches import Contamination
 from diagnose._scores.conduct.tool_use import ToolUse
 from diagnose._scores.conduct.usage import Spread, known_total
-from diagnose._scores.files import last_baseline, write_score, write_searches
-from diagnose._scores.hits import hits
-from diagnose._scores.models import (
-    ModelScore,
-    ModelScores,
+from diagnose._scores.files import (
     joint_results_folder,
-    score_models,
+    last_baseline,
     write_model_scores,
+    write_score,
+    write_searches,
 )
-from diagnose._scores.pairing import rescored_folder
-from diagnose._scores.rescoring import ChangedSide, Rescoring
+from diagnose._scores.hits import hits
+from diagnose._scores.models import ModelScore, ModelScores, score_models
+from diagnose._scores.rescoring import ChangedSide, Rescoring, rescored_folder
 from diagnose._scores.scored_run import ScoredRun, score_run
 from diagnose._scores.scoring import Score, ScoredRow, score, score_answers
 from diagnose._scores.summary import ArmSummary, ProgramSummary, ScoreSummary

@@ -41,15 +41,18 @@ def write_csv(
     path: Path,
     columns: Sequence[str],
     rows: Iterable[Sequence[object] | Mapping[str, object]],
+    /,
     *,
     simulated: bool = False,
+    **on_every_row: object,
 ) -> None:
-    """Write a CSV file. A simulated one says so on every row, since rows get pasted elsewhere."""
+    """Write a CSV file, with a column for each further keyword whose value is not empty or false.
+
+    Rows get pasted elsewhere, so what is true of them all, such as `simulated`, stands on each.
+    """
+    same = {name: own for name, own in (on_every_row | {"simulated": simulated}).items() if own}
     cells = ([row[name] for name in columns] if isinstance(row, Mapping) else row for row in rows)
-    if simulated:
-        write_text(path, csv_text([*columns, "simulated"], ([*row, True] for row in cells)))
-    else:
-        write_text(path, csv_text(columns, cells))
+    write_text(path, csv_text([*columns, *same], ([*row, *same.values()] for row in cells)))
 
 
 def write_synced(path: Path, content: bytes) -> None:

@@ -140,9 +140,7 @@ def _report(run: ScoredRun, diagnosis: DiagnosisSummary, parent: Parent | None) 
     path, light = run.results_folder / REPORT, run.run.without_conversations()
     run_page(run, diagnosis, parent).write(path)
     return ReportedRun(
-        scored=attrs.evolve(
-            run, run=light, records=light.standing, baseline_run=None, baseline_score=None
-        ),
+        scored=attrs.evolve(run, run=light, records=light.standing, baseline=None),
         diagnosis=diagnosis,
         weighted_exact=run.summary.of_run.weighted_exact,
         damaged=tuple(dict.fromkeys([*run.damaged, *diagnosis.damaged])),

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from diagnose._comparisons.effects import ArmEffect
-from diagnose._comparisons.entrants import Entrant
 from diagnose._comparisons.groups import Group
 from diagnose._comparisons.labels import differing_conditions
 from diagnose._runs.asked import Asked
-from diagnose._scores import caveats
+from diagnose._scores.caveats import run_notes
 from diagnose._wording import listed, plural
 
 _WHO_ANSWERED = {
@@ -20,7 +19,7 @@ _WHO_ANSWERED = {
 
 def of_the_coverage(groups: Sequence[Group], shared: Asked, *, on_shared: bool) -> Iterator[str]:
     runs = [run for group in groups for run in group.runs]
-    scored = groups[0].scorer.everything.keys()
+    scored = groups[0].repeats[0].scorer.everything.keys()
     have = [(scored & run.answers.keys(), run) for run in runs]
     every = set[str]().union(*(own for own, _ in have))
     short = sorted((len(own), str(r.path), r.name) for own, r in have if own != every)
@@ -69,13 +68,7 @@ def of_the_effects(effects: Sequence[ArmEffect], groups: Mapping[str, Group]) ->
             )
 
 
-def of_the_entrants(entrants: Sequence[Entrant], *, absent_as_miss: bool) -> Iterator[str]:
-    for entrant in entrants:
-        for run in entrant.runs:
-            name = f"{entrant.label} in {run.directory}" if len(entrant.runs) > 1 else entrant.label
-            if run.absent_rows:
-                yield caveats.absence_note(name, run.absent_rows, absent_as_miss)
-            if run.rescored:
-                yield caveats.rescoring_note(name, run.rescored)
-            if run.contamination:
-                yield from caveats.contamination_notes(name, run.contamination)
+def of_the_runs(group: Group, part: Asked) -> Iterator[str]:
+    for each in group.repeats:
+        name = f"{group.label} in {each.run.path}" if len(group.repeats) > 1 else group.label
+        yield from run_notes(name, each, part)

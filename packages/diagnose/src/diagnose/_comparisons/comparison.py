@@ -11,19 +11,15 @@ from diagnose._comparisons import caveats, conclusion, reversals
 from diagnose._comparisons.effects import ArmEffect, arm_effects, describe_arms
 from diagnose._comparisons.endings import explain_by_endings
 from diagnose._comparisons.entrants import Entrant, entrant_of
-from diagnose._comparisons.groups import Group, difference_on, read_groups
-from diagnose._runs.asked import (
-    asked_of_all,
-    count_outputs,
-    describe_coverage,
-)
+from diagnose._comparisons.groups import Group, read_groups
+from diagnose._runs.asked import Coverage, asked_of_all, count_outputs
 from diagnose._runs.board import currency_of
 from diagnose._runs.run import RunOrPath
 from diagnose._scores.caveats import board_notes, empty_note, scoring_notes, with_general_caveats
 from diagnose._scores.choices import Scoring, ScoringOptions
 from diagnose._scores.conduct.usage import held_spend, known_total, recorded_spend
 from diagnose._scores.scoring import Scorer
-from diagnose._sources.board.folder import BoardOrPath, as_board
+from diagnose._sources.board.folder import BoardOrPath
 from diagnose._statistics.differences import ScoreDifference, corrected
 from diagnose._statistics.significance import SAME, fewest_households, shared_ranks
 from diagnose._wording import listed, plural
@@ -33,7 +29,7 @@ _SAME_USD = 1e-9
 
 
 @attrs.frozen(kw_only=True)
-class Comparison:
+class Comparison(Coverage):
     """Runs ranked and tested against each other.
 
     Attributes
@@ -90,12 +86,6 @@ class Comparison:
     edited_records: tuple[str, ...]
     caveats: tuple[str, ...]
 
-    @property
-    def coverage(self) -> str:
-        return describe_coverage(
-            self.households, self.board_households, self.scored_outputs, self.outputs_of_households
-        )
-
     def as_json(self) -> dict[str, Any]:
         """What `pilot compare --json` prints."""
         return attrs.asdict(self)
@@ -118,29 +108,27 @@ def compare_runs(
     many households it planned, which runs were `omitted`, and in `notes` what else is unfinished.
     `metric`, `programs` and `weights` are those of `ScoringOptions`. Raises `RunError`.
     """
-    board = as_board(board)
-    scorer = Scorer.of(board, **scoring)
+    scorer = Scorer(board, **scoring)
     groups, empty = read_groups(runs, scorer, absent_as_miss=absent_as_miss)
     by_label = {group.label: group for group in groups}
     found = [run for group in groups for run in group.runs]
     shared, arms = asked_of_all(*(group.asked for group in groups)), describe_arms(groups)
-    weighted = len(groups[0].households_on(shared)[0])
+    weighted = len(groups[0].households(shared)[0])
     ranked = weighted >= fewest_households()
     on_shared = ranked or all(group.asked == shared for group in groups)
-    entrants = [
-        entrant_of(group, shared if on_shared else group.asked, arms[group.runs[0].arm])
-        for group in groups
-    ]
+    parts = {group.label: shared if on_shared else group.asked for group in groups}
+    entrants = [entrant_of(group, parts[group.label], arms[group.runs[0].arm]) for group in groups]
     if on_shared:
         entrants.sort(key=lambda entrant: -round(entrant.score, 12))
-    differences = _every_pair([by_label[entrant.label] for entrant in entrants])
+    pairs = itertools.combinations([by_label[entrant.label] for entrant in entrants], 2)
+    differences = corrected([each for ours, theirs in pairs if (each := ours.against(theirs))])
     if ranked:
         entrants = _with_ranks(entrants, differences)
     effects = arm_effects(groups, control, arms)
 
     counts = [each.households for each in effects] or [weighted]
     basis = _basis(counts, planned_households, entrants, absent_as_miss)
-    outputs, of_households = count_outputs(shared), sum(len(scorer.everything[id]) for id in shared)
+    outputs, of_households = count_outputs(shared), scorer.count_outputs_of(shared)
     # An arm is tested on what its own pair was asked, which may be more than all were.
     if outputs < of_households and (not effects or len(entrants) == 2):
         basis += f" ({outputs:,} of their {of_households:,} outputs)"
@@ -152,27 +140,27 @@ def compare_runs(
     if floor is not None:
         sentences.append(conclusion.against_the_floor(entrants, floor))
 
-    own = [*scoring_notes(scorer.scoring), *notes, *map(empty_note, empty)]
-    own += board_notes(board, groups[0].scores_on(shared)[0].rows)
+    own = [*scoring_notes(scorer), *notes, *map(empty_note, empty), *board_notes(scorer, shared)]
     if omitted:
         own.append(f"Left out on request, with their cost: {listed(sorted(set(omitted)), 12)}.")
     own += caveats.of_the_coverage(groups, shared, on_shared=on_shared)
     own += caveats.of_the_repeats(groups)
     own += caveats.of_the_effects(effects, by_label)
-    own += caveats.of_the_entrants(entrants, absent_as_miss=absent_as_miss)
+    for entrant in entrants:
+        own += caveats.of_the_runs(by_label[entrant.label], parts[entrant.label])
     own += filter(None, (each.disagreement for each in (*effects, *differences)))
     return Comparison(
         conclusion=" ".join(sentences),
         simulated=any(run.simulated for run in found),
-        board_identity=board.identity,
-        currency=currency_of(board),
+        board_identity=scorer.board.identity,
+        currency=currency_of(scorer.board),
         scoring=scorer.scoring,
         zero_baseline=floor,
         absent_as_miss=absent_as_miss,
         ranked=ranked,
         households=len(shared),
         planned_households=planned_households,
-        board_households=len(board.households),
+        board_households=len(scorer.households),
         scored_outputs=outputs,
         outputs_of_households=of_households,
         spent_usd=known_total(map(recorded_spend, found)),
@@ -216,18 +204,8 @@ def _conclude(
     return sentences + explain_by_endings(shown, groups)
 
 
-def _every_pair(groups: Sequence[Group]) -> tuple[ScoreDifference, ...]:
-    pairs = itertools.combinations(groups, 2)
-    found = (difference_on(asked_of_all(a.asked, b.asked), a, b) for a, b in pairs)
-    return corrected([each for each in found if each])
-
-
 def _with_ranks(entrants: Sequence[Entrant], pairs: Sequence[ScoreDifference]) -> list[Entrant]:
-    beats = {
-        (each.label, each.against) if each.difference > 0 else (each.against, each.label)
-        for each in pairs
-        if each.significant
-    }
+    beats = {each.ahead_and_behind for each in pairs if each.significant}
     ranks = shared_ranks({entrant.label: entrant.score for entrant in entrants}, beats)
     return [attrs.evolve(entrant, rank=ranks[entrant.label]) for entrant in entrants]
 

@@ -136,14 +136,11 @@ def _of_one_model(effect: ArmEffect) -> list[str]:
         ]
     low, high = map(gain, effect.interval)
     size = f"{gain(effect.difference)} points (95% interval {low} to {high})"
-    found = f"{scores}, a difference of {size}."
-    return [found]
+    return [f"{scores}, a difference of {size}."]
 
 
 def _of_a_pair(pair: ScoreDifference) -> str:
-    ahead, behind = (
-        (pair.label, pair.against) if pair.difference > 0 else (pair.against, pair.label)
-    )
+    ahead, behind = pair.ahead_and_behind
     return (
         f"On the {plural(pair.households, 'household')} that both have, {ahead} is "
         f"{points(abs(pair.difference))} points ahead of {behind}."

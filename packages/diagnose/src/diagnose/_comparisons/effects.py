@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from diagnose._comparisons.groups import Group, difference_on
+from diagnose._comparisons.groups import Group
 from diagnose._comparisons.labels import differing_conditions
 from diagnose._records.record import UNKNOWN_MODEL
 from diagnose._runs.asked import asked_of_all
@@ -45,7 +45,7 @@ def arm_effects(
             continue
         for other in _likest_controls(group, groups, control):
             both = asked_of_all(group.asked, other.asked)
-            if found := difference_on(both, group, other):
+            if found := group.against(other, both):
                 ours, theirs = group.price_on(both), other.price_on(both)
                 extra = None if ours is None or theirs is None else ours - theirs
                 effects.append(

@@ -5,7 +5,7 @@ Those count as misses, but "scores lower" would then be read as "knows less".
 
 from collections.abc import Mapping, Sequence
 
-from diagnose._comparisons.groups import Group, difference_on
+from diagnose._comparisons.groups import Group
 from diagnose._runs.asked import asked_of_all
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.significance import SAME
@@ -35,11 +35,11 @@ def explain_by_endings(
 def _explain(whole: ScoreDifference, ours: Group, theirs: Group) -> str | None:
     both = asked_of_all(ours.asked, theirs.asked)
     behind = theirs if whole.difference > 0 else ours
-    ended = [r for own in behind.records_of(both) for r in own if r.status in _ENDINGS]
+    ended = [r for each in behind.repeats for r in each.records_of(both) if r.status in _ENDINGS]
     if not ended or abs(whole.difference) <= SAME:
         return None
     households = {record.scenario_id for record in ended}
-    rest = difference_on({id: both[id] for id in both if id not in households}, ours, theirs)
+    rest = ours.against(theirs, {id: both[id] for id in both if id not in households})
     share_left = rest.difference / whole.difference if rest else 0.0
     if share_left >= 0.5:
         return None

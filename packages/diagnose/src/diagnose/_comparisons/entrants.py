@@ -1,22 +1,20 @@
 """A line of a ranking: the repeats of one label, taken together."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from statistics import fmean, stdev
+from statistics import stdev
 
 import attrs
 
 from diagnose._comparisons.groups import Group
-from diagnose._records.record import Record
 from diagnose._runs.asked import Asked
-from diagnose._runs.run import Run
-from diagnose._scores.conduct.searches import Contamination, contamination_of
+from diagnose._scores.conduct.searches import Contamination
 from diagnose._scores.conduct.usage import held_spend, mean_price
-from diagnose._scores.metrics import EXACT
+from diagnose._scores.graded_run import GradedRun
+from diagnose._scores.hits import EXACT
 from diagnose._scores.rescoring import Rescoring, rescoring_of
-from diagnose._scores.scoring import Score, Scorer
-from diagnose._scores.summarizing import absent_rows
 from diagnose._scores.worth import Worth, worth_of
+from diagnose._statistics.differences import household_means
 from diagnose._statistics.intervals import bounded_interval
 
 
@@ -89,31 +87,15 @@ class Entrant(Worth):
 
 def entrant_of(group: Group, asked: Asked, arm_words: str) -> Entrant:
     """The group, scored on what was `asked`."""
-    scores, first = group.scores_on(asked), group.runs[0]
-    totals = [fmean(score.households.values()) for score in scores]
-    means = [fmean([own.households[id] for own in scores]) for id in scores[0].households]
-    hits: dict[str, list[bool]] = defaultdict(list)
-    recurring, single = [], 0
-    for rows in zip(*(score.rows for score in scores), strict=True):
-        own = [row.hit for row in rows]
-        hits[rows[0].program] += own
-        missed_in = own.count(False)
-        single += missed_in == 1
-        if missed_in > 1:
-            recurring.append(
-                RecurringMiss(
-                    scenario_id=rows[0].scenario_id,
-                    variable=rows[0].variable,
-                    binary=rows[0].binary,
-                    reference=rows[0].reference,
-                    answers=tuple(row.answer for row in rows),
-                    missed_in=missed_in,
-                )
-            )
-    repeats = zip(group.runs, group.records_of(asked), scores, strict=True)
-    worth = worth_of([run.answers for run in group.runs], asked, group.scorer)
+    first, repeats = group.runs[0], tuple(_repeat(each, asked) for each in group.repeats)
+    totals = [each.score for each in repeats]
+    misses = [row for each in group.repeats for row in each.misses(asked)]
+    missed = Counter(row.program for row in misses)
+    times = Counter((row.scenario_id, row.variable) for row in misses)
+    sizes = group.repeats[0].scorer.count_by_program(asked)
+    answers = {program: size * len(repeats) for program, size in sizes.items()}
     return Entrant(
-        **attrs.asdict(worth, recurse=False),
+        **attrs.asdict(worth_of(group.repeats, asked), recurse=False),
         label=group.label,
         model=first.model,
         arm=first.arm,
@@ -121,33 +103,49 @@ def entrant_of(group: Group, asked: Asked, arm_words: str) -> Entrant:
         simulated=first.simulated,
         households=len(asked),
         own_households=len(group.asked),
-        interval=bounded_interval(means),
+        interval=bounded_interval(household_means(group.households(asked))),
         cost_per_household_usd=group.price_on(asked),
-        program_rates={name: fmean(hits[name]) for name in sorted(hits)},
-        runs=tuple(_repeat(*each, asked, group.scorer) for each in repeats),
+        program_rates={program: (n - missed[program]) / n for program, n in answers.items()},
+        runs=repeats,
         spread=(min(totals), max(totals)) if len(totals) > 1 else None,
         standard_deviation=stdev(totals) if len(totals) > 1 else None,
-        recurring_misses=tuple(sorted(recurring, key=lambda miss: -miss.missed_in)),
-        single_misses=single,
+        recurring_misses=_recurring(group.repeats, asked, times),
+        single_misses=list(times.values()).count(1),
     )
 
 
-def _repeat(
-    run: Run, records: Sequence[Record], score: Score, asked: Asked, scorer: Scorer
-) -> Repeat:
-    is_exact = scorer.scoring.metric == EXACT
-    exact = score.households if is_exact else scorer.households(run.answers, asked, EXACT)
+def _recurring(
+    repeats: Sequence[GradedRun], asked: Asked, times: Counter[tuple[str, str]]
+) -> tuple[RecurringMiss, ...]:
+    households = {id: asked[id] for (id, _), count in times.items() if count > 1}
+    found = (
+        RecurringMiss(
+            scenario_id=row.scenario_id,
+            variable=row.variable,
+            binary=row.binary,
+            reference=row.reference,
+            answers=tuple(each.answers[row.scenario_id].get(row.variable) for each in repeats),
+            missed_in=missed_in,
+        )
+        for row in repeats[0].rows(households)
+        if (missed_in := times[row.scenario_id, row.variable]) > 1
+    )
+    return tuple(sorted(found, key=lambda miss: -miss.missed_in))
+
+
+def _repeat(own: GradedRun, asked: Asked) -> Repeat:
+    run, records = own.run, own.records_of(asked)
     return Repeat(
         directory=str(run.path),
-        score=fmean(score.households.values()),
-        weighted_exact=fmean(exact.values()),
+        score=own.mean(asked) or 0.0,
+        weighted_exact=own.mean(asked, EXACT) or 0.0,
         cost_per_household_usd=mean_price(records),
         held_usd=held_spend(run),
         statuses=dict(Counter(record.status for record in records).most_common()),
         served_models=run.served_models,
         servers=run.servers,
         providers=run.providers,
-        absent_rows=absent_rows(run, scorer.everything),
-        rescored=rescoring_of(run, score, scorer.board),
-        contamination=contamination_of(records, score),
+        absent_rows=own.absent_rows,
+        rescored=rescoring_of(run, own, asked),
+        contamination=own.contamination(asked),
     )

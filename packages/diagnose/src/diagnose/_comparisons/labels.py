@@ -8,22 +8,23 @@ from collections.abc import Sequence
 from diagnose._records.record import UNKNOWN_MODEL
 from diagnose._runs.conditions import NOT_ALWAYS_RECORDED
 from diagnose._runs.run import Run
+from diagnose._scores.graded_run import GradedRun
 
 _LONGEST_VALUE = 32
 
 
-def group_repeats(runs: Sequence[Run]) -> dict[str, list[Run]]:
+def group_repeats(runs: Sequence[GradedRun]) -> dict[str, list[GradedRun]]:
     """Runs are repeats only if their model, arm and conditions are all equal."""
-    namesakes: dict[str, list[Run]] = defaultdict(list)
-    for run in runs:
+    namesakes, groups = defaultdict(list), defaultdict(list)
+    for each in runs:
+        run = each.run
         name = f"{run.label} ({run.path})" if run.model == UNKNOWN_MODEL else run.label
-        namesakes[f"{name} (simulated)" if run.simulated else name].append(run)
-    groups: dict[str, list[Run]] = defaultdict(list)
+        namesakes[f"{name} (simulated)" if run.simulated else name].append(each)
     for name, alike in namesakes.items():
-        differing = differing_conditions(alike)
-        for run in alike:
-            shown = ", ".join(_shown(key, run.conditions.get(key)) for key in differing)
-            groups[f"{name} [{shown}]" if shown else name].append(run)
+        differing = differing_conditions([each.run for each in alike])
+        for each in alike:
+            shown = ", ".join(_shown(key, each.run.conditions.get(key)) for key in differing)
+            groups[f"{name} [{shown}]" if shown else name].append(each)
     return groups
 
 

@@ -7,11 +7,11 @@ import attrs
 
 from diagnose._comparisons.groups import read_groups
 from diagnose._runs.asked import Asked, asked_of, asked_of_all
-from diagnose._runs.board import Answered, Answers, Board
+from diagnose._runs.board import Answers, Board
 from diagnose._runs.run import Run, RunOrPath
+from diagnose._scores.graded_run import frozen_answers
 from diagnose._scores.hits import hits
-from diagnose._scores.pairing import asked_of_frozen
-from diagnose._scores.scoring import Scorer
+from diagnose._scores.scoring import Graded, Scorer
 from diagnose._statistics.significance import SAME, fewest_households
 from diagnose._wording import plural
 
@@ -54,7 +54,7 @@ class Leaderboard:
         scorer, scores = Scorer(board), {}
         for label, repeats in self.answers.items():
             asked = asked_of_all(self.asked[label], scorer.everything)
-            own = [scorer.households(answers, asked).values() for answers in repeats]
+            own = [Graded(scorer, answers, asked).households(asked).values() for answers in repeats]
             scores[label] = fmean(map(fmean, own)) if all(own) else None
 
         def rank(own: float | None) -> int | None:
@@ -78,18 +78,18 @@ class Leaderboard:
 def read_leaderboard(runs: Iterable[RunOrPath], board: Board) -> Leaderboard:
     """The runs, and each of the board's frozen models that was asked all that they share."""
     runs = [each.without_conversations() if isinstance(each, Run) else each for each in runs]
-    groups = read_groups(runs, Scorer(board))[0] if runs else []
+    scorer = Scorer(board)
+    groups = read_groups(runs, scorer)[0] if runs else []
     # With the excluded outputs, since a ruling may bring one back.
     whole = {each.id: frozenset(each.references) for each in board.households}
     answers: dict[str, Sequence[Answers]] = {g.label: [r.answers for r in g.runs] for g in groups}
     asked = {g.label: asked_of_all(*(asked_of(r.standing, whole) for r in g.runs)) for g in groups}
     needed = asked_of_all(*(each.asked for each in groups)) if groups else {}
     for model in getattr(board, "prediction_models", ()):
-        frozen = board.predictions(model) if isinstance(board, Answered) else {}
-        own = asked_of_frozen(model, frozen, board)
-        if asked_of_all(needed, own) == needed:
+        frozen = frozen_answers(model, scorer)
+        if asked_of_all(needed, frozen.asked) == needed:
             label = f"{model} (frozen)" if groups else model
-            answers[label], asked[label] = [frozen], asked_of_all(whole, own)
+            answers[label], asked[label] = [frozen.answers], asked_of_all(whole, frozen.asked)
     shared = asked_of_all(whole, *asked.values())
     ranked = len(shared) >= fewest_households() or all(own == shared for own in asked.values())
     return Leaderboard(

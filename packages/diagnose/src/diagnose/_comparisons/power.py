@@ -13,8 +13,8 @@ from diagnose._runs.run import RunOrPath
 from diagnose._scores.caveats import with_general_caveats
 from diagnose._scores.conduct.usage import known_total
 from diagnose._scores.scoring import Scorer
-from diagnose._sources.board.folder import BoardOrPath, as_board
-from diagnose._statistics.differences import Scores
+from diagnose._sources.board.folder import BoardOrPath
+from diagnose._statistics.differences import Scores, household_means
 from diagnose._statistics.sample_size import POWER, households_needed
 from diagnose._statistics.significance import SAME
 from diagnose._wording import listed, plural, points
@@ -65,17 +65,16 @@ def estimate_power(
     """Size a study from the runs of one label or two. `difference` is a share of 1."""
     if not 1e-6 <= difference <= 1 or comparisons < 1:
         raise ValueError("difference must be above 0 and at most 1, and comparisons at least 1")
-    groups, _ = read_groups(runs, Scorer(as_board(board)))
+    groups, _ = read_groups(runs, Scorer(board))
     labels = tuple(group.label for group in groups)
     if len(groups) > 2:
         raise RunError(f"Give runs of one or two labels. These are {listed(labels)}.")
     found = [run for group in groups for run in group.runs]
     shared = asked_of_all(*(group.asked for group in groups))
-    scores = [group.households_on(shared) for group in groups]
-    ids = sorted(scores[0][0])
-    if len(ids) < 2:
+    scores = [group.households(shared) for group in groups]
+    means = [household_means(own) for own in scores]
+    if len(means[0]) < 2:
         raise RunError("A spread needs at least two scored households that all the runs have.")
-    means = [[fmean(run[id] for run in own) for id in ids] for own in scores]
 
     repeated = [_noise(own) for own in scores if len(own) > 1]
     noise = fmean(repeated) if repeated else 0.0
@@ -90,7 +89,7 @@ def estimate_power(
     if not _differing(gaps) and noise <= SAME:
         alike = "score alike" if len(groups) == 2 else "are faultless"
         raise RunError(
-            f"These runs {alike} in all {len(ids):,} households, so they show no spread to size a "
+            f"These runs {alike} in all {len(gaps):,} households, so they show no spread to size a "
             "study by. Give runs on more households, or harder ones."
         )
     measured = max(single, 2 * noise)

@@ -9,7 +9,7 @@ from statistics import fmean
 from diagnose._comparisons.entrants import Entrant
 from diagnose._comparisons.groups import Group
 from diagnose._runs.asked import asked_of_all
-from diagnose._scores.metrics import METRIC_WORDS
+from diagnose._scores.hits import METRIC_WORDS
 from diagnose._statistics.differences import ScoreDifference
 from diagnose._statistics.significance import SAME
 from diagnose._wording import listed, points
@@ -33,7 +33,7 @@ def of_the_differences(stated: Sequence[ScoreDifference], groups: Mapping[str, G
     for metric, words in METRIC_WORDS.items():
         turned = []
         for pair in (each for each in stated if abs(each.difference) > SAME):
-            ahead, behind = (pair.label, pair.against)[:: 1 if pair.difference > 0 else -1]
+            ahead, behind = pair.ahead_and_behind
             if (lead := _lead(groups[behind], groups[ahead], metric)) > SAME:
                 turned.append(f"{behind} is {points(lead)} points ahead of {ahead}")
         if turned:
@@ -44,7 +44,6 @@ def of_the_differences(stated: Sequence[ScoreDifference], groups: Mapping[str, G
 def _lead(ours: Group, theirs: Group, metric: str) -> float:
     both = asked_of_all(ours.asked, theirs.asked)
     first, second = (
-        fmean(fmean(own.scorer.households(run.answers, both, metric).values()) for run in own.runs)
-        for own in (ours, theirs)
+        fmean(each.mean(both, metric) or 0.0 for each in own.repeats) for own in (ours, theirs)
     )
     return first - second

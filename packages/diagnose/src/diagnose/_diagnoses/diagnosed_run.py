@@ -20,9 +20,7 @@ from diagnose._misses.miss import Diagnosis
 from diagnose._misses.truth import Truth
 from diagnose._protocols import Evaluator, Household
 from diagnose._records.record import RecordError, RunError
-from diagnose._runs.asked import scored_outputs
 from diagnose._scores.scored_run import ScoredRun
-from diagnose._scores.summarizing import absent_rows
 from diagnose._sources.board.folder import BoardFolder
 from diagnose._sources.board.outputs import BRIDGE
 
@@ -172,7 +170,6 @@ def _doubted(found: Diagnosis, doubts: Future[Doubts]) -> Diagnosis:
 def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:
     scored = [run.scored for run in runs]
     diagnoses = [diagnosis for run in runs for diagnosis in run.households]
-    asked = scored_outputs(scored[0].board)
     troubles = {f"{d.scenario_id}: {d.undiagnosed}" for d in diagnoses if d.undiagnosed}
     return DiagnosisSummary(
         models=tuple(each.label for each in scored),
@@ -187,7 +184,7 @@ def _summarize(runs: Sequence[DiagnosedRun]) -> DiagnosisSummary:
             exposed_households=sum(bool(each.exposed) for each in diagnoses),
         ),
         waiting=sum(len(each.run.waiting) for each in scored),
-        absent_rows=sum(absent_rows(each.run, asked) for each in scored),
+        absent_rows=sum(each.absent_rows for each in scored),
         damaged=tuple(message for run in runs for message in run.damaged),
         undiagnosed=tuple(sorted(troubles)),
         **stamps(scored, runs[0].engine_fingerprint),

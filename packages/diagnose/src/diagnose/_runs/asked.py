@@ -49,9 +49,18 @@ def count_outputs(asked: Asked) -> int:
     return sum(map(len, asked.values()))
 
 
-def describe_coverage(households: int, board_households: int, outputs: int, of_outputs: int) -> str:
-    """The "n of N" that stands beside every score. Those households have `of_outputs` in all."""
-    words = f"{households:,} of {board_households:,} households"
-    return (
-        words if outputs == of_outputs else f"{words}, {outputs:,} of their {of_outputs:,} outputs"
-    )
+class Coverage:
+    """A result whose `households` have `outputs_of_households`, and were asked `scored_outputs`."""
+
+    households: int
+    board_households: int
+    scored_outputs: int
+    outputs_of_households: int
+
+    @property
+    def coverage(self) -> str:
+        """The "n of N" that stands beside every score."""
+        words = f"{self.households:,} of {self.board_households:,} households"
+        if self.scored_outputs == self.outputs_of_households:
+            return words
+        return f"{words}, {self.scored_outputs:,} of their {self.outputs_of_households:,} outputs"

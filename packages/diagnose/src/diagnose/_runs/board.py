@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol
 
 # {scenario id: {output: value, or None for no answer}}
 Answers = Mapping[str, Mapping[str, float | None]]
@@ -39,7 +39,21 @@ class ScoredHousehold(Protocol):
 
 
 class Board(Protocol):
-    """Households with their references, and the weight of each program."""
+    """Households with their references, and the weight of each program.
+
+    More is used where a board has it:
+
+    predictions(model), prediction_errors(model), prediction_models
+        The answers that models gave without tools, and the `error` of each that is blank.
+    prompt(household, contract)
+        An object with the `text`, by which a run of another board can be scored on this one.
+    ancestors
+        Each `Ancestor`, its parent first: the same questions, with earlier references.
+    currency, country, law
+        The sign of its money, its country's code, and a change of law that has a `name`.
+    require_scorable()
+        Raises where a score on its references would be wrong.
+    """
 
     @property
     def identity(self) -> str:
@@ -50,32 +64,6 @@ class Board(Protocol):
 
     @property
     def weights(self) -> Mapping[str, float]: ...
-
-
-@runtime_checkable
-class Answered(Protocol):
-    """A board that keeps the answers which models gave without tools."""
-
-    def predictions(self, model: str, /) -> Answers: ...
-
-
-@runtime_checkable
-class AnsweredWithErrors(Protocol):
-    """A board that also keeps the `error` of each of those answers that is blank."""
-
-    def prediction_errors(self, model: str, /) -> Mapping[str, Mapping[str, str]]: ...
-
-
-class Prompt(Protocol):
-    @property
-    def text(self) -> str: ...
-
-
-@runtime_checkable
-class Prompting(Protocol):
-    """A board that gives its prompts, by which a run of another board can be scored on it."""
-
-    def prompt(self, household: Any, contract: str, /) -> Prompt: ...
 
 
 class StoredBoard(Board, Protocol):
@@ -101,15 +89,6 @@ class Ancestor(Protocol):
     def dropped(self) -> Collection[str]: ...
 
 
-@runtime_checkable
-class Upgraded(Protocol):
-    """A board that knows those it was made from: the same questions, with earlier references."""
-
-    @property
-    def ancestors(self) -> Sequence[Ancestor]:
-        """Its parent first."""
-
-
 def currency_of(board: Board) -> str:
     return str(getattr(board, "currency", "$"))
 
@@ -121,7 +100,7 @@ def law_of(board: Board) -> str | None:
 
 def prompt_digests(board: Board, contract: str) -> dict[str, str]:
     """Each household's prompt, hashed as a record holds it. Empty if the board gives none."""
-    if not isinstance(board, Prompting):
+    if not hasattr(board, "prompt"):
         return {}
     texts = {each.id: board.prompt(each, contract).text for each in board.households}
     return {
@@ -145,6 +124,5 @@ def renames_since(board: Board, identity: str | None) -> dict[str, str | None]:
 
 def _steps_since(board: Board, identity: str | None) -> list[Ancestor]:
     """The ancestor of this identity, and then each later one."""
-    if identity == board.identity or not isinstance(board, Upgraded):
-        return []
-    return list(dropwhile(lambda each: each.identity != identity, reversed(board.ancestors)))
+    ancestors = () if identity == board.identity else getattr(board, "ancestors", ())
+    return list(dropwhile(lambda each: each.identity != identity, reversed(ancestors)))

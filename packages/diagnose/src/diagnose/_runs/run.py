@@ -12,7 +12,15 @@ import attrs
 
 from diagnose import _legacy
 from diagnose._records.reading import load_json, read_record
-from diagnose._records.record import Attempt, Record, RecordError, RunError, Totals, Turn
+from diagnose._records.record import (
+    PARAMETER_FINDER,
+    Attempt,
+    Record,
+    RecordError,
+    RunError,
+    Totals,
+    Turn,
+)
 from diagnose._runs.arms import describe_arm
 from diagnose._runs.board import Answers, Board, ancestor_of, prompt_digests
 from diagnose._runs.conditions import conditions_of, households_by
@@ -98,6 +106,11 @@ class Run:
         return self.records[0].explained_by == "calculations"
 
     @property
+    def under_old_law(self) -> bool:
+        """Whether its calculator lacked the board's change of law, for the model to set."""
+        return PARAMETER_FINDER in (self.records[0].tools or ())
+
+    @property
     def imported(self) -> bool:
         """Whether the answers come from a predictions file, and so have no conversations."""
         return self.records[0].prompt_source == "imported"
@@ -128,6 +141,8 @@ class Run:
 
 
 def _without_conversation(record: Record) -> Record:
+    if not record.turns and not record.messages:
+        return record
     # Each reply's cost stays, since the model's price is made of them.
     turns = tuple(Turn(total_cost_usd=turn.total_cost_usd) for turn in record.turns)
     return attrs.evolve(record, turns=turns, messages=(), explanations={})

@@ -1,19 +1,19 @@
 """What a reader must know before quoting a score. Every place that shows one prints these."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from diagnose._records.record import PARAMETER_FINDER, UNKNOWN_MODEL
+from diagnose._records.record import UNKNOWN_MODEL
+from diagnose._runs.asked import Asked, count_outputs
+from diagnose._runs.board import law_of
 from diagnose._runs.conditions import undated
 from diagnose._runs.run import Run
-from diagnose._scores.choices import Scoring
 from diagnose._scores.conduct.searches import Contamination
 from diagnose._scores.conduct.usage import held_spend
-from diagnose._scores.metrics import EXACT
-from diagnose._scores.pairing import Pairing
+from diagnose._scores.graded_run import Baseline, GradedRun
+from diagnose._scores.hits import EXACT
 from diagnose._scores.rescoring import Rescoring, rescoring_of
-from diagnose._scores.scoring import ScoredRow
-from diagnose._statistics.differences import ScoreDifference
+from diagnose._scores.scoring import Scorer
 from diagnose._wording import listed, plural, points
 
 _SIMULATED = "Simulated: scripted stand-ins gave these answers. They say nothing of any real model."
@@ -49,7 +49,7 @@ def caveats_of(*runs: Run) -> tuple[str, ...]:
     return with_general_caveats([], *runs)
 
 
-def with_general_caveats(own: list[str], *runs: Run) -> tuple[str, ...]:
+def with_general_caveats(own: Iterable[str], *runs: Run) -> tuple[str, ...]:
     """A result's `own` caveats and those of its runs. That they are simulated comes first."""
     labels = Counter(run.name for run in runs)
     notes = [_SIMULATED, *own] if any(run.simulated for run in runs) else [*own]
@@ -59,15 +59,13 @@ def with_general_caveats(own: list[str], *runs: Run) -> tuple[str, ...]:
     applies = {
         _RENDERED: any(run.rendered_prompts for run in runs),
         _DRIFT: any(run.drift_allowed for run in runs),
-        _TOOL_MADE_THE_REFERENCES: any(run.has_calculator and not _lags(run) for run in runs),
-        _TOOL_LAGS: any(map(_lags, runs)),
+        _TOOL_MADE_THE_REFERENCES: any(
+            run.has_calculator and not run.under_old_law for run in runs
+        ),
+        _TOOL_LAGS: any(run.under_old_law for run in runs),
         _NOT_A_BOARD_CONDITION: not all(run.imported for run in runs),
     }
     return tuple(dict.fromkeys([*notes, *filter(applies.get, applies)]))
-
-
-def _lags(run: Run) -> bool:
-    return any(PARAMETER_FINDER in (record.tools or ()) for record in run.records[:1])
 
 
 def serving_note(run: Run) -> str | None:
@@ -83,44 +81,44 @@ def serving_note(run: Run) -> str | None:
 
 
 def caveats_of_score(
-    scored: Pairing,
-    absent: int,
-    difference: ScoreDifference | None,
-    rescored: Rescoring | None,
-    contamination: Contamination | None,
-) -> tuple[str, ...]:
-    own = scoring_notes(scored.scorer.scoring) + [_COMPLETE_ONLY] * scored.complete_only
-    own += board_notes(scored.board, scored.score.rows)
-    if (paired := scored.paired_score) and len(paired.rows) < len(scored.score.rows):
-        own.append(
-            f"The baseline has only {len(paired.households):,} of the "
-            f"{len(scored.score.households):,} scored households, and {len(paired.rows):,} of the "
-            f"{len(scored.score.rows):,} outputs. Its score, the difference and the flips cover "
-            f"those alone, on which {scored.label} scores {points(paired.mean or 0)}."
+    own: GradedRun, baseline: Baseline | None, disagreement: str | None
+) -> Iterator[str]:
+    """The caveats of one run beside its baseline, without the general ones."""
+    yield from scoring_notes(own.scorer)
+    if own.complete_only:
+        yield _COMPLETE_ONLY
+    yield from board_notes(own.scorer, own.asked)
+    if baseline and baseline.asked != own.asked:
+        yield (
+            f"The baseline has only {len(own.households(baseline.asked)):,} of the "
+            f"{len(own.households(own.asked)):,} scored households, and "
+            f"{count_outputs(baseline.asked):,} of the {count_outputs(own.asked):,} outputs. Its "
+            f"score, the difference and the flips cover those alone, on which {own.label} scores "
+            f"{points(own.mean(baseline.asked) or 0)}."
         )
-    if absent:
-        own.append(absence_note(scored.label, absent, scored.run.absent_as_miss))
-    if difference and difference.disagreement:
-        own.append(difference.disagreement)
-    if rescored:
-        own.append(rescoring_note(scored.label, rescored))
-        if scored.run.has_calculator:
-            own.append(_OLD_CALCULATOR)
-    other, before = scored.baseline_run, scored.baseline_score
-    if other and before and (moved := rescoring_of(other, before, scored.board)):
-        own.append(rescoring_note(scored.baseline_label, moved))
-    if contamination:
-        own += contamination_notes(scored.label, contamination)
-    return with_general_caveats(own, *scored.runs)
+    if disagreement:
+        yield disagreement
+    yield from run_notes(own.label, own, own.asked)
+    if own.rescored and own.run.has_calculator:
+        yield _OLD_CALCULATOR
+    moved = baseline and baseline.run and rescoring_of(baseline.run, baseline, baseline.asked)
+    if moved:
+        yield _rescoring_note(own.baseline_label, moved)
 
 
-def absence_note(name: str, absent: int, absent_as_miss: bool) -> str:
-    rule = (
-        "By PolicyBench's rule, each counts as a miss."
-        if absent_as_miss
-        else "They are left out; --absent-as-miss counts them as misses, as PolicyBench does."
-    )
-    return f"{name} was not asked for {absent:,} of the board's scored outputs. {rule}"
+def run_notes(name: str, own: GradedRun, part: Asked) -> Iterator[str]:
+    """What is absent, rescored or contaminated in a run that is scored on this part."""
+    if absent := own.absent_rows:
+        rule = (
+            "By PolicyBench's rule, each counts as a miss."
+            if own.run.absent_as_miss
+            else "They are left out; --absent-as-miss counts them as misses, as PolicyBench does."
+        )
+        yield f"{name} was not asked for {absent:,} of the board's scored outputs. {rule}"
+    if rescored := rescoring_of(own.run, own, part):
+        yield _rescoring_note(name, rescored)
+    if (found := own.contamination(part)) and (found.households or found.unknown):
+        yield " ".join(_contamination_notes(name, found))
 
 
 def empty_note(run: Run) -> str:
@@ -129,7 +127,22 @@ def empty_note(run: Run) -> str:
     return f"Left out: {run.name}, which has no household to score.{cause}"
 
 
-def rescoring_note(name: str, rescored: Rescoring) -> str:
+def scoring_notes(scorer: Scorer) -> Iterator[str]:
+    if words := scorer.scoring.words:
+        is_exact = scorer.scoring.metric == EXACT
+        counts = "" if is_exact else " Counts of right outputs stay by exact match."
+        yield f"Scores are {words}, and so are not PolicyBench's headline score.{counts}"
+
+
+def board_notes(scorer: Scorer, part: Asked) -> Iterator[str]:
+    if law := law_of(scorer.board):
+        yield f'The references follow a change of law that the prompts state: "{law}".'
+    if count := sum(len(keys.intersection(scorer.accepted[id])) for id, keys in part.items()):
+        references = plural(count, "reference")
+        yield f"By the board's rulings, a second value is right too for {references}."
+
+
+def _rescoring_note(name: str, rescored: Rescoring) -> str:
     old, new = rescored.run_on[:12], rescored.scored_on[:12]
     both = f"Rescored: {name} was run on the board {old}, and is scored on {new}"
     if rescored.knows_changes:
@@ -137,48 +150,25 @@ def rescoring_note(name: str, rescored: Rescoring) -> str:
         lost = len(rescored.changed_sides) - gained
         return f"{both}, where {plural(gained, 'answer')} became right and {lost:,} became wrong."
     if others := rescored.asked_otherwise:
-        return (
-            f"{both}. Left out, since this board does not ask the same prompt: "
-            f"{plural(len(others), 'household')} ({listed(others)})."
-        )
+        return f"{both}. Left out, since this board does not ask the same prompt: {_named(others)}."
     return f"{both}, which asks the same prompts."
 
 
-def scoring_notes(scoring: Scoring) -> list[str]:
-    if not scoring.words:
-        return []
-    counts = " Counts of right outputs stay by exact match." if scoring.metric != EXACT else ""
-    return [f"Scores are {scoring.words}, and so are not PolicyBench's headline score.{counts}"]
-
-
-def board_notes(board: object, rows: Iterable[ScoredRow]) -> list[str]:
-    notes = []
-    if law := getattr(board, "law", None):
-        notes.append(f'The references follow a change of law that the prompts state: "{law.name}".')
-    if count := sum(row.accepted is not None for row in rows):
-        notes.append(
-            f"By the board's rulings, a second value is right too for {plural(count, 'reference')}."
-        )
-    return notes
-
-
-def contamination_notes(name: str, found: Contamination) -> list[str]:
-    notes = []
+def _contamination_notes(name: str, found: Contamination) -> Iterator[str]:
     if found.households:
-        notes.append(
+        yield (
             f"Contaminated: the searches of {name} mention the benchmark or reach a blocked domain "
-            f"in {plural(len(found.households), 'household')} ({listed(found.households)})."
+            f"in {_named(found.households)}."
         )
     if found.unknown:
-        notes.append(
-            f"Contamination unknown: {name} searched and gave no sources in "
-            f"{plural(len(found.unknown), 'household')} ({listed(found.unknown)})."
-        )
-    if not notes:
-        return []
+        where = _named(found.unknown)
+        yield f"Contamination unknown: {name} searched and gave no sources in {where}."
     without = found.score_without
-    rest = "No other is left." if without is None else f"Without them it scores {points(without)}."
-    return [" ".join([*notes, rest])]
+    yield "No other is left." if without is None else f"Without them it scores {points(without)}."
+
+
+def _named(households: Sequence[str]) -> str:
+    return f"{plural(len(households), 'household')} ({listed(households)})"
 
 
 def _served_model_note(run: Run) -> str | None:

@@ -9,7 +9,7 @@ import attrs
 
 from diagnose._records.record import RunError
 from diagnose._runs.board import Board
-from diagnose._scores.metrics import EXACT, METRIC_WORDS
+from diagnose._scores.hits import EXACT, METRIC_WORDS
 from diagnose._sources.board.weights import WEIGHTS, checked_weights, read_weights
 from diagnose._wording import listed
 

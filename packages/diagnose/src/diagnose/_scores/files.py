@@ -1,6 +1,6 @@
-"""The files that hold a run's score: score.json, and its tables in PolicyBench's layouts."""
+"""The files that hold scores: score.json, and its tables in PolicyBench's layouts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -11,10 +11,9 @@ from diagnose._records.record import RunError
 from diagnose._runs.board import Board
 from diagnose._runs.run import Run
 from diagnose._scores.conduct.usage import usage_of
-from diagnose._scores.pairing import rescored_folder
-from diagnose._scores.rescoring import ChangedSide
+from diagnose._scores.models import ModelScores
+from diagnose._scores.rescoring import ChangedSide, rescored_folder
 from diagnose._scores.scored_run import ScoredRun
-from diagnose._scores.summarizing import baseline_records
 from diagnose._scores.summary import (
     FORMAT,
     TRANSITIONS,
@@ -23,11 +22,11 @@ from diagnose._scores.summary import (
     with_stored_names,
 )
 
-SCORE_FILE = "score.json"
+_SCORE_FILE = "score.json"
 _ROW_COLUMNS = "scenario_id,variable,reference,arm1,arm2,arm1_hit,arm2_hit,program"
 
 # A file's columns, and its rows.
-Sheet = tuple[Sequence[str], Iterable[Sequence[object]]]
+_Sheet = tuple[Sequence[str], Iterable[Sequence[object]]]
 
 
 def write_score(scored: ScoredRun) -> ScoreSummary:
@@ -35,27 +34,58 @@ def write_score(scored: ScoredRun) -> ScoreSummary:
     folder, summary = scored.results_folder, scored.summary
     if not scored.run.path.is_dir():
         raise RunError(f"{scored.run.path} is no run's directory. Use `import_predictions` first.")
-    require_outside_boards(folder / SCORE_FILE)
-    sheets = {
-        "scored_rows.csv": scored_rows(scored),
-        "per_program.csv": with_coverage(*_per_program(summary), scored),
-        "flips_by_program.csv": with_coverage(*_flips(summary), scored),
-        "household_scores.csv": _household_scores(scored),
-        "usage_by_household.csv": _usage(scored),
-    }
+    require_outside_boards(folder / _SCORE_FILE)
+
+    def write(name: str, sheet: _Sheet, **on_every_row: object) -> None:
+        write_csv(folder / name, *sheet, simulated=scored.simulated, **on_every_row)
+
+    # Totals over a part of the board say so, since none of their rows names a household.
+    is_part = summary.households < summary.board_households or summary.absent_rows
+    coverage = summary.coverage if is_part else None
+    write("scored_rows.csv", (_ROW_COLUMNS.split(","), _scored_rows(scored)))
+    write("per_program.csv", _per_program(summary), coverage=coverage)
+    write("flips_by_program.csv", _flips(summary), coverage=coverage)
+    write("household_scores.csv", _household_scores(scored), scored=summary.scoring.words)
+    write("usage_by_household.csv", _usage(scored))
     if summary.rescored and summary.rescored.knows_changes:
         changes = map(attrs.astuple, summary.rescored.changed_sides)
-        sheets["changed_sides.csv"] = tuple(attrs.fields_dict(ChangedSide)), changes
-    for name, (columns, rows) in sheets.items():
-        write_csv(folder / name, columns, rows, simulated=scored.simulated)
+        write("changed_sides.csv", (tuple(attrs.fields_dict(ChangedSide)), changes))
     write_searches(scored.run, folder)
-    write_json(folder / SCORE_FILE, summary.as_json())
+    write_json(folder / _SCORE_FILE, summary.as_json())
     return summary
+
+
+def write_model_scores(folder: Path, scores: ModelScores) -> Path:
+    """Write each model's score files, and those of all together in the folder that is returned."""
+    runs, folder = scores.runs, joint_results_folder(folder, scores.runs)
+    for run in runs:
+        write_score(run)
+    write_csv(
+        folder / "scored_rows.csv",
+        ("model", *_ROW_COLUMNS.split(",")),
+        ((each.run.name, *row) for each in runs for row in _scored_rows(each)),
+        simulated=scores.simulated,
+    )
+    ids = runs[0].scorer.households
+    write_csv(
+        folder / "household_scores.csv",
+        ("scenario_id", *(each.run.name for each in runs)),
+        ((id, *(each.score.households.get(id) for each in runs)) for id in ids),
+        simulated=scores.simulated,
+        scored=scores.scoring.words,
+    )
+    write_json(folder / _SCORE_FILE, scores.as_json())
+    return folder
+
+
+def joint_results_folder(folder: Path, runs: Sequence[ScoredRun]) -> Path:
+    """Where the results of all the runs in a folder are written."""
+    return rescored_folder(folder, runs[0].board) if runs[0].rescored else folder
 
 
 def last_baseline(directory: Path, board: Board) -> Path | None:
     """The baseline run that a directory was last scored against, on this board if it was."""
-    places = (folder / SCORE_FILE for folder in (rescored_folder(directory, board), directory))
+    places = (folder / _SCORE_FILE for folder in (rescored_folder(directory, board), directory))
     path = next((each for each in places if each.is_file()), None)
     try:
         stored = load_json(path, FORMAT).get("baseline_path") if path else None
@@ -74,65 +104,38 @@ def last_baseline(directory: Path, board: Board) -> Path | None:
     return directory / stored
 
 
-def scored_rows(scored: ScoredRun) -> Sheet:
-    rows = []
+def _scored_rows(scored: ScoredRun) -> Iterator[tuple[object, ...]]:
     for row in scored.score.rows:
         before = scored.baseline_row(row.scenario_id, row.variable)
         answers = (before and before.answer, row.answer)
         hits = (before and before.hit, row.hit)
-        rows.append((row.scenario_id, row.variable, row.reference, *answers, *hits, row.program))
-    return _ROW_COLUMNS.split(","), rows
+        yield (row.scenario_id, row.variable, row.reference, *answers, *hits, row.program)
 
 
-def _per_program(summary: ScoreSummary) -> Sheet:
+def _per_program(summary: ScoreSummary) -> _Sheet:
     without_flips = attrs.filters.exclude("transitions")
     rows = [with_stored_names(attrs.asdict(row, filter=without_flips)) for row in summary.programs]
     return list(rows[0]), [list(row.values()) for row in rows]
 
 
-def _flips(summary: ScoreSummary) -> Sheet:
+def _flips(summary: ScoreSummary) -> _Sheet:
     rows = [(row.program, *map(row.transitions.get, TRANSITIONS)) for row in summary.programs]
     return ("program", *TRANSITIONS), rows
 
 
-def _household_scores(scored: ScoredRun) -> Sheet:
+def _household_scores(scored: ScoredRun) -> _Sheet:
     """A baseline's score stands beside the run's only where both are over the same outputs."""
-    before = scored.baseline_score.households if scored.baseline_score else {}
-    unlike = {
-        row.scenario_id
-        for row in scored.score.rows
-        if not scored.baseline_row(row.scenario_id, row.variable)
-    }
-    rows: list[tuple[object, ...]] = [
-        (id, None if id in unlike else before.get(id), after)
-        for id, after in scored.score.households.items()
-    ]
-    return with_scoring(("scenario_id", scored.baseline_label, scored.label), rows, scored)
+    before = {}
+    if baseline := scored.baseline:
+        alike = {id: keys for id, keys in baseline.asked.items() if keys == scored.asked[id]}
+        before = baseline.households(alike)
+    rows = [(id, before.get(id), after) for id, after in scored.score.households.items()]
+    return ("scenario_id", scored.baseline_label, scored.label), rows
 
 
-def with_scoring(
-    columns: Sequence[str], rows: list[tuple[object, ...]], scored: ScoredRun
-) -> Sheet:
-    """A score that is not PolicyBench's says so on every row, since rows get pasted elsewhere."""
-    if words := scored.scorer.scoring.words:
-        return (*columns, "scored"), [(*row, words) for row in rows]
-    return columns, rows
-
-
-def with_coverage(
-    columns: Sequence[str], rows: Iterable[Sequence[object]], scored: ScoredRun
-) -> Sheet:
-    """Totals over a part of the board say so on every row, since no row names a household."""
-    if (
-        scored.summary.households == scored.summary.board_households
-        and not scored.summary.absent_rows
-    ):
-        return columns, rows
-    return (*columns, "coverage"), [(*row, scored.summary.coverage) for row in rows]
-
-
-def _usage(scored: ScoredRun) -> Sheet:
-    before = {record.scenario_id: usage_of(record) for record in baseline_records(scored)}
+def _usage(scored: ScoredRun) -> _Sheet:
+    theirs = scored.baseline.records if scored.baseline else ()
+    before = {record.scenario_id: usage_of(record) for record in theirs}
     usage = [stored_usage(usage_of(r), before.get(r.scenario_id, {})) for r in scored.records]
     rows = [
         (record.scenario_id, record.status, record.cap_hit, *own.values())

@@ -1,29 +1,20 @@
 """The scores of all the models of a predictions file, together."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 import attrs
 
-from diagnose._files import write_csv, write_json
 from diagnose._records.record import RunError
-from diagnose._runs.asked import (
-    asked_of,
-    asked_of_all,
-    count_outputs,
-    describe_coverage,
-)
-from diagnose._runs.run import Run, RunOrPath, run_on
+from diagnose._runs.asked import Coverage, asked_of_all, count_outputs
+from diagnose._runs.run import RunOrPath
 from diagnose._scores.caveats import empty_note
 from diagnose._scores.choices import Scoring, ScoringOptions
-from diagnose._scores.files import SCORE_FILE, scored_rows, with_scoring, write_score
-from diagnose._scores.pairing import rescored_folder
-from diagnose._scores.scored_run import ScoredRun, score_with
-from diagnose._scores.scoring import Scorer, mean_of
+from diagnose._scores.graded_run import frozen_baseline
+from diagnose._scores.scored_run import ScoredRun
+from diagnose._scores.scoring import Scorer
 from diagnose._scores.summary import FORMAT, ArmSummary, stored_arm
-from diagnose._scores.worth import zero_baseline
-from diagnose._sources.board.folder import BoardOrPath, as_board
+from diagnose._sources.board.folder import BoardOrPath
 from diagnose._statistics.significance import fewest_households
 from diagnose._wording import plural
 
@@ -38,7 +29,7 @@ class ModelScore(ArmSummary):
 
 
 @attrs.frozen(kw_only=True)
-class ModelScores:
+class ModelScores(Coverage):
     """Several models' scores. `as_json` gives the score.json of a folder of imported predictions.
 
     `households`, `scored_outputs` and `zero_baseline` are of what every model was asked, and
@@ -62,12 +53,6 @@ class ModelScores:
     caveats: tuple[str, ...]
     runs: tuple[ScoredRun, ...] = attrs.field(repr=False, eq=False)
 
-    @property
-    def coverage(self) -> str:
-        return describe_coverage(
-            self.households, self.board_households, self.scored_outputs, self.outputs_of_households
-        )
-
     def as_json(self) -> dict[str, Any]:
         content = attrs.asdict(self, filter=attrs.filters.exclude(attrs.fields(ModelScores).runs))
         return content | {"summary": [stored_arm(each) for each in self.summary]}
@@ -82,90 +67,47 @@ def score_models(
     **scoring: Unpack[ScoringOptions],
 ) -> ModelScores:
     """Score each run as `score_run` does. One with nothing to score is named and left out."""
-    board = as_board(board)
-    scorer = Scorer.of(board, **scoring)
-    found = sorted((run_on(board, run) for run in runs), key=lambda run: run.name)
-    empty = [
-        run for run in found if not (absent_as_miss or _has_answers(run, scorer, complete_only))
-    ]
-    scored = [
-        score_with(scorer, run, None, complete_only, absent_as_miss)
-        for run in found
-        if not any(run is each for each in empty)
-    ]
+    scorer, scored, empty = Scorer(board, **scoring), [], []
+    rules = {"absent_as_miss": absent_as_miss, "complete_only": complete_only}
+    found = (ScoredRun.of(run, scorer, **rules) for run in runs)
+    for own in sorted(found, key=lambda own: own.run.name):
+        if own.households(own.asked):
+            scored.append(attrs.evolve(own, baseline=frozen_baseline(own)))
+        else:
+            empty.append(empty_note(own.run))
     if not scored:
-        raise RunError(" ".join(["There is no household to score.", *map(empty_note, empty)]))
-    everything = scorer.everything
-    asked = [asked_of(each.records, everything, absent_as_miss=absent_as_miss) for each in scored]
-    shared = asked_of_all(*asked)
-    alike = all(own == shared for own in asked)
-    ranked = alike or len(shared) >= fewest_households()
-    means = [
-        each.score.mean if alike else mean_of(scorer.households(each.run.answers, shared).values())
-        for each in scored
-    ]
-    rows = list(zip(scored, means, strict=True))
-    if ranked:
-        rows.sort(key=lambda row: -round(row[1] or 0, 12))
+        raise RunError(" ".join(["There is no household to score.", *empty]))
+    shared = asked_of_all(*(each.asked for each in scored))
+    alike = all(each.asked == shared for each in scored)
+    if ranked := alike or len(shared) >= fewest_households():
+        scored.sort(key=lambda each: -round(each.mean(shared) or 0, 12))
     notes = [] if alike else [_unequal_note(len(shared), ranked)]
-    notes += [*map(empty_note, empty), *(note for each in scored for note in each.summary.caveats)]
+    by_name = sorted(scored, key=lambda each: each.run.name)
+    notes += [*empty, *(note for each in by_name for note in each.summary.caveats)]
     return ModelScores(
         simulated=any(each.simulated for each in scored),
-        board_identity=board.identity,
+        board_identity=scorer.board.identity,
         scoring=scorer.scoring,
-        zero_baseline=zero_baseline(shared, scorer),
+        zero_baseline=scorer.zeros.mean(shared),
         absent_as_miss=absent_as_miss,
         ranked=ranked,
         households=len(shared),
-        board_households=len(board.households),
+        board_households=len(scorer.households),
         scored_outputs=count_outputs(shared),
-        outputs_of_households=sum(len(everything[id]) for id in shared),
-        absent_rows=sum(each.summary.absent_rows for each in scored),
+        outputs_of_households=scorer.count_outputs_of(shared),
+        absent_rows=sum(each.absent_rows for each in scored),
         summary=tuple(
             ModelScore(
                 **attrs.asdict(each.summary.of_run, recurse=False),
                 repeat=each.run.repeat,
-                shared_score=mean,
+                shared_score=each.mean(shared),
                 directory="/".join(each.run.path.parts[-2:]),
             )
-            for each, mean in rows
+            for each in scored
         ),
         caveats=tuple(dict.fromkeys(notes)),
-        runs=tuple(each for each, _ in rows),
+        runs=tuple(scored),
     )
-
-
-def write_model_scores(folder: Path, scores: ModelScores) -> Path:
-    """Write each model's score files, and those of all together in the folder that is returned."""
-    runs = scores.runs
-    for run in runs:
-        write_score(run)
-    folder = joint_results_folder(folder, runs)
-    sheets = [(run.run.name, *scored_rows(run)) for run in runs]
-    rows = [(label, *row) for label, _, own in sheets for row in own]
-    columns = ("model", *sheets[0][1])
-    write_csv(folder / "scored_rows.csv", columns, rows, simulated=scores.simulated)
-    households = with_scoring(
-        ("scenario_id", *(run.run.name for run in runs)),
-        [
-            (household.id, *(run.score.households.get(household.id) for run in runs))
-            for household in runs[0].board.households
-        ],
-        runs[0],
-    )
-    write_csv(folder / "household_scores.csv", *households, simulated=scores.simulated)
-    write_json(folder / SCORE_FILE, scores.as_json())
-    return folder
-
-
-def joint_results_folder(folder: Path, runs: Sequence[ScoredRun]) -> Path:
-    """Where the results of all the runs in a folder are written."""
-    return rescored_folder(folder, runs[0].board) if runs[0].rescored else folder
-
-
-def _has_answers(run: Run, scorer: Scorer, complete_only: bool) -> bool:
-    records = [r for r in run.standing if r.status == "complete" or not complete_only]
-    return bool(scorer.households({}, asked_of(records, scorer.everything)))
 
 
 def _unequal_note(shared: int, ranked: bool) -> str:

@@ -1,11 +1,14 @@
 """What became of a run's answers on another board that asks the same."""
 
+from pathlib import Path
+
 import attrs
 
+from diagnose._runs.asked import Asked
 from diagnose._runs.board import Board, ancestor_of
 from diagnose._runs.run import Run
-from diagnose._scores.hits import hits
-from diagnose._scores.scoring import Score, ScoredRow
+from diagnose._scores.hits import is_right
+from diagnose._scores.scoring import Graded
 
 
 @attrs.frozen(kw_only=True)
@@ -36,31 +39,29 @@ class Rescoring:
     changed_sides: tuple[ChangedSide, ...]
 
 
-def rescoring_of(run: Run, score: Score, board: Board) -> Rescoring | None:
+def rescoring_of(run: Run, graded: Graded, part: Asked) -> Rescoring | None:
+    """None for a run on its own board."""
+    board = graded.scorer.board
     if run.board_identity in (None, board.identity):
         return None
     ancestor = ancestor_of(board, run.board_identity)
-    references = ancestor.references if ancestor else {}
-    accepted = getattr(ancestor, "accepted", {})
-
-    def was_right(row: ScoredRow, old: float) -> bool:
-        second = accepted.get(row.scenario_id, {}).get(row.variable, old)
-        return any(hits(row.answer, value, binary=row.binary) for value in (old, second))
-
-    changed = [
-        ChangedSide(
-            scenario_id=row.scenario_id,
-            variable=row.variable,
-            binary=row.binary,
-            answer=row.answer,
-            old_reference=old,
-            reference=row.reference,
-            hit=row.hit,
-        )
-        for row in score.rows
-        if (old := references.get(row.scenario_id, {}).get(row.variable)) is not None
-        and was_right(row, old) != row.hit
-    ]
+    references, accepted = (getattr(ancestor, name, {}) for name in ("references", "accepted"))
+    changed = []
+    for row in graded.rows(part) if ancestor else ():
+        old = references.get(row.scenario_id, {}).get(row.variable)
+        second = accepted.get(row.scenario_id, {}).get(row.variable)
+        if old is not None and is_right(row.answer, old, second, binary=row.binary) != row.hit:
+            changed.append(
+                ChangedSide(
+                    scenario_id=row.scenario_id,
+                    variable=row.variable,
+                    binary=row.binary,
+                    answer=row.answer,
+                    old_reference=old,
+                    reference=row.reference,
+                    hit=row.hit,
+                )
+            )
     return Rescoring(
         run_on=str(run.board_identity),
         scored_on=board.identity,
@@ -68,3 +69,8 @@ def rescoring_of(run: Run, score: Score, board: Board) -> Rescoring | None:
         knows_changes=ancestor is not None,
         changed_sides=tuple(changed),
     )
+
+
+def rescored_folder(folder: Path, board: Board) -> Path:
+    """Where a folder's results on another board are kept."""
+    return folder / "rescored" / board.identity[:12]

@@ -1,33 +1,73 @@
 """Scoring a run. Nothing here writes a file or loads the engine."""
 
 import functools
+from pathlib import Path
 from typing import Unpack
 
 import attrs
 
 from diagnose._records.record import RunError
-from diagnose._runs.asked import asked_of
-from diagnose._runs.board import renames_since
-from diagnose._runs.run import Run, RunOrPath, run_on, with_absent_as_misses
+from diagnose._runs.run import Run, RunOrPath
 from diagnose._scores.choices import ScoringOptions
-from diagnose._scores.pairing import Pairing, asked_of_both, baseline_answers
-from diagnose._scores.scoring import Scorer
+from diagnose._scores.graded_run import Baseline, GradedRun, frozen_baseline, run_as_baseline
+from diagnose._scores.rescoring import rescored_folder
+from diagnose._scores.scoring import Score, ScoredRow, Scorer
 from diagnose._scores.summarizing import summarize
 from diagnose._scores.summary import ScoreSummary
-from diagnose._sources.board.folder import BoardOrPath, as_board
+from diagnose._sources.board.folder import BoardOrPath
 
 
-@attrs.frozen(kw_only=True)
-class ScoredRun(Pairing):
-    """A run's `score` over its `records`, beside the same model's without tools.
+@attrs.frozen(kw_only=True, eq=False)
+class ScoredRun(GradedRun):
+    """A run's `score` over its `records`, beside the same model's without tools, if known."""
 
-    `baseline_score` and `paired_score` are the baseline's and the run's on what both were asked.
-    """
+    baseline: Baseline | None = attrs.field(default=None, repr=False)
 
     @functools.cached_property
     def summary(self) -> ScoreSummary:
         """All that `pilot score` says, with its intervals and caveats."""
-        return summarize(self)
+        return summarize(self, self.baseline, self.runs)
+
+    @property
+    def baseline_score(self) -> Score | None:
+        """The baseline's score on what both were asked."""
+        return self.baseline.score if self.baseline else None
+
+    @property
+    def baseline_run(self) -> Run | None:
+        """None also where the baseline is the board's frozen answers."""
+        return self.baseline.run if self.baseline else None
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        """The run, and its baseline where that is a run too."""
+        return (self.run, self.baseline_run) if self.baseline_run else (self.run,)
+
+    @property
+    def simulated(self) -> bool:
+        return any(run.simulated for run in self.runs)
+
+    @property
+    def damaged(self) -> tuple[str, ...]:
+        return tuple(message for run in self.runs for message in run.damaged)
+
+    @property
+    def edited(self) -> tuple[str, ...]:
+        return tuple(message for run in self.runs for message in run.edited)
+
+    @property
+    def results_folder(self) -> Path:
+        """Where results are written. Those on another board never replace the run's own."""
+        return rescored_folder(self.run.path, self.board) if self.rescored else self.run.path
+
+    def baseline_row(self, scenario_id: str, variable: str) -> ScoredRow | None:
+        """The baseline's answer, or None if it was not asked."""
+        return self._baseline_rows.get((scenario_id, variable))
+
+    @functools.cached_property
+    def _baseline_rows(self) -> dict[tuple[str, str], ScoredRow]:
+        rows = self.baseline.score.rows if self.baseline else ()
+        return {(row.scenario_id, row.variable): row for row in rows}
 
 
 def score_run(
@@ -46,51 +86,12 @@ def score_run(
     `absent_as_miss` is PolicyBench's rule: all of the board that was not answered is a miss.
     `metric`, `programs` and `weights` are those of `ScoringOptions`.
     """
-    scorer = Scorer.of(as_board(board), **scoring)
-    return score_with(scorer, run, baseline, complete_only, absent_as_miss)
-
-
-def score_with(
-    scorer: Scorer,
-    run: RunOrPath,
-    baseline: RunOrPath | None,
-    complete_only: bool,
-    absent_as_miss: bool,
-) -> ScoredRun:
-    board = scorer.board
-    if complete_only and absent_as_miss:
-        raise RunError("--complete-only leaves out what --absent-as-miss counts. Give one of them.")
-    run = run_on(board, run)
-    if absent_as_miss:
-        run = with_absent_as_misses(run, board)
-    records = tuple(r for r in run.standing if r.status == "complete" or not complete_only)
-    if not records:
-        raise RunError(f"{run.path} has no household to score, only: {_statuses(run)}.")
-    if renames := renames_since(board, run.board_identity):
-        records = tuple(attrs.evolve(record, renames=renames) for record in records)
-    asked = asked_of(records, scorer.everything, absent_as_miss=run.absent_as_miss)
-    score = scorer.score(run.answers, asked)
-    if not score.households:
-        raise RunError(f"No scored output of {run.path} has any weight.")
-
-    other = None if baseline is None else run_on(board, baseline)
-    before = baseline_answers(run, other, board)
-    both = asked_of_both(run, asked, other, before, board)
-    baseline_score = scorer.score(before, both)
-    paired = score if both == asked else scorer.score(run.answers, both)
-    if other and not paired.households:
-        raise RunError(f"{other.path} and {run.path} share no scored household.")
-    return ScoredRun(
-        run=run,
-        scorer=scorer,
-        records=tuple(record for record in records if record.scenario_id in asked),
-        complete_only=complete_only,
-        score=score,
-        baseline_run=other,
-        baseline_score=baseline_score if paired.households else None,
-        paired_score=paired if paired.households else None,
-    )
-
-
-def _statuses(run: Run) -> str:
-    return ", ".join(sorted({record.status for record in run.records}))
+    scorer = Scorer(board, **scoring)
+    own = ScoredRun.of(run, scorer, absent_as_miss=absent_as_miss, complete_only=complete_only)
+    path, statuses = own.run.path, sorted({record.status for record in own.run.records})
+    if not own.records and "complete" not in statuses:
+        raise RunError(f"{path} has no household to score, only: {', '.join(statuses)}.")
+    if not own.households(own.asked):
+        raise RunError(f"No scored output of {path} has any weight.")
+    before = frozen_baseline(own) if baseline is None else run_as_baseline(own, baseline)
+    return attrs.evolve(own, baseline=before) if before else own

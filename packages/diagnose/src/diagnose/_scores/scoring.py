@@ -1,18 +1,24 @@
-"""PolicyBench's household-weighted score."""
+"""PolicyBench's household-weighted score.
+
+A `Scorer` holds a board and the choice of a score, and a `Graded` one set of answers to it. Every
+figure about a run is the score of some part of what it was asked, and outputs outside that part go
+before any weighting. Most answers are the reference itself, so only the others are looked at.
+"""
 
 import functools
 import math
-import operator
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, Self, Unpack
+from collections.abc import Callable, Collection, Iterable, Mapping
+from types import SimpleNamespace
+from typing import Literal, Unpack
 
 import attrs
 
 from diagnose._runs.asked import Asked, scored_outputs
 from diagnose._runs.board import Answers, Board, ScoredHousehold, ScoredOutput
-from diagnose._scores.choices import Scoring, ScoringOptions, choose_scoring
-from diagnose._scores.metrics import EXACT, METRIC_WORDS, credit
+from diagnose._scores.choices import ScoringOptions, choose_scoring
+from diagnose._scores.hits import EXACT, METRIC_WORDS, credit
+from diagnose._sources.board.folder import BoardOrPath, as_board
 
 _CASES: dict[str, Callable[[float], bool]] = {
     "all": lambda reference: True,
@@ -35,7 +41,7 @@ class ScoredRow:
     reference: float
     answer: float | None
     credit: float
-    hit: bool = attrs.Factory(lambda self: self.credit == 1, takes_self=True)
+    hit: bool
     weight: float
     binary: bool = False
     accepted: float | None = None
@@ -54,87 +60,152 @@ class Score:
         return mean_of(self.households.values())
 
 
-class _Question(NamedTuple):
-    """An output of one household. A ruling may have `accepted` a second value for it."""
+class Scorer:
+    """A board under one `scoring`. `everything` is all that it scores, of the chosen programs."""
 
-    key: str
-    program: str
-    binary: bool
-    reference: float
-    accepted: float | None
-    weight: float
+    def __init__(self, board: BoardOrPath, **options: Unpack[ScoringOptions]) -> None:
+        board = as_board(board)
+        if require_scorable := getattr(board, "require_scorable", None):
+            require_scorable()
+        self.board, self.scoring = board, choose_scoring(board, **options)
+        self.households = {each.id: each for each in board.households}
+        self.outputs = {each.id: {o.key: o for o in each.outputs} for each in board.households}
+        self.accepted = {each.id: getattr(each, "accepted", {}) for each in board.households}
+        # Every run of a comparison is asked the same few sets of outputs.
+        self._shares: dict[tuple[str, frozenset[str]], dict[str, float]] = {}
+        self.everything = scored_outputs(board)
+        if programs := self.scoring.programs:
+            self.everything = self._part(
+                lambda h: (o.key for o in h.outputs if o.group in programs)
+            )
 
-    def credit(self, answer: float | None, metric: str) -> float:
-        if answer == self.reference:
-            return 1.0
-        own = credit(metric, answer, self.reference, binary=self.binary)
-        if self.accepted is None:
-            return own
-        return max(own, credit(metric, answer, self.accepted, binary=self.binary))
+    @functools.cached_property
+    def nonzero(self) -> Asked:
+        """The part of `everything` whose references are not zero."""
+        return self._part(lambda each: filter(each.references.get, each.references))
+
+    @functools.cached_property
+    def moved(self) -> Asked:
+        """The part of `everything` that the board's change of law moved."""
+        return self._part(lambda each: getattr(each, "old_references", {}))
+
+    @functools.cached_property
+    def zeros(self) -> "Graded":
+        """The answer zero, or no, to everything."""
+        answers = {id: dict.fromkeys(keys, 0.0) for id, keys in self.everything.items()}
+        return Graded(self, answers, self.everything)
+
+    def shares(self, id: str, keys: frozenset[str]) -> dict[str, float]:
+        """Each output's share of its household's weight, in the order of the references."""
+        if (id, keys) not in self._shares:
+            weights, outputs = self.scoring.weights or self.board.weights, self.outputs[id]
+            programs = {k: outputs[k].group for k in self.households[id].references if k in keys}
+            sizes = Counter(programs.values())
+            total = math.fsum(weights.get(program, 0.0) for program in sizes)
+            self._shares[id, keys] = {
+                key: weights.get(program, 0.0) / sizes[program] / total if total else 0.0
+                for key, program in programs.items()
+            }
+        return self._shares[id, keys]
+
+    def count_by_program(self, part: Asked) -> Counter[str]:
+        """How many outputs of the part each program has, in the order of their names."""
+        counts = Counter(self.outputs[id][key].group for id in part for key in part[id])
+        return Counter(dict(sorted(counts.items())))
+
+    def count_outputs_of(self, households: Iterable[str]) -> int:
+        return sum(len(self.everything[id]) for id in households)
+
+    def _part(self, keep: Callable[[ScoredHousehold], Iterable[str]]) -> Asked:
+        found = self.everything.items()
+        kept = {id: keys.intersection(keep(self.households[id])) for id, keys in found}
+        return {id: keys for id, keys in kept.items() if keys}
 
 
 @attrs.frozen(eq=False)
-class Scorer:
-    """Scores answers on any part of a board. What was not asked goes before any weighting."""
+class Graded:
+    """A set of answers, and what it was `asked`. It can be scored on any part of the board."""
 
-    board: Board
-    scoring: Scoring = attrs.Factory(Scoring)
-    # Every run of a comparison is asked the same few sets of outputs.
-    _weighted: dict[tuple[str, frozenset[str]], list[_Question]] = attrs.field(
-        init=False, factory=dict, repr=False
-    )
-
-    @classmethod
-    def of(cls, board: Board, **options: Unpack[ScoringOptions]) -> Self:
-        return cls(board, choose_scoring(board, **options))
+    scorer: Scorer = attrs.field(repr=False)
+    answers: Answers = attrs.field(repr=False)
+    asked: Asked = attrs.field(repr=False)
+    _scores: dict[object, float | None] = attrs.field(init=False, factory=dict, repr=False)
 
     @functools.cached_property
-    def by_id(self) -> Mapping[str, ScoredHousehold]:
-        return {each.id: each for each in self.board.households}
+    def score(self) -> Score:
+        """The score on all that was asked, with a row for each output."""
+        return Score(dict(sorted(self.households(self.asked).items())), self.rows(self.asked))
 
-    @functools.cached_property
-    def everything(self) -> Asked:
-        """All that the board asks and scores, of the chosen programs."""
-        everything, programs = scored_outputs(self.board), self.scoring.programs
-        if programs is None:
-            return everything
-        return self.narrowed(
-            everything, lambda each: {own.key for own in each.outputs if own.group in programs}
+    def households(self, part: Asked, metric: str | None = None) -> dict[str, float]:
+        """The score of each household that has any weight, by the scorer's metric or another."""
+        metric, scores = metric or self.scorer.scoring.metric, {}
+        for id, keys in part.items():
+            if (id, keys, metric) not in self._scores:
+                self._scores[id, keys, metric] = self._household(id, keys, metric)
+            if (own := self._scores[id, keys, metric]) is not None:
+                scores[id] = own
+        return scores
+
+    def mean(self, part: Asked, metric: str | None = None) -> float | None:
+        return mean_of(self.households(part, metric).values())
+
+    def rows(self, part: Asked) -> tuple[ScoredRow, ...]:
+        return tuple(
+            self._row(id, key, weight)
+            for id in sorted(part)
+            for key, weight in self.scorer.shares(id, part[id]).items()
         )
 
-    def narrowed(self, asked: Asked, keep: Callable[[ScoredHousehold], Iterable[str]]) -> Asked:
-        kept = ((id, keys.intersection(keep(self.by_id[id]))) for id, keys in asked.items())
-        return {id: keys for id, keys in kept if keys}
+    def misses(self, part: Asked) -> list[ScoredRow]:
+        """Those of the `rows` that do not hit."""
+        return [
+            self._row(id, key, self.scorer.shares(id, part[id])[key])
+            for id in sorted(part)
+            for key in self._inexact[id]
+            if key in part[id] and not self._credit(id, key, EXACT)
+        ]
 
-    def score(self, answers: Answers, asked: Asked) -> Score:
-        questions = {id: self._questions(id, asked[id]) for id in sorted(asked)}
-        return _score(questions, answers, self.scoring.metric)
+    @functools.cached_property
+    def _inexact(self) -> dict[str, dict[str, float | None]]:
+        """By household and output, each answer that is not the reference itself."""
+        found = {}
+        for id, household in self.scorer.households.items():
+            given, references = self.answers.get(id, {}).get, household.references.items()
+            found[id] = {key: given(key) for key, value in references if given(key) != value}
+        return found
 
-    def households(
-        self, answers: Answers, asked: Asked, metric: str | None = None
-    ) -> dict[str, float]:
-        """The household scores of `score`, without the cost of its rows."""
-        found = ((id, self.household(answers, id, keys, metric)) for id, keys in asked.items())
-        return {id: own for id, own in found if own is not None}
+    def _credit(self, id: str, key: str, metric: str) -> float:
+        if key not in self._inexact[id]:
+            return 1.0
+        answer, binary = self._inexact[id][key], self.scorer.outputs[id][key].binary
+        earned = credit(metric, answer, self.scorer.households[id].references[key], binary=binary)
+        if (accepted := self.scorer.accepted[id].get(key)) is None:
+            return earned
+        return max(earned, credit(metric, answer, accepted, binary=binary))
 
-    def household(
-        self, answers: Answers, id: str, keys: frozenset[str], metric: str | None = None
-    ) -> float | None:
-        """One household's score on some of its outputs. None if they have no weight."""
-        questions, given = self._questions(id, keys), answers.get(id, {})
-        metric = metric or self.scoring.metric
-        return _total(questions, [each.credit(given.get(each.key), metric) for each in questions])
+    def _household(self, id: str, keys: frozenset[str], metric: str) -> float | None:
+        weights = self.scorer.shares(id, keys)
+        earned = dict(weights)
+        for key in keys.intersection(self._inexact[id]):
+            earned[key] *= self._credit(id, key, metric)
+        # The weights sum to 1 only to within rounding, and a faultless household is exactly 1.
+        total = math.fsum(weights.values())
+        return math.fsum(earned.values()) / total if total else None
 
-    def _questions(self, id: str, keys: frozenset[str]) -> list[_Question]:
-        if (id, keys) not in self._weighted:
-            household = self.by_id[id]
-            outputs = {output.key: output for output in household.outputs}
-            self._weighted[id, keys] = _weigh(
-                [(outputs[key], own) for key, own in household.references.items() if key in keys],
-                self.scoring.weights or self.board.weights,
-                getattr(household, "accepted", {}),
-            )
-        return self._weighted[id, keys]
+    def _row(self, id: str, key: str, weight: float) -> ScoredRow:
+        scorer, output = self.scorer, self.scorer.outputs[id][key]
+        return ScoredRow(
+            scenario_id=id,
+            variable=key,
+            program=output.group,
+            reference=scorer.households[id].references[key],
+            answer=self.answers.get(id, {}).get(key),
+            credit=self._credit(id, key, scorer.scoring.metric),
+            hit=bool(self._credit(id, key, EXACT)),
+            weight=weight,
+            binary=output.binary,
+            accepted=scorer.accepted[id].get(key),
+        )
 
 
 def score(
@@ -160,79 +231,28 @@ def score(
         raise ValueError(f"cases is {cases!r}, not one of {', '.join(_CASES)}")
     if not all(0 <= weight < math.inf for weight in weights.values()):
         raise ValueError("weights must be finite and not negative")
-
-    questions = {}
-    for scenario_id, own in sorted(references.items()):
-        if unknown := own.keys() - outputs.keys():
-            raise ValueError(f"outputs lacks {min(unknown)}, so its type and program are unknown")
-        kept = [
-            (outputs[key], reference)
+    if unknown := set().union(*references.values()) - outputs.keys():
+        raise ValueError(f"outputs lacks {min(unknown)}, so its type and program are unknown")
+    typed = {k: SimpleNamespace(key=k, binary=o.binary, group=o.group) for k, o in outputs.items()}
+    households = []
+    for id, own in references.items():
+        kept = {
+            key: reference
             for key, reference in own.items()
             if _CASES[cases](reference) and (programs is None or outputs[key].group in programs)
-        ]
-        questions[scenario_id] = _weigh(kept, weights, {})
-    return _score(questions, answers, metric)
+        }
+        asked = [typed[key] for key in kept]
+        households.append(SimpleNamespace(id=id, outputs=asked, references=kept, excluded=()))
+    scorer = Scorer(SimpleNamespace(households=households, weights=weights), metric=metric)
+    return Graded(scorer, answers, scorer.everything).score
 
 
 def score_answers(answers: Answers, board: Board, **scoring: Unpack[ScoringOptions]) -> Score:
     """Score the households that `answers` has, on all but the board's excluded outputs."""
-    scorer = Scorer.of(board, **scoring)
-    return scorer.score(
-        answers, {id: own for id, own in scorer.everything.items() if id in answers}
-    )
+    scorer = Scorer(board, **scoring)
+    asked = {id: keys for id, keys in scorer.everything.items() if id in answers}
+    return Graded(scorer, answers, asked).score
 
 
 def mean_of(scores: Collection[float]) -> float | None:
     return math.fsum(scores) / len(scores) if scores else None
-
-
-def _weigh(
-    references: Sequence[tuple[ScoredOutput, float]],
-    weights: Mapping[str, float],
-    accepted: Mapping[str, float],
-) -> list[_Question]:
-    sizes = Counter(output.group for output, _ in references)
-    total = math.fsum(weights.get(program, 0.0) for program in sizes)
-    return [
-        _Question(
-            key=output.key,
-            program=output.group,
-            binary=output.binary,
-            reference=reference,
-            accepted=accepted.get(output.key),
-            weight=weights.get(output.group, 0.0) / sizes[output.group] / total if total else 0.0,
-        )
-        for output, reference in references
-    ]
-
-
-def _total(questions: Sequence[_Question], credits: Sequence[float]) -> float | None:
-    # The weights sum to 1 only to within rounding, and a faultless household is exactly 1.
-    weights = [each.weight for each in questions]
-    total = math.fsum(weights)
-    return math.fsum(map(operator.mul, weights, credits)) / total if total else None
-
-
-def _score(questions: Mapping[str, Sequence[_Question]], answers: Answers, metric: str) -> Score:
-    households, rows = {}, []
-    for id, own in questions.items():
-        given = [answers.get(id, {}).get(each.key) for each in own]
-        credits = [each.credit(answer, metric) for each, answer in zip(own, given, strict=True)]
-        if (total := _total(own, credits)) is not None:
-            households[id] = total
-        rows += [
-            ScoredRow(
-                scenario_id=id,
-                variable=each.key,
-                program=each.program,
-                reference=each.reference,
-                answer=answer,
-                credit=earned,
-                hit=bool(earned if metric == EXACT else each.credit(answer, EXACT)),
-                weight=each.weight,
-                binary=each.binary,
-                accepted=each.accepted,
-            )
-            for each, answer, earned in zip(own, given, credits, strict=True)
-        ]
-    return Score(households, tuple(rows))

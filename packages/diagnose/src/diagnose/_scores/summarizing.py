@@ -1,26 +1,23 @@
 """Working out a scored run's summary."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import groupby
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
 import attrs
 
-from diagnose._records.record import Record
-from diagnose._runs.asked import Asked, asked_of, count_outputs
-from diagnose._runs.board import Answers, currency_of
+from diagnose._runs.asked import count_outputs
+from diagnose._runs.board import currency_of
 from diagnose._runs.run import Run
-from diagnose._scores.caveats import caveats_of_score
-from diagnose._scores.conduct.searches import contamination_of
+from diagnose._scores.caveats import caveats_of_score, with_general_caveats
 from diagnose._scores.conduct.tool_use import summarize_tool_use
 from diagnose._scores.conduct.usage import held_spend, recorded_spend, summarize_usage
-from diagnose._scores.metrics import EXACT
-from diagnose._scores.pairing import Pairing, baseline_answers
+from diagnose._scores.graded_run import Baseline, GradedRun
+from diagnose._scores.hits import EXACT
 from diagnose._scores.rescoring import rescoring_of
-from diagnose._scores.scoring import Score, ScoredRow, Scorer
+from diagnose._scores.scoring import Graded, ScoredRow
 from diagnose._scores.summary import TRANSITIONS, ArmSummary, ProgramSummary, ScoreSummary
 from diagnose._scores.worth import worth_of
 from diagnose._statistics.bootstrap import paired_bootstrap
@@ -31,116 +28,100 @@ WRONG_ANSWER = "wrong_answer"
 ABSENT = "absent"
 
 
-def summarize(scored: Pairing) -> ScoreSummary:
-    run, other, board = scored.run, scored.baseline_run, scored.board
-    scorer, everything = scored.scorer, scored.scorer.everything
-    absent = absent_rows(run, everything)
-    arms = [_arm(scored.label, scored.score, run.answers, scorer, absent)]
-    bootstrap, difference = paired_bootstrap(scored.score.households), None
-    if (before := scored.baseline_score) and (after := scored.paired_score):
-        lacking = len(scored.score.rows) - len(before.rows)
-        answers = baseline_answers(run, other, board)
-        arms.insert(0, _arm(scored.baseline_label, before, answers, scorer, lacking))
-        bootstrap = paired_bootstrap(after.households, baseline=before.households)
-        difference = paired_difference(
-            scored.label, [after.households], scored.baseline_label, [before.households]
-        )
-    rescored = rescoring_of(run, scored.score, board)
-    contamination = contamination_of(scored.records, scored.score)
+def summarize(own: GradedRun, baseline: Baseline | None, runs: Sequence[Run]) -> ScoreSummary:
+    """`runs` are the run and any that is its baseline."""
+    run, board, other = own.run, own.board, baseline.run if baseline else None
+    arms, difference = [], None
+    if baseline:
+        before, after = (each.households(baseline.asked) for each in (baseline, own))
+        bootstrap = paired_bootstrap(after, baseline=before)
+        difference = paired_difference(own.label, [after], own.baseline_label, [before])
+        lacking = count_outputs(own.asked) - count_outputs(baseline.asked)
+        arms.append(_arm(own.baseline_label, baseline, lacking, bootstrap.baseline_interval))
+        arms.append(_arm(own.label, own, own.absent_rows, None if lacking else bootstrap.interval))
+    else:
+        bootstrap = paired_bootstrap(own.households(own.asked))
+        arms.append(_arm(own.label, own, own.absent_rows, bootstrap.interval))
+    flips = _flips(own, baseline) if baseline else {}
+    notes = caveats_of_score(own, baseline, difference.disagreement if difference else None)
     return ScoreSummary(
-        label=scored.label,
-        simulated=scored.simulated,
-        comparable_with_board=not any(own.simulated or own.rendered_prompts for own in scored.runs),
+        label=own.label,
+        simulated=any(each.simulated for each in runs),
+        comparable_with_board=not any(each.simulated or each.rendered_prompts for each in runs),
         board_identity=board.identity,
         currency=currency_of(board),
-        scoring=scorer.scoring,
+        scoring=own.scorer.scoring,
         zero_baseline=arms[-1].zero_baseline,
-        baseline=None if before is None else "run" if other else "board",
+        baseline="run" if other else "board" if baseline else None,
         baseline_path=_seen_from(run.path, other.path) if other else None,
-        complete_only=scored.complete_only,
+        complete_only=own.complete_only,
         absent_as_miss=run.absent_as_miss,
-        households=len(scored.records),
+        households=len(own.records),
         board_households=len(board.households),
         incomplete_households=tuple(r.scenario_id for r in run.records if r.status != "complete"),
         waiting_households=tuple(record.scenario_id for record in run.waiting),
-        damaged_records=scored.damaged,
-        edited_records=scored.edited,
-        absent_rows=absent,
+        damaged_records=tuple(message for each in runs for message in each.damaged),
+        edited_records=tuple(message for each in runs for message in each.edited),
+        absent_rows=own.absent_rows,
         served_models=run.served_models,
         servers=run.servers,
         providers=run.providers,
         statuses=dict(Counter(record.status for record in run.records).most_common()),
-        scored_outputs=len(scored.score.rows),
-        outputs_of_households=sum(len(everything[r.scenario_id]) for r in scored.records),
+        scored_outputs=count_outputs(own.asked),
+        outputs_of_households=own.scorer.count_outputs_of(own.asked),
         summary=tuple(arms),
-        misses_by_outcome=_misses_by_outcome(scored),
-        transitions=_transitions(scored, scored.score.rows),
+        misses_by_outcome=_misses_by_outcome(own),
+        transitions={name: counts.total() for name, counts in flips.items()},
         household_bootstrap=bootstrap,
         difference=difference,
-        rescored=rescored,
-        contamination=contamination,
-        programs=_programs(scored),
-        tool_use=summarize_tool_use(scored.records),
-        usage=summarize_usage(scored.records),
-        baseline_usage=summarize_usage(baseline_records(scored)),
-        cap_hit_households=sum(record.cap_hit for record in scored.records),
+        rescored=rescoring_of(run, own, own.asked),
+        contamination=own.contamination(own.asked),
+        programs=tuple(_program(name, *counts, flips) for name, counts in _hits(own).items()),
+        tool_use=summarize_tool_use(own.records),
+        usage=summarize_usage(own.records),
+        baseline_usage=summarize_usage(baseline.records if baseline else ()),
+        cap_hit_households=sum(record.cap_hit for record in own.records),
         spent_usd=recorded_spend(run),
         held_usd=held_spend(run),
-        caveats=caveats_of_score(scored, absent, difference, rescored, contamination),
+        caveats=with_general_caveats(notes, *runs),
     )
-
-
-def absent_rows(run: Run, everything: Asked) -> int:
-    """How many of the board's scored outputs a predictions file lacks for this run."""
-    if not (run.imported or run.absent_as_miss):
-        return 0
-    return count_outputs(everything) - count_outputs(asked_of(run.standing, everything))
-
-
-def baseline_records(scored: Pairing) -> list[Record]:
-    """The baseline run's records of the households that are scored."""
-    households = {record.scenario_id for record in scored.records}
-    standing = scored.baseline_run.standing if scored.baseline_run else ()
-    return [record for record in standing if record.scenario_id in households]
 
 
 def _seen_from(origin: Path, other: Path) -> str:
     return Path(os.path.relpath(other.resolve(), origin.resolve())).as_posix()
 
 
-def _hits(rows: Sequence[ScoredRow]) -> int:
-    return sum(row.hit for row in rows)
+def _hits(graded: Graded) -> dict[str, tuple[int, int]]:
+    """By program, the number of hits and of outputs."""
+    missed = Counter(row.program for row in graded.misses(graded.asked))
+    sizes = graded.scorer.count_by_program(graded.asked)
+    return {program: (size - missed[program], size) for program, size in sizes.items()}
 
 
-def _by_program(rows: Sequence[ScoredRow]) -> dict[str, list[ScoredRow]]:
-    programs = defaultdict(list)
-    for row in rows:
-        programs[row.program].append(row)
-    return dict(sorted(programs.items()))
-
-
-def _arm(label: str, score: Score, answers: Answers, scorer: Scorer, absent: int) -> ArmSummary:
-    by_household = groupby(score.rows, lambda row: row.scenario_id)
-    asked = {id: frozenset(row.variable for row in rows) for id, rows in by_household}
-    whole_board = scorer.households(answers, scorer.everything, EXACT)
+def _arm(
+    label: str, graded: Graded, absent: int, interval: tuple[float, float] | None
+) -> ArmSummary:
+    """`interval` is the bootstrap's, if one was drawn on these very scores already."""
+    scores, misses = graded.households(graded.asked), graded.misses(graded.asked)
+    outputs = count_outputs(graded.asked)
     return ArmSummary(
-        **attrs.asdict(worth_of([answers], asked, scorer), recurse=False),
+        **attrs.asdict(worth_of([graded], graded.asked), recurse=False),
         model=label,
-        households=len(asked),
-        weighted_exact_absent_as_miss=fmean(whole_board.values()),
-        interval=paired_bootstrap(score.households).interval,
-        bounded_interval=bounded_interval(list(score.households.values())),
-        mean_exact=fmean(_hits(rows) / len(rows) for rows in _by_program(score.rows).values()),
-        hits=_hits(score.rows),
-        total_n=len(score.rows),
-        parsed_n=sum(row.answer is not None for row in score.rows),
+        households=len(graded.asked),
+        weighted_exact_absent_as_miss=graded.mean(graded.scorer.everything, EXACT) or 0.0,
+        interval=interval or paired_bootstrap(scores).interval,
+        bounded_interval=bounded_interval(list(scores.values())),
+        mean_exact=fmean(hits / size for hits, size in _hits(graded).values()),
+        hits=outputs - len(misses),
+        total_n=outputs,
+        parsed_n=outputs - sum(row.answer is None for row in misses),
         absent_rows=absent,
     )
 
 
-def _misses_by_outcome(scored: Pairing) -> dict[str, int]:
+def _misses_by_outcome(own: GradedRun) -> dict[str, int]:
     """Wrong answers, apart from missing ones, which go under their household's status."""
-    records = {record.scenario_id: record for record in scored.records}
+    records = {record.scenario_id: record for record in own.records}
 
     def outcome(row: ScoredRow) -> str:
         record = records[row.scenario_id]
@@ -148,36 +129,34 @@ def _misses_by_outcome(scored: Pairing) -> dict[str, int]:
             return WRONG_ANSWER
         return ABSENT if row.variable in record.absent else record.about(row.variable).status
 
-    outcomes = Counter(outcome(row) for row in scored.score.rows if not row.hit)
-    return {WRONG_ANSWER: 0, **dict(outcomes.most_common())}
+    return {WRONG_ANSWER: 0, **dict(Counter(map(outcome, own.misses(own.asked))).most_common())}
 
 
-def _transitions(scored: Pairing, rows: Sequence[ScoredRow]) -> dict[str, int]:
-    counts = Counter(
-        "->".join("hit" if side.hit else "miss" for side in (before, row))
-        for row in rows
-        if (before := scored.baseline_row(row.scenario_id, row.variable))
+def _flips(own: Graded, baseline: Graded) -> dict[str, Counter[str]]:
+    """For each of the `TRANSITIONS`, how many outputs of each program make it."""
+    before, after = (
+        {(row.program, row.scenario_id, row.variable) for row in each.misses(baseline.asked)}
+        for each in (baseline, own)
     )
-    return {name: counts[name] for name in TRANSITIONS} if counts else {}
+    lost, gained, missed = (
+        Counter(program for program, *_ in outputs)
+        for outputs in (after - before, before - after, before & after)
+    )
+    kept = own.scorer.count_by_program(baseline.asked) - lost - gained - missed
+    return dict(zip(TRANSITIONS, (kept, lost, gained, missed), strict=True))
 
 
-def _programs(scored: Pairing) -> tuple[ProgramSummary, ...]:
-    programs = []
-    for program, rows in _by_program(scored.score.rows).items():
-        flips = _transitions(scored, rows)
-        paired = sum(flips.values())
-        baseline_hits = flips["hit->hit"] + flips["hit->miss"] if flips else None
-        change = 100 * (flips["miss->hit"] - flips["hit->miss"]) / paired if flips else None
-        programs.append(
-            ProgramSummary(
-                program=program,
-                scored_outputs=len(rows),
-                baseline_hits=baseline_hits,
-                hits=_hits(rows),
-                baseline_rate=None if baseline_hits is None else baseline_hits / paired,
-                rate=_hits(rows) / len(rows),
-                change_pp=change,
-                transitions=flips,
-            )
-        )
-    return tuple(programs)
+def _program(name: str, hits: int, size: int, flips: Mapping[str, Counter[str]]) -> ProgramSummary:
+    own = {transition: counts[name] for transition, counts in flips.items()}
+    paired = sum(own.values())
+    baseline_hits = own["hit->hit"] + own["hit->miss"] if paired else None
+    return ProgramSummary(
+        program=name,
+        scored_outputs=size,
+        baseline_hits=baseline_hits,
+        hits=hits,
+        baseline_rate=None if baseline_hits is None else baseline_hits / paired,
+        rate=hits / size,
+        change_pp=100 * (own["miss->hit"] - own["hit->miss"]) / paired if paired else None,
+        transitions=own if paired else {},
+    )

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from diagnose._runs.asked import describe_coverage
+from diagnose._runs.asked import Coverage
 from diagnose._scores.choices import Scoring
 from diagnose._scores.conduct.searches import Contamination
 from diagnose._scores.conduct.tool_use import ToolUse
@@ -76,7 +76,7 @@ class ProgramSummary:
 
 
 @attrs.frozen(kw_only=True)
-class ScoreSummary:
+class ScoreSummary(Coverage):
     """A run's score with its intervals, usage and caveats. `as_json` gives score.json.
 
     `outputs_of_households` is the number of scored outputs that the `households` have on the board,
@@ -132,12 +132,6 @@ class ScoreSummary:
     @property
     def of_baseline(self) -> ArmSummary | None:
         return self.summary[0] if self.baseline else None
-
-    @property
-    def coverage(self) -> str:
-        return describe_coverage(
-            self.households, self.board_households, self.scored_outputs, self.outputs_of_households
-        )
 
     def as_json(self) -> dict[str, Any]:
         """The content of score.json, in which PolicyBench's keys keep their names."""

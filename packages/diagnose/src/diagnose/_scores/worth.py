@@ -1,15 +1,13 @@
 """What a score is worth. Most references are zero, so a score alone says little."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 
 import attrs
 
-from diagnose._runs.asked import Asked, count_outputs
-from diagnose._runs.board import Answers, ScoredHousehold
-from diagnose._scores.hits import hits
-from diagnose._scores.metrics import EXACT, METRIC_WORDS
-from diagnose._scores.scoring import Scorer, mean_of
+from diagnose._runs.asked import Asked, asked_of_all, count_outputs
+from diagnose._scores.hits import EXACT, METRIC_WORDS, hits
+from diagnose._scores.scoring import Graded, mean_of
+from diagnose._statistics.differences import household_means
 
 
 @attrs.frozen(kw_only=True)
@@ -53,50 +51,32 @@ class Worth:
     moved: MovedScore | None
 
 
-def worth_of(repeats: Sequence[Answers], asked: Asked, scorer: Scorer) -> Worth:
-    """The mean over some repeats' answers, on a part of the board that has weight."""
+def worth_of(repeats: Sequence[Graded], asked: Asked) -> Worth:
+    """The mean over some repeats, on a part of the board that has weight."""
+    scorer = repeats[0].scorer
 
     def mean(part: Asked, metric: str | None = None) -> float | None:
-        scores = [scorer.households(answers, part, metric) for answers in repeats]
-        return mean_of([fmean([own[id] for own in scores]) for id in scores[0]])
+        return mean_of(household_means([each.households(part, metric) for each in repeats]))
 
     by_metric = {metric: mean(asked, metric) or 0.0 for metric in METRIC_WORDS}
-    nonzero = scorer.narrowed(asked, lambda each: filter(each.references.get, each.references))
-    moved = scorer.narrowed(asked, _old_references)
+    nonzero, moved = asked_of_all(asked, scorer.nonzero), asked_of_all(asked, scorer.moved)
+    old = {id: getattr(scorer.households[id], "old_references", {}) for id in moved}
+    on_moved = MovedScore(
+        score=mean(moved),
+        households=len(moved),
+        answers=count_outputs(moved) * len(repeats),
+        old_law_answers=sum(
+            hits(row.answer, old[row.scenario_id][row.variable], binary=row.binary)
+            for each in repeats
+            for row in each.misses(moved)
+        ),
+    )
     return Worth(
         score=by_metric[scorer.scoring.metric],
         by_metric=by_metric,
         score_nonzero=mean(nonzero),
         weighted_exact=by_metric[EXACT],
         weighted_exact_nonzero=mean(nonzero, EXACT),
-        zero_baseline=zero_baseline(asked, scorer) or 0.0,
-        moved=MovedScore(
-            score=mean(moved),
-            households=len(moved),
-            answers=count_outputs(moved) * len(repeats),
-            old_law_answers=sum(_old_law_answers(answers, moved, scorer) for answers in repeats),
-        )
-        if moved
-        else None,
-    )
-
-
-def zero_baseline(asked: Asked, scorer: Scorer) -> float | None:
-    zeros = {id: dict.fromkeys(keys, 0.0) for id, keys in asked.items()}
-    return mean_of(scorer.households(zeros, asked).values())
-
-
-def _old_references(household: ScoredHousehold) -> Mapping[str, float]:
-    return getattr(household, "old_references", {})
-
-
-def _old_law_answers(answers: Answers, moved: Asked, scorer: Scorer) -> int:
-    return sum(
-        hits(
-            row.answer,
-            _old_references(scorer.by_id[row.scenario_id])[row.variable],
-            binary=row.binary,
-        )
-        for row in scorer.score(answers, moved).rows
-        if not row.hit
+        zero_baseline=scorer.zeros.mean(asked) or 0.0,
+        moved=on_moved if moved else None,
     )

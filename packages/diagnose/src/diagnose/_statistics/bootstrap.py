@@ -1,7 +1,7 @@
 """PolicyBench's bootstrap: households drawn again with replacement, the same for both arms."""
 
-import math
 from collections.abc import Mapping
+from statistics import fmean
 
 import attrs
 
@@ -9,8 +9,8 @@ from diagnose._statistics.significance import SAME
 
 DRAWS = 10_000
 SEED = 20261014
-# Draws are made in blocks to bound memory; the generator's stream is the same either way.
-_INDICES_AT_ONCE = 2_000_000
+# Draws are made in blocks that fit the processor's cache; the generator's stream is the same.
+_INDICES_AT_ONCE = 65_536
 
 
 @attrs.frozen(kw_only=True)
@@ -45,16 +45,16 @@ def paired_bootstrap(
     own = [scores[scenario_id] for scenario_id in ids]
     if baseline is None:
         (interval,) = _intervals([own])
-        return Bootstrap(households=len(ids), mean=_mean(own), interval=interval)
+        return Bootstrap(households=len(ids), mean=fmean(own), interval=interval)
 
     earlier = [baseline[scenario_id] for scenario_id in ids]
     gains = [after - before for before, after in zip(earlier, own, strict=True)]
     baseline_interval, interval, difference_interval = _intervals([earlier, own, gains])
     return Bootstrap(
         households=len(ids),
-        baseline_mean=_mean(earlier),
-        mean=_mean(own),
-        difference=_mean(gains),
+        baseline_mean=fmean(earlier),
+        mean=fmean(own),
+        difference=fmean(gains),
         baseline_interval=baseline_interval,
         interval=interval,
         difference_interval=difference_interval,
@@ -62,10 +62,6 @@ def paired_bootstrap(
         households_worse=sum(gain < -SAME for gain in gains),
         households_same=sum(abs(gain) <= SAME for gain in gains),
     )
-
-
-def _mean(values: list[float]) -> float:
-    return math.fsum(values) / len(values)
 
 
 def _intervals(series: list[list[float]]) -> list[tuple[float, float]]:
@@ -78,5 +74,5 @@ def _intervals(series: list[list[float]]) -> list[tuple[float, float]]:
     means = np.empty((len(series), DRAWS))
     for start in range(0, DRAWS, block):
         drawn = generator.integers(0, count, size=(min(block, DRAWS - start), count))
-        means[:, start : start + block] = [row[drawn].mean(axis=1) for row in values]
+        means[:, start : start + block] = [row.take(drawn).mean(axis=1) for row in values]
     return [(float(low), float(high)) for low, high in np.percentile(means, [2.5, 97.5], axis=1).T]

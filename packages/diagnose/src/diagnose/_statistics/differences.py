@@ -48,6 +48,10 @@ class ScoreDifference:
         return self.p_holm <= LEVEL
 
     @property
+    def ahead_and_behind(self) -> tuple[str, str]:
+        return (self.label, self.against) if self.difference > 0 else (self.against, self.label)
+
+    @property
     def disagreement(self) -> str | None:
         """Why the test and the interval seem to contradict each other, or None if they agree."""
         reaches_zero = self.interval[0] <= 0 <= self.interval[1]
@@ -96,6 +100,11 @@ def p_of_repeats(ours: Sequence[Sequence[float]], theirs: Sequence[Sequence[floa
     ring = sorted(map(list, more)) * 2
     windows = (ring[start : start + len(fewer)] for start in range(len(more)))
     return max(p, median(sign_flip_p(_gains(fewer, window)) for window in windows))
+
+
+def household_means(repeats: Sequence[Scores]) -> Sequence[float]:
+    """Each household's mean over the repeats, in the order of the first."""
+    return _means([[run[id] for id in repeats[0]] for run in repeats])
 
 
 def corrected(family: Sequence[_Kind]) -> tuple[_Kind, ...]:

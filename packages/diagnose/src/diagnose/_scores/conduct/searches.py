@@ -6,7 +6,7 @@ from statistics import fmean
 import attrs
 
 from diagnose._records.record import Record
-from diagnose._scores.scoring import Score
+from diagnose._statistics.differences import Scores
 
 
 @attrs.frozen(kw_only=True)
@@ -24,14 +24,14 @@ class Contamination:
     score_without: float | None
 
 
-def contamination_of(records: Sequence[Record], score: Score) -> Contamination | None:
+def contamination_of(records: Sequence[Record], scores: Scores) -> Contamination | None:
     """The contamination of these records, or None if the model made no search."""
     if not any(record.searches for record in records):
         return None
     flagged = {record.scenario_id for record in records if record.contaminated}
     unknown = {record.scenario_id for record in records if _has_unseen_search(record)} - flagged
     doubtful = flagged | unknown
-    clean = [value for id, value in score.households.items() if id not in doubtful]
+    clean = [value for id, value in scores.items() if id not in doubtful]
     return Contamination(
         queries=sum(len(search.queries) for record in records for search in record.searches),
         households=tuple(sorted(flagged)),
