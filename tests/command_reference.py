@@ -22,7 +22,11 @@ Generated from the commands' own help by `uv run nox -s commands`.
 
 
 def command_reference():
-    commands = build_app().generate_docs(heading_level=2).strip()
+    app = build_app()
+    # A group inherits this when it is run, but not here, where it would list flags that it lacks.
+    for name in app:
+        app[name].default_parameter = app.default_parameter
+    commands = app.generate_docs(heading_level=2).strip()
     # A `console` block is a command to type, and these are patterns.
     return HEADING + commands.replace("```console", "```text") + "\n"
 

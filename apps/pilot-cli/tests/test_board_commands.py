@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from engine_bridge import read_board
-from pilot._boards import require_no_drift
+from engine_bridge import measure_drift, read_board
 from pilot._errors import UsageError
+from pilot._run.running import drift_warning
 
 HEAD = {"name": "head", "age": 40, "employment_income": 1000}
 SCENARIO = {"state": "TX", "year": 2026, "adults": [HEAD]}
@@ -47,7 +47,8 @@ class Answering:
 def refusal(folder, calculator, **options):
     board = read_board(folder)
     try:
-        require_no_drift(board, calculator, board.households, **options)
+        if (drift := measure_drift(board, calculator, **options)).mismatches:
+            drift_warning(drift, is_allowed=False)
     except UsageError as error:
         return str(error)
     return None

@@ -27,9 +27,7 @@ POLICYBENCH_COLUMNS = (
 
 @pytest.fixture(autouse=True)
 def _toy_engine(monkeypatch):
-    monkeypatch.setattr(
-        "pilot._commands.diagnose.open_calculator", lambda *_, **__: ToyCalculator()
-    )
+    monkeypatch.setattr("pilot._commands.misses.open_calculator", lambda *_, **__: ToyCalculator())
 
 
 @pytest.fixture

@@ -141,7 +141,7 @@ def test_what_the_file_no_longer_names_is_left_out_and_said(pilot, study, comman
     )
     said = " ".join(found["caveats"])
     assert "5 households answered and then dropped" in said
-    assert "4 cells run and then dropped from the study (gemini-4-argon, gemini" in said
+    assert "4 cells run and then dropped from the study (gemini-4-argon and gemini" in said
     if command != ("compare",):
         assert found["spent_usd"] == pytest.approx(spent)
         assert "0 of 6 misses" in found["coverage_of_causes"][0]

@@ -4,16 +4,13 @@ import atexit
 import logging
 import shutil
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 import diagnose
 from engine_bridge import (
     Board,
     Calculator,
-    Household,
     OtherCountryError,
-    measure_drift,
     read_board,
     require_stated_references,
     write_sample_board,
@@ -66,23 +63,3 @@ def open_calculator(
     if board is None:
         return Calculator(reform=reform, cache=not no_cache)
     return Calculator.for_board(board, reform=reform, cache=not no_cache)
-
-
-def require_no_drift(
-    board: Board,
-    calculator: Calculator,
-    households: Iterable[Household],
-    *,
-    reform: str | None = None,
-) -> None:
-    """Refuse a run in which the model would be blamed for the calculator's own differences."""
-    drift = measure_drift(board, calculator, households, reform=reform)
-    if mismatches := drift.mismatches:
-        first = mismatches[0]
-        value = "no value" if first.value is None else f"{first.value:,.2f}"
-        raise UsageError(
-            f"The calculator misses {len(mismatches):,} of {len(drift.scored):,} scored "
-            f"references, such as {first.key} of {first.scenario_id} ({value} "
-            f"against {first.reference:,.2f}). {drift.likely_cause} `pilot oracle` lists "
-            "them all; --allow-drift runs anyway, and counts them against the model."
-        )

@@ -1,23 +1,24 @@
 """`pilot.Study` and its results: the commands' work, from Python and with nothing printed."""
 
 import os
-import signal
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import attrs
 
 from contracts import SealedFolder, Summary
 from diagnose import Comparison, DiagnosisSummary, Reader, ScoredRun
+from diagnose.report import Reports
 from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
 from pilot._results.diagnosing import engine_diagnoser
-from pilot._results.study import compare_study, report_study, scored_cells
+from pilot._results.selection import select_study
 from pilot._run.design import Design, Terms
 from pilot._run.dry_run import DryRun, dry_run
 from pilot._run.opening import open_folder
+from pilot._run.plan import Plan
 from pilot._run.running import Watcher, run_start
 from pilot._run.study_file import read_study_file
 
@@ -57,7 +58,7 @@ class Study(Design):
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read a study file. It raises `UsageError` with every problem at once."""
-        return cls(**read_study_file(Path(path)))
+        return cls(**read_study_file(Path(path), Terms(dry_run=True)))
 
     def dry_run(
         self,
@@ -69,13 +70,12 @@ class Study(Design):
     ) -> DryRun:
         """What `run` would still ask in that folder, and its cost. It needs no key."""
         terms = Terms(
-            folder=Path(folder),
             dry_run=True,
             simulate=simulate,
             reform=reform,
             allow_unbounded_search=allow_unbounded_search,
         )
-        return dry_run(self, terms)
+        return dry_run(Plan(self, Path(folder), terms))
 
     def run(
         self,
@@ -107,22 +107,23 @@ class Study(Design):
             One that is already open for this board and reform, to save loading the engine again.
         """
         terms = Terms(
-            folder=Path(folder),
             simulate=simulate,
             reform=reform,
             allow_drift=allow_drift,
             allow_unbounded_search=allow_unbounded_search,
         )
         watcher = Watcher()
-        summary, stop = run_start(self, terms, watcher, calculator)
-        if stop.signal:
-            # The replies are safe, so the signal may now do what it would have done.
-            signal.raise_signal(stop.signal)
+        summary, stop = run_start(Plan(self, Path(folder), terms), watcher, calculator)
+        stop.pass_on()
         warnings = (*self.board.warnings, *watcher.warnings)
         return Results(folder, reform=reform, summary=summary, warnings=warnings)
 
 
-@attrs.frozen(slots=False)
+def _several(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+@attrs.frozen(slots=False, kw_only=True)
 class Results:
     """What a study's folder holds. ``Results(folder)`` opens one that was run earlier.
 
@@ -145,24 +146,26 @@ class Results:
         How the start that returned these results ended, and what it had to say.
     """
 
-    folder: Path = attrs.field(converter=Path)
-    board: StrPath | None = attrs.field(default=None, kw_only=True)
-    reform: str | None = attrs.field(default=None, kw_only=True)
-    without: Sequence[str] = attrs.field(default=(), kw_only=True)
-    absent_as_miss: bool = attrs.field(default=False, kw_only=True)
-    metric: str = attrs.field(default="exact", kw_only=True)
-    programs: Collection[str] | None = attrs.field(default=None, kw_only=True)
-    weights: StrPath | Mapping[str, float] | None = attrs.field(default=None, kw_only=True)
-    summary: Summary | None = attrs.field(default=None, kw_only=True, repr=False)
-    warnings: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    folder: Path = attrs.field(converter=Path, kw_only=False)
+    board: StrPath | None = None
+    reform: str | None = None
+    without: Sequence[str] = attrs.field(default=(), converter=_several)
+    absent_as_miss: bool = False
+    metric: str = "exact"
+    programs: Collection[str] | None = None
+    weights: StrPath | Mapping[str, float] | None = None
+    summary: Summary | None = attrs.field(default=None, repr=False)
+    warnings: tuple[str, ...] = ()
 
     @cached_property
     def comparison(self) -> Comparison:
         """The scores, ranks and tests, with a `conclusion` and `caveats`. It needs no engine."""
         try:
-            return compare_study(self.folder, self._board, self._without, **self._scoring)
+            study = select_study(self.folder, self.without)
         except UsageError as error:
             raise UsageError(" ".join([str(error), *self.warnings])) from None
+        board = study.folders[0].board(self._given_board)
+        return study.compare(study.runs(), board, **self._scoring)
 
     def on(self, board: Board | StrPath) -> "Results":
         """The same answers, scored on another board that asks the same prompts."""
@@ -173,7 +176,8 @@ class Results:
         folder = open_folder(self.folder)
         own = [cell for cell in folder.cells if (cell.model, cell.repeat) == (model, repeat)]
         cells = tuple(cell for cell in own if cell.arm in (arm, "none"))
-        for scored in scored_cells(attrs.evolve(folder, cells=cells), self._board):
+        board = folder.board(self._given_board)
+        for scored in attrs.evolve(folder, cells=cells).scored_cells(board):
             if scored.run.arm == arm:
                 return scored
         held = ", ".join(dict.fromkeys(f"{c.model} in {c.arm}" for c in folder.cells if c.done))
@@ -187,16 +191,13 @@ class Results:
     ) -> DiagnosisSummary:
         """Explain every miss of one cell. The engine loads only if that has not been done yet."""
         scored = self.score(model, arm, repeat)
-        with engine_diagnoser(self._board, reform=self.reform, readers=readers) as diagnoser:
+        board = cast(Board, scored.board)
+        with engine_diagnoser(board, reform=self.reform, readers=readers) as diagnoser:
             return diagnoser([scored])[0]
 
     def report(self, *, readers: Sequence[Reader] = ()) -> Path:
         """Diagnose every cell, write the study's page and each cell's, and return the study's."""
-        with engine_diagnoser(self._board, reform=self.reform, readers=readers) as diagnoser:
-            found = report_study(
-                self.folder, self._board, diagnoser, self._without, **self._scoring
-            )
-        return Path(found.path)
+        return self._write_reports(readers).path
 
     def publish(self, folder: StrPath) -> str:
         """Write the study as a new folder that anyone can check, and return the digest to cite."""
@@ -209,9 +210,14 @@ class Results:
         publish(self.folder, Path(folder), board=self._given_board, reform=self.reform)
         return str(SealedFolder(Path(folder)).digest)
 
-    @cached_property
-    def _board(self) -> Board:
-        return open_folder(self.folder).board(self._given_board)
+    def _write_reports(self, readers: Sequence[Reader], *, no_cache: bool = False) -> Reports:
+        study = select_study(self.folder, self.without)
+        board = study.folders[0].board(self._given_board)
+        engine = engine_diagnoser(board, reform=self.reform, no_cache=no_cache, readers=readers)
+        with engine as diagnoser:
+            reports = study.report(board, diagnoser, **self._scoring)
+        reports.page.write(reports.path)
+        return reports
 
     @property
     def _given_board(self) -> str | None:
@@ -221,10 +227,6 @@ class Results:
     def _scoring(self) -> dict[str, Any]:
         names = ("absent_as_miss", "metric", "programs", "weights")
         return {name: getattr(self, name) for name in names}
-
-    @property
-    def _without(self) -> Sequence[str]:
-        return [self.without] if isinstance(self.without, str) else self.without
 
 
 def verify(

@@ -12,16 +12,19 @@ from diagnose import require_outside_boards, write_csv
 from engine_bridge import build_board, generate_board, import_board, measure_drift, upgrade_board
 from pilot._boards import open_board, open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
-from pilot._options import AsJson, LawOption, NoCache, ReformOption
-from pilot._screens.board import show_board, show_built, show_drift, show_upgrade
-from pilot._screens.terminal import print_json, say, table, warn
+from pilot._options import AsJson, NoCache, ReformOption
+from pilot._screens.board import board_lines, built_lines, drift_lines, upgrade_lines
+from pilot._screens.terminal import present, say, table_text, warn
 
 app = App(name="board", help="Import, generate, check, audit and upgrade boards.")
 
 _ORACLE_FORMAT = 1
 _ORACLE_COLUMNS = ("scenario_id", "variable", "reference", "tool_value", "scored", "match", "error")
 
-NewBoard = Annotated[Path, Parameter(name="--out-dir", help="A new or empty folder for the board.")]
+NewBoard = Annotated[Path, Parameter(help="A new or empty folder for the board.")]
+LawOption = Annotated[
+    Path | None, Parameter(help="A change of law, as a TOML file, which the prompts will state.")
+]
 
 
 @app.command(name="import")
@@ -35,7 +38,7 @@ def import_(
         Parameter(help="A reform of parameters alone, as `FILE.py:NAME`, to keep as conventions."),
     ] = None,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Make a small, self-contained board from one of PolicyBench's run folders.
 
     Parameters
@@ -44,12 +47,8 @@ def import_(
         The run folder, with scenarios.csv and reference_outputs.csv.
     """
     contents = import_board(folder, out_dir, reform=reform).describe()
-    if as_json:
-        print_json(contents)
-    else:
-        show_board(contents)
-        say(f"Next, see whether the engine gives its references: pilot board check {out_dir}")
-    return FINE
+    advice = f"Next, see whether the engine gives its references: pilot board check {out_dir}"
+    present(as_json, contents, [*board_lines(contents), advice])
 
 
 @app.command
@@ -60,10 +59,10 @@ def new(
     out_dir: NewBoard,
     year: int = 2026,
     law: LawOption = None,
-    hard: Annotated[bool, Parameter(negative=())] = False,
+    hard: bool = False,
     no_cache: NoCache = False,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Generate a board of synthetic households, with references from the installed engine.
 
     The households are plausible, but not representative of the population.
@@ -83,13 +82,12 @@ def new(
         out_dir, households=households, seed=seed, year=year, law=law, hard=hard, cache=not no_cache
     )
     contents = board.describe()
-    if as_json:
-        print_json(contents)
-    else:
-        table(("program", "scored references that are not zero"), contents["nonzero"].items())
-        show_board(contents)
-        say("The households are synthetic, and not representative of the population.")
-    return FINE
+    lines = [
+        table_text(("program", "scored references that are not zero"), contents["nonzero"].items()),
+        *board_lines(contents),
+        "The households are synthetic, and not representative of the population.",
+    ]
+    present(as_json, contents, lines)
 
 
 @app.command
@@ -100,10 +98,10 @@ def build(
     out_dir: NewBoard,
     year: int = 2026,
     law: LawOption = None,
-    outputs: Annotated[Sequence[str], Parameter(negative=(), consume_multiple=True)] = (),
+    outputs: Annotated[Sequence[str], Parameter(consume_multiple=True)] = (),
     no_cache: NoCache = False,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Make a board of your own households, with references from the installed engine.
 
     A reference that rests on something which the spreadsheet does not say is excluded.
@@ -122,11 +120,8 @@ def build(
     )
     for warning in built.board.warnings:
         warn(f"warning: {warning}")
-    if as_json:
-        print_json(built.board.describe() | {"questions": [*map(attrs.asdict, built.questions)]})
-    else:
-        show_built(built)
-    return FINE
+    questions = {"questions": [*map(attrs.asdict, built.questions)]}
+    present(as_json, built.board.describe() | questions, built_lines(built))
 
 
 @app.command
@@ -152,18 +147,14 @@ def check(
     """
     opened = open_board(board, cache=not no_cache)
     contents = opened.describe()
-    if not as_json:
-        show_board(contents)
     if files_only:
-        if as_json:
-            print_json(contents)
+        present(as_json, contents, board_lines(contents))
         return FINE
+    if not as_json:
+        say("\n".join(board_lines(contents)))
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         drift = measure_drift(opened, calculator, reform=reform)
-    if as_json:
-        print_json(contents | drift.as_json())
-    else:
-        show_drift(drift)
+    present(as_json, contents | drift.as_json(), drift_lines(drift))
     return FAULT_FOUND if drift.mismatches else FINE
 
 
@@ -173,12 +164,12 @@ def upgrade(
     /,
     *,
     out_dir: NewBoard,
-    rename: Annotated[Sequence[str], Parameter(negative=())] = (),
-    drop: Annotated[Sequence[str], Parameter(negative=())] = (),
+    rename: Sequence[str] = (),
+    drop: Sequence[str] = (),
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Write the same households with the installed engine's references, and list those that moved.
 
     The old board is not touched, and runs made on it can be scored on the new one.
@@ -197,11 +188,7 @@ def upgrade(
     )
     for warning in done.board.warnings:
         warn(f"warning: {warning}")
-    if as_json:
-        print_json(done.board.describe() | done.as_json())
-    else:
-        show_upgrade(done, out_dir)
-    return FINE
+    present(as_json, done.board.describe() | done.as_json(), upgrade_lines(done, out_dir))
 
 
 app.command("pilot._commands.audit:audit", "audit", help="Find what the prompts leave open.")
@@ -239,17 +226,11 @@ def oracle(
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         drift = measure_drift(opened, calculator, reform=reform)
     summary = {"format": _ORACLE_FORMAT, **drift.as_json()}
-    write_csv(
-        rows_path,
-        _ORACLE_COLUMNS,
-        (
-            (r.scenario_id, r.key, r.reference, r.value, not r.excluded, r.matches, r.error)
-            for r in drift.rows
-        ),
+    rows = (
+        (r.scenario_id, r.key, r.reference, r.value, not r.excluded, r.matches, r.error)
+        for r in drift.rows
     )
+    write_csv(rows_path, _ORACLE_COLUMNS, rows)
     write_json(out_dir / "oracle_summary.json", summary)
-    if as_json:
-        print_json(summary)
-    else:
-        show_drift(drift)
+    present(as_json, summary, drift_lines(drift))
     return FAULT_FOUND if drift.mismatches else FINE

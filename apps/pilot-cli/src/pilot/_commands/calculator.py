@@ -9,9 +9,9 @@ from cyclopts import Parameter, validators
 
 from engine_bridge import Guide, derive_reference, serve_mcp
 from pilot._boards import SAMPLE, open_board, open_calculator
-from pilot._errors import FINE, UsageError
+from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, NoCache, ReformOption
-from pilot._screens.terminal import print_json, say, table
+from pilot._screens.terminal import present, table_text
 
 # Large enough to batch well, and small enough that a long file shows results as it goes.
 _CALLS_AT_ONCE = 2000
@@ -23,9 +23,9 @@ def calc(
     *,
     board: BoardOption = None,
     reform: ReformOption = None,
-    hints: Annotated[bool, Parameter(negative=())] = False,
+    hints: bool = False,
     no_cache: NoCache = False,
-) -> int:
+) -> None:
     """Run calculations as a model would, and print one tool result a line.
 
     Without a board it uses the plain engine and the year 2026. An invalid call gets the same
@@ -49,7 +49,6 @@ def calc(
             for result in tool.call_many(some):
                 print(json.dumps(result))
             sys.stdout.flush()
-    return FINE
 
 
 def why(
@@ -63,7 +62,7 @@ def why(
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Show how the engine comes to a household's reference, step by step.
 
     Parameters
@@ -83,11 +82,7 @@ def why(
     household = opened.household(scenario)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         derived = derive_reference(household, calculator, output, person)
-    if as_json:
-        print_json(derived.to_json(depth))
-    else:
-        say(derived.text(depth))
-    return FINE
+    present(as_json, derived.to_json(depth), [derived.text(depth)])
 
 
 def variables(
@@ -96,7 +91,7 @@ def variables(
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Search the engine's variables by name, label and description.
 
     The first search loads the engine to list its variables. Later ones use the cache.
@@ -112,15 +107,10 @@ def variables(
         result = Guide(calculator).find_variables({"query": " ".join(query), "limit": limit})
     if "problems" in result:
         raise UsageError("; ".join(result["problems"]))
-    if as_json:
-        print_json(result)
-    elif result["variables"]:
-        columns = ("name", "entity", "period", "type", "input", "label")
-        found = (each | {"input": "yes" if each["input"] else "no"} for each in result["variables"])
-        table(columns, ([each[column] for column in columns] for each in found))
-    else:
-        say("No variable matches.")
-    return FINE
+    columns = ("name", "entity", "period", "type", "input", "label")
+    found = (each | {"input": "yes" if each["input"] else "no"} for each in result["variables"])
+    rows = [[each[column] for column in columns] for each in found]
+    present(as_json, result, [table_text(columns, rows) if rows else "No variable matches."])
 
 
 def mcp(
@@ -129,7 +119,7 @@ def mcp(
     reform: ReformOption = None,
     no_hints: bool = False,
     no_cache: NoCache = False,
-) -> int:
+) -> None:
     """Serve calculate_household, explain_variable and find_variables over MCP, on stdio.
 
     With a board, the engine takes its year and conventions. Without one: the plain engine, 2026.
@@ -143,7 +133,6 @@ def mcp(
     law = None if board in (None, SAMPLE) else open_board(str(board))
     with open_calculator(law, reform=reform, no_cache=no_cache) as calculator:
         serve_mcp(calculator, hints=not no_hints)
-    return FINE
 
 
 def _read_calls(file: str) -> list[str]:

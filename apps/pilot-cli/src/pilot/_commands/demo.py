@@ -5,16 +5,17 @@ from pathlib import Path
 
 import boundary
 from contracts import load_card, write_whole
-from diagnose import ScoredRun, current_diagnoses
+from diagnose import ScoredRun, current_diagnoses, score_run
+from diagnose.report import write_reports
 from engine_bridge import Board, Calculator, read_board, write_sample_board
 from pilot._boundary.screen import figure
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._results.diagnosing import stored_diagnoser
-from pilot._results.opening import open_scored
-from pilot._results.reporting import compare_reported, report_runs, write_findings
 from pilot._run.arms import ARMS
 from pilot._run.design import Design, Terms
 from pilot._run.directory import RunDirectory
+from pilot._run.opening import open_run
+from pilot._run.plan import Plan
 from pilot._run.running import Watcher, run_start
 from pilot._screens import demo as screen
 from pilot._screens.results import warn_of_gaps
@@ -47,14 +48,12 @@ def demo(*, out_dir: Path | None = None) -> int:
         board = read_board(folder / "sample-board")
         runs = _ask(folder, board, calculator)
         diagnoses = current_diagnoses(runs, calculator)
-    together = folder / "simulated-comparison"
-    reported = report_runs(runs, stored_diagnoser, (_NAME, together))
-    comparison = compare_reported(reported, board, "none")
-    findings = write_findings(together, _NAME, comparison, reported)
+    reports = write_reports(folder / "simulated-comparison", _NAME, runs, stored_diagnoser)
+    reports.page.write(reports.path)
     screen.show_pilot(runs, diagnoses)
     screen.show_boundary(summary, status)
-    screen.show_next_steps(Path(findings.path))
-    return warn_of_gaps(findings) or (FINE if status == "verified" else FAULT_FOUND)
+    screen.show_next_steps(reports.path)
+    return warn_of_gaps(reports) or (FINE if status == "verified" else FAULT_FOUND)
 
 
 def _experiment(folder: Path) -> tuple[boundary.Summary, str]:
@@ -72,14 +71,15 @@ def _ask(folder: Path, board: Board, calculator: Calculator) -> Sequence[ScoredR
     paths = {(m, arm): folder / f"simulated-{m}-{arm}" for m in _MODELS for arm in ("none", "pe")}
     for (model, arm), path in paths.items():
         cell = Design(board=board, models=[load_card(model)], arms=[ARMS[arm]], seed=None)
-        terms = Terms(folder=path, flat=True, simulate=True)
-        (ended,) = run_start(cell, terms, Watcher(), calculator)[0].cells
+        plan = Plan(cell, path, Terms(simulate=True), flat=True)
+        (ended,) = run_start(plan, Watcher(), calculator)[0].cells
         if ended.remaining:
             cause = ended.stopped or next(iter(ended.errors.values()), "")
             raise UsageError(f"The simulated run of {ended.label} did not finish. {cause}")
+    runs = {cell: open_run(RunDirectory(path)) for cell, path in paths.items()}
     return [
-        open_scored(RunDirectory(path), board, baseline=paths[m, "none"] if arm == "pe" else None)
-        for (m, arm), path in paths.items()
+        score_run(run, board, baseline=runs[model, "none"] if arm == "pe" else None)
+        for (model, arm), run in runs.items()
     ]
 
 

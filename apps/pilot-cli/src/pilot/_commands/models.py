@@ -9,7 +9,6 @@ from attrs import asdict
 from contracts import (
     CardError,
     ModelCard,
-    Prices,
     builtin_cards,
     check_card,
     find_models,
@@ -19,13 +18,13 @@ from contracts import (
 )
 from pilot._errors import FAULT_FOUND, FINE
 from pilot._options import AsJson
-from pilot._screens.terminal import print_json, say, table
+from pilot._screens.terminal import present, print_json, say, table_text
 
 _COLUMNS = ("Model", "API", "Contract", "Limit", "Input", "Read", "Write", "Output")
 _MOST_ROWS = 60
 
 
-def models(*cards: str, as_json: AsJson = False) -> int:
+def models(*cards: str, as_json: AsJson = False) -> None:
     """List or search the models, with today's prices.
 
     Parameters
@@ -38,8 +37,8 @@ def models(*cards: str, as_json: AsJson = False) -> int:
     found = found or [(card.name, card) for card in builtin_cards()]
     if as_json:
         print_json([_described(name, card) for name, card in found])
-        return FINE
-    table(_COLUMNS, [_row(name, card, list_prices(card)) for name, card in found[:_MOST_ROWS]])
+        return
+    say(table_text(_COLUMNS, [_row(name, card) for name, card in found[:_MOST_ROWS]]))
     if len(found) > _MOST_ROWS:
         say(f"{len(found) - _MOST_ROWS:,} more: search more narrowly, or use --json.")
     say("\nLimit: output tokens for an ordinary request. --json shows every field.")
@@ -49,7 +48,6 @@ def models(*cards: str, as_json: AsJson = False) -> int:
         say("\nName any other model of openai, anthropic, google, xai, deepseek or openrouter as")
         say("vendor/model. To search them all: pilot models deepseek")
     say("\nNone has been tried on its real provider. Before a run: pilot check --model MODEL")
-    return FINE
 
 
 def check(
@@ -71,15 +69,11 @@ def check(
     """
     card = load_card(model)
     result = asyncio.run(check_card(card, budget_usd=None if no_budget else budget_usd))
-    if as_json:
-        print_json({"model": card.name, "passed": result.passed, **asdict(result)})
-    else:
-        rows = [(each.subject, each.verdict, each.detail) for each in result.findings]
-        table(("Check", "Result", "Detail"), rows)
-        cost = (
-            "Its cost is unknown" if result.cost_usd is None else f"It cost ${result.cost_usd:.4f}"
-        )
-        say(f"\n{card.name} {'passed' if result.passed else 'failed'} the check. {cost}.")
+    rows = [(each.subject, each.verdict, each.detail) for each in result.findings]
+    cost = "Its cost is unknown" if result.cost_usd is None else f"It cost ${result.cost_usd:.4f}"
+    verdict = f"\n{card.name} {'passed' if result.passed else 'failed'} the check. {cost}."
+    lines = [table_text(("Check", "Result", "Detail"), rows), verdict]
+    present(as_json, {"model": card.name, "passed": result.passed, **asdict(result)}, lines)
     return FINE if result.passed else FAULT_FOUND
 
 
@@ -104,8 +98,8 @@ def _described(name: str, card: ModelCard) -> dict[str, object]:
     }
 
 
-def _row(name: str, card: ModelCard, prices: Prices | None) -> list[str]:
-    tokens = str(card.output_budget)
+def _row(name: str, card: ModelCard) -> list[str]:
+    tokens, prices = str(card.output_budget), list_prices(card)
     if prices is None:
         return [name, card.api, card.contract, tokens, *["unknown"] * 4]
     rates = (prices.input, prices.cache_read, prices.cache_write, prices.output)

@@ -10,7 +10,7 @@ from pilot._options import AsJson, BoardOption, ReformOption
 from pilot._publication import publishing, verifying
 from pilot._publication.readme import CANNOT_PROVE
 from pilot._publication.verifying import Verification
-from pilot._run.plan import title_of
+from pilot._run.manifest import title_of
 from pilot._screens.terminal import print_json, say, warn
 
 _IN_JSON = (

@@ -1,32 +1,23 @@
 """`pilot score`, `pilot compare` and `pilot power`. None of them loads the engine."""
 
 from pathlib import Path
-from typing import Any
 
 import attrs
 
-from diagnose import Power, estimate_power, write_model_scores, write_score
-from diagnose.report import comparison_screen, model_scores_screen, score_screen
-from diagnose.report.wording import plural, points, spend
-from pilot._errors import UsageError
-from pilot._options import (
-    AbsentAsMiss,
-    AsJson,
-    BoardOption,
-    Metric,
-    Models,
-    OutDir,
-    Predictions,
-    Programs,
-    Weights,
-    Without,
+from diagnose import ModelScores, estimate_power, write_model_scores, write_score
+from diagnose.report import (
+    comparison_screen,
+    model_scores_screen,
+    power_screen,
+    score_screen,
+    write_comparison,
 )
-from pilot._results.opening import open_models, open_scored
-from pilot._results.reporting import write_comparison
+from pilot._errors import UsageError
+from pilot._options import AsJson, BoardOption, ImportFlags, OutDir, ScoringFlags, Without
+from pilot._results.scoring import score_folder
 from pilot._results.selection import select
-from pilot._run.directory import RunDirectory
 from pilot._screens.results import warn_of_records
-from pilot._screens.terminal import print_json, say, table, width
+from pilot._screens.terminal import present, width
 
 
 def score(
@@ -35,12 +26,8 @@ def score(
     board: BoardOption = None,
     baseline: Path | None = None,
     complete_only: bool = False,
-    absent_as_miss: AbsentAsMiss = False,
-    metric: Metric = "exact",
-    programs: Programs = None,
-    weights: Weights = None,
-    predictions: Predictions = None,
-    models: Models = None,
+    scoring: ScoringFlags = ScoringFlags(),
+    imports: ImportFlags = ImportFlags(),
     as_json: AsJson = False,
 ) -> int:
     """Score a run, or every model of a predictions file. Never loads the engine.
@@ -53,28 +40,17 @@ def score(
     complete_only
         Keep only households that the model finished. This selects on the outcome.
     """
-    if baseline and predictions:
-        raise UsageError("--baseline goes with a run. To set models side by side: `pilot compare`.")
-    rules: dict[str, Any] = {"complete_only": complete_only, "absent_as_miss": absent_as_miss}
-    rules |= {"metric": metric, "programs": programs, "weights": weights}
-    if scores := open_models(out_dir, board, predictions, models, any_country=True, **rules):
-        folder = write_model_scores(out_dir, scores)
-        if as_json:
-            print_json(scores.as_json())
-        else:
-            say(model_scores_screen(scores, width()))
-            say(f"Wrote score.json and two tables in {folder}. Next: pilot compare {out_dir}")
-        return warn_of_records([message for each in scores.runs for message in each.damaged], ())
-
-    directory = RunDirectory(out_dir)
-    run = open_scored(directory, directory.any_board(board), baseline=baseline, **rules)
-    summary = write_score(run)
-    if as_json:
-        print_json(summary.as_json())
-    else:
-        say(score_screen(summary, width()))
-        say(f"Wrote score.json and its tables in {run.results_folder}")
-    return warn_of_records(run.damaged, run.edited)
+    flags = {"complete_only": complete_only, **attrs.asdict(scoring), **attrs.asdict(imports)}
+    scored = score_folder(out_dir, board, baseline, to_diagnose=False, **flags)
+    if isinstance(scored, ModelScores):
+        folder = write_model_scores(out_dir, scored)
+        wrote = f"Wrote score.json and two tables in {folder}. Next: pilot compare {out_dir}"
+        present(as_json, scored.as_json(), [model_scores_screen(scored, width()), wrote])
+        return warn_of_records([message for each in scored.runs for message in each.damaged])
+    summary = write_score(scored)
+    wrote = f"Wrote score.json and its tables in {scored.results_folder}"
+    present(as_json, summary.as_json(), [score_screen(summary, width()), wrote])
+    return warn_of_records(scored.damaged, scored.edited)
 
 
 def compare(
@@ -82,10 +58,7 @@ def compare(
     board: BoardOption = None,
     control: str | None = None,
     without: Without = None,
-    absent_as_miss: AbsentAsMiss = False,
-    metric: Metric = "exact",
-    programs: Programs = None,
-    weights: Weights = None,
+    scoring: ScoringFlags = ScoringFlags(),
     output: Path | None = None,
     as_json: AsJson = False,
 ) -> int:
@@ -105,25 +78,14 @@ def compare(
     if chosen is None or len(chosen.cells) + len(chosen.omitted) < 2:
         raise UsageError("Give at least two runs' directories. For one, use `pilot score`.")
     opened = chosen.board(board)
-    comparison = chosen.compare(
-        chosen.runs(),
-        opened,
-        control,
-        absent_as_miss=absent_as_miss,
-        metric=metric,
-        programs=programs,
-        weights=weights,
-    )
+    comparison = chosen.compare(chosen.runs(), opened, control, **attrs.asdict(scoring))
     if control and control not in comparison.arms:
         arms = ", ".join(comparison.arms)
         raise UsageError(f"No run is of the control arm {control}. The arms are {arms}.")
     output = output or directories[0] / "comparison.html"
     write_comparison(output, comparison, opened)
-    if as_json:
-        print_json({**comparison.as_json(), "page": str(output)})
-    else:
-        say(comparison_screen(comparison, width()))
-        say(f"Wrote {output}")
+    screen = [comparison_screen(comparison, width()), f"Wrote {output}"]
+    present(as_json, comparison.as_json() | {"page": str(output)}, screen)
     return warn_of_records(comparison.damaged_records, comparison.edited_records)
 
 
@@ -154,40 +116,9 @@ def power(
     chosen = select(directories)
     opened, runs = chosen.board(board), [run.without_conversations() for run in chosen.runs()]
     estimate = estimate_power(runs, opened, difference=difference / 100, comparisons=comparisons)
-    if as_json:
-        print_json(attrs.asdict(estimate))
-    else:
-        _show(estimate, len(opened.households))
+    screen = power_screen(estimate, width(), board_households=len(opened.households))
+    present(as_json, attrs.asdict(estimate), [screen])
     return warn_of_records(
         [message for run in runs for message in run.damaged],
         [message for run in runs for message in run.edited],
     )
-
-
-def _show(estimate: Power, on_the_board: int) -> None:
-    once = estimate.sizes[0].households
-    say(
-        f"To detect a difference of {100 * estimate.difference:g} points four times in five, "
-        f"in a study of {plural(estimate.comparisons, 'comparison')}, ask each arm about "
-        f"{plural(once, 'household')} once."
-    )
-    say(
-        f"This rests on {' and '.join(estimate.labels)}: over {estimate.households:,} households, "
-        f"a difference has a standard deviation of {points(estimate.measured_spread)} points.\n"
-    )
-    table(
-        ("Repeats", "Households", "Cost of both arms"),
-        [
-            (
-                size.repeats,
-                " to ".join(f"{n:,}" for n in sorted({size.households_at_best, size.households})),
-                spend(size.cost_usd),
-            )
-            for size in estimate.sizes
-        ],
-    )
-    say()
-    if once > on_the_board:
-        say(f"The board has {on_the_board:,} households. `pilot board new` makes a larger one.")
-    for caveat in estimate.caveats:
-        say(caveat)

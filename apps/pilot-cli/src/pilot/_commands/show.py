@@ -3,16 +3,16 @@
 from contextlib import suppress
 from pathlib import Path
 
-from diagnose import Record, Run, StoredBoard, caveats_of, run_on, write_predictions
-from diagnose.report.wording import plural
+from diagnose import StoredBoard, caveats_of, run_on, write_predictions
+from diagnose.report import conversation_json, conversation_screen
+from diagnose.report.wording import listed, plural
 from engine_bridge import BoardError
-from pilot._errors import FINE, UsageError
+from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, OutDir
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
-from pilot._screens.conversation import conversation_json, show_conversation
 from pilot._screens.results import warn_of_records
-from pilot._screens.terminal import print_json, say, warn
+from pilot._screens.terminal import present, warn, width
 
 
 def show(
@@ -21,7 +21,7 @@ def show(
     scenario: str | None = None,
     board: BoardOption = None,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Print one household's conversation, then its answers beside the references.
 
     Parameters
@@ -38,17 +38,16 @@ def show(
         raise UsageError("Give a run's directory and one household's id.")
     directory, scenario = RunDirectory(Path(given[0])), str(given[1])
     run = open_run(directory)
-    record = _find_record(run, scenario)
-    for message in run.edited:
-        warn(f"warning: {message}")
+    records = {record.scenario_id: record for record in run.records}
+    if not (record := records.get(scenario)):
+        lack = f"{run.path} has no record of {scenario}. It has {listed(list(records), 5)}."
+        raise UsageError(" ".join([lack, *run.damaged[:3]]))
+    warn_of_records((), run.edited)
     opened = _board_if_known(directory, board)
     if board and opened and record not in run_on(opened, run).records:
         raise UsageError(f"The board {board} does not ask the prompt of {scenario}, under that id.")
-    if as_json:
-        print_json(conversation_json(record, opened, simulated=run.simulated))
-    else:
-        show_conversation(record, opened, simulated=run.simulated)
-    return FINE
+    screen = conversation_screen(record, opened, width(), simulated=run.simulated)
+    present(as_json, conversation_json(record, opened, simulated=run.simulated), [screen])
 
 
 def export(
@@ -71,25 +70,17 @@ def export(
     opened = directory.any_board(board) if board else _board_under_a_law(directory)
     run = run_on(opened, run) if opened else run
     rows = write_predictions(run, output, board=opened)
-    caveats = caveats_of(run)
-    if as_json:
-        print_json(
-            {
-                "path": str(output),
-                "label": run.label,
-                "simulated": run.simulated,
-                "households": len(run.standing),
-                "rows": rows,
-                "caveats": caveats,
-            }
-        )
-    else:
-        say(
-            f"Wrote {plural(rows, 'row')} of {run.label}, from "
-            f"{plural(len(run.standing), 'household')}, to {output}"
-        )
-        for caveat in caveats:
-            say(caveat)
+    households, caveats = len(run.standing), caveats_of(run)
+    content = {
+        "path": str(output),
+        "label": run.label,
+        "simulated": run.simulated,
+        "households": households,
+        "rows": rows,
+        "caveats": caveats,
+    }
+    what = f"{plural(rows, 'row')} of {run.label}, from {plural(households, 'household')}"
+    present(as_json, content, [f"Wrote {what}, to {output}", *caveats])
     return warn_of_records(run.damaged, run.edited)
 
 
@@ -99,16 +90,6 @@ def _board_under_a_law(directory: RunDirectory) -> StoredBoard | None:
         board = directory.any_board()
         return board if getattr(board, "law", None) else None
     return None
-
-
-def _find_record(run: Run, scenario: str) -> Record:
-    ids = [record.scenario_id for record in run.records]
-    if scenario in ids:
-        return run.records[ids.index(scenario)]
-    listed = ", ".join(ids[:5]) + (f" and {len(ids) - 5:,} more" if len(ids) > 5 else "")
-    raise UsageError(
-        " ".join([f"{run.path} has no record of {scenario}. It has {listed}.", *run.damaged[:3]])
-    )
 
 
 def _board_if_known(directory: RunDirectory, given: str | None) -> StoredBoard | None:

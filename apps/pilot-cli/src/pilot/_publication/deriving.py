@@ -11,7 +11,7 @@ import attrs
 
 from contracts import contradictions, write_json, write_whole
 from diagnose import BUILT_IN, DiagnosisSummary, ScoredRun, read_run, score_run, write_score
-from diagnose.report import Page
+from diagnose.report import REPORT, Diagnoser, Page, run_report
 from diagnose.report.wording import interval, points
 from engine_bridge import Board
 from pilot._errors import UsageError
@@ -25,9 +25,8 @@ from pilot._publication.layout import (
     published_cells,
 )
 from pilot._publication.readme import Conduct, Outcome, readme
-from pilot._results.diagnosing import Diagnoser, stored_diagnoser
-from pilot._results.reporting import run_page
-from pilot._results.study import report_study
+from pilot._results.diagnosing import stored_diagnoser
+from pilot._results.selection import Selection
 from pilot._run.directory import STUDY_FILE, find_study
 from pilot._run.opening import Folder, StoredCell, open_folder
 
@@ -143,17 +142,17 @@ def _write_records(cell: StoredCell, problems: list[str]) -> Conduct:
 def _report(
     folder: Folder, baseline: StoredCell | None, board: Board, diagnoser: Diagnoser
 ) -> tuple[Outcome, Page]:
-    if folder.is_study:
-        findings = report_study(folder.path, board, diagnoser)
-        compared = findings.comparison
+    if folder.study:
+        reports = Selection([folder]).report(board, diagnoser)
+        compared = reports.findings.comparison
         return Outcome(
-            title=findings.name,
+            title=folder.name,
             conclusion=compared.conclusion,
             coverage=compared.coverage,
             spent_usd=compared.spent_usd,
             caveats=compared.caveats,
-            report=Path(findings.path),
-        ), findings.page
+            report=reports.path,
+        ), reports.page
     before = baseline.run() if baseline and baseline.done else None
     scored = score_run(folder.only_run(), board, baseline=before)
     summary = write_score(scored)
@@ -166,8 +165,8 @@ def _report(
         coverage=summary.coverage,
         spent_usd=summary.spent_usd,
         caveats=(*folder.notes, *summary.caveats),
-        report=scored.results_folder / "report.html",
-    ), run_page(scored, diagnoser([scored])[0])
+        report=scored.results_folder / REPORT,
+    ), run_report(scored, diagnoser([scored])[0])
 
 
 def _diagnosis_problems(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[str]:

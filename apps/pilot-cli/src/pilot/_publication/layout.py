@@ -72,7 +72,7 @@ def this_writer() -> str:
 def published_cells(folder: Folder, baseline: Path | None) -> dict[str, StoredCell]:
     """A study's cells that have begun, or a single run and its baseline, by their places."""
     cells = {cell.path: cell for cell in folder.cells}
-    if folder.is_study:
+    if folder.study:
         return {place: cell for place, cell in cells.items() if cell.directory.has_journal}
     if baseline:
         cells[BASELINE] = open_folder(baseline).cells[0]

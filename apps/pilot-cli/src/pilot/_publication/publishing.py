@@ -65,7 +65,7 @@ def _require_room(source: Path, target: Path) -> None:
 
 
 def _compare(folder: Folder, board: Board) -> Comparison:
-    selection = Selection([folder], (), ())
+    selection = Selection([folder])
     return selection.compare(selection.runs(), board)
 
 

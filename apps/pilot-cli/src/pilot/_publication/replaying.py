@@ -12,7 +12,6 @@ from diagnose import Miss, Record, hits, read_diagnosis, write_diagnoses
 from engine_bridge import Board, Calculator, Guide, OldLaw, measure_drift
 from pilot._boards import open_calculator
 from pilot._publication.layout import BOARD, DIAGNOSIS, diagnoses_in
-from pilot._results.study import scored_cells
 from pilot._run.arms import PARAMETER_FINDER
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_folder, open_run
@@ -103,7 +102,7 @@ class Replay:
 
     def _diagnoses(self, calculator: Calculator) -> None:
         """Diagnose again the runs that this code diagnosed on this engine, for their sentences."""
-        runs = scored_cells(open_folder(self.folder), self.board)
+        runs = open_folder(self.folder).scored_cells(self.board)
         stored = [(run, read_diagnosis(run.results_folder / DIAGNOSIS)) for run in runs]
         held = [(run, said) for run, said in stored if said.holds_for(run, calculator)]
         # Together, since the runs share most of their work and nothing is cached here.

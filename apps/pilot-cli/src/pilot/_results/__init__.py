@@ -1,1 +1,1 @@
-"""Reading runs and writing their results."""
+"""From stored runs to their scores, diagnoses and comparisons."""

@@ -1,6 +1,6 @@
 """Where a report gets its runs' diagnoses: from the engine, or from the stored files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import attrs
@@ -14,11 +14,10 @@ from diagnose import (
     write_diagnoses,
     write_diagnosis,
 )
+from diagnose.report import Diagnoser
 from engine_bridge import Board
 from pilot._boards import open_calculator
 from pilot._run.directory import RunDirectory
-
-Diagnoser = Callable[[Sequence[ScoredRun]], Sequence[DiagnosisSummary]]
 
 
 @contextmanager
@@ -36,9 +35,8 @@ def engine_diagnoser(
             for run in runs:
                 RunDirectory(run.run.path).reform(reform)
             if no_cache:
-                return [
-                    each.summary for each in write_diagnoses(runs, calculator, readers=readers).runs
-                ]
+                made = write_diagnoses(runs, calculator, readers=readers)
+                return [each.summary for each in made.runs]
             return current_diagnoses(runs, calculator, readers=readers)
 
         yield diagnose

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import signal
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -89,9 +88,7 @@ class ModelReader:
                 stop=stop,
             )
         )
-        if stop.signal:
-            # The replies are safe, so the signal may now do what it would have done.
-            signal.raise_signal(stop.signal)
+        stop.pass_on()
         replies = {each.task_id: _reply(each) for each in result.transcripts if each.stands}
         errors = (each.error for each in result.transcripts if not each.stands)
         self.replies += len(replies)

@@ -134,10 +134,8 @@ def _check_name(name: str, key: str, problems: Problems) -> None:
 
 
 def _tools(named: Sequence[str], key: str, problems: Problems) -> tuple[str, ...]:
-    offered, wanted = (
-        (CALCULATOR, FINDER, PARAMETER_FINDER),
-        [name.strip().lower() for name in named],
-    )
+    offered = (CALCULATOR, FINDER, PARAMETER_FINDER)
+    wanted = [name.strip().lower() for name in named]
     for name in wanted:
         if name not in offered:
             problems.add(key, f"unknown tool {name!r}; {did_you_mean(name, offered)}")

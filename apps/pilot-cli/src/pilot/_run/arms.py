@@ -57,10 +57,6 @@ class Arm:
     prompts: Mapping[str, Mapping[str, str]] | None = attrs.field(default=None, hash=False)
 
     @property
-    def uses_engine(self) -> bool:
-        return bool(self.tools)
-
-    @property
     def lags(self) -> bool:
         """Whether its calculator is under the old law, so that the model must set the change."""
         return PARAMETER_FINDER in self.tools

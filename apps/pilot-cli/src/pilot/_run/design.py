@@ -1,7 +1,6 @@
 """A study's design: which models are asked about which households, how, and for how much."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path
 
 import attrs
 
@@ -12,6 +11,7 @@ from pilot._run.arm_file import load_arm
 from pilot._run.arms import Arm
 from pilot._run.problems import Problems, did_you_mean
 
+DEFAULT_BUDGET_USD = 50.0
 # Each cell keeps two files open.
 MOST_CELLS = 2_000
 
@@ -49,24 +49,33 @@ class Design:
     rates: Mapping[str, Rate] = attrs.Factory(dict)
     keep_board: bool = False
 
-    def keyed(self) -> tuple[dict[str, ModelCard], dict[str, Arm]]:
-        """The models and the arms, by the keys that messages give them."""
-        models = {f"models[{n}]": card for n, card in enumerate(self.models)}
-        return models, {f"arms[{n}]": arm for n, arm in enumerate(self.arms)}
-
 
 @attrs.frozen(kw_only=True)
 class Terms:
-    """What one start adds to a study. `flat` keeps its one cell in the folder itself."""
+    """What one start adds to a study. These are also the flags of the commands that run one.
 
-    folder: Path
-    flat: bool = False
-    dry_run: bool = False
-    simulate: bool = False
+    Attributes
+    ----------
+    reform
+        A Python reform to apply to the engine, as `FILE.py:NAME`.
+    allow_drift
+        Run even if the calculator does not give the board's references.
+    allow_unbounded_search
+        Search the web where the provider sets no limit, so that the budget is not hard.
+    dry_run
+        Show what would be sent and what it might cost, and send nothing.
+    simulate
+        Rehearse with a scripted model on loopback. It needs no key, and marks the run simulated.
+    no_cache
+        Neither read nor write the engine's cache.
+    """
+
     reform: str | None = None
     allow_drift: bool = False
     allow_unbounded_search: bool = False
-    cache: bool = True
+    dry_run: bool = False
+    simulate: bool = False
+    no_cache: bool = False
 
 
 def choose_households(
@@ -121,8 +130,7 @@ def check_models(
 ) -> None:
     """Note each missing key or price, and each search that the budget could not bound."""
     searches = {arm.search(allow_unbounded=terms.allow_unbounded_search) for arm in arms}
-    for name, card in models.items():
-        key = "" if terms.flat else name
+    for key, card in models.items():
         # Apart, since each check stops at the first thing that it finds.
         with problems.at(key):
             check_ready(card, budget_usd=None, needs_key=not terms.simulate)

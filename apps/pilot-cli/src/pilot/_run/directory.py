@@ -37,13 +37,13 @@ class RunDirectory(contracts.RunDirectory):
 
     def board(self, given: str | None = None) -> Board:
         """The manifest's board, or a given one. Scoring checks that it asks the run's prompts."""
-        return self._board(given, open_board_to_score)
+        return self.open_board(given, open_board_to_score)
 
     def any_board(self, given: str | None = None) -> StoredBoard:
         """The same for the commands that need no engine, and so take any country's."""
-        return self._board(given, open_any_board)
+        return self.open_board(given, open_any_board)
 
-    def _board(self, given: str | None, opener: Callable[[str | Path], _Board]) -> _Board:
+    def open_board(self, given: str | None, opener: Callable[[str | Path], _Board]) -> _Board:
         if not self.path.is_dir():
             raise UsageError(f"{self.path} is not a directory.")
         manifest = self.manifest()

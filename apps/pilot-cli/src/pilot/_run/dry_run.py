@@ -8,11 +8,10 @@ import attrs
 
 from contracts import CellRecord, Preview, preview
 from diagnose import detectable_difference, known_total
-from engine_bridge import require_stated_law
-from pilot._boards import open_calculator
-from pilot._run.design import Design, Terms, check_models
-from pilot._run.planning import budget_of, open_start, plan_cells
+from pilot._run.design import check_models
+from pilot._run.plan import Plan
 from pilot._run.problems import Problems
+from pilot._run.refusals import checked
 
 
 @attrs.frozen(kw_only=True)
@@ -60,28 +59,25 @@ class DryRun:
     first_requests: Mapping[str, Any] = attrs.field(repr=False)
 
 
-def dry_run(study: Design, terms: Terms) -> DryRun:
-    budget_usd, unready = budget_of(study, terms), Problems()
-    plans = plan_cells(study, terms, budget_usd)
-    check_models(study.keyed()[0], study.arms, terms, budget_usd, unready)
-    with open_calculator(study.board, reform=terms.reform, no_cache=not terms.cache) as calculator:
-        require_stated_law(
-            study.board, calculator, study.households, reform=terms.reform, cache=terms.cache
-        )
-        start = open_start(plans, calculator, budget_usd)
+def dry_run(plan: Plan) -> DryRun:
+    with checked(plan) as calculator:
+        start = plan.start(plan.cells(calculator))
+    study, unready = plan.study, Problems()
+    cards = plan.keyed("models", study.models)
+    check_models(cards, study.arms, plan.terms, plan.budget_usd, unready)
     # Repeats cost the same, unless some are further on.
     previews: dict[object, Preview] = {}
-    cells = []
-    for plan, each in zip(plans, start.cells, strict=True):
-        due = each.due
-        if (key := (plan.label, tuple(task.id for task in due))) not in previews:
-            previews[key] = preview(plan.card, due, limits=plan.arm.limits)
+    costs = []
+    for each in start.cells:
+        cell, due = each.cell, each.due
+        if (key := (each.record.label, tuple(task.id for task in due))) not in previews:
+            previews[key] = preview(cell.card, due, limits=cell.limits)
         ahead = previews[key]
-        cells.append(
+        costs.append(
             CellCost(
                 **attrs.asdict(each.record),
-                provider=plan.provider,
-                prompt_source=plan.prompt_source,
+                provider=cell.provider,
+                prompt_source=cell.record_fields["prompt_source"],
                 remaining=len(due),
                 likely_usd=ahead.likely_usd,
                 worst_usd=ahead.worst_usd,
@@ -94,20 +90,20 @@ def dry_run(study: Design, terms: Terms) -> DryRun:
     smallest = None
     if comparisons and households > 1:
         smallest = detectable_difference(households, repeats=study.repeats, comparisons=comparisons)
-    reserves = [cell.reserve_usd for cell in cells if cell.reserve_usd is not None]
+    reserves = [cost.reserve_usd for cost in costs if cost.reserve_usd is not None]
     first = next(iter(previews.values()))
     return DryRun(
         name=study.name,
         households=households,
         spent_usd=start.spent_usd,
-        likely_usd=known_total(cell.likely_usd for cell in cells),
-        worst_usd=known_total(cell.worst_usd for cell in cells),
+        likely_usd=known_total(cost.likely_usd for cost in costs),
+        worst_usd=known_total(cost.worst_usd for cost in costs),
         reserve_usd=max(reserves, default=None),
-        budget_usd=budget_usd,
+        budget_usd=plan.budget_usd,
         comparisons=comparisons,
         detectable_difference=smallest,
         assumption=max((each.assumption for each in previews.values()), key=len),
         warnings=tuple(unready.found),
-        cells=tuple(cells),
+        cells=tuple(costs),
         first_requests={name: json.loads(body) for name, body in first.bodies.items()},
     )

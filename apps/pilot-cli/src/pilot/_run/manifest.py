@@ -70,6 +70,10 @@ class StudyRecord:
     retired_cells: tuple[contracts.CellRecord, ...] = ()
 
 
+def title_of(name: str, *, simulated: bool) -> str:
+    return f"{name} (simulated)" if simulated else name
+
+
 def read_stored(path: Path, kind: type[T]) -> T | None:
     """The value in a stored file, or None where `contracts.read_stored` finds none."""
     content = contracts.read_stored(path)

@@ -1,21 +1,30 @@
-"""One cell of a study as it is to be run, and the `contracts.Cell` that runs it."""
+"""One start of a study in its folder, as the cells that `contracts` runs.
+
+`pilot run`, `pilot study run`, their dry runs and `pilot.Study` all plan here. A run is a study of
+one cell, which is kept flat in its folder.
+"""
 
 import functools
 import hashlib
 import json
 import os
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 
-from contracts import Cell, ModelCard, vendor_of
-from engine_bridge import Board, Calculator
+from contracts import Cell, ModelCard, Start, last_budget, vendor_of
+from engine_bridge import Calculator
+from pilot._errors import UsageError
 from pilot._run.arms import Arm, build_tasks
-from pilot._run.design import Design, Terms
+from pilot._run.design import DEFAULT_BUDGET_USD, Design, Terms
+from pilot._run.directory import RunDirectory
 from pilot._run.manifest import BoardLocation
+
+T = TypeVar("T")
 
 _DISTRIBUTIONS = (
     "policybench-pilot",
@@ -29,88 +38,104 @@ _DISTRIBUTIONS = (
 )
 
 
-# Another engine would make another sample, so a folder keeps the one that it was asked.
-SAMPLE_COPY = "sample-board"
-
-
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Plan:
-    """One model in one arm and one repeat, at one start."""
+    """A study, and the folder and terms of this start. `flat` keeps its one cell in the folder."""
 
     study: Design
+    folder: Path
     terms: Terms
-    card: ModelCard
-    arm: Arm
-    repeat: int = 1
-    # A rehearsal changes the card's address, and must not change whose rate it shares.
-    provider: str = attrs.Factory(lambda self: vendor_of(self.card), takes_self=True)
+    flat: bool = False
 
-    @property
-    def board(self) -> Board:
-        return self.study.board
+    @functools.cached_property
+    def budget_usd(self) -> float | None:
+        """The study's own cap, or else the one that last stood in the folder."""
+        if self.study.no_budget or self.study.budget_usd is not None:
+            return self.study.budget_usd
+        if (manifest := RunDirectory(self.folder).manifest()) and manifest.study:
+            raise UsageError(
+                f"{self.folder} is a cell of the study {manifest.study}, whose budget covers all "
+                "its cells. Go on with `pilot study run`, or give this cell its own --budget-usd."
+            )
+        last = last_budget(self.folder)
+        return DEFAULT_BUDGET_USD if last is None else last
 
     @property
     def board_copy(self) -> Path | None:
-        return self.terms.folder / SAMPLE_COPY if self.study.keep_board else None
+        """Another engine would make another sample, so a folder keeps the one that it was asked."""
+        return self.folder / "sample-board" if self.study.keep_board else None
 
     @property
-    def label(self) -> str:
-        return self.card.name + self.arm.label_ending
+    def uses_engine(self) -> bool:
+        return any(arm.tools for arm in self.study.arms)
 
-    @property
-    def prompt_source(self) -> str:
-        if self.arm.prompts:
-            return "arm"
-        return self.board.prompt(self.study.households[0], self.card.contract).source
+    def keyed(self, name: str, values: Iterable[T]) -> dict[str, T]:
+        """The study's models or arms, by the keys that `Problems` gives them."""
+        return {"" if self.flat else f"{name}[{n}]": each for n, each in enumerate(values)}
 
-    def cell(self, calculator: Calculator) -> Cell:
-        card, arm = self.card, self.arm
+    def cells(self, calculator: Calculator) -> list[Cell]:
+        study = self.study
+        once = [self._cell(card, arm, calculator) for card in study.models for arm in study.arms]
+        return [attrs.evolve(cell, repeat=n + 1) for cell in once for n in range(study.repeats)]
+
+    def start(self, cells: Iterable[Cell]) -> Start:
+        """The start of those cells, held against all that the folder has. It writes nothing yet."""
+        study = self.study
+        fields = {
+            "name": study.name,
+            "simulated": self.terms.simulate,
+            "board": self._board_seen_from(self.folder),
+            "models": [card.name for card in study.models],
+            "arms": [arm.name for arm in study.arms],
+            "control": study.control or study.arms[0].name,
+            "repeats": study.repeats,
+            "seed": study.seed,
+        }
+        stored = None if self.flat else fields
+        return Start(self.folder, cells, budget_usd=self.budget_usd, study=stored)
+
+    def _cell(self, card: ModelCard, arm: Arm, calculator: Calculator) -> Cell:
+        board, households = self.study.board, self.study.households
         search = arm.search(allow_unbounded=self.terms.allow_unbounded_search)
+        source = "arm" if arm.prompts else board.prompt(households[0], card.contract).source
         return Cell(
             card=card,
-            tasks=build_tasks(
-                self.board, self.study.households, card.contract, arm, calculator, search
-            ),
+            tasks=build_tasks(board, households, card.contract, arm, calculator, search),
             limits=arm.limits,
             reserve_usd=self.study.reserve_usd,
-            provider=self.provider,
-            repeat=self.repeat,
+            provider=vendor_of(card),
             record_fields={
                 "arm": arm.name,
-                "label": self.label,
+                "label": card.name + arm.label_ending,
                 "explained_by": arm.explained_by,
-                "prompt_source": self.prompt_source,
+                "prompt_source": source,
             },
             conditions={
                 "arm": arm.name,
                 "simulated": self.terms.simulate,
-                "board_identity": self.board.identity,
-                "engine_fingerprint": calculator.fingerprint if arm.uses_engine else None,
+                "board_identity": board.identity,
+                "engine_fingerprint": calculator.fingerprint if arm.tools else None,
                 "arm_definition": arm.definition(),
             },
             describe=self._manifest_fields,
         )
 
     def _manifest_fields(self, directory: Path) -> dict[str, Any]:
-        conventions = json.dumps(self.board.conventions, sort_keys=True).encode()
+        conventions = json.dumps(self.study.board.conventions, sort_keys=True).encode()
         return {
-            "board": attrs.asdict(locate(self.board, self.board_copy, directory)),
+            "board": self._board_seen_from(directory),
             "reform": self.terms.reform,
             "conventions_sha256": hashlib.sha256(conventions).hexdigest(),
             "drift_allowed": self.terms.allow_drift,
             "versions": _versions(),
         }
 
-
-def title_of(name: str, *, simulated: bool) -> str:
-    return f"{name} (simulated)" if simulated else name
-
-
-def locate(board: Board, copy: Path | None, seen_from: Path) -> BoardLocation:
-    """Where the board is, written with `/` so that any system can follow it."""
-    place, origin = copy.resolve() if copy else board.path, seen_from.resolve()
-    relative = os.path.relpath(place, origin) if place.anchor == origin.anchor else place
-    return BoardLocation(board.identity, place.as_posix(), Path(relative).as_posix())
+    def _board_seen_from(self, folder: Path) -> dict[str, str]:
+        """Where the board is, written with `/` so that any system can follow it."""
+        board, origin = self.study.board, folder.resolve()
+        place = self.board_copy.resolve() if self.board_copy else board.path
+        path = os.path.relpath(place, origin) if place.anchor == origin.anchor else place
+        return attrs.asdict(BoardLocation(board.identity, place.as_posix(), Path(path).as_posix()))
 
 
 @functools.cache

@@ -1,7 +1,8 @@
 """One start: check the calculator, hold the conversations, and look back at what came of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,13 @@ import attrs
 
 from contracts import Cell, RunResult, Start, Summary, Transcript, server_of, write_whole
 from diagnose import serving_note, write_searches
-from engine_bridge import Calculator, measure_drift, require_stated_law
-from pilot._boards import open_calculator, require_no_drift
-from pilot._run.design import Design, Terms
+from engine_bridge import Calculator, Drift, measure_drift
+from pilot._errors import UsageError
 from pilot._run.directory import RunDirectory
 from pilot._run.opening import open_run
 from pilot._run.plan import Plan
-from pilot._run.planning import budget_of, open_start, plan_cells
-from pilot._run.simulation import simulated_together
+from pilot._run.refusals import checked
+from pilot._run.simulation import simulated_cards
 from pilot._run.stop import Stop
 
 
@@ -38,7 +38,7 @@ class Watcher:
     def spent(self, usd: float | None) -> None:
         """The folder's spend so far."""
 
-    def household_ended(self, plan: Plan, transcript: Transcript) -> None:
+    def household_ended(self, cell: Cell, transcript: Transcript) -> None:
         """It ended now, or its outcome stands from an earlier start."""
 
     def end(self) -> None:
@@ -46,33 +46,32 @@ class Watcher:
 
 
 def run_start(
-    study: Design, terms: Terms, watcher: Watcher, calculator: Calculator | None = None
+    plan: Plan, watcher: Watcher, calculator: Calculator | None = None
 ) -> tuple[Summary, Stop]:
     """Run what is left of the study. The `Stop` says which signal ended it early, if one did."""
-    budget_usd, stop = budget_of(study, terms), Stop(watcher.status)
-    plans = plan_cells(study, terms, budget_usd)
-
-    def watch(plan: Plan, cell: Cell) -> Cell:
-        return attrs.evolve(
-            cell,
-            on_start=lambda _: _keep_board(plan),
-            on_transcript=lambda transcript: watcher.household_ended(plan, transcript),
-            on_end=lambda path, result: _summary_fields(plan, RunDirectory(path), result, stop),
+    study, terms, stop = plan.study, plan.terms, Stop(watcher.status)
+    with checked(plan, calculator) as calculator, ExitStack() as stack:
+        aimed = stack.enter_context(simulated_cards(study)) if terms.simulate else {}
+        start = plan.start(
+            attrs.evolve(
+                cell,
+                card=aimed.get(cell.card.name, cell.card),
+                on_start=lambda _: _keep_board(plan),
+                on_transcript=partial(watcher.household_ended, cell),
+                on_end=partial(_summary_fields, plan, cell, stop),
+            )
+            for cell in plan.cells(calculator)
         )
-
-    with ExitStack() as stack:
-        calculator = calculator or stack.enter_context(
-            open_calculator(study.board, reform=terms.reform, no_cache=not terms.cache)
-        )
-        require_stated_law(
-            study.board, calculator, study.households, reform=terms.reform, cache=terms.cache
-        )
-        if terms.simulate:
-            plans = stack.enter_context(simulated_together(plans))
-        start = open_start(plans, calculator, budget_usd, watch)
         for warning in _changes(start, simulated=terms.simulate):
             watcher.warn(warning)
-        _prepare_calculator(start, plans, calculator, watcher)
+        if plan.uses_engine:
+            name = study.board.path.name
+            watcher.status(f"Checking the calculator against the references of {name}...")
+            drift = measure_drift(study.board, calculator, study.households, reform=terms.reform)
+            if drift.mismatches:
+                watcher.warn(drift_warning(drift, is_allowed=terms.allow_drift))
+        if any(task.tools for each in start.cells for task in each.due):
+            calculator.warm()
         watcher.begin(start)
         stack.callback(watcher.end)
         summary = stop.run(
@@ -83,63 +82,51 @@ def run_start(
     return summary, stop
 
 
+def drift_warning(drift: Drift, *, is_allowed: bool) -> str:
+    """Unless it is allowed, drift refuses a run: the model would be blamed for the calculator."""
+    missed, first = f"{len(drift.mismatches):,} of {len(drift.scored):,}", drift.mismatches[0]
+    if is_allowed:
+        return f"warning: the calculator misses {missed} references. {drift.likely_cause}"
+    value = "no value" if first.value is None else f"{first.value:,.2f}"
+    raise UsageError(
+        f"The calculator misses {missed} scored references, such as {first.key} of "
+        f"{first.scenario_id} ({value} against {first.reference:,.2f}). {drift.likely_cause} "
+        "`pilot oracle` lists them all; --allow-drift runs anyway, and counts them against the "
+        "model."
+    )
+
+
 def _changes(start: Start, *, simulated: bool) -> Iterator[str]:
     """What this start does otherwise than the last: each change once, however many cells."""
-    moves: dict[str, None] = {}
+    moves = []
     for each in start.cells:
         for name, reason in each.before.reopened.items():
             yield f"{each.record.label}: {name} is taken up again. {reason}"
         card, before = each.cell.card, each.before.servers
         if each.due and before and not simulated and (server := server_of(card)) not in before:
-            moves[
+            moves.append(
                 f"warning: the server has changed. {card.name} was answered by "
                 f"{' and '.join(before)}, and is now asked at {server}."
-            ] = None
-    yield from moves
-
-
-def _prepare_calculator(
-    start: Start, plans: Sequence[Plan], calculator: Calculator, watcher: Watcher
-) -> None:
-    """Check that the calculator gives the board's references, and start it."""
-    using = [
-        (plan, each) for plan, each in zip(plans, start.cells, strict=True) if plan.arm.uses_engine
-    ]
-    if not using:
-        return
-    plan = using[0][0]
-    watcher.status(f"Checking the calculator against the references of {plan.board.path.name}...")
-    if plan.terms.allow_drift:
-        drift = measure_drift(
-            plan.board, calculator, plan.study.households, reform=plan.terms.reform
-        )
-        if drift.mismatches:
-            watcher.warn(
-                f"warning: the calculator misses {len(drift.mismatches):,} of "
-                f"{len(drift.scored):,} references. {drift.likely_cause}"
             )
-    else:
-        require_no_drift(plan.board, calculator, plan.study.households, reform=plan.terms.reform)
-    if any(each.due for _, each in using):
-        calculator.warm()
+    yield from dict.fromkeys(moves)
 
 
 def _keep_board(plan: Plan) -> None:
     if plan.board_copy:
-        for file in filter(Path.is_file, plan.board.path.iterdir()):
+        for file in filter(Path.is_file, plan.study.board.path.iterdir()):
             write_whole(plan.board_copy / file.name, file.read_bytes())
 
 
 def _summary_fields(
-    plan: Plan, directory: RunDirectory, result: RunResult, stop: Stop
+    plan: Plan, cell: Cell, stop: Stop, directory: Path, result: RunResult
 ) -> dict[str, Any]:
     """List the web searches, and say which model answered if it was not just the one asked."""
-    notes = []
+    notes, searches = [], cell.tasks[0].web_search
     served = {name for each in result.transcripts for name in each.served_models}
-    if result.transcripts and (plan.arm.web_search or served - {plan.card.model_id}):
-        run = open_run(directory)
-        if plan.arm.web_search:
-            write_searches(run, directory.path)
+    if result.transcripts and (searches or served - {cell.card.model_id}):
+        run = open_run(RunDirectory(directory))
+        if searches:
+            write_searches(run, directory)
         notes = list(filter(None, [serving_note(run)]))
     return {"simulated": plan.terms.simulate, "notes": notes, "signal_status": stop.exit_status}
 

@@ -39,12 +39,9 @@ class Stop(asyncio.Event):
         loop = asyncio.new_event_loop()
         task = asyncio.ensure_future(work, loop=loop)
 
-        async def result() -> T:
-            return await task
-
         def in_thread() -> T:
-            with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                return runner.run(result())
+            with asyncio.Runner(loop_factory=lambda: loop):
+                return loop.run_until_complete(task)
 
         def on_signal(number: int, _frame: object) -> None:
             if not loop.is_closed():
@@ -57,6 +54,11 @@ class Stop(asyncio.Event):
         if task.cancelled():
             raise KeyboardInterrupt
         return outcome.result()
+
+    def pass_on(self) -> None:
+        """The replies are safe, so the signal may now do what it would have done."""
+        if self.signal:
+            signal.raise_signal(self.signal)
 
     def _hear(self, number: int, task: "asyncio.Future[T]") -> None:
         if self.signal is None:

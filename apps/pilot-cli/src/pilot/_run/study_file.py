@@ -13,8 +13,6 @@ from pilot._errors import UsageError
 from pilot._run import design
 from pilot._run.arm_file import ArmSettings, between, define_arms, load_arm, path_from
 from pilot._run.arms import ARMS, Arm
-from pilot._run.design import Terms
-from pilot._run.planning import DEFAULT_BUDGET_USD
 from pilot._run.problems import Problems, did_you_mean
 
 _VENDORS = ("openai", "anthropic", "google", "xai", "deepseek", "openrouter")
@@ -47,7 +45,7 @@ class _StudyFile:
     provider: Mapping[str, _Provider] = attrs.Factory(dict)
 
 
-def read_study_file(path: Path, terms: Terms | None = None) -> dict[str, Any]:
+def read_study_file(path: Path, terms: design.Terms) -> dict[str, Any]:
     """The fields of the study's `Design`. It raises with every problem at once.
 
     With the `terms` of a real start, the missing keys and prices are among them.
@@ -56,12 +54,12 @@ def read_study_file(path: Path, terms: Terms | None = None) -> dict[str, Any]:
 
     def resolve(file: _StudyFile) -> list[str]:
         problems = Problems()
-        board, households = _board(file, path.parent, problems, cache=not terms or terms.cache)
+        board, households = _board(file, path.parent, problems, cache=not terms.no_cache)
         models, arms = _models(file, path.parent, problems), _arms(file, path.parent, problems)
         control = _control(file, arms)
         design.check_design(models, arms, households, control, file.repeats, problems)
-        if terms and not terms.dry_run:
-            budget_usd = None if file.no_budget else DEFAULT_BUDGET_USD
+        if not terms.dry_run:
+            budget_usd = None if file.no_budget else design.DEFAULT_BUDGET_USD
             design.check_models(models, arms.values(), terms, budget_usd, problems)
         fields.update(
             name=file.name.strip() or path.stem,

@@ -7,7 +7,7 @@ from pathlib import Path
 import boundary
 from diagnose import DiagnosisSummary, Miss, ScoredRun, shared_causes
 from diagnose.report.wording import gain, points
-from pilot._screens.terminal import say, table
+from pilot._screens.terminal import say, table_text
 
 NOTICE = (
     "Everything in this demo is simulated: scripts answer for the models, at no cost. "
@@ -22,18 +22,17 @@ def show_opening() -> None:
 
 
 def show_pilot(runs: Sequence[ScoredRun], diagnoses: Sequence[DiagnosisSummary]) -> None:
-    table(
-        ("Simulated model", "Score without a calculator", "With one", "Answering zero"),
+    scores = [
         (
-            (
-                run.run.model,
-                *(points(arm.weighted_exact) for arm in run.summary.summary),
-                points(run.summary.zero_baseline),
-            )
-            for run in runs
-            if run.baseline_run
-        ),
-    )
+            run.run.model,
+            *(points(arm.weighted_exact) for arm in run.summary.summary),
+            points(run.summary.zero_baseline),
+        )
+        for run in runs
+        if run.baseline_run
+    ]
+    columns = ("Simulated model", "Score without a calculator", "With one", "Answering zero")
+    say(table_text(columns, scores))
     by_hand = [own for run, own in zip(runs, diagnoses, strict=True) if not run.run.has_calculator]
     leading = [cause for cause in shared_causes(by_hand) if cause.blame == "model"][:_LEADING]
     say("Their leading mistakes without one, and the points that mending each would gain:")

@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 
-from diagnose.report import comparison_screen
+from diagnose.report import Reports, comparison_screen
 from diagnose.report.wording import plural
 from pilot._errors import FAULT_FOUND, FINE
-from pilot._results.reporting import WrittenFindings
-from pilot._screens.terminal import say, warn, width
+from pilot._screens.terminal import print_json, say, warn, width
 
 
-def show_findings(findings: WrittenFindings) -> None:
-    say(comparison_screen(findings, width()))
-    say(f"Wrote {findings.path}, which links to {plural(len(findings.runs), 'report')}.")
+def show_reports(reports: Reports, *, as_json: bool) -> int:
+    if as_json:
+        print_json(reports.as_json())
+    else:
+        say(comparison_screen(reports.findings, width()))
+        say(f"Wrote {reports.path}, which links to {plural(len(reports.runs), 'report')}.")
+    return warn_of_gaps(reports)
 
 
-def warn_of_gaps(findings: WrittenFindings) -> int:
-    compared = findings.comparison
-    return warn_of_records(compared.damaged_records, compared.edited_records, findings.undiagnosed)
+def warn_of_gaps(reports: Reports) -> int:
+    compared, undiagnosed = reports.findings.comparison, reports.findings.undiagnosed
+    return warn_of_records(compared.damaged_records, compared.edited_records, undiagnosed)
 
 
 def warn_of_records(
-    damaged: Sequence[str], edited: Sequence[str], undiagnosed: Sequence[str] = ()
+    damaged: Sequence[str], edited: Sequence[str] = (), undiagnosed: Sequence[str] = ()
 ) -> int:
     """Name each record that was not taken as it stands, and return the exit status."""
     for message in damaged:

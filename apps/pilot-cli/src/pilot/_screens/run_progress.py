@@ -1,19 +1,16 @@
 """How far a run or a study has got and what it has cost: a bar on a terminal, lines in a log."""
 
 import math
-import sys
 import time
 from collections import Counter
 from datetime import timedelta
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 
-from contracts import Start, Transcript
+from contracts import Cell, Start, Transcript
 from diagnose.report.wording import spend
-from pilot._run.plan import Plan
 from pilot._run.running import Watcher
-from pilot._screens.terminal import plain, warn
+from pilot._screens.terminal import plain, progress_bar, warn
 
 _FEWEST_TO_A_LINE = 10
 _MOST_LINES = 20
@@ -28,14 +25,11 @@ class RunProgress(Watcher):
         self._by_cell: Counter[object] = Counter()
         self._done = self._cells_done = self._last_line = 0
         self._spend = ""
-        self._bar = Progress(
+        self._bar = progress_bar(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
             MofNCompleteColumn(),
             TextColumn("{task.fields[details]}", markup=False),
-            console=Console(stderr=True),
-            transient=True,
-            disable=not sys.stderr.isatty(),
         )
 
     def warn(self, text: str) -> None:
@@ -63,15 +57,16 @@ class RunProgress(Watcher):
         self._spend = spent_of_budget(usd, self._budget_usd)
         self._bar.update(self._task, details=self._details())
 
-    def household_ended(self, plan: Plan, transcript: Transcript) -> None:
+    def household_ended(self, cell: Cell, transcript: Transcript) -> None:
+        label = cell.record_fields["label"]
         if transcript.error and transcript.status != "budget_stop":
-            cell = f"{plan.label}, " if self._cells > 1 else ""
-            warn(f"{cell}{transcript.task_id}: {transcript.status}: {transcript.error}")
+            whose = f"{label}, " if self._cells > 1 else ""
+            warn(f"{whose}{transcript.task_id}: {transcript.status}: {transcript.error}")
         if not transcript.stands:
             return
         self._done += 1
-        self._by_cell[plan.label, plan.repeat] += 1
-        self._cells_done += self._by_cell[plan.label, plan.repeat] == len(plan.study.households)
+        self._by_cell[label, cell.repeat] += 1
+        self._cells_done += self._by_cell[label, cell.repeat] == len(cell.tasks)
         self._bar.update(self._task, completed=self._done, details=self._details())
         is_due = self._done > self._done_before and self._done % self._to_a_line == 0
         if self._bar.disable and is_due:

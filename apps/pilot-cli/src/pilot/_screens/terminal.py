@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 # `pilot --help` loads this module, and should not wait for a library.
 if TYPE_CHECKING:
+    from rich.progress import Progress, ProgressColumn
+
     from diagnose.report import Table
 
 # Piped output has no edge to fit, and folding a cell would split what a reader searches for.
@@ -112,9 +114,26 @@ def show(shown: "Table") -> None:
     say(shown.text(width()))
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "") -> None:
-    """Show rows of any values, each as its text."""
+def table_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Rows of any values, each as its text, laid out for the terminal."""
     from diagnose.report import Table
 
     texts = [[None if cell is None else str(cell) for cell in row] for row in rows]
-    show(Table(columns=columns, rows=texts, title=title))
+    return Table(columns=columns, rows=texts).text(width())
+
+
+def present(as_json: bool, content: object, lines: Iterable[str]) -> None:
+    """Print a command's result: its content as JSON, or else its lines."""
+    if as_json:
+        print_json(content)
+    else:
+        say("\n".join(lines))
+
+
+def progress_bar(*columns: "ProgressColumn") -> "Progress":
+    """A bar on standard error. It is off where that is no terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console, is_off = Console(stderr=True), not sys.stderr.isatty()
+    return Progress(*columns, console=console, transient=True, disable=is_off)

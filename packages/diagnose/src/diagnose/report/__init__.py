@@ -12,24 +12,39 @@ from diagnose.report._checking.departures import Departures
 from diagnose.report._checking.values import Mismatch, mismatches, read_values
 from diagnose.report._comparison.findings import Findings, SharedCause, findings_of
 from diagnose.report._comparison.page import comparison_page
+from diagnose.report._comparison.power import power_screen
 from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
 from diagnose.report._pages.page import Item, Page, Section, Tile
 from diagnose.report._run.conversation import Step, steps_of
 from diagnose.report._run.page import run_report
 from diagnose.report._run.screens import diagnosis_screen, score_screen
+from diagnose.report._run.transcript import conversation_json, conversation_screen
 from diagnose.report._tables.markdown import markdown_text
 from diagnose.report._tables.table import Table
+from diagnose.report._writing import (
+    REPORT,
+    Diagnoser,
+    Reports,
+    RunLink,
+    write_comparison,
+    write_report,
+    write_reports,
+)
 from diagnose.report.cells import Cell
 
 __all__ = [
+    "REPORT",
     "Cell",
     "Chart",
     "Departures",
+    "Diagnoser",
     "Findings",
     "Item",
     "Mismatch",
     "Page",
     "Point",
+    "Reports",
+    "RunLink",
     "Section",
     "Series",
     "SharedCause",
@@ -39,6 +54,8 @@ __all__ = [
     "cells",
     "comparison_page",
     "comparison_screen",
+    "conversation_json",
+    "conversation_screen",
     "csv_text",
     "diagnosis_screen",
     "findings_of",
@@ -46,9 +63,13 @@ __all__ = [
     "mismatches",
     "model_scores_screen",
     "plain",
+    "power_screen",
     "read_values",
     "run_report",
     "score_screen",
     "steps_of",
     "wording",
+    "write_comparison",
+    "write_report",
+    "write_reports",
 ]

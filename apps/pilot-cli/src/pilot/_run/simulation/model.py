@@ -4,19 +4,19 @@ It leaves no word of its mistakes in what it says, so a diagnosis has only the r
 """
 
 import functools
+import itertools
 import json
 import random
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from contracts import ModelCard
+from contracts import ModelCard, Question, Task, parts_of
 from contracts.simulation import Call, Reply, Request
-from engine_bridge import Board, Calculator, Household, Output
-from pilot._run.arms import PARAMETER_FINDER, WORKSHEET_NOTICE
+from engine_bridge import Board, Household, Output
+from pilot._run.arms import ARMS, CALCULATOR, PARAMETER_FINDER, WORKSHEET_NOTICE, Arm
 from pilot._run.simulation.by_hand import Working, work_by_hand
 from pilot._run.simulation.mistakes import Mistake, deal_mistakes
 
-_CALCULATOR = Calculator.tool_definition["name"]
 _SUBMIT = "submit_outputs"
 _PATIENCE = 8
 _FUMBLES_FIRST_CALL = 0.4
@@ -24,20 +24,33 @@ _REMEMBERS_AN_AMOUNT = 0.85
 
 
 class SimulatedModel:
-    def __init__(self, board: Board, card: ModelCard) -> None:
+    """It knows the `households`, by default all the board's, by their prompts in those `arms`."""
+
+    def __init__(
+        self,
+        board: Board,
+        card: ModelCard,
+        arms: Sequence[Arm] = (ARMS["none"],),
+        households: Sequence[Household] = (),
+    ) -> None:
         self._name = card.name
         self._mistakes = deal_mistakes(board, card.name)
-        self._households = {
-            board.prompt(each, card.contract).text: each for each in board.households
-        }
+        self._asked: dict[str, tuple[Household, set[str]]] = {}
+        for arm, each in itertools.product(arms, households or board.households):
+            questions = [Question(output.key, output.binary) for output in each.outputs]
+            whole = Task(each.id, arm.prompt(board, each, card.contract), questions)
+            for part in parts_of(card, whole):
+                self._asked[part.prompt] = each, {question.key for question in part.questions}
 
-    def __call__(self, request: Request, asked: Collection[str] | None = None) -> Reply:
-        """`asked` are the outputs of this conversation, if they are not all the household's."""
+    def __call__(self, request: Request) -> Reply:
+        # Paragraphs of notice may follow the prompt.
         prompt = request.prompt
-        household = self._households.get(prompt) or self._households[prompt.rpartition("\n\n")[0]]
+        while prompt and prompt not in self._asked:
+            prompt = prompt.rpartition("\n\n")[0]
+        household, asked = self._asked[prompt]
         chance = random.Random(f"{self._name} {household.id}")
-        answer = functools.partial(_answer, request, asked or household.references)
-        if _CALCULATOR not in request.tools and not request.results:
+        answer = functools.partial(_answer, request, asked)
+        if CALCULATOR not in request.tools and not request.results:
             guesses = _guesses(household, chance, remembers=_REMEMBERS_AN_AMOUNT)
             return answer(guesses, "Simulated guess", work_by_hand(household, chance))
 
@@ -57,7 +70,7 @@ class SimulatedModel:
         arguments = {"situation": json.dumps(situation), "variables": variables}
         if law:
             arguments["parameters"] = json.dumps(mistake.sets(law.values))
-        return Reply(calls=[Call(_CALCULATOR, arguments)])
+        return Reply(calls=[Call(CALCULATOR, arguments)])
 
 
 def _situation(household: Household, mistake: Mistake) -> dict[str, Any]:
