@@ -9,7 +9,7 @@ import pytest
 from made_runs import HOSTILE, make_board, make_record, make_run, read_csv
 
 from diagnose import write_csv
-from pilot._run.directory import RunDirectory
+from pilot._folders.directory import RunDirectory
 from pilot._screens.terminal import plain
 
 HEAVY = {"anthropic", "google.genai", "mcp", "openai", "policyengine_core", "policyengine_us"}

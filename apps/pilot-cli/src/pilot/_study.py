@@ -13,11 +13,11 @@ from diagnose import Comparison, DiagnosisSummary, Reader, ScoredRun
 from diagnose.report import Reports
 from engine_bridge import Board, Calculator
 from pilot._errors import UsageError
+from pilot._folders.folder import open_folder
 from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.selection import select_study
 from pilot._run.design import Design, Terms
 from pilot._run.dry_run import DryRun, dry_run
-from pilot._run.opening import open_folder
 from pilot._run.plan import Plan
 from pilot._run.running import Watcher, run_start
 from pilot._run.study_file import read_study_file
@@ -119,6 +119,10 @@ class Study(Design):
         return Results(folder, reform=reform, summary=summary, warnings=warnings)
 
 
+def _as_text(path: StrPath | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
 def _several(names: str | Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
@@ -147,7 +151,7 @@ class Results:
     """
 
     folder: Path = attrs.field(converter=Path, kw_only=False)
-    board: StrPath | None = None
+    board: str | None = attrs.field(default=None, converter=_as_text)
     reform: str | None = None
     without: Sequence[str] = attrs.field(default=(), converter=_several)
     absent_as_miss: bool = False
@@ -164,7 +168,7 @@ class Results:
             study = select_study(self.folder, self.without)
         except UsageError as error:
             raise UsageError(" ".join([str(error), *self.warnings])) from None
-        board = study.folders[0].board(self._given_board)
+        board = study.folders[0].board(self.board)
         return study.compare(study.runs(), board, **self._scoring)
 
     def on(self, board: Board | StrPath) -> "Results":
@@ -176,7 +180,7 @@ class Results:
         folder = open_folder(self.folder)
         own = [cell for cell in folder.cells if (cell.model, cell.repeat) == (model, repeat)]
         cells = tuple(cell for cell in own if cell.arm in (arm, "none"))
-        board = folder.board(self._given_board)
+        board = folder.board(self.board)
         for scored in attrs.evolve(folder, cells=cells).scored_cells(board):
             if scored.run.arm == arm:
                 return scored
@@ -207,21 +211,17 @@ class Results:
             raise UsageError("A study is published whole. To leave a cell out, run it without.")
         if self._scoring != Results(self.folder)._scoring:
             raise UsageError("A study is published with the default score, and no other.")
-        publish(self.folder, Path(folder), board=self._given_board, reform=self.reform)
+        publish(self.folder, Path(folder), board=self.board, reform=self.reform)
         return str(SealedFolder(Path(folder)).digest)
 
     def _write_reports(self, readers: Sequence[Reader], *, no_cache: bool = False) -> Reports:
         study = select_study(self.folder, self.without)
-        board = study.folders[0].board(self._given_board)
+        board = study.folders[0].board(self.board)
         engine = engine_diagnoser(board, reform=self.reform, no_cache=no_cache, readers=readers)
         with engine as diagnoser:
             reports = study.report(board, diagnoser, **self._scoring)
         reports.page.write(reports.path)
         return reports
-
-    @property
-    def _given_board(self) -> str | None:
-        return None if self.board is None else os.fspath(self.board)
 
     @property
     def _scoring(self) -> dict[str, Any]:

@@ -30,6 +30,7 @@ from contracts._run.journal.replay import JournalContents, read_journal
 from contracts._run.journal.transcript import Transcript
 from contracts._run.preview import Preview, preview
 from contracts._run.running import check_ready, run_study, run_tasks
+from contracts._run.stop import Stop
 from contracts._run.throttle import Rate
 from contracts._settings import Rule, read_settings
 
@@ -65,6 +66,7 @@ __all__ = [
     "SealedFolder",
     "SingleRequest",
     "Start",
+    "Stop",
     "StudyResult",
     "Summary",
     "Tally",

@@ -12,7 +12,12 @@ from diagnose._diagnoses.diagnosed_run import (
     diagnose_run,
     diagnose_runs,
 )
-from diagnose._diagnoses.keeping import current_diagnoses, write_diagnoses, write_diagnosis
+from diagnose._diagnoses.keeping import (
+    current_diagnoses,
+    stored_diagnoses,
+    write_diagnoses,
+    write_diagnosis,
+)
 from diagnose._diagnoses.summary import (
     DiagnosisSummary,
     LuckCount,
@@ -184,6 +189,7 @@ __all__ = [
     "serving_note",
     "shared_causes",
     "shared_suspects",
+    "stored_diagnoses",
     "worksheet_lines",
     "write_csv",
     "write_diagnoses",

@@ -14,11 +14,10 @@ from rich.console import Console
 from rich.progress import Progress
 
 import boundary
-from contracts import ModelCard, check_ready, load_card, write_whole
+from contracts import ModelCard, Stop, check_ready, load_card, write_whole
 from pilot._boundary import screen
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE, UsageError
 from pilot._options import AsJson
-from pilot._run.stop import Stop
 from pilot._screens.terminal import print_json, say, warn
 
 _INCOMPLETE, _TRIALS_REMAIN = 2, 3

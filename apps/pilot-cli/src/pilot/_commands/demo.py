@@ -5,16 +5,15 @@ from pathlib import Path
 
 import boundary
 from contracts import load_card, write_whole
-from diagnose import ScoredRun, current_diagnoses, score_run
+from diagnose import ScoredRun, current_diagnoses, score_run, stored_diagnoses
 from diagnose.report import write_reports
 from engine_bridge import Board, Calculator, read_board, write_sample_board
 from pilot._boundary.screen import figure
 from pilot._errors import FAULT_FOUND, FINE, UsageError
-from pilot._results.diagnosing import stored_diagnoser
+from pilot._folders.directory import RunDirectory
+from pilot._folders.folder import open_run
 from pilot._run.arms import ARMS
 from pilot._run.design import Design, Terms
-from pilot._run.directory import RunDirectory
-from pilot._run.opening import open_run
 from pilot._run.plan import Plan
 from pilot._run.running import Watcher, run_start
 from pilot._screens import demo as screen
@@ -48,7 +47,7 @@ def demo(*, out_dir: Path | None = None) -> int:
         board = read_board(folder / "sample-board")
         runs = _ask(folder, board, calculator)
         diagnoses = current_diagnoses(runs, calculator)
-    reports = write_reports(folder / "simulated-comparison", _NAME, runs, stored_diagnoser)
+    reports = write_reports(folder / "simulated-comparison", _NAME, runs, stored_diagnoses)
     reports.page.write(reports.path)
     screen.show_pilot(runs, diagnoses)
     screen.show_boundary(summary, status)

@@ -19,6 +19,8 @@ from diagnose.report.wording import plural, spend
 from engine_bridge import Board
 from pilot._boards import open_calculator
 from pilot._errors import FAULT_FOUND, FINE, HOUSEHOLDS_REMAIN, UsageError
+from pilot._folders.directory import RunDirectory, find_study
+from pilot._folders.manifest import title_of
 from pilot._options import (
     FLATTENED,
     AsJson,
@@ -33,8 +35,6 @@ from pilot._options import (
 from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.reader import ModelReader
 from pilot._results.scoring import score_folder
-from pilot._run.directory import RunDirectory, find_study
-from pilot._run.manifest import title_of
 from pilot._screens.results import show_reports, warn_of_records
 from pilot._screens.terminal import present, print_json, progress_bar, say, warn, width
 from pilot._study import Results

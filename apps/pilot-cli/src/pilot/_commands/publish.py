@@ -6,11 +6,11 @@ from pathlib import Path
 from contracts import SealedFolder
 from diagnose.report.wording import listed, plural
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE
+from pilot._folders.manifest import title_of
 from pilot._options import AsJson, BoardOption, ReformOption
 from pilot._publication import publishing, verifying
 from pilot._publication.readme import CANNOT_PROVE
 from pilot._publication.verifying import Verification
-from pilot._run.manifest import title_of
 from pilot._screens.terminal import print_json, say, warn
 
 _IN_JSON = (

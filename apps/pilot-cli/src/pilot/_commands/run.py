@@ -10,11 +10,11 @@ from contracts import Rate, load_card, vendor_of
 from pilot._boards import SAMPLE, open_board
 from pilot._commands.misses import report_on_study
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
+from pilot._folders.manifest import title_of
 from pilot._options import FLATTENED, AsJson, OutDir, Words
 from pilot._run.arm_file import load_arm
 from pilot._run.design import Design, Terms, choose_households
 from pilot._run.dry_run import dry_run
-from pilot._run.manifest import title_of
 from pilot._run.plan import Plan
 from pilot._run.running import run_start
 from pilot._run.study_file import read_study_file

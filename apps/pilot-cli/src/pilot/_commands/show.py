@@ -8,9 +8,9 @@ from diagnose.report import conversation_json, conversation_screen
 from diagnose.report.wording import listed, plural
 from engine_bridge import BoardError
 from pilot._errors import UsageError
+from pilot._folders.directory import RunDirectory
+from pilot._folders.folder import open_run
 from pilot._options import AsJson, BoardOption, OutDir
-from pilot._run.directory import RunDirectory
-from pilot._run.opening import open_run
 from pilot._screens.results import warn_of_records
 from pilot._screens.terminal import present, warn, width
 

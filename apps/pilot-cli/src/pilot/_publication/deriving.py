@@ -10,11 +10,21 @@ from typing import Any
 import attrs
 
 from contracts import contradictions, write_json, write_whole
-from diagnose import BUILT_IN, DiagnosisSummary, ScoredRun, read_run, score_run, write_score
+from diagnose import (
+    BUILT_IN,
+    DiagnosisSummary,
+    ScoredRun,
+    read_run,
+    score_run,
+    stored_diagnoses,
+    write_score,
+)
 from diagnose.report import REPORT, Diagnoser, Page, run_report
 from diagnose.report.wording import interval, points
 from engine_bridge import Board
 from pilot._errors import UsageError
+from pilot._folders.directory import STUDY_FILE, find_study
+from pilot._folders.folder import Folder, StoredCell, open_folder
 from pilot._publication.layout import (
     ABOUT,
     BASELINE,
@@ -25,10 +35,7 @@ from pilot._publication.layout import (
     published_cells,
 )
 from pilot._publication.readme import Conduct, Outcome, readme
-from pilot._results.diagnosing import stored_diagnoser
 from pilot._results.selection import Selection
-from pilot._run.directory import STUDY_FILE, find_study
-from pilot._run.opening import Folder, StoredCell, open_folder
 
 
 @attrs.frozen(kw_only=True)
@@ -57,7 +64,7 @@ def derive(path: Path, board: Board, about: About, diagnoser: Diagnoser | None =
         if diagnoser:
             diagnoser(runs)
         # A diagnosis that was already current has been copied without its tables.
-        summaries = stored_diagnoser(runs)
+        summaries = stored_diagnoses(runs)
         for run, summary in zip(runs, summaries, strict=True):
             problems.extend(_diagnosis_problems(run, summary))
             readers.update(each.reader for each in summary.readings if each.reader != BUILT_IN)

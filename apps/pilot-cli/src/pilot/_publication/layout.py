@@ -17,8 +17,8 @@ import engine_bridge
 import pilot
 from diagnose.report import read_values
 from pilot._errors import UsageError
-from pilot._run.directory import RunDirectory
-from pilot._run.opening import Folder, StoredCell, open_folder
+from pilot._folders.directory import RunDirectory
+from pilot._folders.folder import Folder, StoredCell, open_folder
 
 FORMAT = 2
 ABOUT = "publication.json"

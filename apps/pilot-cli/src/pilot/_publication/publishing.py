@@ -12,13 +12,13 @@ from diagnose import Comparison, last_baseline, require_outside_boards, rescored
 from diagnose.report import mismatches
 from engine_bridge import Board, Calculator, import_board, read_board
 from pilot._errors import UsageError
+from pilot._folders.directory import STUDY_FILE, RunDirectory
+from pilot._folders.folder import Folder, open_folder
+from pilot._folders.manifest import BoardLocation, Manifest, read_stored
 from pilot._publication.deriving import Derived, derive, settled_study
 from pilot._publication.layout import ABOUT, BOARD, DIAGNOSIS, About, published_cells, this_writer
 from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.selection import Selection
-from pilot._run.directory import STUDY_FILE, RunDirectory
-from pilot._run.manifest import BoardLocation, Manifest, read_stored
-from pilot._run.opening import Folder, open_folder
 
 
 def publish(

@@ -11,9 +11,9 @@ import jinja2
 from diagnose.report import markdown_text
 from diagnose.report.wording import joined, plural, spend
 from engine_bridge import Board
+from pilot._folders.manifest import Manifest
 from pilot._publication.layout import About
 from pilot._run.arms import PARAMETER_FINDER
-from pilot._run.manifest import Manifest
 
 CANNOT_PROVE = (
     "It cannot prove that a provider wrote the replies: nobody signs them, so an author could "

@@ -11,10 +11,10 @@ import attrs
 from diagnose import Miss, Record, hits, read_diagnosis, write_diagnoses
 from engine_bridge import Board, Calculator, Guide, OldLaw, measure_drift
 from pilot._boards import open_calculator
+from pilot._folders.directory import RunDirectory
+from pilot._folders.folder import open_folder, open_run
 from pilot._publication.layout import BOARD, DIAGNOSIS, diagnoses_in
 from pilot._run.arms import PARAMETER_FINDER
-from pilot._run.directory import RunDirectory
-from pilot._run.opening import open_folder, open_run
 
 # These say how the machine or the conversation stood, and nothing of the calculation.
 _NOT_THE_ENGINES = ("not_run", "timeout", "unknown_function")

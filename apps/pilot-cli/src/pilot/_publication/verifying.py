@@ -17,10 +17,10 @@ from diagnose.report import Departures
 from engine_bridge import Board, BridgeError, import_board
 from pilot import _legacy
 from pilot._errors import UsageError
+from pilot._folders.directory import STUDY_FILE, RunDirectory, find_study
 from pilot._publication.deriving import Derived, derive
 from pilot._publication.layout import ABOUT, BASELINE, BOARD, README, About, diagnoses_in
 from pilot._publication.replaying import Replay
-from pilot._run.directory import STUDY_FILE, RunDirectory, find_study
 
 _DAMAGE = (UsageError, ContractsError, RecordError, BridgeError, ValueError, LookupError, TypeError)
 

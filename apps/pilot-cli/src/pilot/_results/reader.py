@@ -11,6 +11,7 @@ from contracts import (
     Limits,
     ModelCard,
     Question,
+    Stop,
     Task,
     Tool,
     Transcript,
@@ -20,7 +21,6 @@ from contracts import (
     run_tasks,
 )
 from diagnose import Case, PromptedReader, Reading, require_outside_boards
-from pilot._run.stop import Stop
 
 
 async def _received(_: str) -> Mapping[str, Any]:

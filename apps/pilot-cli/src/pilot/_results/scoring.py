@@ -16,8 +16,8 @@ from diagnose import (
 )
 from pilot._boards import open_any_board, open_board_to_score
 from pilot._errors import UsageError
-from pilot._run.directory import STUDY_FILE, RunDirectory
-from pilot._run.opening import open_run
+from pilot._folders.directory import STUDY_FILE, RunDirectory
+from pilot._folders.folder import open_run
 
 
 def score_folder(

@@ -20,8 +20,8 @@ from diagnose import (
 )
 from diagnose.report import Diagnoser, Reports, write_reports
 from pilot._errors import UsageError
-from pilot._run.directory import descends_from
-from pilot._run.opening import Folder, StoredCell, open_folder
+from pilot._folders.directory import descends_from
+from pilot._folders.folder import Folder, StoredCell, open_folder
 
 
 @attrs.frozen

@@ -19,10 +19,10 @@ import attrs
 from contracts import Cell, ModelCard, Start, last_budget, vendor_of
 from engine_bridge import Calculator
 from pilot._errors import UsageError
+from pilot._folders.directory import RunDirectory
+from pilot._folders.manifest import BoardLocation
 from pilot._run.arms import Arm, build_tasks
 from pilot._run.design import DEFAULT_BUDGET_USD, Design, Terms
-from pilot._run.directory import RunDirectory
-from pilot._run.manifest import BoardLocation
 
 T = TypeVar("T")
 

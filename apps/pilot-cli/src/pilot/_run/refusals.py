@@ -7,9 +7,9 @@ from diagnose import require_outside_boards
 from engine_bridge import Calculator, require_stated_law
 from pilot._boards import open_calculator
 from pilot._errors import UsageError
+from pilot._folders.directory import RunDirectory, find_study
+from pilot._folders.manifest import Manifest, title_of
 from pilot._run.design import check_design, check_models
-from pilot._run.directory import RunDirectory, find_study
-from pilot._run.manifest import Manifest, title_of
 from pilot._run.plan import Plan
 from pilot._run.problems import Problems
 

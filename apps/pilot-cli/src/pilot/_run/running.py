@@ -8,16 +8,15 @@ from typing import Any
 
 import attrs
 
-from contracts import Cell, RunResult, Start, Summary, Transcript, server_of, write_whole
+from contracts import Cell, RunResult, Start, Stop, Summary, Transcript, server_of, write_whole
 from diagnose import serving_note, write_searches
 from engine_bridge import Calculator, Drift, measure_drift
 from pilot._errors import UsageError
-from pilot._run.directory import RunDirectory
-from pilot._run.opening import open_run
+from pilot._folders.directory import RunDirectory
+from pilot._folders.folder import open_run
 from pilot._run.plan import Plan
 from pilot._run.refusals import checked
 from pilot._run.simulation import simulated_cards
-from pilot._run.stop import Stop
 
 
 class Watcher:
@@ -77,7 +76,8 @@ def run_start(
         summary = stop.run(
             start.run(rates=study.rates, seed=study.seed, on_progress=watcher.spent, stop=stop)
         )
-    for warning in _warnings_of(summary):
+    notes = dict.fromkeys(note for cell in summary.cells for note in cell.more.get("notes", ()))
+    for warning in (*notes, *summary.reasons):
         watcher.warn(warning)
     return summary, stop
 
@@ -129,14 +129,3 @@ def _summary_fields(
             write_searches(run, directory)
         notes = list(filter(None, [serving_note(run)]))
     return {"simulated": plan.terms.simulate, "notes": notes, "signal_status": stop.exit_status}
-
-
-def _warnings_of(summary: Summary) -> list[str]:
-    """Each cell's notes, then each reason for stopping once, with the cells that it held up."""
-    labels: dict[str, dict[str, None]] = {}
-    for cell in summary.cells:
-        if cell.stopped and cell.stopped != summary.stopped:
-            labels.setdefault(cell.stopped, {})[cell.label] = None
-    own = list(dict.fromkeys(note for cell in summary.cells for note in cell.more.get("notes", ())))
-    own += [f"{', '.join(held)} stopped. {reason}" for reason, held in labels.items()]
-    return [*own, summary.stopped] if summary.stopped else own

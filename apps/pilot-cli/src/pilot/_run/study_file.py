@@ -17,13 +17,6 @@ from pilot._run.problems import Problems, did_you_mean
 
 _VENDORS = ("openai", "anthropic", "google", "xai", "deepseek", "openrouter")
 _Amount = Annotated[float, Rule(lambda usd: 0 <= usd < 1e15, "a number, 0 or more, without quotes")]
-_Pace = Annotated[float, Rule(lambda n: n > 0, "a number above 0; leave it out for no limit")]
-
-
-@attrs.frozen(kw_only=True)
-class _Provider:
-    workers: Annotated[int, between(1, 1_024)] = Rate().workers
-    requests_per_minute: _Pace | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -42,7 +35,7 @@ class _StudyFile:
     no_budget: bool = False
     reserve_usd: _Amount | None = None
     arm: Mapping[str, ArmSettings] = attrs.Factory(dict)
-    provider: Mapping[str, _Provider] = attrs.Factory(dict)
+    provider: Mapping[str, Rate] = attrs.Factory(dict)
 
 
 def read_study_file(path: Path, terms: design.Terms) -> dict[str, Any]:
@@ -142,4 +135,4 @@ def _rates(
         if name.lower() not in known:
             message = f"no model has this provider; {did_you_mean(name, known)}"
             problems.add(f"provider.{name}", message)
-    return {name.lower(): Rate(**attrs.asdict(each)) for name, each in file.provider.items()}
+    return {name.lower(): rate for name, rate in file.provider.items()}

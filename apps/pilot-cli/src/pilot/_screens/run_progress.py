@@ -35,8 +35,7 @@ class RunProgress(Watcher):
     def warn(self, text: str) -> None:
         warn(text)
 
-    def status(self, text: str) -> None:
-        warn(text)
+    status = warn
 
     def begin(self, start: Start) -> None:
         self._budget_usd, self._cells = start.budget_usd, len(start.cells)

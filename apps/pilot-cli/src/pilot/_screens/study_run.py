@@ -11,8 +11,8 @@ import attrs
 from contracts import CellRecord, CellSummary, Summary
 from diagnose import known_total
 from diagnose.report.wording import counted, plural, points, spend
+from pilot._folders.manifest import FORMAT
 from pilot._run.dry_run import DryRun
-from pilot._run.manifest import FORMAT
 from pilot._run.plan import Plan
 from pilot._screens.run_progress import spent_of_budget
 from pilot._screens.terminal import table_text

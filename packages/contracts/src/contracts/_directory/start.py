@@ -42,6 +42,16 @@ class Summary:
     def remaining(self) -> int:
         return sum(len(cell.remaining) for cell in self.cells)
 
+    @property
+    def reasons(self) -> list[str]:
+        """Each reason for stopping early, once, with the cells that it held up."""
+        labels: dict[str, dict[str, None]] = {}
+        for cell in self.cells:
+            if cell.stopped and cell.stopped != self.stopped:
+                labels.setdefault(cell.stopped, {})[cell.label] = None
+        own = [f"{', '.join(held)} stopped. {reason}" for reason, held in labels.items()]
+        return [*own, self.stopped] if self.stopped else own
+
 
 class Start:
     """Cells to be run in a folder, going on from whatever it holds.

@@ -4,12 +4,18 @@ import asyncio
 import math
 import time
 from contextlib import suppress
+from typing import Annotated
 
 from attrs import frozen
 
 from contracts._errors import ContractsError
 from contracts._providers.sending import Sender
 from contracts._run.ledger import Ledger
+from contracts._settings import Rule
+
+# What a file of settings may give.
+_WORKERS = Rule(lambda n: 1 <= n <= 1_024, "a whole number from 1 to 1,024")
+_PACE = Rule(lambda n: n > 0, "a number above 0; leave it out for no limit")
 
 
 @frozen(kw_only=True)
@@ -24,8 +30,8 @@ class Rate:
         Requests are spaced evenly to stay within it. None sets no limit.
     """
 
-    workers: int = 8
-    requests_per_minute: float | None = None
+    workers: Annotated[int, _WORKERS] = 8
+    requests_per_minute: Annotated[float, _PACE] | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.workers < 1:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import attrs
+
 from diagnose._diagnoses.diagnosed_run import DiagnosedRuns, diagnose_runs
 from diagnose._diagnoses.summary import DiagnosisSummary, read_diagnosis
 from diagnose._diagnoses.tables import tables_of, write_parts
@@ -52,6 +54,21 @@ def current_diagnoses(
     found = stale and write_diagnoses(stale, evaluator, progress=progress, readers=readers)
     made = iter(found.runs if found else ())
     return [summary or next(made).summary for summary in stored]
+
+
+def stored_diagnoses(runs: Sequence[ScoredRun]) -> list[DiagnosisSummary]:
+    """Each run's diagnosis.json, taken at its word. Its tables are written again from it."""
+    summaries = []
+    for run in runs:
+        summary = read_diagnosis(run.results_folder / _FILE)
+        # A household that this release has reopened is no longer scored, whatever was said of it.
+        kept = tuple(each for each in summary.diagnoses if each.scenario_id not in run.run.reopened)
+        if len(kept) < len(summary.diagnoses):
+            # The causes and the suspects were worked out over all the households.
+            summary = attrs.evolve(summary, diagnoses=kept, causes=(), suspects=())
+        write_diagnosis(run.results_folder, summary, [run])
+        summaries.append(summary)
+    return summaries
 
 
 def write_diagnosis(folder: Path, summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> None:

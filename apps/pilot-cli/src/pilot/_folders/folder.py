@@ -17,8 +17,8 @@ from diagnose import Run, ScoredRun, known_total, read_run, score_run
 from diagnose.report.wording import listed, plural, spend
 from engine_bridge import Board
 from pilot._errors import UsageError
-from pilot._run.directory import RunDirectory, find_study
-from pilot._run.manifest import StudyRecord
+from pilot._folders.directory import RunDirectory, find_study
+from pilot._folders.manifest import StudyRecord
 
 
 @attrs.frozen(kw_only=True)

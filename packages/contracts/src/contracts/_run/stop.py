@@ -21,6 +21,7 @@ _LISTEN_SECONDS = 0.2
 class Stop(asyncio.Event):
     """An event that the first signal sets while `run` is at work. `signal` is its number.
 
+    Give it to the work as `stop`. `tell` then hears what happens, with the `advice` on going on.
     Ctrl-C after that cancels the work and raises `KeyboardInterrupt`. No other signal does, since
     wrappers often pass one on twice.
     """

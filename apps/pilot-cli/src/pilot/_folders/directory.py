@@ -9,7 +9,7 @@ from diagnose import StoredBoard
 from engine_bridge import Board
 from pilot._boards import open_any_board, open_board_to_score
 from pilot._errors import UsageError
-from pilot._run.manifest import Manifest, StudyRecord, read_stored
+from pilot._folders.manifest import Manifest, StudyRecord, read_stored
 
 STUDY_FILE = "study.json"
 

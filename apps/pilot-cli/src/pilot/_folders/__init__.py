@@ -1,0 +1,1 @@
+"""Stored runs and studies, as the app reads them."""
