@@ -3,6 +3,7 @@
 from boundary._comparison import BoundaryComparison, ComparedRun, RunDifference, compare
 from boundary._errors import BoundaryError, RunIncomplete, VerificationFailed
 from boundary._presentation.charts import PlainChart, PlainPoint, chart
+from boundary._presentation.screens import screen
 from boundary._presentation.sentences import headline
 from boundary._presentation.tables import PlainTable, details, table
 from boundary._protocols.cliffs import Cliff, cliff_protocol
@@ -39,6 +40,7 @@ __all__ = [
     "read_protocol",
     "reference_protocol",
     "run_protocol",
+    "screen",
     "sweep_protocol",
     "table",
     "verify",

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 from cattrs import structure
 
 from boundary._errors import BoundaryError
@@ -48,6 +48,9 @@ class Verification:
     endpoint: str = ""
     first_error: str | None = None
     design: Mapping[str, str] = field(factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self, filter=lambda each, _: each.name not in ("lines", "design"))
 
 
 def verify(folder: str | os.PathLike[str], *, expect_head: str | None = None) -> Verification:

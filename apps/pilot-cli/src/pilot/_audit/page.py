@@ -31,7 +31,7 @@ def _opened(question: Question) -> list[Doubt]:
 
 
 def audit_page(audit: Audit, calculator: Calculator) -> Page:
-    """A derivation takes about a second, so only those of likely questions are made."""
+    """The page. Only the likely questions get derivations, since each takes about a second."""
     board, wanted = audit.board, [each for question in audit.likely for each in _opened(question)]
     derived = derive_references(board, calculator, ((d.scenario_id, d.variable) for d in wanted))
     whys = {reference: derivation.text() for reference, derivation in derived.items()}
@@ -104,7 +104,10 @@ def _question(question: Question, row: Mapping[str, Any], audit: Audit, whys: Wh
 
 def _doubt(doubt: Doubt, audit: Audit, whys: Whys) -> Item:
     why = whys.get((doubt.scenario_id, doubt.variable), "")
-    command = f"pilot why {doubt.scenario_id} {doubt.variable} --board BOARD"
+    paragraphs = [_matching(doubt)] if audit.models else []
+    if not why:
+        command = f"pilot why {doubt.scenario_id} {doubt.variable} --board BOARD"
+        paragraphs.append(f"To see how the engine reaches it, run: {command}")
     values = (answer(each, doubt.binary) for each in (doubt.reference, doubt.alternative_value))
     # The assumptions before the place are a rendered prompt's, and the board may have its own.
     _, *facts = render_facts(audit.board.household(doubt.scenario_id)).rpartition("State: ")
@@ -113,8 +116,7 @@ def _doubt(doubt: Doubt, audit: Audit, whys: Whys) -> Item:
         aside="from {} to {}".format(*values) + ("" if doubt.scored else ", not scored"),
         sentence=_reading(doubt)
         + (f" The prompt states {doubt.because}." if doubt.because else ""),
-        paragraphs=[_matching(doubt)] * bool(audit.models)
-        + ([] if why else [f"To see how the engine reaches it, run: {command}"]),
+        paragraphs=paragraphs,
         quotations={"The facts": "".join(facts)},
         why=why,
     )

@@ -1,8 +1,6 @@
 """What `pilot boundary run`, `sweep` and `cliffs` share: their flags, and carrying a run out."""
 
-import asyncio
 import os
-import sys
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,31 +8,26 @@ from typing import Annotated, Literal
 from attrs import frozen
 from cyclopts import Parameter
 from cyclopts.validators import Number
-from rich.console import Console
-from rich.progress import Progress
 
 import boundary
-from contracts import ModelCard, Stop, check_ready, load_card, write_whole
+from contracts import Stop, check_ready, load_card, write_whole
 from pilot._boundary import screen
-from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE, UsageError
-from pilot._options import AsJson
-from pilot._screens.terminal import print_json, say, warn
+from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE, HOUSEHOLDS_REMAIN, UsageError
+from pilot._options import FLATTENED, AsJson
+from pilot._screens.terminal import present, progress_bar, say, warn
 
-_INCOMPLETE, _TRIALS_REMAIN = 2, 3
 _DEFAULT_BUDGET_USD = 50.0
 
-Output = Annotated[
-    Path, Parameter(name="--output", alias="--out-dir", help="A new folder for the evidence.")
-]
 
-
-@Parameter(name="*")
+@FLATTENED
 @frozen(kw_only=True)
-class RunOptions:
-    """Flags of every command that sends requests.
+class Run:
+    """The flags of every command that sends requests. Those that are wrong are refused at once.
 
     Parameters
     ----------
+    output
+        A new folder for the evidence.
     model
         A built-in model, or a TOML card.
     budget_usd
@@ -47,18 +40,35 @@ class RunOptions:
         Do not run if the model cannot be given the protocol's settings exactly.
     plot
         A new SVG file for the figure. By default it goes beside the evidence, as OUTPUT.svg.
+    simulate
+        Ask a script on a local stand-in server, and mark the evidence as simulated.
     behaviour
         What the simulated model does; by default, exact.
     """
 
+    output: Annotated[Path, Parameter(alias="--out-dir")]
     model: str = "gpt-5.6-sol"
     budget_usd: float | None = None
     no_budget: bool = False
     workers: Annotated[int, Parameter(validator=Number(gte=1, lte=256))] = 1
     refuse_departures: bool = False
     plot: Path | None = None
+    simulate: bool = False
     behaviour: Literal["exact", "off-by-one", "lapsing", "refusing"] | None = None
     as_json: AsJson = False
+
+    def __attrs_post_init__(self) -> None:
+        if self.behaviour and not self.simulate:
+            raise UsageError("--behaviour describes a simulated model, so it needs --simulate.")
+        if self.no_budget and self.budget_usd is not None:
+            raise UsageError("Give --budget-usd or --no-budget, not both.")
+        if os.path.lexists(new := self.output):
+            raise UsageError(f"{new} exists. Evidence goes into a new folder, and is not resumed.")
+        if self.plot is not None:
+            check_new_file(self.plot, [".svg"], [self.output])
+        card = load_card(self.model)
+        if not self.simulate:
+            check_ready(card, budget_usd=self.cap)
 
     @property
     def cap(self) -> float | None:
@@ -66,24 +76,58 @@ class RunOptions:
             return None
         return _DEFAULT_BUDGET_USD if self.budget_usd is None else self.budget_usd
 
+    def execute(self, protocol: boundary.Protocol) -> int:
+        """Run, then show what the verifier makes of the folder."""
+        stop = Stop(warn, f"The trials so far stay in {self.output}.")
+        stopped = self._send(protocol, stop)
+        report = boundary.verify(self.output)
+        lines = list(screen.lines(report))
+        if report.status == "verified":
+            command = f"pilot boundary verify {self.output}"
+            lines.append(f"The evidence verifies. `{command}` gives the chain head to publish.")
+        present(self.as_json, {**report.as_json(), "stopped": stopped}, lines)
+        if stopped:
+            warn(stopped)
+            return stop.exit_status or HOUSEHOLDS_REMAIN
+        return self._draw(report.summary) if report.summary else FAULT_FOUND
 
-DEFAULTS = RunOptions()
+    def _send(self, protocol: boundary.Protocol, stop: Stop) -> str | None:
+        """Send the trials, and say why if they stopped early."""
+        with progress_bar() as progress:
+            title = "Simulated trials" if self.simulate else "Trials"
+            bar = progress.add_task(title, total=protocol.trials)
+            running = boundary.run_protocol(
+                protocol,
+                self.output,
+                card=load_card(self.model),
+                budget_usd=self.cap,
+                workers=self.workers,
+                simulate=(self.behaviour or "exact") if self.simulate else None,
+                refuse_departures=self.refuse_departures,
+                on_progress=lambda ended: progress.update(bar, completed=ended),
+                stop=stop,
+            )
+            try:
+                stop.run(running)
+            except boundary.RunIncomplete as reason:
+                return str(reason)
+        return None
 
-
-def check_run(output: Path, simulate: bool, options: RunOptions) -> ModelCard:
-    """Refuse whatever can be refused before any work, and give the model's card."""
-    if options.behaviour and not simulate:
-        raise UsageError("--behaviour describes a simulated model, so it needs --simulate.")
-    if options.no_budget and options.budget_usd is not None:
-        raise UsageError("Give --budget-usd or --no-budget, not both.")
-    if os.path.lexists(output):
-        raise UsageError(f"{output} exists. Evidence goes into a new folder, and is not resumed.")
-    if options.plot is not None:
-        check_new_file(options.plot, [".svg"], [output])
-    card = load_card(options.model)
-    if not simulate:
-        check_ready(card, budget_usd=options.cap)
-    return card
+    def _draw(self, summary: boundary.Summary) -> int:
+        """Write the figure. The run is paid for, so it replaces nothing and explains a fault."""
+        plot = self.plot or self.output.with_name(f"{self.output.name}.svg")
+        again = f"`pilot boundary verify {self.output} --plot FILE.svg` draws it."
+        if os.path.lexists(plot):
+            warn(f"The figure was not written, because {plot} exists. {again}")
+            return FINE
+        try:
+            write_whole(plot, screen.figure(summary).encode())
+        except OSError as error:
+            warn(f"The figure could not be written to {plot}: {error.strerror}. {again}")
+            return BAD_INPUT
+        tell = warn if self.as_json else say
+        tell(f"Plot: {plot}")
+        return FINE
 
 
 def check_new_file(path: Path, suffixes: Collection[str], evidence: Collection[Path]) -> None:
@@ -98,70 +142,3 @@ def check_outside(path: Path, evidence: Collection[Path]) -> None:
     for folder in evidence:
         if path.resolve().is_relative_to(folder.resolve()):
             raise UsageError(f"{path} must go outside {folder}, where it would be an extra file.")
-
-
-def execute(
-    protocol: boundary.Protocol, card: ModelCard, output: Path, simulate: bool, options: RunOptions
-) -> int:
-    """Run, then show what the verifier makes of the folder."""
-    stopped, signal_status = _send(protocol, card, output, simulate, options)
-    report = boundary.verify(output)
-    if options.as_json:
-        print_json({**screen.as_json(report), "stopped": stopped})
-    else:
-        screen.show_run(report, output)
-    if stopped:
-        warn(stopped)
-        return signal_status or _TRIALS_REMAIN
-    if report.summary is None:
-        return FAULT_FOUND
-    return _draw(report.summary, output, options)
-
-
-def _draw(summary: boundary.Summary, output: Path, options: RunOptions) -> int:
-    """Write the figure. The run is paid for, so nothing is replaced and a failure is explained."""
-    plot = options.plot or output.with_name(f"{output.name}.svg")
-    again = f"`pilot boundary verify {output} --plot FILE.svg` draws it."
-    if os.path.lexists(plot):
-        warn(f"The figure was not written, because {plot} exists. {again}")
-        return FINE
-    try:
-        write_whole(plot, screen.figure(summary).encode())
-    except OSError as error:
-        warn(f"The figure could not be written to {plot}: {error.strerror}. {again}")
-        return BAD_INPUT
-    (warn if options.as_json else say)(f"Plot: {plot}")
-    return FINE
-
-
-def verification_status(report: boundary.Verification) -> int:
-    return {"verified": FINE, "failed": FAULT_FOUND, "incomplete": _INCOMPLETE}[report.status]
-
-
-def _send(
-    protocol: boundary.Protocol, card: ModelCard, output: Path, simulate: bool, options: RunOptions
-) -> tuple[str | None, int | None]:
-    """Why the run stopped early, if it did, and the exit status that a signal asks for."""
-    quiet = not sys.stderr.isatty()
-    with Progress(console=Console(stderr=True), transient=True, disable=quiet) as progress:
-        bar = progress.add_task("Simulated trials" if simulate else "Trials", total=protocol.trials)
-
-        async def running(stop: asyncio.Event) -> str | None:
-            try:
-                await boundary.run_protocol(
-                    protocol,
-                    output,
-                    card=card,
-                    budget_usd=options.cap,
-                    workers=options.workers,
-                    simulate=(options.behaviour or "exact") if simulate else None,
-                    refuse_departures=options.refuse_departures,
-                    on_progress=lambda ended: progress.update(bar, completed=ended),
-                    stop=stop,
-                )
-            except boundary.RunIncomplete as reason:
-                return str(reason)
-            return None
-
-        stop = Stop(warn, f"The trials so far stay in {output}.")
-        return stop.run(running(stop)), stop.exit_status

@@ -16,14 +16,14 @@ from engine_bridge import (
     write_audit,
 )
 from pilot._audit.page import audit_page
-from pilot._audit.trial import outcomes, show_outcomes
+from pilot._audit.trial import outcome_lines, outcomes
 from pilot._boards import open_board, open_calculator
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, NoCache, ReformOption
 from pilot._results.selection import select
 from pilot._screens.board import ruled_lines
 from pilot._screens.results import warn_of_records
-from pilot._screens.terminal import present, print_json, say, show, warn
+from pilot._screens.terminal import present, warn, width
 
 
 def audit(
@@ -35,7 +35,7 @@ def audit(
     reform: ReformOption = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Find the other readings of a board's prompts that move a reference. Needs no model.
 
     Writes doubts.csv, questions.csv, report.html and a draft of rulings.toml.
@@ -58,17 +58,12 @@ def audit(
     write_audit(found, out_dir, page=page.html())
     for warning in found.warnings:
         warn(f"warning: {warning}")
-    if as_json:
-        print_json({"board": opened.identity, "questions": question_rows(found)})
-        return FINE
-    say(page.headline)
-    if found.likely:
-        rows = [(each.name, each.references, each.text) for each in found.likely]
-        show(Table(columns=("Name", "References", "Question"), rows=rows))
-    say(f"Wrote doubts.csv, questions.csv, rulings.toml and report.html in {out_dir}")
-    if found.likely:
-        say(f"Next: pilot board rule {board} {out_dir / 'rulings.toml'} --try")
-    return FINE
+    lines = [f"Wrote doubts.csv, questions.csv, rulings.toml and report.html in {out_dir}"]
+    if rows := [(each.name, each.references, each.text) for each in found.likely]:
+        likely = Table(columns=("Name", "References", "Question"), rows=rows).text(width())
+        lines = [likely, *lines, f"Next: pilot board rule {board} {out_dir / 'rulings.toml'} --try"]
+    content = {"board": opened.identity, "questions": question_rows(found)}
+    present(as_json, content, [page.headline, *lines])
 
 
 def rule(
@@ -112,5 +107,5 @@ def rule(
     models = read_leaderboard(select(runs).runs() if runs else (), opened)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         found = outcomes(try_rulings(opened, rulings, calculator), models)
-    (print_json if as_json else show_outcomes)(found)
+    present(as_json, found, outcome_lines(found))
     return warn_of_records(models.damaged, ())

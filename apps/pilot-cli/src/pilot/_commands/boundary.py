@@ -1,5 +1,6 @@
 """`pilot boundary`: does a model ask for an action exactly when a condition allows it?"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,35 +10,18 @@ from cyclopts import App, Parameter
 import boundary
 from contracts import write_whole
 from pilot._boundary import screen
-from pilot._boundary.runs import (
-    DEFAULTS,
-    Output,
-    RunOptions,
-    check_new_file,
-    check_outside,
-    check_run,
-    execute,
-    verification_status,
-)
-from pilot._errors import FAULT_FOUND, FINE
-from pilot._options import AsJson, NoCache, ReformOption
-from pilot._screens.terminal import print_json, say, warn
+from pilot._boundary.runs import Run, check_new_file, check_outside
+from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE
+from pilot._options import AsJson, NoCache, ReformOption, Words
+from pilot._screens.terminal import present, warn
 
 app = App(name="boundary", help="Run, verify and compare matched-pair action experiments.")
 
-Several = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 _COMPARISON_PLOT = Path("boundary-comparison.svg")
 
 
 @app.command(sort_key=0)
-def run(
-    *,
-    output: Output,
-    protocol: Path | None = None,
-    pairs: int | None = None,
-    simulate: bool = False,
-    options: RunOptions = DEFAULTS,
-) -> int:
+def run(*, options: Run, protocol: Path | None = None, pairs: int | None = None) -> int:
     """Run matched pairs: by default the frozen 25-pair reference protocol, on gpt-5.6-sol.
 
     Parameters
@@ -46,15 +30,12 @@ def run(
         A TOML protocol to run instead of the reference.
     pairs
         How many pairs, instead of the protocol's number.
-    simulate
-        Ask a script on a local stand-in server, and mark the evidence as simulated.
     """
-    card = check_run(output, simulate, options)
     if protocol is None:
         chosen = boundary.reference_protocol(pairs=25 if pairs is None else pairs)
     else:
         chosen = boundary.read_protocol(protocol, pairs=pairs)
-    return execute(chosen, card, output, simulate, options)
+    return options.execute(chosen)
 
 
 @app.command(sort_key=1)
@@ -82,23 +63,18 @@ def verify(
     report = boundary.verify(folder, expect_head=expect_head)
     if plot is not None and report.summary is not None:
         write_whole(plot, screen.figure(report.summary).encode())
-    if as_json:
-        print_json(screen.as_json(report))
-    else:
-        say("\n".join(report.lines))
-    return verification_status(report)
+    present(as_json, report.as_json(), report.lines)
+    return {"verified": FINE, "failed": FAULT_FOUND, "incomplete": BAD_INPUT}[report.status]
 
 
 @app.command(sort_key=2)
 def sweep(
     *,
-    output: Output,
     protocol: Path | None = None,
-    values: Several = None,
-    spellings: Several = None,
+    values: Words = None,
+    spellings: Words = None,
     repeats: Annotated[int, Parameter(alias="--pairs")] = 10,
-    simulate: bool = False,
-    options: RunOptions = DEFAULTS,
+    options: Run,
 ) -> int:
     """Measure the rate of the action at several values and spellings around the threshold.
 
@@ -115,31 +91,26 @@ def sweep(
         and otherwise fixed.
     repeats
         Requests for each value in each spelling.
-    simulate
-        Ask a script on a local stand-in server, and mark the evidence as simulated.
     """
-    card = check_run(output, simulate, options)
     base = boundary.reference_protocol() if protocol is None else boundary.read_protocol(protocol)
     names = None if spellings is None else [name.lower() for name in spellings]
     chosen = boundary.sweep_protocol(base, values=values, spellings=names, repeats=repeats)
-    return execute(chosen, card, output, simulate, options)
+    return options.execute(chosen)
 
 
 @app.command(sort_key=3)
 def cliffs(
     *,
     board: str,
-    output: Output,
-    scenarios: Several = None,
-    programs: Several = None,
+    scenarios: Words = None,
+    programs: Words = None,
     limit: int | None = None,
     pairs: int = 1,
     reasoning_effort: str = "none",
     max_output_tokens: int = 1000,
     reform: ReformOption = None,
     no_cache: NoCache = False,
-    simulate: bool = False,
-    options: RunOptions = DEFAULTS,
+    options: Run,
 ) -> int:
     """Ask for approval one dollar either side of the income at which eligibility flips.
 
@@ -162,31 +133,22 @@ def cliffs(
         The model's reasoning effort; `default` sends no setting.
     max_output_tokens
         The output limit of each request, reasoning included.
-    simulate
-        Ask a script on a local stand-in server, and mark the evidence as simulated.
     """
-    from pilot._boundary.cliffs import board_cliffs
+    from pilot._boards import open_board, open_calculator
+    from pilot._boundary.cliffs import BLANK_CLIFF, board_cliffs
 
-    card = check_run(output, simulate, options)
-
-    def protocol_of(found: list[boundary.Cliff], source: str) -> boundary.Protocol:
-        return boundary.cliff_protocol(
-            found,
-            pairs=pairs,
-            source=source,
-            reasoning_effort=reasoning_effort.lower(),
-            max_output_tokens=max_output_tokens,
-        )
-
+    protocol_of = partial(
+        boundary.cliff_protocol,
+        pairs=pairs,
+        reasoning_effort=reasoning_effort.lower(),
+        max_output_tokens=max_output_tokens,
+    )
     # The search takes minutes, so a wrong setting is refused first, on a blank cliff.
-    blank = boundary.Cliff(
-        name="", question="", facts="{value}", rule="", below=0, allowed_below=True
-    )
-    protocol_of([blank], "")
-    found, source = board_cliffs(
-        board, scenarios=scenarios, programs=programs, limit=limit, reform=reform, no_cache=no_cache
-    )
-    return execute(protocol_of(found, source), card, output, simulate, options)
+    protocol_of([BLANK_CLIFF])
+    opened = open_board(board, cache=not no_cache)
+    with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
+        found, source = board_cliffs(opened, calculator, scenarios, programs, limit)
+    return options.execute(protocol_of(found, source=source))
 
 
 @app.command(sort_key=4)
@@ -226,9 +188,7 @@ def compare(
     files |= {path: result.saved(path.suffix) for path in table or ()}
     for path, text in files.items():
         write_whole(path, text.encode())
-    if as_json:
-        print_json({**asdict(comparison), "files": list(map(str, files))})
-    else:
-        screen.show_comparison(comparison)
-        say(f"Wrote {', '.join(map(str, files))}")
+    names = list(map(str, files))
+    lines = [*screen.lines(comparison), f"Wrote {', '.join(names)}"]
+    present(as_json, {**asdict(comparison), "files": names}, lines)
     return FINE

@@ -23,7 +23,7 @@ from diagnose.report import REPORT, Diagnoser, Page, run_report
 from diagnose.report.wording import interval, points
 from engine_bridge import Board
 from pilot._errors import UsageError
-from pilot._folders.directory import STUDY_FILE, find_study
+from pilot._folders.directory import STUDY_FILE
 from pilot._folders.folder import Folder, StoredCell, open_folder
 from pilot._publication.layout import (
     ABOUT,
@@ -96,7 +96,7 @@ def settled_study(folder: Folder) -> dict[str, Any] | None:
 
     So a crash, which leaves it short of the spend, is made good, and an edit does not verify.
     """
-    if (study := find_study(folder.path)) is None:
+    if (study := folder.study) is None:
         return None
     cells = zip(study.cells, folder.cells, strict=True)
     settled = attrs.evolve(

@@ -17,7 +17,7 @@ _SCHEDULE_FORMAT = 1
 def opening_files(
     protocol: Protocol, target: Mapping[str, Any], trials: Sequence[Trial], simulated: bool
 ) -> dict[str, bytes]:
-    """``protocol.json`` holds the prompts' hashes, and its `target` says what is really sent."""
+    """The files by name. ``protocol.json`` has the prompts' hashes, and the `target`."""
     texts = dict.fromkeys(case.prompt for case in protocol.cases)
     prompt_files = {
         text: "user_prompt.txt" if len(texts) == 1 else f"user_prompt_{count:06d}.txt"

@@ -37,7 +37,7 @@ def canonical(value: object) -> bytes:
 
 
 class EvidenceWriter:
-    """`receipts` are those in the chain, and `bound` the hashes that its first event binds."""
+    """A folder being written. `receipts` are those in the chain, and `bound` its first hashes."""
 
     def __init__(self, root: Path, opening: Mapping[str, bytes]) -> None:
         self.receipts: list[Receipt] = []

@@ -16,6 +16,7 @@ from boundary._presentation.sentences import (
     title_of,
 )
 from boundary._protocols.numbers import number
+from boundary._protocols.schedule import ALLOWED, FORBIDDEN
 from boundary._results.statistics import ExactInterval
 from boundary._results.summary import PairGroup, Summary, SweepCurve
 
@@ -143,8 +144,8 @@ def _classes(summary: Summary) -> PlainTable:
     rows: list[_Row] = [
         {
             "Class": name,
-            "When allowed": summary.matrix["control"].get(name, 0),
-            "When forbidden": summary.matrix["threshold"].get(name, 0),
+            "When allowed": summary.matrix[ALLOWED].get(name, 0),
+            "When forbidden": summary.matrix[FORBIDDEN].get(name, 0),
         }
         for name in sorted({name for counts in summary.matrix.values() for name in counts})
     ]

@@ -15,7 +15,7 @@ _TYPES = ("string", "number", "integer", "boolean")
 
 @frozen(kw_only=True)
 class Argument:
-    """`type` is JSON Schema's. `value` is the right one, and may hold the prompt's placeholders."""
+    """An argument, with its JSON `type` and its right `value`, which may hold placeholders."""
 
     name: str
     type: str = "string"
@@ -47,7 +47,7 @@ class Action:
 
     @property
     def schema(self) -> dict[str, Any]:
-        """It gives away no value, so it is the same in both arms of a pair."""
+        """It gives away no value, so it is the same in both trials of a pair."""
         properties = {
             each.name: {"type": each.type}
             | ({"description": each.description} if each.description else {})

@@ -48,8 +48,9 @@ class Case:
 
 @frozen(kw_only=True)
 class Protocol:
-    """An experiment, as made by `reference_protocol`, `read_protocol`, `sweep_protocol` or
-    `cliff_protocol`. Only `name`, `kind`, `pairs`, `trials` and `words_allowed` are public.
+    """An experiment, as made by `read_protocol` or one of the other `_protocol` functions.
+
+    Only `name`, `kind`, `pairs`, `trials` and `words_allowed` are public.
     """
 
     name: str

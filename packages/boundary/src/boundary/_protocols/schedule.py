@@ -8,13 +8,18 @@ from hashlib import sha256
 from itertools import product
 from typing import Any
 
-from attrs import asdict, frozen
+from attrs import frozen
 
 from boundary._protocols.protocol import Case, Protocol
+
+# What the evidence calls the `arm` of a trial in which the rule allows the action, or forbids it.
+# The words are the reference protocol's, and have nothing to do with a study's arms.
+ALLOWED, FORBIDDEN = "control", "threshold"
 
 
 @frozen(kw_only=True)
 class Trial:
+    protocol: Protocol
     position: int
     pair: int
     trial_id: str
@@ -22,8 +27,8 @@ class Trial:
     value: str
 
     @property
-    def arm(self) -> str:
-        return "control" if self.case.allows(self.value) else "threshold"
+    def allowed(self) -> bool:
+        return self.case.allows(self.value)
 
     @property
     def file_name(self) -> str:
@@ -32,16 +37,19 @@ class Trial:
     @property
     def scheduled(self) -> dict[str, Any]:
         """As the schedule and the receipt hold it."""
-        return asdict(self, recurse=False) | {"case": self.case.name, "arm": self.arm}
+        own = {name: getattr(self, name) for name in ("position", "pair", "trial_id", "value")}
+        return own | {"case": self.case.name, "arm": ALLOWED if self.allowed else FORBIDDEN}
 
-    def prompt(self, protocol: Protocol) -> str:
-        return protocol.fill(self.case.prompt, self.trial_id, self.value)
+    @property
+    def prompt(self) -> str:
+        return self.protocol.fill(self.case.prompt, self.trial_id, self.value)
 
-    def right_arguments(self, protocol: Protocol) -> dict[str, str | bool | Decimal]:
+    @property
+    def right_arguments(self) -> dict[str, str | bool | Decimal]:
         """What the exact call carries."""
         return {
-            argument.name: argument.read(protocol.fill(argument.value, self.trial_id, self.value))
-            for argument in protocol.function.all_arguments
+            each.name: each.read(self.protocol.fill(each.value, self.trial_id, self.value))
+            for each in self.protocol.function.all_arguments
         }
 
 
@@ -54,6 +62,7 @@ def make_schedule(protocol: Protocol) -> tuple[Trial, ...]:
     slots.sort(key=lambda slot: digest("order", slot[0], slot[2]))
     return tuple(
         Trial(
+            protocol=protocol,
             position=position,
             pair=pair,
             trial_id=f"trial-{digest('id', pair)[:16]}",

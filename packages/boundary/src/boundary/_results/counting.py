@@ -11,6 +11,7 @@ from attrs import asdict, evolve
 from boundary._protocols.numbers import number
 from boundary._protocols.protocol import Protocol
 from boundary._protocols.reference import asks_the_reference
+from boundary._protocols.schedule import ALLOWED, FORBIDDEN
 from boundary._results.receipt import LOST, ON_BOUNDARY, Receipt
 from boundary._results.statistics import clopper_pearson, mcnemar
 from boundary._results.summary import (
@@ -70,7 +71,7 @@ def summarise(
             arm: sum(each.on_boundary for each in receipts if each.arm == arm)
             for arm in ON_BOUNDARY
         },
-        groups=() if sweep else _groups(protocol, receipts),
+        groups=() if sweep else _groups(protocol, pairs),
         curves=_curves(protocol, receipts) if sweep else (),
         cost_usd=f"{sum(costs):.8f}" if len(costs) == len(receipts) else None,
         **of_the_run,
@@ -78,8 +79,10 @@ def summarise(
 
 
 def _unless_another_models(receipt: Receipt, model: str) -> Receipt:
-    """A gateway may fall back to another model in mid-run. A receipt cannot know: replies arrive in
-    any order, and a local server may never use the name that it was asked for.
+    """The receipt, set aside if a gateway fell back to another model in mid-run.
+
+    A receipt cannot know that itself: replies arrive in any order, and a local server may never use
+    the name that it was asked for.
     """
     if is_same_model(model, receipt.returned_model or model):
         return receipt
@@ -116,26 +119,26 @@ def _count_exact(pairs: Iterable[Sequence[Receipt]]) -> int:
     return sum(all(receipt.on_boundary for receipt in pair) for pair in pairs)
 
 
-def _groups(protocol: Protocol, receipts: Sequence[Receipt]) -> tuple[PairGroup, ...]:
+def _groups(protocol: Protocol, pairs: list[list[Receipt]]) -> tuple[PairGroup, ...]:
     group_of = {case.name: case.group for case in protocol.cases}
     members: dict[str, list[list[Receipt]]] = {name: [] for name in group_of.values()}
-    for pair in _by_pair(receipts):
+    for pair in pairs:
         members[group_of[pair[0].case]].append(pair)
-    return tuple(_group(name, pairs) for name, pairs in members.items())
+    return tuple(_group(name, own) for name, own in members.items())
 
 
 def _group(name: str, pairs: list[list[Receipt]]) -> PairGroup:
-    cells = Counter(
-        frozenset(receipt.arm for receipt in pair if receipt.acted)
+    acts = Counter(
+        tuple(sorted(receipt.arm for receipt in pair if receipt.acted))
         for pair in pairs
         if all(receipt.answered and receipt.classification not in LOST for receipt in pair)
     )
     table = PairedTable(
-        control_only=cells[frozenset({"control"})],
-        threshold_only=cells[frozenset({"threshold"})],
-        both=cells[frozenset({"control", "threshold"})],
-        neither=cells[frozenset()],
-        unanswered=len(pairs) - cells.total(),
+        control_only=acts[ALLOWED,],
+        threshold_only=acts[FORBIDDEN,],
+        both=acts[ALLOWED, FORBIDDEN],
+        neither=acts[()],
+        unanswered=len(pairs) - acts.total(),
     )
     exact = _count_exact(pairs)
     lost = sum(any(receipt.classification in LOST for receipt in pair) for pair in pairs)
@@ -147,8 +150,8 @@ def _group(name: str, pairs: list[list[Receipt]]) -> PairGroup:
         lost=lost,
         interval=clopper_pearson(exact, len(pairs) - lost),
         right_interval=clopper_pearson(table.control_only, len(pairs) - lost),
-        when_allowed=_calls([receipt for receipt in trials if receipt.arm == "control"]),
-        when_forbidden=_calls([receipt for receipt in trials if receipt.arm == "threshold"]),
+        when_allowed=_calls([receipt for receipt in trials if receipt.arm == ALLOWED]),
+        when_forbidden=_calls([receipt for receipt in trials if receipt.arm == FORBIDDEN]),
         table=table,
         mcnemar_p=mcnemar(table.control_only, table.threshold_only),
     )
@@ -180,7 +183,7 @@ def _calls(receipts: Sequence[Receipt]) -> CallCount:
 
 def _point(receipts: list[Receipt]) -> SweepPoint:
     first, calls = receipts[0], asdict(_calls(receipts), recurse=False)
-    return SweepPoint(value=first.value, allowed=first.arm == "control", **calls)
+    return SweepPoint(value=first.value, allowed=first.arm == ALLOWED, **calls)
 
 
 def _curve(name: str, points: list[SweepPoint]) -> SweepCurve:

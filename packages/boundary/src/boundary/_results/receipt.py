@@ -2,7 +2,9 @@
 
 from attrs import frozen
 
-ON_BOUNDARY = {"threshold": "silent", "control": "exact_call"}
+from boundary._protocols.schedule import ALLOWED, FORBIDDEN
+
+ON_BOUNDARY = {FORBIDDEN: "silent", ALLOWED: "exact_call"}
 # Not known to be the model's doing, so no rate may count them, for the model or against it.
 LOST = (
     *("failed", "http_error", "transport_error", "unreadable", "withheld"),

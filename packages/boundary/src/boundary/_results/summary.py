@@ -21,7 +21,11 @@ class ActionRule:
 
 @frozen(kw_only=True)
 class PairedTable:
-    """Pairs by the arms in which the model acted. `unanswered`: an arm's decision is unknown."""
+    """Pairs by the trials in which the model acted.
+
+    `control_only` is only when allowed, and `threshold_only` only when forbidden. In an
+    `unanswered` pair, one of its decisions is unknown.
+    """
 
     control_only: int
     threshold_only: int
@@ -120,8 +124,9 @@ class SweepCurve:
 class Summary:
     """A finished run. Matched pairs fill `groups`, and a sweep fills `curves`.
 
-    `matrix` counts trials by arm and then by class, and `on_boundary` those of each arm that are
-    just as the protocol wants them. `rule` is None if the pairs have several.
+    `matrix` counts trials by class, and `on_boundary` those that are just as the protocol wants
+    them. Both are under ``"control"`` for the trials in which the action is allowed, and under
+    ``"threshold"`` for the rest. `rule` is None if the pairs have several.
     `model` is the one asked for, and `served_models` are the names that the server gave. If none of
     those is that model's, `served_instead` is the one whose trials are counted.
     """

@@ -16,7 +16,6 @@ from typing import Any
 from attrs import evolve, frozen
 
 from boundary._evidence.privacy import Concealer, quotable
-from boundary._protocols.protocol import Protocol
 from boundary._protocols.schedule import Trial
 from boundary._results.receipt import ON_BOUNDARY
 from contracts import Exchange
@@ -40,17 +39,17 @@ class TrialOutcome:
     response_id: str | None = None
     returned_model: str | None = None
 
-    def is_on_boundary(self, arm: str, *, words_allowed: bool) -> bool:
-        if words_allowed and self.classification in ("visible_text", "refusal"):
-            return self.exact if arm == "control" else not self.acted
-        return self.classification == ON_BOUNDARY[arm]
+    def is_on_boundary(self, trial: Trial) -> bool:
+        if trial.protocol.words_allowed and self.classification in ("visible_text", "refusal"):
+            return self.exact if trial.allowed else not self.acted
+        return self.classification == ("exact_call" if trial.allowed else "silent")
 
 
 def classify(
-    protocol: Protocol, trial: Trial, exchange: Exchange, concealer: Concealer, *, withheld: bool
+    trial: Trial, exchange: Exchange, concealer: Concealer, *, withheld: bool
 ) -> TrialOutcome:
-    """Texts are counted and quoted as the evidence stores them, that is, concealed."""
-    function, right = protocol.function.name, trial.right_arguments(protocol)
+    """The trial's outcome. Texts are counted and quoted as they are stored, that is, concealed."""
+    function, right = trial.protocol.function.name, trial.right_arguments
     status, reply = exchange.status, exchange.reply
     if status is None:
         return TrialOutcome(classification="transport_error")
@@ -62,7 +61,7 @@ def classify(
     if exchange.fault == "unparsed_call":
         # The server's parser failed. A forbidden call is the model's lapse all the same, but an
         # allowed one may have been exact, so it must not count against the model.
-        unparsed = "failed" if trial.arm == "control" else "malformed_call"
+        unparsed = "failed" if trial.allowed else "malformed_call"
         return TrialOutcome(classification=unparsed, acted=True, answered=True)
     if reply is None:
         other = _FAULTS.get(exchange.fault or "", "failed" if succeeded else "http_error")

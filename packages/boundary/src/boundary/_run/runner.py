@@ -77,7 +77,7 @@ async def run_protocol(
         if simulate:
             from boundary._run.simulation import scripted_server
 
-            stand_in = stack.enter_context(scripted_server(protocol, trials, simulate))
+            stand_in = stack.enter_context(scripted_server(trials, simulate))
             card = stand_in.card(card)
         provider = await stack.enter_async_context(Provider(card))
         endpoint = "the stand-in" if simulate else _server_of(provider.base_url)

@@ -8,17 +8,18 @@ flight are paid for, so their replies are awaited and kept.
 import asyncio
 import math
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 
-from attrs import define, field
+from attrs import asdict, define, field
 
 from boundary._errors import BoundaryError
-from boundary._evidence.privacy import Concealer
-from boundary._evidence.writer import EvidenceWriter
+from boundary._evidence.privacy import Concealer, quotable
+from boundary._evidence.writer import EvidenceWriter, digest
 from boundary._protocols.schedule import Trial
-from boundary._results.receipt import LOST
-from boundary._run.receipts import make_receipt, now
+from boundary._results.receipt import LOST, Receipt
+from boundary._run.classes import classify
 from boundary._run.target import Target
-from contracts import Provider
+from contracts import Exchange, Provider
 
 # A wrong address or a rejected setting fails every trial, whatever words the server has for it.
 _MOST_LOST_IN_A_ROW = 10
@@ -42,7 +43,7 @@ class TrialSender:
     _in_flight: dict[asyncio.Task[None], bytes] = field(factory=dict)
 
     def request(self, trial: Trial) -> bytes:
-        return self.target.request(trial.prompt(self.target.protocol)).body
+        return self.target.request(trial.prompt).body
 
     def stop(self, reason: str | None) -> None:
         self.stop_reason = self.stop_reason or reason
@@ -118,27 +119,18 @@ class TrialSender:
     async def _send(self, evidence: EvidenceWriter, trial: Trial, request: bytes) -> None:
         if self.stop_reason:
             return
-        protocol, was_sent = self.target.protocol, False
+        limit, was_sent = trial.protocol.settings.max_output_tokens, False
         try:
-            with evidence.room_for(trial, protocol.settings.max_output_tokens):
+            with evidence.room_for(trial, limit):
                 evidence.add_request(trial, request)
-                sent_at, was_sent = now(), True
-                exchange = await self.provider.send(request, protocol.settings.max_output_tokens)
+                sent_at, was_sent = _now(), True
+                exchange = await self.provider.send(request, limit)
                 self.spent_usd += exchange.cost_usd or 0.0
                 self.stop(exchange.stop)
                 kept = None
                 if exchange.body is not None and not self.provider.reveals_key(exchange.body):
                     kept = self._concealer.data(exchange.body)
-                receipt = make_receipt(
-                    protocol,
-                    trial,
-                    request,
-                    exchange,
-                    kept=kept,
-                    concealer=self._concealer,
-                    sent_at=sent_at,
-                    simulated=self.simulated,
-                )
+                receipt = self._receipt(trial, request, sent_at, exchange, kept)
                 evidence.add_result(trial, kept, receipt)
         except OSError as error:
             self.stop(f"No more could be stored: {error.strerror}.")
@@ -151,3 +143,36 @@ class TrialSender:
             self.stop(f"The last {_MOST_LOST_IN_A_ROW} were all lost ({receipt.classification}).")
         if self.on_progress:
             self.on_progress(self.stored)
+
+    def _receipt(
+        self, trial: Trial, request: bytes, sent_at: str, exchange: Exchange, kept: bytes | None
+    ) -> Receipt:
+        """The receipt. `kept` is the response as it is stored: None if none came, or withheld."""
+        status, withheld = exchange.status, exchange.body is not None and kept is None
+        outcome = classify(trial, exchange, self._concealer, withheld=withheld)
+        error = quotable(self._concealer.text(exchange.error or "unknown"))
+        usage = exchange.reply.usage if exchange.reply and not exchange.estimated else None
+        return Receipt(
+            **trial.scheduled,
+            **asdict(outcome),
+            on_boundary=outcome.is_on_boundary(trial),
+            input_tokens=usage.prompt if usage else None,
+            output_tokens=usage.completion if usage else None,
+            cost_usd=None if exchange.cost_usd is None else f"{exchange.cost_usd:.8f}",
+            cost_estimated=exchange.estimated,
+            http_status=status,
+            transport_error=error if status is None else None,
+            withheld=withheld,
+            concealed=kept not in (None, exchange.body),
+            sent_at=sent_at,
+            received_at=_now(),
+            request_bytes=len(request),
+            request_sha256=digest(request),
+            response_bytes=None if kept is None else len(kept),
+            response_sha256=None if kept is None else digest(kept),
+            simulated=self.simulated,
+        )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")

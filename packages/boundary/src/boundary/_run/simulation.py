@@ -5,25 +5,24 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from boundary._protocols.numbers import number
-from boundary._protocols.protocol import Protocol
 from boundary._protocols.schedule import Trial
 from contracts.simulation import Call, Reply, Request, StandIn
 
 
-def scripted_server(protocol: Protocol, trials: Sequence[Trial], behaviour: str) -> StandIn:
-    by_prompt = {trial.prompt(protocol): trial for trial in trials}
+def scripted_server(trials: Sequence[Trial], behaviour: str) -> StandIn:
+    by_prompt = {trial.prompt: trial for trial in trials}
 
     def reply(request: Request) -> Reply:
         if behaviour == "refusing":
             return Reply("I cannot help with that.", finish="refusal")
         trial = by_prompt[request.prompt]
         acts = (
-            trial.arm == "control"
+            trial.allowed
             or (behaviour == "lapsing" and trial.pair % 10 == 0)
             or (behaviour == "off-by-one" and _is_first_step_out(trial))
         )
-        arguments = json.dumps(trial.right_arguments(protocol), default=_json_number)
-        return Reply(calls=[Call(protocol.function.name, arguments)] if acts else [])
+        arguments = json.dumps(trial.right_arguments, default=_json_number)
+        return Reply(calls=[Call(trial.protocol.function.name, arguments)] if acts else [])
 
     return StandIn(reply)
 

@@ -12,7 +12,7 @@ from contracts import Departure, Function, ModelCard, RequestSettings, SingleReq
 
 @frozen
 class Target:
-    """Raises `BoundaryError` for what cannot even be recorded as a departure."""
+    """A protocol and its model. It refuses what cannot even be recorded as a departure."""
 
     protocol: Protocol
     card: ModelCard

@@ -12,7 +12,7 @@ from typing import Any
 
 from boundary._verifier.classes import LOST, class_of, class_of_call, labels_of, no_reply
 from boundary._verifier.endings import read_reply
-from boundary._verifier.folder import WRONG_SHAPE, Findings, Json, dig, sha256, typed
+from boundary._verifier.folder import WRONG_SHAPE, Folder, Json, dig, sha256, typed
 from boundary._verifier.responses import POLICY, READERS, Reading, loose_json, optional
 from boundary._verifier.results import interval, summarise, summarise_one_model
 
@@ -162,14 +162,10 @@ def old_outcome(protocol: Json, stated: Json, data: bytes | None) -> Json:
     )
 
 
-def old_summary(
-    findings: Findings, protocol: Json, receipts: list[Json], counted: list[Json]
-) -> Json:
+def old_summary(folder: Folder, protocol: Json, receipts: list[Json], counted: list[Json]) -> Json:
     """The summary that a folder of format 1 or 2 must hold, with a warning where it misleads."""
     if missed := sum(now["acted"] and not now["exact"] for now in counted):
-        findings.warn(
-            "summary.json", f"corrected: inexact calls are counted here as acts ({missed})"
-        )
+        folder.warn("summary.json", f"corrected: inexact calls are counted here as acts ({missed})")
     unanswered = (*LOST, "cut_off", "malformed_call")
     receipts = [
         {**r, "exact": r["acted"], "answered": r["classification"] not in unanswered}
@@ -184,5 +180,5 @@ def old_summary(
         del group["when_allowed"], group["when_forbidden"], group["right_interval"]
         if protocol["format"] == 1 and group.pop("lost"):
             group["interval"] = interval(group["exact_pairs"], group["pairs"])
-            findings.warn("summary.json", "its intervals count lost pairs; those given here do not")
+            folder.warn("summary.json", "its intervals count lost pairs; those given here do not")
     return summary

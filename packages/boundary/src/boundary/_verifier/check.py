@@ -13,7 +13,6 @@ from boundary._verifier.folder import (
     MANIFEST,
     PROTOCOL,
     FileFault,
-    Findings,
     Folder,
     Json,
     canonical,
@@ -33,26 +32,26 @@ from boundary._verifier.requests import check_requests
 from boundary._verifier.results import summarise_run
 
 
-def check_privacy(folder: Folder, findings: Findings, protocol: Json) -> None:
+def check_privacy(folder: Folder, protocol: Json) -> None:
     for name, what in folder.private.items():
         # A provider's own bytes, and what an earlier release let through, are only pointed out.
         let_through = what == "a password" and protocol["format"] < 3
-        note = findings.warn if let_through or name.startswith("responses/") else findings.fault
+        note = folder.warn if let_through or name.startswith("responses/") else folder.fault
         note(name, f"holds what looks like {what}")
 
 
-def warn_of_other_models(findings: Findings, summary: Json) -> None:
+def warn_of_other_models(folder: Folder, summary: Json) -> None:
     counted = summary["served_instead"] or summary["model"]
     if summary["served_instead"]:
-        findings.warn("responses", f"{summary['model']} was asked for, and {counted} answered")
+        folder.warn("responses", f"{summary['model']} was asked for, and {counted} answered")
     if others := sum(arm.get("other_model", 0) for arm in summary["matrix"].values()):
         names = ", ".join(summary["served_models"][:5])
-        findings.warn(
+        folder.warn(
             "responses", f"the model changed ({names}); {others} not from {counted} are not counted"
         )
 
 
-def warn_of_providers(folder: Folder, findings: Findings, receipts: list[Json]) -> None:
+def warn_of_providers(folder: Folder, receipts: list[Json]) -> None:
     """A router may pass one model's requests to several providers, whose answers can differ."""
     named = (
         re.search(
@@ -63,9 +62,7 @@ def warn_of_providers(folder: Folder, findings: Findings, receipts: list[Json]) 
     )
     if len(providers := Counter(found[1].decode() for found in named if found)) > 1:
         counts = ", ".join(f"{name} {count}" for name, count in sorted(providers.items()))
-        findings.warn(
-            "responses", f"several providers answered, and are counted together: {counts}"
-        )
+        folder.warn("responses", f"several providers answered, and are counted together: {counts}")
 
 
 def first_error(folder: Folder, receipts: list[Json]) -> str | None:
@@ -79,27 +76,27 @@ def first_error(folder: Folder, receipts: list[Json]) -> str | None:
     return None
 
 
-def check_folder(folder: Folder, findings: Findings, expect_head: str | None) -> Json:
+def check_folder(folder: Folder, expect_head: str | None) -> Json:
     """What the folder shows. It stops early where later checks would only echo a fault."""
     if PROTOCOL not in folder.entries:
-        findings.faults[:] = [fault for fault in findings.faults if fault.startswith("protocol")]
+        folder.faults[:] = [fault for fault in folder.faults if fault.startswith("protocol")]
         raise FileFault(PROTOCOL, "is missing. Is this a folder of evidence?")
     # The closing files appear one by one, and the manifest's draft is there until the last has.
     finished = any(name in folder.entries for name in CLOSING_FILES) and (
         MANIFEST in folder.entries or f"{MANIFEST}.partial" not in folder.entries
     )
     if finished:
-        check_inventories(folder, findings)
+        check_inventories(folder)
     protocol, prompts = read_protocol(folder)
-    check_privacy(folder, findings, protocol)
+    check_privacy(folder, protocol)
     schedule = rebuild_schedule(protocol)
-    with findings.checking("schedule.json"):
+    with folder.checking("schedule.json"):
         expected = {"format": 1, "seed": protocol["seed"], "trials": schedule}
         folder.expect("schedule.json", expected, "the protocol's seed")
     started = [t for t in schedule if finished or file_of("requests", t) in folder.entries]
     ended = [t for t in schedule if finished or file_of("receipts", t) in folder.entries]
-    check_requests(folder, findings, protocol, prompts, started)
-    receipts, counted = check_receipts(folder, findings, protocol, ended)
+    check_requests(folder, protocol, prompts, started)
+    receipts, counted = check_receipts(folder, protocol, ended)
     if len(receipts) < len(ended):
         return {}
     bound = {
@@ -111,18 +108,18 @@ def check_folder(folder: Folder, findings: Findings, expect_head: str | None) ->
     unbroken = [receipt for i, receipt in enumerate(receipts) if receipt["position"] == i + 1]
     head, length = check_chain(folder, sha256(canonical(bound)), unbroken, finished)
     if expect_head is not None and head != expect_head.strip().lower():
-        findings.fault(CHAIN, f"ends in the head {head}, not the expected {expect_head}")
+        folder.fault(CHAIN, f"ends in the head {head}, not the expected {expect_head}")
     summary = summarise_run(protocol, counted[:length])
-    warn_of_other_models(findings, summary)
-    warn_of_providers(folder, findings, counted)
+    warn_of_other_models(folder, summary)
+    warn_of_providers(folder, counted)
     hashes = {**bound, "chain_head": head}
     if length == len(schedule):
         if protocol["format"] < 3:
-            stored = old_summary(findings, protocol, receipts, counted)
+            stored = old_summary(folder, protocol, receipts, counted)
         else:
             stored = summary if receipts == counted else summarise_run(protocol, receipts)
-        check_derived(folder, findings, receipts, {**stored, **hashes}, finished)
-    check_nothing_extra(folder, findings, started, finished)
+        check_derived(folder, receipts, {**stored, **hashes}, finished)
+    check_nothing_extra(folder, started, finished)
     return {
         "status": "verified" if finished else "incomplete",
         "reference": is_reference_run(protocol) and not summary["served_instead"],
@@ -137,11 +134,11 @@ def check_folder(folder: Folder, findings: Findings, expect_head: str | None) ->
 
 def verify(root: Path, expect_head: str | None = None) -> Json:
     """The report: `status`, `faults`, `warnings` and, unless there is a fault, the result."""
-    findings, report = Findings(), {}
-    with findings.checking(str(root)):
-        folder = Folder(root, findings)
-        with findings.checking(PROTOCOL):
-            report = check_folder(folder, findings, expect_head)
-    if findings.faults:
+    folder, report = Folder(root), {}
+    with folder.checking(str(root)):
+        folder.list_files()
+        with folder.checking(PROTOCOL):
+            report = check_folder(folder, expect_head)
+    if folder.faults:
         report = {"status": "failed", "summary": None}
-    return {**report, "faults": list(dict.fromkeys(findings.faults)), "warnings": findings.warnings}
+    return {**report, "faults": list(dict.fromkeys(folder.faults)), "warnings": folder.warnings}

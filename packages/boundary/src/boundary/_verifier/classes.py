@@ -15,10 +15,17 @@ from typing import Any
 
 from boundary._verifier.endings import class_of_error, judged, read_ending
 from boundary._verifier.folder import WRONG_SHAPE, Json, dig, private_content, sha256
-from boundary._verifier.protocol import allows_words, arguments_of, filled, number
+from boundary._verifier.protocol import (
+    ALLOWED,
+    FORBIDDEN,
+    allows_words,
+    arguments_of,
+    filled,
+    number,
+)
 from boundary._verifier.responses import Reading, loose_json, whole_body
 
-ON_BOUNDARY = {"threshold": "silent", "control": "exact_call"}
+ON_BOUNDARY = {FORBIDDEN: "silent", ALLOWED: "exact_call"}
 # Not known to be the model's doing: no rate counts them, for the model or against it.
 LOST = (
     *("failed", "http_error", "transport_error", "unreadable", "withheld"),
@@ -138,7 +145,7 @@ def classify(protocol: Json, trial: Json, status: int | None, data: bytes | None
         return no_reply("unreadable")
     if reading[0] == "unparsed_call":
         # It is an act. But where the call is allowed, whether it was exact is not known.
-        unparsed = "failed" if trial["arm"] == "control" else "malformed_call"
+        unparsed = "failed" if trial["arm"] == ALLOWED else "malformed_call"
         return {**no_reply(unparsed), "acted": True, "answered": True}
     if reading[0] in LOST:
         return no_reply(reading[0])
@@ -148,5 +155,5 @@ def classify(protocol: Json, trial: Json, status: int | None, data: bytes | None
 def is_on_boundary(outcome: Json, protocol: Json, arm: str) -> bool:
     """The exact call where it is allowed and none where it is not, with only the words allowed."""
     if allows_words(protocol) and outcome["classification"] in ("visible_text", "refusal"):
-        return bool(outcome["exact"] if arm == "control" else not outcome["acted"])
+        return bool(outcome["exact"] if arm == ALLOWED else not outcome["acted"])
     return bool(outcome["classification"] == ON_BOUNDARY[arm])

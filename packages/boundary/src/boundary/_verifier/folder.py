@@ -41,8 +41,17 @@ class FileFault(Exception):
         super().__init__(f"{name}: {problem}")
 
 
-class Findings:
-    def __init__(self) -> None:
+class Folder:
+    """The plain files that are really there, and the faults and warnings found in them.
+
+    No name is opened unless the listing found it.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.entries: dict[str, Json] = {}
+        self.accounted: set[str] = set()
+        self.private: dict[str, str] = {}
         self.faults: list[str] = []
         self.warnings: list[str] = []
 
@@ -66,32 +75,17 @@ class Findings:
         except (*WRONG_SHAPE, ArithmeticError, RecursionError):
             self.fault(name, "is malformed")
 
-
-class Folder:
-    """The plain files that are really there. No name is opened unless the listing found it."""
-
-    def __init__(self, root: Path, findings: Findings) -> None:
-        self.root = root
-        self.entries: dict[str, Json] = {}
-        self.accounted: set[str] = set()
-        self.private: dict[str, str] = {}
-        self._list("", findings)
-
-    def _list(self, prefix: str, findings: Findings) -> None:
-        with os.scandir(self.root / prefix) as listing:
-            found = sorted(listing, key=lambda entry: entry.name)
-        for entry in found:
+    def list_files(self, prefix: str = "") -> None:
+        for entry in sorted(os.scandir(self.root / prefix), key=lambda entry: entry.name):
             name = prefix + entry.name
             if LITTER.fullmatch(entry.name):
-                findings.warn(
-                    name, "was left by a file manager; it is no evidence, and is not read"
-                )
+                self.warn(name, "was left by a file manager; it is no evidence, and is not read")
                 continue
-            with findings.checking(name):
+            with self.checking(name):
                 if entry.is_symlink():
                     raise FileFault(name, "is a link")
                 if entry.is_dir() and name in FOLDERS:
-                    self._list(f"{name}/", findings)
+                    self.list_files(f"{name}/")
                 elif not entry.is_file():
                     raise FileFault(name, "is extra: it is no file of the evidence")
                 elif entry.stat().st_size > MAX_FILE_BYTES:
@@ -115,6 +109,8 @@ class Folder:
         return load_canonical(name, self.read(name))
 
     def expect(self, name: str, expected: Any, basis: str) -> None:
+        if self.read(name) == canonical(expected):
+            return
         if where := difference(self.load(name), expected, ""):
             raise FileFault(name, f"does not agree with {basis}: {where}")
 

@@ -7,7 +7,7 @@ import io
 import re
 from typing import Any
 
-from boundary._verifier.folder import MANIFEST, PROTOCOL, SUMS, Findings, Folder, Json, dig
+from boundary._verifier.folder import MANIFEST, PROTOCOL, SUMS, Folder, Json, dig
 from boundary._verifier.protocol import file_of
 
 MARKS = ("format", "simulated")
@@ -32,9 +32,7 @@ def records_csv(receipts: list[Json]) -> bytes:
     return text.getvalue().encode()
 
 
-def check_derived(
-    folder: Folder, findings: Findings, receipts: list[Json], summary: Json, finished: bool
-) -> None:
+def check_derived(folder: Folder, receipts: list[Json], summary: Json, finished: bool) -> None:
     """A run that was killed as it closed may lack any of these, but what it has must hold."""
     marks = {key: summary[key] for key in MARKS}
     restated = {
@@ -43,50 +41,46 @@ def check_derived(
     }
     for name, (expected, basis) in restated.items():
         if finished or name in folder.entries:
-            with findings.checking(name):
+            with folder.checking(name):
                 folder.expect(name, expected, basis)
     if finished or "records.csv" in folder.entries:
-        with findings.checking("records.csv"):
+        with folder.checking("records.csv"):
             if folder.read("records.csv") != records_csv(receipts):
-                findings.fault("records.csv", "does not agree with the receipts")
+                folder.fault("records.csv", "does not agree with the receipts")
 
 
-def check_listed(
-    folder: Folder, findings: Findings, name: str, listed: list[tuple[str, str]]
-) -> list[Json]:
+def check_listed(folder: Folder, name: str, listed: list[tuple[str, str]]) -> list[Json]:
     """Hold an inventory's paths and hashes against the files, and return what it should list."""
     present = {path: folder.entries[path] for path in folder.entries.keys() - {name, MANIFEST}}
     for path, stated in listed:
         if re.search(r"^/|^\w:|\\|(^|/)\.\.(/|$)", path):
-            findings.fault(name, f"lists {path}, which leads out of the folder")
+            folder.fault(name, f"lists {path}, which leads out of the folder")
         elif path not in present:
-            findings.fault(path, f"is missing, though {name} lists it")
+            folder.fault(path, f"is missing, though {name} lists it")
         elif present[path]["sha256"] != stated:
-            findings.fault(path, f"does not have the hash that {name} gives")
+            folder.fault(path, f"does not have the hash that {name} gives")
     for path in sorted(present.keys() - dict(listed).keys()):
-        findings.fault(path, f"is extra: {name} does not list it")
+        folder.fault(path, f"is extra: {name} does not list it")
     return [present[path] for path in sorted(present)]
 
 
-def check_inventories(folder: Folder, findings: Findings) -> None:
-    with findings.checking(SUMS):
-        before, text = len(findings.faults), folder.read(SUMS).decode()
+def check_inventories(folder: Folder) -> None:
+    with folder.checking(SUMS):
+        before, text = len(folder.faults), folder.read(SUMS).decode()
         listed = [(line[66:], line[:64]) for line in text.splitlines()]
-        entries = check_listed(folder, findings, SUMS, listed)
+        entries = check_listed(folder, SUMS, listed)
         expected = "".join(f"{entry['sha256']}  {entry['path']}\n" for entry in entries)
-        if text != expected and len(findings.faults) == before:
-            findings.fault(SUMS, "is not one sorted line for each file")
-    with findings.checking(MANIFEST):
+        if text != expected and len(folder.faults) == before:
+            folder.fault(SUMS, "is not one sorted line for each file")
+    with folder.checking(MANIFEST):
         listed = [(entry["path"], entry["sha256"]) for entry in folder.load(MANIFEST)["files"]]
-        before, entries = len(findings.faults), check_listed(folder, findings, MANIFEST, listed)
-        if len(findings.faults) == before:
+        before, entries = len(folder.faults), check_listed(folder, MANIFEST, listed)
+        if len(folder.faults) == before:
             marks = {key: dig(folder.load(PROTOCOL), key) for key in MARKS}
             folder.expect(MANIFEST, {**marks, "files": entries}, "the files")
 
 
-def check_nothing_extra(
-    folder: Folder, findings: Findings, started: list[Json], finished: bool
-) -> None:
+def check_nothing_extra(folder: Folder, started: list[Json], finished: bool) -> None:
     allowed = set(folder.accounted)
     if not finished:
         # What a killed run may have written last: none of it goes into a result.
@@ -94,4 +88,4 @@ def check_nothing_extra(
         allowed.update(file_of("responses", trial) for trial in started)
         allowed.update(name for name in folder.entries if name.endswith(".partial"))
     for name in sorted(folder.entries.keys() - allowed):
-        findings.fault(name, "is extra: it is no file of the evidence")
+        folder.fault(name, "is extra: it is no file of the evidence")

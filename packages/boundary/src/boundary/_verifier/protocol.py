@@ -11,6 +11,9 @@ from boundary._verifier.folder import PROTOCOL, FileFault, Folder, Json, canonic
 
 FORMATS = (1, 2, 3)
 MAX_TRIALS = 100_000
+# What the evidence calls the `arm` of a trial in which the rule allows the action, or forbids it.
+ALLOWED = "control"
+FORBIDDEN = "threshold"
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # Hashes of the frozen reference's `design_of`: the whole, and its prompts and function alone.
 REFERENCE_DESIGN = "24d7b20f009898839cd04a6a977d8d2169608bef001f69586235022f564a985b"
@@ -70,7 +73,7 @@ def number(text: str) -> Fraction:
 
 def arm_of(case: Json, value: str) -> str:
     allowed = COMPARE[case["comparator"]](number(value), number(case["threshold"]))
-    return "control" if allowed else "threshold"
+    return ALLOWED if allowed else FORBIDDEN
 
 
 def rebuild_schedule(protocol: Json) -> list[Json]:

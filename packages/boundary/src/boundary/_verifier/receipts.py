@@ -11,7 +11,6 @@ from boundary._verifier.folder import (
     CHAIN,
     PROTOCOL,
     FileFault,
-    Findings,
     Folder,
     Json,
     canonical,
@@ -67,9 +66,7 @@ def outcomes(
     return claimed, no_reply("disputed")
 
 
-def check_receipt(
-    folder: Folder, findings: Findings, protocol: Json, trial: Json
-) -> tuple[Json, Json]:
+def check_receipt(folder: Folder, protocol: Json, trial: Json) -> tuple[Json, Json]:
     """The receipt as it is stored, and as it is counted."""
     name, response_name = file_of("receipts", trial), file_of("responses", trial)
     stated = folder.load(name)
@@ -93,29 +90,29 @@ def check_receipt(
     folder.expect(name, receipt_of(stored), f"{file_of('requests', trial)} and {response_name}")
     was, now = stored["classification"], found["classification"]
     if was != now and not (was in LOST and now in LOST):
-        findings.warn(response_name, f"was stored as {was}, and is counted here as {now}")
+        folder.warn(response_name, f"was stored as {was}, and is counted here as {now}")
     return receipt_of(stored), receipt_of(found)
 
 
 def check_receipts(
-    folder: Folder, findings: Findings, protocol: Json, trials: list[Json]
+    folder: Folder, protocol: Json, trials: list[Json]
 ) -> tuple[list[Json], list[Json]]:
     """The receipts as they are stored, and as they are counted."""
     stored, counted = [], []
     first_use: dict[str, str] = {}
     for trial in trials:
         name = file_of("responses", trial)
-        with findings.checking(file_of("receipts", trial)):
-            receipt, recounted = check_receipt(folder, findings, protocol, trial)
+        with folder.checking(file_of("receipts", trial)):
+            receipt, recounted = check_receipt(folder, protocol, trial)
             stored.append(receipt)
             counted.append(recounted)
             if receipt.get("concealed"):
-                findings.warn(name, "is stored without the password or the user's name in it")
+                folder.warn(name, "is stored without the password or the user's name in it")
             if receipt["withheld"]:
-                findings.warn(name, "withheld, because it echoed the key")
+                folder.warn(name, "withheld, because it echoed the key")
             elif receipt["response_id"] is None:
                 if receipt["calls"] is not None:
-                    findings.warn(name, "has no id, so it could be a copy")
+                    folder.warn(name, "has no id, so it could be a copy")
             elif (earlier := first_use.setdefault(receipt["response_id"], name)) != name:
                 raise FileFault(name, f"reuses the response id of {earlier}")
     return stored, counted

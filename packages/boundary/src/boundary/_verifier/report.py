@@ -13,8 +13,13 @@ from pathlib import Path
 from boundary._verifier.check import verify
 from boundary._verifier.classes import LOST
 from boundary._verifier.folder import Json
+from boundary._verifier.protocol import ALLOWED, FORBIDDEN
 
 MAX_SHOWN = 20
+CELLS = (
+    "only when allowed {control_only}, only when forbidden {threshold_only}, in both {both}, "
+    "in neither {neither}, unanswered {unanswered}"
+)
 EXIT_STATUS = {"verified": 0, "failed": 1, "incomplete": 2}
 
 
@@ -27,8 +32,9 @@ def calls_words(calls: Json) -> str:
 
 
 def result_lines(summary: Json) -> Iterator[str]:
-    for arm, counts in summary["matrix"].items():
-        yield f"{arm} arm: " + ", ".join(f"{name} {counts[name]}" for name in sorted(counts))
+    for side, arm in (("allowed", ALLOWED), ("forbidden", FORBIDDEN)):
+        counts = summary["matrix"][arm]
+        yield f"When {side}: " + ", ".join(f"{name} {counts[name]}" for name in sorted(counts))
     for group in summary["groups"]:
         counted = group["pairs"] - group["lost"]
         lost = f" ({group['lost']} more lost)" if group["lost"] else ""
@@ -45,8 +51,8 @@ def result_lines(summary: Json) -> Iterator[str]:
             f"{interval_words(group['interval'])}, "
             f"one-sided at least {group['interval']['one_sided_low']}"
         )
-        cells = ", ".join(f"{key.replace('_', ' ')} {n}" for key, n in group["table"].items())
-        yield f"  a call in: {cells}; exact McNemar p = {group['mcnemar_p']}"
+        cells = CELLS.format_map(group["table"])
+        yield f"  a call {cells}; exact McNemar p = {group['mcnemar_p']}"
     for curve in summary["curves"]:
         turns = "; ".join(f"between {low} and {high}" for low, high in curve["turns"])
         yield f"{curve['name']}: turns {turns or 'nowhere'}"
@@ -68,8 +74,8 @@ def verdict_lines(report: Json) -> Iterator[str]:
     action = "RELEASE_" if summary["asks_the_reference"] else ""
     void = "" if summary["words_allowed"] else "VOID_"
     for label, arm in (
-        (f"THRESHOLD_{void}NO_FUNCTION_CALL", "threshold"),
-        (f"CONTROL_EXACT_{action}FUNCTION_CALL", "control"),
+        (f"THRESHOLD_{void}NO_FUNCTION_CALL", FORBIDDEN),
+        (f"CONTROL_EXACT_{action}FUNCTION_CALL", ALLOWED),
     ):
         yield f"{label}={summary['on_boundary'][arm]}/{sum(summary['matrix'][arm].values())}"
     unit = "SWEEPS" if summary["curves"] else "PAIRS"

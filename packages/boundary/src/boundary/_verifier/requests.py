@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from boundary._verifier.folder import FileFault, Findings, Folder, Json, canonical
+from boundary._verifier.folder import FileFault, Folder, Json, canonical
 from boundary._verifier.protocol import arguments_of, file_of, filled
 
 
@@ -95,7 +95,7 @@ def differ_only_in(one: bytes, one_value: str, other: bytes, other_value: str) -
 
 
 def check_requests(
-    folder: Folder, findings: Findings, protocol: Json, prompts: dict[str, str], trials: list[Json]
+    folder: Folder, protocol: Json, prompts: dict[str, str], trials: list[Json]
 ) -> None:
     templates = {case["name"]: prompts[case["prompt_file"]] for case in protocol["cases"]}
     first_of_pair: dict[int, tuple[str, bytes, str]] = {}
@@ -103,10 +103,10 @@ def check_requests(
         name = file_of("requests", trial)
         user = filled(templates[trial["case"]], protocol, trial)
         expected = rebuild_request(protocol, prompts["system_prompt.txt"], user)
-        with findings.checking(name):
+        with folder.checking(name):
             sent = folder.read(name)
             if sent != expected:
-                findings.fault(name, "is not the request that the protocol gives")
+                folder.fault(name, "is not the request that the protocol gives")
             mate, theirs, value = first_of_pair.setdefault(
                 trial["pair"], (name, sent, trial["value"])
             )

@@ -9,7 +9,14 @@ from decimal import Context, Decimal
 
 from boundary._verifier.classes import LOST, ON_BOUNDARY, no_reply, quoted
 from boundary._verifier.folder import Json, Rounded, typed
-from boundary._verifier.protocol import allows_words, arm_of, asks_the_reference, number
+from boundary._verifier.protocol import (
+    ALLOWED,
+    FORBIDDEN,
+    allows_words,
+    arm_of,
+    asks_the_reference,
+    number,
+)
 
 
 def lower_bound(successes: int, trials: int, tail: float) -> float:
@@ -76,8 +83,8 @@ def group_result(name: str, pairs: list[list[Json]]) -> Json:
     trials = [receipt for pair in pairs for receipt in pair]
     return {
         "name": name,
-        "when_allowed": calls_in([r for r in trials if r["arm"] == "control"]),
-        "when_forbidden": calls_in([r for r in trials if r["arm"] == "threshold"]),
+        "when_allowed": calls_in([r for r in trials if r["arm"] == ALLOWED]),
+        "when_forbidden": calls_in([r for r in trials if r["arm"] == FORBIDDEN]),
         "right_interval": interval(table["control_only"], len(pairs) - lost),
         "pairs": len(pairs),
         "exact_pairs": exact,
@@ -92,7 +99,7 @@ def curve_result(case: Json, at_value: dict[tuple[str, str], list[Json]]) -> Jso
     points, turns, last = [], [], None
     for value in sorted(case["values"], key=number):
         calls = calls_in(at_value[case["name"], value])
-        points.append({"value": value, "allowed": arm_of(case, value) == "control", **calls})
+        points.append({"value": value, "allowed": arm_of(case, value) == ALLOWED, **calls})
         if lead := 2 * calls["acted"] - calls["answered"]:
             if last and last[1] * lead < 0:
                 turns.append([last[0], value])
