@@ -9,9 +9,9 @@ from toy_return import FEDERAL, PAYROLL, STATE, family, missed
 
 from diagnose._explanations.path import Path
 from diagnose._explanations.reader import propose
-from diagnose._explanations.reader.chain import Working
-from diagnose._explanations.reader.tokens import Text
+from diagnose._explanations.reader.chain import Arithmetic
 from diagnose._explanations.readings import Case
+from diagnose._explanations.tokens import Text
 
 STANDARD = "standard_deduction"
 SINGLE = family(taxable_interest_income=730)
@@ -24,7 +24,7 @@ WORKING = f"Taxable income = $65,730 - $15,300 standard deduction = $50,430. {TA
 
 
 def chain(text):
-    working = Working(Text(text))
+    working = Arithmetic(Text(text))
     return {link.sign * link.number.value for link in working.chain(working.text.amounts[-1])[1:]}
 
 
@@ -239,7 +239,7 @@ def proposed(text, answer, *steps):
     ]
     path = Path(SimpleNamespace(steps=made, tests=[]), "VA")
     fields = {"model": "m", "scenario_id": "s1", "output": SINGLE.outputs[0], "household": SINGLE}
-    case = Case(**fields, answer=answer, explanation=text, path=path)
+    case = Case(**fields, answer=answer, explanation=text, situation=SINGLE.situation, path=path)
     claims = (claim for reading in propose(case) for claim in reading.claims)
     return {(c.type, c.path or c.step, c.brackets or c.value) for c in claims}
 

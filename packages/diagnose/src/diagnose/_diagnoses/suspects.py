@@ -148,8 +148,7 @@ def _suspect(answers: Sequence[_Answer], misses: Sequence[Miss]) -> SuspectRefer
             or not (each in agreeing or hits(each.value, value, binary=row.binary))
         ]
         reasons["agreement"] = _agreement(agreeing, len(in_arm), value, contrary)
-    # What follows a comma in a parameter's label says which line of its table it is.
-    if tables := {label.partition(",")[0] for m in markings for label in m.conventions.values()}:
+    if tables := {table for marking in markings for table in marking.tables}:
         reasons["convention"] = f"It rests on the board's own value for {joined(sorted(tables))}."
     taken = None if value is None else explaining(doubts, value)
     if taken:

@@ -5,46 +5,27 @@ reader's, and any that were stored or given. Further readers then get the misses
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import attrs
 
 from diagnose._engine_trouble import EngineTrouble
 from diagnose._explanations import reader as built_in
-from diagnose._explanations.checker.changes import Listed
-from diagnose._explanations.checker.checking import Checked, admitted, check
-from diagnose._explanations.findings import Conventions, conventions_of, marking_of
-from diagnose._explanations.marking import Marking, Source
-from diagnose._explanations.path import Path, listed_amounts
-from diagnose._explanations.readings import OWN_READERS, SEARCH, WORKSHEET, Case, Reader, Reading
+from diagnose._explanations.checker.admitting import admit
+from diagnose._explanations.checker.checking import check
+from diagnose._explanations.checker.lines import Line
+from diagnose._explanations.checker.working import Working
+from diagnose._explanations.findings import Findings, worth
+from diagnose._explanations.marking import Marking
+from diagnose._explanations.readings import SEARCH, WORKSHEET, Case, Reader, Reading
 from diagnose._explanations.rounds import Rounds, Work, together
-from diagnose._explanations.search.searching import Slip, rank, search, slips_of, try_slips
+from diagnose._explanations.search.searching import search, try_slips
+from diagnose._explanations.search.slips import usual_slips
 from diagnose._explanations.worksheets import read_worksheet
-from diagnose._protocols import Deriving, Describing, Evaluator
+from diagnose._protocols import Evaluator, Varying
 
 _TRIES = 2
-
-
-@attrs.define(eq=False)
-class _Miss:
-    case: Case
-    slips: Sequence[Slip]
-    conventions: Conventions | None = None
-    #: For each reader's try, the reading that says most; and every reading that was checked.
-    found: list[Checked] = attrs.Factory(list)
-    readings: list[Reading] = attrs.Factory(list)
-    trouble: EngineTrouble | None = None
-
-    @property
-    def best(self) -> Checked:
-        """Of two that say as much, one from outside wins, in whatever order they were checked."""
-        return max(self.found, key=lambda c: (*_worth(c), c.reading.reader not in OWN_READERS))
-
-    @property
-    def is_open(self) -> bool:
-        the_boards = self.conventions and self.conventions.explain(self.case)
-        return not self.trouble and not the_boards and self.best.finding != "reproduced"
 
 
 def explain(
@@ -54,83 +35,34 @@ def explain(
     readers: Sequence[Reader],
 ) -> dict[Case, Marking | EngineTrouble]:
     """A marking for each case; or the trouble that the engine had with it."""
-    if not isinstance(evaluator, Deriving):
+    if not isinstance(evaluator, Varying):
         return {}
-    slips: dict[Path, list[Slip]] = {}
-    for case in cases:
-        if case.path not in slips:
-            slips[case.path] = slips_of(case, _amounts(case, evaluator))
-    misses, rounds = [_Miss(case, slips[case.path]) for case in cases], Rounds(evaluator)
     given = defaultdict(list)
     for reading in readings:
-        given[reading.miss].append(reading)
+        given[reading.miss].append([reading])
+    # They are the same for every model's miss of an output.
+    slips = {p: usual_slips(case, evaluator) for p, case in {c.path: c for c in cases}.items()}
+    found, rounds = {case: Findings(case) for case in cases}, Rounds(evaluator)
 
-    def run(works: Mapping[_Miss, Work[None]]) -> None:
-        ended = rounds.run([(miss.case.household, work) for miss, work in works.items()])
-        for miss, trouble in zip(works, ended, strict=True):
-            miss.trouble = trouble
+    def read(case: Case, *tries: Sequence[Reading]) -> Work[None]:
+        for workings in (yield from together(_try(case, each, slips[case.path]) for each in tries)):
+            found[case].add(workings)
 
-    run({miss: _begin(miss, given[miss.case.reading("", ()).miss]) for miss in misses})
+    def begin(case: Case) -> Work[None]:
+        tries = _own_readings(case), *given[case.reading("", ()).miss]
+        yield from together([found[case].find_conventions(), read(case, *tries)])
+
+    rounds.run({case: begin(case) for case in cases})
     for reader in readers:
         for tries in range(_TRIES):
             asked = {}
-            for miss in misses:
-                own = [each for each in miss.readings if each.reader == reader.name]
-                if miss.is_open and len(own) == tries and may_try(reader.name, own):
-                    asked[miss] = attrs.evolve(miss.case, earlier=own[-1] if own else None)
-            proposed = reader.read(list(asked.values())) if asked else ()
-            new = zip(asked, proposed, strict=True)
-            run({miss: _read(miss, [[reading]]) for miss, reading in new if reading})
-    return {
-        miss.case: miss.trouble
-        or marking_of(miss.best, miss.found, miss.conventions, miss.readings)
-        for miss in misses
-    }
-
-
-def _begin(miss: _Miss, given: Sequence[Reading]) -> Work[None]:
-    case = miss.case
-
-    def with_conventions() -> Work[None]:
-        miss.conventions = yield from conventions_of(case)
-
-    if lines := read_worksheet(case):
-        own = [case.reading(WORKSHEET, lines)]
-    else:
-        own = built_in.propose(case) or [case.reading(SEARCH, ())]
-    yield from together([with_conventions(), _read(miss, [own, *([each] for each in given)])])
-
-
-def _read(miss: _Miss, tries: Sequence[Sequence[Reading]]) -> Work[None]:
-    for found in (yield from together(_try(miss, readings) for readings in tries)):
-        miss.found += found
-        if found[0].reading.reader not in (WORKSHEET, SEARCH):
-            miss.readings.append(found[0].outcome)
-
-
-def _try(miss: _Miss, readings: Sequence[Reading]) -> Work[list[Checked]]:
-    """The best of a reader's alternatives, after the search; then any that tell `follows`."""
-    case = miss.case
-    source: Source = "worksheet" if readings[0].reader == WORKSHEET else "explanation"
-    alternatives = [admitted(case, reading, source) for reading in readings]
-    steps = {line.step for each in alternatives for line in each.working.lines if line.is_figure}
-
-    # An amount will mostly need the slips, which then cost no round of their own.
-    early = () if all(each.working.is_bare for each in alternatives) else miss.slips
-    works: list[Work[Any]] = [try_slips(case, early, steps), *map(check, alternatives)]
-    tried, *_ = yield from together(works)
-    best = max(alternatives, key=lambda each: (not each.is_refused, *_worth(each)))
-    found = best
-    if not best.is_refused and (best.parts or not best.working.is_bare):
-        found = yield from search(best, tried or (yield from try_slips(case, miss.slips, steps)))
-    return [found, *(each for each in alternatives if each is not best and each.follows)]
-
-
-def _worth(checked: Checked) -> tuple[float, ...]:
-    """How much a checked reading says."""
-    is_located = checked.finding == "located"
-    is_guess = checked.chance is not None and not checked.working.is_bare
-    return rank(checked), -round(abs(checked.remainder)) * is_located, not is_guess
+            for case in (c for c in cases if c not in rounds.troubles and found[c].is_open):
+                own = [each for each in found[case].readings if each.reader == reader.name]
+                if len(own) == tries and may_try(reader.name, own):
+                    asked[case] = attrs.evolve(case, earlier=own[-1] if own else None)
+            proposed = zip(asked, reader.read(list(asked.values())) if asked else (), strict=True)
+            rounds.run({case: read(case, [reading]) for case, reading in proposed if reading})
+    return {case: rounds.troubles.get(case) or found[case].marking() for case in cases}
 
 
 def may_try(reader: str, readings: Sequence[Reading]) -> bool:
@@ -139,12 +71,22 @@ def may_try(reader: str, readings: Sequence[Reading]) -> bool:
     return len(own) < _TRIES and ["no_working"] not in own
 
 
-def _amounts(case: Case, evaluator: Deriving) -> Listed:
-    """Those of the listed numbers that are money."""
-    describe = evaluator.variable if isinstance(evaluator, Describing) else None
+def _own_readings(case: Case) -> list[Reading]:
+    if lines := read_worksheet(case):
+        return [case.reading(WORKSHEET, lines)]
+    return built_in.propose(case) or [case.reading(SEARCH, ())]
 
-    def is_money(name: str) -> bool:
-        variable = describe(name) if describe else case.path.steps.get(name)
-        return bool(variable and (variable.unit or "").startswith("currency"))
 
-    return {name: own for name, own in listed_amounts(case.household).items() if is_money(name)}
+def _try(case: Case, readings: Sequence[Reading], slips: Sequence[Line]) -> Work[list[Working]]:
+    """The best of a reader's alternatives, after the search; then any that tell `follows`."""
+    alternatives = [admit(case, reading) for reading in readings]
+    steps = {line.step for each in alternatives for line in each.lines if line.is_figure}
+
+    # An amount will mostly need the slips, which then cost no round of their own.
+    early = () if all(each.is_bare for each in alternatives) else slips
+    works: list[Work[Any]] = [try_slips(case, early, steps), *map(check, alternatives)]
+    tried, *_ = yield from together(works)
+    found = best = max(alternatives, key=lambda each: (not each.is_refused, *worth(each)))
+    if not best.is_refused and (best.parts or not best.is_bare):
+        found = yield from search(best, tried or (yield from try_slips(case, slips, steps)))
+    return [found, *(each for each in alternatives if each is not best and each.follows)]

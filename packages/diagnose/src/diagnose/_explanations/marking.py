@@ -84,3 +84,8 @@ class Marking:
     why: str = attrs.field(default="", repr=False)
     witness: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
     readings: tuple[Reading, ...] = attrs.field(default=(), repr=False)
+
+    @property
+    def tables(self) -> list[str]:
+        """Those of the `conventions`. What follows a comma in a label says which line it is."""
+        return list(dict.fromkeys(label.partition(",")[0] for label in self.conventions.values()))

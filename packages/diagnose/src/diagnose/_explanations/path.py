@@ -3,16 +3,14 @@
 import functools
 import math
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from importlib import resources
 from typing import Any
 
-from diagnose._explanations.states import STATES
-from diagnose._protocols import Derivation, Household, Parameter, Step
+from diagnose._explanations.data import PROVISIONS, STATES
+from diagnose._protocols import Derivation, Parameter, Step
 from diagnose._scores.hits import TOLERANCE_USD, hits
 
-PROVISIONS = tomllib.loads((resources.files(__package__) / "provisions.toml").read_text("utf-8"))
+MONTHS = 12
 # "Supplemental Security Income (SSI)" is SSI.
 _SPELLED_OUT = re.compile(r"(?:Temporary|Supplemental|Special) [\w, ]+ \(([A-Z]{3,})\)")
 _NAMES = frozenset({*STATES.values(), "Medicaid", "Medicare"})
@@ -39,18 +37,6 @@ def spoken(label: str) -> str:
 
 def kind_of(step: Step) -> type:
     return type(next(iter(step.values.values())))
-
-
-def listed_amounts(household: Household) -> dict[str, dict[str, float]]:
-    """The numbers that the prompt lists, by variable and then by person or unit."""
-    found: dict[str, dict[str, float]] = {}
-    for group in household.situation.values():
-        for member, facts in group.items():
-            for name, given in facts.items():
-                value = given.get(str(household.year)) if isinstance(given, Mapping) else given
-                if type(value) in (int, float) and value and name not in household.hidden_inputs:
-                    found.setdefault(name, {})[member] = value
-    return found
 
 
 class Path:
@@ -87,6 +73,11 @@ class Path:
     def bearing(self) -> frozenset[str]:
         """The steps that decide the result here."""
         return frozenset(self._below(self.result.key, bearing=True))
+
+    @functools.cached_property
+    def live(self) -> list[Step]:
+        """The same in order, and then the result."""
+        return [s for key, s in self.steps.items() if key in self.bearing or s is self.result]
 
     @functools.cached_property
     def law(self) -> Mapping[str, list[tuple[Step, Parameter]]]:

@@ -5,9 +5,9 @@ import re
 
 import attrs
 
+from diagnose._explanations.data import PROVISIONS, STATES
 from diagnose._explanations.marking import Kind
-from diagnose._explanations.path import PROVISIONS, Path
-from diagnose._explanations.states import STATES
+from diagnose._explanations.path import Path
 
 _ANY_STATE = re.compile(rf"\b(?:{'|'.join([*STATES.values(), *STATES])})\b(?: [Ss]tate\b)?")
 
@@ -29,6 +29,9 @@ class Provision:
     fixed: bool = False
 
 
+_ENTRIES = [Provision(**entry) for entry in PROVISIONS["provision"]]
+
+
 def provision_of(variable: str, path: Path) -> Provision:
     return _provision(variable, path.label(variable), path.state.lower())
 
@@ -41,14 +44,9 @@ def in_any_state(words: str) -> str:
 @functools.cache
 def _provision(variable: str, label: str, state: str) -> Provision:
     stem = variable.removeprefix(f"{state}_").replace("state_income_tax", "income_tax")
-    entry = next((each for each in _entries() if re.search(each.steps, stem)), Provision())
+    entry = next((each for each in _ENTRIES if re.search(each.steps, stem)), Provision())
     own = "state " if stem != variable else ""
     name, otherwise = (
         each.format(state=own, level=own or "federal ") for each in (entry.name, entry.otherwise)
     )
     return attrs.evolve(entry, name=name or in_any_state(label), otherwise=otherwise)
-
-
-@functools.cache
-def _entries() -> list[Provision]:
-    return [Provision(**entry) for entry in PROVISIONS["provision"]]

@@ -1,13 +1,14 @@
 """What a reader is given, and what it proposes. Nothing here is believed until it is checked."""
 
-import math
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 import attrs
 
+from diagnose._differences.situations import inputs_of, is_amount
 from diagnose._explanations.path import Path
-from diagnose._protocols import Household, Output
+from diagnose._protocols import Household, Output, Situation, Values
 from diagnose._text import one_line
 
 ClaimType = Literal[
@@ -113,8 +114,8 @@ class Reading:
 class Case:
     """A miss to be read. `path` holds the reference's derivation, and is shared by all models.
 
-    `worksheet` has the lines that arm `worksheet` asks for. On a second try, `earlier` is the
-    reader's first reading, with its `refusals`.
+    `situation` is the household's, in normal form. `worksheet` has the lines that arm `worksheet`
+    asks for. On a second try, `earlier` is the reader's first reading, with its `refusals`.
     """
 
     model: str
@@ -123,6 +124,7 @@ class Case:
     answer: float
     explanation: str
     household: Household = attrs.field(repr=False)
+    situation: Situation = attrs.field(repr=False)
     path: Path = attrs.field(repr=False)
     worksheet: Mapping[str, float] = attrs.Factory(dict)
     earlier: Reading | None = None
@@ -130,6 +132,25 @@ class Case:
     @property
     def reference(self) -> float:
         return self.household.references[self.output.key]
+
+    @property
+    def start(self) -> float:
+        """The engine's output on the true household."""
+        return self.result(self.path.values) or 0.0
+
+    def result(self, values: Values) -> float | None:
+        return self.output.read(values, self.output.person)
+
+    @functools.cached_property
+    def listed(self) -> Mapping[str, Mapping[str, float]]:
+        """The numbers that the prompt lists, by variable and then by person or unit."""
+        found: dict[str, dict[str, float]] = {}
+        for member, facts in (row for rows in self.situation.values() for row in rows.items()):
+            for name, periods in inputs_of(facts).items():
+                value = periods.get(str(self.household.year))
+                if is_amount(value) and value and name not in self.household.hidden_inputs:
+                    found.setdefault(name, {})[member] = value
+        return found
 
     def reading(self, reader: str, claims: Iterable[Claim]) -> Reading:
         return Reading(
@@ -180,8 +201,8 @@ def shown(value: object) -> str:
     return f'"{text[:_LONGEST_SHOWN]}{"…" if text[_LONGEST_SHOWN:] else ""}"'
 
 
-def is_number(value: object) -> bool:
-    return type(value) in (int, float) and abs(value) < LARGEST and math.isfinite(value)  # type: ignore[arg-type]
+def _is_number(value: object) -> bool:
+    return is_amount(value) and abs(value) < LARGEST
 
 
 def _problems(fields: Mapping[str, Any]) -> Iterator[str]:
@@ -205,13 +226,15 @@ def _wanted(kind: str, name: str, value: Any) -> str:
         return "" if isinstance(value, bool) else "true or false"
     if name == "value":
         others = {"value": (str, bool), "result": (bool,), "parameter": (bool,)}.get(kind, ())
-        return "" if is_number(value) or isinstance(value, others) else "a number"
+        return "" if _is_number(value) or isinstance(value, others) else "a number"
     if name == "per":
         return "" if value in ("year", "month") else "year or month"
     if name == "year":
         return "" if type(value) is int else "a year"
     if name == "brackets":
         rows = value if isinstance(value, list | tuple) else [None]
-        fit = (isinstance(r, list | tuple) and len(r) == 2 and all(map(is_number, r)) for r in rows)
+        fit = (
+            isinstance(r, list | tuple) and len(r) == 2 and all(map(_is_number, r)) for r in rows
+        )
         return "" if all(fit) else "a list of [from, rate]"
     return "" if isinstance(value, str) else "text"

@@ -6,12 +6,16 @@ values. All checks of all households take each step at the same time.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from diagnose._differences.situations import normal_form
+import attrs
+
 from diagnose._engine_trouble import EngineTrouble, trouble_in
-from diagnose._protocols import Deriving, Evaluation, Household, Situation, Values, WhatIf
+from diagnose._explanations.readings import Case
+from diagnose._protocols import Situation, Values, Varying, WhatIf
 
 T = TypeVar("T")
 #: A what-if, and the variables that are wanted under it.
@@ -38,73 +42,72 @@ def together(works: Iterable[Work[T]]) -> Work[list[T]]:
         running = {n: (running[n][0], [next(found) for _ in own]) for n, own in asked.items()}
 
 
+@attrs.define(eq=False)
+class _Trial:
+    """One what-if on one household, with the values that are known under it."""
+
+    situation: Situation
+    what_if: WhatIf
+    values: dict[str, Any] = attrs.Factory(dict)
+    trouble: EngineTrouble | None = None
+
+
 class Rounds:
-    """Asks nothing twice."""
+    """Asks nothing twice. `troubles` has each case whose work the engine has cut short."""
 
-    def __init__(self, evaluator: Deriving) -> None:
+    def __init__(self, evaluator: Varying) -> None:
         self._evaluator = evaluator
-        self._situations: dict[int, Situation] = {}
-        self._known: dict[tuple[int, str], dict[str, Any]] = {}
+        self._trials: dict[tuple[int, str], _Trial] = {}
+        self._asked: dict[int, tuple[WhatIf, _Trial]] = {}
+        self.troubles: dict[Case, EngineTrouble] = {}
 
-    def run(self, jobs: Sequence[tuple[Household, Work[T]]]) -> list[T | EngineTrouble]:
-        """Each job's result; or the trouble, if the engine had any with what that job asked."""
-        for household, _ in jobs:
-            if id(household) not in self._situations:
-                self._situations[id(household)] = normal_form(household.situation, household.year)
-        results: dict[int, T | EngineTrouble] = {}
-        due: dict[int, Any] = dict.fromkeys(range(len(jobs)))
+    def run(self, works: Mapping[Case, Work[None]]) -> None:
+        due: dict[Case, Any] = dict.fromkeys(works)
         while due:
-            wanted: dict[tuple[int, str], tuple[WhatIf, set[str]]] = {}
-            keys: dict[int, list[tuple[int, str]]] = {}
-            # All models' misses of an output ask for the same slips, which are written out once.
-            written: dict[int, tuple[WhatIf, tuple[int, str]]] = {}
-            for index, values in due.items():
-                household, work = jobs[index]
-                try:
-                    questions = work.send(values)
-                except StopIteration as end:
-                    results[index] = end.value
-                    continue
-                keys[index] = []
-                for what_if, variables in questions:
-                    if id(what_if) not in written:
-                        written[id(what_if)] = what_if, (id(household), json.dumps(what_if))
-                    keys[index].append(key := written[id(what_if)][1])
-                    if new := set(variables).difference(self._known.setdefault(key, {})):
-                        wanted.setdefault(key, (what_if, set()))[1].update(new)
-            troubles, due = self._ask(wanted), {}
-            for index, own in keys.items():
-                if trouble := next((troubles[key] for key in own if key in troubles), None):
-                    results[index] = trouble
+            asked, wanted = {}, defaultdict[_Trial, set[str]](set)
+            for case, values in due.items():
+                with suppress(StopIteration):
+                    asked[case] = [(self._trial(case, w), v) for w, v in works[case].send(values)]
+            for trial, variables in (pair for own in asked.values() for pair in own):
+                if new := set(variables).difference(trial.values):
+                    wanted[trial] |= new
+            if wanted:
+                self._ask(wanted)
+            due = {}
+            for case, own in asked.items():
+                if trouble := next((trial.trouble for trial, _ in own if trial.trouble), None):
+                    self.troubles[case] = trouble
                 else:
-                    due[index] = [self._known[key] for key in own]
-        return [results[index] for index in range(len(jobs))]
+                    due[case] = [trial.values for trial, _ in own]
 
-    def _ask(
-        self, wanted: Mapping[tuple[int, str], tuple[WhatIf, set[str]]]
-    ) -> dict[tuple[int, str], EngineTrouble]:
+    def _trial(self, case: Case, what_if: WhatIf) -> _Trial:
+        # All models' misses of an output ask for the same slips, which are written out once.
+        if id(what_if) not in self._asked:
+            key = id(case.situation), json.dumps(what_if)
+            trial = self._trials.setdefault(key, _Trial(case.situation, what_if))
+            self._asked[id(what_if)] = what_if, trial
+        return self._asked[id(what_if)][1]
+
+    def _ask(self, wanted: Mapping[_Trial, set[str]]) -> None:
         many = getattr(self._evaluator, "what_if_many", None)
-        groups: dict[tuple[int, frozenset[str]], list[tuple[int, str]]] = {}
-        for key, (_, variables) in wanted.items():
-            groups.setdefault((key[0], frozenset(variables if many else ())), []).append(key)
+        groups = defaultdict(list)
+        for trial, variables in wanted.items():
+            groups[id(trial.situation), frozenset(variables if many else ())].append(trial)
         questions = [
             (
-                self._situations[household],
-                [wanted[key][0] for key in keys],
-                sorted(set().union(*(wanted[key][1] for key in keys))),
+                own[0].situation,
+                [t.what_if for t in own],
+                sorted({v for t in own for v in wanted[t]}),
             )
-            for (household, _), keys in groups.items()
+            for own in groups.values()
         ]
-        found: Sequence[Sequence[Evaluation]]
         try:
             found = many(questions) if many else [self._evaluator.what_if(*q) for q in questions]
         except EngineTrouble as trouble:
-            return dict.fromkeys(wanted, trouble)
-        troubles = {}
-        for keys, evaluations in zip(groups.values(), found, strict=True):
-            for key, evaluation in zip(keys, evaluations, strict=True):
-                if cause := trouble_in(evaluation):
-                    troubles[key] = cause
-                else:
-                    self._known[key] |= evaluation.values
-        return troubles
+            for trial in wanted:
+                trial.trouble = trouble
+            return
+        for own, evaluations in zip(groups.values(), found, strict=True):
+            for trial, evaluation in zip(own, evaluations, strict=True):
+                trial.trouble = trouble_in(evaluation)
+                trial.values |= evaluation.values

@@ -1,11 +1,9 @@
 """The lines that arm `worksheet` asks for, and a filled worksheet as a reading."""
 
 import functools
-import tomllib
-from collections.abc import Mapping
-from importlib import resources
 from typing import Any
 
+from diagnose._explanations.data import WORKSHEETS
 from diagnose._explanations.path import Path
 from diagnose._explanations.reader.vocabulary import Vocabulary
 from diagnose._explanations.readings import LARGEST, Case, Claim
@@ -14,9 +12,7 @@ from diagnose._protocols import Output
 
 def worksheet_lines(output: Output) -> dict[str, str]:
     """The lines that arm `worksheet` asks for beside this output, each with what it is."""
-    return {
-        name: line["about"] for name, line in _worksheets().get(output.variables[0], {}).items()
-    }
+    return {name: line["about"] for name, line in WORKSHEETS.get(output.variables[0], {}).items()}
 
 
 def read_worksheet(case: Case) -> list[Claim]:
@@ -35,15 +31,8 @@ def read_worksheet(case: Case) -> list[Claim]:
 def steps_of_lines(path: Path) -> dict[str, tuple[str, Any]]:
     """For each line with a step on this path: the step, and the period that the line is for."""
     vocabulary, found = Vocabulary(path), {}
-    for name, line in _worksheets().get(path.result.variable, {}).items():
+    for name, line in WORKSHEETS.get(path.result.variable, {}).items():
         scope, stems = line["scope"], line["stems"]
         if steps := vocabulary.steps_of(scope, stems[:1]) or vocabulary.steps_of(scope, stems):
             found[name] = steps[0], line.get("per", "year")
     return found
-
-
-@functools.cache
-def _worksheets() -> Mapping[str, Mapping[str, Any]]:
-    return tomllib.loads(
-        resources.files(__package__).joinpath("worksheets.toml").read_text("utf-8")
-    )

@@ -195,6 +195,7 @@ class Inquiry:
                     answer=answer,
                     explanation=self.record.explanations.get(key) or "",
                     household=self.truth.household,
+                    situation=self.truth.situation,
                     path=self.truth.paths[key],
                     worksheet=self.record.lines.get(key, {}),
                 )

@@ -81,10 +81,7 @@ def _prompt(case: Case) -> str:
         f"<{tag}>\n{explanation}\n</{tag}>",
     ]
     if case.earlier:
-        claims = [
-            attrs.asdict(claim, filter=lambda field, value: value != field.default)
-            for claim in case.earlier.claims
-        ]
+        claims = case.earlier.as_json()["claims"]
         parts.append(
             f"Your first reading was {json.dumps(claims)}\nIt was refused: "
             f"{' '.join(case.earlier.refusals)}\nGive a whole reading again. This is your last try."

@@ -11,13 +11,21 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from diagnose._explanations.checker.changes import Listed, fact_name, is_test, line_of, yearly
-from diagnose._explanations.checker.lines import MONTHS, Line
-from diagnose._explanations.checker.quotes import Quote, Text, calculate, numbers_in, rounding_of
+from diagnose._explanations.checker.changes import fact_name, is_test, line_of, yearly
+from diagnose._explanations.checker.lines import Line
+from diagnose._explanations.checker.quotes import (
+    Quote,
+    calculate,
+    find_quote,
+    has_amount,
+    has_number,
+    numbers_in,
+)
+from diagnose._explanations.checker.working import Working
 from diagnose._explanations.marking import Source
-from diagnose._explanations.path import is_money, kind_of, listed_amounts
+from diagnose._explanations.path import MONTHS, is_money, kind_of
 from diagnose._explanations.provisions import provision_of
-from diagnose._explanations.readings import Case, Claim, ReadingError, shown
+from diagnose._explanations.readings import Case, Claim, Reading, ReadingError, shown
 from diagnose._scores.hits import FLOAT_SLACK, TOLERANCE_USD, hits
 from diagnose._wording import amount
 
@@ -39,82 +47,39 @@ class _Unnamed(_SetAside):
     """The quote does not name what the claim changes."""
 
 
-@attrs.define
-class Working:
-    """A reading that has been held to its explanation."""
-
-    case: Case
-    text: Text
-    lines: list[Line] = attrs.Factory(list)
-    #: Where it ends, and how far from there the engine may be.
-    end: float = attrs.Factory(lambda self: self.case.answer, takes_self=True)
-    rounding: float = 0.0
-    #: The words at which it ends, if the reader gave any.
-    ending: str = ""
-    is_absent: bool = False
-    #: The operands of its written calculations.
-    operands: set[float] = attrs.Factory(set)
-    set_aside: list[str] = attrs.Factory(list)
-
-    @property
-    def is_bare(self) -> bool:
-        """Whether it ends at a zero, a yes or a no, which almost any slip gives."""
-        return self.case.output.binary or not self.end
-
-    @property
-    def is_followed(self) -> bool:
-        if self.case.output.binary:
-            return self.end == self.case.answer
-        leeway = max(self.rounding, rounding_of(self.case.answer), TOLERANCE_USD)
-        return abs(self.end - self.case.answer) <= leeway + FLOAT_SLACK
-
-    def bears_out(self, line: Line) -> bool:
-        """Whether a later figure is right with this line made, and not on the true household."""
-        return any(n.builds_on(line) and not n.wrong and not n.is_true for n in self.lines)
-
-    def ends_at(self, result: float) -> bool:
-        if self.is_bare:
-            return hits(self.end, result, binary=self.case.output.binary)
-        leeway = max(self.rounding, rounding_of(self.end), TOLERANCE_USD)
-        return abs(result - self.end) <= leeway + FLOAT_SLACK
-
-
-def admit(case: Case, claims: Sequence[Claim], source: Source, slips: Iterable[Claim]) -> Working:
-    """`slips` are the search's, and need no words. Raises `ReadingError`."""
-    working, listed = Working(case, Text(case.explanation)), listed_amounts(case.household)
-    problems = []
-    for number, claim in sorted(enumerate(claims, 1), key=lambda pair: pair[1].type != "result"):
+def admit(case: Case, reading: Reading, slips: Sequence[Claim] = ()) -> Working:
+    """The reading before the engine has seen it. `slips` are the search's, and need no words."""
+    working, problems = Working(case, reading, slips), []
+    for number, claim in sorted(enumerate(reading.claims, 1), key=lambda n: n[1].type != "result"):
         try:
-            _admit(claim, working, listed, source)
+            _admit(claim, working)
         except ReadingError as error:
             problems.append(f"claim {number}: {error}")
         except _SetAside as cause:
-            working.set_aside.append(f"Claim {number} was set aside: {cause}.")
-    if problems:
-        raise ReadingError("; ".join(problems))
-    person, order = case.output.person, case.path.order
-    working.lines += [line_of(slip, case.path, listed, "hypothesis", person) for slip in slips]
+            working.refusals.append(f"Claim {number} was set aside: {cause}.")
+    if problems or (reading.refusals and not reading.claims):
+        refusals = ["; ".join(problems)] if problems else list(reading.refusals)
+        return Working(case, reading, refusals=refusals, is_refused=True)
+    working.lines += [line_of(slip, case, "hypothesis") for slip in slips]
     for line in working.lines:
         entry = provision_of(line.step, case.path)
         stated = (n.step for n in working.lines if n is not line and n.comes_before(line))
         if line.is_figure and not any(entry.after in step for step in stated):
             line.provision = entry.otherwise
         line.restates = line.is_figure and _restates(line, working)
-    # At one step, what is done to it comes before the figure that it gives.
-    working.lines.sort(
-        key=lambda n: (min(map(order.__getitem__, (n.step, *n.enters))), n.is_figure, not n.member)
-    )
+    working.lines.sort(key=lambda line: line.place)
     return working
 
 
-def _admit(claim: Claim, working: Working, listed: Listed, source: Source) -> None:
+def _admit(claim: Claim, working: Working) -> None:
     case, path = working.case, working.case.path
     if claim.type == "no_working":
         working.is_absent = True
         return
-    text = Text(claim.quote) if source == "worksheet" else working.text
-    quote, rounding = text.quote(claim.quote), 0.0
-    _check_names(claim, case, listed)
+    source: Source = "worksheet" if working.is_worksheet else "explanation"
+    quote = find_quote(claim.quote if working.is_worksheet else case.explanation, claim.quote)
+    rounding = 0.0
+    _check_names(claim, case)
     if claim.type == "result":
         _end(claim, quote, working)
         return
@@ -124,17 +89,17 @@ def _admit(claim: Claim, working: Working, listed: Listed, source: Source) -> No
             return
         claim = false
     elif claim.type in ("value", "line"):
-        claim, rounding = _stated(claim, quote, working)
+        claim, rounding = _stated(claim, quote, case)
     try:
-        if source != "worksheet":
-            _check_subject(claim, quote, working, listed)
+        if not working.is_worksheet:
+            _check_subject(claim, quote, case)
     except _Unnamed:
         if not _is_implied(claim, working):
             raise
         source, quote = "hypothesis", Quote("", "")
     if claim.type == "parameter" and claim.value == path.law[claim.path][0][1].value:
         return
-    line = line_of(claim, path, listed, source, case.output.person)
+    line = line_of(claim, case, source)
     line.quote, line.sentence, line.rounding = quote.text, quote.sentence, rounding
     if claim.type == "calculation":
         line.did = claim.name
@@ -145,16 +110,16 @@ def _admit(claim: Claim, working: Working, listed: Listed, source: Source) -> No
 
 def _is_implied(claim: Claim, working: Working) -> bool:
     """An omission has no words. It brings no number of its own, so it may stand as a hypothesis."""
-    implied = sum(line.source == "hypothesis" for line in working.lines)
+    case, implied = working.case, sum(line.is_guess for line in working.lines)
     if working.is_bare or implied >= _MOST_IMPLIED:
         return False
     if claim.type == "left_out":
-        return not working.text.has_amount(working.case.path.value(claim.step, claim.member))
+        return not has_amount(case.explanation, case.path.value(claim.step, claim.member))
     return claim.type == "fact" or (claim.type == "parameter" and claim.value == 0)
 
 
-def _check_names(claim: Claim, case: Case, listed: Listed) -> None:
-    path = case.path
+def _check_names(claim: Claim, case: Case) -> None:
+    path, listed = case.path, case.listed
     for name in filter(None, (claim.step, claim.of)):
         if name not in path.steps:
             raise ReadingError(f"{shown(name)} is no step on the way to {case.output.key}")
@@ -182,13 +147,13 @@ def _check_names(claim: Claim, case: Case, listed: Listed) -> None:
 def _written(value: float, quote: Quote) -> float:
     """The rounding with which the value is written."""
     if number := quote.number(value):
-        return number.rounding
+        return number.leeway
     if value:
         raise ReadingError(f"{value:.10g} is not in the quote {shown(quote.text)}")
     return 0.0
 
 
-def _stated(claim: Claim, quote: Quote, working: Working) -> tuple[Claim, float]:
+def _stated(claim: Claim, quote: Quote, case: Case) -> tuple[Claim, float]:
     """The claim with its value, and that value's rounding for the year."""
     times = MONTHS if claim.per == "month" else 1
     if claim.expression and not (
@@ -196,14 +161,14 @@ def _stated(claim: Claim, quote: Quote, working: Working) -> tuple[Claim, float]
     ):
         value, operands = calculate(claim.expression)
         for operand in operands:
-            if not _is_count(operand) and not working.text.has(operand):
+            if not _is_count(operand) and not has_number(case.explanation, operand):
                 raise ReadingError(f"the operand {operand:.10g} is not in the explanation")
         if not any(map(quote.number, operands)):
             raise ReadingError(f"no operand of {shown(claim.expression)} is in its quote")
         return attrs.evolve(claim, value=value), 0.0
     if isinstance(claim.value, str | bool) or claim.value is None:
         return claim, 0.0
-    if not is_money(working.case.path.steps[claim.step]) and _is_count(claim.value):
+    if not is_money(case.path.steps[claim.step]) and _is_count(claim.value):
         return claim, 0.0
     return claim, times * _written(claim.value, quote)
 
@@ -217,8 +182,7 @@ def _end(claim: Claim, quote: Quote, working: Working) -> None:
     rounding = 0.0 if case.output.binary else _written(float(claim.value or 0), quote)
     ended = attrs.evolve(working, end=end, rounding=rounding * (end / float(claim.value or 1) or 1))
     if not ended.is_followed and not case.output.binary:
-        later = Text(" ".join(_SUM_GIVES.findall(quote.after)))
-        if case.answer and later.has_amount(case.answer):
+        if case.answer and has_amount(" ".join(_SUM_GIVES.findall(quote.after)), case.answer):
             raise _SetAside("the working goes on from there to the answer")
         if end and abs(case.answer - MONTHS * end) <= MONTHS * max(rounding, 0.5):
             raise _SetAside("it is the answer for one month")
@@ -234,7 +198,7 @@ def _false_calculation(claim: Claim, quote: Quote, working: Working) -> Claim | 
     working.operands.update(o for o, number in zip(operands, numbers, strict=True) if number)
     # Each amount may itself be rounded, and a factor carries that further.
     factor = max([1.0, *(o for o in operands if o <= _FREE and "*" in claim.expression)])
-    leeway = rounding + factor * sum(n.rounding for n in numbers if n and n.value > _FREE)
+    leeway = rounding + factor * sum(n.leeway for n in numbers if n and n.value > _FREE)
     if abs(stated - true) <= max(leeway, TOLERANCE_USD) + FLOAT_SLACK or (true < 0 and not stated):
         return None
     if abs(abs(stated - true) - abs(true)) <= leeway or abs(stated + true) <= leeway:
@@ -266,15 +230,15 @@ def sums_to(value: float, terms: Sequence[float], leeway: float) -> bool:
     return any(abs(each - value) <= leeway + FLOAT_SLACK for each in sums)
 
 
-def _check_subject(claim: Claim, quote: Quote, working: Working, listed: Listed) -> None:
+def _check_subject(claim: Claim, quote: Quote, case: Case) -> None:
     """The quote must be about what the claim changes, and hold its numbers."""
-    case, path = working.case, working.case.path
+    path = case.path
     if claim.type == "fact":
-        _check_fact(claim, quote, working, listed)
+        _check_fact(claim, quote, case)
     elif claim.type == "parameter":
         _check_parameter(claim, quote, case)
     elif claim.type == "schedule":
-        _check_schedule(claim, quote, working)
+        _check_schedule(claim, quote, case)
     elif claim.type == "line":
         if not quote.is_about(claim.name):
             raise _SetAside(f"its quote does not name {shown(claim.name)}")
@@ -293,15 +257,15 @@ def _check_subject(claim: Claim, quote: Quote, working: Working, listed: Listed)
         raise _SetAside(f"{claim.step} only hands on the verdict; name the test that decides it")
 
 
-def _check_fact(claim: Claim, quote: Quote, working: Working, listed: Listed) -> None:
-    held = listed[claim.fact]
+def _check_fact(claim: Claim, quote: Quote, case: Case) -> None:
+    held = case.listed[claim.fact]
     whole = held[claim.member] if claim.member else sum(held.values())
     if not claim.step:
-        if not any(variable.startswith(claim.fact) for variable in working.case.path.steps):
+        if not any(variable.startswith(claim.fact) for variable in case.path.steps):
             raise _SetAside(f"the engine does not count {claim.fact} here either")
     elif abs(abs(yearly(claim)) - abs(whole)) > (MONTHS if claim.per == "month" else 1):
         raise ReadingError(f"{claim.fact} is listed as {whole:.0f}; give that, with its sign")
-    if not quote.is_about(fact_name(claim.fact)) and not Text(quote.text).has_amount(whole):
+    if not quote.is_about(fact_name(claim.fact)) and not has_amount(quote.text, whole):
         raise _Unnamed(f"its quote is not about {claim.fact}")
 
 
@@ -324,8 +288,8 @@ def _check_parameter(claim: Claim, quote: Quote, case: Case) -> None:
         raise _Unnamed(f"its quote is not about {claim.path}")
 
 
-def _check_schedule(claim: Claim, quote: Quote, working: Working) -> None:
-    path = working.case.path
+def _check_schedule(claim: Claim, quote: Quote, case: Case) -> None:
+    path = case.path
     if claim.of not in path.beneath(claim.step):
         raise ReadingError(f"{claim.step} is not worked out from {claim.of}")
     law = {v for own in path.law.values() for _, p in own for v in (p.value, *p.earlier.values())}
@@ -333,7 +297,7 @@ def _check_schedule(claim: Claim, quote: Quote, working: Working) -> None:
     for (last, _), (start, rate) in itertools.pairwise([(0.0, 0.0), *brackets]):
         # A bracket may be written as its width.
         for ways in ((start, start - last), (rate,)):
-            if not any(not n or n in law or working.text.has(n) for n in ways):
+            if not any(not n or n in law or has_number(case.explanation, n) for n in ways):
                 raise ReadingError(f"{ways[0]:.10g} is neither in the explanation nor in the law")
     if not any(quote.number(rate) for _, rate in brackets):
         raise _SetAside("its quote has none of the rates")

@@ -4,11 +4,11 @@ import itertools
 import re
 from collections.abc import Mapping
 
-from diagnose._explanations.checker.lines import MONTHS, Line, setting
+from diagnose._explanations.checker.lines import Line, setting
 from diagnose._explanations.marking import Source
-from diagnose._explanations.path import Path, is_money, kind_of, spoken, total
+from diagnose._explanations.path import MONTHS, Path, is_money, kind_of, spoken, total
 from diagnose._explanations.provisions import in_any_state, provision_of
-from diagnose._explanations.readings import Claim
+from diagnose._explanations.readings import Case, Claim
 from diagnose._protocols import Parameter, Values
 from diagnose._wording import amount, joined
 
@@ -16,14 +16,14 @@ from diagnose._wording import amount, joined
 ALL_LAW = "gov"
 # As against a fact, such as who is a dependent, or the verdict on all tests together.
 _TEST = re.compile(r"meets_|_test|(income|resources?|assets?|age|demographic)_eligib|_fc$")
-Listed = Mapping[str, Mapping[str, float]]
 
 
-def line_of(claim: Claim, path: Path, listed: Listed, source: Source, person: str | None) -> Line:
-    """`person` is the one whom the output is about. A claim's `value` is already a number."""
+def line_of(claim: Claim, case: Case, source: Source) -> Line:
+    """A claim's `value` is already a number."""
+    path = case.path
     line = Line(claim=claim, path=path, source=source, step=claim.step, member=claim.member)
     if claim.step and path.steps[claim.step].entity == "person":
-        line.member = claim.member or path.steps[claim.step].about or person
+        line.member = claim.member or path.steps[claim.step].about or case.output.person
     match claim.type:
         case "value" | "left_out":
             _value(line)
@@ -34,7 +34,7 @@ def line_of(claim: Claim, path: Path, listed: Listed, source: Source, person: st
         case "schedule":
             _schedule(line)
         case "fact":
-            _fact(line, listed[claim.fact])
+            _fact(line, case.listed[claim.fact])
         case _:
             _added(line)
     return line

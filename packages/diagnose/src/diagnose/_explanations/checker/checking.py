@@ -12,15 +12,13 @@ wrong figure is charged only where something shows that it was used, in this hou
 import itertools
 from collections.abc import Sequence
 
-import attrs
-
-from diagnose._explanations.checker.admitting import Working, admit, sums_to
-from diagnose._explanations.checker.belonging import doubts
-from diagnose._explanations.checker.lines import MONTHS, Line, what_if
-from diagnose._explanations.marking import Finding, Follows, Source
-from diagnose._explanations.readings import Case, Claim, Reading, ReadingError
+from diagnose._explanations.checker.admitting import sums_to
+from diagnose._explanations.checker.belonging import misgivings
+from diagnose._explanations.checker.lines import Line, what_if
+from diagnose._explanations.checker.quotes import numbers_in
+from diagnose._explanations.checker.working import Working
+from diagnose._explanations.path import MONTHS
 from diagnose._explanations.rounds import Question, Work
-from diagnose._protocols import Values
 from diagnose._scores.hits import hits
 
 #: A miss is located only if less than this share of the gap remains.
@@ -30,98 +28,26 @@ _MOST_OTHER_TERMS = 2
 _MOST_TERMS_TRIED = 14
 
 
-@attrs.define(kw_only=True)
-class Checked:
-    """`parts` are the lines that are charged, and `result` is the output with them made."""
-
-    reading: Reading
-    working: Working
-    source: Source
-    slips: Sequence[Claim] = ()
-    finding: Finding = "unexplained"
-    parts: list[Line] = attrs.Factory(list)
-    result: float = 0.0
-    refusals: list[str] = attrs.Factory(list)
-    is_refused: bool = False
-    chance: float | None = None
-    others: Sequence["Checked"] = ()
-
-    @property
-    def remainder(self) -> float:
-        return self.working.end - self.result
-
-    @property
-    def follows(self) -> Follows:
-        working = self.working
-        if working.ending:
-            return "yes" if working.is_followed else "no"
-        if self.finding == "reproduced" and any(line.quote for line in working.lines):
-            return "none" if working.is_absent else "yes"
-        return "none" if working.is_absent else ""
-
-    @property
-    def outcome(self) -> Reading:
-        """The reading, with what came of it."""
-        finding = "refused" if self.is_refused else self.finding
-        refusals = () if finding == "reproduced" else tuple(self.refusals)
-        return attrs.evolve(self.reading, finding=finding, refusals=refusals)
-
-
-def admitted(case: Case, reading: Reading, source: Source, slips: Sequence[Claim] = ()) -> Checked:
-    """The reading before the engine has seen it. One that is refused has no lines."""
-    refusals = [] if reading.claims else list(reading.refusals)
-    try:
-        working = admit(case, reading.claims, source, slips)
-    except ReadingError as error:
-        working, refusals = admit(case, (), source, ()), [str(error)]
-    return Checked(
-        reading=reading,
-        working=working,
-        source=source,
-        slips=slips,
-        result=_output(working, case.path.values) or 0.0,
-        refusals=refusals or [*working.set_aside],
-        is_refused=bool(refusals),
-    )
-
-
-def check(checked: Checked) -> Work[Checked]:
-    if checked.is_refused:
-        return checked
-    working, start = checked.working, checked.result
+def check(working: Working) -> Work[Working]:
+    if working.is_refused:
+        return working
     yield from _judge(working)
-    is_worksheet = checked.source == "worksheet"
-    parts = [line for line in working.lines if line.wrong and not line.restates]
-    agrees = True
-    while True:
-        checked.result, idle, unused = yield from _weigh(parts, working, start)
-        unused = [] if is_worksheet else unused
-        if not idle and not unused:
-            break
-        agrees = agrees and not unused
-        checked.refusals += [
-            f"Nothing shows that the figure for {line.step} was used: a later one contradicts it."
-            for line in unused
-        ]
-        parts = [line for line in parts if line not in idle and line not in unused]
-        for line in (*idle, *unused):
-            line.effect = None
-    checked.parts = parts
-    doubted = [] if is_worksheet else list(doubts(parts, working))
-    if not doubted and agrees and _closes(checked, start):
-        checked.finding = "reproduced"
-        return checked
-    if is_worksheet:
-        _add_restated(checked)
-    checked.refusals += doubted or _why_open(checked)
-    if checked.reading.tentative:
-        return checked
-    if not doubted and _locates(checked):
-        checked.finding = "located"
-    elif _locates(attrs.evolve(checked, parts=[], result=start)):
+    agrees = yield from _charge(working)
+    doubted = [] if working.is_worksheet else list(misgivings(working))
+    if not doubted and agrees and _closes(working):
+        working.finding = "reproduced"
+        return working
+    if working.is_worksheet:
+        _add_restated(working)
+    working.refusals += doubted or _why_open(working)
+    if working.reading.tentative:
+        return working
+    if not doubted and _locates(working, working.parts, working.result):
+        working.finding = "located"
+    elif _locates(working, [], working.case.start):
         # The working ends near the reference, however it got there.
-        checked.finding, checked.parts, checked.result = "located", [], start
-    return checked
+        working.finding, working.parts, working.result = "located", [], working.case.start
+    return working
 
 
 def _judge(working: Working) -> Work[None]:
@@ -143,12 +69,29 @@ def _judge(working: Working) -> Work[None]:
     working.lines = [line for line in working.lines if line.engine is not None]
 
 
-def _weigh(
-    parts: Sequence[Line], working: Working, start: float
-) -> Work[tuple[float, list[Line], list[Line]]]:
-    """The output with all parts made; those that have no effect; those that seem unused."""
-    if not parts:
-        return start, [], []
+def _charge(working: Working) -> Work[bool]:
+    """Keep as parts the wrong lines that count. Gives whether no figure contradicts another."""
+    working.parts = [line for line in working.lines if line.wrong and not line.restates]
+    agrees = True
+    while working.parts:
+        idle, unused = yield from _weigh(working)
+        if not idle and not unused:
+            return agrees
+        agrees = agrees and not unused
+        working.refusals += [
+            f"Nothing shows that the figure for {line.step} was used: a later one contradicts it."
+            for line in unused
+        ]
+        for line in (*idle, *unused):
+            working.parts.remove(line)
+            line.effect = None
+    working.result = working.case.start
+    return agrees
+
+
+def _weigh(working: Working) -> Work[tuple[list[Line], list[Line]]]:
+    """Give each part its effect. Gives those that have none, and those that seem unused."""
+    parts, start = working.parts, working.case.start
     growing = [parts[:end] for end in range(1, len(parts) + 1)]
     lacking = [[other for other in parts if other is not line] for line in parts]
     hiding = {
@@ -167,11 +110,11 @@ def _weigh(
     found = iter((yield asked))
     for index, line in enumerate(parts):
         values = next(found) if index else line.path.values
-        if line.is_figure and line.source != "worksheet":
+        if line.is_figure and not working.is_worksheet:
             line.engine = line.read(values)
 
     def result(lines: Sequence[Line]) -> float | None:
-        value = _output(working, next(found)) if lines else start
+        value = working.case.result(next(found)) if lines else start
         return None if value is None else value + sum(n.error for n in lines if n.is_outside)
 
     steps, without = list(map(result, growing)), list(map(result, lacking))
@@ -181,7 +124,7 @@ def _weigh(
     for line, after, other in zip(parts, steps, without, strict=True):
         if after is None:
             # The engine cannot calculate with this line.
-            return start, [line], []
+            return [line], []
         line.effect, last = round(round(after, 2) - round(last, 2), 2), after
         is_needed = other is None or abs(other - (steps[-1] or 0)) >= _LEAST_EFFECT
         alone = hiding[line].read(next(found)) if line in hiding else None
@@ -190,27 +133,30 @@ def _weigh(
         has_effect = abs(line.effect) >= _LEAST_EFFECT
         if is_needed or (feeds and has_effect and line not in hiding):
             continue
-        if not has_effect or (line.source == "hypothesis" and not working.bears_out(line)):
+        if not has_effect or (line.is_guess and not working.bears_out(line)):
             idle.append(line)
         elif line in hiding:
-            unused += [] if _leads_to(line, hiding[line], alone, working) else [line]
-        elif line.is_figure and line.source != "worksheet" and not _is_carried(line, working):
+            if not working.is_worksheet and not _leads_to(line, hiding[line], alone, working):
+                unused.append(line)
+        elif line.source == "explanation" and line.is_figure and not _is_carried(line, working):
             # A later part gives the result whatever this figure is, as a failed test gives a zero.
             moot.append(line)
-    return last, idle or moot[:1], unused
+    working.result = last
+    return idle or moot[:1], unused
 
 
 def _leads_to(line: Line, later: Line, without: object, working: Working) -> bool:
     """Whether the later figure is a sum with this one, or nearer with it than `without`."""
     if not isinstance(later.value, float) or not isinstance(without, float):
         return False
-    if line.source == "hypothesis" or abs(later.error) < abs(later.value - without):
+    if line.is_guess or abs(later.error) < abs(later.value - without):
         return True
     if not line.is_figure or not isinstance(line.value, float) or not line.value:
         return False
     scale = MONTHS if later.claim.per == "month" else 1
     value, target = line.value / scale, later.value / scale
-    others = {n.value for n in working.text.numbers if n.value > MONTHS} - {value, target}
+    written = (number.value for number in numbers_in(working.case.explanation))
+    others = {each for each in written if each > MONTHS} - {value, target}
     sums = (
         (value, *terms)
         for count in range(_MOST_OTHER_TERMS + 1)
@@ -219,31 +165,27 @@ def _leads_to(line: Line, later: Line, without: object, working: Working) -> boo
     return value in working.operands or any(sums_to(target, terms, 1) for terms in sums)
 
 
-def _closes(checked: Checked, start: float) -> bool:
-    working, result = checked.working, checked.result
-    if not checked.parts:
+def _closes(working: Working) -> bool:
+    result, start = working.result, working.case.start
+    if not working.parts:
         return not working.is_followed and working.ends_at(result)
     if hits(working.end, result, binary=working.case.output.binary):
         return True
-    if any(
-        line.source == "hypothesis" and line.claim not in checked.slips for line in checked.parts
-    ):
+    if any(line.is_guess and line.claim not in working.slips for line in working.parts):
         return False
     # A round result is within its rounding of much, so the parts must cover most of the way.
-    return working.ends_at(result) and abs(checked.remainder) < abs(result - start) / 2
+    return working.ends_at(result) and abs(working.remainder) < abs(result - start) / 2
 
 
-def _locates(checked: Checked) -> bool:
-    working, rest = checked.working, abs(checked.remainder)
-    gap = abs(working.case.answer - working.case.reference)
-    if working.case.output.binary or rest >= _LARGEST_REMAINDER * gap:
+def _locates(working: Working, parts: Sequence[Line], result: float) -> bool:
+    case, rest = working.case, abs(working.end - result)
+    if case.output.binary or rest >= _LARGEST_REMAINDER * abs(case.answer - case.reference):
         return False
-    guesses = (n for n in checked.parts if n.source == "hypothesis")
-    if checked.parts and (working.is_bare or not all(working.bears_out(n) for n in guesses)):
+    if parts and (working.is_bare or not all(working.bears_out(n) for n in parts if n.is_guess)):
         return False
     # A part that is lost in the remainder is borne out only by a later figure that carries it.
-    return checked.source == "worksheet" or all(
-        abs(line.effect or 0) > 2 * rest or _is_carried(line, working) for line in checked.parts
+    return working.is_worksheet or all(
+        abs(line.effect or 0) > 2 * rest or _is_carried(line, working) for line in parts
     )
 
 
@@ -254,17 +196,17 @@ def _is_carried(line: Line, working: Working) -> bool:
     return stated in working.operands or not all(each.is_true for each in figures)
 
 
-def _add_restated(checked: Checked) -> None:
+def _add_restated(working: Working) -> None:
     """A worksheet's line that is wrong and is the answer shows where the error is, but no more."""
-    line = next((line for line in checked.working.lines if line.wrong and line.restates), None)
-    if line and checked.working.ends_at(checked.result + line.error):
+    line = next((line for line in working.lines if line.wrong and line.restates), None)
+    if line and working.ends_at(working.result + line.error):
         line.effect = round(line.error, 2)
-        checked.parts.append(line)
-        checked.result += line.effect
+        working.parts.append(line)
+        working.result += line.effect
 
 
-def _why_open(checked: Checked) -> list[str]:
-    lines = checked.working.lines
+def _why_open(working: Working) -> list[str]:
+    lines = working.lines
     notes = [
         f"{n.step} only hands on the result, so it cannot be forced." for n in lines if n.restates
     ]
@@ -273,11 +215,6 @@ def _why_open(checked: Checked) -> list[str]:
         for line in lines
         if line.wrong and line.effect is None and not line.restates
     ]
-    if checked.parts:
+    if working.parts:
         return [*notes, "With these changes the engine does not give the working's result."]
     return [*notes, "Nothing in the reading moves the output from the engine's value."]
-
-
-def _output(working: Working, values: Values) -> float | None:
-    output = working.case.output
-    return output.read(values, output.person)

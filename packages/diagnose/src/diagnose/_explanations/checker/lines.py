@@ -1,18 +1,18 @@
 """A claim as a line of the model's working: where it enters the engine, and what it does there."""
 
+import functools
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
 from diagnose._explanations.marking import Figure, Kind, Source
-from diagnose._explanations.path import Path, is_money, total
+from diagnose._explanations.path import MONTHS, Path, is_money, total
 from diagnose._explanations.provisions import in_any_state, provision_of
 from diagnose._explanations.readings import Claim
 from diagnose._protocols import Values, WhatIf
 from diagnose._scores.hits import FLOAT_SLACK
 
-MONTHS = 12
 Value = float | str | bool
 Setting = Mapping[str, Any]
 
@@ -63,8 +63,13 @@ class Line:
     shown_by: "Line | None" = None
 
     @property
+    def is_guess(self) -> bool:
+        """Whether it is a hypothesis, which no words of the model show."""
+        return self.source == "hypothesis"
+
+    @property
     def is_figure(self) -> bool:
-        return self.claim.type in ("value", "left_out") and self.source != "hypothesis"
+        return self.claim.type in ("value", "left_out") and not self.is_guess
 
     @property
     def is_outside(self) -> bool:
@@ -83,12 +88,13 @@ class Line:
     @property
     def leeway(self) -> float:
         step = self.path.steps[self.step]
-        if self.source == "hypothesis" or not is_money(step):
+        if self.is_guess or not is_money(step):
             return self.rounding + FLOAT_SLACK
         # The engine rounds some monthly amounts to the dollar, and a model need not.
         is_rounded = step.monthly and not provision_of(self.step, self.path).rounding
         is_rounded = is_rounded and not self.path.value(self.step) % MONTHS
-        return max(self.rounding, self.path.slack(self.step), is_rounded * MONTHS / 2) + FLOAT_SLACK
+        rounded = MONTHS / 2 if is_rounded else 0
+        return max(self.rounding, self.path.slack(self.step), rounded) + FLOAT_SLACK
 
     @property
     def is_true(self) -> bool:
@@ -97,6 +103,12 @@ class Line:
         if isinstance(true, float) and isinstance(self.value, float):
             return abs(true - self.value) <= self.leeway
         return true == self.value
+
+    @property
+    def place(self) -> tuple[int, bool, bool]:
+        """Its order. At one step, what is done to it comes before the figure that it gives."""
+        first = min(self.path.order[step] for step in (self.step, *self.enters))
+        return first, self.is_figure, not self.member
 
     def comes_before(self, other: "Line") -> bool:
         """Whether it may change what the engine gives for the other's step."""
@@ -139,6 +151,10 @@ class Line:
         if self.forced or self.parameters:
             return self.forced
         return [setting(self.step, self.value, self.member)]
+
+    @functools.cached_property
+    def alone(self) -> WhatIf:
+        return what_if([self])
 
     @property
     def figure(self) -> Figure:

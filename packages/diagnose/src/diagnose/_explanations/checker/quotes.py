@@ -10,15 +10,11 @@ from typing import Any
 
 import attrs
 
+from diagnose._explanations.data import STATES
+from diagnose._explanations.path import MONTHS
 from diagnose._explanations.readings import LARGEST, ReadingError, shown
-from diagnose._explanations.states import STATES
+from diagnose._explanations.tokens import Text, Token
 
-_NUMBER = re.compile(
-    r"(?P<hedge>(?:\babout|\baround|\broughly|\bnear(?:ly)?|\bapprox\w*\.?|[~≈]) ?[-\u2212]?\$? ?)?"
-    r"(?P<whole>\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15}|(?=\.\d)(?<![\w)%]))(?P<places>\.\d{1,9})?"
-    r"(?P<unit> ?%| percent|k\b)?",
-    re.IGNORECASE,
-)
 _SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])")
 _WORD = re.compile(r"[\d.]+%|0\.\d+|[a-z0-9]+")
 _STATE = re.compile(rf"\b(?:{'|'.join(sorted(STATES.values(), reverse=True))})\b")
@@ -28,11 +24,8 @@ _COMMON = frozenset(
     "indiv is joint meets non of on or per person snap spm ssi state tanf tax test the to total "
     "unit".split()
 )
-_ALSO_WORDS = frozenset({"HI", "ID", "IN", "OK", "OR", "VA"})
 _STEM = 5
 _REACH = 240
-# "About 66,000" is not every amount from 65,500 to 66,500: a model's errors are as large as that.
-_WIDEST_SHARE = 0.005
 _LONGEST_EXPRESSION = 400
 _OPERATORS: dict[type, Any] = {
     ast.Add: operator.add,
@@ -40,14 +33,6 @@ _OPERATORS: dict[type, Any] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-
-
-@attrs.frozen
-class Number:
-    """A written number, without its sign. It stands for any within `rounding` of it."""
-
-    value: float
-    rounding: float
 
 
 @attrs.frozen
@@ -59,78 +44,58 @@ class Quote:
     before: str = ""
     after: str = ""
 
-    def number(self, value: float) -> Number | None:
-        return _among(numbers_in(self.text), value)
+    def number(self, value: float) -> Token | None:
+        return has_number(self.text, value)
 
     def is_about(self, *names: str, words: str = "") -> bool:
         """Whether its sentence has one of the `words`, or a telling word of one of the names."""
         own = {word for name in names for word in _WORD.findall(name.lower())}
         telling = {*(own - _COMMON or own), *words.split()}
-        return not _stems(telling).isdisjoint(_stems_in(self.sentence))
+        return not _stems(telling).isdisjoint(_stems(_WORD.findall(self.sentence.lower())))
 
 
-class Text:
-    def __init__(self, explanation: str) -> None:
-        self.text = " ".join(explanation.split())
-
-    def quote(self, words: str) -> Quote:
-        """The last place with these words, whatever their case. Raises `ReadingError`."""
-        wanted = " ".join(words.split())
-        start = self.text.rfind(wanted)
-        if start < 0 and len(lower := self.text.lower()) == len(self.text):
-            start = lower.rfind(wanted.lower())
-        if start < 0 or not wanted:
-            raise ReadingError(f"the quote {shown(words)} is not in the explanation")
-        end = start + len(wanted)
-        before, after = self.text[max(start - _REACH, 0) : start], self.text[end:]
-        if re.search(r"\d[,.]?$", before) and wanted[0].isdigit():
-            raise ReadingError(f"the quote {shown(words)} begins within a number")
-        if re.match(r"[,.]?\d", after) and wanted[-1].isdigit():
-            raise ReadingError(f"the quote {shown(words)} ends within a number")
-        text = self.text[start:end]
-        opening = _SENTENCE_END.split(before + text[:1])[-1][:-1]
-        closing = _SENTENCE_END.split(text[-1:] + after[:_REACH])[0][1:]
-        return Quote(text, opening + text + closing, before, after)
-
-    @functools.cached_property
-    def numbers(self) -> Sequence[Number]:
-        return numbers_in(self.text)
-
-    def has(self, value: float) -> bool:
-        return _among(self.numbers, value) is not None
-
-    def has_amount(self, amount: float) -> bool:
-        """Whether this amount is written to the dollar, for the year or for a month."""
-        return any(
-            abs(abs(amount) / months - number.value) <= 0.51
-            for number in self.numbers
-            for months in (1, 12)
-        )
-
-    @functools.cached_property
-    def states(self) -> set[str]:
-        """The codes of those that it names."""
-        words = {*_STATE.findall(self.text), *re.findall(r"\b[A-Z]{2}\b", self.text)}
-        return {code for code, name in STATES.items() if not words.isdisjoint((code, name))}
-
-    def names_only_other_states(self, code: str) -> bool:
-        return code in STATES and code not in self.states and bool(self.states - _ALSO_WORDS)
+def find_quote(explanation: str, words: str) -> Quote:
+    """The last place with these words, whatever their case. Raises `ReadingError`."""
+    whole, wanted = " ".join(explanation.split()), " ".join(words.split())
+    start = whole.rfind(wanted)
+    if start < 0 and len(lower := whole.lower()) == len(whole):
+        start = lower.rfind(wanted.lower())
+    if start < 0 or not wanted:
+        raise ReadingError(f"the quote {shown(words)} is not in the explanation")
+    end = start + len(wanted)
+    before, text, after = whole[max(start - _REACH, 0) : start], whole[start:end], whole[end:]
+    if re.search(r"\d[,.]?$", before) and wanted[0].isdigit():
+        raise ReadingError(f"the quote {shown(words)} begins within a number")
+    if re.match(r"[,.]?\d", after) and wanted[-1].isdigit():
+        raise ReadingError(f"the quote {shown(words)} ends within a number")
+    opening = _SENTENCE_END.split(before + text[:1])[-1][:-1]
+    closing = _SENTENCE_END.split(text[-1:] + after[:_REACH])[0][1:]
+    return Quote(text, opening + text + closing, before, after)
 
 
-@functools.lru_cache(maxsize=256)
-def numbers_in(text: str) -> Sequence[Number]:
-    return [_number(found) for found in _NUMBER.finditer(text)]
+@functools.lru_cache(maxsize=4096)
+def numbers_in(text: str) -> Sequence[Token]:
+    """Each written number, without its sign."""
+    return [
+        attrs.evolve(t, value=abs(t.value)) for t in Text(text).tokens if t.is_number or t.value
+    ]
 
 
-def grain(amount: float) -> float:
-    """The last place to which the amount is written: 0.01 for 12.34, and 100 for 3,400."""
-    cents = round(abs(amount) * 100)
-    return next((10**place / 100 for place in range(5, 0, -1) if cents % 10**place == 0), 0.01)
+def has_number(text: str, value: float) -> Token | None:
+    same = (n for n in numbers_in(text) if math.isclose(n.value, abs(value), abs_tol=1e-9))
+    return next(same, None)
 
 
-def rounding_of(amount: float) -> float:
-    """How far an amount may lie from the one that it is a round figure for."""
-    return min(grain(amount) / 2, abs(amount) * _WIDEST_SHARE)
+def has_amount(text: str, amount: float) -> bool:
+    """Whether this amount is written to the dollar, for the year or for a month."""
+    amounts = abs(amount), abs(amount) / MONTHS
+    return any(abs(each - number.value) <= 0.51 for number in numbers_in(text) for each in amounts)
+
+
+def states_in(text: str) -> set[str]:
+    """The codes of the states that it names."""
+    words = {*_STATE.findall(" ".join(text.split())), *re.findall(r"\b[A-Z]{2}\b", text)}
+    return {code for code, name in STATES.items() if not words.isdisjoint((code, name))}
 
 
 def calculate(expression: str) -> tuple[float, list[float]]:
@@ -160,23 +125,6 @@ def calculate(expression: str) -> tuple[float, list[float]]:
     return value, operands
 
 
-def _number(found: re.Match[str]) -> Number:
-    places, unit = found["places"] or "", (found["unit"] or "").strip().lower()
-    scale = {"": 1, "k": 1000}.get(unit, 0.01)
-    value = float(f"0{found['whole']}{places}".replace(",", "")) * scale
-    rounding = 0.5 * 10 ** -len(places[1:]) * min(scale, 1)
-    loose = found["hedge"] or unit == "k"
-    return Number(value, max(rounding, rounding_of(value)) if loose and value > 1 else rounding)
-
-
-def _among(numbers: Iterable[Number], value: float) -> Number | None:
-    return next((n for n in numbers if math.isclose(n.value, abs(value), abs_tol=1e-9)), None)
-
-
 def _stems(words: Iterable[str]) -> set[str]:
     # "Max" is written for "maximum", and "min" for "minimum".
     return {word[:3] if word[:3] in ("max", "min") else word.rstrip("s")[:_STEM] for word in words}
-
-
-def _stems_in(text: str) -> set[str]:
-    return _stems(_WORD.findall(text.lower()))

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from diagnose._explanations.reader.chain import Link
-from diagnose._explanations.reader.naming import Figure, Naming
+from diagnose._explanations.reader.naming import Named, Naming
 from diagnose._explanations.readings import Claim
 
 _LONGEST_EXPRESSION = 300
 
 
 def calculations(
-    chain: Sequence[Link], figures: Sequence[Figure], naming: Naming
+    chain: Sequence[Link], figures: Sequence[Named], naming: Naming
 ) -> Iterator[Claim]:
     """The false ones, and the true ones that prove a wrong figure to have been used."""
     steps = {figure.link: figure.step for figure in figures}
@@ -30,7 +30,7 @@ def calculations(
 
 
 def invented_lines(
-    chain: Sequence[Link], figures: Sequence[Figure], naming: Naming
+    chain: Sequence[Link], figures: Sequence[Named], naming: Naming
 ) -> Iterator[Claim]:
     steps = {figure.link: figure.step for figure in figures}
     for link in chain:
@@ -46,7 +46,7 @@ def invented_lines(
 
 
 def credits_taken(
-    chain: Sequence[Link], figures: Sequence[Figure], naming: Naming
+    chain: Sequence[Link], figures: Sequence[Named], naming: Naming
 ) -> Iterator[Claim]:
     """Whatever is taken off the tax on the way to the result is its credits, named or not."""
     vocabulary = naming.vocabulary

@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 
 import attrs
 
+from diagnose._explanations.data import COUNTS, OPERATORS, WORDS
+from diagnose._explanations.path import MONTHS
 from diagnose._explanations.reader.sums import Sum, Sums
-from diagnose._explanations.reader.tokens import Text, Token
-from diagnose._explanations.reader.words import COUNTS, OPERATORS, WORDS
+from diagnose._explanations.tokens import Text, Token
 
-MONTHS = 12
 # Models go on with rounded operands, so a true calculation may be this far from its result.
 _SLACK = 1.0
 _EXACT = 0.5
@@ -48,8 +48,8 @@ class Link:
             yield from self.parent.above
 
 
-class Working:
-    """`given` are amounts that need no calculation: the household's facts and the law's."""
+class Arithmetic:
+    """An explanation's calculations. `given` are the household's amounts, which need none."""
 
     def __init__(self, text: Text, given: Collection[float] = ()) -> None:
         self.text, self.given = text, given
@@ -126,7 +126,7 @@ class Working:
 
     def _written(self, number: Token, mentions: Sequence[Token]) -> list[Sum]:
         """The calculations that give this number, up to the sentence that uses it."""
-        leeway = max(_SLACK, self.text.leeway(number)) if number.value else 0
+        leeway = max(_SLACK, number.leeway) if number.value else 0
         sentences = {each.sentence for each in mentions}
         return [
             each

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from diagnose._explanations.data import WORDS
 from diagnose._explanations.reader.naming import Naming
-from diagnose._explanations.reader.tokens import Token
-from diagnose._explanations.reader.words import WORDS
+from diagnose._explanations.tokens import Token
 
 # A result is within this factor of the answer or of the reference.
 _LIKE = 3.0
@@ -24,7 +24,7 @@ def ending(naming: Naming, answer: float) -> tuple[Token | None, bool]:
     if last and text.words(last[0].at - 2, last[0].at) == ("value", "=") and last[0] not in said:
         return last[0], True
     end = _last_result(naming, said, answer)
-    link = naming.working.link(said[-1]) if said else None
+    link = naming.arithmetic.link(said[-1]) if said else None
     for source in filter(None, (*link.sources, link.false) if link else ()):
         # Some sum of the numbers in reach gives many an answer by chance.
         values = {number.value for number, _ in source.operands}
@@ -34,12 +34,14 @@ def ending(naming: Naming, answer: float) -> tuple[Token | None, bool]:
 
 
 def _last_result(naming: Naming, said: Sequence[Token], answer: float) -> Token | None:
-    text, working = naming.text, naming.working
+    text, arithmetic = naming.text, naming.arithmetic
     first = {round(each.value): each for each in reversed(text.amounts)}
     for number in reversed([each for each in text.amounts if each.value and each not in said]):
         if _reads_as_result(number, naming, answer):
             return number if _stands(number, naming, answer) else None
-        is_new = first[round(number.value)] is number and round(number.value) not in working.given
+        is_new = (
+            first[round(number.value)] is number and round(number.value) not in arithmetic.given
+        )
         is_step = is_new or (text[number.at - 1].text == "=" and number.value < answer * _LIKE)
         if is_step and number.value > abs(answer) * _LEAST_STEP:
             return None
@@ -47,9 +49,9 @@ def _last_result(naming: Naming, said: Sequence[Token], answer: float) -> Token 
 
 
 def _reads_as_result(number: Token, naming: Naming, answer: float) -> bool:
-    text, working, (phrase, linked) = naming.text, naming.working, naming.subject(number)
+    text, arithmetic, (phrase, linked) = naming.text, naming.arithmetic, naming.subject(number)
     is_aside = text.is_bracketed(number.at, text.clause(number.at, frozenset(".")).start)
-    if is_aside or number in working.operands or naming.period(number) == "month":
+    if is_aside or number in arithmetic.operands or naming.period(number) == "month":
         return False
     words = set(text.words(phrase.start, phrase.stop))
     figure = naming.stated.get(number)
@@ -65,7 +67,7 @@ def _reads_as_result(number: Token, naming: Naming, answer: float) -> bool:
     if (linked or "total" in words) and is_named:
         return not words & {"threshold", "limit"}
     # A zero mostly has its reason in words, after the figure that it sets aside.
-    stated = working.stated_before(number)
+    stated = arithmetic.stated_before(number)
     is_given = WORDS["giving"].intersection(text.words(number.at - 2, number.at))
     is_bare = stated and (stated.products or not phrase)
     return bool(answer and (is_given or is_bare or naming.period(number) == "year"))
@@ -78,7 +80,7 @@ def _stands(number: Token, naming: Naming, answer: float) -> bool:
     is_like = any(size / _LIKE <= abs(number.value) <= size * _LIKE for size in sizes)
     is_last = answer or number.sentence >= text.amounts[-1].sentence - 1
     units = (unit for unit in (1000, 100, 50, 10, 1) if answer % unit == 0)
-    rounding = max(min(next(units, 0), abs(answer) / 100), text.leeway(number), 1)
+    rounding = max(min(next(units, 0), abs(answer) / 100), number.leeway, 1)
     rates = {each.value for each in text.tokens[: number.at] if each.kind == "rate"}
     has_no_more = all(e.value in rates for e in text.tokens[number.at :] if e.kind == "rate")
     return bool(is_like and is_last and has_no_more) and abs(number.value - answer) > rounding

@@ -8,12 +8,12 @@ import attrs
 from diagnose._explanations.path import Path
 from diagnose._explanations.reader.chain import Link
 from diagnose._explanations.reader.law import bearing_rates
-from diagnose._explanations.reader.naming import Figure, Naming
+from diagnose._explanations.reader.naming import Named, Naming
 
 _MOST_CARRIED = 5
 
 
-def used_figures(chain: Sequence[Link], naming: Naming, *, first: bool = False) -> list[Figure]:
+def used_figures(chain: Sequence[Link], naming: Naming, *, first: bool = False) -> list[Named]:
     """One figure for each step: of "AGI before the IRA" and "AGI", the one nearer the result.
 
     The chain's `first` link is no step where it is the result.
@@ -24,7 +24,7 @@ def used_figures(chain: Sequence[Link], naming: Naming, *, first: bool = False) 
     )
     named = list(filter(None, found))
     named = [one for one in named if not any(_is_at_odds(one, other, path) for other in named)]
-    by_step: dict[str, list[Figure]] = {}
+    by_step: dict[str, list[Named]] = {}
     for figure in named:
         alike = by_step.setdefault(figure.step, [])
         if not any(other.link in figure.link.above for other in alike):
@@ -33,8 +33,8 @@ def used_figures(chain: Sequence[Link], naming: Naming, *, first: bool = False) 
 
 
 def stated_figures(
-    chain: Sequence[Link], used: Sequence[Figure], naming: Naming
-) -> tuple[list[Link], list[Figure]]:
+    chain: Sequence[Link], used: Sequence[Named], naming: Naming
+) -> tuple[list[Link], list[Named]]:
     """Adds, where prose breaks the chain, the last figure of each other step and what is behind it.
 
     Nothing written shows that these were used. The engine can, by reaching the result from them,
@@ -50,21 +50,21 @@ def stated_figures(
         tells = chain or figure.agrees or vocabulary.split(figure.step)[0] == vocabulary.home
         is_open = figure.step not in settled and not path.equals_result(figure.step)
         if counts and tells and is_open and _carries_on(figure, known, stated, path):
-            behind = naming.working.chain(figure.link.number)
+            behind = naming.arithmetic.chain(figure.link.number)
             more = [f for f in used_figures(behind, naming, first=True) if f.step not in settled]
             links, known = links + behind, known + more
             settled.update(each.step for each in (figure, *more))
     return links, known
 
 
-def sure(figures: Sequence[Figure], path: Path, *, tentative: bool) -> list[Figure]:
+def sure(figures: Sequence[Named], path: Path, *, tentative: bool) -> list[Named]:
     """Without the wrong figures that may be misnamed, since nothing after them shows their error.
 
     The next figure then bears that error, which says less and is still true. The last figures of a
     `tentative` reading are shown to be rightly named if the engine reaches the result from them.
     """
 
-    def is_sure(figure: Figure) -> bool:
+    def is_sure(figure: Named) -> bool:
         later = _next_of(figure, figures, path)
         if later is None:
             return figure.agrees or tentative or not (figure.loose or figure.adds_up)
@@ -84,7 +84,7 @@ def _is_a_total(link: Link) -> bool:
     return bool(operands) and all(sign > 0 and n.kind == "money" for n, sign in operands)
 
 
-def _taxed_at_a_rate(link: Link, chain: Sequence[Link], naming: Naming) -> Figure | None:
+def _taxed_at_a_rate(link: Link, chain: Sequence[Link], naming: Naming) -> Named | None:
     """What has no name is known by its use: what the tax rate multiplies is taxable income."""
     path, vocabulary = naming.path, naming.vocabulary
     widths = ([base.value for _, base in each.brackets] for each in chain if each.brackets)
@@ -105,7 +105,7 @@ def _taxed_at_a_rate(link: Link, chain: Sequence[Link], naming: Naming) -> Figur
     return None
 
 
-def _is_at_odds(figure: Figure, other: Figure, path: Path) -> bool:
+def _is_at_odds(figure: Named, other: Named, path: Path) -> bool:
     """Whether the calculation shows that a figure is not the whole of the step that names it.
 
     It is not if the addition for age is taken off beside the "standard deduction", or if the
@@ -119,7 +119,7 @@ def _is_at_odds(figure: Figure, other: Figure, path: Path) -> bool:
     return one.sign < 0 and figure.step in path.beneath(other.step) and not other.loose
 
 
-def _whole(parts: Sequence[Figure], naming: Naming) -> Figure | None:
+def _whole(parts: Sequence[Named], naming: Naming) -> Named | None:
     """The figure for a step. People's amounts, and amounts in one sum, are added up to give it."""
     first, step = parts[0], naming.path.steps[parts[0].step]
     if not first.adds_up and (step.entity != "person" or first.claim.member):
@@ -139,7 +139,7 @@ def _whole(parts: Sequence[Figure], naming: Naming) -> Figure | None:
     return attrs.evolve(first, claim=claim, value=value, places=places)
 
 
-def _next_of(figure: Figure, figures: Sequence[Figure], path: Path) -> Figure | None:
+def _next_of(figure: Named, figures: Sequence[Named], path: Path) -> Named | None:
     """The figure that this one went into, or else the first that the engine works out from it."""
     later = {other.link: other for other in figures if figure.step in path.beneath(other.step)}
     if written := next((later[link] for link in figure.link.above if link in later), None):
@@ -151,9 +151,7 @@ def _next_of(figure: Figure, figures: Sequence[Figure], path: Path) -> Figure | 
     return min(moved, key=lambda other: path.order[other.step], default=None)
 
 
-def _carries_on(
-    figure: Figure, known: Sequence[Figure], stated: Sequence[Figure], path: Path
-) -> bool:
+def _carries_on(figure: Named, known: Sequence[Named], stated: Sequence[Named], path: Path) -> bool:
     """Whether the next known figure is off by this one's error, with or without some others."""
     later = _next_of(figure, known, path)
     if figure.agrees or later is None:

@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from diagnose._explanations.path import Path
-from diagnose._explanations.reader.chain import MONTHS, Link
-from diagnose._explanations.reader.naming import Figure, Naming
+from diagnose._explanations.path import MONTHS, Path
+from diagnose._explanations.reader.chain import Link
+from diagnose._explanations.reader.naming import Named, Naming
 from diagnose._explanations.reader.sums import Sum
-from diagnose._explanations.reader.tokens import Token
 from diagnose._explanations.readings import Claim
+from diagnose._explanations.tokens import Token
 from diagnose._protocols import Parameter, Step
 
 _SHARE = "/1"
@@ -21,7 +21,7 @@ _Product = tuple[Token, Sum]
 
 
 def brackets_used(
-    chain: Sequence[Link], figures: Sequence[Figure], naming: Naming
+    chain: Sequence[Link], figures: Sequence[Named], naming: Naming
 ) -> Iterator[Claim]:
     """The brackets of the output's own income tax. A flat rate on taxable income is one bracket."""
     vocabulary, rates = naming.vocabulary, bearing_rates(naming.path)
@@ -39,7 +39,7 @@ def brackets_used(
             return
 
 
-def rates_used(chain: Sequence[Link], figures: Sequence[Figure], naming: Naming) -> Iterator[Claim]:
+def rates_used(chain: Sequence[Link], figures: Sequence[Named], naming: Naming) -> Iterator[Claim]:
     """A rate stands for the law's rate that is nearest, and whose step is of its product's size."""
     path, named = naming.path, {figure.link: figure.step for figure in figures}
     rates = [(step, each) for step, each in bearing_rates(path) if not _BRACKET.search(each.path)]
@@ -104,8 +104,7 @@ def law_stated(chain: Sequence[Link], naming: Naming) -> Iterator[Claim]:
 
 def bearing_rates(path: Path) -> list[tuple[Step, Parameter]]:
     """The rates of the law that bear on the output."""
-    steps = [s for s in path.steps.values() if s.variable in path.bearing or s is path.result]
-    return [(s, each) for s in steps for each in s.parameters if each.unit == _SHARE and each.bears]
+    return [(s, p) for s in path.live for p in s.parameters if p.unit == _SHARE and p.bears]
 
 
 def _products(chain: Sequence[Link]) -> list[tuple[Link, Token, Sum]]:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from diagnose._explanations.reader.chain import MONTHS, Link, Working
-from diagnose._explanations.reader.tokens import Token
+from diagnose._explanations.data import COUNTS, OPERATORS, WORDS
+from diagnose._explanations.path import MONTHS
+from diagnose._explanations.reader.chain import Arithmetic, Link
 from diagnose._explanations.reader.vocabulary import Name, Vocabulary
-from diagnose._explanations.reader.words import COUNTS, OPERATORS, WORDS
 from diagnose._explanations.readings import Claim
+from diagnose._explanations.tokens import Token
 
 # Models' real errors are seldom this many times off, and misread names mostly are.
 _PLAUSIBLE = 3.0
@@ -25,7 +26,7 @@ _JOINS = WORDS["links"] | WORDS["hedges"] | {"("}
 
 
 @attrs.frozen(eq=False)
-class Figure:
+class Named:
     """A number with the step that it is. `value` and `engine` are for a year, the second on the
     true household. `places` are those of the number and its name."""
 
@@ -54,22 +55,22 @@ class Figure:
 class Naming:
     """`person` is the one whom the output is about, if it is about one."""
 
-    def __init__(self, working: Working, vocabulary: Vocabulary, person: str | None) -> None:
-        self.working, self.text, self.vocabulary = working, working.text, vocabulary
+    def __init__(self, arithmetic: Arithmetic, vocabulary: Vocabulary, person: str | None) -> None:
+        self.arithmetic, self.text, self.vocabulary = arithmetic, arithmetic.text, vocabulary
         self.path, self.person = vocabulary.path, person
         self.names = vocabulary.names_in(self.text)
         self._at = {at: name for name in self.names for at in range(name.first, name.last + 1)}
-        self._sides = {each.last: each.first for each in working.sums.whole}
+        self._sides = {each.last: each.first for each in arithmetic.sums.whole}
 
     @functools.cached_property
-    def stated(self) -> dict[Token, Figure]:
+    def stated(self) -> dict[Token, Named]:
         """Each amount that its own words name, the last first."""
         alone = (Link(number, [number]) for number in reversed(self.text.amounts))
         return {
             link.number: figure for link in alone if (figure := self._named(link, link.mentions))
         }
 
-    def figure(self, link: Link) -> Figure | None:
+    def figure(self, link: Link) -> Named | None:
         """The step that the nearest mention with a fitting name gives the figure."""
         later = (
             e
@@ -78,7 +79,7 @@ class Naming:
         )
         return self._named(link, [*link.mentions, *later])
 
-    def _named(self, link: Link, mentions: Iterable[Token]) -> Figure | None:
+    def _named(self, link: Link, mentions: Iterable[Token]) -> Named | None:
         for number in mentions:
             for name in self.names_of(number):
                 fitting = [f for step in name.steps if (f := self._as(step, name, number, link))]
@@ -88,7 +89,7 @@ class Naming:
                     return None
         return None
 
-    def figure_as(self, variable: str, link: Link) -> Figure | None:
+    def figure_as(self, variable: str, link: Link) -> Named | None:
         """The figure, where the calculation that it is in has told its step."""
         at = link.number.at
         return self._as(variable, Name(at, at, (variable,), loose=True), link.number, link)
@@ -118,7 +119,7 @@ class Naming:
         while text[first - 1].text not in _ENDS_PHRASE and self._goes_on(first - 1):
             first = text.opening_bracket(first - 1)
         is_a_formula = text[first - 1].text in ("+", "*") and text[at + 1].text == "="
-        if is_a_formula or (linked and self.working.opens(number) and text[at + 1].text != "of"):
+        if is_a_formula or (linked and self.arithmetic.opens(number) and text[at + 1].text != "of"):
             return range(0), False
         return range(first, at + 1), linked
 
@@ -134,7 +135,7 @@ class Naming:
 
     def _side(self, at: int) -> int | None:
         """Where the side of an equation that ends here begins, if it is a value and no name."""
-        text, last = self.text, self.working.last_operand(at)
+        text, last = self.text, self.arithmetic.last_operand(at)
         first = self._sides.get(last, last if text[last].kind == "money" and last == at else None)
         if first is None:
             return None
@@ -195,7 +196,7 @@ class Naming:
             or (is_each and text[at + 2].text not in _PERIODS)
         )
 
-    def _as(self, variable: str, name: Name, number: Token, link: Link) -> Figure | None:
+    def _as(self, variable: str, name: Name, number: Token, link: Link) -> Named | None:
         step, path = self.path.steps[variable], self.path
         member = self.person if step.entity == "person" else None
         engine, per = path.value(variable, member), self.period(number)
@@ -230,8 +231,8 @@ class Naming:
             per="month" if per == "month" else "year",
             member=member,
         )
-        leeway = max(self.text.leeway(number) * times, path.slack(variable))
-        return Figure(link, claim, value * times, engine, leeway, name.loose, name.adds_up, places)
+        leeway = max(number.leeway * times, path.slack(variable))
+        return Named(link, claim, value * times, engine, leeway, name.loose, name.adds_up, places)
 
 
 def _times_off(value: float, engine: float) -> float:

@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from diagnose._explanations.reader.calculations import calculations, credits_taken, invented_lines
-from diagnose._explanations.reader.chain import Link, Working
+from diagnose._explanations.reader.chain import Arithmetic, Link
 from diagnose._explanations.reader.ending import ending
 from diagnose._explanations.reader.figures import stated_figures, sure, used_figures
 from diagnose._explanations.reader.law import brackets_used, law_stated, rates_used
-from diagnose._explanations.reader.naming import Figure, Naming
+from diagnose._explanations.reader.naming import Named, Naming
 from diagnose._explanations.reader.reasons import all_left_out, left_out, verdicts
-from diagnose._explanations.reader.tokens import Text
 from diagnose._explanations.reader.vocabulary import Vocabulary
 from diagnose._explanations.readings import BUILT_IN, Case, Claim, Reading
+from diagnose._explanations.tokens import Text
 
 _MOST_STATED = 2
+# Of a longer explanation the end is read, since the working is followed back from there.
+_MOST_CHARACTERS = 20_000
 # The answers to one household's outputs are read together.
 _vocabulary = functools.lru_cache(maxsize=32)(Vocabulary)
 
@@ -28,10 +30,10 @@ def propose(case: Case) -> list[Reading]:
     and are tentative: they count only if the engine then reaches the result.
     """
     vocabulary = _vocabulary(case.path)
-    text = Text(case.explanation, case.path.state)
-    naming = Naming(Working(text, vocabulary.given), vocabulary, case.output.person)
+    text = Text(case.explanation[-_MOST_CHARACTERS:], case.path.state)
+    naming = Naming(Arithmetic(text, vocabulary.given), vocabulary, case.output.person)
     end, is_shown = (None, False) if case.output.binary else ending(naming, case.answer)
-    chain = naming.working.chain(end) if end and (is_shown or end.value) else []
+    chain = naming.arithmetic.chain(end) if end and (is_shown or end.value) else []
     base: list[Claim] = []
     if end and is_shown:
         quote = text.quote(*naming.subject(end)[0], end.at)
@@ -50,11 +52,11 @@ def propose(case: Case) -> list[Reading]:
 def _has_no_working(naming: Naming, answer: float) -> bool:
     figures = {round(abs(each.value)) for each in naming.text.amounts}
     has_rates = any(token.kind == "rate" for token in naming.text.tokens)
-    return not has_rates and figures <= {0, round(abs(answer)), *naming.working.given}
+    return not has_rates and figures <= {0, round(abs(answer)), *naming.arithmetic.given}
 
 
 def _claims(
-    chain: Sequence[Link], figures: Sequence[Figure], naming: Naming, *, tentative: bool = True
+    chain: Sequence[Link], figures: Sequence[Named], naming: Naming, *, tentative: bool = True
 ) -> list[Claim]:
     path, result = naming.path, chain[0].number.value if chain else 0
     # A figure that only restates the result would give any answer, and show nothing.
@@ -70,7 +72,7 @@ def _claims(
 
 
 def _tentative(
-    case: Case, chain: list[Link], used: list[Figure], naming: Naming
+    case: Case, chain: list[Link], used: list[Named], naming: Naming
 ) -> Iterator[list[Claim]]:
     is_zero = not (chain[0].number.value if chain else case.answer)
     said = verdicts(naming, passed=not is_zero) if is_zero or case.output.binary else ()

@@ -6,14 +6,13 @@ itself gives is proposed, and the checker tells whether it is the deciding one.
 
 from collections.abc import Iterator, Sequence
 
+from diagnose._explanations.data import TERMS, WORDS
 from diagnose._explanations.path import is_money
 from diagnose._explanations.reader.naming import Naming
-from diagnose._explanations.reader.tokens import words_of
-from diagnose._explanations.reader.words import WORDS, data
 from diagnose._explanations.readings import Claim
+from diagnose._explanations.tokens import words_of
 from diagnose._protocols import Step
 
-_REASONS = data("terms.toml")["reasons"]
 _REACH = 8
 _GENERAL = WORDS["general"]
 _ENDS = frozenset({".", ";", "but", "while", "although", "so", "because", "since"})
@@ -73,7 +72,9 @@ def verdicts(naming: Naming, *, passed: bool) -> Iterator[Claim]:
             & WORDS["failing" if passed == bool(words & WORDS["negations"]) else "passing"]
         ):
             continue
-        for reason in (r for r in _REASONS if all(words.intersection(g) for g in r["says"])):
+        for reason in (
+            r for r in TERMS["reasons"] if all(words.intersection(g) for g in r["says"])
+        ):
             floors = vocabulary.steps_of(vocabulary.home, [reason.get("leaves_out", "")])
             if floors and not passed:
                 yield Claim(type="left_out", quote=text.quote(*clause), step=floors[0])

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from diagnose._explanations.reader.tokens import Text, Token
-from diagnose._explanations.reader.words import OPERATORS, WORDS
+from diagnose._explanations.data import OPERATORS, WORDS
+from diagnose._explanations.tokens import Text, Token
 
 _BREAKS = frozenset(".;,<>") | WORDS["openers"] | WORDS["links"] - {"of", "at", "to", "add", "adds"}
 _DEEPEST = 6

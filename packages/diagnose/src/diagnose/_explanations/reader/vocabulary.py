@@ -10,16 +10,14 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
+from diagnose._explanations.data import STATES, TERMS, WORDS
 from diagnose._explanations.path import Path, is_money
-from diagnose._explanations.reader.tokens import Text, words_of
-from diagnose._explanations.reader.words import WORDS, data
-from diagnose._explanations.states import STATES
+from diagnose._explanations.tokens import Text, words_of
 
 FEDERAL, STATE = "federal", "state"
 Words = tuple[str, ...]
 
-_LAW = data("terms.toml")
-_PROGRAMS: dict[str, str] = _LAW["programs"]
+_PROGRAMS: dict[str, str] = TERMS["programs"]
 _FILING_VARIANT = re.compile(r"_(joint|indiv|indv)$")
 # How far before a name its scope may stand, as in "Ohio 2026 taxable income".
 _SCOPE_REACH = 3
@@ -37,7 +35,7 @@ class Term:
     adds_up: bool = False
 
 
-TERMS = tuple(Term(**term) for term in _LAW["terms"])
+_USUAL = tuple(Term(**term) for term in TERMS["terms"])
 
 
 @attrs.frozen
@@ -70,11 +68,11 @@ class Vocabulary:
         for step in path.steps.values():
             if step.source == "computed" and is_money(step) and step is not path.result:
                 self._stems.setdefault(self.split(step.variable), []).append(step.variable)
-        for term in (*TERMS, *self._labels()):
+        for term in (*_USUAL, *self._labels()):
             names = {term.label: False} | dict.fromkeys(term.names, False)
             for name, loose in (names | dict.fromkeys(term.loose, True)).items():
                 self._terms.setdefault(words_of(name), []).append((term, loose))
-        self._terms |= {words_of(name): [] for name in _LAW["other_things"]}
+        self._terms |= {words_of(name): [] for name in TERMS["other_things"]}
         self._openings = {words[:size] for words in self._terms for size in range(len(words) + 1)}
 
     @functools.cached_property
@@ -108,7 +106,7 @@ class Vocabulary:
         return tuple(sorted(found, key=lambda variable: variable not in self.path.bearing))
 
     def steps_called(self, scope: str, label: str) -> tuple[str, ...]:
-        return self.steps_of(scope, next(term.stems for term in TERMS if term.label == label))
+        return self.steps_of(scope, next(term.stems for term in _USUAL if term.label == label))
 
     def split(self, variable: str) -> tuple[str, str]:
         """A variable's scope and stem."""
@@ -151,7 +149,7 @@ class Vocabulary:
 
     def _labels(self) -> Iterator[Term]:
         """A step with no usual name goes by its label, or by its variable."""
-        usual = {stem for term in TERMS for stem in term.stems}
+        usual = {stem for term in _USUAL for stem in term.stems}
         titles = {*self._scopes, *words_of(STATES.get(self.path.state, "")), self._prefix[:-1]}
         for (_, stem), variables in self._stems.items():
             labels = (words_of(self.path.steps[variables[-1]].label), words_of(stem))

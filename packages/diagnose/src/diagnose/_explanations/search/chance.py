@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from diagnose._explanations.checker.quotes import grain, rounding_of
+from diagnose._explanations.tokens import grain, rounding_of
 from diagnose._scores.hits import TOLERANCE_USD
 
 #: A hypothesis with a greater chance is no finding.

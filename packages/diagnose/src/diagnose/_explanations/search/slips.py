@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from diagnose._explanations.checker.changes import Listed, is_law, is_test
+from diagnose._explanations.checker.changes import is_law, is_test, line_of
+from diagnose._explanations.checker.lines import Line
 from diagnose._explanations.path import Path, is_money, kind_of
-from diagnose._explanations.readings import Claim
-from diagnose._protocols import Step
+from diagnose._explanations.readings import Case, Claim
+from diagnose._protocols import Describing, Evaluator, Step
 
 _FILING_STATUSES = ("SINGLE", "JOINT", "HEAD_OF_HOUSEHOLD", "SEPARATE", "SURVIVING_SPOUSE")
 _LARGEST_COUNT = 12
@@ -24,14 +25,26 @@ _MOST_ALIKE = 2
 _MAIN_INCOMES = 2
 # Below this share of an income, a step that follows from it is a tax or a credit, not an income.
 _LEAST_SHARE = 0.3
+_Listed = Mapping[str, Mapping[str, float]]
 
 
-def usual_slips(path: Path, listed: Listed, year: int) -> list[Claim]:
+def usual_slips(case: Case, evaluator: Evaluator) -> list[Line]:
     """From the likeliest to the least likely, which decides where several fit."""
-    live = [step for variable, step in path.steps.items() if variable in path.bearing]
+    describe = evaluator.variable if isinstance(evaluator, Describing) else case.path.steps.get
+    units = {name: found.unit or "" for name in case.listed if (found := describe(name))}
+    money = {name: case.listed[name] for name in units if units[name].startswith("currency")}
+    claims = _claims(case.path, money, case.household.year)
+    lines = [line_of(claim, case, "hypothesis") for claim in claims]
+    for line in lines:
+        line.judge(case.path.values)
+    return [line for line in lines if line.wrong and not line.is_outside]
+
+
+def _claims(path: Path, listed: _Listed, year: int) -> list[Claim]:
+    live = path.live[:-1]
     amounts = _amounts(path, live)
     return [
-        *_earlier_years(path, live, year),
+        *_earlier_years(path, year),
         *_listed_amounts(path, live, amounts, listed),
         # Latest first: a tax that is left out says more than the wages that it is levied on.
         *(Claim(type="left_out", step=step.variable) for step in reversed(amounts)),
@@ -62,10 +75,10 @@ def _repeated(step: Step, path: Path) -> list[str]:
     return [key for key in below if abs(path.value(key) - path.value(step.variable)) < 0.005]
 
 
-def _earlier_years(path: Path, live: list[Step], year: int) -> Iterator[Claim]:
+def _earlier_years(path: Path, year: int) -> Iterator[Claim]:
     """Each table of the law at its values of the last two years, or else at its last other ones."""
     dated: dict[tuple[int, str], bool] = {}
-    for each in (each for step in (*live, path.result) for each in step.parameters):
+    for each in (each for step in path.live for each in step.parameters):
         for past, then in each.earlier.items():
             is_recent = past >= year - 2 or past == max(each.earlier)
             may_bear = each.bears or abs(then - each.value) > _NUDGE * abs(each.value)
@@ -92,7 +105,7 @@ def _people(path: Path, live: list[Step]) -> Iterator[Claim]:
 
 
 def _listed_amounts(
-    path: Path, live: list[Step], amounts: list[Step], listed: Listed
+    path: Path, live: list[Step], amounts: list[Step], listed: _Listed
 ) -> Iterator[Claim]:
     """An amount not counted where it counts, or counted where it does not."""
     counted = [s for s in live if s.source == "given" and is_money(s) and path.value(s.variable)]

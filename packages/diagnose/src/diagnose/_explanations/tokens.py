@@ -2,40 +2,48 @@
 
 import functools
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 import attrs
 
-from diagnose._explanations.reader.words import SPELLINGS, WORDS
+from diagnose._explanations.data import SPELLINGS
 
 Kind = Literal["word", "money", "count", "rate", "sign"]
+# A token's start, end and sentence.
+_Place = tuple[int, int, int]
 
 # Every repetition is bounded or cannot backtrack, so that the time is linear in any text.
 _TOKEN = re.compile(
     r"""
       (?P<label>4(?:0[13]|57)\ ?\(?[kb]\b\)? | \d{2}\+(?!\ ?[$\d]) | \d{1,2}(?:st|nd|rd|th)\b
-        | (?:approx|vs|est|std|incl|e\.g|i\.e)\. | w-2 | fy(?=\d)
+        | (?:approx|vs|est|std|incl|e\.g|i\.e)\. | w-2 | [ft]y(?=\d)
         | 20[1-3]\d(?![\d%]|[.,]\d|\ ?[-+*/=\u00d7\u2212]\ ?[$\d]))
     | (?P<minus>(?<![\w)%\]])[-\u2212]\$? | \$[-\u2212])? (?P<dollar>\$\ ?)?
-      (?P<whole>\d{1,3}(?:,\d{3}){1,4}(?!\d) | \d++) (?:\.(?P<part>\d++))?
+      (?P<whole>\d{1,3}(?:,\d{3}){1,4}(?!\d) | \d++ | (?=\.\d)(?<![\w)%.]))
+      (?:\.(?P<part>\d++))?
       (?P<scale>k\b | \ ?% | \ (?:percent|million|thousand)\b)?
-    | (?P<word>(?:non-)?[a-z][a-z0-9]*+) (?:['\u2019][st]\b)? (?:[-_\u2011](?=[a-z]))?
+    | (?P<word>(?:x|usd)(?=\d) | (?:non-)?[a-z][a-z0-9]*+)
+      (?:['\u2019][st]\b)? (?:[-_\u2011](?=[a-z]))?
     | (?P<markup>\*\* | __ | ` | (?<=\n)[-*\u2022]\ | (?<=:)\s*\n(?=[$\d=]) | /(?=[a-z]))
     | (?P<sign>-> | \.\.\. | \n | \S)
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_HEDGED = re.compile(r"(?i)(\b(about|around|roughly|near(ly)?|approx\w*\.?)|[~≈])\s?$")
 _SCALES = {"k": 1_000, "thousand": 1_000, "million": 1_000_000}
-# Of a longer explanation the end is read, since the working is followed back from there.
-_MOST_CHARACTERS = 20_000
+# "About 66,000" is not every amount from 65,500 to 66,500: a model's errors are as large as that.
+_WIDEST_SHARE = 0.005
+_LONGEST_HEDGE = 16
 _MOST_DIGITS = 12
 _LEAST_BARE_AMOUNT = 100
 
 
 @attrs.frozen(eq=False)
 class Token:
-    """`at` is its place among the tokens. `rounding` is half of a number's last written place."""
+    """`at` is its place among the tokens. `rounding` is half of a number's last written place.
+
+    It may be `leeway` from the amount meant, which is more where it is hedged: "about $109,000".
+    """
 
     kind: Kind
     text: str
@@ -45,6 +53,7 @@ class Token:
     sentence: int
     value: float = 0.0
     rounding: float = 0.0
+    leeway: float = 0.0
 
     @property
     def is_number(self) -> bool:
@@ -63,14 +72,13 @@ class Text:
     """`state` is a postal code, which is told from words such as "in" and "or" by its capitals."""
 
     def __init__(self, explanation: str, state: str = "") -> None:
-        self.source = explanation[-_MOST_CHARACTERS:]
+        self.source = explanation
         self.tokens: list[Token] = []
         sentence = 0
         for found in _TOKEN.finditer(self.source):
-            for kind, text, value, rounding in _read(found, state):
-                at = len(self.tokens)
-                self.tokens.append(Token(kind, text, at, *found.span(), sentence, value, rounding))
-                sentence += text == "."
+            place = *found.span(), sentence
+            self.tokens += (new := _tokens(found, state, len(self.tokens), place))
+            sentence += sum(token.text == "." for token in new)
         self.amounts = [token for token in self.tokens if token.kind == "money"]
 
     def __getitem__(self, at: int) -> Token:
@@ -107,13 +115,6 @@ class Text:
         before = self.words(since, at)
         return before.count("(") > before.count(")")
 
-    def leeway(self, number: Token) -> float:
-        """How far it may be from the amount meant: "about $109,000" is in thousands."""
-        if number.value and self[number.at - 1].text in WORDS["hedges"]:
-            places = (unit for unit in (1000, 100, 10) if number.value % unit == 0)
-            return max(min(next(places, 0) / 2, abs(number.value) / 100), number.rounding)
-        return number.rounding
-
 
 @functools.cache
 def words_of(name: str) -> tuple[str, ...]:
@@ -122,31 +123,52 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(token.text for token in Text(plain).tokens if token.kind != "sign")
 
 
-def _read(found: re.Match[str], state: str) -> Iterator[tuple[Kind, str, float, float]]:
-    if found["whole"]:
-        yield _number(found)
-    elif word := found["word"] or found["label"]:
+def grain(amount: float) -> float:
+    """The last place to which the amount is written: 0.01 for 12.34, and 100 for 3,400."""
+    cents = round(abs(amount) * 100)
+    return next((10**place / 100 for place in range(5, 0, -1) if cents % 10**place == 0), 0.01)
+
+
+def rounding_of(amount: float) -> float:
+    """How far an amount may lie from the one that it is a round figure for."""
+    return min(grain(amount) / 2, abs(amount) * _WIDEST_SHARE)
+
+
+def _tokens(found: re.Match[str], state: str, at: int, place: _Place) -> list[Token]:
+    """A short form may be spelled as several words. A year is a word, and also has its value."""
+    if found["whole"] is not None:
+        return [_number(found, at, place)]
+    if word := found["word"] or found["label"]:
         word = "state" if word == state else word.lower().replace("-", "").rstrip(".")
         if found[0].lower().endswith(("n't", "n\u2019t")):
             word = "not"
-        yield from (("word", part, 0, 0) for part in SPELLINGS.get(word, word).split())
-    elif (sign := found["sign"]) and (sign == "\n" or not sign.isspace()):
-        yield "sign", SPELLINGS.get(sign, sign), 0, 0
+        if word.isdigit():
+            return [Token("word", word, at, *place, float(word), 0.5, 0.5)]
+        parts = enumerate(SPELLINGS.get(word, word).split(), at)
+        return [Token("word", part, own, *place) for own, part in parts]
+    if (sign := found["sign"]) and (sign == "\n" or not sign.isspace()):
+        return [Token("sign", SPELLINGS.get(sign, sign), at, *place)]
+    return []
 
 
-def _number(found: re.Match[str]) -> tuple[Kind, str, float, float]:
+def _number(found: re.Match[str], at: int, place: _Place) -> Token:
     whole, part, scale = found["whole"], found["part"] or "", (found["scale"] or "").strip().lower()
     if len(whole.replace(",", "")) > _MOST_DIGITS or len(part) > _MOST_DIGITS:
-        return "sign", "#", 0, 0
+        return Token("sign", "#", at, *place)
     times = _SCALES.get(scale, 1)
     value = float(f"{whole.replace(',', '')}.{part}0") * times
+    leeway = last_place = 10.0 ** -len(part) / 2
     kind: Kind = "count"
     if scale in ("%", "percent"):
-        kind, value = "rate", round(value / 100, 10)
+        kind, value, leeway = "rate", round(value / 100, 10), leeway / 100
     elif "$" in found[0] or "," in whole or value >= _LEAST_BARE_AMOUNT or value == 0:
         kind = "money"
     elif value < 1:
         kind = "rate"
     elif len(part) == len("00"):
         kind = "money"
-    return kind, found[0], -value if found["minus"] else value, times * 10.0 ** -len(part) / 2
+    before = found.string[max(found.start() - _LONGEST_HEDGE, 0) : found.start()]
+    if value > 1 and (times > 1 or _HEDGED.search(before)):
+        leeway = max(leeway, rounding_of(value))
+    signed = -value if found["minus"] else value
+    return Token(kind, found[0], at, *place, signed, last_place * times, leeway)

@@ -1,4 +1,20 @@
-"""The names of the states, by their codes."""
+"""The vocabulary of US law and of English. Each file here explains its own fields."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+
+def _load(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+PROVISIONS, TERMS, WORKSHEETS, _ENGLISH = map(_load, ("provisions", "terms", "worksheets", "words"))
+SPELLINGS: dict[str, str] = _ENGLISH["spellings"]
+OPERATORS: dict[str, str] = _ENGLISH["operators"]
+COUNTS: dict[str, int] = _ENGLISH["counts"]
+#: Each class of words, by its name in the file.
+WORDS = {name: frozenset(words.split()) for name, words in _ENGLISH["classes"].items()}
 
 _STATES = (
     "AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut, "
