@@ -118,6 +118,8 @@ def _board_of_answers(count):
     _write("board/scenarios.csv", [{"scenario_id": id, "scenario_json": facts} for id in ids])
     asked = [{"scenario_id": id, "variable": key, "value": 500} for id in ids for key in keys]
     _write("board/reference_outputs.csv", asked)
+    weights = {"countries": {"uk": {"weights": {"household": dict.fromkeys(keys, 1)}}}}
+    Path("board/population_weights.json").write_text(json.dumps(weights))
     return [(epoch, id) for epoch in range(1, count // len(asked) + 1) for id in ids], keys
 
 

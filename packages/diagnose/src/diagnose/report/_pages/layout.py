@@ -2,10 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-
-import attrs
 
 from diagnose.report._charts.chart import Chart
 from diagnose.report._tables.table import Table
@@ -27,50 +24,35 @@ def panels(table: Table) -> list[Sequence[int]]:
     return [[*keys, *rest[start : start + size]] for start in range(0, len(rest), size)]
 
 
-@attrs.frozen
-class Mark:
-    """A shape in a row. Its place and width are shares of the column's width."""
+def marks(chart: Chart) -> tuple[dict[str, float], dict[int, list[tuple[str, float, float]]]]:
+    """A chart of rows as one more column of its table, where it stays readable on a phone.
 
-    shape: str
-    left: float
-    width: float = 0.0
+    That is the place of each tick, and each row's marks as a shape, a place and a width. Places
+    and widths are shares of the column's width.
+    """
+    points = [(each.shape or "dot", point) for each in chart.series for point in each.points]
+    values = [end for _, point in points for end in (point.x, *(point.interval or ()))]
+    values += [*chart.x_lines.values(), *(0 for shape, _ in points if shape == "bar")]
+    ticks = _round_ticks(values or [0])
+
+    def mark(shape: str, *ends: float) -> tuple[str, float, float]:
+        places = [(end - ticks[0]) / (ticks[-1] - ticks[0]) for end in ends]
+        return shape, min(places), max(places) - min(places)
+
+    lines = [mark("zero", x) for x in chart.x_lines.values()]
+    rows = {round(point.y): lines.copy() for _, point in points}
+    for shape, point in points:
+        row = rows[round(point.y)]
+        if point.interval:
+            row.append(mark("span", *point.interval))
+        row.append(mark(shape, 0, point.x) if shape == "bar" else mark(shape, point.x))
+    return {chart.x_format.format(tick): mark("tick", tick)[1] for tick in ticks}, rows
 
 
-@attrs.frozen
-class Marks:
-    """A chart of rows as one more column of its table, where it stays readable on a phone."""
-
-    before: int
-    ticks: dict[str, float]
-    rows: dict[int, list[Mark]]
-
-    @classmethod
-    def of(cls, chart: Chart, table: Table) -> "Marks":
-        """The marks stand before the column that their axis names, or else the first of numbers."""
-        named = (n for n, heading in enumerate(table.columns) if chart.x_label.startswith(heading))
-        points = [(each.shape or "dot", point) for each in chart.series for point in each.points]
-        values = [end for _, point in points for end in (point.x, *(point.interval or ()))]
-        values += [*chart.x_lines.values(), *(0 for shape, _ in points if shape == "bar")]
-        ticks = _round_ticks(values or [0])
-
-        def at(value: float) -> float:
-            return (value - ticks[0]) / (ticks[-1] - ticks[0])
-
-        rows: dict[int, list[Mark]] = defaultdict(
-            lambda: [Mark("zero", at(x)) for x in chart.x_lines.values()]
-        )
-        for shape, point in points:
-            marks = rows[round(point.y)]
-            if shape == "bar":
-                low, high = sorted((at(0), at(point.x)))
-                marks.append(Mark(shape, low, high - low))
-                continue
-            if point.interval:
-                low, high = map(at, point.interval)
-                marks.append(Mark("span", low, high - low))
-            marks.append(Mark(shape, at(point.x)))
-        scale = {chart.x_format.format(tick): at(tick) for tick in ticks}
-        return cls(next(named, table.first_number), scale, dict(rows))
+def marks_before(chart: Chart, table: Table) -> int:
+    """The marks stand before the column that their axis names, or else the first of numbers."""
+    named = (n for n, heading in enumerate(table.columns) if chart.x_label.startswith(heading))
+    return next(named, table.first_number)
 
 
 def _round_ticks(values: Sequence[float]) -> list[float]:

@@ -15,7 +15,7 @@ from diagnose._text import plain
 from diagnose.report import wording
 from diagnose.report._addresses import household_anchor, miss_anchor
 from diagnose.report._charts.chart import Chart
-from diagnose.report._pages.layout import Marks, derivation_lines, panels
+from diagnose.report._pages import layout
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -47,9 +47,6 @@ def _environment() -> jinja2.Environment:
         percent="{:.2%}".format,
         thousands="{:,}".format,
         as_json=json.dumps,
-        marks=Marks.of,
-        panels=panels,
-        derivation_lines=derivation_lines,
         between_tags=_between_tags,
         breakable=_breakable,
         address=_address,
@@ -57,6 +54,7 @@ def _environment() -> jinja2.Environment:
     )
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     environment.globals.update(
+        layout=layout,
         miss_anchor=miss_anchor,
         household_anchor=household_anchor,
         script=Markup(script),

@@ -1,10 +1,8 @@
 """Every household of a run, scored or not, with its answers and its conversation."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import cast
-
-import attrs
 
 from diagnose._differences.situations import listed_facts
 from diagnose._protocols import Household
@@ -15,23 +13,8 @@ from diagnose._scores.scoring import ScoredRow
 from diagnose.report import cells
 from diagnose.report._addresses import miss_anchor, token
 from diagnose.report._pages.page import Listing
-from diagnose.report._run.conversation import Step, steps_of
+from diagnose.report._run.conversation import steps_of
 from diagnose.report._tables.table import Table
-
-
-@attrs.frozen(kw_only=True)
-class _Listed:
-    """A household in the list. One that is not scored has no `score` and no `answers`."""
-
-    record: Record
-    score: float | None
-    misses: int
-    answers: Table | None
-    facts: Mapping[str, Mapping[str, str]]
-
-    @property
-    def steps(self) -> list[Step]:
-        return steps_of(self.record)
 
 
 def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
@@ -39,42 +22,38 @@ def household_section(run: ScoredRun, misses: Collection[str]) -> Listing:
     rows = defaultdict(list)
     for row in run.score.rows:
         rows[row.scenario_id].append(row)
+    missed = {id: sum(not row.credit for row in own) for id, own in rows.items()}
     # A board that was read for scoring alone has no situations.
     facts = {
         each.id: listed_facts(cast(Household, each))
         for each in run.board.households
-        if each.id in rows and hasattr(each, "situation")
+        if missed.get(each.id) and hasattr(each, "situation")
     }
-    households = [
-        _Listed(
-            record=record,
-            score=run.score.households.get(record.scenario_id),
-            misses=sum(not row.credit for row in rows[record.scenario_id]),
-            answers=_answers(record, rows[record.scenario_id], misses, run),
-            facts=facts.get(record.scenario_id, {}),
-        )
+    answers = {
+        record.scenario_id: _answers(record, rows[record.scenario_id], misses, run)
         for record in run.run.records
-    ]
+        if record.scenario_id in rows
+    }
     table = Table.of(
-        households,
+        run.run.records,
         {
-            "Household": lambda each: each.record.scenario_id,
-            "Status": lambda each: each.record.status,
-            "Score": lambda each: cells.points(each.score),
-            "Misses": lambda each: each.misses if each.answers else None,
-            "Cost in dollars": lambda each: cells.spend(each.record.totals.cost_usd),
+            "Household": lambda each: each.scenario_id,
+            "Status": lambda each: each.status,
+            "Score": lambda each: cells.points(run.score.households.get(each.scenario_id)),
+            "Misses": lambda each: missed.get(each.scenario_id),
+            "Cost in dollars": lambda each: cells.spend(each.totals.cost_usd),
         },
         name="households",
         title="Households",
         forms=(".csv",),
     )
-    values = {"households": households, "imported": run.run.imported}
+    values = {"run": run, "answers": answers, "missed": missed, "facts": facts, "steps": steps_of}
     return Listing(table.title, tables=[table], values=values)
 
 
 def _answers(
     record: Record, rows: Sequence[ScoredRow], misses: Collection[str], run: ScoredRun
-) -> Table | None:
+) -> Table:
     def verdict(row: ScoredRow) -> cells.CellLike:
         if row.credit:
             return "right"
@@ -82,8 +61,6 @@ def _answers(
         words = "absent" if row.variable in record.absent else "miss"
         return cells.linked(words, f"#{anchor}" if anchor in misses else None)
 
-    if not rows:
-        return None
     # Elsewhere the explanations are in the conversation.
     explanations = record.explanations if run.run.imported else {}
     currency = currency_of(run.board)

@@ -1,9 +1,7 @@
 """The list of a run's misses, with its filters."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-
-import attrs
 
 from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._misses.miss import Miss
@@ -15,69 +13,47 @@ from diagnose.report._run.evidence import Evidence
 from diagnose.report._tables.table import Table
 from diagnose.report.wording import in_words, program_name
 
-
-@attrs.frozen
-class _Filter:
-    """`options` takes each value to its words, and `values` each miss's id to those it has."""
-
-    name: str
-    options: Mapping[str, str]
-    values: Mapping[str, Sequence[str]]
-
-    @property
-    def counts(self) -> Counter[str]:
-        return Counter(value for own in self.values.values() for value in own)
+# Each field that misses are filtered by, with what puts its values in words.
+_FIELDS: Mapping[str, Callable[[str], str]] = {
+    "program": program_name,
+    "state": str,
+    "category": in_words,
+    "finding": in_words,
+    "kind": in_words,
+}
+# A filter's options, each as its address and its words, with the misses that pass it.
+_Options = Mapping[tuple[str, str], Sequence[Miss]]
 
 
 def miss_section(run: ScoredRun, diagnosis: DiagnosisSummary) -> Listing:
     misses = sorted(diagnosis.misses, key=lambda miss: -miss.score_cost)
+    filters = {field: _options(misses, field) for field in _FIELDS}
+    filters["cause"] = {(cause_token(each), each.label): each.misses for each in diagnosis.causes}
+    passed = defaultdict(list)
+    for name, options in filters.items():
+        for option, passing in options.items():
+            for miss in passing:
+                passed[miss.id, name].append(option)
     records = {record.scenario_id: record for record in run.records}
-    causes = _cause_filter(diagnosis)
-    filters = [
-        _filter("program", misses, program_name),
-        _filter("state", misses, str),
-        _filter("category", misses, in_words),
-        _filter("finding", misses, in_words),
-        _filter("kind", misses, in_words),
-        causes,
-    ]
     evidence = [
         Evidence(miss, records[miss.scenario_id], run.baseline_row(miss.scenario_id, miss.variable))
         for miss in misses
     ]
-    return Listing(
-        "Misses",
-        tables=[_table(misses, causes)],
-        values={
-            "misses": evidence,
-            "filters": filters,
-            "imported": run.run.imported,
-            "faultless": all(row.credit for row in run.score.rows),
-        },
-    )
+    table = _table(misses, lambda miss: "; ".join(words for _, words in passed[miss.id, "cause"]))
+    values = {"run": run, "misses": evidence, "filters": filters, "passed": passed}
+    faultless = all(row.credit for row in run.score.rows)
+    return Listing(table.title, tables=[table], values={**values, "faultless": faultless})
 
 
-def _filter(name: str, misses: Sequence[Miss], words: Callable[[str], str]) -> _Filter:
-    found = {miss.id: value for miss in misses if (value := getattr(miss, name))}
-    options = sorted(set(found.values()), key=lambda value: (words(value), value))
-    return _Filter(
-        name,
-        {token(value): words(value) for value in options},
-        {id: [token(value)] for id, value in found.items()},
-    )
+def _options(misses: Sequence[Miss], field: str) -> _Options:
+    found = defaultdict(list)
+    for miss in misses:
+        if value := getattr(miss, field):
+            found[token(value), _FIELDS[field](value)].append(miss)
+    return dict(sorted(found.items(), key=lambda option: option[0][::-1]))
 
 
-def _cause_filter(diagnosis: DiagnosisSummary) -> _Filter:
-    options, values = {}, defaultdict(list)
-    for cause in diagnosis.causes:
-        name = cause_token(cause)
-        options[name] = cause.label
-        for miss in cause.misses:
-            values[miss.id].append(name)
-    return _Filter("cause", options, dict(values))
-
-
-def _table(misses: Sequence[Miss], causes: _Filter) -> Table:
+def _table(misses: Sequence[Miss], causes: Callable[[Miss], str]) -> Table:
     return Table.of(
         misses,
         {
@@ -89,9 +65,7 @@ def _table(misses: Sequence[Miss], causes: _Filter) -> Table:
             "Finding": lambda miss: miss.finding or "",
             "Kind": lambda miss: miss.kind,
             "Provision": lambda miss: miss.provision,
-            "Cause": lambda miss: "; ".join(
-                causes.options[name] for name in causes.values.get(miss.id, ())
-            ),
+            "Cause": causes,
             "Answer": lambda miss: cells.answer(miss.answer, miss.binary),
             "Reference": lambda miss: cells.reference(miss.reference, miss.accepted, miss.binary),
             "Answer minus reference": lambda miss: cells.gap(miss.gap),
