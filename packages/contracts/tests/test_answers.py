@@ -1,11 +1,13 @@
 """Answers as models write them: each gives the number meant, or none."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from contracts._conversation import answers
 from contracts._conversation.answers import parse_answer
 
 KEYS = ("tax", "snap", "eligible")
@@ -242,3 +244,14 @@ def test_damaged_punctuation_never_changes_a_number(data):
         edit = data.draw(st.sampled_from(["", *(text[at] + extra for extra in '{}[]",:\\')]))
         text = text[:at] + edit + text[at + 1 :]
     assert parse(text).values.items() <= BOTH.items()
+
+
+def test_a_model_in_a_loop_is_read_in_one_pass(monkeypatch):
+    """Each object used to search all the text since the answer, which took minutes."""
+    searched, pattern = [], answers._CORRECTION
+    spy = SimpleNamespace(search=lambda text: searched.append(text) or pattern.search(text))
+    monkeypatch.setattr(answers, "_CORRECTION", spy)
+    text = '{"outputs": {"tax": {"value": 1}}} ' + '{"tax": 2} ' * 500
+    assert parse_answer(text, ["tax"]).values == {"tax": 1}
+    assert sum(map(len, searched)) <= 2 * len(text)
+    assert parse_answer(f'{text}Corrected: {{"a": 0}} {{"tax": 3}}', ["tax"]).values == {"tax": 3}

@@ -19,7 +19,7 @@ from talking import (
 )
 
 from contracts import Limits, Question, Task, read_journal
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 FIRST_RELEASE = Path(__file__).with_name("journal_format_1.jsonl")
 

@@ -104,3 +104,10 @@ def test_a_cards_name_in_two_unicode_forms_is_one_model(tmp_path):
     for file, name in (("a.toml", "mod\u00e8le"), ("b.toml", "mode\u0300le")):
         (tmp_path / file).write_text(f'name = "{name}"\napi = "chat"', encoding="utf-8")
     assert load_card(tmp_path / "a.toml") == load_card(tmp_path / "b.toml")
+
+
+def test_a_table_in_place_of_a_ruled_number_is_a_problem_like_any_other(tmp_path):
+    """`resolve` gets the default, as for any wrong setting."""
+    (tmp_path / "part.toml").write_text("[size.a]\nb = 1", encoding="utf-8")
+    with pytest.raises(ContractsError, match=r"size: expected a whole number above 0.*\n  seen: 1"):
+        read_settings(tmp_path / "part.toml", Part, resolve=lambda part: [f"seen: {part.size}"])

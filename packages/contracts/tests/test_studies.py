@@ -10,7 +10,7 @@ from talking import CHAT, NO_WAITING, add, add_then_answer, answer, billed, make
 
 from contracts import Cell, ContractsError, Prices, Rate, run_study
 from contracts._run import throttle
-from contracts.testing import Fault, StandIn
+from contracts.simulation import Fault, StandIn
 
 IDS = [f"t{number:02}" for number in range(20)]
 CHEAP = evolve(CHAT, name="cheap", model_id="cheap", prices=Prices(input=0.1, output=0.5))

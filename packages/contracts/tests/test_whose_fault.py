@@ -23,8 +23,8 @@ from talking import (
     start,
 )
 
+from contracts._conversation.reasoning import split_reasoning
 from contracts._providers.faults import Complaint, classify
-from contracts._providers.reasoning import split_reasoning
 from contracts.simulation import Call, Fault, Reply, StandIn
 
 DRAFT, FINAL = outputs({"total": 99, "is_odd": 0}), outputs(ANSWERS)

@@ -4,9 +4,8 @@ from contracts._cards.access import server_of
 from contracts._cards.card import ModelCard, Prices, vendor_of
 from contracts._cards.catalogue import builtin_cards, find_models, is_same_model
 from contracts._cards.loading import load_card
-from contracts._cards.rates import list_prices
 from contracts._check import CardCheck, check_card
-from contracts._conversation.answers import ParsedAnswer
+from contracts._conversation.answers import ParsedAnswer, read_answers
 from contracts._conversation.messages import Function, ModelReply
 from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Question, Task, Tool, WebSearch
@@ -20,10 +19,10 @@ from contracts._directory.run import Replayed, RunDirectory
 from contracts._directory.sealing import SealedFolder
 from contracts._directory.start import Start, Summary
 from contracts._errors import CardError, ContractsError, RunStopped
+from contracts._prices.rates import list_prices
 from contracts._providers.formats.adapter import RequestSettings
 from contracts._providers.provider import Exchange, Provider
 from contracts._providers.single_request import Departure, SingleRequest, single_request
-from contracts._reply_text import read_answers
 from contracts._run.cell import Cell, RunResult, StudyResult
 from contracts._run.journal.reading import Tally
 from contracts._run.journal.replay import JournalContents, read_journal

@@ -15,18 +15,18 @@ from typing import Any
 from attrs import evolve
 
 from contracts._cards.card import ModelCard
-from contracts._cards.rates import SEARCH_FEES, Service, rates_for
 from contracts._conversation.answer_sheet import AnswerSheet
 from contracts._conversation.answers import ParsedAnswer, parse_entries, statements
 from contracts._conversation.loose_json import Object, Value
 from contracts._conversation.machine import Conversation, Turn
 from contracts._conversation.messages import ModelReply, Usage
+from contracts._conversation.reasoning import split_reasoning
 from contracts._conversation.tasks import Question, Task, Tool, never_run
 from contracts._errors import ContractsError
+from contracts._prices.rates import SEARCH_FEES, Service, rates_for
 from contracts._providers.faults import Complaint, classify
 from contracts._providers.formats.adapter import FailureInReply, Reading
 from contracts._providers.outgoing import Outgoing
-from contracts._providers.reasoning import split_reasoning
 from contracts._providers.signs import ending_of
 from contracts._providers.verdict import judge
 from contracts._run.journal.events import Halted

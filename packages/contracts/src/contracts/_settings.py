@@ -1,6 +1,6 @@
 """Reads a TOML file of settings into an attrs class, and reports every problem at once.
 
-cattrs converts by default: it takes "false" for true and 2.7 for 2. The hooks here accept a value
+cattrs converts by default: it takes "false" for true and 2.7 for 2. The hook here accepts a value
 only if it already is what its field says.
 """
 
@@ -15,14 +15,11 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import attrs
 
 from contracts._errors import ContractsError
-
-if TYPE_CHECKING:
-    from cattrs import Converter
 
 T = TypeVar("T")
 _Table = dict[str, Any]
@@ -34,6 +31,7 @@ _MOST_PROBLEMS = 50
 _LONG_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MOST_LEVELS}}}"""
 )
+_MAPPINGS = (dict, Mapping)
 _EXPECTED: dict[Any, str] = {
     bool: "true or false, without quotes",
     int: "a whole number, without quotes",
@@ -110,7 +108,7 @@ def read_settings(
     table = complete(table)
     problems = [*(f"{name}: given twice" for name in repeated), *check(table)]
     try:
-        settings = _converter().structure(table, kind)
+        settings: T = _read(table, kind)
     except ExceptionGroup as group:
         problems += islice(_problems(group, "", kind), _MOST_PROBLEMS)
     if resolve:
@@ -123,13 +121,13 @@ def _without_wrong_settings(written: Mapping[str, Any], kind: Any) -> Any:
     types = {field.name: field.type for field in attrs.fields(kind)}
     kept = {}
     for name, value in _respelled(written)[0].items():
-        parts = get_args(types.get(name))
-        if isinstance(value, dict) and parts and attrs.has(parts[-1]):
+        parts, is_mapping = get_args(types.get(name)), get_origin(types.get(name)) in _MAPPINGS
+        if isinstance(value, dict) and is_mapping and attrs.has(parts[-1]):
             tables = {key: each for key, each in value.items() if isinstance(each, dict)}
             kept[name] = {key: _without_wrong_settings(t, parts[-1]) for key, t in tables.items()}
         elif name in types:
             with suppress(ValueError, ExceptionGroup):
-                kept[name] = _converter().structure(value, types[name])
+                kept[name] = _read(value, types[name])
     return kind(**kept)
 
 
@@ -138,7 +136,7 @@ def settle_fields(instance: Any) -> list[str]:
     problems: list[str] = []
     for field in attrs.fields(type(instance)):
         try:
-            value = _converter().structure(getattr(instance, field.name), field.type)
+            value = _read(getattr(instance, field.name), field.type)
             object.__setattr__(instance, field.name, value)
         except (ValueError, ExceptionGroup) as failure:
             problems += _problems(failure, field.name, type(instance))
@@ -168,13 +166,18 @@ def _load(path: Path, parse_float: Callable[[str], Any]) -> _Table:
     if _LONG_KEY.search(text):
         raise RecursionError
     table = tomllib.loads(text, parse_float=parse_float)
-    level: list[Any] = [table]
-    for _ in range(_MOST_LEVELS):
-        held = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [each for items in held for each in items if isinstance(each, dict | list)]
-    if level:
+    if is_deeper_than(_MOST_LEVELS + 1, table):
         raise RecursionError
     return table
+
+
+def is_deeper_than(levels: int, content: object) -> bool:
+    """Whether a value that the parser could read might still overflow the stack of its users."""
+    level = [content]
+    for _ in range(levels):
+        nested = (each for each in level if isinstance(each, dict | list))
+        level = [x for each in nested for x in (each.values() if isinstance(each, dict) else each)]
+    return bool(level)
 
 
 def _respelled(written: Mapping[str, Any]) -> tuple[_Table, list[str]]:
@@ -225,73 +228,72 @@ def _problems(failure: BaseException, path: str, outermost: type) -> Iterator[st
         yield f"{path}: {failure}".removeprefix(": ")
 
 
-@cache
-def _converter() -> "Converter":
-    from cattrs import Converter
+@attrs.define
+class _Unexpected(ValueError):
+    """A value that is not of the kind that its field takes."""
 
-    converter = Converter()
-    converter.register_structure_hook_factory(lambda _: True, _strict_hook)
-    for plain in _EXPECTED:
-        converter.register_structure_hook(plain, _strict_hook(plain))
-    return converter
+    value: Any
+    expected: list[str]
+    may_be_secret: bool = False
 
-
-@cache
-def _strict_hook(kind: Any) -> Callable[[Any, Any], Any]:
-    """The hook that refuses whatever is not a `kind`."""
-    rules: list[Rule] = []
-    if get_origin(kind) is Annotated:
-        kind, *rules = get_args(kind)
-    is_union = get_origin(kind) in (Union, UnionType)
-    members = get_args(kind) if is_union else (kind,)
-
-    def hook(value: Any, _: Any) -> Any:
-        for member in members:
-            if _fits(value, member):
-                read = _strict_hook(member)(value, member) if is_union else _read(value, member)
-                if all(rule.holds(read) for rule in rules):
-                    return read
-        expected = [rule.expected for rule in rules] or [_expected(kind)]
-        is_shown = not any(rule.may_be_secret for rule in rules)
-        found = f", found {value!r:.60}" if is_shown else ""
-        raise ValueError(f"expected {' and '.join(expected)}{found}")
-
-    return hook
-
-
-def _fits(value: Any, kind: Any) -> bool:
-    """Whether the value has the shape of that type. What it holds is looked at later."""
-    origin = get_origin(kind) or kind
-    if origin is Annotated:
-        return value is not None
-    if origin is Literal:
-        return isinstance(value, str) and value.strip().lower() in get_args(kind)
-    if origin in (int, float) and type(value) in (int, float):
-        return -math.inf < value < math.inf and (origin is float or value % 1 == 0)
-    if origin in (tuple, list):
-        return isinstance(value, list | tuple) or _fits(value, get_args(kind)[0])
-    if origin in (Union, UnionType):
-        return any(_fits(value, member) for member in get_args(kind))
-    if origin in (dict, Mapping) or attrs.has(origin):
-        return isinstance(value, Mapping) or type(value) is origin
-    return kind in (Any, object) or type(value) is kind
+    def __str__(self) -> str:
+        found = "" if self.may_be_secret else f", found {self.value!r:.60}"
+        return f"expected {' or '.join(dict.fromkeys(self.expected))}{found}"
 
 
 def _read(value: Any, kind: Any) -> Any:
-    origin = get_origin(kind) or kind
+    """The hook for every type. It refuses whatever is not a `kind` already."""
+    origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin is Annotated:
+        return _read_by_rules(value, parts[0], parts[1:])
+    if origin in (Union, UnionType):
+        return _read_as_one_of(value, parts)
     if origin is Literal:
-        return value.strip().lower()
-    if origin is int:
-        return int(value)
+        if isinstance(value, str) and value.strip().lower() in parts:
+            return value.strip().lower()
+        raise _Unexpected(value, ["one of " + ", ".join(f'"{choice}"' for choice in parts)])
     if origin in (tuple, list):
-        items = value if isinstance(value, list | tuple) else [value]
-        return origin(_container_hook(kind)(items, kind))
-    if origin in (dict, Mapping):
-        return _container_hook(kind)(value, kind)
-    if attrs.has(origin):
-        is_table = isinstance(value, Mapping)
-        return _read_table(value if is_table else attrs.asdict(value, recurse=False), kind)
-    return value
+        if isinstance(value, list | tuple):
+            return origin(_container_hook(kind)(value, kind))
+        with suppress(_Unexpected):
+            return origin([_read(value, parts[0])])
+        raise _Unexpected(value, ["a list"])
+    if attrs.has(kind) and type(value) is kind:
+        return _read_table(attrs.asdict(value, recurse=False), kind)
+    if attrs.has(kind) or origin in _MAPPINGS:
+        if not isinstance(value, Mapping):
+            raise _Unexpected(value, ["a table"])
+        return _read_table(value, kind) if attrs.has(kind) else _container_hook(kind)(value, kind)
+    return _read_plain(value, kind)
+
+
+def _read_plain(value: Any, kind: Any) -> Any:
+    if kind in (int, float) and type(value) in (int, float):
+        if -math.inf < value < math.inf and (kind is float or value % 1 == 0):
+            return value if kind is float else int(value)
+    elif kind in (Any, object) or type(value) is kind:
+        return value
+    raise _Unexpected(value, [] if kind is NoneType else [_EXPECTED.get(kind, _EXPECTED[float])])
+
+
+def _read_by_rules(value: Any, kind: Any, rules: Collection[Rule]) -> Any:
+    with suppress(_Unexpected):
+        read = _read(value, kind)
+        if all(rule.holds(read) for rule in rules):
+            return read
+    expected = " and ".join(rule.expected for rule in rules)
+    raise _Unexpected(value, [expected], any(rule.may_be_secret for rule in rules))
+
+
+def _read_as_one_of(value: Any, kinds: Iterable[Any]) -> Any:
+    misses = []
+    for kind in kinds:
+        try:
+            return _read(value, kind)
+        except _Unexpected as miss:
+            misses.append(miss)
+    expected = [each for miss in misses for each in miss.expected]
+    raise _Unexpected(value, expected, any(miss.may_be_secret for miss in misses))
 
 
 def _read_table(written: Mapping[str, Any], kind: type) -> Any:
@@ -311,24 +313,16 @@ def _read_table(written: Mapping[str, Any], kind: type) -> Any:
 @cache
 def _container_hook(kind: Any) -> Callable[[Any, Any], Any]:
     """cattrs' own walk over a class, mapping or list, which gathers the errors of its parts."""
+    from cattrs import Converter
     from cattrs.cols import list_structure_factory, mapping_structure_factory
     from cattrs.gen import make_dict_structure_fn
 
+    converter = Converter()
+    converter.register_structure_hook_func(lambda _: True, _read)
+    for plain in _EXPECTED:
+        converter.register_structure_hook(plain, _read)
     if attrs.has(kind):
-        return make_dict_structure_fn(kind, _converter())
-    if get_origin(kind) in (dict, Mapping):
-        return mapping_structure_factory(kind, _converter())
-    return list_structure_factory(kind, _converter())
-
-
-def _expected(kind: Any) -> str:
-    origin, parts = get_origin(kind) or kind, get_args(kind)
-    if origin is Literal:
-        return "one of " + ", ".join(f'"{choice}"' for choice in parts)
-    if origin in (Union, UnionType):
-        return " or ".join(dict.fromkeys(_expected(p) for p in parts if p is not NoneType))
-    if origin in (tuple, list):
-        return "a list"
-    if origin in (dict, Mapping) or attrs.has(origin):
-        return "a table"
-    return _EXPECTED.get(kind, _EXPECTED[float])
+        return make_dict_structure_fn(kind, converter)
+    if get_origin(kind) in _MAPPINGS:
+        return mapping_structure_factory(kind, converter)
+    return list_structure_factory(kind, converter)

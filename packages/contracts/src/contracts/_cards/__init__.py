@@ -1,1 +1,1 @@
-"""What a model is: its card, its prices, and where its requests go."""
+"""What a model is: its card, and where its requests go."""

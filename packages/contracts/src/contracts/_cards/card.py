@@ -9,9 +9,10 @@ from attrs import Factory, asdict, field, frozen
 
 from contracts._cards import rules
 from contracts._cards.vendors import MAKERS, XAI_REASONING_ALLOWANCE, Api, vendor_at
-from contracts._conversation.tasks import Contract
 from contracts._errors import CardError
 from contracts._settings import refuse, settle_fields
+
+Contract = Literal["tool", "json"]
 
 DEFAULT_OUTPUT_BUDGET = 16_384
 # What the vendors that report cache writes charge for one, against their input rate.

@@ -11,12 +11,13 @@ from collections.abc import Collection, Iterator, Mapping
 from attrs import evolve, frozen
 
 from contracts._conversation.loose_json import Object, Reader, Value
+from contracts._conversation.reasoning import BEFORE_JSON, split_reasoning
 
 _AMOUNT = re.compile(
     r"(?:[-+]?\$?|\$[-+]) ?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?",
     re.ASCII,
 )
-_ENDING = re.compile(r"\bvalue\s*=([^=]*)\Z", re.IGNORECASE)
+_WORD_VALUE = re.compile(r"\bvalue\Z", re.IGNORECASE)
 _AROUND_ENDING = " \t\r\n*`"
 
 # In the sentence before a later answer, these say that it may not replace the earlier one.
@@ -30,7 +31,6 @@ _CORRECTION = re.compile(
     r"|\bI made an? (?:mistake|error)|\b(?:that|this|above)(?: is|'s| was) (?:wrong|incorrect)",
     re.IGNORECASE,
 )
-_BEFORE_JSON = re.compile(r"\s*(?:```\w*\s*)?(?=\{)")
 _FENCE = re.compile(r"```\w*")
 
 _Entry = tuple[str, Value]
@@ -62,6 +62,19 @@ class Statement:
     end: int
 
 
+def read_answers(
+    text: str, keys: Collection[str], binary_keys: Collection[str] = (), *, cut_off: bool = False
+) -> ParsedAnswer:
+    """Read a reply's text as a conversation would, but with no chance to ask again.
+
+    Reasoning is taken out first. A text that was `cut_off` may be reasoning with no opening mark,
+    so it gives answers only where it is known to be the answer.
+    """
+    reasoning, rest = split_reasoning(text)
+    is_answer = not cut_off or bool(reasoning) or is_json_alone(rest)
+    return parse_answer(rest if is_answer else "", keys, binary_keys)
+
+
 def parse_answer(
     text: str, keys: Collection[str], binary_keys: Collection[str] = ()
 ) -> ParsedAnswer:
@@ -69,16 +82,21 @@ def parse_answer(
     unclear: set[str] = set()
     found = list(statements(text, keys))
     awaits_outputs, end = any(each.wrapped for each in found), 0
+    searched_to, is_corrected = 0, False
     for statement in found:
-        lead_in = text[end : statement.start]
+        # Each stretch is searched once, since a model in a loop can write thousands of objects.
+        is_corrected = is_corrected or bool(_CORRECTION.search(text[searched_to : statement.start]))
+        searched_to = statement.start
         if statement.is_cut_off and not statement.is_stray:
             unclear.update(last)
         if statement.wrapped or statement.is_stray:
             given = dict(statement.others + statement.wrapped)
             awaits_outputs = awaits_outputs and not statement.wrapped
         else:
-            given = {} if awaits_outputs else _unquoted(statement.others, last, lead_in)
-        is_hedged = bool(given and last and _HEDGE.search(_last_sentence(lead_in)))
+            given = {} if awaits_outputs else _unquoted(statement.others, last, is_corrected)
+        if not given:
+            continue
+        is_hedged = bool(last and _HEDGE.search(_last_sentence(text[end : statement.start])))
         for key, entry in given.items():
             differs = key in last and _value(entry) != _value(last[key])
             if differs and (is_hedged or _value(entry) is None):
@@ -86,7 +104,8 @@ def parse_answer(
             elif not is_hedged:
                 unclear.discard(key)
             last[key] = entry
-        end = statement.end if given else end
+        end = searched_to = statement.end
+        is_corrected = False
     if _CORRECTION.search(text[end:]):
         unclear.update(last)
     clear = {key: entry for key, entry in last.items() if key not in unclear}
@@ -108,16 +127,18 @@ def parse_entries(entries: Mapping[str, Value], binary_keys: Collection[str]) ->
 
 def is_json_alone(text: str) -> bool:
     """Whether the text is one JSON object, whole or cut off, with no words around it."""
-    if not (before := _BEFORE_JSON.match(text)):
+    if not (before := BEFORE_JSON.match(text)):
         return False
     reader = Reader(text, before.end())
     reader.read()
     return not text[reader.position :].strip(_AROUND_ENDING)
 
 
-def _unquoted(entries: list[_Entry], last: Mapping[str, Value], lead_in: str) -> dict[str, Value]:
+def _unquoted(
+    entries: list[_Entry], last: Mapping[str, Value], is_corrected: bool
+) -> dict[str, Value]:
     """The entries less bare numbers after a proper answer, unless they are said to correct it."""
-    if any(map(_has_value, last.values())) and not _CORRECTION.search(lead_in):
+    if any(map(_has_value, last.values())) and not is_corrected:
         return {key: entry for key, entry in entries if _has_value(entry)}
     return dict(entries)
 
@@ -192,10 +213,10 @@ def _parts(entry: Value) -> tuple[Value, str]:
 
 
 def _ending(explanation: str) -> float | None:
-    found = _ENDING.search(explanation)
-    if found is None:
+    before, equals, after = explanation.rpartition("=")
+    if not (equals and _WORD_VALUE.search(before.rstrip()[-len(" value") :])):
         return None
-    return _amount(found[1].strip(_AROUND_ENDING).removesuffix(".").strip(_AROUND_ENDING))
+    return _amount(after.strip(_AROUND_ENDING).removesuffix(".").strip(_AROUND_ENDING))
 
 
 def _amount(written: Value) -> float | None:

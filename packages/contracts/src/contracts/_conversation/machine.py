@@ -20,10 +20,11 @@ history only grows, because providers reject anything else.
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from attrs import define, evolve, field
 
+from contracts._cards.card import ModelCard
 from contracts._conversation import wording
 from contracts._conversation.answer_sheet import AnswerSheet
 from contracts._conversation.messages import (
@@ -32,32 +33,16 @@ from contracts._conversation.messages import (
     HistoryEntry,
     ModelReply,
     ToolCall,
-    TurnKind,
     TurnRequest,
     UserText,
 )
-from contracts._conversation.tasks import SUBMIT, Contract, Limits, Task
+from contracts._conversation.tasks import SUBMIT, Limits, Task
 
 Ending = Literal["complete", "incomplete", "turn_limit", "truncated", "refused", "context_overflow"]
+# Records call the turn after a reminder "repair", as PolicyBench's do.
+TurnKind = Literal["open", "forced_answer", "repair"]
 
 MOST_CONTINUATIONS = 3
-
-
-class Card(Protocol):
-    """The fields of a model's card that shape a conversation."""
-
-    @property
-    def contract(self) -> Contract: ...
-    @property
-    def json_mode(self) -> bool: ...
-    @property
-    def tool_choice(self) -> Literal["auto"] | None: ...
-    @property
-    def outputs_at_a_time(self) -> int | None: ...
-    @property
-    def output_budget(self) -> int: ...
-    @property
-    def output_ceiling(self) -> int: ...
 
 
 @define
@@ -73,7 +58,7 @@ class Turn:
 
 
 class Conversation:
-    def __init__(self, card: Card, task: Task, limits: Limits) -> None:
+    def __init__(self, card: ModelCard, task: Task, limits: Limits) -> None:
         self._card, self._task, self._limits = card, task, limits
         self._tools = tuple(Function(t.name, t.description, t.parameters) for t in task.tools)
         self._max_tokens = card.output_budget
@@ -105,8 +90,6 @@ class Conversation:
         # In JSON mode a server either refuses tools or silently keeps the model from calling them.
         json_only = self._card.json_mode and self._answer_is_due and not self._task.web_search
         return TurnRequest(
-            index=self._turns_spent,
-            kind=self._kind,
             history=tuple(self.history),
             functions=() if json_only else functions,
             opening_functions=opening,
@@ -133,11 +116,8 @@ class Conversation:
             self._max_tokens = self._retry_budget()
             return
         self._max_tokens = self._card.output_budget
-        if (
-            reply.finish == "paused"
-            and not reply.calls
-            and self._continuations < MOST_CONTINUATIONS
-        ):
+        is_paused = reply.finish == "paused" and not reply.calls
+        if is_paused and self._continuations < MOST_CONTINUATIONS:
             turn.continued = True
             self._continuations += 1
             self.history.append(reply)
@@ -164,7 +144,7 @@ class Conversation:
             self._end_calculation_turn(self.turns[-1])
             self._check_turn_limit()
 
-    def change_output_budget(self, card: Card) -> None:
+    def change_output_budget(self, card: ModelCard) -> None:
         """Go on under a card that differs only in its output budget and ceiling."""
         self._card = card
         repeating = bool(self.turns) and self.turns[-1].discarded

@@ -8,7 +8,6 @@ from attrs import frozen
 from contracts._conversation.tasks import WebSearch
 
 Finish = Literal["stop", "length", "content_filter", "malformed_call", "paused"]
-TurnKind = Literal["open", "forced_answer", "repair"]
 
 
 @frozen(kw_only=True)
@@ -114,8 +113,8 @@ class Function:
 
 @frozen(kw_only=True)
 class TurnRequest:
-    index: int
-    kind: TurnKind
+    """The next request of a conversation, for an adapter to write."""
+
     history: tuple[HistoryEntry, ...]
     functions: tuple[Function, ...]
     # Those of the first request, for an API that forbids changing them in mid-conversation.

@@ -10,14 +10,14 @@ from itertools import groupby
 
 from attrs import evolve
 
+from contracts._cards.card import ModelCard
 from contracts._conversation import wording
-from contracts._conversation.machine import Card
 from contracts._conversation.tasks import Question, Task
 
 _ITEM = re.compile(r"\s*[-*] `?(.+?)`?(?::\s|:?\s*$)")
 
 
-def parts_of(card: Card, task: Task) -> Iterator[Task]:
+def parts_of(card: ModelCard, task: Task) -> Iterator[Task]:
     """The task as the card's model is asked it: whole, or `outputs_at_a_time` questions a part.
 
     Where the prompt lists the questions, one a line as ``- key`` or ``- key: words``, each part's

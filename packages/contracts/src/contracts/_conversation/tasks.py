@@ -4,15 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Any, Literal
+from typing import Any
 
 from attrs import field, frozen
 
 from contracts._errors import ContractsError
 
 SUBMIT = "submit_outputs"
-
-Contract = Literal["tool", "json"]
 
 
 def refuse_repeats(what: str, names: Iterable[str]) -> None:

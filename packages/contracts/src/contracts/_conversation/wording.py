@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from contracts._cards.card import Contract
 from contracts._conversation.messages import Function
-from contracts._conversation.tasks import SUBMIT, Contract, Question
+from contracts._conversation.tasks import SUBMIT, Question
 
 _ENDING = 'End each explanation with "value = X", where X is its value.'
 _HOW_TO_ANSWER: dict[Contract, str] = {

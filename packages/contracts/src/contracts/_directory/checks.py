@@ -11,10 +11,10 @@ from attrs import evolve
 
 from contracts._cards.access import home_of
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import pricing_for
 from contracts._cards.rules import is_base_url
 from contracts._directory.run import RunDirectory
 from contracts._legacy import cost_in_format_1
+from contracts._prices.pricing import pricing_for
 from contracts._run.journal.asked import from_description, task_digest
 from contracts._run.journal.events import Begun, Failed, Replied, Sent, Started
 from contracts._run.journal.reading import read_events

@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from contracts._errors import ContractsError
+from contracts._run.journal.file import sync_folder
+from contracts._settings import is_deeper_than
 
 FORMAT = 1
 _MOST_LEVELS = 100
@@ -29,13 +31,7 @@ def write_whole(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
-    # The new name is the folder's to keep. Windows and some network drives cannot sync a folder.
-    with suppress(OSError):
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    sync_folder(path.parent)
 
 
 def write_json(path: Path, value: Mapping[str, Any]) -> None:
@@ -67,18 +63,9 @@ def read_stored(path: Path) -> dict[str, Any] | None:
             f"{path} has format {content['format']}, and this release reads up to {FORMAT}. "
             "Upgrade to open it."
         )
-    if _is_deeper_than(_MOST_LEVELS, content):
+    if is_deeper_than(_MOST_LEVELS, content):
         raise ContractsError(f"{path} is damaged: it is nested more than {_MOST_LEVELS} deep.")
     return content if "format" in content else None
-
-
-def _is_deeper_than(levels: int, content: object) -> bool:
-    """Whether a value that the parser could read might still overflow the stack of its users."""
-    level = [content]
-    for _ in range(levels):
-        nested = (each for each in level if isinstance(each, dict | list))
-        level = [x for each in nested for x in (each.values() if isinstance(each, dict) else each)]
-    return bool(level)
 
 
 @contextmanager

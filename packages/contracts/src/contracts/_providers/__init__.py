@@ -6,7 +6,6 @@ formats          one adapter for each wire format, which writes requests and rea
 outgoing         a request's bytes, and the bounds on what it can use
 sending          one try: it holds the key, and settles the cost
 connections      the HTTP client under the vendors' SDKs
-reasoning        takes reasoning out of a reply's text
 verdict          whether a reply is the model's own doing
 faults           what an error means, and whether to try again
 signs            the tables of servers' words behind those two

@@ -28,7 +28,7 @@ from contracts._providers.outgoing import Outgoing
 # The caller sets a deadline for the whole exchange, which a slow trickle cannot get around.
 _TIMEOUT = httpx2.Timeout(None, connect=20)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
-_FRAMING = ("host", "content-length", "anthropic-version", "x-server-timeout")
+_FRAMING = ("host", "anthropic-version", "x-server-timeout")
 _PLAIN = {
     "content-type": "application/json",
     "accept": "application/json",
@@ -123,17 +123,16 @@ class Connections(httpx2.AsyncClient):
             await self._transports.pop().aclose()
 
     def _as_sent(self, request: httpx2.Request, outgoing: Outgoing) -> httpx2.Request:
+        # Google's SDK spaces and orders the JSON in its own way, and evidence names the bytes.
+        body = outgoing.body if outgoing.is_evidence else request.content
         headers = {
-            name: value
-            for name, value in request.headers.items()
-            if (name in _FRAMING or not self._is_foreign) and name != "content-length"
+            k: v for k, v in request.headers.items() if k in _FRAMING or not self._is_foreign
         }
         return httpx2.Request(
             "POST",
             request.url,
-            headers=headers | self._our_headers,
-            # Google's SDK spaces and orders the JSON in its own way, and evidence names the bytes.
-            content=outgoing.body if outgoing.is_evidence else request.content,
+            headers=headers | self._our_headers | {"content-length": str(len(body))},
+            stream=httpx2.ByteStream(body),
             extensions={"timeout": _TIMEOUT.as_dict()},
         )
 

@@ -6,7 +6,6 @@ from typing import Self
 from attrs import frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import bounds_with_search, input_bound
 from contracts._conversation.messages import (
     CallResult,
     HistoryEntry,
@@ -15,6 +14,7 @@ from contracts._conversation.messages import (
     Usage,
     UserText,
 )
+from contracts._prices.pricing import bounds_with_search, input_bound
 from contracts._providers.faults import RequestFault
 from contracts._providers.formats.adapter import Adapter
 from contracts._providers.json_values import as_bytes, as_text

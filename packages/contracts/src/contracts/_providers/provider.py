@@ -5,8 +5,8 @@ from typing import Self
 from attrs import evolve, field, frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import require_pricing
 from contracts._conversation.messages import ModelReply
+from contracts._prices.pricing import require_pricing
 from contracts._providers.faults import RequestFault
 from contracts._providers.outgoing import Outgoing
 from contracts._providers.sending import Sender

@@ -11,8 +11,8 @@ from attrs import evolve, frozen
 
 from contracts._cards.access import NO_KEY, api_key, base_url, header_values, server_of
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import pricing_for
 from contracts._conversation.messages import ModelReply, Usage
+from contracts._prices.pricing import pricing_for
 from contracts._providers.faults import Complaint, RequestFault, classify, retry_after
 from contracts._providers.formats import adapter_for
 from contracts._providers.formats.adapter import FailureInReply

@@ -7,8 +7,8 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.rates import with_price_ceiling
 from contracts._conversation.messages import Function
+from contracts._prices.rates import with_price_ceiling
 from contracts._providers.formats import adapter_for
 from contracts._providers.formats.adapter import RequestSettings
 

@@ -15,12 +15,12 @@ from attrs import evolve
 
 from contracts._conversation.answers import is_json_alone
 from contracts._conversation.messages import Finish, ModelReply, Usage
+from contracts._conversation.reasoning import split_reasoning
 from contracts._conversation.tasks import SUBMIT
 from contracts._providers.faults import RequestFault
 from contracts._providers.formats.adapter import Reading, not_the_models
 from contracts._providers.formats.calls import is_object
 from contracts._providers.outgoing import Outgoing
-from contracts._providers.reasoning import split_reasoning
 from contracts._providers.signs import CALL_ENDINGS, CALL_MARK, TEMPLATE_TOKEN, ending_of
 
 # Servers bill a few tokens that no content shows, and stop a few short of the limit.

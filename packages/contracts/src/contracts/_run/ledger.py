@@ -2,8 +2,8 @@
 
 The rule: whatever the starts, tiers, faults and concurrency, the bill of a server that charges as
 its vendor documents stays within the budget, or the run is refused before it spends. It holds
-because a worst case is a true bound (`_cards/prices.py`), because the journal counts every request
-that may have gone out, and because of this ledger.
+because a worst case is a true bound (`_prices/pricing.py`), because the journal counts every
+request that may have gone out, and because of this ledger.
 
 What is spent plus what is held never exceeds the budget, and a request is sent only while its
 worst case is held. Spend only grows, so an amount above what is left can never fit and is refused

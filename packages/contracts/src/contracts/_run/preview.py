@@ -7,12 +7,12 @@ from functools import cache
 from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import Pricing, bounds_with_search, input_bound, pricing_for
-from contracts._cards.rates import listed_model
 from contracts._conversation.machine import MOST_CONTINUATIONS, Conversation
 from contracts._conversation.messages import Usage
 from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
+from contracts._prices.pricing import Pricing, bounds_with_search, input_bound, pricing_for
+from contracts._prices.rates import listed_model
 from contracts._providers.formats import adapter_for
 from contracts._providers.outgoing import Outgoing
 from contracts._run.cell import DEFAULT_LIMITS

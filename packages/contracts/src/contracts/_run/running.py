@@ -10,9 +10,9 @@ from typing import Any
 
 from contracts._cards.access import api_key, base_url, header_values
 from contracts._cards.card import ModelCard
-from contracts._cards.prices import require_pricing
 from contracts._conversation.tasks import Limits, Task, WebSearch
 from contracts._errors import CardError, ContractsError
+from contracts._prices.pricing import require_pricing
 from contracts._run.cell import DEFAULT_LIMITS, Cell, Resumed, RunResult, StudyResult
 from contracts._run.journal.file import open_journal
 from contracts._run.journal.transcript import Transcript

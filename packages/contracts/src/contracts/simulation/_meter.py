@@ -21,7 +21,7 @@ def _tokens(text: str) -> int:
 
 
 def _preamble(conversation: Received) -> bytes:
-    return canonical([conversation.system, dict(conversation.schemas)])
+    return canonical([conversation.request.system, dict(conversation.request.schemas)])
 
 
 def prefix_tokens(conversation: Received) -> list[int]:
@@ -99,7 +99,7 @@ class Meter:
 
     def bill(self, request: Request, conversation: Received, reply: Reply) -> Bill:
         sizes = prefix_tokens(conversation)
-        read, written = self._use_cache(request, conversation, sizes)
+        read, written = self._use_cache(conversation, sizes)
         searches, earlier = len(reply.searches), self.continued(request)[1]
         total = _given(reply.input_tokens, sizes[-1] + earlier + searches * _TOKENS_PER_SEARCH)
         read = min(_given(reply.cached_tokens, read), total)
@@ -118,11 +118,9 @@ class Meter:
             stated_usd=reply.cost_usd,
         )
 
-    def _use_cache(
-        self, request: Request, conversation: Received, sizes: list[int]
-    ) -> tuple[int, int]:
+    def _use_cache(self, conversation: Received, sizes: list[int]) -> tuple[int, int]:
         """Tokens read and written. What is read is the longest prefix that a request once left."""
-        end = conversation.cacheable
+        request, end = conversation.request, conversation.cacheable
         if end is None or sizes[end] < _SHORTEST_CACHED[request.api]:
             return 0, 0
         running = hashlib.sha256(canonical([request.api, request.model]) + _preamble(conversation))

@@ -7,8 +7,8 @@ from typing import Any
 from attrs import field, frozen
 
 from contracts._cards.card import Prices
-from contracts._cards.rates import SEARCH_FEES
 from contracts._cards.vendors import Api
+from contracts._prices.rates import SEARCH_FEES
 
 
 @frozen

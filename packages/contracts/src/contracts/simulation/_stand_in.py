@@ -133,7 +133,7 @@ class StandIn:
             model = gemini[1] if gemini else body["model"]
             request = Request(api=api, model=model, path=path, headers=headers, raw=raw, body=body)
             conversation = self._read(request)
-            request = _described(request, conversation)
+            request = _described(conversation)
         except ApiError as rejection:
             return self._reject(api, rejection)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -146,10 +146,10 @@ class StandIn:
     def _read(self, request: Request) -> Received:
         if not key_of(request.headers):
             raise ApiError(401, "No API key was provided.")
-        conversation = self._dialects[request.api].read(request.body, request.model)
+        conversation = self._dialects[request.api].read(request)
         model = traits(request.model)
         message = f"The output limit is above {model.output_limit}, the most for this model."
-        require((conversation.max_tokens or 0) <= model.output_limit, message)
+        require(conversation.request.max_tokens <= model.output_limit, message)
         overflow = ERRORS[request.api]["context_overflow"]
         fits = prefix_tokens(conversation)[-1] <= model.window
         require(fits, overflow.message, code=overflow.code)
@@ -214,26 +214,22 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ApiError(400, f"The body is not valid JSON: {name}.")
 
 
-def _described(request: Request, conversation: Received) -> Request:
+def _described(conversation: Received) -> Request:
+    """The request as a script is shown it."""
+
     def texts(role: str) -> list[str]:
         return [entry.text for entry in conversation.entries if entry.role == role]
 
-    user = texts("user") or [""]
+    request, user = conversation.request, texts("user") or [""]
     return evolve(
         request,
-        system=conversation.system or "\n".join(texts("system")) or None,
+        system=request.system or "\n".join(texts("system")) or None,
         prompt=user[0],
         last_user_text=user[-1],
         turn=len(texts("model")),
-        tools=tuple(conversation.schemas),
-        schemas=conversation.schemas,
-        required=conversation.required,
-        forced=conversation.forced,
+        tools=tuple(request.schemas),
         results=tuple(map(_parsed, texts("tool"))),
-        max_tokens=conversation.max_tokens or traits(request.model).output_limit,
-        web_search=conversation.search is not None,
-        max_searches=conversation.search.limit if conversation.search else None,
-        blocked_domains=conversation.search.blocked if conversation.search else (),
+        max_tokens=request.max_tokens or traits(request.model).output_limit,
     )
 
 

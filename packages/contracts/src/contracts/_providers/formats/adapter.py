@@ -11,11 +11,10 @@ from typing import Any, NoReturn
 from attrs import evolve, frozen
 
 from contracts._cards.card import ModelCard
-from contracts._cards.rates import standard_tier, with_price_ceiling
 from contracts._conversation.messages import Function, ModelReply, Source, TurnRequest, Usage
-from contracts._providers.formats.streams import events_in, is_stream
+from contracts._conversation.reasoning import split_reasoning
+from contracts._prices.rates import standard_tier, with_price_ceiling
 from contracts._providers.json_values import Json, amount, as_bytes, dig, load, optional_text, texts
-from contracts._providers.reasoning import split_reasoning
 
 
 @frozen(kw_only=True)
@@ -106,7 +105,9 @@ class Adapter(ABC):
         return as_bytes(with_price_ceiling(self.card, body))
 
     def body_of(self, raw: bytes) -> Any:
-        return self.from_events(_without_errors(events_in(raw))) if is_stream(raw) else load(raw)
+        """The reply's JSON. A server may stream it whether or not it was asked to."""
+        is_stream = raw.lstrip().startswith((b"event:", b"data:", b"id:", b"retry:", b":"))
+        return self.from_events(_events_in(raw)) if is_stream else load(raw)
 
     def decode(self, body: Json, usage: Usage, so_far: ModelReply | None) -> Reading:
         if body.get("error"):
@@ -127,7 +128,14 @@ class Adapter(ABC):
         return sum(reply.usage.completion for reply in (*replies, *request.hops) if reply.usage)
 
 
-def _without_errors(events: list[Json]) -> list[Json]:
+def _events_in(raw: bytes) -> list[Json]:
+    """The data of each server-sent event. Gateways end any stream with OpenAI's ``[DONE]``."""
+    from httpx2 import EventSource, Request, Response
+
+    headers = {"content-type": "text/event-stream"}
+    response = Response(200, headers=headers, content=raw + b"\n\n", request=Request("POST", "/"))
+    data = (event.data.strip() for event in EventSource(response, max_event_size=None))
+    events: list[Json] = [load(text) for text in data if text not in ("", "[DONE]")]
     for position, event in enumerate(events):
         if event.get("error") or event.get("type") == "error":
             begun = any(

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from contracts.simulation._dialects import openai
 from contracts.simulation._dialects.common import Json, Passage, Received, new_id, require, text_of
-from contracts.simulation._script import Bill, Reply, arguments_text
+from contracts.simulation._script import Bill, Reply, Request, arguments_text
 from contracts.simulation._traits import traits
 
 _REASONS = {"refusal": "stop", "blocked": "content_filter", "malformed": "tool_calls"}
@@ -13,7 +15,8 @@ _SYSTEM_ROLES = ("system", "developer")
 
 
 class Chat:
-    def read(self, body: Json, model: str) -> Received:
+    def read(self, request: Request) -> Received:
+        body, model = request.body, request.model
         tools = body.get("tools") or ()
         nested = all("function" in tool for tool in tools)
         require(nested, "Missing required parameter: 'tools[0].function'.", param="tools")
@@ -31,15 +34,15 @@ class Chat:
         require(not (in_json_mode and tools), "json mode cannot be combined with tool calling")
         system = [text_of(m["content"]) for m in messages if m["role"] in _SYSTEM_ROLES]
         entries = [_entry(m) for m in messages if m["role"] not in _SYSTEM_ROLES]
-        return Received(
+        request = evolve(
+            request,
             system="\n".join(system) if system else None,
-            entries=entries,
             schemas=schemas,
             required=required,
             forced=forced,
-            max_tokens=body.get("max_completion_tokens", body.get("max_tokens")),
-            cacheable=len(entries),
+            max_tokens=body.get("max_completion_tokens", body.get("max_tokens")) or 0,
         )
+        return Received(request, entries, len(entries))
 
     def write(self, reply: Reply, bill: Bill) -> Json:
         reason = _REASONS.get(reply.finish, reply.finish)

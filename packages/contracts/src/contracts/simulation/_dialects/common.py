@@ -3,12 +3,12 @@
 import json
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from attrs import define, frozen
 
-from contracts.simulation._script import Bill, Reply
+from contracts.simulation._script import Bill, Reply, Request
 
 Json = dict[str, Any]
 
@@ -40,30 +40,20 @@ class Passage:
 
 
 @frozen
-class SearchOffer:
-    limit: int | None = None
-    blocked: tuple[str, ...] = ()
-
-
-@frozen(kw_only=True)
 class Received:
     """A request as the server understands it, with any stored conversation behind it."""
 
-    system: str | None
+    request: Request
     entries: Sequence[Passage]
-    schemas: Mapping[str, Any]
-    required: bool
-    forced: str | None
-    max_tokens: int | None
     # How many entries the cache may hold. None: the request asks for no caching.
     cacheable: int | None
     # A mistake that the server answers with an empty reply, not with an error.
     silent_mistake: str | None = None
-    search: SearchOffer | None = None
 
 
 class Dialect(Protocol):
-    def read(self, body: Json, model: str) -> Received: ...
+    def read(self, request: Request) -> Received:
+        """The request with its settings read, and its conversation."""
 
     def write(self, reply: Reply, bill: Bill) -> Json: ...
 

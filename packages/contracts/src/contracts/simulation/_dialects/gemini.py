@@ -8,18 +8,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from attrs import evolve
+
 from contracts.simulation._dialects.common import (
     Json,
     Passage,
     Received,
-    SearchOffer,
     canonical,
     new_id,
     require,
     text_of,
 )
 from contracts.simulation._dialects.schemas import check_gemini_forcing, check_gemini_parameters
-from contracts.simulation._script import Bill, Reply, arguments_object
+from contracts.simulation._script import Bill, Reply, Request, arguments_object
 from contracts.simulation._traits import traits
 
 _REASONS = {
@@ -35,7 +36,8 @@ class Gemini:
     def __init__(self, *, silent_miscounts: bool) -> None:
         self._silent_miscounts = silent_miscounts
 
-    def read(self, body: Json, model: str) -> Received:
+    def read(self, request: Request) -> Received:
+        body, model = request.body, request.model
         contents = body["contents"]
         _check_contents(contents)
         _check_signatures(contents, model)
@@ -50,17 +52,16 @@ class Gemini:
         )
         require(not (searches and schemas) or _shows_invocations(body), message)
         entries = [entry for content in contents for entry in _entries(content)]
-        return Received(
+        request = evolve(
+            request,
             system=text_of(_get(body, "systemInstruction", "parts")) or None,
-            entries=entries,
             schemas=schemas,
             required=required,
             forced=forced,
-            max_tokens=_get(body, "generationConfig", "maxOutputTokens"),
-            cacheable=len(entries),
-            silent_mistake=mistake,
-            search=SearchOffer() if searches else None,
+            max_tokens=_get(body, "generationConfig", "maxOutputTokens") or 0,
+            web_search=searches,
         )
+        return Received(request, entries, len(entries), mistake)
 
     def write(self, reply: Reply, bill: Bill) -> Json:
         response: Json = {"responseId": new_id(""), "modelVersion": bill.request.model}

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from attrs import evolve
+
 from contracts.simulation._dialects import messages_rules as rules
 from contracts.simulation._dialects.common import (
     Json,
     Passage,
     Received,
-    SearchOffer,
     new_id,
     text_of,
 )
@@ -26,7 +27,8 @@ _DELTA_CHARACTERS = 64
 
 
 class Messages:
-    def read(self, body: Json, model: str) -> Received:
+    def read(self, request: Request) -> Received:
+        body, model = request.body, request.model
         rules.check_request(body, model)
         marked_entries = list(_entries(body))
         preamble = [*(body.get("tools") or ()), *rules.blocks_of(body.get("system"))]
@@ -35,22 +37,20 @@ class Messages:
         if body.get("cache_control"):
             breakpoints.append(len(marked_entries))
         tools = body.get("tools") or ()
-        offers = (
-            SearchOffer(tool.get("max_uses"), tuple(tool.get("blocked_domains", ())))
-            for tool in filter(rules.is_search, tools)
-        )
-        return Received(
+        search: Json = next(filter(rules.is_search, tools), {})
+        request = evolve(
+            request,
             system=text_of(body.get("system")) or None,
-            entries=[entry for entry, _ in marked_entries],
-            schemas={
-                tool["name"]: tool["input_schema"] for tool in tools if not rules.is_search(tool)
-            },
-            search=next(offers, None),
+            schemas={t["name"]: t["input_schema"] for t in tools if not rules.is_search(t)},
             required=rules.is_forcing(body),
             forced=(body.get("tool_choice") or {}).get("name"),
             max_tokens=body["max_tokens"],
-            cacheable=max(breakpoints, default=None),
+            web_search=bool(search),
+            max_searches=search.get("max_uses"),
+            blocked_domains=tuple(search.get("blocked_domains", ())),
         )
+        entries = [entry for entry, _ in marked_entries]
+        return Received(request, entries, max(breakpoints, default=None))
 
     def write(self, reply: Reply, bill: Bill) -> Json:
         calls_tools = reply.finish == "stop" and reply.calls

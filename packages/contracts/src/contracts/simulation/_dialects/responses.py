@@ -11,7 +11,6 @@ from contracts.simulation._dialects.common import (
     Json,
     Passage,
     Received,
-    SearchOffer,
     new_id,
     require,
     text_of,
@@ -38,7 +37,8 @@ class Responses:
         self._can_store = can_store
         self.stored: dict[str, list[Json]] = {}
 
-    def read(self, body: Json, model: str) -> Received:
+    def read(self, request: Request) -> Received:
+        body, model = request.body, request.model
         openai.check_sampling(body, model, _effort(body))
         limit = body.get("max_output_tokens")
         message = "Invalid 'max_output_tokens': the minimum is 16."
@@ -55,16 +55,15 @@ class Responses:
                 openai.check_replayed_call(item, model)
         _check_pairing(items)
         entries = list(_entries(items))
-        return Received(
+        request = evolve(
+            _with_its_search(request),
             system=body.get("instructions"),
-            entries=entries,
             schemas=schemas,
             required=choice not in ("auto", "none"),
             forced=forced,
-            max_tokens=limit,
-            cacheable=len(entries),
-            search=_search_offer(body),
+            max_tokens=limit or 0,
         )
+        return Received(request, entries, len(entries))
 
     def write(self, reply: Reply, bill: Bill) -> Json:
         body = bill.request.body
@@ -129,13 +128,14 @@ def _functions(body: Json) -> list[Json]:
     return [tool for tool in body.get("tools") or () if tool.get("type") != "web_search"]
 
 
-def _search_offer(body: Json) -> SearchOffer | None:
-    for tool in body.get("tools") or ():
+def _with_its_search(request: Request) -> Request:
+    for tool in request.body.get("tools") or ():
         if tool.get("type") == "web_search":
             blocked = tuple(tool.get("filters", {}).get("blocked_domains", ()))
             require(not any("/" in domain for domain in blocked), "Invalid domain.", param="tools")
-            return SearchOffer(body.get("max_tool_calls"), blocked)
-    return None
+            limit = request.body.get("max_tool_calls")
+            return evolve(request, web_search=True, max_searches=limit, blocked_domains=blocked)
+    return request
 
 
 def _effort(body: Json) -> str | None:

@@ -32,7 +32,7 @@ _CLOSES = (
 _MARK = re.compile(f"(?P<opens>{'|'.join(_OPENS)})|{'|'.join(_CLOSES)}", re.IGNORECASE)
 # Granite's marks are plain words, so they count only as a pair that opens the text.
 _GRANITE = re.compile(r"\s*Here(?: is|'s) my thought process:.*?Here(?: is|'s) my response:", re.S)
-_BEFORE_JSON = re.compile(r"\s*(?:```\w*\s*)?(?=\{)")
+BEFORE_JSON = re.compile(r"\s*(?:```\w*\s*)?(?=\{)")
 _AFTER_JSON = re.compile(r"\s*(?:```\s*)?\Z")
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -52,7 +52,8 @@ def split_reasoning(text: str) -> tuple[str, str]:
             reasoning.append(mark[0])
         else:
             if not is_inside:
-                reasoning, rest = [*reasoning, *rest], []
+                reasoning += rest
+                rest.clear()
             reasoning.append(passage + mark[0])
         position, is_inside = mark.end(), bool(mark["opens"])
     if not position:
@@ -62,7 +63,7 @@ def split_reasoning(text: str) -> tuple[str, str]:
 
 
 def _is_json_from(text: str, position: int) -> bool:
-    if not (before := _BEFORE_JSON.match(text, position)):
+    if not (before := BEFORE_JSON.match(text, position)):
         return False
     try:
         _, end = _DECODER.raw_decode(text, before.end())

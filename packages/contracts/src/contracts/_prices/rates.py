@@ -139,7 +139,7 @@ def _price(prices: "ModelPrice", usage: Usage) -> float:
         output_tokens=usage.completion,
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
-        cache_write_1h_tokens=usage.cache_write_for_an_hour or None,
+        cache_write_1h_tokens=usage.cache_write_for_an_hour,
     )
     return float(prices.calc_price(counts)["total_price"])
 

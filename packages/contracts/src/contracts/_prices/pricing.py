@@ -12,12 +12,12 @@ from functools import lru_cache
 
 from contracts._cards.access import home_of
 from contracts._cards.card import CACHE_WRITE_SURCHARGE, ModelCard
-from contracts._cards.fees import fee_problems
-from contracts._cards.rates import HOUR, Rates, Service, listed_model, price_ceiling, rates_for
 from contracts._cards.vendors import VENDORS
 from contracts._conversation.messages import Usage
 from contracts._conversation.tasks import WebSearch
 from contracts._errors import CardError
+from contracts._prices.fees import fee_problems
+from contracts._prices.rates import HOUR, Rates, Service, listed_model, price_ceiling, rates_for
 from contracts._settings import refuse
 
 # What a provider adds around a request: its chat template and its instructions for using tools.
