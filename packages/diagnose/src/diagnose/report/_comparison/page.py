@@ -36,7 +36,6 @@ def comparison_page(
     notes = [*comparison.caveats, *comparison.damaged_records]
     first, stop, rest = comparison.conclusion.partition(". ")
     basis = f"{findings.name}, on {comparison.coverage} (board {comparison.board_identity[:12]})."
-    is_long = len(comparison.differences) > _MOST_PAIRS
     return Page(
         title=findings.name,
         headline=first + stop.strip(),
@@ -45,9 +44,15 @@ def comparison_page(
         tiles=list(_tiles(comparison)),
         notes=page_notes(notes, findings.undiagnosed, names),
         sections=list(filter(None, _sections(findings, names, links or {}))),
-        appendix=[attrs.evolve(tables.pairs(comparison), forms=(".csv",))] if is_long else (),
+        appendix=lambda: _appendix(comparison),
         simulated=comparison.simulated,
     )
+
+
+def _appendix(comparison: Comparison) -> list[Table]:
+    if len(comparison.differences) <= _MOST_PAIRS:
+        return []
+    return [attrs.evolve(tables.pairs(comparison), forms=(".csv",))]
 
 
 def _short_names(comparison: Comparison) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -94,7 +94,7 @@ class Page:
 
     `basis` says what the results rest on, and `notes` what qualifies them. Both also go into every
     table and chart that is saved. `parent` is the words and address of a page above this one.
-    The tables of the `appendix` are too long for the page, and are only among its files.
+    `appendix` makes the tables that are too long for the page, and are only among its files.
     """
 
     title: str
@@ -104,7 +104,7 @@ class Page:
     tiles: Sequence[Tile] = ()
     notes: Sequence[str] = ()
     sections: Sequence[Section] = ()
-    appendix: Sequence[Table] = ()
+    appendix: Callable[[], Sequence[Table]] = tuple
     parent: tuple[str, str] | None = None
     simulated: bool = False
 
@@ -122,7 +122,7 @@ class Page:
     def tables(self) -> dict[str, Table]:
         """Every table by its name, with the notes that let it stand alone."""
         found = [table for section in self.sections for table in section.tables]
-        return {table.name: self.whole(table) for table in [*found, *self.appendix]}
+        return {table.name: self.whole(table) for table in [*found, *self.appendix()]}
 
     def files(self) -> dict[str, bytes]:
         """The page as `report.html`, its `tables/`, and its `figures/` with the data of each.
