@@ -288,6 +288,7 @@ def test_a_study_is_published_with_its_cells(pilot, tmp_path):
     out, paper = tmp_path / "out", tmp_path / "paper"
     with StandIn(answering("So.")) as server:
         ran = pilot("study", "run", tmp_path / "study.toml", "--out-dir", out, env=server.env)
+    (out / "cells/gpt-6-sol/none").rename(out / "cells/gpt-6-sol/renamed")
     published = pilot("publish", out, "--output", paper)
     assert (ran.code, published.code) == (0, 0), ran.err + published.err
     assert r"\<b\>Take\</b\> \[care\](x)." in (paper / "README.md").read_text()

@@ -63,3 +63,10 @@ def test_concealing_keeps_different_texts_different(seed):
 def test_a_home_folder_that_an_error_names_by_a_tilde_is_concealed():
     hidden = concealer(errors="cannot open ~other/x.pem, after ~5/10 tries")
     assert hidden.value("~other/x.pem and ~5/10") == "[path 1] and ~5/10"
+
+
+def test_a_copy_keeps_the_bytes_of_what_is_public_and_drops_a_torn_line(tmp_path):
+    source, copy = tmp_path / "journal.jsonl", tmp_path / "copy.jsonl"
+    source.write_text('{"a":  1.50}\n\n{"b": "/home/other/x"}\n{"c": "/home/ot')
+    concealer().copy(source, copy)
+    assert copy.read_text() == '{"a":  1.50}\n{"b":"[path 1]"}\n'

@@ -11,7 +11,7 @@ from pilot._options import AsJson, BoardOption, ReformOption
 from pilot._publication import publishing, verifying
 from pilot._publication.readme import CANNOT_PROVE
 from pilot._publication.verifying import Verification
-from pilot._screens.terminal import print_json, say, warn
+from pilot._screens.terminal import present, warn
 
 _IN_JSON = (
     *("verified", "digest", "simulated", "conclusion", "problems", "corrected", "unchecked"),
@@ -27,7 +27,7 @@ def publish(
     board: BoardOption = None,
     reform: ReformOption = None,
     as_json: AsJson = False,
-) -> int:
+) -> None:
     """Write a run or a study as one folder that anyone can check, and print the digest to cite.
 
     Parameters
@@ -41,14 +41,13 @@ def publish(
     for message in edited:
         warn(f"warning: {message}")
     digest = SealedFolder(output).digest
-    if as_json:
-        print_json({"path": str(output), "digest": digest, "simulated": written.simulated})
-        return FINE
     held = f"{plural(len(written.conducts), 'run')}, {plural(written.records, 'record')}"
-    say(f"Wrote {output}: {title_of(held, simulated=written.simulated)}.")
-    say(f"Digest to cite: {digest}")
-    say("Anyone can check it with: pilot verify FOLDER --expect DIGEST")
-    return FINE
+    lines = (
+        f"Wrote {output}: {title_of(held, simulated=written.simulated)}.",
+        f"Digest to cite: {digest}",
+        "Anyone can check it with: pilot verify FOLDER --expect DIGEST",
+    )
+    present(as_json, {"path": str(output), "digest": digest, "simulated": written.simulated}, lines)
 
 
 def verify(
@@ -72,10 +71,8 @@ def verify(
         Also run every reference, calculation and diagnosis again. Only this loads the engine.
     """
     found = verifying.verify(folder, expect, again=replay, reform=reform)
-    if as_json:
-        print_json({name: getattr(found, name) for name in _IN_JSON} | {"notes": [*_notes(found)]})
-    else:
-        say("\n".join(_screen(found)))
+    content = {name: getattr(found, name) for name in _IN_JSON}
+    present(as_json, content | {"notes": [*_notes(found)]}, _screen(found))
     if found.problems:
         return FAULT_FOUND
     return FINE if found.verified else BAD_INPUT

@@ -1,9 +1,8 @@
 """Writes every file of a publication that follows from its sources: records, scores and pages."""
 
 import contextlib
-import math
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +65,8 @@ def derive(path: Path, board: Board, about: About, diagnoser: Diagnoser | None =
         # A diagnosis that was already current has been copied without its tables.
         summaries = stored_diagnoses(runs)
         for run, summary in zip(runs, summaries, strict=True):
-            problems.extend(_diagnosis_problems(run, summary))
+            wrong = f"{run.results_folder / DIAGNOSIS} contradicts the journal"
+            problems.extend(f"{wrong} {where}." for where in summary.contradictions(run))
             readers.update(each.reader for each in summary.readings if each.reader != BUILT_IN)
         return summaries
 
@@ -174,26 +174,3 @@ def _report(
         caveats=(*folder.notes, *summary.caveats),
         report=scored.results_folder / REPORT,
     ), run_report(scored, diagnoser([scored])[0])
-
-
-def _diagnosis_problems(run: ScoredRun, diagnosis: DiagnosisSummary) -> Iterator[str]:
-    """Without the engine, what can be checked is that it is about just the run's misses."""
-    path = run.results_folder / DIAGNOSIS
-    missed = {
-        (row.scenario_id, row.variable): (row.answer, row.reference)
-        for row in run.score.rows
-        if row.credit != 1
-    }
-    misses = diagnosis.misses
-    told = {(m.scenario_id, m.variable): (m.answer, m.reference) for m in misses}
-    for place in sorted(missed.keys() | told.keys()):
-        if missed.get(place) != told.get(place):
-            yield f"{path} contradicts the journal about {place[1]} of {place[0]}."
-    lost, charged = 1 - run.summary.of_run.weighted_exact, sum(m.score_cost for m in misses)
-    agreements = {"label": diagnosis.label == run.label}
-    agreements["simulated"] = diagnosis.simulated == run.simulated
-    if not run.run.reopened:
-        agreements["households"] = diagnosis.households == run.summary.households
-        agreements["score_cost"] = math.isclose(charged, lost, abs_tol=1e-6)
-    if wrong := [name for name, agrees in agreements.items() if not agrees]:
-        yield f"{path} contradicts the journal in {', '.join(wrong)}."

@@ -2,13 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import attrs
 
-from diagnose import Miss, Record, hits, read_diagnosis, write_diagnoses
+from diagnose import Record, read_diagnosis, write_diagnoses
 from engine_bridge import Board, Calculator, Guide, OldLaw, measure_drift
 from pilot._boards import open_calculator
 from pilot._folders.directory import RunDirectory
@@ -93,12 +92,14 @@ class Replay:
             return
         results = calculator.call_many(witness for _, witness in witnessed)
         self.done["witness"] += len(results)
-        self.problems += [
-            f"{name}: the witness for {miss.variable} of {miss.scenario_id} does not give what it "
-            "is said to."
-            for (miss, _), result in zip(witnessed, results, strict=True)
-            if not _bears_out(miss, result.get("results") or {}, self.board)
-        ]
+        for (miss, _), result in zip(witnessed, results, strict=True):
+            outputs = {each.key: each for each in self.board.household(miss.scenario_id).outputs}
+            values = {key: each["values"] for key, each in (result.get("results") or {}).items()}
+            if not miss.is_borne_out(outputs[miss.variable], values):
+                self.problems.append(
+                    f"{name}: the witness for {miss.variable} of {miss.scenario_id} does not give "
+                    "what it is said to."
+                )
 
     def _diagnoses(self, calculator: Calculator) -> None:
         """Diagnose again the runs that this code diagnosed on this engine, for their sentences."""
@@ -119,23 +120,6 @@ class Replay:
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()
-
-
-def _bears_out(miss: Miss, results: Mapping[str, Any], board: Board) -> bool:
-    """A repaired household gives the reference; a what-if gives the answer less the remainder."""
-    outputs = board.household(miss.scenario_id).outputs
-    output = next(each for each in outputs if each.key == miss.variable)
-    values = {variable: result["values"] for variable, result in results.items()}
-    people: Sequence[str | None] = [output.person]
-    if miss.marking and miss.marking.result is not None:
-        wanted = miss.marking.result
-    elif miss.marking:
-        wanted = miss.reference + math.fsum(step.effect or 0 for step in miss.marking.steps)
-    else:
-        wanted = miss.reference
-        # The household is under the model's own names, and the diagnosis does not say who is who.
-        people = [*values.get(output.variables[0], ())] if output.person else [None]
-    return any(hits(output.read(values, who), wanted, binary=output.binary) for who in people)
 
 
 def _same(stored: object, again: object) -> bool:

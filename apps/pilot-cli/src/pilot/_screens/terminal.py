@@ -57,6 +57,8 @@ def outlive_readers() -> None:
 
 def plain(text: object) -> str:
     """The text with anything that a terminal would obey spelled out."""
+    if str(text).replace("\n", "").isprintable():
+        return str(text)
     from diagnose import report
 
     return report.plain(text)

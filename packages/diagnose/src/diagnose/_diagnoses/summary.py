@@ -1,9 +1,10 @@
 """The diagnosis of one or more runs, which is what diagnosis.json holds."""
 
 import functools
+import math
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -105,6 +106,23 @@ class DiagnosisSummary:
         """Whether it is whole, and of these answers, this board, this engine and this code."""
         now = stamps([scored], getattr(evaluator, "fingerprint", None))
         return not self.undiagnosed and all(getattr(self, name) == now[name] for name in now)
+
+    def contradictions(self, run: ScoredRun) -> Iterator[str]:
+        """Where it is not about just this run's misses, each as the end of a sentence."""
+        rows = (row for row in run.score.rows if row.credit != 1)
+        missed = {(row.scenario_id, row.variable): (row.answer, row.reference) for row in rows}
+        told = {(m.scenario_id, m.variable): (m.answer, m.reference) for m in self.misses}
+        for place in sorted(missed.keys() | told.keys()):
+            if missed.get(place) != told.get(place):
+                yield f"about {place[1]} of {place[0]}"
+        agrees = {"label": self.label == run.label, "simulated": self.simulated == run.simulated}
+        if not run.run.reopened:
+            lost = 1 - run.summary.of_run.weighted_exact
+            charged = sum(miss.score_cost for miss in self.misses)
+            agrees["households"] = self.households == run.summary.households
+            agrees["score_cost"] = math.isclose(charged, lost, abs_tol=1e-6)
+        if wrong := [name for name in agrees if not agrees[name]]:
+            yield f"in {', '.join(wrong)}"
 
     def as_json(self) -> dict[str, Any]:
         """The content of diagnosis.json."""

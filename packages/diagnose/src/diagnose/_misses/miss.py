@@ -1,5 +1,6 @@
 """A miss with its evidence, and a household's misses together."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -8,7 +9,9 @@ import attrs
 from diagnose._differences.differences import Blame, Difference
 from diagnose._differences.side_by_side import ComparedFact
 from diagnose._explanations.marking import Follows, Kind, Marking
+from diagnose._protocols import Output, Values
 from diagnose._repairs.attribution import Attribution
+from diagnose._scores.hits import hits
 from diagnose._wording import amount
 
 Category = Literal[
@@ -193,6 +196,22 @@ class Miss:
         """Arguments for the calculator with which anyone can check the explanation."""
         evidence = self.attribution or self.marking
         return evidence.witness if evidence else None
+
+    def is_borne_out(self, output: Output, values: Values) -> bool:
+        """Whether the witness's `values` are as it says.
+
+        A repaired household gives the reference, and a what-if the answer less the remainder.
+        """
+        people: list[str | None] = [output.person]
+        wanted = self.reference
+        if self.marking and self.marking.result is not None:
+            wanted = self.marking.result
+        elif self.marking:
+            wanted += math.fsum(step.effect or 0 for step in self.marking.steps)
+        elif output.person:
+            # The household is under the model's own names, and nothing here says who is who.
+            people = [*values.get(output.variables[0], ())]
+        return any(hits(output.read(values, who), wanted, binary=output.binary) for who in people)
 
 
 @attrs.frozen(kw_only=True)
