@@ -18,7 +18,7 @@ def child(tmp_path, parent, monkeypatch):
     """The new engine gives h1 a SNAP of 1,500."""
     moved = dict.fromkeys(IDS, REFERENCES) | {"h1": REFERENCES | {"snap": 1500.0}}
     upgrade = "engine_bridge._board.upgrading.upgrade"
-    monkeypatch.setattr(f"{upgrade}._require_known_names", lambda *_: None)
+    monkeypatch.setattr(f"{upgrade}.require_known_names", lambda *_, **__: None)
     monkeypatch.setattr(f"{upgrade}.calculate_outputs", lambda *_: list(moved.values()))
     monkeypatch.setattr(
         "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()

@@ -7,10 +7,10 @@ import attrs
 import pytest
 
 from engine_bridge import Calculator, Guide, audit_board, derive_reference, read_board
+from engine_bridge._board.contents import board_files, with_references
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario
 from engine_bridge._board.storage.writing import write_files
-from engine_bridge._board.synthetic.contents import board_files, with_references
-from engine_bridge._board.synthetic.settling import settle
+from engine_bridge._board.synthetic.generating import settle
 
 FEDERAL, MEDICARE = "federal_income_tax_before_refundable_credits", "head_medicare_eligible"
 STATE = "state_income_tax_before_refundable_credits"

@@ -8,15 +8,14 @@ import pytest
 
 from engine_bridge import BoardError, generate_board, read_board, reproduce, write_sample_board
 from engine_bridge._board import labels
+from engine_bridge._board.contents import with_references
 from engine_bridge._board.households import is_hidden
 from engine_bridge._board.outputs import PUBLISHED_WEIGHTS
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, parse_scenario
 from engine_bridge._board.storage.writing import write_files
-from engine_bridge._board.synthetic.contents import with_references
 from engine_bridge._board.synthetic.drawing import synthesize
-from engine_bridge._board.synthetic.generating import generated_files
+from engine_bridge._board.synthetic.generating import generated_files, settle
 from engine_bridge._board.synthetic.sample import SAMPLE
-from engine_bridge._board.synthetic.settling import settle
 from engine_bridge._vocabulary import STATE_NAMES
 
 COUNTIES = [f"{name}_COUNTY_{state}" for state in STATE_NAMES for name in ("ASH", "ELM")]

@@ -7,9 +7,9 @@ import pytest
 from made_boards import SCENARIOS, make_board, scenarios
 
 from engine_bridge import Prompt, read_board
+from engine_bridge._board.contents import with_ssi_stated
 from engine_bridge._board.labels import LABELS
 from engine_bridge._board.scenarios import parse_scenario
-from engine_bridge._board.synthetic.settling import with_ssi_stated
 
 PROMPTS = {
     name: {"tool": f" Tool\r\n{name} \u2028 é \n", "json": f"JSON\t{name}\n\n"}

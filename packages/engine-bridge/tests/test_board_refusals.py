@@ -55,8 +55,8 @@ WRONG_FILES = {
     ],
     "population_weights.json": [
         (weights(snap=1), "no weight for payroll_tax"),
-        (weights(snap=-1), "weight of 'snap' must be a number"),
-        (weights(snap="0,5"), "weight of 'snap' must be a number"),
+        (weights(snap=-1), "household: snap must be a number"),
+        (weights(snap="0,5"), "household: snap must be a number"),
         ({"countries": {"uk": {}}}, "countries.us must be a JSON object"),
     ],
     "conventions.json": [
@@ -122,7 +122,7 @@ def person(name="head", **fields):
         ({"adults": [person(employment_income="1,200")]}, "employment_income must be a number"),
         ({"adults": [person(inputs={"age": 31})]}, "age is given twice"),
         ({"adults": [person(inputs={"is_blind": "no"})]}, "is_blind must be true or false"),
-        ({"adults": [person(inputs={"rent": float("nan")})]}, "inputs.rent must be"),
+        ({"adults": [person(inputs={"rent": float("nan")})]}, "inputs: rent must be"),
         ({"adults": [person(n, inputs={"is_tax_unit_head": True}) for n in "ab"]}, "more than one"),
         ({"tax_unit_inputs": {"members": 1}}, "'members' is not the name of a variable"),
         ({"household_inputs": {"state_code": "NY"}}, "contradicts state"),
@@ -141,7 +141,9 @@ def test_wrong_household(tmp_path, change, message):
 )
 def test_ids_cannot_become_paths(tmp_path, name):
     """An id that is not a plain file name on every system is refused."""
-    with pytest.raises(BoardError, match=r"row 2: scenario_id .* cannot be a file's name"):
+    with pytest.raises(
+        BoardError, match=r"row 2: scenario_id (.* cannot be a file's name|is empty)"
+    ):
         read_board(make_board(tmp_path, households={name: SCENARIOS["a_single"]}))
 
 

@@ -112,8 +112,8 @@ def test_a_file_as_people_type_it(read):
 
 def test_every_problem_is_listed_at_once(read):
     lines = {
-        'titel = "x"': "titel: not one of",
-        "[parameters]": "name: missing",
+        'titel = "x"': "unknown key 'titel'",
+        "[parameters]": "name must be text in quotes",
         '"gov.irs.deductions.standard.amount.SINGEL" = 1': "did you mean SINGLE",
         '"gov.irs.deductions.standard.amount" = 1': "holds several parameters",
         f'"{RATE}" = 5.2': "would be 520%",
@@ -169,10 +169,9 @@ def test_a_board_keeps_its_law(board, tmp_path):
 
 
 def test_a_change_that_moves_nothing_is_refused(board, changed):
-    require_effect(board.households, changed)
-    excluded = attrs.evolve(board.households[0], excluded={"payroll_tax": "doubt"})
+    require_effect(board.households, changed, ())
     with pytest.raises(BoardError, match=f"{RATE} moves no scored reference"):
-        require_effect([excluded, board.households[1]], changed)
+        require_effect(board.households, changed, {("a_single", "payroll_tax")})
 
 
 @pytest.mark.parametrize(

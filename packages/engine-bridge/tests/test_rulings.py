@@ -47,7 +47,7 @@ def household(**inputs):
 def board(tmp_path, calculator, monkeypatch):
     """Two households have a car loan, and one of those is already excluded."""
     shared = SimpleNamespace(for_board=lambda *_, **__: nullcontext(calculator))
-    for module in ("upgrading.ruling", "upgrading.upgrade"):
+    for module in ("upgrading.succession", "upgrading.upgrade"):
         monkeypatch.setattr(f"engine_bridge._board.{module}.Calculator", shared)
     loan = household(auto_loan_interest=1000)
     households = {"loan": loan, "none": household(), "out": loan}
@@ -74,10 +74,10 @@ def test_every_fault_of_a_file_is_named_at_once(tmp_path):
     message = refusal(read_rulings, tmp_path / "r.toml")
     for fault in (
         "'x' stands outside",
-        "car: decision must be one of keep, exclude, replace, either, not 'drop'",
+        "car: decision must be one of keep, exclude, replace, either, not the text 'drop'",
         "car: unknown key 'were'; did you mean where",
-        "CAR: it needs a reason",
-        "CAR: scenarios must be a list",
+        "CAR: reason must be a sentence, but is missing",
+        "CAR: scenarios is empty",
         "CAR: either needs a second value",
         "2 rulings have this name",
     ):

@@ -14,15 +14,14 @@ from engine_bridge._board.law.unstated import require_stated_law, require_stated
 from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, reproduce
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.prompts import render_facts
-from engine_bridge._board.reading.ancestors import Ancestor
 from engine_bridge._board.reading.prompts import Prompt, read_prompt_file
+from engine_bridge._board.reading.provenance import Ancestor
 from engine_bridge._board.reading.rulings import Ruling, read_rulings
 from engine_bridge._board.rulings.trial import TriedRulings, try_rulings
 from engine_bridge._board.storage.writing import require_room
 from engine_bridge._board.synthetic.generating import generate_board
 from engine_bridge._board.synthetic.sample import write_sample_board
-from engine_bridge._board.upgrading.ruling import rule_board
-from engine_bridge._board.upgrading.succession import Change, Upgrade
+from engine_bridge._board.upgrading.succession import Change, Upgrade, rule_board
 from engine_bridge._board.upgrading.upgrade import upgrade_board
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.call import Evaluation, NormalCall

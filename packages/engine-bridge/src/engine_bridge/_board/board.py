@@ -3,36 +3,26 @@
 import hashlib
 import json
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from engine_bridge._board.households import Household, Ruled, build_household, with_ruled
+from engine_bridge._board.households import Household, Renames, Ruled, build_household, by_household
 from engine_bridge._board.outputs import Definition
 from engine_bridge._board.prompts import render_prompt
-from engine_bridge._board.reading.ancestors import Ancestor, read_lineage
+from engine_bridge._board.reading import provenance
 from engine_bridge._board.reading.definitions import Definitions
-from engine_bridge._board.reading.law import read_stored_law
-from engine_bridge._board.reading.predictions import (
-    Prediction,
-    Predictions,
-    read_predictions,
-    read_predictions_file,
-)
+from engine_bridge._board.reading.predictions import Answers, Predictions, read_predictions
 from engine_bridge._board.reading.prompts import CONTRACTS, Prompt, Prompts, read_prompts
-from engine_bridge._board.reading.provenance import (
-    check_format,
-    read_conventions,
-    read_engine_version,
-)
+from engine_bridge._board.reading.provenance import Ancestor, Lineage, StoredLaw
 from engine_bridge._board.reading.references import read_exclusions, read_references, read_scenarios
 from engine_bridge._board.reading.rulings import Ruling, read_stored_rulings
 from engine_bridge._board.reading.weights import read_weights
 from engine_bridge._board.storage import files
+from engine_bridge._board.storage.checking import checked, load
 from engine_bridge._calls.change_of_law import ChangeOfLaw
 from engine_bridge._errors import BoardError
 
@@ -64,12 +54,15 @@ class Board:
     weights: Mapping[str, float] = attrs.field(repr=False)
     engine_version: str | None
     warnings: tuple[str, ...] = attrs.field(repr=False)
+    ancestors: tuple[Ancestor, ...] = attrs.field(repr=False)
+    rulings: tuple[Ruling, ...] = attrs.field(repr=False)
+    ruled: tuple[Ruled, ...] = attrs.field(repr=False)
     _prompts: Prompts = attrs.field(repr=False)
-    ancestors: tuple[Ancestor, ...] = attrs.field(default=(), repr=False)
-    rulings: tuple[Ruling, ...] = attrs.field(default=(), repr=False)
-    ruled: tuple[Ruled, ...] = attrs.field(default=(), repr=False)
-    _own_outputs: tuple[Definition, ...] = attrs.field(default=(), repr=False)
-    _law_json: object = attrs.field(default=None, repr=False)
+    _own_outputs: tuple[Definition, ...] = attrs.field(repr=False)
+    _about: Mapping[str, Any] = attrs.field(repr=False)
+    _implied: Renames = attrs.field(repr=False)
+    #: Its own outputs and its law as its files state them, where it has any.
+    _also_hashed: Sequence[object] = attrs.field(repr=False)
 
     @property
     def law(self) -> ChangeOfLaw | None:
@@ -95,26 +88,15 @@ class Board:
             ]
             for each in self.households
         ]
-        content: list[object] = [
-            households,
-            self.conventions,
-            self.weights,
-            self.engine_version,
-            self._prompts,
-        ]
-        if self._own_outputs:
-            content.append(
-                [[each.group, each.variables, each.binary] for each in self._own_outputs]
-            )
-        if self._law_json:
-            content.append(self._law_json)
+        content = [households, self.conventions, self.weights, self.engine_version, self._prompts]
+        more = list(self._also_hashed)
         if accepted := {
             each.id: {key: round(value, 2) for key, value in each.accepted.items()}
             for each in self.households
             if each.accepted
         }:
-            content.append({"accepted": accepted})
-        return _digest(content)
+            more.append({"accepted": accepted})
+        return _digest([*content, *more])
 
     def describe(self) -> dict[str, Any]:
         """What `pilot board check --json` says of it. `nonzero` counts scored references."""
@@ -168,38 +150,24 @@ class Board:
 
         Empty if the board has none. The file can be large, so it is first read here.
         """
-        return {
-            scenario_id: {key: each.value for key, each in answers.items()}
-            for scenario_id, answers in self._answers_of(model).items()
-        }
+        return _column(self._answers_of(model), "prediction")
 
     def predictions_with(
         self, path: str | os.PathLike[str]
     ) -> dict[str, dict[str, dict[str, float | None]]]:
         """Each frozen model's `predictions`, and those of a file, which win for a model in both."""
-        more = read_predictions_file(Path(path), self.households)
-        if not more:
+        if not (more := read_predictions(Path(path), self.households)):
             raise BoardError(f"{path} has no answer to anything that the board asks")
-        return {
-            model: {id: {key: each.value for key, each in own.items()} for id, own in given.items()}
-            for model, given in (self._predictions | more).items()
-        }
+        everyone = self._predictions | more
+        return {model: _column(answers, "prediction") for model, answers in everyone.items()}
 
     def prediction_errors(self, model: str) -> dict[str, dict[str, str]]:
         """The `error` beside each blank frozen answer, as `{scenario id: {output: text}}`."""
-        return {
-            scenario_id: {key: each.error for key, each in answers.items() if each.error}
-            for scenario_id, answers in self._answers_of(model).items()
-        }
+        return _column(self._answers_of(model), "error")
 
     def explanations(self, model: str) -> dict[str, dict[str, str]]:
         """What the model wrote beside its frozen answers, as `{scenario id: {output: text}}`."""
-        return {
-            scenario_id: {
-                key: each.explanation for key, each in answers.items() if each.explanation
-            }
-            for scenario_id, answers in self._answers_of(model).items()
-        }
+        return _column(self._answers_of(model), "explanation")
 
     @property
     def prediction_models(self) -> tuple[str, ...]:
@@ -211,7 +179,7 @@ class Board:
         """The file of frozen answers, if the board has one."""
         return next(iter(files.plain_and_packed(self.path, files.PREDICTIONS)), None)
 
-    def _answers_of(self, model: str) -> Mapping[str, Mapping[str, Prediction]]:
+    def _answers_of(self, model: str) -> Answers:
         by_name = {name.casefold(): answers for name, answers in self._predictions.items()}
         return by_name.get(model.casefold(), {})
 
@@ -221,7 +189,15 @@ class Board:
 
     @cached_property
     def _predictions(self) -> Predictions:
-        return read_predictions(self.path, self.households)
+        read = partial(read_predictions, households=self.households)
+        return files.read_either(self.path, files.PREDICTIONS, read, "answers") or {}
+
+
+def _column(answers: Answers, name: str) -> dict[str, dict[str, Any]]:
+    return {
+        scenario_id: {key: cell for key, each in own.items() if (cell := getattr(each, name)) != ""}
+        for scenario_id, own in answers.items()
+    }
 
 
 def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
@@ -236,38 +212,41 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
     if not folder.is_dir():
         cause = "is a file; a board is a folder" if folder.exists() else "does not exist"
         raise BoardError(f"The board {folder} {cause}")
-    check_format(folder / files.ABOUT)
+    about = provenance.read_about(folder / files.ABOUT)
     scenarios = read_scenarios(folder / files.SCENARIOS)
     definitions = Definitions(folder / files.OUTPUTS, cache=cache)
-    references = read_references(folder / files.REFERENCES, scenarios, definitions)
+    references, groups = read_references(folder / files.REFERENCES, scenarios, definitions)
     excluded, strays = read_exclusions(folder / files.EXCLUSIONS, references)
-    lineage = read_lineage(folder / files.ANCESTORS)
-    households = tuple(
-        build_household(
-            name,
-            each,
-            definitions.outputs(each.names),
-            references[name],
-            excluded[name],
-            lineage.implied,
-        )
-        for name, each in scenarios.items()
-    )
-    law, law_json = read_stored_law(folder)
-    if law:
-        households = tuple(map(law.on, households))
-    rulings, ruled = read_stored_rulings(folder / files.RULINGS)
-    households = with_ruled(households, ruled)
-    groups: dict[str, set[float]] = defaultdict(set)
-    for household in households:
-        for output in household.outputs:
-            groups[output.group].add(household.references[output.key])
-    doubts = definitions.require_clear_types(groups)
+    # The identity has the types as they are stored, before any is settled otherwise.
+    stored_outputs = [[each.group, each.variables, each.binary] for each in definitions.own(groups)]
+    doubts = list(definitions.settle_types(groups))
     weights, unweighted = read_weights(folder / files.WEIGHTS, groups)
-    prompts = read_prompts(folder, scenarios.keys())
-    if prompts:
-        households = tuple(attrs.evolve(h, own_prompt=prompts[h.id]["tool"]) for h in households)
-    warnings = [*_warnings(folder, strays), *doubts, *unweighted]
+    warnings = [*strays, *_misnamed(folder), *doubts, *unweighted]
+    prompts = read_prompts(folder, scenarios)
+    lineage = load(folder / files.ANCESTORS, Lineage)
+    year = next(iter(scenarios.values())).year
+    law, law_json = _read_law(folder / files.LAW, year, is_required=bool(about.get("law")))
+    rulings, ruled = read_stored_rulings(folder / files.RULINGS)
+    # A board may have been cut down, so what it no longer asks is passed over.
+    ruled = tuple(each for each in ruled if each.variable in references.get(each.scenario_id, ()))
+    ruled_of = by_household(ruled)
+    households = []
+    for name, scenario in scenarios.items():
+        own, old = references[name], law.old_references.get(name, {}) if law else {}
+        outputs = [each for each in definitions.outputs(scenario.names).values() if each.key in own]
+        household = build_household(
+            name,
+            scenario,
+            outputs,
+            lineage.implied,
+            references={each.key: own[each.key] for each in outputs},
+            excluded={o.key: excluded[name][o.key] for o in outputs if o.key in excluded[name]},
+            own_prompt=prompts[name]["tool"] if prompts else None,
+            law=law and law.law,
+            old_references={key: value for key, value in old.items() if key in own},
+            ruled=ruled_of.get(name, {}),
+        )
+        households.append(household)
     ancestors = lineage.ancestors
     if ancestors and lineage.questions != questions_digest(households, prompts):
         ancestors = ()
@@ -277,21 +256,31 @@ def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
         )
     return Board(
         path=folder.resolve(),
-        year=households[0].year,
-        households=households,
-        conventions=read_conventions(folder / files.CONVENTIONS),
+        year=year,
+        households=tuple(households),
+        conventions=provenance.read_conventions(folder / files.CONVENTIONS),
         weights=weights,
-        engine_version=read_engine_version(folder / files.META),
+        engine_version=provenance.read_engine_version(folder / files.META),
         warnings=tuple(warnings),
-        prompts=prompts,
         ancestors=ancestors,
         rulings=rulings,
-        ruled=tuple(
-            each for each in ruled if each.variable in references.get(each.scenario_id, ())
-        ),
+        ruled=ruled,
+        prompts=prompts,
         own_outputs=definitions.own(groups),
-        law_json=law_json,
+        about=about,
+        implied=lineage.implied,
+        also_hashed=[part for part in (stored_outputs, law_json) if part],
     )
+
+
+def _read_law(path: Path, year: int, *, is_required: bool) -> tuple[StoredLaw | None, object]:
+    """The file's value and its JSON. Without the file, the references would follow a law untold."""
+    if not is_required and not path.exists():
+        return None, None
+    stored = checked(content := files.read_json(path), StoredLaw, path)
+    if stored.law.year != year:
+        raise BoardError(f"{path} is for {stored.law.year}, and the households are for {year}")
+    return stored, content
 
 
 def questions_digest(households: Sequence[Household], prompts: Prompts) -> str:
@@ -313,12 +302,7 @@ def _plain_float(text: str) -> float:
     return float(text) + 0.0
 
 
-def _warnings(folder: Path, stray_exclusions: Sequence[str]) -> Iterator[str]:
-    if stray_exclusions:
-        yield (
-            f"{folder / files.EXCLUSIONS}: ignored {len(stray_exclusions)} exclusion(s) for "
-            f"households that are not on the board, such as {files.quote(stray_exclusions[0])}"
-        )
+def _misnamed(folder: Path) -> Iterator[str]:
     present = sorted(each.name for each in folder.iterdir() if each.is_file())
     for name in _OPTIONAL:
         read = [name, f"{name}.gz"] if name == files.PREDICTIONS else [name]

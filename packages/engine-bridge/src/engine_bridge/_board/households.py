@@ -1,17 +1,16 @@
 """A household of a board: its true situation, its questions and their answers."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import attrs
 
 from engine_bridge._board.outputs import Output
-from engine_bridge._board.scenarios import HEAD, SPOUSE, Inputs, Person, Scenario
+from engine_bridge._board.scenarios import HEAD, SPOUSE, WAGES, Inputs, Person, Scenario, Value
 from engine_bridge._calls.change_of_law import ChangeOfLaw
+from engine_bridge._calls.variables import Situation
 from engine_bridge._vocabulary import NOTHING_HIDDEN
 
-Situation = dict[str, Any]
 #: A ruling's decision, which is empty while it is undecided.
 Decision = Literal["", "keep", "exclude", "replace", "either"]
 
@@ -53,6 +52,11 @@ class Ruled:
     value: float | None
     what_if: dict[str, Any] = attrs.field(hash=False, repr=False)
 
+    @property
+    def excludes(self) -> bool:
+        """Whether the ruling takes the reference out of the score."""
+        return self.decision == "exclude" and self.scored
+
 
 @attrs.frozen(kw_only=True)
 class Household:
@@ -63,7 +67,7 @@ class Household:
     Those in `excluded`, which gives the reason, are never scored. `hidden_inputs` are the
     variables of the situation that a prompt does not show. `law` is the board's change of law,
     and `old_references` has the old law's value of each output that it moved. `ruled` has the
-    outputs that a ruling has settled, and `accepted` a second value that is right too.
+    outputs that a ruling has settled.
     """
 
     id: str
@@ -81,7 +85,12 @@ class Household:
     law: ChangeOfLaw | None = attrs.field(default=None, repr=False)
     old_references: Mapping[str, float] = attrs.field(factory=dict, hash=False, repr=False)
     ruled: Mapping[str, Ruled] = attrs.field(factory=dict, hash=False, repr=False)
-    accepted: Mapping[str, float] = attrs.field(factory=dict, hash=False, repr=False)
+
+    @property
+    def accepted(self) -> dict[str, float]:
+        """A second value that is right too, for each output where a ruling accepts either."""
+        either = (each for each in self.ruled.values() if each.decision == "either")
+        return {each.variable: each.value for each in either if each.value is not None}
 
     def reading_of(self, key: str) -> dict[str, Any]:
         """The what-if under which the engine gives this reference: none, unless it was replaced."""
@@ -89,47 +98,33 @@ class Household:
         return ruled.what_if if ruled and ruled.decision == "replace" else {}
 
 
-def with_ruled(households: Iterable[Household], ruled: Iterable[Ruled]) -> tuple[Household, ...]:
-    """A board may have been cut down, so rulings on what it no longer asks are passed over."""
-    by_household = defaultdict(list)
+def by_household(ruled: Iterable[Ruled]) -> dict[str, dict[str, Ruled]]:
+    found: dict[str, dict[str, Ruled]] = {}
     for each in ruled:
-        by_household[each.scenario_id].append(each)
-
-    def marked(household: Household) -> Household:
-        own = [each for each in by_household[household.id] if each.variable in household.references]
-        seconds = {each.variable: each.value for each in own if each.decision == "either"}
-        return attrs.evolve(
-            household,
-            ruled={each.variable: each for each in own},
-            accepted={key: value for key, value in seconds.items() if value is not None},
-        )
-
-    return tuple(map(marked, households))
+        found.setdefault(each.scenario_id, {})[each.variable] = each
+    return found
 
 
 def build_household(
     scenario_id: str,
     scenario: Scenario,
-    outputs: Iterable[Output],
-    references: Mapping[str, float],
-    excluded: Mapping[str, str],
+    outputs: Sequence[Output],
     implied: Renames | None = None,
+    **scoring: Any,
 ) -> Household:
-    """The household that is asked those of `outputs` for which it has a reference."""
+    """A scenario as a household. `scoring` has the fields that a scenario does not decide."""
     situation = true_situation(scenario, implied)
-    outputs = tuple(output for output in outputs if output.key in references)
-    names = (name for units in situation.values() for unit in units.values() for name in unit)
+    names = {name for units in situation.values() for unit in units.values() for name in unit}
     hidden = () if NOTHING_HIDDEN in scenario.statements else filter(is_hidden, names)
     return Household(
         id=scenario_id,
         state=scenario.state,
         year=scenario.year,
         situation=situation,
-        outputs=outputs,
-        references={each.key: references[each.key] for each in outputs},
-        excluded={each.key: excluded[each.key] for each in outputs if each.key in excluded},
+        outputs=tuple(outputs),
         hidden_inputs=frozenset(hidden),
         statements=scenario.statements,
+        **scoring,
     )
 
 
@@ -141,16 +136,16 @@ def is_hidden(variable: str) -> bool:
 
 
 def true_situation(scenario: Scenario, implied: Renames | None = None) -> Situation:
-    """`implied` says what upgrades have made of the inputs in `IMPLIED`."""
+    """A scenario in the engine's format. `implied` is what upgrades have made of `IMPLIED`."""
 
-    def dated(inputs: Inputs, unless_given: Inputs) -> dict[str, Any]:
+    def dated(inputs: Inputs, unless_given: Mapping[str, Value]) -> dict[str, Any]:
         now = {(implied or {}).get(name, name): value for name, value in unless_given.items()}
         values = {**{name: value for name, value in now.items() if name}, **inputs}
         return {name: {str(scenario.year): values[name]} for name in sorted(values)}
 
     def person(each: Person) -> dict[str, Any]:
         hours = {USUAL_HOURS: each.inputs[HOURS]} if HOURS in each.inputs else {}
-        facts = {"age": each.age, "employment_income": each.employment_income, **each.inputs}
+        facts = {**each.inputs, "age": each.age, WAGES: each.employment_income}
         return dated(facts, dict.fromkeys(_PERSON_TAKE_UP, True) | hours)
 
     def unit(inputs: Inputs, true_unless_given: tuple[str, ...] = ()) -> dict[str, Any]:

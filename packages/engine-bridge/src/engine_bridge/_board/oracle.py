@@ -8,7 +8,9 @@ import attrs
 
 from engine_bridge._board.board import Board
 from engine_bridge._board.households import Household
+from engine_bridge._board.outputs import Output
 from engine_bridge._calculator import Calculator
+from engine_bridge._calls.call import Evaluation
 from engine_bridge._errors import EngineError
 
 _OLDEST_SUPPORTED_ENGINE = (2, 41)
@@ -44,20 +46,21 @@ def calculate_outputs(
     """Each household's outputs, to the cent. Raises `EngineError` if any has no value."""
     variables = sorted({output.variables[0] for each in households for output in each.outputs})
     situations = [each.situation for each in households]
-    answers = []
-    for household, evaluation in zip(
-        households, calculator.evaluate(situations, variables, households[0].year), strict=True
-    ):
-        values = {}
-        for output in household.outputs:
-            if (value := output.read(evaluation.values)) is None:
-                cause = evaluation.error or evaluation.errors.get(output.variables[0], "no value")
-                raise EngineError(
-                    f"The engine cannot compute {output.key} for {household.id}: {cause}"
-                )
-            values[output.key] = round(value, 2) + 0.0
-        answers.append(values)
-    return answers
+    found = calculator.evaluate(situations, variables, households[0].year)
+    return [outputs_in(own, h, h.outputs) for h, own in zip(households, found, strict=True)]
+
+
+def outputs_in(
+    evaluation: Evaluation, household: Household, outputs: Iterable[Output]
+) -> dict[str, float]:
+    """Those outputs, to the cent. Raises `EngineError` if any has no value."""
+    values = {}
+    for output in outputs:
+        if (value := output.read(evaluation.values)) is None:
+            cause = evaluation.error or evaluation.errors.get(output.variables[0], "no value")
+            raise EngineError(f"The engine cannot compute {output.key} for {household.id}: {cause}")
+        values[output.key] = round(value, 2) + 0.0
+    return values
 
 
 def reproduce(

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby, product
+from itertools import groupby
+from typing import Any
 
 import attrs
 
-from engine_bridge._board.storage.files import expect_object, expect_text, quote
+from engine_bridge._board.storage.checking import Text, checked
+from engine_bridge._board.storage.files import quote
 from engine_bridge._errors import BoardError
 from engine_bridge._vocabulary import vocabulary
 
@@ -55,17 +57,16 @@ class Definition:
     """A group of outputs: one for the household or, if `personal`, one for each person.
 
     A personal group is named `person_...`. Each person's name takes the place of `person` in the
-    key, and of `{person}` in the description.
+    key, and of `{person}` in the description. `confirmed` marks an amount whose references read as
+    yes or no, and which a user has said is money all the same.
     """
 
     group: str
     variables: tuple[str, ...]
     binary: bool
     personal: bool = False
-    description: str
-
-    def outputs(self, people: Sequence[str]) -> tuple[Output, ...]:
-        return tuple(map(self.output, people if self.personal else [None]))
+    description: Text
+    confirmed: bool = attrs.field(default=False, eq=False)
 
     def output(self, person: str | None) -> Output:
         return Output(
@@ -78,9 +79,8 @@ class Definition:
         )
 
 
-def parse_definition(group: str, given: object, where: str) -> Definition:
+def parse_definition(group: str, fields: Mapping[str, Any], where: str) -> Definition:
     """One entry of an outputs.json."""
-    fields = expect_object(given, where)
     personal = fields.get("personal", group.startswith(PERSONAL))
     if personal not in (False, group.startswith(PERSONAL)):
         raise BoardError(f"{where}: only an output named {PERSONAL}... can be personal")
@@ -95,13 +95,9 @@ def parse_definition(group: str, given: object, where: str) -> Definition:
         given = quote(fields.get("type"))
         raise BoardError(f"{where}: type must be 'amount' or 'yes_or_no', not {given}")
     words = stem.replace("_", " ") + (", for {person}" if personal else "")
-    return Definition(
-        group=group,
-        variables=variables,
-        binary=kind == "yes_or_no",
-        personal=bool(personal),
-        description=expect_text(fields.get("description", words), f"{where}: description"),
-    )
+    settled = {"group": group, "variables": variables, "personal": bool(personal)}
+    settled["binary"] = kind == "yes_or_no"
+    return checked({"description": words, **fields, **settled}, Definition, where)
 
 
 _STATED = vocabulary("outputs")
@@ -121,23 +117,24 @@ def possible_outputs(people: Sequence[str], own: Iterable[Definition] = ()) -> t
     from the people and never split, so `head_head_start_eligible` has one reading.
     """
     groups = STANDARD | {each.group: each for each in own}
-    outputs: list[Output] = []
-    for personal, run in groupby(STANDARD, key=lambda group: groups[group].personal):
-        names: Sequence[str | None] = people if personal else [None]
-        outputs += (groups[group].output(name) for name, group in product(names, run))
-    for group in sorted(groups.keys() - STANDARD.keys()):
-        outputs += groups[group].outputs(people)
-    return tuple(outputs)
+    runs = [list(run) for _, run in groupby(STANDARD, key=lambda group: groups[group].personal)]
+    runs += ([group] for group in sorted(groups.keys() - STANDARD.keys()))
+    return tuple(
+        groups[group].output(name)
+        for run in runs
+        for name in (people if groups[run[0]].personal else [None])
+        for group in run
+    )
 
 
 def usual_outputs(
-    adults: Sequence[str], children: Sequence[str], chosen: Sequence[Definition] = ()
+    people: Sequence[str], children: Sequence[str], chosen: Sequence[Definition] = ()
 ) -> tuple[Output, ...]:
     """The outputs of the chosen groups or else PolicyBench's, but Head Start only of children."""
     groups = {each.group for each in chosen} or STANDARD
     return tuple(
         each
-        for each in possible_outputs([*adults, *children], chosen)
+        for each in possible_outputs(people, chosen)
         if each.group in groups
         and (each.person in children or not _STATED.get(each.group, {}).get("children_only"))
     )

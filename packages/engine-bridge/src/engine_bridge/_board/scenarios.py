@@ -1,58 +1,96 @@
 """A household's facts as `scenario_json` states them."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated, Any, Self
 
 import attrs
 
 from engine_bridge._board import labels
 from engine_bridge._board.outputs import possible_outputs
-from engine_bridge._board.storage.files import (
-    expect_list,
-    expect_object,
-    expect_text,
-    found,
+from engine_bridge._board.storage.checking import (
+    Text,
+    a_number,
+    an_object,
+    checked,
     is_number,
-    quote,
+    must,
 )
+from engine_bridge._board.storage.files import quote
 from engine_bridge._errors import BoardError, OtherCountryError
 from engine_bridge._legacy import PASSED_OVER, READ_AS
 from engine_bridge._vocabulary import STATE_NAMES
 
 Value = bool | int | float | str
-Inputs = Mapping[str, Value]
 
-HEAD, SPOUSE = "is_tax_unit_head", "is_tax_unit_spouse"
-
+HEAD, SPOUSE, WAGES = "is_tax_unit_head", "is_tax_unit_spouse", "employment_income"
+UNITS = ("tax_unit_inputs", "spm_unit_inputs", "household_inputs")
 YEARS = range(2000, 2101)
-
-_TERRITORIES = ("GU", "MP", "PR", "PW", "VI")
 MAX_PEOPLE = 16
 MAX_TEXT = 64
+
+_PLACES = {*STATE_NAMES, "GU", "MP", "PR", "PW", "VI"}
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
-UNITS = ("tax_unit_inputs", "spm_unit_inputs", "household_inputs")
+
+
+def _is_short_text(value: object) -> bool:
+    return isinstance(value, str) and 0 < len(value) <= MAX_TEXT and value.isprintable()
+
+
+_a_name = must(
+    f"one line of 1 to {MAX_TEXT} characters", lambda v: _is_short_text(v) and v == v.strip()
+)
+_any_value = must(
+    "a number, true, false or a short text",
+    lambda value: is_number(value) or isinstance(value, bool) or _is_short_text(value),
+)
+# What can be checked without the engine, which has the last word in the oracle.
+_READERS = dict.fromkeys([*labels.FLAGS, HEAD, SPOUSE], must("true or false", (0, 1).__contains__))
+_READERS |= dict.fromkeys([*labels.MONEY, *labels.COUNTS], a_number)
+
+
+def _read_inputs(stated: object) -> dict[str, Value]:
+    """The inputs, under the names that the engine now uses."""
+    inputs: dict[str, Value] = {}
+    for given, value in an_object(stated).items():
+        if (name := READ_AS.get(given, given)) in PASSED_OVER:
+            continue
+        if not _VARIABLE.fullmatch(name) or name == "members":
+            raise ValueError(f"{quote(given)} is not the name of a variable")
+        try:
+            _READERS.get(name, _any_value)(value)
+        except ValueError as error:
+            raise ValueError(f"{given} {error}") from None
+        if inputs.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given under two names, with different values")
+    return inputs
+
+
+Inputs = Annotated[dict[str, Value], _read_inputs]
 
 
 @attrs.frozen
 class Person:
-    name: str
-    age: float
-    employment_income: float = 0
+    name: Annotated[str, _a_name]
+    age: Annotated[float, must("from 0 to 130", lambda age: is_number(age) and 0 <= age <= 130)]
+    employment_income: float
     inputs: Inputs = attrs.field(factory=dict)
 
 
 @attrs.frozen(kw_only=True)
 class Scenario:
-    state: str
-    year: int
+    state: Annotated[str, must("a postal code such as 'CA'", _PLACES.__contains__)]
+    year: Annotated[int, must("a number from 2000 to 2100", YEARS.__contains__)] = attrs.field(
+        converter=int
+    )
     adults: tuple[Person, ...]
     children: tuple[Person, ...] = ()
     tax_unit_inputs: Inputs = attrs.field(factory=dict)
     spm_unit_inputs: Inputs = attrs.field(factory=dict)
     household_inputs: Inputs = attrs.field(factory=dict)
     #: Sentences that a rendered prompt adds to its assumptions.
-    statements: tuple[str, ...] = ()
+    statements: tuple[Text, ...] = ()
 
     @property
     def people(self) -> tuple[Person, ...]:
@@ -62,103 +100,44 @@ class Scenario:
     def names(self) -> tuple[str, ...]:
         return tuple(person.name for person in self.people)
 
+    def stating(self, sentence: str) -> Self:
+        return attrs.evolve(self, statements=tuple(dict.fromkeys([*self.statements, sentence])))
+
 
 def parse_scenario(value: object, where: str) -> Scenario:
-    """Check a parsed `scenario_json`, and give its inputs the names that the engine now uses."""
-    fields = expect_object(value, where)
+    fields = checked(value, dict[str, Any], where)
     if str(fields.get("country") or "us").casefold() != "us":
         raise OtherCountryError(
             f"{where}: country is {quote(fields['country'])}. This needs the engine, which is the "
             "US's alone. Answers to the board can still be scored and compared."
         )
-    state = str(fields.get("state")).strip().upper()
-    if state not in STATE_NAMES and state not in _TERRITORIES:
-        given = quote(fields.get("state"))
-        raise BoardError(f"{where}: state must be a postal code such as 'CA', not {given}")
-    year = fields.get("year")
-    if year not in YEARS:
-        raise BoardError(f"{where}: year must be a number from 2000 to 2100, not {found(year)}")
-    units = {unit: _inputs(fields.get(unit), f"{where}: {unit}") for unit in UNITS}
-    if units["household_inputs"].pop("state_code", state) != state:
-        raise BoardError(f"{where}: household_inputs.state_code contradicts state")
-    scenario = Scenario(
-        state=state,
-        year=int(fields["year"]),
-        adults=_people(fields.get("adults"), f"{where}: adults"),
-        children=_people(fields.get("children") or [], f"{where}: children"),
-        statements=_statements(fields.get("statements") or [], f"{where}: statements"),
-        **units,
-    )
-    _check_people(scenario.people, where)
+    fields["state"] = str(fields.get("state") or "").strip().upper()
+    scenario = checked(fields, Scenario, where)
+    if problem := next(_contradictions(scenario), None):
+        raise BoardError(f"{where}: {problem}")
     return scenario
 
 
-def _statements(value: object, where: str) -> tuple[str, ...]:
-    return tuple(expect_text(each, where) for each in expect_list(value, where))
-
-
-def _people(value: object, where: str) -> tuple[Person, ...]:
-    return tuple(_person(each, f"{where}[{i}]") for i, each in enumerate(expect_list(value, where)))
-
-
-def _person(value: object, where: str) -> Person:
-    fields = expect_object(value, where)
-    name = fields.get("name")
-    if not _is_short_text(name) or name != str(name).strip():
-        raise BoardError(
-            f"{where}.name must be one line of 1 to {MAX_TEXT} characters, not {quote(name)}"
-        )
-    own: dict[str, Any] = {key: fields.get(key) for key in ("age", "employment_income")}
-    inputs = _inputs(fields.get("inputs"), f"{where}.inputs")
-    for key, given in own.items():
-        _check_value(key, given, f"{where}.{key}")
-        if inputs.pop(key, given) != given:
-            raise BoardError(f"{where}: {key} is given twice, with different values")
-    if not 0 <= own["age"] <= 130:
-        raise BoardError(f"{where}.age must be from 0 to 130, not {own['age']}")
-    return Person(str(name), own["age"], own["employment_income"], inputs)
-
-
-def _check_people(people: tuple[Person, ...], where: str) -> None:
+def _contradictions(scenario: Scenario) -> Iterator[str]:
+    people = scenario.people
+    if scenario.household_inputs.get("state_code", scenario.state) != scenario.state:
+        yield "household_inputs.state_code contradicts state"
     if not 1 <= len(people) <= MAX_PEOPLE:
-        raise BoardError(f"{where}: {len(people)} people; a household has 1 to {MAX_PEOPLE}")
-    names = [person.name for person in people]
-    keys = [output.key.casefold() for output in possible_outputs(names)]
-    if len(set(keys)) < len(keys):
-        raise BoardError(f"{where}: duplicate names among {quote(names)}")
+        yield f"{len(people)} people; a household has 1 to {MAX_PEOPLE}"
+    if _share_a_key(scenario.names):
+        yield f"duplicate names among {quote(list(scenario.names))}"
     for flag in (HEAD, SPOUSE):
         if sum(bool(person.inputs.get(flag)) for person in people) > 1:
-            raise BoardError(f"{where}: more than one person has {flag}")
-    if any(person.inputs.get(HEAD) and person.inputs.get(SPOUSE) for person in people):
-        raise BoardError(f"{where}: one person has both {HEAD} and {SPOUSE}")
+            yield f"more than one person has {flag}"
+    for person in people:
+        if person.inputs.get(HEAD) and person.inputs.get(SPOUSE):
+            yield f"one person has both {HEAD} and {SPOUSE}"
+        for name, own in (("age", person.age), (WAGES, person.employment_income)):
+            if person.inputs.get(name, own) != own:
+                yield f"{person.name}'s {name} is given twice, with different values"
 
 
-def _inputs(value: object, where: str) -> dict[str, Value]:
-    inputs: dict[str, Value] = {}
-    for given, each in ({} if value is None else expect_object(value, where)).items():
-        name = READ_AS.get(given, given)
-        if name in PASSED_OVER:
-            continue
-        if not _VARIABLE.fullmatch(name) or name == "members":
-            raise BoardError(f"{where}: {quote(given)} is not the name of a variable")
-        _check_value(name, each, f"{where}.{given}")
-        if inputs.setdefault(name, each) != each:
-            raise BoardError(f"{where}: {name} is given under two names, with different values")
-    return inputs
-
-
-def _check_value(name: str, value: object, where: str) -> None:
-    """Check what can be checked without the engine, which has the last word in the oracle."""
-    if name in labels.MONEY or name in labels.COUNTS:
-        wanted, fits = "a number", is_number(value)
-    elif name in labels.FLAGS or name in (HEAD, SPOUSE):
-        wanted, fits = "true or false", value in (True, False)
-    else:
-        wanted = "a number, true, false or a short text"
-        fits = is_number(value) or isinstance(value, bool) or _is_short_text(value)
-    if not fits:
-        raise BoardError(f"{where} must be {wanted}, not {found(value)}")
-
-
-def _is_short_text(value: object) -> bool:
-    return isinstance(value, str) and 0 < len(value) <= MAX_TEXT and value.isprintable()
+@lru_cache(1024)
+def _share_a_key(names: tuple[str, ...]) -> bool:
+    keys = [output.key.casefold() for output in possible_outputs(names)]
+    return len(set(keys)) < len(keys)

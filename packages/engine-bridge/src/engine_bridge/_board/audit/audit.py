@@ -36,10 +36,15 @@ class Question:
     def references(self) -> int:
         return len({(each.scenario_id, each.variable) for each in self.doubts})
 
+    @property
+    def at_stake(self) -> set[tuple[str, str]]:
+        """The household and output of each scored reference that it moves."""
+        return {(each.scenario_id, each.variable) for each in self.doubts if each.scored}
+
 
 @attrs.frozen(kw_only=True)
 class Audit:
-    """`questions` are the weightiest first, and `models` are those whose answers were counted."""
+    """A board's open questions, the weightiest first. The answers of `models` were counted."""
 
     board: Board
     engine_version: str
@@ -133,7 +138,7 @@ def _question(doubts: Sequence[Doubt]) -> Question:
 
 
 def _naturalness(doubts: Sequence[Doubt]) -> tuple[int, bool, int]:
-    """Of readings that differ only in the value tried, the first wins unless answers say not."""
+    """How natural a reading is. Of those that differ only in value, answers decide, or order."""
     first = doubts[0]
     return _takers(doubts), first.input in first.setting.set, len(doubts) if first.because else 0
 
@@ -154,16 +159,15 @@ def _draft(doubts: Sequence[Doubt]) -> dict[str, Any]:
 
 
 def _takers(doubts: Sequence[Doubt]) -> int:
-    """Answers that give the other value. A zero, a yes or a no may be given for any reason."""
+    """How many answers give the other value. A zero, yes or no may be given for any reason."""
     telling = (each for each in doubts if not each.binary and abs(each.alternative_value) > 1)
     return len({(d.scenario_id, d.variable, m) for d in telling for m in d.matching_alternative})
 
 
 def _rank(question: Question, board: Board) -> tuple[object, ...]:
-    """By the answers that took the other reading, then by the score that is at stake."""
-    at_stake = {(each.scenario_id, each.variable) for each in question.doubts if each.scored}
+    """A key that sorts by the answers that took the other reading, then by the score at stake."""
     weight = 0.0
-    for scenario_id, key in sorted(at_stake):
+    for scenario_id, key in sorted(question.at_stake):
         outputs = board.household(scenario_id).outputs
         group = next(each.group for each in outputs if each.key == key)
         weight += board.weights[group] / sum(each.group == group for each in outputs)

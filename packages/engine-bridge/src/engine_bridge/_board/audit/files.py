@@ -12,7 +12,7 @@ from engine_bridge._board.reading.rulings import DECISIONS, LATER_LAW
 from engine_bridge._board.storage.tables import csv_bytes
 from engine_bridge._board.storage.writing import require_room, write_files
 
-_DOUBT_COLUMNS = [
+_DOUBT_COLUMNS = (
     "question",
     "tier",
     "kind",
@@ -23,7 +23,7 @@ _DOUBT_COLUMNS = [
     "reference",
     "alternative_value",
     "scored",
-]
+)
 _QUESTION_COLUMNS = ("question", "tier", "kind", "text", "settles", "references", "scored")
 _MATCHING = ("matching_reference", "matching_alternative")
 _HEADING = f"""\
@@ -40,18 +40,14 @@ def write_audit(audit: Audit, path: str | os.PathLike[str], *, page: str | None 
     require_room(Path(path))
     matching = _MATCHING if audit.models else ()
     doubts = (
-        (
-            *(getattr(each, column) for column in _DOUBT_COLUMNS),
-            json.dumps(each.witness, separators=(",", ":")),
-            *(len(getattr(each, column)) for column in matching),
-        )
+        {column: getattr(each, column) for column in _DOUBT_COLUMNS}
+        | {"witness": json.dumps(each.witness, separators=(",", ":"))}
+        | {column: len(getattr(each, column)) for column in matching}
         for each in audit.doubts
     )
-    columns = (*_QUESTION_COLUMNS, *matching)
-    questions = ([row[column] for column in columns] for row in question_rows(audit))
     contents = {
         "doubts.csv": csv_bytes((*_DOUBT_COLUMNS, "witness", *matching), doubts),
-        "questions.csv": csv_bytes(columns, questions),
+        "questions.csv": csv_bytes((*_QUESTION_COLUMNS, *matching), question_rows(audit)),
         "rulings.toml": "\n".join([_HEADING, *_drafts(audit)]).encode(),
     }
     write_files(Path(path), contents | ({} if page is None else {"report.html": page.encode()}))
@@ -63,7 +59,7 @@ def question_rows(audit: Audit) -> list[dict[str, Any]]:
         {
             "question": question.name,
             **{column: getattr(question, column) for column in _QUESTION_COLUMNS[1:-1]},
-            "scored": len({(d.scenario_id, d.variable) for d in question.doubts if d.scored}),
+            "scored": len(question.at_stake),
             **{column: _answers(question, column) for column in _MATCHING},
         }
         for question in audit.questions
@@ -75,12 +71,7 @@ def _answers(question: Question, side: str) -> int:
 
 
 def _drafts(audit: Audit) -> Iterator[str]:
-    scored = {
-        question.name: {
-            (each.scenario_id, each.variable) for each in question.doubts if each.scored
-        }
-        for question in audit.likely
-    }
+    scored = {question.name: question.at_stake for question in audit.likely}
     for question in audit.likely:
         own, draft = scored[question.name], dict(question.draft)
         if question.kind == "projected":
@@ -97,7 +88,7 @@ def _drafts(audit: Audit) -> Iterator[str]:
 
 
 def _toml(value: object) -> str:
-    """JSON's strings, numbers and booleans are TOML's too."""
+    """A value as inline TOML, whose strings, numbers and booleans are JSON's."""
     if isinstance(value, Mapping):
         keys = (key if re.fullmatch(r"[\w-]+", key, re.ASCII) else _toml(key) for key in value)
         pairs = (f"{key} = {_toml(own)}" for key, own in zip(keys, value.values(), strict=True))

@@ -10,21 +10,21 @@ import attrs
 from engine_bridge._board.board import Board, read_board
 from engine_bridge._board.building.cells import is_money
 from engine_bridge._board.building.families import read_households
-from engine_bridge._board.building.sheet import (
-    STATEMENT,
-    Sheet,
-    column_problems,
-    read_sheet,
-    settable,
+from engine_bridge._board.building.sheet import STATEMENT, Sheet, read_sheet, settable
+from engine_bridge._board.contents import (
+    YEAR,
+    board_files,
+    calculator_for,
+    with_references,
+    with_ssi_stated,
 )
-from engine_bridge._board.law.file import read_law
 from engine_bridge._board.outputs import KNOWN, PERSONAL, STANDARD, Definition
 from engine_bridge._board.reading.definitions import definition_of, definitions_bytes
-from engine_bridge._board.scenarios import YEARS, Scenario
+from engine_bridge._board.reading.references import Exclusion
+from engine_bridge._board.reading.rulings import UNLISTED_INPUT
+from engine_bridge._board.scenarios import Scenario
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import require_room, write_files
-from engine_bridge._board.synthetic.contents import YEAR, Exclusion, board_files, with_references
-from engine_bridge._board.synthetic.settling import with_ssi_stated
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import suggest
 from engine_bridge._calls.variables import Catalogue
@@ -53,7 +53,7 @@ class OpenQuestion:
 
 @attrs.frozen
 class BuiltBoard:
-    """`questions` are those that exclude the most references first."""
+    """A new board and its open questions, those that exclude the most references first."""
 
     board: Board
     questions: tuple[OpenQuestion, ...]
@@ -74,13 +74,10 @@ def build_board(
     is given. `outputs` are asked in place of PolicyBench's. Raises `BoardError` with every problem
     of the file, each by its row, and then writes nothing.
     """
-    if year not in YEARS:
-        raise BoardError(f"A board's year is from {YEARS[0]} to {YEARS[-1]}, not {year}")
     require_room(Path(path))
     sheet = read_sheet(Path(spreadsheet))
-    change = None if law is None else read_law(law, year=year, cache=cache)
-    with Calculator(year=year, law=change, cache=cache) as calculator:
-        names = [outputs] if isinstance(outputs, str) else list(outputs)
+    names = [outputs] if isinstance(outputs, str) else list(outputs)
+    with calculator_for(year, law, cache=cache) as calculator:
         contents, questions = built_files(sheet, names, calculator)
     write_files(Path(path), contents)
     return BuiltBoard(read_board(path), questions)
@@ -97,8 +94,7 @@ def built_files(
     if found.failed:
         raise EngineError("The engine cannot audit {}: {} fails".format(*found.failed[0]))
     for each in filter(_is_ours_to_state, found.doubts):
-        said = dict.fromkeys([*scenarios[each.scenario_id].statements, each.settles])
-        scenarios[each.scenario_id] = attrs.evolve(scenarios[each.scenario_id], statements=(*said,))
+        scenarios[each.scenario_id] = scenarios[each.scenario_id].stating(each.settles)
     questions = _questions((each for each in found.doubts if not _is_ours_to_state(each)), inputs)
     about = {"origin": "built", "synthetic": False, "households": len(scenarios)}
     exclusions = _exclusions(questions)
@@ -109,8 +105,10 @@ def built_files(
 
 
 def _is_ours_to_state(doubt: Doubt) -> bool:
-    """Whether a prompt can settle it with no new fact about the household: a projected amount of
-    the law, what employers withhold, or a role."""
+    """Whether a prompt can settle it with no new fact about the household.
+
+    That is so of a projected amount of the law, of what employers withhold, and of a role.
+    """
     is_custom = doubt.kind == "two_readings" and doubt.input != doubt.because
     return is_custom or doubt.kind == "projected" or doubt.settles == NOTHING_HIDDEN
 
@@ -122,11 +120,7 @@ def _scenarios(
     asked: Iterable[Definition],
     year: int,
 ) -> dict[str, Scenario]:
-    for problem in column_problems(sheet, catalogue, inputs):
-        sheet.fault(sheet.header_row, problem)
-    for name in sorted({name for each in asked for name in each.variables} & {*sheet.columns}):
-        if name in inputs:
-            sheet.fault(sheet.header_row, f"{name} is an output, which a prompt would give away")
+    sheet.check_columns(catalogue, inputs, {name for each in asked for name in each.variables})
     variables = {name: catalogue[name] for name in sheet.columns if name in inputs}
     scenarios = read_households(sheet, variables, year)
     sheet.refuse_if_faulty()
@@ -134,7 +128,7 @@ def _scenarios(
 
 
 def _asked(names: Sequence[str], catalogue: Catalogue) -> list[Definition]:
-    """Each is one of PolicyBench's outputs, by its own name or its variable's, or a variable."""
+    """The outputs of these names: PolicyBench's, by key or by variable, or any variable's."""
     known = {name: each for each in KNOWN.values() for name in each.variables}
     known |= {group.removeprefix(PERSONAL): each for group, each in KNOWN.items()} | KNOWN
     found, problems = {}, []
@@ -178,12 +172,4 @@ def _exclusions(questions: Sequence[OpenQuestion]) -> list[Exclusion]:
     for question in questions:
         for reference in question.excluded:
             notes[reference].append(f"{question.text} To settle it, fill in {question.remedy}")
-    return [
-        Exclusion(
-            scenario_id=name,
-            variable=key,
-            reason_code="reference_depends_on_unlisted_input",
-            note=" / ".join(own),
-        )
-        for (name, key), own in sorted(notes.items())
-    ]
+    return [Exclusion(*key, UNLISTED_INPUT, " / ".join(own)) for key, own in sorted(notes.items())]

@@ -10,7 +10,7 @@ from engine_bridge._board.building.sheet import HOUSEHOLD, PERSON, STATE, STATEM
 from engine_bridge._board.households import is_hidden
 from engine_bridge._board.labels import MONEY
 from engine_bridge._board.reading.references import id_problem
-from engine_bridge._board.scenarios import HEAD, MAX_PEOPLE, SPOUSE, Person, Scenario, Value
+from engine_bridge._board.scenarios import HEAD, MAX_PEOPLE, SPOUSE, WAGES, Person, Scenario, Value
 from engine_bridge._board.storage.files import MAX_HOUSEHOLDS, quote
 from engine_bridge._calls.variables import VariableInfo
 from engine_bridge._errors import BoardError
@@ -19,13 +19,12 @@ from engine_bridge._vocabulary import NOTHING_HIDDEN, TO_THE_CENT, vocabulary
 _ROLE = re.compile(r"(head|spouse)|(child|dependent)[\s_-]*([1-9][0-9]?)?", re.IGNORECASE)
 _ORDER = ("head", "spouse", "dependent", "child")
 _ADULT_AGE = 18
-_WAGES = "employment_income"
 
 
 def read_households(
     sheet: Sheet, variables: Mapping[str, VariableInfo], year: int
 ) -> dict[str, Scenario]:
-    """By id. They are whole only if the sheet then has no fault."""
+    """The sheet's households, by id. They are whole only if the sheet then has no fault."""
     grouped: dict[str, list[Line]] = {}
     for line in sheet.lines:
         if HOUSEHOLD in line.cells:
@@ -66,7 +65,7 @@ class _Family:
         for problem in self._problems(people, state, units["household"]):
             self._sheet.fault(self._lines[0].number, f"the household {quote(self.id)} {problem}")
         children = [p for p in people if p.age < _ADULT_AGE and p.name not in ("head", "spouse")]
-        given = [*units.values(), *({**p.inputs, _WAGES: p.employment_income} for p in people)]
+        given = [*units.values(), *({**p.inputs, WAGES: p.employment_income} for p in people)]
         return Scenario(
             state=state,
             year=year,
@@ -79,7 +78,7 @@ class _Family:
         )
 
     def _statements(self, given: Sequence[Mapping[str, Value]]) -> Iterator[str]:
-        """The sheet's own, and those that keep a prompt from rounding or hiding what it says."""
+        """The sheet's statements, and any that keep a prompt from rounding or hiding a fact."""
         if any(name in MONEY and float(v) % 1 for each in given for name, v in each.items()):
             yield TO_THE_CENT
         for line in self._lines:
@@ -123,17 +122,13 @@ class _Family:
             elif person.name:
                 people[person.name] = line, person
         ages = [people[role][1].age for role in ("head", "spouse") if role in people]
-        for line, person in people.values():
-            if (
-                person.name.startswith("child")
-                and ages
-                and person.age >= max(ages) >= min(ages) >= 0
-            ):
+        for line, person in people.values() if ages and min(ages) >= 0 else ():
+            if person.name.startswith("child") and person.age >= max(ages):
                 self._sheet.fault(line.number, f"{person.name} is no younger than the parents")
         return sorted((person for _, person in people.values()), key=_place)
 
     def _person(self, line: Line) -> Person:
-        """One whose role or age cannot be read has no name, or an age of -1."""
+        """The row's person: with no name, or an age of -1, if the role or age cannot be read."""
         role = _ROLE.fullmatch(line.cells.get(PERSON, ""))
         name = (role[1] or role[2] + (role[3] or "1")).lower() if role else ""
         if not role:
@@ -152,7 +147,7 @@ class _Family:
             is_read = whole in inputs or whole not in line.cells
             if is_read and float(inputs.get(part, 0)) > float(inputs.get(whole, 0)):
                 self._sheet.fault(line.number, f"{part} is more than {whole}, which includes it")
-        age, wages = float(inputs.pop("age", -1)), float(inputs.pop(_WAGES, 0))
+        age, wages = float(inputs.pop("age", -1)), float(inputs.pop(WAGES, 0))
         return Person(name, age, wages, inputs | {HEAD: name == "head", SPOUSE: name == "spouse"})
 
     def _problems(

@@ -1,7 +1,7 @@
 """A spreadsheet of people as text, and the list of what is wrong with it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise, zip_longest
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import attrs
 
 from engine_bridge._board import labels
 from engine_bridge._board.scenarios import MAX_PEOPLE
+from engine_bridge._board.storage.checking import refuse
 from engine_bridge._board.storage.files import MAX_HOUSEHOLDS, quote
 from engine_bridge._board.storage.tables import open_table, repeats_header
 from engine_bridge._calls.problems import suggest
@@ -17,8 +18,6 @@ from engine_bridge._errors import BoardError
 from engine_bridge._vocabulary import vocabulary
 
 HOUSEHOLD, PERSON, STATE, STATEMENT = "household", "person", "state", "statement"
-OWN_COLUMNS = (HOUSEHOLD, PERSON, STATE, STATEMENT)
-_REQUIRED = (HOUSEHOLD, PERSON, STATE, "age")
 _MAX_ROWS = MAX_HOUSEHOLDS * MAX_PEOPLE
 _THOUSANDS = re.compile(r"[0-9]{3}(\.[0-9]+)?\)?")
 
@@ -43,11 +42,24 @@ class Sheet:
     def fault(self, row: int, message: str) -> None:
         self._problems.append((row, message))
 
+    def check_columns(
+        self, catalogue: Catalogue, inputs: Collection[str], outputs: Collection[str]
+    ) -> None:
+        known = dict.fromkeys([HOUSEHOLD, PERSON, STATE, STATEMENT, *inputs])
+        for name in (STATE, "age"):
+            if name not in self.columns:
+                self.fault(self.header_row, f"there is no column {name}")
+        for name in self.columns:
+            if name not in known:
+                self.fault(self.header_row, _why_no_column(name, catalogue, known))
+            elif name in outputs:
+                self.fault(self.header_row, f"{name} is an output, which a prompt would give away")
+
     def refuse_if_faulty(self) -> None:
-        if found := sorted(dict.fromkeys(self._problems), key=lambda problem: problem[0]):
-            count = f"{len(found):,} problems" if len(found) > 1 else "1 problem"
-            listed = "".join(f"\n  row {row}: {message}" for row, message in found)
-            raise BoardError(f"{self.path} has {count}, so no board was written:{listed}")
+        found = sorted(dict.fromkeys(self._problems), key=lambda problem: problem[0])
+        count = f"{len(found):,} problems" if len(found) > 1 else "1 problem"
+        lines = [f"row {row}: {message}" for row, message in found]
+        refuse(f"{self.path} has {count}", lines, most=len(lines))
 
 
 def read_sheet(path: Path) -> Sheet:
@@ -88,26 +100,18 @@ def settable(catalogue: Catalogue, estimates: Collection[str]) -> list[str]:
     ]
 
 
-def column_problems(sheet: Sheet, catalogue: Catalogue, inputs: Collection[str]) -> Iterator[str]:
-    for name in _REQUIRED:
-        if name not in sheet.columns:
-            yield f"there is no column {name}"
-    known = dict.fromkeys([*OWN_COLUMNS, *inputs])
-    for name in sheet.columns:
-        if name in known:
-            continue
-        if reason := _barred(name):
-            yield f"{name} cannot be a column: {reason}"
-        elif name in catalogue:
-            parts = [each for each in catalogue[name].adds if each in known]
-            near = f"; it is made of {', '.join(parts)}" if parts else _near(name, known)
-            yield f"{name} is no input, since the engine works it out{near}"
-        else:
-            yield f"unknown column {quote(name)}{_near(name, known)}"
+def _why_no_column(name: str, catalogue: Catalogue, known: Collection[str]) -> str:
+    if reason := _barred(name):
+        return f"{name} cannot be a column: {reason}"
+    if name not in catalogue:
+        return f"unknown column {quote(name)}{_near(name, known)}"
+    parts = [each for each in catalogue[name].adds if each in known]
+    near = f"; it is made of {', '.join(parts)}" if parts else _near(name, known)
+    return f"{name} is no input, since the engine works it out{near}"
 
 
 def _near(name: str, known: Collection[str]) -> str:
-    """People head a column with a word of its label, such as "wages", more often than its name."""
+    """A clause with the likeliest names. People head a column with a label's word, as "wages"."""
     words = {*name.split("_")}
     said = [
         each

@@ -6,17 +6,16 @@ from typing import Any
 import attrs
 
 from engine_bridge._board import labels
-from engine_bridge._board.households import Household, Situation, is_hidden
+from engine_bridge._board.households import Household, is_hidden
 from engine_bridge._board.prompts import render_facts
-from engine_bridge._board.scenarios import HEAD, SPOUSE
+from engine_bridge._board.scenarios import HEAD, SPOUSE, WAGES
+from engine_bridge._calls.variables import Situation
 from engine_bridge._vocabulary import vocabulary
-
-WAGES = "employment_income"
 
 
 @attrs.frozen
 class Program:
-    """`variable` is above zero for whoever is eligible."""
+    """A program with an income limit. `variable` is above zero for whoever is eligible."""
 
     variable: str
     phrase: str
@@ -78,7 +77,7 @@ class EligibilityCliff:
         return self.person or "the household"
 
 
-def as_stated(household: Household) -> Household:
+def as_shown(household: Household) -> Household:
     """The household as its text has it: whole dollars, and everything taken up.
 
     Cents of other income move a cliff by a dollar, so a reader could not otherwise place it.

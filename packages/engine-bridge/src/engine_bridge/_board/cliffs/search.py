@@ -10,7 +10,7 @@ from engine_bridge._board.board import Board
 from engine_bridge._board.cliffs.cliff import (
     PROGRAMS,
     EligibilityCliff,
-    as_stated,
+    as_shown,
     at_wages,
     earner_of,
     january,
@@ -68,7 +68,7 @@ def find_cliffs(
     chosen = _programs(programs)
     _check_range(max_income, step, limit)
     report = on_progress or (lambda *_: None)
-    stated = [as_stated(each) for each in (board.households if households is None else households)]
+    stated = [as_shown(each) for each in (board.households if households is None else households)]
     together = max(1, _SITUATIONS_AT_ONCE * step // max_income)
     cliffs: list[EligibilityCliff] = []
     for start in range(0, len(stated), together):

@@ -10,7 +10,7 @@ from engine_bridge._board.law.unstated import require_assumed
 from engine_bridge._board.reading.definitions import definitions_bytes
 from engine_bridge._board.reading.predictions import predictions_bytes
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.writing import about_bytes, json_bytes, require_room, write_files
+from engine_bridge._board.storage.writing import json_bytes, require_room, write_files
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError
 
@@ -46,7 +46,9 @@ def import_board(
     contents = portable_files(source)
     if source._predictions:
         contents[files.PACKED_PREDICTIONS] = predictions_bytes(source._predictions)
-    contents[files.ABOUT] = about_bytes({"origin": "imported", **about(source)})
+    contents[files.ABOUT] = json_bytes(
+        {"format": files.FORMAT, "origin": "imported", **source._about}
+    )
     if reform is not None:
         contents[files.CONVENTIONS] = json_bytes(restate_reform(reform, source.conventions))
         with Calculator.for_board(source, reform=reform) as calculator:
@@ -78,8 +80,3 @@ def portable_files(source: Board) -> dict[str, bytes]:
     if source._own_outputs:
         contents[files.OUTPUTS] = definitions_bytes(source._own_outputs)
     return contents
-
-
-def about(source: Board) -> dict[str, object]:
-    path = source.path / files.ABOUT
-    return files.read_json(path) if path.exists() else {}

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from itertools import groupby
 from typing import Any
-
-import attrs
 
 from engine_bridge._board.reading.provenance import Conventions
 from engine_bridge._calculator import Calculator
@@ -36,47 +35,37 @@ def restate_reform(reform: str, conventions: Mapping[str, Any]) -> Conventions:
     return restated
 
 
-@attrs.frozen
-class _Law:
-    timelines: dict[str, Timeline]
-    nodes: dict[str, Any]
-    variables: dict[str, Any]
-
-
 def compare(
     system: Any, reform: str, conventions: Mapping[str, Any]
 ) -> tuple[Conventions, list[str]]:
     """Apply the reform. Return the values that changed, and whatever else it did."""
-    before = _read_law(system)
+    old_values, old_parts = _read_law(system)
     apply_conventions(system, conventions)
     apply_reform(system, reform)
-    after = _read_law(system)
-    beyond = [
-        *_differences("variable", before.variables, after.variables),
-        *_differences("parameter", before.nodes, after.nodes),
-    ]
+    values, parts = _read_law(system)
+    beyond = [f"adds the {name}" for name in sorted(parts.keys() - old_parts.keys())]
+    for name in sorted(old_parts):
+        if parts.get(name) != old_parts[name]:
+            beyond.append(f"{'changes' if name in parts else 'removes'} the {name}")
     restated: Conventions = {}
-    for path in sorted(before.timelines.keys() & after.timelines.keys()):
-        if before.timelines[path] == after.timelines[path]:
-            continue
-        if spans := _changed_spans(before.timelines[path], after.timelines[path]):
+    for path in sorted(old_values.keys() & values.keys()):
+        if old_values[path] != values[path] and (spans := _spans(old_values[path], values[path])):
             restated[path] = spans
-        if None in spans.values():
-            beyond.append(f"leaves the parameter {path} without a value")
+            if None in spans.values():
+                beyond.append(f"leaves the parameter {path} without a value")
     return restated, beyond
 
 
-def _read_law(system: Any) -> _Law:
+def _read_law(system: Any) -> tuple[dict[str, Timeline], dict[str, object]]:
+    """Each parameter's values, and all else that a reform could change, by what it is called."""
     nodes = dict(walk_parameters(system.parameters))
-    return _Law(
-        timelines={path: history(node) for path, node in nodes.items() if hasattr(node, "update")},
-        # A scale's `type` decides how its brackets are applied; no other metadata is read then.
-        nodes={path: (type(node), node.metadata.get("type")) for path, node in nodes.items()},
-        variables={
-            name: (variable, {field: _held(value) for field, value in vars(variable).items()})
-            for name, variable in system.variables.items()
-        },
-    )
+    # A scale's `type` decides how its brackets are applied; no other metadata is read then.
+    parts: dict[str, object] = {
+        f"parameter {path}": (type(node), node.metadata.get("type")) for path, node in nodes.items()
+    }
+    for name, variable in system.variables.items():
+        parts[f"variable {name}"] = variable, {k: _held(v) for k, v in vars(variable).items()}
+    return {path: history(node) for path, node in nodes.items() if hasattr(node, "update")}, parts
 
 
 def _held(value: Any) -> Any:
@@ -97,31 +86,19 @@ def walk_parameters(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield from walk_parameters(child, f"{path}.{name}" if path else name)
 
 
-def _differences(kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
-    for name in sorted(before.keys() | after.keys()):
-        if name not in before:
-            yield f"adds the {kind} {name}"
-        elif name not in after:
-            yield f"removes the {kind} {name}"
-        elif before[name] != after[name]:
-            yield f"changes the {kind} {name}"
-
-
-def _changed_spans(before: Timeline, after: Timeline) -> dict[str, Any]:
+def _spans(before: Timeline, after: Timeline) -> dict[str, Any]:
     """`{"start.end": value}` for each stretch in which the value differs."""
-    starts = sorted({max(_day(instant), _FIRST_DAY) for instant, _ in (*before, *after)})
-    starts = [start for start in starts if start <= _LAST_DAY]
-    ends = [str(date.fromisoformat(start) - timedelta(days=1)) for start in starts[1:]]
-    stretches: list[list[Any]] = []
-    previous_end = None
-    for start, end in zip(starts, [*ends, _LAST_DAY], strict=True):
-        if (value := _value_on(after, start)) != _value_on(before, start):
-            if stretches and stretches[-1][1:] == [previous_end, value]:
-                stretches[-1][1] = end
-            else:
-                stretches.append([start, end, value])
-        previous_end = end
-    return {f"{start}.{end}": _as_json(value) for start, end, value in stretches}
+
+    def change(day: str) -> list[Any]:
+        value = _value_on(after, day)
+        return [] if value == _value_on(before, day) else [value]
+
+    days = sorted({max(_day(instant), _FIRST_DAY) for instant, _ in (*before, *after)})
+    runs = groupby((day for day in days if day <= _LAST_DAY), change)
+    starts = {next(run): changed for changed, run in runs}
+    ends = [str(date.fromisoformat(start) - timedelta(days=1)) for start in starts][1:]
+    spans = zip(starts, [*ends, _LAST_DAY], strict=True)
+    return {f"{start}.{end}": _as_json(*starts[start]) for start, end in spans if starts[start]}
 
 
 def _day(instant: str) -> str:
@@ -129,7 +106,7 @@ def _day(instant: str) -> str:
 
 
 def _value_on(timeline: Timeline, day: str) -> Any:
-    """A timeline has its latest value first."""
+    """The value in force on that day. A timeline has its latest value first."""
     return next((value for instant, value in timeline if _day(instant) <= day), None)
 
 

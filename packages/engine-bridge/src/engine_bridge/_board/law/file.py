@@ -8,27 +8,40 @@ name = "A larger standard deduction"
 import math
 import os
 import re
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+import attrs
 
 from engine_bridge._board.law.statement import statement
-from engine_bridge._board.storage import files
+from engine_bridge._board.storage import checking, files
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.change_of_law import ChangeOfLaw, ParameterChange
-from engine_bridge._calls.problems import clip, suggest
+from engine_bridge._calls.problems import clip
 from engine_bridge._derivations.wording import SHARE
-from engine_bridge._errors import BoardError
 from engine_bridge._guide.old_law import MOST_PARAMETERS
 from engine_bridge._guide.parameters import ParameterInfo, look_up
 
-_LONGEST = {"name": 200, "description": 4_000}
-_KEYS = (*_LONGEST, "parameters")
 _MOST_BYTES = 50_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _PERCENTAGE = re.compile(r"(-?[0-9]{1,6}(?:\.[0-9]+)?) ?%")
+
+
+def _text(shortest: int, longest: int) -> checking.Hook:
+    return checking.must(
+        f"text in quotes, of up to {longest:,} characters and no control codes",
+        lambda v: (
+            isinstance(v, str) and shortest <= len(v.strip()) <= longest and not _CONTROL.search(v)
+        ),
+    )
+
+
+@attrs.frozen
+class _Heading:
+    name: Annotated[str, _text(1, 200)]
+    description: Annotated[str, _text(0, 4_000)] = ""
 
 
 def read_law(file: str | os.PathLike[str], *, year: int = 2026, cache: bool = True) -> ChangeOfLaw:
@@ -36,15 +49,16 @@ def read_law(file: str | os.PathLike[str], *, year: int = 2026, cache: bool = Tr
 
     Raises `BoardError` with every problem at once.
     """
-    path, problems = Path(file), list[str]()
-    fields = _fields(path, problems)
-    name, description = (_text(fields, key, problems) for key in _LONGEST)
-    if not name and isinstance(fields.get("name", ""), str):
-        problems.append('name: missing; give one, as in name = "A larger standard deduction"')
+    written = files.read_toml(Path(file), _MOST_BYTES)
+    fields, problems = checking.typed_keys(written, ("name", "description", "parameters"))
+    problems += checking.faults(fields, _Heading)
+    for key in written:
+        if key.strip().lower().startswith("gov"):
+            problems.append(f"{clip(key)}: a parameter goes below the line [parameters]")
     given = _parameters(fields.get("parameters"), problems)
     with Calculator(year=year, cache=cache, workers=1) as calculator:
         found = look_up(calculator, [key for key, _ in given]) if given else []
-    changes: dict[str, tuple[ParameterChange, ParameterInfo]] = {}
+    changes: dict[str, tuple[ParameterInfo, bool | float]] = {}
     for (key, value), info in zip(given, found, strict=True):
         if isinstance(info, str):
             problems.append(f"parameters: {info}")
@@ -53,48 +67,18 @@ def read_law(file: str | os.PathLike[str], *, year: int = 2026, cache: bool = Tr
         elif info.path in changes:
             problems.append(f"{info.path}: given twice")
         else:
-            changes[info.path] = _change(info, new), info
-    if problems:
-        listed = "".join(f"\n  {problem}" for problem in problems)
-        raise BoardError(f"The law file {path} has {len(problems)} problem(s):{listed}")
-    name = " ".join(name.split())
+            changes[info.path] = info, new
+    heading = f"The law file {file} has {len(problems)} problem(s)"
+    checking.refuse(heading, problems, most=len(problems))
+    name = " ".join(fields["name"].split())
+    description = "\n".join(fields.get("description", "").strip().splitlines())
     return ChangeOfLaw(
         name=name,
         description=description,
         year=year,
-        changes=tuple(change for change, _ in changes.values()),
-        statement=statement(name, description, year, [(i, c.new) for c, i in changes.values()]),
+        changes=tuple(_change(*each) for each in changes.values()),
+        statement=statement(name, description, year, list(changes.values())),
     )
-
-
-def _fields(path: Path, problems: list[str]) -> dict[str, Any]:
-    with files.opened(path) as stream:
-        if len(content := stream.read(_MOST_BYTES + 1)) > _MOST_BYTES:
-            raise BoardError(f"The law file {path} is past the limit of {_MOST_BYTES:,} bytes")
-        try:
-            written = tomllib.loads(content.decode("utf-8-sig"))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise BoardError(f"The law file {path} is not valid TOML: {error}") from None
-    fields = {}
-    for key, value in written.items():
-        if (known := key.strip().lower()) in fields:
-            problems.append(f"{known}: given twice")
-        elif known.startswith("gov"):
-            problems.append(f"{clip(key)}: a parameter goes below the line [parameters]")
-        elif known not in _KEYS:
-            problems.append(f"{clip(key)}: not one of {', '.join(_KEYS)}{suggest(key, _KEYS)}")
-        fields[known] = value
-    return fields
-
-
-def _text(fields: Mapping[str, Any], key: str, problems: list[str]) -> str:
-    text = fields.get(key, "")
-    if not isinstance(text, str):
-        problems.append(f"{key}: expected text in quotes, got {files.quote(text)}")
-        return ""
-    if len(text) > _LONGEST[key] or _CONTROL.search(text):
-        problems.append(f"{key}: expected up to {_LONGEST[key]:,} characters, and no control codes")
-    return "\n".join(text.strip().splitlines())
 
 
 def _parameters(table: object, problems: list[str]) -> list[tuple[str, object]]:
@@ -103,7 +87,7 @@ def _parameters(table: object, problems: list[str]) -> list[tuple[str, object]]:
         return []
     given = []
     for key, value in _flat(table):
-        if key.lower() in _LONGEST:
+        if key.lower() in attrs.fields_dict(_Heading):
             problems.append(f"parameters.{key}: move it above the line [parameters]")
         else:
             given.append((key, value))
@@ -114,7 +98,7 @@ def _parameters(table: object, problems: list[str]) -> list[tuple[str, object]]:
 
 
 def _flat(table: dict[str, object]) -> Iterator[tuple[str, object]]:
-    """TOML reads a path without quotes as tables within tables."""
+    """Each path and its value. TOML reads a path without quotes as tables within tables."""
     left = list(reversed(table.items()))
     while left:
         key, value = left.pop()
@@ -132,7 +116,7 @@ def _new_value(given: object, old: ParameterInfo, year: int) -> bool | float | s
         new = float(Decimal(percentage[1]) / 100)
     if not isinstance(new, int | float) or isinstance(new, bool) != is_switch:
         wanted = "true or false" if is_switch else "a number"
-        return f"expected {wanted}, without quotes, got {files.found(given)}"
+        return f"expected {wanted}, without quotes, got {checking.found(given)}"
     if not abs(new) < 1e15:
         return f"expected a number of at most 15 digits, got {files.quote(given)}"
     if old.unit == SHARE and not percentage and new >= 1 and new >= 10 * abs(old.value):

@@ -1,20 +1,16 @@
 """The references that a change of law moves."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any
-
-import attrs
+from operator import itemgetter
 
 from engine_bridge._board.households import Household
-from engine_bridge._board.oracle import agree
-from engine_bridge._board.outputs import Output
-from engine_bridge._board.reading.law import StoredLaw
+from engine_bridge._board.oracle import agree, outputs_in
+from engine_bridge._board.reading.provenance import StoredLaw
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.writing import json_bytes
 from engine_bridge._calculator import Calculator
-from engine_bridge._calls.call import Evaluation
-from engine_bridge._errors import BoardError, EngineError
+from engine_bridge._errors import BoardError
 
 _AT_ONCE = 50
 
@@ -23,12 +19,15 @@ def law_files(households: Sequence[Household], calculator: Calculator) -> dict[s
     """`law.json` for households whose references this calculator gave; nothing without a law."""
     if calculator.law is None:
         return {}
-    found = _without([calculator.law.values], households, calculator)
-    old = {each.id: own for each, (own,) in zip(households, found, strict=True) if own}
-    return {files.LAW: json_bytes(attrs.asdict(StoredLaw(calculator.law, old)))}
+    old: dict[str, dict[str, float]] = {}
+    for _, scenario_id, key, value in _moved({"": calculator.law.values}, households, calculator):
+        old.setdefault(scenario_id, {})[key] = value
+    return {files.LAW: json_bytes(StoredLaw(calculator.law, old))}
 
 
-def require_effect(households: Sequence[Household], calculator: Calculator) -> None:
+def require_effect(
+    households: Sequence[Household], calculator: Calculator, excluded: Collection[tuple[str, str]]
+) -> None:
     """Refuse a change that moves no scored reference.
 
     Some parameters are read by no formula, and a model that applied such a change would be marked
@@ -38,11 +37,10 @@ def require_effect(households: Sequence[Household], calculator: Calculator) -> N
     for change in calculator.law.changes if calculator.law else ():
         idle.setdefault(change.table, []).append(change.path)
     for start in range(0, len(households), _AT_ONCE):
-        some, tables = households[start : start + _AT_ONCE], list(idle)
-        for household, found in zip(some, _without(idle.values(), some, calculator), strict=True):
-            for table, old in zip(tables, found, strict=True):
-                if old.keys() - household.excluded.keys():
-                    idle.pop(table, None)
+        some = households[start : start + _AT_ONCE]
+        for table, scenario_id, key, _ in _moved(dict(idle), some, calculator):
+            if (scenario_id, key) not in excluded:
+                idle.pop(table, None)
     if idle:
         raise BoardError(
             f"The change to {', '.join(path for paths in idle.values() for path in paths)} moves "
@@ -51,17 +49,21 @@ def require_effect(households: Sequence[Household], calculator: Calculator) -> N
         )
 
 
-def _without(
-    changes: Iterable[Iterable[str]], households: Sequence[Household], calculator: Calculator
-) -> list[list[dict[str, float]]]:
-    """For each household, what moves when each group of parameters is put back as it was."""
-    undone = [[{"path": path, "law": False} for path in own] for own in changes]
-    moved: list[list[dict[str, float]]] = [[{} for _ in undone] for _ in households]
+def _moved(
+    changes: Mapping[str, Iterable[str]], households: Sequence[Household], calculator: Calculator
+) -> Iterator[tuple[str, str, str, float]]:
+    """What moves when each named group of parameters is put back as it was.
+
+    Yields the group's name, the household's id, the output's key and its old value.
+    """
+    undone = [[{"path": path, "law": False} for path in own] for own in changes.values()]
     # A reference that a ruling replaced has its old value under that ruling too.
     cases = [
-        (household, own, reading, outputs)
-        for household, own in zip(households, moved, strict=True)
-        for reading, outputs in _by_reading(household)
+        (household, reading, [output for output, _ in run])
+        for household in households
+        for reading, run in groupby(
+            ((each, household.reading_of(each.key)) for each in household.outputs), itemgetter(1)
+        )
     ]
     found = calculator.what_if_many(
         (
@@ -69,26 +71,11 @@ def _without(
             [reading | {"parameters": [*reading.get("parameters", ()), *own]} for own in undone],
             sorted({output.variables[0] for output in household.outputs}),
         )
-        for household, _, reading, _ in cases
+        for household, reading, _ in cases
     )
-    for (household, own, _, outputs), evaluations in zip(cases, found, strict=True):
-        for old, before in zip(own, evaluations, strict=True):
-            old.update(_moved(household, outputs, before))
-    return moved
-
-
-def _by_reading(household: Household) -> list[tuple[dict[str, Any], list[Output]]]:
-    runs = groupby(household.outputs, lambda output: household.reading_of(output.key))
-    return [(reading, list(outputs)) for reading, outputs in runs]
-
-
-def _moved(
-    household: Household, outputs: Iterable[Output], before: Evaluation
-) -> Iterator[tuple[str, float]]:
-    for output in outputs:
-        if (value := output.read(before.values)) is None:
-            cause = before.error or before.errors.get(output.variables[0], "no value")
-            raise EngineError(f"The old law gives no {output.key} for {household.id}: {cause}")
-        old = round(value, 2) + 0.0
-        if not agree(old, household.references[output.key], binary=output.binary):
-            yield output.key, old
+    for (household, _, outputs), evaluations in zip(cases, found, strict=True):
+        for name, evaluation in zip(changes, evaluations, strict=True):
+            old = outputs_in(evaluation, household, outputs)
+            for each in outputs:
+                if not agree(old[each.key], household.references[each.key], binary=each.binary):
+                    yield name, household.id, each.key, old[each.key]

@@ -35,12 +35,12 @@ def _day(day: date) -> str:
 
 
 def _about(value: bool | float, unit: str | None) -> str:
-    """An old amount that the engine indexed has digits that are no use to anyone."""
+    """An old value, to the cent: one that the engine indexed has digits of no use to anyone."""
     return _exactly(round(value, 2) if unit == MONEY and isinstance(value, float) else value, unit)
 
 
 def _exactly(value: bool | float, unit: str | None) -> str:
-    """The references follow every digit, so none is rounded away."""
+    """A value with every digit, since the references follow them all."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if math.isinf(value):

@@ -5,7 +5,7 @@ references assumed from the start. So the test is against the board's first refe
 any upgrade. Conventions bring the engine to them, and a change of law takes it away.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from engine_bridge._board.board import Board
 from engine_bridge._board.households import Household
@@ -54,16 +54,18 @@ def require_stated_references(board: Board) -> None:
     """
     if not board.ancestors or board.engine_version != version("policyengine-us"):
         return
-    first = board.ancestors[-1]
+    first = board.ancestors[-1].references
     moved = [
         each
         for each in board.households
-        for key, old in first.references.get(each.id, {}).items()
-        if key not in each.ruled and abs(each.references.get(key, old) - old) >= 1
+        if any(
+            key not in each.ruled and abs(each.references.get(key, old) - old) >= 1
+            for key, old in first.get(each.id, {}).items()
+        )
     ]
     if moved:
         with Calculator.for_board(board) as calculator:
-            require_stated_law(board, calculator, {each.id: each for each in moved}.values())
+            require_stated_law(board, calculator, moved)
 
 
 def require_assumed(reform: str, board: Board, calculator: Calculator, *, cache: bool) -> None:
@@ -90,8 +92,6 @@ def _differ(old: Reproduction, new: Reproduction) -> bool:
 
 def _is_original(row: Reproduction, board: Board) -> bool:
     """Whether the calculator's value is a hit on the board as it was first made."""
-    first: Mapping[str, float] = {}
-    if board.ancestors:
-        first = board.ancestors[-1].references.get(row.scenario_id, {})
-    original = first.get(row.key, row.reference)
+    first = board.ancestors[-1].references if board.ancestors else {}
+    original = first.get(row.scenario_id, {}).get(row.key, row.reference)
     return row.value is not None and agree(row.value, original, binary=row.binary)

@@ -13,6 +13,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
+import attrs
+
 from engine_bridge._board.outputs import (
     KNOWN,
     PERSONAL,
@@ -22,12 +24,17 @@ from engine_bridge._board.outputs import (
     parse_definition,
     possible_outputs,
 )
-from engine_bridge._board.storage.files import expect_object, quote, read_json
+from engine_bridge._board.storage.checking import Object, load
+from engine_bridge._board.storage.files import quote
+from engine_bridge._board.storage.tables import Row
 from engine_bridge._board.storage.writing import json_bytes
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import suggest
 from engine_bridge._calls.variables import Catalogue, VariableInfo
 from engine_bridge._errors import BoardError, EngineError
+from engine_bridge._legacy import type_was_guessed
+
+_ASKED_AS_YES_OR_NO = {name for each in STANDARD.values() if each.binary for name in each.variables}
 
 
 class Definitions:
@@ -36,61 +43,68 @@ class Definitions:
     def __init__(self, path: Path, *, cache: bool) -> None:
         self._path = path
         self._cache = cache
-        self._declared = {each.group: each for each in _read(path)}
-        self._groups = KNOWN | self._declared
+        self._entries = load(path, dict[str, Object])
+        self._groups = dict(KNOWN)
         self._by_people: dict[tuple[str, ...], dict[str, Output]] = {}
-
-    def outputs(self, people: tuple[str, ...]) -> Iterable[Output]:
-        return self._by_key(people).values()
+        for group, entry in self._entries.items():
+            self._groups[group] = parse_definition(group, entry, f"{path}: {quote(group)}")
+            if group in STANDARD and self._groups[group].personal != STANDARD[group].personal:
+                raise BoardError(f"{path}: {quote(group)} is asked of each person")
 
     def own(self, asked: Collection[str]) -> tuple[Definition, ...]:
         """The definitions of those groups in `asked` that are not PolicyBench's standard ones."""
         groups = sorted(self._groups.items())
         return tuple(each for name, each in groups if name in asked and each != STANDARD.get(name))
 
-    def find(self, key: str, scenario_id: str, people: tuple[str, ...], where: str) -> Output:
-        if key.casefold() not in self._by_key(people):
-            unknown = (
-                f"{where}: unknown output {quote(key)} for {scenario_id}, "
-                f"whose people are {', '.join(people)}"
-            )
-            try:
-                found = self._from_engine(key.casefold(), people, where)
-            except EngineError as error:
-                raise BoardError(f"{unknown}, and the engine cannot be asked: {error}") from error
-            if found is None or found.group in self._groups:
-                known = [*self._by_key(people), *self._catalogue]
-                raise BoardError(unknown + suggest(key, dict.fromkeys(known)))
-            self._groups[found.group] = found
-            self._by_people.clear()
-        return self._by_key(people)[key.casefold()]
+    def find(self, key: str, people: tuple[str, ...], row: Row) -> Output:
+        if output := self.outputs(people).get(key.casefold()):
+            return output
+        unknown = (
+            f"{row.where}: unknown output {quote(key)} for {row.cells[0]}, "
+            f"whose people are {', '.join(people)}"
+        )
+        try:
+            found = self._from_engine(key.casefold(), people, row.where)
+        except EngineError as error:
+            raise BoardError(f"{unknown}, and the engine cannot be asked: {error}") from error
+        if found is None or found.group in self._groups:
+            raise BoardError(unknown + suggest(key, {**self.outputs(people), **self._catalogue}))
+        self._define(found)
+        return self.outputs(people)[key.casefold()]
 
-    def require_clear_types(self, references: Mapping[str, Collection[float]]) -> list[str]:
-        """Refuse an amount whose references, by group, read as yes or no. Return any warnings."""
-        asked_as_yes_or_no = {name for d in STANDARD.values() if d.binary for name in d.variables}
-        warnings = []
+    def settle_types(self, references: Mapping[str, Collection[float]]) -> Iterator[str]:
+        """Deal with each amount whose references, by group, read as yes or no. Yields warnings."""
         for group, values in sorted(references.items()):
             definition = self._groups[group]
-            if definition.binary or not set(values) <= {0, 1}:
-                continue
             # Zeros alone are usual for an amount.
-            if 1 not in values and definition.variables[0] not in asked_as_yes_or_no:
+            is_telling = 1 in values or definition.variables[0] in _ASKED_AS_YES_OR_NO
+            if definition.binary or not is_telling or not set(values) <= {0, 1}:
                 continue
-            doubt = f"the engine gives {group} in dollars, but each of its references is 0 or 1"
-            if group not in self._declared:
-                raise BoardError(self._in_doubt(group, doubt))
-            if 1 in values:
-                warnings.append(f"{self._path} makes {group} an amount, but it reads as yes or no")
-        return warnings
+            if group not in self._entries:
+                doubt = f"the engine gives {group} in dollars, but each of its references is 0 or 1"
+                raise self._in_doubt(group, doubt)
+            said = f"{self._path} makes {group} an amount, but it reads as yes or no"
+            if type_was_guessed(self._entries[group]):
+                self._define(attrs.evolve(definition, binary=True))
+                yield f'{said}, and is scored so. If it is money, add "confirmed": true there'
+            else:
+                self._define(attrs.evolve(definition, confirmed=True))
+                if 1 in values:
+                    yield said
 
-    def _in_doubt(self, group: str, why: str) -> str:
+    def _define(self, definition: Definition) -> None:
+        self._groups[definition.group] = definition
+        self._by_people.clear()
+
+    def _in_doubt(self, group: str, why: str) -> BoardError:
         entry = json.dumps({group: {"type": "yes_or_no"}})
-        return (
+        return BoardError(
             f"The type of an output is in doubt: {why}. Give it in {self._path}, as {entry}, or "
             'with "amount" if it is money, for which an answer within $1 is right'
         )
 
-    def _by_key(self, people: tuple[str, ...]) -> dict[str, Output]:
+    def outputs(self, people: tuple[str, ...]) -> dict[str, Output]:
+        """All that these people can be asked, by its key in lower case, in a prompt's order."""
         if people not in self._by_people:
             found: dict[str, Output] = {}
             for output in possible_outputs(people, self._groups.values()):
@@ -109,26 +123,23 @@ class Definitions:
     def _from_engine(self, key: str, people: tuple[str, ...], where: str) -> Definition | None:
         """The variable of that name, or else the person's variable in `<person>_<variable>`."""
         variables = {name.casefold(): each for name, each in self._catalogue.items()}
-        if key in variables:
-            return self._define(variables[key], where, personal=False)
-        for person in people:
-            variable = variables.get(key.removeprefix(f"{person.casefold()}_"))
-            if variable and variable.entity == "person":
-                return self._define(variable, where, personal=True)
-        return None
-
-    def _define(self, variable: VariableInfo, where: str, *, personal: bool) -> Definition:
+        variable, personal = variables.get(key), key not in variables
+        if personal:
+            stems = (key.removeprefix(f"{person.casefold()}_") for person in people)
+            candidates = (variables[stem] for stem in stems if stem in variables)
+            variable = next((each for each in candidates if each.entity == "person"), None)
+        if variable is None:
+            return None
         if variable.value_type not in ("float", "int", "bool"):
             raise BoardError(
                 f"{where}: {variable.name} is neither an amount nor yes or no in the engine, "
                 "so it cannot be an output"
             )
-        binary = variable.value_type == "bool"
-        group = PERSONAL + variable.name if personal else variable.name
-        if not binary and not (variable.unit or "").startswith("currency"):
+        definition = definition_of(variable, personal=personal)
+        if not definition.binary and not (variable.unit or "").startswith("currency"):
             why = f"the engine does not say that {variable.name} is money ({where})"
-            raise BoardError(self._in_doubt(group, why))
-        return definition_of(variable, personal=personal)
+            raise self._in_doubt(definition.group, why)
+        return definition
 
 
 def definition_of(variable: VariableInfo, *, personal: bool) -> Definition:
@@ -146,15 +157,6 @@ def definition_of(variable: VariableInfo, *, personal: bool) -> Definition:
     )
 
 
-def _read(path: Path) -> Iterator[Definition]:
-    entries = expect_object(read_json(path), str(path)) if path.exists() else {}
-    for group, given in entries.items():
-        definition = parse_definition(group, given, f"{path}: {quote(group)}")
-        if group in STANDARD and definition.personal != STANDARD[group].personal:
-            raise BoardError(f"{path}: {quote(group)} is asked of each person")
-        yield definition
-
-
 def definitions_bytes(definitions: Iterable[Definition]) -> bytes:
     return json_bytes(
         {
@@ -163,6 +165,7 @@ def definitions_bytes(definitions: Iterable[Definition]) -> bytes:
                 "type": "yes_or_no" if each.binary else "amount",
                 "personal": each.personal,
                 "description": each.description,
+                **({"confirmed": True} if each.confirmed else {}),
             }
             for each in definitions
         }

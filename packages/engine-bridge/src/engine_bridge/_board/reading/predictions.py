@@ -2,16 +2,15 @@
 
 import gzip
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import attrs
 
 from engine_bridge._board.households import Household
-from engine_bridge._board.storage import files
 from engine_bridge._board.storage.files import quote
 from engine_bridge._board.storage.numbers import read_numbers
-from engine_bridge._board.storage.tables import Row, csv_bytes, read_rows
+from engine_bridge._board.storage.tables import Row, csv_bytes, distinct, read_rows
 from engine_bridge._errors import BoardError
 
 _COLUMNS = ("model", "scenario_id", "variable", "prediction")
@@ -19,91 +18,73 @@ _OPTIONAL = ("explanation", "error")
 _NO_ANSWER = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "inf", "-inf"}
 
 
-@attrs.frozen
+@attrs.define
 class Prediction:
     """One frozen answer. Only a blank one keeps its `error`, which says whose doing that was."""
 
-    value: float | None
+    prediction: float | None
     explanation: str
-    error: str = ""
+    error: str
 
 
-#: `{model: {scenario id: {output: prediction}}}`.
-Predictions = dict[str, dict[str, dict[str, Prediction]]]
-
-
-def read_predictions(folder: Path, households: Sequence[Household]) -> Predictions:
-    paths = files.plain_and_packed(folder, files.PREDICTIONS)
-    found = [read_predictions_file(path, households) for path in paths]
-    if len(found) > 1 and found[0] != found[1]:
-        raise BoardError(f"{paths[0]} and {paths[1].name} hold different answers: remove one")
-    return found[0] if found else {}
+#: One model's, by scenario id and output.
+Answers = dict[str, dict[str, Prediction]]
+Predictions = dict[str, Answers]
 
 
 def predictions_bytes(predictions: Predictions, without: Collection[str] = ()) -> bytes:
     """The packed file, less the outputs whose keys are in `without`."""
     rows = [
-        (model, scenario_id, key, each.value, each.explanation, each.error)
+        {
+            "model": model,
+            "scenario_id": scenario_id,
+            "variable": key,
+            **attrs.asdict(each, recurse=False),
+        }
         for model, households in sorted(predictions.items())
         for scenario_id, answers in sorted(households.items())
         for key, each in sorted(answers.items())
         if key not in without
     ]
     columns = [*_COLUMNS, *_OPTIONAL]
-    while columns[-1] in _OPTIONAL and not any(row[len(columns) - 1] for row in rows):
+    while columns[-1] in _OPTIONAL and not any(row[columns[-1]] for row in rows):
         columns.pop()
-    return gzip.compress(csv_bytes(columns, (row[: len(columns)] for row in rows)), mtime=0)
+    return gzip.compress(csv_bytes(columns, rows), mtime=0)
 
 
-def read_predictions_file(path: Path, households: Sequence[Household]) -> Predictions:
+def read_predictions(path: Path, households: Sequence[Household]) -> Predictions:
+    """The answers in a file, with each model named as it is first spelt there."""
     asked = {
         (household.id.casefold(), output.key.casefold()): (household.id, output)
         for household in households
         for output in household.outputs
     }
+    models: dict[str, str] = {}
     answers: Predictions = {}
     strays: dict[str, list[Row]] = defaultdict(list)
     filled = []
-    for model, row in _distinct_rows(path):
-        match = asked.get((row.cells[1].casefold(), row.cells[2].casefold()))
-        if match is None:
+    rows = read_rows(path, _COLUMNS, others=_OPTIONAL.__contains__)
+    for (name, *reference), row in distinct(rows, _COLUMNS[:3], "prediction for"):
+        model = models.setdefault(name, row.cells[0])
+        if (match := asked.get((reference[0], reference[1]))) is None:
             strays[model].append(row)
             continue
         scenario_id, output = match
-        values = answers.setdefault(model, {}).setdefault(scenario_id, {})
-        explanation, error = (row.others.get(column, "") for column in _OPTIONAL)
-        error = "" if error.casefold() in _NO_ANSWER else error
-        values[output.key] = Prediction(None, explanation, error)
+        answer = Prediction(None, row.others.get("explanation", ""), "")
+        answers.setdefault(model, {}).setdefault(scenario_id, {})[output.key] = answer
         if row.cells[-1].casefold() not in _NO_ANSWER:
-            filled.append((row, output, values))
-    numbers = read_numbers([row for row, _, _ in filled], [each.binary for _, each, _ in filled])
-    for (_, output, values), number in zip(filled, numbers, strict=True):
-        values[output.key] = Prediction(number, values[output.key].explanation)
-    for model, rows in strays.items():
-        _check_strays(rows, answers.get(model, {}), households)
+            filled.append((row, output.binary, answer))
+        elif (error := row.others.get("error", "")).casefold() not in _NO_ANSWER:
+            answer.error = error
+    numbers = read_numbers([row for row, _, _ in filled], [binary for _, binary, _ in filled])
+    for (_, _, answer), number in zip(filled, numbers, strict=True):
+        answer.prediction = number
+    for model, own in strays.items():
+        _check_strays(own, answers.get(model, {}), households)
     return answers
 
 
-def _distinct_rows(path: Path) -> list[tuple[str, Row]]:
-    """Each row with its model's name as first spelt."""
-    models: dict[str, str] = {}
-    seen: dict[tuple[str, ...], Row] = {}
-    for row in read_rows(path, _COLUMNS, others=_OPTIONAL.__contains__):
-        for column, cell in zip(_COLUMNS[:3], row.cells, strict=False):
-            if not cell:
-                raise BoardError(f"{row.where}: {column} is empty")
-        first = seen.setdefault(tuple(cell.casefold() for cell in row.cells[:3]), row)
-        if first is not row:
-            raise BoardError(
-                f"{row.where}: duplicate prediction for {', '.join(map(quote, row.cells[:3]))} "
-                f"(also in row {first.number})"
-            )
-    return [(models.setdefault(key[0], row.cells[0]), row) for key, row in seen.items()]
-
-
-def _check_strays(
-    rows: Sequence[Row], answers: Mapping[str, Collection[str]], households: Sequence[Household]
-) -> None:
+def _check_strays(rows: Sequence[Row], answers: Answers, households: Sequence[Household]) -> None:
     """Rows that the board does not ask for pass, as when it was cut down from a larger one.
 
     But where the model lacks an answer that such a row could be a misspelling of, the answer would

@@ -9,7 +9,7 @@ from typing import Literal
 import attrs
 
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.files import expect_object, expect_text, quote
+from engine_bridge._board.storage.checking import Object, Text, checked, load
 from engine_bridge._errors import BoardError
 
 CONTRACTS = ("tool", "json")
@@ -25,20 +25,31 @@ class Prompt:
     source: Literal["board", "rendered"]
 
 
+@attrs.frozen
+class _Texts:
+    tool: Text
+    json: Text
+
+
+@attrs.frozen
+class _Line(_Texts):
+    scenario_id: Text
+
+
+@attrs.frozen
+class _Published:
+    prompt: _Texts | None = None
+
+
 def read_prompts(folder: Path, ids: Collection[str]) -> Prompts:
     """Each household's prompt for each contract, or nothing if the board has no prompts."""
-    if (folder / files.PROMPTS).exists():
-        path = folder / files.PROMPTS
-        return _covering(path, read_prompt_file(path), ids)
-    paths = files.plain_and_packed(folder, files.DATA)
-    found = [_read_data(path) for path in paths]
-    if len(found) > 1 and found[0] != found[1]:
-        raise BoardError(f"{paths[0]} and {paths[1].name} hold different prompts: remove one")
-    return _covering(paths[0], found[0], ids) if any(found) else {}
-
-
-def _covering(path: Path, prompts: Prompts, ids: Collection[str]) -> Prompts:
-    """A score over two kinds of prompt would compare with nothing, so it is all or none."""
+    if (path := folder / files.PROMPTS).exists():
+        prompts = read_prompt_file(path)
+    elif prompts := files.read_either(folder, files.DATA, _read_data, "prompts") or {}:
+        path = files.plain_and_packed(folder, files.DATA)[0]
+    else:
+        return {}
+    # A score over two kinds of prompt would compare with nothing, so it is all or none.
     if missing := [each for each in ids if each not in prompts]:
         others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise BoardError(
@@ -56,26 +67,17 @@ def read_prompt_file(file: str | os.PathLike[str]) -> dict[str, dict[str, str]]:
             if not line.strip():
                 continue
             where = f"{path}, row {number}"
-            fields = expect_object(files.parse_json(line, where), where)
-            scenario_id = expect_text(fields.get("scenario_id"), f"{where}: scenario_id").strip()
-            if scenario_id in prompts:
-                raise BoardError(f"{where}: duplicate prompt for {quote(scenario_id)}")
-            prompts[scenario_id] = _texts(fields, f"{where}: ")
+            texts = attrs.asdict(checked(files.parse_json(line, where), _Line, where))
+            if (scenario_id := texts.pop("scenario_id").strip()) in prompts:
+                raise BoardError(f"{where}: duplicate prompt for {files.quote(scenario_id)}")
+            prompts[scenario_id] = texts
     return prompts
 
 
-def _read_data(path: Path) -> Prompts:
-    data = expect_object(files.read_json(path), str(path))
+def _read_data(path: Path) -> dict[str, dict[str, str]]:
+    data = load(path, Object)
     if "scenarios" not in data:
-        countries = expect_object(data.get("countries"), f"{path}: scenarios or countries")
-        data = expect_object(countries.get("us"), f"{path}: countries.us")
-    prompts = {}
-    for name, scenario in expect_object(data.get("scenarios"), f"{path}: scenarios").items():
-        where = f"{path}: scenarios[{quote(name)}]"
-        if (prompt := expect_object(scenario, where).get("prompt")) is not None:
-            prompts[name] = _texts(expect_object(prompt, f"{where}.prompt"), f"{where}.prompt.")
-    return prompts
-
-
-def _texts(fields: Mapping[str, object], prefix: str) -> dict[str, str]:
-    return {each: expect_text(fields.get(each), prefix + each) for each in CONTRACTS}
+        countries = checked(data.get("countries"), Object, f"{path}: scenarios or countries")
+        data = checked(countries.get("us"), Object, f"{path}: countries.us")
+    scenarios = checked(data.get("scenarios"), dict[str, _Published], f"{path}: scenarios")
+    return {name: attrs.asdict(each.prompt) for name, each in scenarios.items() if each.prompt}

@@ -1,18 +1,27 @@
 """The two files that every board has, and the exclusions that qualify them."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+import attrs
+
+from engine_bridge._board.households import Household
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.reading.definitions import Definitions
 from engine_bridge._board.scenarios import Scenario, parse_scenario
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.files import expect_list, expect_object, expect_text, quote
+from engine_bridge._board.storage.checking import Text, load
+from engine_bridge._board.storage.files import quote
 from engine_bridge._board.storage.numbers import read_numbers
-from engine_bridge._board.storage.tables import Row, read_rows
+from engine_bridge._board.storage.tables import Row, csv_bytes, distinct, read_rows
+from engine_bridge._board.storage.writing import json_bytes
 from engine_bridge._errors import BoardError
 
+SCENARIO_COLUMNS = ("scenario_id", "scenario_json")
+_REFERENCE_COLUMNS = ("scenario_id", "variable", "value")
 # An id names a household's files in a run directory, on any system.
 _SAFE_ID = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_-]|\.(?=[A-Za-z0-9_-]))*")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?", re.IGNORECASE)
@@ -31,21 +40,17 @@ def id_problem(name: str) -> str | None:
 
 def read_scenarios(path: Path) -> dict[str, Scenario]:
     """The scenarios by id, in the order of their ids."""
-    rows: dict[str, Row] = {}
-    for row in read_rows(path, ("scenario_id", "scenario_json")):
-        name = row.cells[0]
-        if problem := id_problem(name):
-            raise BoardError(f"{row.where}: scenario_id {quote(name)} {problem}")
-        if (first := rows.setdefault(name.casefold(), row)) is not row:
-            raise BoardError(
-                f"{row.where}: duplicate scenario_id {name} (also in row {first.number})"
-            )
-        if len(rows) > files.MAX_HOUSEHOLDS:
+    rows: list[Row] = []
+    for _, row in distinct(read_rows(path, SCENARIO_COLUMNS), ["scenario_id"], "scenario_id"):
+        if problem := id_problem(row.cells[0]):
+            raise BoardError(f"{row.where}: scenario_id {quote(row.cells[0])} {problem}")
+        if len(rows) == files.MAX_HOUSEHOLDS:
             raise BoardError(f"{path}: more than the limit of {files.MAX_HOUSEHOLDS:,} households")
+        rows.append(row)
     if not rows:
         raise BoardError(f"{path} has no households")
     scenarios: dict[str, Scenario] = {}
-    for row in rows.values():
+    for row in rows:
         where = f"{row.where}, scenario_json"
         scenario = parse_scenario(files.parse_json(row.cells[1], where), where)
         year = next(iter(scenarios.values()), scenario).year
@@ -60,31 +65,34 @@ def read_scenarios(path: Path) -> dict[str, Scenario]:
 
 def read_references(
     path: Path, scenarios: Mapping[str, Scenario], definitions: Definitions
-) -> dict[str, dict[str, float]]:
-    """Each household's references. `definitions` learns the outputs that are the board's own."""
-    ids = {name.casefold(): name for name in scenarios}
-    rows: dict[tuple[str, Output], Row] = {}
-    for row in read_rows(path, ("scenario_id", "variable", "value")):
-        given_id, key, _ = row.cells
-        if (name := ids.get(given_id.casefold())) is None:
+) -> tuple[dict[str, dict[str, float]], dict[str, set[float]]]:
+    """The references of each household, and of each group of outputs.
+
+    `definitions` learns the outputs that are the board's own.
+    """
+    known = {name.casefold(): (name, each.names) for name, each in scenarios.items()}
+    rows: list[Row] = []
+    asked: list[tuple[str, Output]] = []
+    read = read_rows(path, _REFERENCE_COLUMNS)
+    for (given_id, _), row in distinct(read, _REFERENCE_COLUMNS[:2], "reference for"):
+        if given_id not in known:
             raise BoardError(
-                f"{row.where}: a reference without a household: {quote(given_id)} is not in "
+                f"{row.where}: a reference without a household: {quote(row.cells[0])} is not in "
                 f"{files.SCENARIOS}"
             )
-        output = definitions.find(key, name, scenarios[name].names, row.where)
-        if (first := rows.setdefault((name, output), row)) is not row:
-            raise BoardError(
-                f"{row.where}: duplicate reference for {output.key} of {name} "
-                f"(also in row {first.number})"
-            )
+        name, people = known[given_id]
+        rows.append(row)
+        asked.append((name, definitions.find(row.cells[1], people, row)))
     references: dict[str, dict[str, float]] = {name: {} for name in scenarios}
-    numbers = read_numbers(list(rows.values()), [output.binary for _, output in rows])
-    for ((name, output), row), number in zip(rows.items(), numbers, strict=True):
+    groups: dict[str, set[float]] = {}
+    numbers = read_numbers(rows, [output.binary for _, output in asked])
+    for (name, output), row, number in zip(asked, rows, numbers, strict=True):
         _check_reference(row, output, number)
         references[name][output.key] = number
+        groups.setdefault(output.group, set()).add(number)
     if bare := [name for name, values in references.items() if not values]:
         raise BoardError(f"{path} has no reference for {bare[0]}, which {files.SCENARIOS} lists")
-    return references
+    return references, groups
 
 
 def _check_reference(row: Row, output: Output, number: float) -> None:
@@ -97,32 +105,65 @@ def _check_reference(row: Row, output: Output, number: float) -> None:
         )
 
 
+def references_bytes(households: Iterable[Household], without: Collection[str] = ()) -> bytes:
+    """The file, less the outputs whose keys are in `without`."""
+    rows = (
+        {"scenario_id": each.id, "variable": key, "value": value}
+        for each in households
+        for key, value in each.references.items()
+        if key not in without
+    )
+    return csv_bytes(_REFERENCE_COLUMNS, rows)
+
+
+@attrs.frozen
+class Exclusion:
+    scenario_id: Text
+    variable: Text
+    reason_code: Text
+    note: Any = ""
+
+
+@attrs.frozen
+class _Exclusions:
+    exclusions: tuple[Exclusion, ...]
+
+
 def read_exclusions(
     path: Path, references: Mapping[str, Mapping[str, float]]
 ) -> tuple[dict[str, dict[str, str]], list[str]]:
-    """Each household's excluded outputs with their reasons, and the ids that match no household.
+    """Each household's excluded outputs with their reasons, and any warning.
 
-    Those pass because a board is often cut down from a larger one.
+    An id that matches no household passes, because a board is often cut down from a larger one.
     """
     excluded: dict[str, dict[str, str]] = {name: {} for name in references}
-    if not path.exists():
-        return excluded, []
     ids = {name.casefold(): name for name in references}
     strays = []
-    entries = expect_object(files.read_json(path), str(path)).get("exclusions")
-    for index, entry in enumerate(expect_list(entries, f"{path}: exclusions")):
+    for index, entry in enumerate(load(path, _Exclusions).exclusions if path.exists() else ()):
         where = f"{path}: exclusions[{index}]"
-        given_id, given_key, reason = (
-            expect_text(expect_object(entry, where).get(field), f"{where}.{field}").strip()
-            for field in ("scenario_id", "variable", "reason_code")
-        )
-        if (name := ids.get(given_id.casefold())) is None:
-            strays.append(given_id)
+        if (name := ids.get(entry.scenario_id.strip().casefold())) is None:
+            strays.append(entry.scenario_id)
             continue
-        key = {each.casefold(): each for each in references[name]}.get(given_key.casefold())
-        if key is None:
-            raise BoardError(f"{where}: {name} has no reference for {quote(given_key)}")
+        keys = {each.casefold(): each for each in references[name]}
+        if (key := keys.get(entry.variable.strip().casefold())) is None:
+            raise BoardError(f"{where}: {name} has no reference for {quote(entry.variable)}")
         if key in excluded[name]:
             raise BoardError(f"{where}: duplicate exclusion of {key} for {name}")
-        excluded[name][key] = reason
-    return excluded, strays
+        excluded[name][key] = entry.reason_code.strip()
+    ignored = f"{path}: ignored {len(strays)} exclusion(s) for households that are not on the board"
+    return excluded, [f"{ignored}, such as {quote(first)}" for first in strays[:1]]
+
+
+def exclusions_bytes(
+    added: Iterable[object],
+    stored: bytes | None = None,
+    is_gone: Callable[[str, str], bool] = lambda _id, _key: False,
+) -> bytes:
+    """A new file, or the `stored` one edited. `is_gone` is given an id and a key in lower case."""
+    content = json.loads(stored or '{"schema_version": 1, "exclusions": []}')
+    kept: list[object] = [
+        each
+        for each in content["exclusions"]
+        if not is_gone(*(each[field].strip().casefold() for field in ("scenario_id", "variable")))
+    ]
+    return json_bytes(content | {"exclusions": [*kept, *added]})

@@ -1,29 +1,46 @@
 """Rulings, as a user writes them and as a board keeps them."""
 
 import os
-import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
 
 import attrs
-import cattrs
 
 from engine_bridge._board.households import Decision, Ruled
-from engine_bridge._board.storage import files
-from engine_bridge._board.storage.files import quote
+from engine_bridge._board.storage import checking
+from engine_bridge._board.storage.checking import Object, Text, is_number, is_text, must
+from engine_bridge._board.storage.files import quote, read_toml
 from engine_bridge._board.storage.writing import json_bytes
-from engine_bridge._calls.problems import clip, suggest
+from engine_bridge._calls.problems import clip
 from engine_bridge._errors import BoardError
 
-DECISIONS: tuple[Decision, ...] = ("keep", "exclude", "replace", "either")
-UNLISTED_INPUT = "reference_depends_on_unlisted_input"
-ENGINE_DEFECT = "reference_engine_defect"
-LATER_LAW = "reference_law_published_after_freeze"
-_REASON_CODES = (UNLISTED_INPUT, ENGINE_DEFECT, LATER_LAW)
+DECISIONS: tuple[Decision, ...] = get_args(Decision)[1:]
+_ReasonCode = Literal[
+    "",
+    "reference_depends_on_unlisted_input",
+    "reference_engine_defect",
+    "reference_law_published_after_freeze",
+]
+UNLISTED_INPUT, ENGINE_DEFECT, LATER_LAW = get_args(_ReasonCode)[1:]
 _MOST_RULINGS = 500
-_MOST_SHOWN = 40
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, bool) or is_number(value) or is_text(value)
+
+
+def _is_source(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return bool(value) and all(map(is_number, value.values()))
+    if isinstance(value, list | tuple):
+        return bool(value) and all(map(is_text, value))
+    return _is_plain(value)
+
+
+_Source = Annotated[Any, must("a value, or the names of other variables", _is_source)]
+_Plain = Annotated[Any, must("text, a number, true or false", _is_plain)]
 
 
 @attrs.frozen(kw_only=True)
@@ -36,115 +53,72 @@ class Ruling:
     "replace" or "either", and empty while undecided. `reason_code` is PolicyBench's.
     """
 
-    name: str
-    reason: str
+    name: Annotated[str, must("a word or a few", lambda name: is_text(name) and len(name) <= 200)]
+    reason: Annotated[str, must("a sentence", is_text)]
     decision: Decision = ""
-    set: Mapping[str, Any] = attrs.field(factory=dict, hash=False)
+    set: Mapping[str, _Source] = attrs.field(factory=dict, hash=False)
     where: str = ""
-    scenarios: tuple[str, ...] = ()
-    outputs: tuple[str, ...] = ()
-    parameters: tuple[Mapping[str, Any], ...] = attrs.field(default=(), hash=False)
-    reason_code: str = ""
+    scenarios: tuple[Text, ...] = ()
+    outputs: tuple[Text, ...] = ()
+    parameters: tuple[Mapping[str, _Plain], ...] = attrs.field(default=(), hash=False)
+    reason_code: _ReasonCode = ""
 
 
 def read_rulings(path: str | os.PathLike[str]) -> tuple[Ruling, ...]:
     """The rulings of a TOML file. Raises `BoardError` with all that is wrong in it."""
-    try:
-        with files.opened(Path(path)) as stream:
-            content = tomllib.loads(stream.read().decode("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BoardError(f"{path} is not valid TOML: {error}") from None
-    tables = [t for key in content if key.lower() == "ruling" for t in _as_list(content[key])]
-    strays = [
-        f"{quote(key)} stands outside any ruling; begin each with [[ruling]]"
-        for key in content
-        if key.lower() != "ruling"
-    ]
+    tables, strays = list[object](), []
+    for key, value in read_toml(Path(path)).items():
+        if key.lower() == "ruling":
+            tables += _as_list(value)
+        else:
+            strays.append(f"{quote(key)} stands outside any ruling; begin each with [[ruling]]")
     return checked_rulings(tables, str(path), strays)
 
 
 def checked_rulings(
     tables: Sequence[object], source: str, problems: Sequence[str] = ()
 ) -> tuple[Ruling, ...]:
-    """Each is a `Ruling`, or a table of its keys."""
+    """Rulings from these, each of which is a `Ruling` or a table of its keys."""
     if len(tables) > _MOST_RULINGS:
         raise BoardError(f"{source} has more than the limit of {_MOST_RULINGS} rulings")
-    tidy = list(map(_tidied, tables))
     found = [*problems] if problems or tables else ["there is no [[ruling]]"]
-    for number, table in enumerate(tidy, 1):
-        found += (f"{clip(table.get('name') or f'ruling {number}')}: {p}" for p in _faults(table))
+    tidy = []
+    for number, given in enumerate(tables, 1):
+        table, faults = checking.typed_keys(_as_table(given), attrs.fields_dict(Ruling))
+        tidy.append(table := {key: _tidied(key, value) for key, value in table.items()})
+        name = clip(table.get("name") or f"ruling {number}")
+        found += (f"{name}: {fault}" for fault in [*faults, *_faults(table)])
     names = Counter(str(table["name"]).casefold() for table in tidy if "name" in table)
     found += (f"{clip(name)}: {n} rulings have this name" for name, n in names.items() if n > 1)
-    refuse(source, found)
+    checking.refuse(f"{source} cannot be used", found)
     return tuple(Ruling(**table) for table in tidy)
 
 
-def refuse(source: str, problems: Sequence[str]) -> None:
-    if problems:
-        more = [f"and {len(problems) - _MOST_SHOWN:,} more"] if len(problems) > _MOST_SHOWN else []
-        lines = "".join(f"\n  {line}" for line in [*problems[:_MOST_SHOWN], *more])
-        raise BoardError(f"{source} cannot be used, and nothing was written:{lines}")
-
-
-def _as_list(value: object) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _tidied(given: object) -> dict[str, Any]:
-    """Letter case and spacing make no difference, and one item passes for a list of one."""
+def _as_table(given: object) -> Mapping[str, Any]:
     if isinstance(given, Ruling):
-        given = {key: value for key, value in attrs.asdict(given).items() if value}
-    table: dict[str, Any] = {}
-    for key, value in given.items() if isinstance(given, Mapping) else ():
-        name = key if key.lower() in table else key.lower()
-        if name in ("scenarios", "outputs", "parameters"):
-            value = tuple(_as_list(value))
-        elif isinstance(value, str):
-            value = " ".join(value.split())
-            value = value.lower() if name == "decision" else value
-        table[name] = value
-    return table
+        return {key: value for key, value in attrs.asdict(given).items() if value}
+    return given if isinstance(given, Mapping) else {}
 
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value)
+def _as_list(value: object) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
-def _are(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    return lambda items: isinstance(items, list | tuple) and bool(items) and all(map(test, items))
+def _tidied(key: str, value: object) -> Any:
+    """Letter case and spacing make no difference, and one item passes for a list of one."""
+    if key in ("scenarios", "outputs", "parameters"):
+        return _as_list(value)
+    if isinstance(value, str):
+        return " ".join((value.lower() if key == "decision" else value).split())
+    return value
 
 
-def _is_plain(value: object) -> bool:
-    return isinstance(value, bool) or files.is_number(value) or _is_text(value)
-
-
-def _is_table(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    return lambda table: isinstance(table, Mapping) and _are(test)([*table.values()])
-
-
-_KEYS: dict[str, tuple[Callable[[Any], object], str]] = {
-    "name": (lambda v: _is_text(v) and len(v) <= 200, "a word or a few"),
-    "reason": (_is_text, "a sentence"),
-    "decision": (lambda v: v in ("", *DECISIONS), f"one of {', '.join(DECISIONS)}"),
-    "set": (
-        _is_table(lambda v: _is_plain(v) or _are(_is_text)(v) or _is_table(files.is_number)(v)),
-        "a table that gives each variable a value, or the names of others",
-    ),
-    "where": (_is_text, "the name of a stated fact"),
-    "scenarios": (_are(_is_text), "a list of ids"),
-    "outputs": (_are(_is_text), "a list of names"),
-    "parameters": (_are(_is_table(_is_plain)), 'a list such as [{ path = "gov.a.b", value = 1 }]'),
-    "reason_code": (lambda v: v in _REASON_CODES, f"one of {', '.join(_REASON_CODES)}"),
-}
-
-
-def _faults(table: Mapping[str, Any]) -> Iterator[str]:
-    yield from (f"it needs a {key}" for key in ("name", "reason") if key not in table)
-    for key, value in table.items():
-        if key not in _KEYS:
-            yield f"unknown key {quote(key)}{suggest(key, _KEYS)}"
-        elif not _KEYS[key][0](value):
-            yield f"{key} must be {_KEYS[key][1]}, not {quote(value)}"
+def _faults(table: Object) -> Iterator[str]:
+    yield from checking.faults(table, Ruling)
+    # An empty list of scenarios would otherwise stand for all of them.
+    for key in ("set", "where", "scenarios", "outputs", "parameters"):
+        if key in table and not table[key]:
+            yield f"{key} is empty; fill it in or leave it out"
     if not table.keys() & {"set", "parameters"}:
         if not table.keys() & {"scenarios", "outputs"} or "where" in table:
             yield "it moves nothing, having neither set nor parameters"
@@ -152,20 +126,19 @@ def _faults(table: Mapping[str, Any]) -> Iterator[str]:
             yield f"{table['decision']} needs a second value, so give set or parameters"
 
 
+@attrs.frozen
+class _Stored:
+    rulings: tuple[Object, ...]
+    references: tuple[Ruled, ...]
+
+
 def read_stored_rulings(path: Path) -> tuple[tuple[Ruling, ...], tuple[Ruled, ...]]:
     """A board's rulings, and each reference that each of them moved."""
     if not path.exists():
         return (), ()
-    stored = files.expect_object(files.read_json(path), str(path))
-    rulings = checked_rulings(files.expect_list(stored.get("rulings"), str(path)), str(path))
-    try:
-        ruled = cattrs.structure(stored.get("references"), tuple[Ruled, ...])
-    except (cattrs.BaseValidationError, TypeError) as error:
-        cause = cattrs.transform_error(error)[0]
-        raise BoardError(f"{path} is damaged ({cause}): rule on the parent again") from None
-    return rulings, ruled
+    stored = checking.load(path, _Stored)
+    return checked_rulings(stored.rulings, str(path)), stored.references
 
 
 def rulings_bytes(rulings: Sequence[Ruling], ruled: Sequence[Ruled]) -> bytes:
-    tables = [_tidied(each) for each in rulings]
-    return json_bytes({"rulings": tables, "references": [attrs.asdict(each) for each in ruled]})
+    return json_bytes({"rulings": [_as_table(each) for each in rulings], "references": ruled})

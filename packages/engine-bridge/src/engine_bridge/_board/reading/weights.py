@@ -3,10 +3,13 @@
 import math
 from collections.abc import Collection
 from pathlib import Path
+from typing import Annotated
 
 from engine_bridge._board.outputs import PUBLISHED_WEIGHTS
-from engine_bridge._board.storage.files import expect_object, found, is_number, quote, read_json
+from engine_bridge._board.storage.checking import Object, checked, is_number, load, must
 from engine_bridge._errors import BoardError
+
+_Weight = Annotated[float, must("a number, 0 or more", lambda v: is_number(v) and v >= 0)]
 
 
 def read_weights(path: Path, groups: Collection[str]) -> tuple[dict[str, float], list[str]]:
@@ -29,16 +32,11 @@ def read_weights(path: Path, groups: Collection[str]) -> tuple[dict[str, float],
 
 
 def _read(path: Path, groups: Collection[str]) -> dict[str, float]:
-    weights, where = expect_object(read_json(path), str(path)), f"{path}: "
-    for key in ("countries", "us", "weights", "household"):
-        weights = expect_object(weights.get(key), where + key)
+    found, where = load(path, Object), f"{path}: "
+    for key in ("countries", "us", "weights"):
+        found = checked(found.get(key), Object, where + key)
         where += f"{key}."
-    for group, weight in weights.items():
-        if not is_number(weight) or weight < 0:
-            raise BoardError(
-                f"{path}: the weight of {quote(group)} must be a number, 0 or more, "
-                f"not {found(weight)}"
-            )
+    weights = checked(found.get("household"), dict[str, _Weight], f"{where}household")
     # A standard program that is absent is more likely misspelt than meant to get the mean.
     if missing := sorted((PUBLISHED_WEIGHTS.keys() & groups) - weights.keys()):
         raise BoardError(f"{path} has no weight for {', '.join(missing)}; write 0 to ignore one")

@@ -1,13 +1,14 @@
 """A board with decisions applied or taken back, in memory and as files."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 
 from engine_bridge._board.board import Board
-from engine_bridge._board.households import Household, Ruled, with_ruled
+from engine_bridge._board.households import Household, Ruled, by_household
+from engine_bridge._board.reading.references import exclusions_bytes, references_bytes
 from engine_bridge._board.reading.rulings import (
     ENGINE_DEFECT,
     LATER_LAW,
@@ -16,64 +17,51 @@ from engine_bridge._board.reading.rulings import (
     rulings_bytes,
 )
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.writing import json_bytes, references_bytes
 from engine_bridge._cache.identity import version
+
+
+def with_rulings(board: Board, rulings: Sequence[Ruling], moves: Sequence[Ruled]) -> Board:
+    """The board with these rulings in place of those that it holds."""
+    codes, ruled_of = {each.name: _reason_code(each) for each in rulings}, by_household(moves)
+
+    def decided(household: Household) -> Household:
+        references, excluded = dict(household.references), dict(household.excluded)
+        for key, earlier in household.ruled.items():
+            if earlier.decision == "replace":
+                references[key] = earlier.stated
+            elif earlier.excludes:
+                excluded.pop(key, None)
+        ruled = ruled_of.get(household.id, {})
+        for key, move in ruled.items():
+            if move.decision == "replace" and move.value is not None:
+                references[key] = move.value
+            elif move.excludes:
+                excluded[key] = codes[move.ruling]
+        return attrs.evolve(household, references=references, excluded=excluded, ruled=ruled)
+
+    households = tuple(map(decided, board.households))
+    return attrs.evolve(board, households=households, rulings=tuple(rulings), ruled=tuple(moves))
 
 
 def as_stated(board: Board) -> Board:
     """The board without its rulings."""
-
-    def restored(household: Household) -> Household:
-        ruled, ours = household.ruled, _excluded_by(household.ruled.values())
-        replaced = {key: each.stated for key, each in ruled.items() if each.decision == "replace"}
-        return attrs.evolve(
-            household,
-            references={**household.references, **replaced},
-            excluded={k: v for k, v in household.excluded.items() if (household.id, k) not in ours},
-        )
-
-    households = with_ruled(map(restored, board.households), ())
-    return attrs.evolve(board, households=households, rulings=(), ruled=())
-
-
-def with_decisions(stated: Board, rulings: Sequence[Ruling], moves: Sequence[Ruled]) -> Board:
-    by_name = {each.name: each for each in rulings}
-
-    def decided(household: Household) -> Household:
-        references, excluded = dict(household.references), dict(household.excluded)
-        for move in household.ruled.values():
-            if move.decision == "replace" and move.value is not None:
-                references[move.variable] = move.value
-            elif move.decision == "exclude" and move.scored:
-                excluded[move.variable] = _reason_code(by_name[move.ruling])
-        return attrs.evolve(household, references=references, excluded=excluded)
-
-    households = tuple(map(decided, with_ruled(stated.households, moves)))
-    return attrs.evolve(stated, households=households, rulings=tuple(rulings), ruled=tuple(moves))
+    return with_rulings(board, (), ())
 
 
 def ruled_files(contents: Mapping[str, bytes], before: Board, board: Board) -> dict[str, bytes]:
     """The files of `before`, with the references, rulings and ruled exclusions of `board`."""
     written = {name: content for name, content in contents.items() if name != files.RULINGS}
-    written[files.REFERENCES] = references_bytes((h.id, h.references) for h in board.households)
+    written[files.REFERENCES] = references_bytes(board.households)
     if board.rulings:
         written[files.RULINGS] = rulings_bytes(board.rulings, board.ruled)
-    gone = {(id.casefold(), key.casefold()) for id, key in _excluded_by(before.ruled)}
-    if (added := _excluded_by(board.ruled)) or gone:
-        stored = json.loads(contents.get(files.EXCLUSIONS, '{"schema_version": 1}'))
-        kept = [
-            each
-            for each in stored.get("exclusions", ())
-            if tuple(each[k].strip().casefold() for k in ("scenario_id", "variable")) not in gone
-        ]
-        by_name = {each.name: each for each in board.rulings}
-        kept += (_exclusion(by_name[move.ruling], move) for move in added.values())
-        written[files.EXCLUSIONS] = json_bytes(stored | {"exclusions": kept})
+    by_name = {each.name: each for each in board.rulings}
+    gone = {(m.scenario_id.casefold(), m.variable.casefold()) for m in before.ruled if m.excludes}
+    added = {(m.scenario_id, m.variable): m for m in board.ruled if m.excludes}
+    if added or gone:
+        entries = (_exclusion(by_name[move.ruling], move) for move in added.values())
+        stored = contents.get(files.EXCLUSIONS)
+        written[files.EXCLUSIONS] = exclusions_bytes(entries, stored, lambda *key: key in gone)
     return written
-
-
-def _excluded_by(moves: Iterable[Ruled]) -> dict[tuple[str, str], Ruled]:
-    return {(m.scenario_id, m.variable): m for m in moves if m.decision == "exclude" and m.scored}
 
 
 def _reason_code(ruling: Ruling) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from engine_bridge._board.board import Board
 from engine_bridge._board.households import Household, Ruled
-from engine_bridge._board.oracle import agree
+from engine_bridge._board.oracle import agree, outputs_in
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.reading.rulings import Ruling
 from engine_bridge._calculator import Calculator
@@ -22,6 +22,7 @@ from engine_bridge._calls.problems import clip, suggest
 from engine_bridge._calls.variables import Catalogue
 from engine_bridge._doubts.setting import Setting, what_ifs
 from engine_bridge._engine.parameters.laws import lineage
+from engine_bridge._errors import BoardError, BridgeError
 
 _WORDS = ("enum", "str")
 
@@ -30,7 +31,7 @@ def find_moves(
     board: Board, rulings: Sequence[Ruling], calculator: Calculator
 ) -> tuple[list[Ruled], dict[str, list[str]]]:
     """What the rulings move on a board as stated; and by name, why some cannot be applied."""
-    catalogue, problems = calculator.catalogue(), defaultdict(list)
+    catalogue, problems = calculator.catalogue(), {}
     for ruling in rulings:
         if unknown := list(_unknown_names(ruling, board, catalogue)):
             problems[ruling.name] = unknown
@@ -38,94 +39,88 @@ def find_moves(
         (ruling, household, outputs)
         for ruling in rulings
         if ruling.name not in problems
-        for household in board.households
-        if (outputs := _within(ruling, household))
+        for household, outputs in _within(ruling, board)
     ]
     readings = what_ifs(calculator, [(h.situation, _setting(ruling)) for ruling, h, _ in cases])
-    questions = [
+    answers = calculator.what_if_many(
         (household.situation, [{}, reading] if reading else [], [o.variables[0] for o in outputs])
         for (_, household, outputs), reading in zip(cases, readings, strict=True)
-    ]
-    answers = calculator.what_if_many(questions)
+    )
     moves: list[Ruled] = []
     for (ruling, household, outputs), reading, found in zip(cases, readings, answers, strict=True):
-        for output in outputs if found or not (ruling.set or ruling.parameters) else ():
-            try:
-                moves += _move(ruling, household, output, reading, found)
-            except _CannotRuleError as error:
-                problems.setdefault(ruling.name, [str(error)])
-    return [each for each in moves if each.ruling not in problems], dict(problems)
-
-
-class _CannotRuleError(Exception):
-    pass
+        try:
+            moves += _moves(ruling, household, outputs, reading, found)
+        except BridgeError as error:
+            problems.setdefault(ruling.name, [str(error)])
+    return [each for each in moves if each.ruling not in problems], problems
 
 
 def _setting(ruling: Ruling) -> Setting:
     return Setting(set=ruling.set, where=ruling.where or None, parameters=ruling.parameters)
 
 
-def _within(ruling: Ruling, household: Household) -> list[Output]:
+def _within(ruling: Ruling, board: Board) -> Iterator[tuple[Household, list[Output]]]:
+    """Each household that the ruling reaches, with the outputs that it reaches there."""
     ids, names = ({each.casefold() for each in own} for own in (ruling.scenarios, ruling.outputs))
-    if ids and household.id.casefold() not in ids:
-        return []
-    if ruling.where and not any(stated(household.situation, ruling.where).values()):
-        return []
-    return [o for o in household.outputs if not names or {o.key.casefold(), o.group} & names]
+    for each in board.households:
+        if ids and each.id.casefold() not in ids:
+            continue
+        if ruling.where and not any(stated(each.situation, ruling.where).values()):
+            continue
+        if outputs := [o for o in each.outputs if not names or {o.key.casefold(), o.group} & names]:
+            yield each, outputs
 
 
-def _move(
+def _moves(
     ruling: Ruling,
     household: Household,
-    output: Output,
+    outputs: Sequence[Output],
     what_if: dict[str, Any],
     found: Sequence[Evaluation],
 ) -> Iterator[Ruled]:
-    """Nothing is `found` for a ruling that only lists references."""
-    reference, value = household.references[output.key], None
-    scored = output.key not in household.excluded
-    if found:
-        plain, value = (_value(household, output, each) for each in found)
-        if agree(value, plain, binary=output.binary):
-            return
-        if scored and not agree(plain, reference, binary=output.binary):
-            raise _CannotRuleError(
-                f"without the ruling this engine gives {plain:,.2f} for {output.key} of "
-                f"{household.id}, whose reference is {reference:,.2f}; `pilot board check` says "
-                "why, and `pilot board upgrade` moves the board to this engine"
-            )
-    yield Ruled(
-        scenario_id=household.id,
-        variable=output.key,
-        ruling=ruling.name,
-        decision=ruling.decision,
-        reason=ruling.reason,
-        decided_on=datetime.now(UTC).date().isoformat(),
-        binary=output.binary,
-        scored=scored,
-        stated=reference,
-        value=value,
-        what_if=what_if,
-    )
+    """What moves in one household. `found` is the engine's without the ruling and with it.
 
-
-def _value(household: Household, output: Output, found: Evaluation) -> float:
-    if (value := output.read(found.values)) is None:
-        cause = found.error or found.errors.get(output.variables[0], "no value")
-        raise _CannotRuleError(f"{cause} (for {output.key} of {household.id})")
-    return round(value, 2) + 0.0
+    It is empty where the ruling sets nothing here, as one that only lists references never does.
+    """
+    if not found and (ruling.set or ruling.parameters):
+        return
+    values = [outputs_in(each, household, outputs) for each in found]
+    for output in outputs:
+        reference, value = household.references[output.key], None
+        scored = output.key not in household.excluded
+        if values:
+            plain, value = (each[output.key] for each in values)
+            if agree(value, plain, binary=output.binary):
+                continue
+            if scored and not agree(plain, reference, binary=output.binary):
+                raise BoardError(
+                    f"without the ruling this engine gives {plain:,.2f} for {output.key} of "
+                    f"{household.id}, whose reference is {reference:,.2f}; `pilot board check` "
+                    "says why, and `pilot board upgrade` moves the board to this engine"
+                )
+        yield Ruled(
+            scenario_id=household.id,
+            variable=output.key,
+            ruling=ruling.name,
+            decision=ruling.decision,
+            reason=ruling.reason,
+            decided_on=datetime.now(UTC).date().isoformat(),
+            binary=output.binary,
+            scored=scored,
+            stated=reference,
+            value=value,
+            what_if=what_if,
+        )
 
 
 def _unknown_names(ruling: Ruling, board: Board, catalogue: Catalogue) -> Iterator[str]:
-    sources = [
-        name
-        for target, value in ruling.set.items()
-        if target not in catalogue
-        or catalogue[target].value_type not in _WORDS
-        or not isinstance(value, str)
-        if not isinstance(value, int | float)
-        for name in ([value] if isinstance(value, str) else value)
-    ]
+    sources: list[str] = []
+    for target, value in ruling.set.items():
+        is_word = target in catalogue and catalogue[target].value_type in _WORDS
+        if isinstance(value, str):
+            sources += [] if is_word else [value]
+        elif not isinstance(value, int | float):
+            sources += value
     for name in (*ruling.set, *sources, *filter(None, [ruling.where])):
         if name not in catalogue:
             yield f"unknown variable '{clip(name)}'{suggest(name, catalogue)}"

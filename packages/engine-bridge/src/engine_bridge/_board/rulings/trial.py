@@ -7,15 +7,10 @@ import attrs
 
 from engine_bridge._board.board import Board
 from engine_bridge._board.households import Ruled
-from engine_bridge._board.reading.rulings import (
-    DECISIONS,
-    Ruling,
-    checked_rulings,
-    read_rulings,
-    refuse,
-)
-from engine_bridge._board.rulings.applying import as_stated, with_decisions
+from engine_bridge._board.reading.rulings import DECISIONS, Ruling, checked_rulings, read_rulings
+from engine_bridge._board.rulings.applying import as_stated, with_rulings
 from engine_bridge._board.rulings.moves import disagreements, find_moves
+from engine_bridge._board.storage.checking import refuse
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.facts import stated
 
@@ -58,7 +53,7 @@ class TriedRulings:
         names = {each.name.casefold() for each in rulings}
         held = [each for each in self.board.rulings if each.name.casefold() not in names]
         earlier = [each for each in self.board.ruled if each.ruling.casefold() not in names]
-        return with_decisions(as_stated(self.board), [*held, *rulings], [*earlier, *moves])
+        return with_rulings(self.board, [*held, *rulings], [*earlier, *moves])
 
 
 def try_rulings(
@@ -81,7 +76,7 @@ def try_rulings(
             found.append(f"{ruling.name}: it moves no reference{_likely_cause(ruling, board)}")
         if decided and not ruling.decision:
             found.append(f"{ruling.name}: it needs a decision, one of {', '.join(DECISIONS)}")
-    refuse(source, [*found, *disagreements(tried.as_decided().ruled)])
+    refuse(f"{source} cannot be used", [*found, *disagreements(tried.as_decided().ruled)])
     return tried
 
 

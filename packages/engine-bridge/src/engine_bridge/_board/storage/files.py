@@ -2,14 +2,18 @@
 
 import gzip
 import json
+import re
+import tomllib
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 from engine_bridge._errors import BoardError
+
+T = TypeVar("T")
 
 FORMAT = 1
 #: That of a board which an earlier release would misread, such as one with a change of law.
@@ -43,6 +47,8 @@ _MAX_MEGABYTES = {
     REFERENCES: 100,
 }
 _MAX_OTHER_MEGABYTES = 50
+# The time and memory that tomllib takes grow with the square of a key's parts.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){100}""")
 
 
 def plain_and_packed(folder: Path, name: str) -> list[Path]:
@@ -50,13 +56,17 @@ def plain_and_packed(folder: Path, name: str) -> list[Path]:
     return [path for path in (folder / name, folder / f"{name}.gz") if path.exists()]
 
 
-def size_limit(path: Path) -> int:
-    return _MAX_MEGABYTES.get(path.name.removesuffix(".gz"), _MAX_OTHER_MEGABYTES) * MEGABYTE
+def read_either(folder: Path, name: str, read: Callable[[Path], T], what: str) -> T | None:
+    """What `name` or `name.gz` holds. Both may be there only if they agree."""
+    found = [read(path) for path in plain_and_packed(folder, name)]
+    if len(found) > 1 and found[0] != found[1]:
+        raise BoardError(f"{folder / name} and {name}.gz hold different {what}: remove one")
+    return found[0] if found else None
 
 
 def check_size(path: Path, size: int) -> None:
-    if size > size_limit(path):
-        limit = size_limit(path) // MEGABYTE
+    limit = _MAX_MEGABYTES.get(path.name.removesuffix(".gz"), _MAX_OTHER_MEGABYTES)
+    if size > limit * MEGABYTE:
         raise BoardError(f"{path}: its content is larger than the limit of {limit:,} MB")
 
 
@@ -104,32 +114,17 @@ def parse_json(text: str | bytearray, where: str) -> Any:
         raise BoardError(f"{where}: not valid JSON ({error})") from None
 
 
-def expect_object(value: object, where: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise BoardError(f"{where} must be a JSON object, not {quote(value)}")
-    return value
-
-
-def expect_list(value: object, where: str) -> list[Any]:
-    if not isinstance(value, list):
-        raise BoardError(f"{where} must be a list, not {quote(value)}")
-    return value
-
-
-def expect_text(value: object, where: str) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise BoardError(f"{where} must be text, not {quote(value)}")
-    return value
-
-
-def is_number(value: object) -> bool:
-    """Whether this is a finite number, and not a boolean."""
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
-
-
-def found(value: object) -> str:
-    """What stood where a JSON number belongs. `"298"` looks right unless it is called text."""
-    return f"the text {quote(value)}" if isinstance(value, str) else quote(value)
+def read_toml(path: Path, most_bytes: int = _MAX_OTHER_MEGABYTES * MEGABYTE) -> dict[str, Any]:
+    with opened(path) as stream:
+        if len(content := stream.read(most_bytes + 1)) > most_bytes:
+            raise BoardError(f"{path} is past the limit of {most_bytes:,} bytes")
+        text = content.decode("utf-8-sig")
+    if _DEEP_KEY.search(text):
+        raise BoardError(f"{path} has a key past the limit of 100 parts")
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BoardError(f"{path} is not valid TOML: {error}") from None
 
 
 def quote(value: object) -> str:

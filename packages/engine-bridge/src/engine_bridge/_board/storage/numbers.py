@@ -7,6 +7,7 @@ taken from its cells that have only one reading, and a cell with two is refused 
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from engine_bridge._board.storage.files import quote
 from engine_bridge._board.storage.tables import Row
@@ -14,6 +15,8 @@ from engine_bridge._errors import BoardError
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _SIGNED = re.compile(r"(?:(?P<minus>\$?\s*-|\$?\s*\((?=.*\)$))|\+)?\s*\$?\s*(?P<rest>.*)", re.S)
+# How nearly every amount is written, which is worth a short cut.
+_ONE_READING = re.compile(r"[0-9]{1,15}\.(?:[0-9]{1,2}|[0-9]{4,})")
 _SPACERS = (" \u00a0\u202f", "'\u2019")
 
 
@@ -44,8 +47,11 @@ def _readings(row: Row, binary: bool) -> dict[str, float]:
     return readings
 
 
+@lru_cache(1024)
 def readings_of(text: str) -> dict[str, float]:
     """The text's value under each decimal mark that can read it."""
+    if _ONE_READING.fullmatch(text):
+        return {".": float(text)}
     parts = _SIGNED.fullmatch(text.replace("\u2212", "-"))
     assert parts is not None
     minus = parts["minus"] or ""

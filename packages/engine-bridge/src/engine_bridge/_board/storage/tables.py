@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -22,7 +23,7 @@ _TAIL = re.compile(r"[0-9][0-9.eE+-]*[\s$)]*")
 _FORMULA = re.compile(r"'*\s*[=+@-](?![0-9]+\.?[0-9]*$)")
 
 
-@attrs.frozen
+@attrs.define
 class Row:
     """The wanted cells of one row, numbered as a spreadsheet numbers it."""
 
@@ -31,7 +32,7 @@ class Row:
     separator: str
     cells: tuple[str, ...]
     #: The cells of the further columns that were asked for and are there.
-    others: dict[str, str] = attrs.field(factory=dict)
+    others: dict[str, str]
 
     @property
     def where(self) -> str:
@@ -76,23 +77,39 @@ def read_rows(
             if header.count(column) > 1:
                 raise BoardError(f"{path}, row {table.header_row}: duplicate column {column}")
         places = [header.index(column) for column in columns]
-        further = {name for name in header if name and name not in columns and others(name)}
+        further = {n: at for at, n in enumerate(header) if n and n not in columns and others(n)}
         for number, cells in table.records:
-            wanted = tuple(cells[place] if place < len(cells) else "" for place in places)
-            if not any(cells) or repeats_header(wanted, columns):
-                continue
-            kept = {
-                name: cell for name, cell in zip(header, cells, strict=False) if name in further
-            }
-            row = Row(path, number, table.separator, wanted, kept)
-            _check_width(row, cells, len(header), max(places))
-            yield row
+            cells += [""] * (len(header) - len(cells))
+            wanted = tuple([cells[place] for place in places])
+            if any(cells) and not repeats_header(wanted, columns):
+                kept = {name: cells[place] for name, place in further.items()}
+                row = Row(path, number, table.separator, wanted, kept)
+                if len(cells) > len(header):
+                    _check_surplus(row, cells, len(header), max(places))
+                yield row
 
 
-def csv_bytes(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+def distinct(
+    rows: Iterable[Row], columns: Sequence[str], what: str
+) -> Iterator[tuple[tuple[str, ...], Row]]:
+    """Each row with its key: its first cells, under `columns`, in lower case. None may recur."""
+    seen: dict[tuple[str, ...], int] = {}
+    for row in rows:
+        key = tuple(map(str.casefold, row.cells[: len(columns)]))
+        if "" in key:
+            raise BoardError(f"{row.where}: {columns[key.index('')]} is empty")
+        if (first := seen.setdefault(key, row.number)) != row.number:
+            given = ", ".join(map(quote, row.cells[: len(columns)]))
+            raise BoardError(f"{row.where}: duplicate {what} {given} (also in row {first})")
+        yield key, row
+
+
+def csv_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+    """Those columns of the rows."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerows(map(_guarded, row) for row in chain([columns], rows))
+    writer.writerow(map(_guarded, columns))
+    writer.writerows([_guarded(row[column]) for column in columns] for row in rows)
     return text.getvalue().encode()
 
 
@@ -135,13 +152,14 @@ def _sheet_lines(path: Path, columns: Sequence[str]) -> Generator[str]:
         yield from workbooks.lines_of(path, sheets[name])
 
 
+@lru_cache(1024)
 def _column_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", cell.strip().lstrip("\ufeff")).casefold()
 
 
 def repeats_header(cells: Sequence[str], columns: Sequence[str]) -> bool:
     """Whether this is the header again, as where one file was appended to another."""
-    return all(_column_name(cell) == column for cell, column in zip(cells, columns, strict=True))
+    return _column_name(cells[0]) == columns[0] and [*map(_column_name, cells)] == [*columns]
 
 
 def _find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, str]:
@@ -173,14 +191,12 @@ def _records(
         raise BoardError(f"{path}, row {number}: broken quotation marks ({error})") from None
 
 
-def _check_width(row: Row, cells: Sequence[str], width: int, last_wanted: int) -> None:
+def _check_surplus(row: Row, cells: Sequence[str], width: int, last_wanted: int) -> None:
     """Refuse a row that an unquoted `1,200.50` may have split: its value would be read as 1.
 
     An empty surplus cell proves nothing, because the split may have pushed an empty last column
     out. It passes only where the cell after the last wanted one is not the rest of a number.
     """
-    if len(cells) <= width:
-        return
     if any(cells[width:]) or (row.separator == "," and _TAIL.fullmatch(cells[last_wanted + 1])):
         advice = f"put quotation marks around a value that contains {row.separator!r}"
         if row.path.suffix.lower() in workbooks.SUFFIXES:

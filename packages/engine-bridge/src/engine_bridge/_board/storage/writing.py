@@ -1,33 +1,24 @@
-"""Writing a board: whole, or not at all."""
+"""Writing a folder of files: whole, or not at all."""
 
 import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import attrs
+
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.tables import csv_bytes
 from engine_bridge._errors import BoardError
 
 #: Each file's bytes, or the file to copy where that may be too large to hold.
 Contents = Mapping[str, bytes | Path]
 
 
-def about_bytes(about: Mapping[str, object]) -> bytes:
-    return json_bytes({"format": files.FORMAT, **about})
-
-
 def json_bytes(value: object) -> bytes:
-    return (json.dumps(value, indent=1, allow_nan=False) + "\n").encode()
-
-
-def references_bytes(references: Iterable[tuple[str, Mapping[str, float]]]) -> bytes:
-    """The file of each scenario's references."""
-    rows = ((name, *pair) for name, values in references for pair in values.items())
-    return csv_bytes(("scenario_id", "variable", "value"), rows)
+    return (json.dumps(value, indent=1, allow_nan=False, default=attrs.asdict) + "\n").encode()
 
 
 def require_room(folder: Path) -> None:

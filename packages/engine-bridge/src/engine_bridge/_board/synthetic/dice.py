@@ -34,3 +34,9 @@ class Dice:
 
     def shuffled(self, options: Sequence[T]) -> list[T]:
         return sorted(options, key=lambda _: self._next())
+
+
+def dealt(deck: Sequence[T], index: int, seed: int | str, purpose: str) -> T:
+    """The card at `index`. The whole deck comes before any card again, so coverage is not luck."""
+    round_number, position = divmod(index, len(deck))
+    return Dice(seed, purpose, round_number).shuffled(deck)[position]

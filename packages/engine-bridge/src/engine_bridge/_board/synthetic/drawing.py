@@ -2,22 +2,48 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
 
 import attrs
 
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, Value
-from engine_bridge._board.synthetic.dice import Dice
-from engine_bridge._board.synthetic.kinds import KINDS, Kind, benefits
-from engine_bridge._vocabulary import STATE_NAMES
-
-T = TypeVar("T")
+from engine_bridge._board.synthetic.dice import Dice, dealt
+from engine_bridge._vocabulary import STATE_NAMES, vocabulary
 
 _NEW_YORK_CITY = tuple(
     f"{county}_COUNTY_NY" for county in ("BRONX", "KINGS", "NEW_YORK", "QUEENS", "RICHMOND")
 )
 # Everyone here owes a city tax that the engine levies only when given inputs of its own.
 _CITIES_WITH_OWN_INPUTS = ("PHILADELPHIA_COUNTY_PA", "ST_LOUIS_CITY_MO")
+
+
+@attrs.frozen(kw_only=True)
+class Kind:
+    """A kind of household: who lives there, and on what.
+
+    Ranges include both ends. `earnings` are the couple's together, and `married` is a chance.
+    """
+
+    name: str
+    ages: tuple[int, int]
+    earnings: tuple[int, int]
+    married: float = 0.0
+    children: tuple[int, int] = (0, 0)
+    child_ages: tuple[int, int] = (0, 17)
+    self_employed: bool = False
+    # Added for each member, which keeps a family near one multiple of the poverty guideline.
+    earnings_per_member: int = 0
+    savings: tuple[int, int] = (0, 1_900)
+    social_security: tuple[int, int] | None = None
+    pension: float = 0.0
+    disabled: bool = False
+    laid_off: bool = False
+    # The head's profit, beside `earnings`.
+    side_business: tuple[int, int] | None = None
+    disabled_child: float = 0.0
+
+
+KINDS = tuple(Kind(**fields) for fields in vocabulary("kinds")["kinds"])
+HARD_KINDS = tuple(Kind(**fields) for fields in vocabulary("kinds")["hard_kinds"])
 
 
 def synthesize(count: int, seed: int, year: int, counties: Sequence[str]) -> dict[str, Scenario]:
@@ -40,18 +66,12 @@ def draws(
     usable = sorted(set(counties) - set(_CITIES_WITH_OWN_INPUTS))
     by_state = {state: [c for c in usable if c.endswith(f"_{state}")] for state in STATE_NAMES}
     for index in itertools.count():
-        state = _dealt(sorted(STATE_NAMES), index, seed, "states")
-        kind = _dealt(kinds, index, seed, "kinds")
+        state = dealt(sorted(STATE_NAMES), index, seed, "states")
+        kind = dealt(kinds, index, seed, "kinds")
         dice = Dice(seed, "household", index)
         in_city = state == "NY" and dice.chance(0.5)
         county = dice.pick(_NEW_YORK_CITY if in_city else by_state[state])
         yield _household(kind, dice, state, county, year)
-
-
-def _dealt(deck: Sequence[T], index: int, seed: int | str, purpose: str) -> T:
-    """Deal the whole deck before any card comes again, so that coverage is not left to luck."""
-    round_number, position = divmod(index, len(deck))
-    return Dice(seed, purpose, round_number).shuffled(deck)[position]
 
 
 def _household(kind: Kind, dice: Dice, state: str, county: str, year: int) -> Scenario:
@@ -66,7 +86,7 @@ def _household(kind: Kind, dice: Dice, state: str, county: str, year: int) -> Sc
     facts = [
         {HEAD: place == 0, SPOUSE: place == 1}
         | _work(kind, dice, earnings[place], is_head=place == 0)
-        | benefits(kind, dice, age=age, is_head=place == 0)
+        | _benefits(kind, dice, age=age, is_head=place == 0)
         for place, age in enumerate(ages)
     ]
     if kind.side_business:
@@ -126,6 +146,25 @@ def _work(kind: Kind, dice: Dice, earnings: float, *, is_head: bool) -> dict[str
             inputs["traditional_401k_contributions_desired"] = min(saved, 24_000)
         if dice.chance(0.1):
             inputs["self_employment_income"] = dice.cents(800, 18_000)
+    return inputs
+
+
+def _benefits(kind: Kind, dice: Dice, *, age: int, is_head: bool) -> dict[str, Value]:
+    """An adult's income from anything but work and savings, with the facts that go with it."""
+    inputs: dict[str, Value] = {}
+    if kind.social_security and age >= 62:
+        inputs["social_security_retirement"] = dice.dollars(*kind.social_security)
+    if dice.chance(kind.pension if is_head else kind.pension / 2):
+        source = dice.pick(("taxable_private_pension_income", "taxable_ira_distributions"))
+        inputs[source] = dice.dollars(3_000, 70_000)
+    if kind.disabled and is_head:
+        inputs |= {"is_disabled": True, "meets_ssi_disability_criteria": True}
+        if dice.chance(0.55):
+            inputs["social_security_disability"] = dice.dollars(7_000, 26_000)
+            inputs["months_receiving_social_security_disability"] = dice.between(12, 60)
+    if kind.laid_off and is_head:
+        inputs["weeks_unemployed"] = weeks = dice.between(6, 20)
+        inputs["unemployment_compensation"] = weeks * dice.between(160, 420)
     return inputs
 
 

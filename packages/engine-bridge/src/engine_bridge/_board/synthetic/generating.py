@@ -2,20 +2,24 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
 from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.contents import (
+    YEAR,
+    board_files,
+    calculator_for,
+    with_references,
+    with_ssi_stated,
+)
 from engine_bridge._board.households import Household
-from engine_bridge._board.law.file import read_law
-from engine_bridge._board.scenarios import YEARS, Scenario
+from engine_bridge._board.reading.references import Exclusion
+from engine_bridge._board.scenarios import Scenario
 from engine_bridge._board.storage.files import MAX_HOUSEHOLDS
 from engine_bridge._board.storage.writing import require_room, write_files
-from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
-from engine_bridge._board.synthetic.drawing import draws, named, synthesize
-from engine_bridge._board.synthetic.kinds import HARD_KINDS
-from engine_bridge._board.synthetic.settling import settle
+from engine_bridge._board.synthetic.drawing import HARD_KINDS, draws, named, synthesize
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError, EngineError
 
@@ -43,13 +47,9 @@ def generate_board(
     """
     if not 1 <= households <= MAX_HOUSEHOLDS:
         raise BoardError(f"A board has 1 to {MAX_HOUSEHOLDS:,} households, not {households:,}")
-    if year not in YEARS:
-        raise BoardError(f"A board's year is from {YEARS[0]} to {YEARS[-1]}, not {year}")
     require_room(Path(path))
-    change = None if law is None else read_law(law, year=year, cache=cache)
-    with Calculator(year=year, law=change, cache=cache) as calculator:
-        contents = generated_files(households, seed, calculator, hard=hard)
-    write_files(Path(path), contents)
+    with calculator_for(year, law, cache=cache) as calculator:
+        write_files(Path(path), generated_files(households, seed, calculator, hard=hard))
     return read_board(path)
 
 
@@ -70,10 +70,33 @@ def generated_files(
     return board_files(scenarios, households, excluded, calculator=calculator, about=about)
 
 
+def settle(
+    scenarios: Mapping[str, Scenario], households: Sequence[Household], calculator: Calculator
+) -> tuple[dict[str, Scenario], list[Exclusion]]:
+    """The scenarios with a statement for each likely doubt, and the outputs that none can settle.
+
+    Those are the ones that move when a household is entered as its prompt shows it.
+    """
+    settled = {name: with_ssi_stated(each) for name, each in scenarios.items()}
+    excluded: dict[tuple[str, str], Exclusion] = {}
+    for doubt in sorted(calculator.doubts(households), key=lambda each: each.scenario_id):
+        name, key = doubt.scenario_id, doubt.variable
+        if "what_if" in doubt.witness:
+            settled[name] = settled[name].stating(doubt.settles)
+        elif (name, key) not in excluded:
+            cause = "rounding" if doubt.kind == "rounding" else "unlisted_input"
+            note = (
+                f"{doubt.text} {doubt.reference:.2f} becomes {doubt.alternative_value:.2f} when "
+                "the household is entered as the prompt shows it."
+            )
+            excluded[name, key] = Exclusion(name, key, f"reference_depends_on_{cause}", note)
+    return settled, list(excluded.values())
+
+
 def _hard_scenarios(
     count: int, seed: int, counties: Sequence[str], calculator: Calculator
 ) -> dict[str, Scenario]:
-    """The kinds in turn, each with its first draws that qualify.
+    """Hard households: the kinds in turn, each with its first draws that qualify.
 
     So no kind is crowded out by those that qualify more often, and a larger board starts with a
     smaller one's households.

@@ -6,10 +6,9 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from engine_bridge._board.law.file import read_law
+from engine_bridge._board.contents import YEAR, board_files, calculator_for, with_references
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, Value
 from engine_bridge._board.storage.writing import write_files
-from engine_bridge._board.synthetic.contents import YEAR, board_files, with_references
 from engine_bridge._calculator import Calculator
 from engine_bridge._vocabulary import vocabulary
 
@@ -29,16 +28,9 @@ def write_sample_board(
     """
     if law is not None and calculator:
         raise ValueError("give a law or a calculator, which may have one, but not both")
-    change = None if law is None else read_law(law, year=YEAR, cache=cache)
-    with (
-        nullcontext(calculator)
-        if calculator
-        else Calculator(year=YEAR, law=change, cache=cache) as engine
-    ):
-        households = with_references(SAMPLE, engine)
-        contents = board_files(
-            SAMPLE, households, [], calculator=engine, about={"origin": "sample"}
-        )
+    with nullcontext(calculator) if calculator else calculator_for(YEAR, law, cache=cache) as own:
+        households = with_references(SAMPLE, own)
+        contents = board_files(SAMPLE, households, [], calculator=own, about={"origin": "sample"})
     write_files(Path(path), contents)
 
 

@@ -6,29 +6,35 @@ from typing import Any
 
 from engine_bridge._board.board import Board
 from engine_bridge._board.importing.restating import walk_parameters
+from engine_bridge._board.storage.checking import MOST_SHOWN, refuse
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import clip, suggest
 from engine_bridge._calls.variables import MEMBERS, PLURALS, Catalogue
-from engine_bridge._errors import BoardError
-
-_MOST_SHOWN = 30
+from engine_bridge._errors import EngineError
 
 
-def require_known_names(board: Board, calculator: Calculator, *, conventions: bool) -> None:
-    """Raise `BoardError` with every lost name at once. `conventions` looks at those too."""
+def require_known_names(board: Board, calculator: Calculator, *, cache: bool) -> None:
+    """Raise `BoardError` with every lost name at once."""
+    try:
+        _refuse_lost(board, calculator, [])
+    except EngineError:
+        # An engine does not start under a convention that it has lost, so another is asked.
+        if board.conventions:
+            with Calculator(year=board.year, cache=cache, workers=1) as plain:
+                _refuse_lost(board, plain, plain._in_engine(_conventions, [*board.conventions]))
+        raise
+
+
+def _refuse_lost(board: Board, calculator: Calculator, conventions: Sequence[str]) -> None:
     catalogue = calculator.catalogue()
-    lost = [*_inputs(board, catalogue), *_outputs(board, catalogue)]
-    if conventions:
-        lost += calculator._in_engine(_conventions, list(board.conventions))
-    if lost:
-        more = [f"and {len(lost) - _MOST_SHOWN:,} more"] if len(lost) > _MOST_SHOWN else []
-        raise BoardError(
-            f"policyengine-us {calculator.engine_version} does not have {len(lost):,} name(s) "
-            "that this board uses, so nothing was written:\n"
-            + "".join(f"  {line}\n" for line in [*lost[:_MOST_SHOWN], *more])
-            + "Settle each with --rename OLD=NEW or --drop NAME. For conventions, the start of a "
-            "path stands for all that lie under it."
-        )
+    lost = [*_inputs(board, catalogue), *_outputs(board, catalogue), *conventions]
+    refuse(
+        f"policyengine-us {calculator.engine_version} does not have {len(lost):,} name(s) that "
+        "this board uses",
+        lost,
+        "Settle each with --rename OLD=NEW or --drop NAME. For conventions, the start of a path "
+        "stands for all that lie under it.",
+    )
 
 
 def _inputs(board: Board, catalogue: Catalogue) -> Iterator[str]:
@@ -60,11 +66,11 @@ def _outputs(board: Board, catalogue: Catalogue) -> Iterator[str]:
 
 
 def _conventions(system: Any, paths: Sequence[str]) -> list[str]:
-    """Runs in a worker."""
+    """A line for each path that the engine lacks. Runs in a worker."""
     known = [path for path, node in walk_parameters(system.parameters) if hasattr(node, "update")]
     lost = sorted(set(paths) - set(known))
     # Each search goes through some hundred thousand paths.
     return [
-        f"the convention {clip(path, 200)}{suggest(path, known) if number < _MOST_SHOWN else ''}"
+        f"the convention {clip(path, 200)}{suggest(path, known) if number < MOST_SHOWN else ''}"
         for number, path in enumerate(lost)
     ]

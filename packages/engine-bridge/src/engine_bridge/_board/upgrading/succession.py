@@ -8,18 +8,21 @@ from pathlib import Path
 import attrs
 
 from engine_bridge._board.board import Board, questions_digest, read_board
-from engine_bridge._board.households import Ruled
-from engine_bridge._board.importing.copying import about
+from engine_bridge._board.households import IMPLIED, Renames, Ruled
+from engine_bridge._board.importing.copying import portable_files
 from engine_bridge._board.law.moved import law_files
 from engine_bridge._board.oracle import agree
-from engine_bridge._board.reading.ancestors import Ancestor, Lineage, read_lineage
 from engine_bridge._board.reading.predictions import predictions_bytes
+from engine_bridge._board.reading.provenance import Ancestor, Lineage
 from engine_bridge._board.rulings.applying import ruled_files
+from engine_bridge._board.rulings.trial import Rulings, try_rulings
 from engine_bridge._board.storage import files
 from engine_bridge._board.storage.tables import csv_bytes
-from engine_bridge._board.storage.writing import Contents, about_bytes, write_files
+from engine_bridge._board.storage.writing import Contents, json_bytes, require_room, write_files
 from engine_bridge._calculator import Calculator
 from engine_bridge._errors import BoardError
+
+_COLUMNS = {"key": "variable", "group": "program"}
 
 
 @attrs.frozen(kw_only=True)
@@ -40,6 +43,9 @@ class Change:
     ruling: str = ""
     decision: str = ""
 
+    def as_row(self) -> dict[str, object]:
+        return {_COLUMNS.get(name, name): value for name, value in attrs.asdict(self).items()}
+
 
 @attrs.frozen(kw_only=True)
 class Upgrade:
@@ -52,32 +58,51 @@ class Upgrade:
 
     def as_json(self) -> dict[str, object]:
         """What `pilot board upgrade --json` and `pilot board rule --json` say of the step."""
-        step, columns = self.board.ancestors[0], {"key": "variable", "group": "program"}
+        step = self.board.ancestors[0]
         return {
             "parent": step.identity,
             "parent_engine_version": step.engine_version,
             "renamed": dict(step.renamed),
             "dropped": list(step.dropped),
             "notes": list(self.notes),
-            "changes": [
-                {columns.get(k, k): v for k, v in attrs.asdict(each).items() if v != ""}
-                for each in self.changes
-            ],
+            "changes": [{k: v for k, v in c.as_row().items() if v != ""} for c in self.changes],
         }
 
 
-def lineage_after(
-    parent: Board, renamed: Mapping[str, str] | None = None, dropped: Sequence[str] = ()
-) -> Lineage:
+def rule_board(
+    board: Board | str | os.PathLike[str],
+    rulings: Rulings,
+    path: str | os.PathLike[str],
+    *,
+    reform: str | None = None,
+    cache: bool = True,
+) -> Upgrade:
+    """Write the board with these rulings decided into the new or empty folder `path`.
+
+    It keeps the rulings that the board already holds, unless one of these has the same name.
+    `BoardError` is as for `try_rulings`. If anything fails, nothing is written.
+    """
+    require_room(Path(path))
+    parent = board if isinstance(board, Board) else read_board(board, cache=cache)
+    with Calculator.for_board(parent, reform=reform, cache=cache) as calculator:
+        tried = try_rulings(parent, rulings, calculator, decided=True)
+        contents, scored = portable_files(parent), tried.as_decided()
+        return write_successor(parent, Path(path), contents, scored, calculator, {}, tried.moves)
+
+
+def lineage_after(parent: Board, renames: Renames, questions: str = "") -> Lineage:
     step = Ancestor(
         identity=parent.identity,
         engine_version=parent.engine_version,
-        renamed=renamed or {},
-        dropped=tuple(dropped),
+        renamed={old: new for old, new in renames.items() if new is not None},
+        dropped=tuple(old for old, new in renames.items() if new is None),
         references={each.id: each.references for each in parent.households},
         accepted={each.id: each.accepted for each in parent.households if each.accepted},
     )
-    return read_lineage(parent.path / files.ANCESTORS).followed_by(step, parent.ancestors)
+    before = {name: parent._implied.get(name, name) for name in sorted(IMPLIED)}
+    after = {name: now and renames.get(now, now) for name, now in before.items()}
+    implied = {name: now for name, now in after.items() if now != name}
+    return Lineage(questions, implied, (step, *parent.ancestors))
 
 
 def write_successor(
@@ -86,30 +111,29 @@ def write_successor(
     contents: Mapping[str, bytes],
     scored: Board,
     calculator: Calculator,
-    *,
-    origin: str,
-    lineage: Lineage | None = None,
+    renames: Renames,
     moves: Sequence[Ruled] = (),
 ) -> Upgrade:
     """Write `contents` with the references and rulings of `scored`, whole or not at all.
 
-    `moves` are those of the rulings that this step decides.
+    An upgrade may have `renames`. A step that decides rulings has their `moves`.
     """
     changes = tuple(_changes(parent, scored, moves))
-    columns = ("scenario_id", "variable", "old", "new", "scored", "ruling", "decision")
-    rows = [(c.scenario_id, c.key, c.old, c.new, c.scored, c.ruling, c.decision) for c in changes]
-    width = None if moves else 5
-    questions = questions_digest(scored.households, scored._prompts)
-    lineage = attrs.evolve(lineage or lineage_after(parent), questions=questions)
-    facts = about(parent) | {"origin": origin, "parent": parent.identity}
-    contents = ruled_files(contents, parent, scored) | law_files(scored.households, calculator)
-    contents |= {
+    columns = ["scenario_id", "variable", "old", "new", "scored"]
+    about = {"format": files.FORMAT, **parent._about}
+    about |= {"origin": "ruled" if moves else "upgraded", "parent": parent.identity}
+    if moves:
+        columns += ["ruling", "decision"]
+    if scored.rulings:
         # An earlier release would score a second accepted value as a miss.
-        files.ABOUT: about_bytes(
-            facts | ({"format": files.NEWEST_FORMAT} if scored.rulings else {})
-        ),
-        files.ANCESTORS: lineage.to_bytes(),
-        files.CHANGES: csv_bytes(columns[:width], (row[:width] for row in rows)),
+        about["format"] = files.NEWEST_FORMAT
+    questions = questions_digest(scored.households, scored._prompts)
+    contents = {
+        **ruled_files(contents, parent, scored),
+        **law_files(scored.households, calculator),
+        files.ABOUT: json_bytes(about),
+        files.ANCESTORS: json_bytes(lineage_after(parent, renames, questions)),
+        files.CHANGES: csv_bytes(columns, map(Change.as_row, changes)),
     }
     # A reference that no board may hold is refused here, and not once it has been written.
     read_draft(contents, parent)

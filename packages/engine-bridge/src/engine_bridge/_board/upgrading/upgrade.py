@@ -8,26 +8,20 @@ from pathlib import Path
 import attrs
 
 from engine_bridge._board.board import Board, read_board
-from engine_bridge._board.importing.copying import about, portable_files
 from engine_bridge._board.law.unstated import require_assumed
 from engine_bridge._board.oracle import calculate_outputs
-from engine_bridge._board.reading.provenance import with_engine_version
 from engine_bridge._board.reading.rulings import Ruling
-from engine_bridge._board.rulings.applying import as_stated, with_decisions
+from engine_bridge._board.rulings.applying import as_stated, with_rulings
 from engine_bridge._board.rulings.moves import disagreements, find_moves
 from engine_bridge._board.storage import files
+from engine_bridge._board.storage.checking import Object, load, refuse
 from engine_bridge._board.storage.writing import json_bytes, require_room
+from engine_bridge._board.upgrading import succession
 from engine_bridge._board.upgrading.lost_names import require_known_names
 from engine_bridge._board.upgrading.renaming import Renaming
-from engine_bridge._board.upgrading.succession import (
-    Upgrade,
-    lineage_after,
-    read_draft,
-    write_successor,
-)
 from engine_bridge._cache.identity import version
 from engine_bridge._calculator import Calculator
-from engine_bridge._errors import BoardError, EngineError
+from engine_bridge._errors import BoardError
 
 
 def upgrade_board(
@@ -38,7 +32,7 @@ def upgrade_board(
     drop: Collection[str] = (),
     reform: str | None = None,
     cache: bool = True,
-) -> Upgrade:
+) -> succession.Upgrade:
     """Write the board in `folder` into the new or empty folder `path`, with new references.
 
     `rename` and `drop` settle the inputs, outputs and conventions that the engine no longer has;
@@ -46,39 +40,30 @@ def upgrade_board(
     whose references assume one. The board's rulings are applied again, but for any whose name is
     in `drop`. If anything fails, nothing is written.
     """
-    target, renamed = Path(path), dict(rename or {})
-    dropped = (drop,) if isinstance(drop, str) else tuple(dict.fromkeys(drop))
-    if both := renamed.keys() & set(dropped):
+    dropped = dict.fromkeys([drop] if isinstance(drop, str) else drop)
+    if both := dropped.keys() & (rename or {}).keys():
         raise BoardError(f"{files.quote(min(both))} cannot be both renamed and dropped")
-    require_room(target)
-    parent = read_board(folder, cache=cache)
-    renaming = Renaming(parent, {**renamed, **dict.fromkeys(dropped)})
-    rulings, lineage = list(renaming.rulings()), lineage_after(parent, renamed, dropped)
-    contents = portable_files(parent) | renaming.changed_files()
-    draft = read_draft(contents | {files.ANCESTORS: lineage.to_bytes()}, parent)
-    meta = with_engine_version(parent.path / files.META, version("policyengine-us"))
-    contents[files.META] = json_bytes(meta)
+    require_room(Path(path))
+    parent, renames = read_board(folder, cache=cache), {**(rename or {}), **dropped}
+    renaming = Renaming(parent, renames)
+    contents = renaming.contents | {files.META: _upgraded_meta(parent)}
+    contents[files.ANCESTORS] = json_bytes(succession.lineage_after(parent, renames))
+    draft = succession.read_draft(contents, parent)
     with Calculator.for_board(draft, reform=reform, cache=cache) as calculator:
-        _require_known_names(draft, calculator, cache)
+        require_known_names(draft, calculator, cache=cache)
         if reform:
             require_assumed(reform, as_stated(draft), calculator, cache=cache)
-        scored = _recalculated(draft, rulings, calculator)
-        done = write_successor(
-            parent, target, contents, scored, calculator, origin="upgraded", lineage=lineage
-        )
+        scored = _recalculated(draft, renaming.rulings, calculator)
+        done = succession.write_successor(parent, Path(path), contents, scored, calculator, renames)
     notes = (*renaming.read_otherwise(), *done.notes, *_notes(parent, done.board, reform))
     return attrs.evolve(done, notes=notes)
 
 
-def _require_known_names(board: Board, calculator: Calculator, cache: bool) -> None:
-    try:
-        require_known_names(board, calculator, conventions=False)
-    except EngineError:
-        # An engine does not start under a convention that it has lost, so another is asked.
-        if board.conventions:
-            with Calculator(year=board.year, cache=cache, workers=1) as plain:
-                require_known_names(board, plain, conventions=True)
-        raise
+def _upgraded_meta(parent: Board) -> bytes:
+    """The metadata with this upgrade added, as PolicyBench records its own."""
+    meta, engine = load(parent.path / files.META, Object), version("policyengine-us")
+    upgrade = {"kind": "engine_upgrade", "engine_version": f"policyengine-us {engine}"}
+    return json_bytes(meta | {"revisions": [*(meta.get("revisions") or ()), upgrade]})
 
 
 def _recalculated(draft: Board, rulings: Sequence[Ruling], calculator: Calculator) -> Board:
@@ -89,16 +74,14 @@ def _recalculated(draft: Board, rulings: Sequence[Ruling], calculator: Calculato
     )
     moves, problems = find_moves(stated, rulings, calculator) if rulings else ([], {})
     found = [f"{name}: {problem}" for name, own in problems.items() for problem in own]
-    if found := [*found, *disagreements(moves)]:
-        raise BoardError(
-            f"The board's rulings cannot be applied on policyengine-us "
-            f"{calculator.engine_version}, so nothing was written:\n"
-            + "".join(f"  {line}\n" for line in found)
-            + "Settle a lost name with --rename OLD=NEW, or leave a ruling out with --drop RULING."
-        )
+    refuse(
+        f"The board's rulings cannot be applied on policyengine-us {calculator.engine_version}",
+        [*found, *disagreements(moves)],
+        "Settle a lost name with --rename OLD=NEW, or leave a ruling out with --drop RULING.",
+    )
     days = {each.ruling: each.decided_on for each in draft.ruled}
     moves = [attrs.evolve(m, decided_on=days.get(m.ruling, m.decided_on)) for m in moves]
-    return with_decisions(stated, rulings, moves)
+    return with_rulings(stated, rulings, moves)
 
 
 def _notes(parent: Board, board: Board, reform: str | None) -> Iterator[str]:
@@ -117,7 +100,7 @@ def _notes(parent: Board, board: Board, reform: str | None) -> Iterator[str]:
         yield "The board's own prompts are unchanged: they may state what was renamed or dropped."
     if reform:
         yield "The new references assume the reform: give --reform wherever the board is used."
-    elif not parent.conventions and "synthetic" not in about(parent):
+    elif not parent.conventions and "synthetic" not in parent._about:
         yield (
             "The board has no conventions, so the new references are the plain engine's. If the "
             "old ones assumed any, some changes come from that."
