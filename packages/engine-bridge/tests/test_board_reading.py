@@ -7,7 +7,7 @@ import sys
 import pytest
 from made_boards import REFERENCES, exclusions, make_board, scenarios, weights
 
-from engine_bridge import BoardError, read_board
+from engine_bridge import BoardError, import_board, read_board
 
 META = "reference_outputs.csv.meta.json"
 
@@ -122,6 +122,39 @@ def test_engine_version(tmp_path, revisions, expected):
     """The last engine upgrade names the engine, or else the bundle does."""
     meta = {"policyengine_bundles": {"us": {"model_version": "1.755.4"}}, "revisions": revisions}
     assert read_board(make_board(tmp_path, {META: meta})).engine_version == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "values"), [("free_school_meals", "01"), ("free_school_meals", "00"), ("wic", "10")]
+)
+def test_a_yes_or_no_that_a_release_copied_as_an_amount(tmp_path, key, values):
+    """It is scored as yes or no, under the identity that its runs hold, unless it is confirmed.
+
+    A copy of each board has the same types.
+    """
+    references = [["a_single", key, values[0]], ["b_family", key, values[1]]]
+    entry = {"variable": key, "type": "amount", "description": "It"}
+    entries = {
+        "guessed": entry | {"personal": False},
+        "confirmed": entry | {"personal": False, "confirmed": True},
+        "typed": entry,
+    }
+    identities = set()
+    for name, own in entries.items():
+        folder = make_board(tmp_path / name, {"outputs.json": {key: own}}, references=references)
+        identities.add((board := read_board(folder)).identity)
+        for each in (board, import_board(folder, tmp_path / f"{name}-copy")):
+            assert [h.outputs[0].binary for h in each.households] == [name == "guessed"] * 2
+    assert len(identities) == 1
+
+
+def test_a_files_answers_take_the_place_of_the_same_models_frozen_ones(tmp_path):
+    header = "model,scenario_id,variable,prediction\n"
+    board = read_board(
+        make_board(tmp_path / "b", {"predictions.csv": f"{header}M,b_family,snap,1"})
+    )
+    (tmp_path / "more.csv").write_text(f"{header}m,b_family,snap,2")
+    assert board.predictions_with(tmp_path / "more.csv") == {"m": {"b_family": {"snap": 2}}}
 
 
 def test_unknown_household(board):

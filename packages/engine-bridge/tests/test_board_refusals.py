@@ -71,6 +71,8 @@ WRONG_FILES = {
         ({"policyengine_bundles": {"us": {"model_version": "2.1; ls"}}}, "must be a version"),
     ],
     "board.json": [({"format": 9}, "format 9.* newer release"), ({}, "format must be")],
+    "ancestors.json": [({"ancestors": [{"identity": 1}]}, r"ancestors\[0\].identity must be text")],
+    "rulings.json": [({"rulings": [], "references": "none"}, "references must be a list")],
     "prompts.jsonl": [
         ('{"scenario_id": "a_single", "tool": "t", "json": "j"}', "no prompt for b_family"),
         ('{"scenario_id": "a_single", "tool": "t"}', "row 1: json must be text"),

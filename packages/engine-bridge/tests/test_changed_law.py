@@ -18,7 +18,6 @@ from engine_bridge import (
     read_board,
     read_law,
     require_stated_law,
-    require_stated_references,
     upgrade_board,
 )
 from engine_bridge._board.law import file, unstated
@@ -241,7 +240,7 @@ def test_a_board_that_a_reform_moved_is_neither_run_nor_scored(calculator, board
         require_stated_law(upgraded(tmp_path / "upgraded"), calculator)
     for source in (None, "1.0.0"):
         with pytest.raises(BoardError, match="by a reform that its prompts do not state"):
-            require_stated_references(upgraded(tmp_path / "upgraded", source))
+            upgraded(tmp_path / "upgraded", source).require_scorable()
     with pytest.raises(BoardError, match="not the board's"):
         require_stated_law(board, calculator)
 

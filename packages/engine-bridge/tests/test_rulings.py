@@ -84,6 +84,19 @@ def test_every_fault_of_a_file_is_named_at_once(tmp_path):
         assert fault in message
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f'{TOML}Decision = "keep"\ndecision = "exclude"', "decision is given twice"),
+        (f"{TOML}{'a.' * 100_000}a = 1", "limit of 100 parts"),
+    ],
+    ids=["twice", "deep"],
+)
+def test_a_key_that_would_be_lost_or_take_minutes_is_refused(tmp_path, text, cause):
+    (tmp_path / "r.toml").write_text(text)
+    assert cause in refusal(read_rulings, tmp_path / "r.toml")
+
+
 def test_a_trial_gives_the_board_under_each_decision(board, calculator):
     tried = try_rulings(board, [CAR], calculator)
     assert [(m.scenario_id, m.variable, m.stated, m.value, m.scored) for m in tried.moves] == [

@@ -12,7 +12,6 @@ from engine_bridge import (
     Calculator,
     OtherCountryError,
     read_board,
-    require_stated_references,
     write_sample_board,
 )
 from pilot._errors import UsageError
@@ -45,7 +44,7 @@ def open_board(name_or_path: str | Path, *, cache: bool = True, law: Path | None
 def open_board_to_score(name_or_path: str | Path) -> Board:
     """An earlier release could upgrade a board to a law that its prompts do not state."""
     board = open_board(name_or_path)
-    require_stated_references(board)
+    board.require_scorable()
     return board
 
 

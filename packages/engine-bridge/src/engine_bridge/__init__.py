@@ -2,7 +2,7 @@
 
 from engine_bridge._board.audit.audit import Audit, Question, audit_board
 from engine_bridge._board.audit.files import question_rows, write_audit
-from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.board import Board
 from engine_bridge._board.building.build import BuiltBoard, OpenQuestion, build_board
 from engine_bridge._board.cliffs.cliff import EligibilityCliff
 from engine_bridge._board.cliffs.search import find_cliffs
@@ -10,7 +10,8 @@ from engine_bridge._board.derivation import DerivedReference, derive_reference, 
 from engine_bridge._board.households import Household, Ruled
 from engine_bridge._board.importing.copying import import_board
 from engine_bridge._board.law.file import read_law
-from engine_bridge._board.law.unstated import require_stated_law, require_stated_references
+from engine_bridge._board.law.unstated import require_stated_law
+from engine_bridge._board.opening import read_board
 from engine_bridge._board.oracle import Drift, Reproduction, measure_drift, reproduce
 from engine_bridge._board.outputs import Output
 from engine_bridge._board.prompts import render_facts
@@ -99,7 +100,6 @@ __all__ = [
     "reproduce",
     "require_room",
     "require_stated_law",
-    "require_stated_references",
     "rule_board",
     "serve_mcp",
     "try_rulings",

@@ -1,39 +1,25 @@
-"""Reading a board, and its identity."""
+"""A board, and its identity."""
 
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from engine_bridge._board.households import Household, Renames, Ruled, build_household, by_household
+from engine_bridge._board.households import Household, Renames, Ruled
 from engine_bridge._board.outputs import Definition
 from engine_bridge._board.prompts import render_prompt
-from engine_bridge._board.reading import provenance
-from engine_bridge._board.reading.definitions import Definitions
 from engine_bridge._board.reading.predictions import Answers, Predictions, read_predictions
-from engine_bridge._board.reading.prompts import CONTRACTS, Prompt, Prompts, read_prompts
-from engine_bridge._board.reading.provenance import Ancestor, Lineage, StoredLaw
-from engine_bridge._board.reading.references import read_exclusions, read_references, read_scenarios
-from engine_bridge._board.reading.rulings import Ruling, read_stored_rulings
-from engine_bridge._board.reading.weights import read_weights
+from engine_bridge._board.reading.prompts import CONTRACTS, Prompt, Prompts
+from engine_bridge._board.reading.provenance import Ancestor
+from engine_bridge._board.reading.rulings import Ruling
 from engine_bridge._board.storage import files
-from engine_bridge._board.storage.checking import checked, load
 from engine_bridge._calls.change_of_law import ChangeOfLaw
 from engine_bridge._errors import BoardError
-
-_OPTIONAL = (
-    files.EXCLUSIONS,
-    files.WEIGHTS,
-    files.CONVENTIONS,
-    files.PREDICTIONS,
-    files.PROMPTS,
-    files.OUTPUTS,
-)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -63,6 +49,7 @@ class Board:
     _implied: Renames = attrs.field(repr=False)
     #: Its own outputs and its law as its files state them, where it has any.
     _also_hashed: Sequence[object] = attrs.field(repr=False)
+    _check_law: Callable[["Board"], None] = attrs.field(repr=False)
 
     @property
     def law(self) -> ChangeOfLaw | None:
@@ -124,6 +111,10 @@ class Board:
             "warnings": list(self.warnings),
         }
 
+    def require_scorable(self) -> None:
+        """Raise `BoardError` if an upgrade moved the references to a law that no prompt states."""
+        self._check_law(self)
+
     def ancestor(self, identity: str) -> Ancestor | None:
         """The board of this identity, if this one was upgraded from it, directly or not."""
         return next((each for each in self.ancestors if each.identity == identity), None)
@@ -158,7 +149,10 @@ class Board:
         """Each frozen model's `predictions`, and those of a file, which win for a model in both."""
         if not (more := read_predictions(Path(path), self.households)):
             raise BoardError(f"{path} has no answer to anything that the board asks")
-        everyone = self._predictions | more
+        given = set(map(str.casefold, more))
+        everyone = {
+            m: own for m, own in self._predictions.items() if m.casefold() not in given
+        } | more
         return {model: _column(answers, "prediction") for model, answers in everyone.items()}
 
     def prediction_errors(self, model: str) -> dict[str, dict[str, str]]:
@@ -200,89 +194,6 @@ def _column(answers: Answers, name: str) -> dict[str, dict[str, Any]]:
     }
 
 
-def read_board(path: str | os.PathLike[str], *, cache: bool = True) -> Board:
-    """Read the board in a folder.
-
-    The engine is asked only for the type of an output that is neither PolicyBench's nor defined
-    in the board's `outputs.json`; `cache` says whether that may come from the cache.
-
-    Raises `BoardError`, naming the file, the row and the cause, if it is wrong or ambiguous.
-    """
-    folder = Path(path)
-    if not folder.is_dir():
-        cause = "is a file; a board is a folder" if folder.exists() else "does not exist"
-        raise BoardError(f"The board {folder} {cause}")
-    about = provenance.read_about(folder / files.ABOUT)
-    scenarios = read_scenarios(folder / files.SCENARIOS)
-    definitions = Definitions(folder / files.OUTPUTS, cache=cache)
-    references, groups = read_references(folder / files.REFERENCES, scenarios, definitions)
-    excluded, strays = read_exclusions(folder / files.EXCLUSIONS, references)
-    # The identity has the types as they are stored, before any is settled otherwise.
-    stored_outputs = [[each.group, each.variables, each.binary] for each in definitions.own(groups)]
-    doubts = list(definitions.settle_types(groups))
-    weights, unweighted = read_weights(folder / files.WEIGHTS, groups)
-    warnings = [*strays, *_misnamed(folder), *doubts, *unweighted]
-    prompts = read_prompts(folder, scenarios)
-    lineage = load(folder / files.ANCESTORS, Lineage)
-    year = next(iter(scenarios.values())).year
-    law, law_json = _read_law(folder / files.LAW, year, is_required=bool(about.get("law")))
-    rulings, ruled = read_stored_rulings(folder / files.RULINGS)
-    # A board may have been cut down, so what it no longer asks is passed over.
-    ruled = tuple(each for each in ruled if each.variable in references.get(each.scenario_id, ()))
-    ruled_of = by_household(ruled)
-    households = []
-    for name, scenario in scenarios.items():
-        own, old = references[name], law.old_references.get(name, {}) if law else {}
-        outputs = [each for each in definitions.outputs(scenario.names).values() if each.key in own]
-        household = build_household(
-            name,
-            scenario,
-            outputs,
-            lineage.implied,
-            references={each.key: own[each.key] for each in outputs},
-            excluded={o.key: excluded[name][o.key] for o in outputs if o.key in excluded[name]},
-            own_prompt=prompts[name]["tool"] if prompts else None,
-            law=law and law.law,
-            old_references={key: value for key, value in old.items() if key in own},
-            ruled=ruled_of.get(name, {}),
-        )
-        households.append(household)
-    ancestors = lineage.ancestors
-    if ancestors and lineage.questions != questions_digest(households, prompts):
-        ancestors = ()
-        warnings.append(
-            f"{folder}: its households or prompts have changed since it was upgraded, so runs "
-            "made on its parent cannot be rescored on it"
-        )
-    return Board(
-        path=folder.resolve(),
-        year=year,
-        households=tuple(households),
-        conventions=provenance.read_conventions(folder / files.CONVENTIONS),
-        weights=weights,
-        engine_version=provenance.read_engine_version(folder / files.META),
-        warnings=tuple(warnings),
-        ancestors=ancestors,
-        rulings=rulings,
-        ruled=ruled,
-        prompts=prompts,
-        own_outputs=definitions.own(groups),
-        about=about,
-        implied=lineage.implied,
-        also_hashed=[part for part in (stored_outputs, law_json) if part],
-    )
-
-
-def _read_law(path: Path, year: int, *, is_required: bool) -> tuple[StoredLaw | None, object]:
-    """The file's value and its JSON. Without the file, the references would follow a law untold."""
-    if not is_required and not path.exists():
-        return None, None
-    stored = checked(content := files.read_json(path), StoredLaw, path)
-    if stored.law.year != year:
-        raise BoardError(f"{path} is for {stored.law.year}, and the households are for {year}")
-    return stored, content
-
-
 def questions_digest(households: Sequence[Household], prompts: Prompts) -> str:
     """A hash of what a model is asked, without what it is scored against."""
     asked = [
@@ -294,19 +205,9 @@ def questions_digest(households: Sequence[Household], prompts: Prompts) -> str:
 
 def _digest(content: object) -> str:
     # Reading every number back as a float makes 77 and 77.0, and 0.0 and -0.0, the same.
-    plain = json.loads(json.dumps(content), parse_int=_plain_float, parse_float=_plain_float)
+    plain = json.loads(json.dumps(content), parse_int=float, parse_float=_plain_float)
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
 
 
 def _plain_float(text: str) -> float:
     return float(text) + 0.0
-
-
-def _misnamed(folder: Path) -> Iterator[str]:
-    present = sorted(each.name for each in folder.iterdir() if each.is_file())
-    for name in _OPTIONAL:
-        read = [name, f"{name}.gz"] if name == files.PREDICTIONS else [name]
-        if not any((folder / each).exists() for each in read):
-            for other in present:
-                if other.casefold().split(".")[0] == name.split(".")[0]:
-                    yield f"{folder / other} is not read: a board's file must be named {name}"

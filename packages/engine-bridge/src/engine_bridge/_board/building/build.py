@@ -7,7 +7,7 @@ from pathlib import Path
 
 import attrs
 
-from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.board import Board
 from engine_bridge._board.building.cells import is_money
 from engine_bridge._board.building.families import read_households
 from engine_bridge._board.building.sheet import STATEMENT, Sheet, read_sheet, settable
@@ -18,6 +18,7 @@ from engine_bridge._board.contents import (
     with_references,
     with_ssi_stated,
 )
+from engine_bridge._board.opening import read_board
 from engine_bridge._board.outputs import KNOWN, PERSONAL, STANDARD, Definition
 from engine_bridge._board.reading.definitions import definition_of, definitions_bytes
 from engine_bridge._board.reading.references import Exclusion

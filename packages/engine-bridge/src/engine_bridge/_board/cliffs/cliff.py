@@ -9,6 +9,7 @@ from engine_bridge._board import labels
 from engine_bridge._board.households import Household, is_hidden
 from engine_bridge._board.prompts import render_facts
 from engine_bridge._board.scenarios import HEAD, SPOUSE, WAGES
+from engine_bridge._calls.facts import changed
 from engine_bridge._calls.variables import Situation
 from engine_bridge._vocabulary import vocabulary
 
@@ -83,17 +84,12 @@ def as_shown(household: Household) -> Household:
     Cents of other income move a cliff by a dollar, so a reader could not otherwise place it.
     """
 
-    def stated(name: str, value: Any) -> Any:
+    def shown(name: str, _owner: str, value: Any) -> Any:
         if is_hidden(name) and isinstance(value, bool) and name not in (HEAD, SPOUSE):
             return True
         return round(value) if name in labels.MONEY else value
 
-    situation = copy.deepcopy(household.situation)
-    for units in situation.values():
-        for inputs in units.values():
-            for name in inputs.keys() - {"members"}:
-                inputs[name] = {year: stated(name, value) for year, value in inputs[name].items()}
-    return attrs.evolve(household, situation=situation)
+    return attrs.evolve(household, situation=changed(household.situation, shown))
 
 
 def earner_of(household: Household) -> str:

@@ -4,9 +4,10 @@ import json
 import os
 from pathlib import Path
 
-from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.board import Board
 from engine_bridge._board.importing.restating import restate_reform
 from engine_bridge._board.law.unstated import require_assumed
+from engine_bridge._board.opening import read_board
 from engine_bridge._board.reading.definitions import definitions_bytes
 from engine_bridge._board.reading.predictions import predictions_bytes
 from engine_bridge._board.storage import files

@@ -6,6 +6,7 @@ any upgrade. Conventions bring the engine to them, and a change of law takes it 
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from engine_bridge._board.board import Board
 from engine_bridge._board.households import Household
@@ -47,10 +48,12 @@ def require_stated_law(
             )
 
 
+@lru_cache(4)
 def require_stated_references(board: Board) -> None:
     """`require_stated_law` for scoring, which should not wait for the engine.
 
     It is asked only about a board whose references moved in an upgrade to the installed engine.
+    Every scoring calls this, so a pass is remembered.
     """
     if not board.ancestors or board.engine_version != version("policyengine-us"):
         return

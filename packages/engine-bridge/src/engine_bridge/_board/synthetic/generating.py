@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.board import Board
 from engine_bridge._board.contents import (
     YEAR,
     board_files,
@@ -15,6 +15,7 @@ from engine_bridge._board.contents import (
     with_ssi_stated,
 )
 from engine_bridge._board.households import Household
+from engine_bridge._board.opening import read_board
 from engine_bridge._board.reading.references import Exclusion
 from engine_bridge._board.scenarios import Scenario
 from engine_bridge._board.storage.files import MAX_HOUSEHOLDS

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import attrs
 
-from engine_bridge._board.board import Board, questions_digest, read_board
+from engine_bridge._board.board import Board, questions_digest
 from engine_bridge._board.households import IMPLIED, Renames, Ruled
 from engine_bridge._board.importing.copying import portable_files
 from engine_bridge._board.law.moved import law_files
+from engine_bridge._board.opening import read_board
 from engine_bridge._board.oracle import agree
 from engine_bridge._board.reading.predictions import predictions_bytes
 from engine_bridge._board.reading.provenance import Ancestor, Lineage

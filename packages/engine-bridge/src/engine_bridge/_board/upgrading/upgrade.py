@@ -7,8 +7,9 @@ from pathlib import Path
 
 import attrs
 
-from engine_bridge._board.board import Board, read_board
+from engine_bridge._board.board import Board
 from engine_bridge._board.law.unstated import require_assumed
+from engine_bridge._board.opening import read_board
 from engine_bridge._board.oracle import calculate_outputs
 from engine_bridge._board.reading.rulings import Ruling
 from engine_bridge._board.rulings.applying import as_stated, with_rulings
