@@ -155,7 +155,8 @@ def test_both_read_the_same_workbook(tmp_path):
         book.active.append(row)
     book.save(path := tmp_path / "table.xlsx")
     theirs = list(tables.read_rows(path, ("name", "value")))
-    ours = {number: cells for number, cells, _ in read_table(path, ("name", "value"), ())}
-    assert {row.number: row.cells for row in theirs} == {n: (*c.values(),) for n, c in ours.items()}
-    values = read_numbers(path, {number: own["value"] for number, own in ours.items()}, "\t")
-    assert [*values.values()] == numbers.read_numbers(theirs, [False] * 3) == [1.234, 1200.5, 1e-7]
+    ours = read_table(path, ("name", "value"))
+    cells = zip(ours["name"], ours["value"], strict=True)
+    assert {row.number: row.cells for row in theirs} == dict(zip(ours.numbers, cells, strict=True))
+    values = read_numbers(ours, ours["value"])
+    assert values == numbers.read_numbers(theirs, [False] * 3) == [1.234, 1200.5, 1e-7]

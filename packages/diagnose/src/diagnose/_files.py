@@ -1,14 +1,28 @@
-"""Writing files so that each appears whole or not at all."""
+"""Naming what is wrong with a file that is read, and writing one whole or not at all."""
 
 import glob
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from diagnose._records.record import RunError
 from diagnose._text import csv_text
+
+
+@contextmanager
+def reading(where: object) -> Iterator[None]:
+    """Whatever is missing or of the wrong shape in what is read here becomes a `RunError`."""
+    try:
+        yield
+    except KeyError as error:
+        raise RunError(f"{where} is damaged: it lacks {error}.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise RunError(f"{where} cannot be read: {error}") from None
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise RunError(f"{where} is damaged: {error}") from None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -52,7 +66,8 @@ def write_csv(
     """
     same = {name: own for name, own in (on_every_row | {"simulated": simulated}).items() if own}
     cells = ([row[name] for name in columns] if isinstance(row, Mapping) else row for row in rows)
-    write_text(path, csv_text([*columns, *same], ([*row, *same.values()] for row in cells)))
+    lines = ([*row, *same.values()] for row in cells) if same else cells
+    write_text(path, csv_text([[*columns, *same]]) + csv_text(lines))
 
 
 def write_synced(path: Path, content: bytes) -> None:

@@ -1,7 +1,7 @@
 """Reading what earlier releases stored."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 
@@ -104,3 +104,34 @@ def problem_from_words(problem: str) -> tuple[str, str | None]:
         if found := sign.search(problem):
             return kind, found.groupdict().get("name")
     return "other", None
+
+
+# The engine gives these in dollars, and PolicyBench asks them as yes or no.
+_SCHOOL_MEALS = ("free_school_meals", "reduced_price_school_meals")
+
+
+def was_mistyped(entry: Mapping[str, Any], variable: str, references: set[float]) -> bool:
+    """Whether an amount in outputs.json is a yes or no, which an import typed by the engine.
+
+    Only an import writes `personal`, and it now marks a type that the user gave as `confirmed`.
+    """
+    is_guess = "personal" in entry and entry.get("confirmed") is not True
+    return is_guess and references <= {0, 1} and (1 in references or variable in _SCHOOL_MEALS)
+
+
+def moved_by_reform(
+    ancestors: Sequence[Mapping[str, Any]], engine: str | None, households: Iterable[Any]
+) -> str | None:
+    """A scored reference that an earlier release's upgrade moved with no change of engine.
+
+    That release would upgrade under any reform, and kept no note of it. Its steps lack `accepted`.
+    """
+    alike = [each["references"] for each in ancestors if each["engine_version"] == engine]
+    if not alike or "accepted" in ancestors[0]:
+        return None
+    for household in households:
+        for key, old in alike[-1].get(household.id, {}).items():
+            new = household.references.get(key, old)
+            if abs(new - old) >= 1 and key not in household.excluded:
+                return f"{key} of {household.id} went from {old:,.2f} to {new:,.2f}"
+    return None

@@ -4,7 +4,7 @@ import csv
 import functools
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 # Controls start escape sequences, direction marks reorder what is shown, a lone surrogate cannot
 # be encoded, and XML cannot hold the last two characters of the plane.
@@ -28,31 +28,21 @@ def one_line(text: object) -> str:
     return " ".join(plain(text).split())
 
 
-def csv_text(
-    columns: Sequence[str], rows: Iterable[Sequence[object] | Mapping[str, object]]
-) -> str:
-    """Rows as CSV, in which every text is plain and none opens as a formula.
-
-    A row is in column order, or keyed by column.
-    """
-    return csv_line(columns) + "".join(
-        csv_line([row[column] for column in columns] if isinstance(row, Mapping) else row)
-        for row in rows
-    )
-
-
-def csv_line(cells: Iterable[object]) -> str:
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV, in which every text is plain and none opens as a formula."""
     buffer = io.StringIO()
-    csv.writer(buffer).writerow(map(_inert, cells))
+    csv.writer(buffer).writerows(
+        [_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     return buffer.getvalue()
 
 
-def _inert(cell: object) -> object:
-    return _inert_text(cell) if isinstance(cell, str) else cell
+def csv_line(cells: Iterable[object]) -> str:
+    return csv_text([cells])
 
 
 # A table repeats the same few names in most of its cells.
 @functools.lru_cache(maxsize=4096)
-def _inert_text(cell: str) -> str:
+def _inert(cell: str) -> str:
     text = plain(cell)
     return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text

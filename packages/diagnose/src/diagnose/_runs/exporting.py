@@ -42,10 +42,8 @@ def write_predictions(run: Run, path: str | os.PathLike[str], *, board: Board | 
         keys = asked.get(record.scenario_id) or record.variables or tuple(record.predictions)
         own = _rows(record, [key for key in keys if key not in record.absent])
         rows += ((*row, offered) for row in own)
-    columns: tuple[str, ...] = (*_ANSWER_COLUMNS, *_USAGE_COLUMNS, "used_tool")
-    if law := board and law_of(board):
-        columns, rows = (*columns, "law"), [(*row, law) for row in rows]
-    write_csv(Path(path), columns, rows, simulated=run.simulated)
+    columns = (*_ANSWER_COLUMNS, *_USAGE_COLUMNS, "used_tool")
+    write_csv(Path(path), columns, rows, law=board and law_of(board), simulated=run.simulated)
     return len(rows)
 
 

@@ -5,12 +5,14 @@ import json
 import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from diagnose import _legacy
+from diagnose._files import reading
 from diagnose._records.reading import load_json, read_record
 from diagnose._records.record import (
     PARAMETER_FINDER,
@@ -189,7 +191,7 @@ def read_run(
         simulated=simulated,
         rendered_prompts="rendered" in sources,
         drift_allowed=any(m.get("drift_allowed") for m in manifests),
-        board_identity=_board_of(manifest),
+        board_identity=manifest.get("board"),
         repeat=manifest.get("imported_repeat"),
         conditions=conditions_of(manifest, found, simulated=simulated),
         served_models=households_by(found, lambda turn: turn.response_model),
@@ -278,25 +280,19 @@ def with_absent_as_misses(run: Run, board: Board) -> Run:
 
 
 def _read_manifests(folder: Path) -> list[dict[str, Any]]:
-    """One for each start, oldest first, but for PolicyBench's and any that a power cut tore."""
+    """One for each start, oldest first, but for PolicyBench's and any that a power cut tore.
+
+    Of each one's `board`, only the identity is kept.
+    """
     manifests = []
     for path in sorted(folder.glob("manifest-*.json")):
-        try:
+        with reading(path), suppress(json.JSONDecodeError):
             if "format" in (content := load_json(path)):
-                # Both raise on a field of the wrong shape, which is named here.
+                # This raises on a field of the wrong shape, which is named here.
                 conditions_of(content, ())
-                _board_of(content)
-                manifests.append(dict(content))
-        except json.JSONDecodeError:
-            continue
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise RunError(f"{path} is damaged: {error}") from error
+                board = content.get("board")
+                manifests.append({**content, "board": str(board["identity"]) if board else None})
     return manifests
-
-
-def _board_of(manifest: Mapping[str, Any]) -> str | None:
-    board = manifest.get("board")
-    return str(board["identity"]) if board else None
 
 
 def _require_one_run(folder: Path, records: Sequence[Record], damaged: Sequence[str]) -> None:

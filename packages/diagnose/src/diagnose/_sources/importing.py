@@ -10,12 +10,13 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
 import attrs
 
-from diagnose._files import require_outside_boards, sync_folder, write_synced
+from diagnose._files import reading, require_outside_boards, sync_folder, write_synced
 from diagnose._records.reading import load_json
 from diagnose._records.record import FORMAT, Record, RunError
 from diagnose._runs.board import StoredBoard
@@ -37,6 +38,7 @@ _JOINT_RESULTS = (
     "report.html",
 )
 _LONGEST_NAME, _LONGEST_REPEAT = 200, 40
+_WRITERS = 32
 
 
 def imported_runs(folder: str | os.PathLike[str]) -> list[Path]:
@@ -69,25 +71,23 @@ def import_predictions(
     require_outside_boards(folder / _MODELS)
     board = read_board(board) if isinstance(board, str | os.PathLike) else board
     runs = read_predictions(file, board, models=models, read_answers=read_answers)
-    if any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK):
+    not_imported = (each for each in _runs_in(folder / _MODELS) if not (each / _MANIFEST).exists())
+    if any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK) or any(not_imported):
         raise RunError(f"{folder} already holds a run or a study. Give another --out-dir.")
     folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder / _LOCK):
         _clear_away(folder)
         places = _places(folder, board)
-        files, former = {}, set[Path]()
+        files, passed_over, former = {}, {}, set[Path]()
         for run in runs:
-            repeats = places[_identity(run.model, run.arm)]
+            repeats = places[name_key(run.model), run.arm]
             place = repeats.get(run.repeat, folder / _MODELS / _folder_name(run))
-            files[place] = run, _files_of(run, board, place)
+            files[place], passed_over[place] = _files_of(run, board, place), run.passed_over
             former.update(repeats.values())
         try:
-            _replace(
-                folder, {place: own for place, (_, own) in files.items()}, former - files.keys()
-            )
+            _replace(folder, files, former - files.keys())
         finally:
             _clear_away(folder)
-        passed_over = {place: run.passed_over for place, (run, _) in files.items()}
         return tuple(
             attrs.evolve(read_run(place), passed_over=passed_over.get(place, ()))
             for place in _runs_in(folder / _MODELS)
@@ -106,25 +106,16 @@ def _clear_away(folder: Path) -> None:
         shutil.rmtree(folder / name, ignore_errors=True)
 
 
-def _identity(model: str, arm: str) -> tuple[str, str]:
-    return name_key(model), arm
-
-
 def _places(folder: Path, board: StoredBoard) -> dict[tuple[str, str], dict[str | None, Path]]:
     """Where each repeat of each model that was imported before is kept."""
     places: dict[tuple[str, str], dict[str | None, Path]] = defaultdict(dict)
     for place in _runs_in(folder / _MODELS):
-        if not (place / _MANIFEST).exists():
-            raise RunError(f"{folder} already holds a run or a study. Give another --out-dir.")
-        try:
+        with reading(place / _MANIFEST):
             manifest = load_json(place / _MANIFEST)
-            own = places[_identity(manifest["model"], manifest["arm"])]
+            own = places[name_key(manifest["model"]), manifest["arm"]]
             own[manifest.get("imported_repeat")] = place
-            answered = manifest["board"]["identity"]
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise RunError(f"{place / _MANIFEST} is damaged: {error}") from error
-        if answered != board.identity:
-            raise RunError(f"{folder} holds answers to another board. Give another --out-dir.")
+            if manifest["board"]["identity"] != board.identity:
+                raise RunError(f"{folder} holds answers to another board. Give another --out-dir.")
     return places
 
 
@@ -190,11 +181,12 @@ def _replace(
 
     if models.exists():
         shutil.copytree(models, draft, ignore=replaced, copy_function=_copy_synced)
-    for place, files in changed.items():
-        (draft / place.name / "households").mkdir(parents=True)
-        for name, content in files.items():
-            write_synced(draft / place.name / name, content)
-        sync_folder(draft / place.name / "households")
+    # The time goes in waiting for the disk, which can make many files last at once.
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        for place, files in changed.items():
+            (draft / place.name / "households").mkdir(parents=True)
+            list(pool.map(write_synced, (draft / place.name / n for n in files), files.values()))
+            sync_folder(draft / place.name / "households")
     for name in _JOINT_RESULTS:
         (folder / name).unlink(missing_ok=True)
     if models.exists():

@@ -7,12 +7,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-import attrs
-
-from diagnose._records.record import Record, RunError, Totals
-from diagnose._runs.arms import UNNAMED_TOOL
-from diagnose._runs.board import Board, ScoredHousehold, law_of
+from diagnose._records.record import RunError, Totals
+from diagnose._runs.board import ScoredHousehold, law_of
 from diagnose._runs.run import Run
+from diagnose._sources.origin import Origin
 
 SUFFIXES = (".eval", ".json")
 MAX_MEGABYTES = 4_000
@@ -47,7 +45,8 @@ class AnswerReader(Protocol):
     ) -> _Answers: ...
 
 
-def read_log(path: Path, board: Board, read_answers: AnswerReader | None) -> list[Run]:
+def read_log(origin: Origin, read_answers: AnswerReader | None) -> list[Run]:
+    path, board = origin.path, origin.board
     if read_answers is None:
         raise RunError(
             f"{path} is taken for a log of Inspect's, whose replies are text. Install "
@@ -59,32 +58,18 @@ def read_log(path: Path, board: Board, read_answers: AnswerReader | None) -> lis
     if not samples:
         raise RunError(f"{path} has no sample whose id is a household of the board.")
     _require_told(path, samples, law_of(board))
-    used_tool = any(_used_tool(sample) for sample in samples)
-    heading = Record(
-        scenario_id="",
-        status="complete",
-        model=log.eval.model,
-        arm="tool" if used_tool else "none",
-        tools=(UNNAMED_TOOL,) if used_tool else (),
-        simulated=log.eval.model.startswith("mockllm/"),
-        prompt_source="imported",
-    )
-    epochs: dict[int, list[Record]] = defaultdict(list)
+    messages = (each for sample in samples for each in sample.messages)
+    used_tool = any(each.role == "tool" and each.function != _SUBMIT for each in messages)
+    model, epochs = log.eval.model, defaultdict(list)
+    whose = {"model": model, "used_tool": used_tool, "simulated": model.startswith("mockllm/")}
     for sample in samples:
         household = households[str(sample.id).casefold()]
-        epochs[sample.epoch].append(_record(heading, sample, household, read_answers))
+        outcome = _outcome(sample, model, household, read_answers)
+        epochs[sample.epoch].append(origin.record(household, **whose, **outcome))
     strays = (each.id for each in log.samples if str(each.id).casefold() not in households)
-    passed_over = tuple(f"the sample {id!s:.60}" for id in dict.fromkeys(strays))
+    passed_over = [f"the sample {id!s:.60}" for id in dict.fromkeys(strays)]
     return [
-        Run(
-            path=path,
-            records=tuple(sorted(records, key=lambda record: record.scenario_id)),
-            passed_over=passed_over,
-            simulated=heading.simulated,
-            board_identity=board.identity,
-            repeat=str(epoch) if len(epochs) > 1 else None,
-            digest=f"{path.resolve()}",
-        )
+        origin.run(records, passed_over, str(epoch) if len(epochs) > 1 else None)
         for epoch, records in sorted(epochs.items())
     ]
 
@@ -116,13 +101,10 @@ def _require_told(path: Path, samples: list[Any], law: str | None) -> None:
             raise RunError(f"{path}: the prompt of {sample.id} lacks the board's change of law.")
 
 
-def _used_tool(sample: Any) -> bool:
-    return any(each.role == "tool" and each.function != _SUBMIT for each in sample.messages)
-
-
-def _record(
-    heading: Record, sample: Any, household: ScoredHousehold, read_answers: AnswerReader
-) -> Record:
+def _outcome(
+    sample: Any, model: str, household: ScoredHousehold, read_answers: AnswerReader
+) -> dict[str, Any]:
+    """The fields of a household's record that its sample gives."""
     keys = tuple(output.key for output in household.outputs)
     binary = {output.key for output in household.outputs if output.binary}
     stop = sample.output.stop_reason if sample.output.choices else None
@@ -137,18 +119,16 @@ def _record(
     found.append(read_answers(sample.output.completion, keys, binary, cut_off=stop == "max_tokens"))
     values = {key: value for each in found for key, value in each.values.items()}
     status, error = ("complete", None) if len(values) == len(keys) else _ending(sample, stop)
-    return attrs.evolve(
-        heading,
-        scenario_id=household.id,
-        status=status,
-        error=error,
-        variables=keys,
-        predictions={} if error else {key: values.get(key) for key in keys},
-        explanations={key: text for each in found for key, text in each.explanations.items()},
-        absent=keys if error else (),
-        totals=_totals(sample.model_usage.get(heading.model), len(replies)),
-        wall_seconds=sample.total_time,
-    )
+    return {
+        "status": status,
+        "error": error,
+        "variables": keys,
+        "predictions": {} if error else {key: values.get(key) for key in keys},
+        "explanations": {key: text for each in found for key, text in each.explanations.items()},
+        "absent": keys if error else (),
+        "totals": _totals(sample.model_usage.get(model), len(replies)),
+        "wall_seconds": sample.total_time,
+    }
 
 
 def _ending(sample: Any, stop: str | None) -> tuple[str, str | None]:

@@ -4,13 +4,13 @@
 taken from its cells that have only one reading, and a cell with two is refused if none has.
 """
 
-import functools
 import math
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Sequence
 
 from diagnose._records.record import RunError
+from diagnose._runs.board import ScoredOutput
+from diagnose._sources.table import Table
 
 YES_OR_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _SPACES = str.maketrans("\u2212\u00a0\u202f\u2019", "-  '")
@@ -35,27 +35,35 @@ _DIGITS = {
 }
 
 
-def read_numbers(
-    path: Path, cells: Mapping[int, str], separator: str, currency: str = "$"
-) -> dict[int, float]:
-    """The number in each cell of one column, by row. Raises `RunError` with the row at fault."""
+def read_numbers(table: Table, cells: Sequence[str], currency: str = "$") -> list[float | None]:
+    """The number in each cell of one column, or None in an empty one. Raises `RunError`."""
     # The shapes are written for dollars, and a sign of any other money makes no number.
     swap = str.maketrans(f"${currency}", f"{currency}$") if currency else {}
-    read = functools.cache(lambda text: _readings(text.translate(swap)))
-    readings = {row: read(text) for row, text in cells.items()}
-    decided = next(((row, min(found)) for row, found in readings.items() if len(found) == 1), None)
-    for row, found in readings.items():
+    readings = {text: _readings(text.translate(swap)) for text in dict.fromkeys(cells) if text}
+    decider = next((text for text, found in readings.items() if len(found) == 1), None)
+    mark = min(readings[decider]) if decider else "."
+    for text, found in readings.items():
         if not found:
             cause = "is not a number"
-        elif decided and decided[1] not in found:
-            cause = f"has another decimal mark than row {decided[0]}. Use one"
-        elif not decided and found["."] != found[","] and ("," in cells[row] or separator != ","):
+        elif decider and mark not in found:
+            row = table.numbers[cells.index(decider)]
+            cause = f"has another decimal mark than row {row}. Use one"
+        elif not decider and found["."] != found[","] and ("," in text or table.separator != ","):
             small, large = sorted(found.values(), key=abs)
             cause = f"is ambiguous. Write {large:.0f} or {small:.4f}"
         else:
             continue
-        raise RunError(f"{path}, row {row}: {cells[row][:80]!r} {cause}.")
-    return {row: found[decided[1] if decided else "."] for row, found in readings.items()}
+        raise RunError(f"{table.where(cells.index(text))}: {text[:80]!r} {cause}.")
+    return list(map({text: found[mark] for text, found in readings.items()}.get, cells))
+
+
+def read_values(
+    table: Table, cells: Sequence[str], outputs: Sequence[ScoredOutput], currency: str
+) -> list[float | None]:
+    """The numbers of a column of these outputs' values, where a yes or no may be a word."""
+    pairs = zip(cells, outputs, strict=True)
+    texts = [YES_OR_NO.get(text.casefold(), text) if each.binary else text for text, each in pairs]
+    return read_numbers(table, texts, currency)
 
 
 def _readings(text: str) -> dict[str, float]:

@@ -3,20 +3,18 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import attrs
-
-from diagnose._records.record import STANDING, Record, RunError, Totals
-from diagnose._runs.arms import UNNAMED_TOOL
+from diagnose._records.record import STANDING, RunError, Totals
 from diagnose._runs.blanks import status_of_blank
-from diagnose._runs.board import Board, ScoredHousehold, law_of, prompt_digests
+from diagnose._runs.board import ScoredHousehold, law_of
 from diagnose._runs.run import Run
 from diagnose._sources import inspect_logs
 from diagnose._sources.board.folder import BoardOrPath, as_board
-from diagnose._sources.rows import Model, Row, name_key, read_rows, without_duplicates
+from diagnose._sources.origin import Origin
+from diagnose._sources.rows import Model, Rows, name_key, read_rows
 from diagnose._wording import listed
 
 
@@ -32,26 +30,16 @@ def read_predictions(
     A household with no row gets no record, and a record's `absent` names its outputs that were not
     asked. A log needs `read_answers=contracts.read_answers`. Raises `RunError` with the cause.
     """
-    path, board = Path(path), as_board(board)
+    origin = Origin(Path(path), as_board(board))
     wanted = None if models is None else {name_key(name): name for name in models}
-    if path.suffix.lower() in inspect_logs.SUFFIXES:
-        runs = inspect_logs.read_log(path, board, read_answers)
-        _require_known(path, {name_key(run.model): run.model for run in runs}, wanted)
-    else:
-        found = read_rows(path, board, wanted)
-        _require_known(path, {key: model.name for key, model in found.items()}, wanted)
-        chosen = sorted(found if wanted is None else wanted)
-        runs = [run for key in chosen for run in _runs(path, found[key], board)]
-    digests: Mapping[str, str] = {}
-    # They are taken for answers to this board's prompts, which another board may ask too.
-    with suppress(RunError):
-        digests = prompt_digests(board, "tool")
-
-    def stamped(record: Record) -> Record:
-        digest = digests.get(record.scenario_id)
-        return attrs.evolve(record, contract=digest and "tool", board_prompt_sha256=digest)
-
-    return tuple(attrs.evolve(run, records=tuple(map(stamped, run.records))) for run in runs)
+    if origin.path.suffix.lower() in inspect_logs.SUFFIXES:
+        runs = inspect_logs.read_log(origin, read_answers)
+        _require_known(origin.path, {name_key(run.model): run.model for run in runs}, wanted)
+        return tuple(runs)
+    rows = read_rows(origin.path, origin.board, wanted)
+    _require_known(origin.path, {key: model.name for key, model in rows.models.items()}, wanted)
+    chosen = sorted(rows.models if wanted is None else wanted)
+    return tuple(run for key in chosen for run in _runs(origin, rows, rows.models[key]))
 
 
 def _require_known(path: Path, names: Mapping[str, str], wanted: Mapping[str, str] | None) -> None:
@@ -62,89 +50,76 @@ def _require_known(path: Path, names: Mapping[str, str], wanted: Mapping[str, st
         raise RunError(f"{path} has no rows of {listed(unknown)}. It has {known}.")
 
 
-def _runs(path: Path, model: Model, board: Board) -> list[Run]:
+def _runs(origin: Origin, rows: Rows, model: Model) -> Iterator[Run]:
+    path, board = origin.path, origin.board
     if not model.rows:
         raise RunError(
             f"{path}: the board asks for none of the rows of {model.name}, such as "
             f"{model.passed_over[0]}. Is the file of another board?"
         )
     law = law_of(board) or ""
-    if others := {each for each in model.laws if name_key(each) != name_key(law)}:
+    if others := {
+        each for each in {rows.laws[row] for row in model.rows} if name_key(each) != name_key(law)
+    }:
         raise RunError(
             f"{path} does not show that {model.name} was told of the board's change of law. If it "
             f"was, say so with {law!r} in a column law."
             if law
             else f"{path} has answers under a change of law that the board lacks: {max(others)!r}."
         )
-    runs = []
     # A model that is offered a tool need not use it in every repeat, so the arms are split first.
-    arms = _split(model.rows, lambda row: "tool" if row.used_tool else "none", by_repeat=True)
-    for rows in arms.values():
-        used_tool = any(row.used_tool for row in rows)
+    arms = _split(model.rows, rows.used_tool, rows.ids, rows.keys, rows.repeats)
+    whose = {
+        "model": model.name,
         # An exported run's label, such as `gpt+pe-tool`, names its arm already.
-        label = model.name if "+" in model.name and len(arms) == 1 else None
-        heading = Record(
-            scenario_id="",
-            status="complete",
-            model=model.name,
-            arm="tool" if used_tool else "none",
-            given_label=label,
-            tools=(UNNAMED_TOOL,) if used_tool else (),
-            simulated=model.simulated,
-            prompt_source="imported",
-        )
-        for repeat, own in _split(rows, lambda row: row.repeat or "unnamed").items():
-            by_household = without_duplicates(path, model.name, own)
-            households = sorted(board.households, key=lambda household: household.id)
-            runs.append(
-                Run(
-                    path=path,
-                    records=tuple(
-                        _record(heading, each, by_household[each.id])
-                        for each in households
-                        if each.id in by_household
-                    ),
-                    passed_over=tuple(model.passed_over),
-                    simulated=model.simulated,
-                    board_identity=board.identity,
-                    repeat=repeat or None,
-                    digest=f"{path.resolve()}",
-                )
+        "given_label": model.name if "+" in model.name and len(arms) == 1 else None,
+        "simulated": any(rows.simulated[row] for row in model.rows),
+    }
+    for arm in arms:
+        used_tool = any(rows.used_tool[row] for row in arm)
+        for own in (repeats := _split(arm, rows.repeats, rows.ids, rows.keys)):
+            given = rows.by_household(model.name, own)
+            records = (
+                origin.record(h, used_tool=used_tool, **whose, **_outcome(h, rows, given[h.id]))
+                for h in board.households
+                if h.id in given
             )
-    return runs
+            yield origin.run(
+                records, model.passed_over, rows.repeats[own[0]] if len(repeats) > 1 else None
+            )
 
 
-def _split(
-    rows: Sequence[Row], part_of: Callable[[Row], str], *, by_repeat: bool = False
-) -> dict[str, Sequence[Row]]:
-    """The rows in named parts, if two parts were asked the same thing. Otherwise they are one."""
-    parts: dict[str, list[Row]] = defaultdict(list)
-    first: dict[tuple[str, ...], str] = {}
-    overlap = False
+def _split(rows: list[int], by: Sequence[Any], *question: Sequence[str]) -> list[list[int]]:
+    """The rows in parts `by` a column, if two parts were asked the same `question`. Else as one."""
+    parts = defaultdict(list)
     for row in rows:
-        parts[part := part_of(row)].append(row)
-        question = (row.scenario_id, row.key, row.repeat if by_repeat else "")
-        overlap |= first.setdefault(question, part) != part
-    return dict(sorted(parts.items())) if overlap else {"": rows}
+        parts[by[row]].append(row)
+    if len(parts) > 1:
+        asked = [
+            {tuple(column[row] for column in question) for row in own} for own in parts.values()
+        ]
+        if len(set().union(*asked)) < sum(map(len, asked)):
+            return [parts[name] for name in sorted(parts)]
+    return [rows]
 
 
-def _record(heading: Record, household: ScoredHousehold, rows: Mapping[str, Row]) -> Record:
+def _outcome(household: ScoredHousehold, rows: Rows, given: Mapping[str, int]) -> dict[str, Any]:
+    """The fields of a household's record that its rows give."""
     keys = tuple(output.key for output in household.outputs)
-    own = [rows[key] for key in keys if key in rows]
-    blanks = {row.key: status_of_blank(row.error) for row in own if row.value is None}
+    own = {key: given[key] for key in keys if key in given}
+    errors = {key: rows.errors[row] for key, row in own.items() if rows.values[row] is None}
+    blanks = {key: status_of_blank(error) for key, error in errors.items()}
     lost = [key for key, status in blanks.items() if status not in STANDING]
-    asked = {row.key: row for row in own if row.key not in lost}
+    asked = {key: row for key, row in own.items() if key not in lost}
     statuses = [status for status in blanks.values() if status in STANDING] or ["complete"]
-    costs = [row.cost_usd for row in own if row.cost_usd is not None]
-    return attrs.evolve(
-        heading,
-        scenario_id=household.id,
-        status=statuses[0] if asked else "provider_error",
-        error=rows[lost[0]].error if lost else None,
-        variables=keys,
-        predictions={key: row.value for key, row in asked.items()},
-        explanations={key: row.explanation for key, row in asked.items() if row.explanation},
-        absent=tuple(key for key in keys if key not in asked),
+    costs = [cost for row in own.values() if (cost := rows.costs_usd[row]) is not None]
+    return {
+        "status": statuses[0] if asked else "provider_error",
+        "error": errors[lost[0]] if lost else None,
+        "variables": keys,
+        "predictions": {key: rows.values[row] for key, row in asked.items()},
+        "explanations": {k: text for k, row in asked.items() if (text := rows.explanations[row])},
+        "absent": tuple(key for key in keys if key not in asked),
         # PolicyBench splits a household's cost over its rows.
-        totals=Totals(cost_usd=math.fsum(costs) if costs else None),
-    )
+        "totals": Totals(cost_usd=math.fsum(costs) if costs else None),
+    }

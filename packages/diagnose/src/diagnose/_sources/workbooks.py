@@ -1,7 +1,5 @@
-"""The sheets of an xlsx workbook as lines of a table, so that one reader serves it and CSV."""
+"""The sheets of an xlsx workbook as rows of text, as a CSV file would hold them."""
 
-import csv
-import io
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -30,16 +28,14 @@ def read_sheets(path: Path) -> dict[str, Sheet]:
     raise RunError(f"{path} unpacks to more than {MAX_UNPACKED_MEGABYTES} MB. Save it as CSV.")
 
 
-def lines_of(path: Path, sheet: Sheet) -> Iterator[str]:
+def rows_of(path: Path, sheet: Sheet) -> Iterator[list[str]]:
     for number, cells in enumerate(sheet, 1):
         if None in cells:
             raise RunError(
                 f"{path}, row {number}: a formula has no stored result. Open the workbook in a "
                 "spreadsheet and save it again."
             )
-        line = io.StringIO()
-        csv.writer(line, delimiter="\t", quoting=csv.QUOTE_ALL).writerow(cells)
-        yield line.getvalue()
+        yield [cell or "" for cell in cells]
 
 
 def _sheets(stream: IO[bytes]) -> dict[str, Sheet]:

@@ -2,29 +2,14 @@
 
 import gzip
 import json
-import zlib
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from diagnose._files import reading
 from diagnose._records.record import RunError
 
 MAX_MEGABYTES = 1_000
-
-
-@contextmanager
-def reading(where: object) -> Iterator[None]:
-    """Whatever is missing or of the wrong shape in what is read here becomes a `RunError`."""
-    try:
-        yield
-    except KeyError as error:
-        raise RunError(f"{where} lacks {error}.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise RunError(f"{where} cannot be read: {error}") from None
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise RunError(f"{where} is damaged: {error}") from None
 
 
 def read_bytes(path: Path) -> bytes:

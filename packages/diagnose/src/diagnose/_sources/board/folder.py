@@ -4,21 +4,24 @@ import functools
 import math
 import os
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 
+from diagnose import _legacy
+from diagnose._files import reading
 from diagnose._records.record import RunError
 from diagnose._runs.board import Board
 from diagnose._sources.board import identity, questions
-from diagnose._sources.board.files import read_json, reading
+from diagnose._sources.board.files import read_json
 from diagnose._sources.board.outputs import BRIDGE, Output, Programs, WithoutEngine
 from diagnose._sources.board.weights import WEIGHTS, read_weights
-from diagnose._sources.rows import Row, read_rows, without_duplicates
+from diagnose._sources.rows import Rows, read_rows
 
 FORMAT = 2
+_REFERENCES = "reference_outputs.csv"
 _CURRENCIES = {"us": "$", "uk": "\N{POUND SIGN}", "gb": "\N{POUND SIGN}", "ca": "$"}
 
 BoardOrPath = Board | str | os.PathLike[str]
@@ -77,6 +80,17 @@ class BoardFolder(WithoutEngine):
     law: _Law | None = attrs.field(repr=False)
     ancestors: tuple[_Ancestor, ...] = attrs.field(repr=False)
     _prompts: Mapping[str, Mapping[str, str]] = attrs.field(repr=False)
+    _moved_by_reform: str | None = attrs.field(repr=False)
+
+    def require_scorable(self) -> None:
+        """Raise `RunError` if the references may follow a law that the prompts do not state."""
+        if self._moved_by_reform:
+            raise RunError(
+                f"The references of {self.path} moved in an earlier release's upgrade, though the "
+                f"engine stayed the same: {self._moved_by_reform}. If a reform moved them, models "
+                "are marked against a law that they were not told. Only the engine can tell, and "
+                "`pilot score` asks it. To score here, first run `pilot board upgrade` again."
+            )
 
     def prompt(self, household: Any, contract: str) -> _Prompt:
         """The board's own prompt, under the contract "tool" or "json"."""
@@ -90,25 +104,16 @@ class BoardFolder(WithoutEngine):
 
     def predictions(self, model: str) -> dict[str, dict[str, float | None]]:
         """A model's frozen answers without tools, by household and output."""
-        rows = self._frozen.get(model.casefold(), {}).items()
-        return {id: {key: row.value for key, row in own.items()} for id, own in rows}
+        return self._frozen.answers(model) if self._frozen else {}
 
     def prediction_errors(self, model: str) -> dict[str, dict[str, str]]:
         """The `error` beside each of those answers that is blank."""
-        return {
-            id: {key: row.error for key, row in own.items() if row.error and row.value is None}
-            for id, own in self._frozen.get(model.casefold(), {}).items()
-        }
+        return self._frozen.errors_of_blanks(model) if self._frozen else {}
 
     @functools.cached_property
-    def _frozen(self) -> dict[str, dict[str, dict[str, Row]]]:
+    def _frozen(self) -> Rows | None:
         paths = (self.path / name for name in ("predictions.csv", "predictions.csv.gz"))
-        path = next(filter(Path.exists, paths), None)
-        return {
-            model.name.casefold(): without_duplicates(path, model.name, model.rows)
-            for model in (read_rows(path, self, None).values() if path else ())
-            if path
-        }
+        return next((read_rows(path, self) for path in paths if path.exists()), None)
 
 
 def as_board(board: BoardOrPath) -> Board:
@@ -127,91 +132,87 @@ def read_board(path: str | os.PathLike[str]) -> BoardFolder:
             "Upgrade policybench-diagnose."
         )
     scenarios, country = questions.read_scenarios(folder / "scenarios.csv")
-    programs = Programs(folder / "outputs.json", country)
-    currency = _CURRENCIES.get(country, "")
-    references = questions.read_references(
-        folder / "reference_outputs.csv", scenarios, programs, currency
-    )
-    by_program: dict[str, set[float]] = defaultdict(set)
-    for output, value in (pair for own in references.values() for pair in own.items()):
-        by_program[output.group].add(value)
-    own = [[each.group, each.engine_names, each.binary] for each in programs.own(by_program)]
-    weights = _weights(folder / WEIGHTS, country, by_program, programs)
-    prompts = questions.read_prompts(folder, country, scenarios)
+    programs, currency = Programs(folder / "outputs.json", country), _CURRENCIES.get(country, "")
     law, lineage = read_json(folder / "law.json"), read_json(folder / "ancestors.json")
     if about.get("law") and not law:
         raise RunError(f"{folder} is under a change of law, and its law.json is missing.")
+    people = {}
+    for id, scenario in scenarios.items():
+        with reading(f"{id} in {folder / 'scenarios.csv'}"):
+            people[id] = tuple(str(person["name"]) for person in identity.people_of(scenario))
+    references = questions.read_references(folder / _REFERENCES, people, programs, currency)
+    by_program: dict[str, set[float]] = defaultdict(set)
+    for id, own in references.items():
+        for key, value in own.items():
+            by_program[programs.outputs(people[id])[key.casefold()].group].add(value)
+    declared = [
+        [each.group, each.engine_names, each.binary] for each in programs.settle(by_program)
+    ]
+    weights = _weights(folder / WEIGHTS, country, by_program, programs)
+    prompts = questions.read_prompts(folder, country, scenarios)
     with reading(f"The board {folder}"):
-        households = _households(folder, references, law)
-        situations = {
-            id: identity.us_situation(scenario, lineage.get("implied", {}))
-            if country == "us"
-            else {"people": [person["name"] for person in identity.people_of(scenario)], **scenario}
-            for id, scenario in scenarios.items()
-        }
-        content: list[object] = [
+        implied = lineage.get("implied", {})
+        situations = {id: identity.situation_of(s, country, implied) for id, s in scenarios.items()}
+        outputs = {id: programs.outputs(own).values() for id, own in people.items()}
+        households = _households(folder, outputs, references, law)
+        engine = identity.engine_version_of(read_json(folder / f"{_REFERENCES}.meta.json"), country)
+        conventions = identity.conventions_of(read_json(folder / "conventions.json"))
+        scored = [
             [
-                [
-                    h.id,
-                    list(situations[h.id]["people"]),
-                    situations[h.id],
-                    _cents(h.references),
-                    h.excluded,
-                ]
-                for h in households
-            ],
-            identity.conventions_of(read_json(folder / "conventions.json")),
-            weights,
-            identity.engine_version_of(
-                read_json(folder / "reference_outputs.csv.meta.json"), country
-            ),
-            prompts,
+                h.id,
+                [*situations[h.id]["people"]],
+                situations[h.id],
+                _cents(h.references),
+                h.excluded,
+            ]
+            for h in households
         ]
         accepted = {each.id: _cents(each.accepted) for each in households if each.accepted}
-        later: list[object] = [own, law, {"accepted": accepted} if accepted else None]
-        content += filter(None, later)
+        later = filter(None, (declared, law, {"accepted": accepted} if accepted else None))
         asked = [[each.id, situations[each.id], sorted(each.references)] for each in households]
         stated = [law["law"]["statement"]] if law else []
         # A board whose questions were edited no longer descends from anything.
         descends = lineage and lineage["questions"] == identity.digest([asked, prompts, *stated])
+        steps = lineage["ancestors"] if descends else []
         return BoardFolder(
             path=folder.resolve(),
-            identity=identity.digest(content),
+            identity=identity.digest([scored, conventions, weights, engine, prompts, *later]),
             country=country,
             currency=currency,
             households=households,
             weights=weights,
             law=_Law(law["law"]["name"], law["law"]["statement"]) if law else None,
-            ancestors=tuple(map(_ancestor, lineage["ancestors"])) if descends else (),
+            ancestors=tuple(map(_ancestor, steps)),
             prompts=prompts,
+            moved_by_reform=_legacy.moved_by_reform(steps, engine, households),
         )
 
 
 def _households(
-    folder: Path, references: Mapping[str, Mapping[Output, float]], law: Mapping[str, Any]
+    folder: Path,
+    possible: Mapping[str, Iterable[Output]],
+    references: _ByOutput,
+    law: Mapping[str, Any],
 ) -> tuple[_Household, ...]:
-    by_key = {
-        id: {each.key: value for each, value in own.items()} for id, own in references.items()
-    }
-    excluded = questions.read_exclusions(folder / "reference_exclusions.json", by_key)
+    excluded = questions.read_exclusions(folder / "reference_exclusions.json", references)
     accepted: dict[str, dict[str, float]] = defaultdict(dict)
     for ruled in read_json(folder / "rulings.json").get("references", ()):
         if ruled["decision"] == "either":
             accepted[ruled["scenario_id"]][ruled["variable"]] = ruled["value"]
 
     def asked(values: _ByOutput, id: str) -> dict[str, float]:
-        return {key: float(value) for key, value in values.get(id, {}).items() if key in by_key[id]}
+        return {key: float(v) for key, v in values.get(id, {}).items() if key in references[id]}
 
     return tuple(
         _Household(
             id=id,
-            outputs=tuple(references[id]),
-            references=by_key[id],
+            outputs=tuple(each for each in possible[id] if each.key in own),
+            references={each.key: own[each.key] for each in possible[id] if each.key in own},
             excluded=excluded[id],
             accepted=asked(accepted, id),
             old_references=asked(law.get("old_references", {}), id),
         )
-        for id in references
+        for id, own in references.items()
     )
 
 

@@ -1,4 +1,4 @@
-"""The parts of a board's identity, made as `engine_bridge` makes them.
+"""A board's identity, made as `engine_bridge` makes it.
 
 Stored runs hold that hash, so its recipe never changes, and both packages must follow it.
 """
@@ -40,10 +40,13 @@ def people_of(scenario: Json) -> list[Json]:
     return [*scenario["adults"], *(scenario.get("children") or ())]
 
 
-def us_situation(scenario: Json, implied: Mapping[str, str | None]) -> dict[str, Any]:
+def situation_of(scenario: Json, country: str, implied: Mapping[str, str | None]) -> dict[str, Any]:
     """The engine's situation. `implied` is what upgrades made of inputs that no scenario states."""
-    year, people = str(int(scenario["year"])), people_of(scenario)
+    people = people_of(scenario)
     names = [person["name"] for person in people]
+    if country != "us":
+        return {"people": names, **scenario}
+    year = str(int(scenario["year"]))
 
     def dated(entity: str, given: Json | None, **more: object) -> dict[str, Any]:
         inputs = {_READ_AS.get(k, k): v for k, v in (given or {}).items() if k not in _PASSED_OVER}

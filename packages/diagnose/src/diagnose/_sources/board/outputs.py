@@ -7,7 +7,7 @@ wrong answers hit. Where the type is in doubt, the board is refused until `outpu
 import functools
 import json
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from itertools import groupby, product
 from pathlib import Path
@@ -15,8 +15,10 @@ from typing import Any
 
 import attrs
 
+from diagnose import _legacy
+from diagnose._files import reading
 from diagnose._records.record import RunError
-from diagnose._sources.board.files import read_json, reading
+from diagnose._sources.board.files import read_json
 
 BRIDGE = "Install policybench-engine-bridge, and open the board with `engine_bridge.read_board`."
 _PERSONAL = "person_"
@@ -61,62 +63,70 @@ class Programs:
     """
 
     def __init__(self, path: Path, country: str) -> None:
-        self._path, self._country = path, country
-        known = _known().get(country, {})
+        self._path, self._country, self._declared = path, country, read_json(path)
+        known = tomllib.loads(files(__package__).joinpath("programs.toml").read_text("utf-8"))
+        known = known.get(country, {})
         self.published = {name: own["weight"] for name, own in known.items() if "weight" in own}
         with reading(path):
-            self._declared = {name: _program(name, own) for name, own in read_json(path).items()}
-        self._all = {name: _program(name, own) for name, own in known.items()} | self._declared
+            self._all = {
+                name: _program(name, own) for name, own in (known | self._declared).items()
+            }
         self.guessed: set[str] = set()
-        self._by_people: dict[tuple[str, ...], dict[str, Output]] = {}
+        self.outputs = functools.cache(self._outputs)
 
-    def outputs(self, people: tuple[str, ...]) -> Mapping[str, Output]:
+    def _outputs(self, people: tuple[str, ...]) -> Mapping[str, Output]:
         """All that these people can be asked, by its key in lower case, in a prompt's order."""
-        if people not in self._by_people:
-            found: list[Output] = []
-            standard = (self._all[name] for name in self.published)
-            others = (self._all[name] for name in sorted(self._all.keys() - self.published))
-            runs = [list(run) for _, run in groupby(standard, lambda each: each.personal)]
-            for run in [*runs, *([each] for each in others)]:
-                names: Sequence[str | None] = people if run[0].personal else [None]
-                found += (program.output(name) for name, program in product(names, run))
-            self._by_people[people] = {each.key.casefold(): each for each in found}
-            if len(self._by_people[people]) < len(found):
-                raise RunError(f"Two outputs of {', '.join(people)} would have the same key.")
-        return self._by_people[people]
+        found: list[Output] = []
+        standard = (self._all[name] for name in self.published)
+        others = (self._all[name] for name in sorted(self._all.keys() - self.published))
+        runs = [list(run) for _, run in groupby(standard, lambda each: each.personal)]
+        for run in [*runs, *([each] for each in others)]:
+            names: Sequence[str | None] = people if run[0].personal else [None]
+            found += (program.output(name) for name, program in product(names, run))
+        if len(by_key := {each.key.casefold(): each for each in found}) < len(found):
+            raise RunError(f"Two outputs of {', '.join(people)} would have the same key.")
+        return by_key
 
-    def find(self, key: str, people: tuple[str, ...], where: str) -> Output:
-        key = key.casefold()
-        if key not in self.outputs(people):
-            if self._country == "us":
-                raise RunError(
-                    f"{where}: {key[:80]!r} is neither PolicyBench's output nor defined in "
-                    f"{self._path}, so only the engine knows its type. {BRIDGE}"
-                )
-            if not (key.isascii() and key.isidentifier()):
-                raise RunError(f"{where}: {key[:80]!r} is not the name of an output.")
-            whose = (f"{name.casefold()}_" for name in people)
-            group = next(
-                (_PERSONAL + key[len(each) :] for each in whose if key.startswith(each)), key
+    def guess(self, key: str, people: tuple[str, ...], where: str) -> Output:
+        """Add the program of a key, in lower case, that is none of these people's `outputs`."""
+        if self._country == "us":
+            raise RunError(
+                f"{where}: {key[:80]!r} is neither PolicyBench's output nor defined in "
+                f"{self._path}, so only the engine knows its type. {BRIDGE}"
             )
-            self._all[group] = _program(group, {"type": "amount", "personal": group != key})
-            self.guessed.add(group)
-            self._by_people.clear()
+        if not (key.isascii() and key.isidentifier()):
+            raise RunError(f"{where}: {key[:80]!r} is not the name of an output.")
+        whose = (f"{name.casefold()}_" for name in people)
+        group = next((_PERSONAL + key[len(each) :] for each in whose if key.startswith(each)), key)
+        self._all[group] = _program(group, {"type": "amount", "personal": group != key})
+        self.guessed.add(group)
+        self.outputs.cache_clear()
         return self.outputs(people)[key]
 
-    def own(self, references: Mapping[str, Collection[float]]) -> list[Program]:
-        """The programs with these references that are not standard. None may be in doubt."""
-        for group in sorted(references.keys() - self._declared):
-            values = references[group]
-            reads_as_yes = not self._all[group].binary and 1 in values and set(values) <= {0, 1}
+    def settle(self, references: Mapping[str, set[float]]) -> list[Program]:
+        """Hold each program's type against its references, and refuse one that is in doubt.
+
+        Returns those that are not standard, as they were declared.
+        """
+        names = (
+            name for name in references if name in self._declared or name not in self.published
+        )
+        own = [self._all[name] for name in sorted(names)]
+        for group, values in sorted(references.items()):
+            program = self._all[group]
+            if group in self._declared:
+                if _legacy.was_mistyped(self._declared[group], program.engine_names[0], values):
+                    self._all[group] = attrs.evolve(program, binary=True)
+                    self.outputs.cache_clear()
+                continue
+            reads_as_yes = not program.binary and 1 in values and values <= {0, 1}
             if reads_as_yes or (group in self.guessed and max(map(abs, values)) < _SURELY_MONEY):
                 raise RunError(
                     f"The type of {group} is in doubt. Give it in {self._path}, as "
                     f'{json.dumps({group: {"type": "yes_or_no"}})}, or with "amount" if it is '
                     "money, for which an answer within 1 is right."
                 )
-        own = (name for name in references if name in self._declared or name not in self.published)
-        return [self._all[name] for name in sorted(own)]
+        return own
 
 
 def _program(group: str, fields: Mapping[str, Any]) -> Program:
@@ -131,8 +141,3 @@ def _program(group: str, fields: Mapping[str, Any]) -> Program:
         binary=kind == "yes_or_no",
         personal=personal,
     )
-
-
-@functools.cache
-def _known() -> dict[str, dict[str, dict[str, Any]]]:
-    return tomllib.loads(files(__package__).joinpath("programs.toml").read_text("utf-8"))

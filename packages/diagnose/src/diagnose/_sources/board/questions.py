@@ -4,67 +4,58 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from diagnose._files import reading
 from diagnose._records.record import RunError
-from diagnose._sources.board.files import parse_json, read_bytes, read_json, reading
-from diagnose._sources.board.identity import people_of
-from diagnose._sources.board.outputs import Output, Programs
-from diagnose._sources.numbers import YES_OR_NO, read_numbers
+from diagnose._sources.board.files import parse_json, read_bytes, read_json
+from diagnose._sources.board.outputs import Programs
+from diagnose._sources.numbers import read_values
 from diagnose._sources.table import read_table
 
 CONTRACTS = ("tool", "json")
 MAX_HOUSEHOLDS = 20_000
 _MAX_REFERENCE = 1e10
 
-Scenarios = Mapping[str, Mapping[str, Any]]
 
-
-def read_scenarios(path: Path) -> tuple[Scenarios, str]:
+def read_scenarios(path: Path) -> tuple[dict[str, dict[str, Any]], str]:
     """Each household's facts, in the order of their ids, and the country of them all."""
-    scenarios, seen, countries = {}, set(), set()
-    for number, cells, _ in read_table(path, ("scenario_id", "scenario_json"), ()):
-        id = cells["scenario_id"]
-        with reading(f"{path}, row {number}"):
-            if not id or id.casefold() in seen:
-                raise ValueError(f"scenario_id {id[:80]!r} is empty or a duplicate")
-            scenarios[id] = parse_json(cells["scenario_json"])
-        seen.add(id.casefold())
-        countries.add(str(scenarios[id].get("country") or "us").casefold())
-        if len(seen) > MAX_HOUSEHOLDS:
-            raise RunError(f"{path} has more than {MAX_HOUSEHOLDS:,} households.")
+    table, scenarios = read_table(path, ("scenario_id", "scenario_json")), {}
+    if len(table.numbers) > MAX_HOUSEHOLDS:
+        raise RunError(f"{path} has more than {MAX_HOUSEHOLDS:,} households.")
+    table.require_filled("scenario_id")
+    table.require_unique(table.read("scenario_id", str.casefold), "scenario_id")
+    for index, id in enumerate(table["scenario_id"]):
+        with reading(table.where(index)):
+            scenarios[id] = parse_json(table["scenario_json"][index])
+    countries = {str(each.get("country") or "us").casefold() for each in scenarios.values()}
     if len(countries) != 1:
         raise RunError(f"{path} must have households, all of one country.")
     return dict(sorted(scenarios.items())), countries.pop()
 
 
 def read_references(
-    path: Path, scenarios: Scenarios, programs: Programs, currency: str
-) -> dict[str, dict[Output, float]]:
-    """Each household's references, in the order of a prompt."""
-    ids, people = {id.casefold(): id for id in scenarios}, {}
-    for id, scenario in scenarios.items():
-        with reading(f"{id} in {path.with_name('scenarios.csv')}"):
-            people[id] = tuple(str(person["name"]) for person in people_of(scenario))
-    rows: dict[str, dict[Output, int]] = {id: {} for id in scenarios}
-    texts, separator = {}, ","
-    for number, cells, separator in read_table(path, ("scenario_id", "variable", "value"), ()):  # noqa: B007
-        where, text = f"{path}, row {number}", cells["value"]
-        if not (id := ids.get(cells["scenario_id"].casefold(), "")):
-            raise RunError(f"{where}: {cells['scenario_id'][:80]!r} is not in scenarios.csv.")
-        output = programs.find(cells["variable"], people[id], where)
-        if (first := rows[id].setdefault(output, number)) != number:
-            raise RunError(f"{where}: a duplicate reference. The first is in row {first}.")
-        texts[number] = YES_OR_NO.get(text.casefold(), text) if output.binary else text
-    numbers = read_numbers(path, texts, separator, currency)
-    for id, own in rows.items():
-        if not own:
-            raise RunError(f"{path} has no reference for {id}.")
-        for output, row in own.items():
-            if numbers[row] not in (0, 1) if output.binary else abs(numbers[row]) > _MAX_REFERENCE:
-                raise RunError(f"{path}, row {row}: {output.key} cannot be {texts[row]}.")
-    return {
-        id: {key: numbers[own[key]] for key in programs.outputs(people[id]).values() if key in own}
-        for id, own in rows.items()
-    }
+    path: Path, people: Mapping[str, tuple[str, ...]], programs: Programs, currency: str
+) -> dict[str, dict[str, float]]:
+    """Each household's references. `programs` learns of any that it has to guess."""
+    table = read_table(path, ("scenario_id", "variable", "value"))
+    known = {id.casefold(): id for id in people}
+    ids, outputs = table.read("scenario_id", lambda id: known.get(id.casefold(), "")), []
+    for index, (id, key) in enumerate(zip(ids, table.read("variable", str.casefold), strict=True)):
+        if not id:
+            given = table["scenario_id"][index]
+            raise RunError(f"{table.where(index)}: {given[:80]!r} is not in scenarios.csv.")
+        found = programs.outputs(people[id]).get(key)
+        outputs.append(found or programs.guess(key, people[id], table.where(index)))
+    table.require_unique(zip(ids, (each.key for each in outputs), strict=True), "reference")
+    values = read_values(table, table["value"], outputs, currency)
+    references: dict[str, dict[str, float]] = {id: {} for id in people}
+    for index, (id, output, value) in enumerate(zip(ids, outputs, values, strict=True)):
+        if value is None or (value not in (0, 1) if output.binary else abs(value) > _MAX_REFERENCE):
+            given = table["value"][index]
+            raise RunError(f"{table.where(index)}: {output.key} cannot be {given!r}.")
+        references[id][output.key] = value
+    if bare := [id for id, own in references.items() if not own]:
+        raise RunError(f"{path} has no reference for {bare[0]}.")
+    return references
 
 
 def read_exclusions(path: Path, keys: Mapping[str, Collection[str]]) -> dict[str, dict[str, str]]:
@@ -74,11 +65,9 @@ def read_exclusions(path: Path, keys: Mapping[str, Collection[str]]) -> dict[str
     with reading(path):
         for entry in read_json(path)["exclusions"] if path.exists() else ():
             if id := ids.get(entry["scenario_id"].strip().casefold()):
-                key = {key.casefold(): key for key in keys[id]}.get(
-                    entry["variable"].strip().casefold()
-                )
-                if key is None:
-                    raise ValueError(f"{id} has no reference for {entry['variable']!r:.80}")
+                own, given = {key.casefold(): key for key in keys[id]}, entry["variable"]
+                if (key := own.get(given.strip().casefold())) is None:
+                    raise ValueError(f"{id} has no reference for {given!r:.80}")
                 excluded[id][key] = entry["reason_code"].strip()
     return excluded
 

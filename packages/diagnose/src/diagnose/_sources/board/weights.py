@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+from diagnose._files import reading
 from diagnose._records.record import RunError
-from diagnose._sources.board.files import read_json, reading
+from diagnose._sources.board.files import read_json
 from diagnose._sources.numbers import read_numbers
 from diagnose._sources.table import read_table
 
@@ -39,12 +40,8 @@ def checked_weights(weights: Mapping[str, object], where: str) -> dict[str, floa
     return checked
 
 
-def _table(path: Path) -> dict[str, float]:
-    rows: dict[str, int] = {}
-    texts, separator = {}, ","
-    for number, cells, separator in read_table(path, ("program", "weight"), ()):  # noqa: B007
-        if (first := rows.setdefault(cells["program"].casefold(), number)) != number:
-            raise RunError(f"{path}, row {number}: row {first} already weighs {cells['program']}.")
-        texts[number] = cells["weight"]
-    numbers = read_numbers(path, texts, separator)
-    return {program: numbers[number] for program, number in rows.items()}
+def _table(path: Path) -> dict[str, float | None]:
+    table = read_table(path, ("program", "weight"))
+    programs = table.read("program", str.casefold)
+    table.require_unique(programs, "weight")
+    return dict(zip(programs, read_numbers(table, table["weight"]), strict=True))
