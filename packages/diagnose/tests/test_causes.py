@@ -4,7 +4,7 @@ import csv
 from collections import defaultdict
 
 import pytest
-from test_diagnosed_runs import HOME, scored
+from test_diagnosed_runs import HOME, OLD_DEDUCTION, scored
 from toy_return import FEDERAL, PAYROLL, ToyReturn
 from toy_world import call
 
@@ -54,6 +54,26 @@ def test_a_cause_gains_only_the_misses_that_it_alone_would_mend(summary):
     first, *_, last = summary.causes
     assert (first.provision, last.kind) == ("standard deduction", "answer_off_working")
     assert [miss.model for miss in summary.unexplained] == ["silent"]
+
+
+def test_repeats_of_a_model_each_keep_their_own_misses(tmp_path):
+    answers = OLD_DEDUCTION, (FEDERAL, 4_321.09), OLD_DEDUCTION
+    repeats = [
+        scored("gpt", HOME, *answer, path=f"r/{n}", cap_hit=n == 1)
+        for n, answer in enumerate(answers)
+    ]
+    summary = diagnose_runs(repeats, ToyReturn()).summary
+    assert (summary.label, [miss.answer for miss in summary.unexplained]) == ("gpt", [4_321.09])
+    write_diagnosis(tmp_path, summary, repeats)
+    assert read_diagnosis(tmp_path / "diagnosis.json") == summary
+
+    def columns(name, *wanted):
+        with (tmp_path / name).open(newline="", encoding="utf-8") as file:
+            return [" ".join(row[each] for each in wanted) for row in csv.DictReader(file)]
+
+    parts = columns("parts.csv", "run", "answer", "mends")
+    assert parts == ["0 5800.0 True", "1 4321.09 False", "2 5800.0 True"]
+    assert columns("misses.csv", "cap_hit") == ["False", "True", "False"]
 
 
 def test_the_tidy_table_sums_to_the_causes_and_to_the_score_lost(summary, runs, tmp_path):

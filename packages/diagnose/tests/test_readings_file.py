@@ -112,3 +112,21 @@ def test_a_second_try_may_close(run):
     reader = Reader(CLAIM | {"value": 15_000}, CLAIM)
     (miss,) = write_diagnoses([run], ToyReturn(), readers=[reader]).summary.misses
     assert (miss.finding, miss.reader) == ("reproduced", "model")
+
+
+def test_repeats_are_never_given_each_other_s_stored_readings(run, tmp_path):
+    words = "Of $65,000 I knock off the standard, fifteen thousand and one (15,001) or so."
+    repeat = scored("gpt", HOME, FEDERAL, 5_751.88, words, path=tmp_path / "repeat")
+    write_diagnoses([run], ToyReturn(), readers=[Reader(CLAIM)])
+    for _ in range(2):
+        first, second = write_diagnoses([run, repeat], ToyReturn()).runs
+    stored = [[each.reader for each in own.summary.readings] for own in (first, second)]
+    assert stored == [["built-in", "model"], ["built-in"]]
+
+
+def test_a_line_that_fits_one_repeat_is_not_refused(run, tmp_path):
+    (tmp_path / "mine.jsonl").write_text(json.dumps(GOOD))
+    given = read_readings(tmp_path / "mine.jsonl", model="gpt")
+    repeat = scored("gpt", HOME, FEDERAL, 9, "Nine.", path=tmp_path / "repeat")
+    summary = write_diagnoses([run, repeat], ToyReturn(), readings=given.readings).summary
+    assert given.refusals(summary.readings) == []

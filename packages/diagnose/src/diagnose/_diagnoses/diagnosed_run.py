@@ -87,7 +87,7 @@ def diagnose_runs(
     *,
     threads: int | None = None,
     progress: Callable[[int, int], object] | None = None,
-    readings: Iterable[Reading] = (),
+    readings: Iterable[Reading] | Callable[[ScoredRun], Iterable[Reading]] = (),
     readers: Sequence[Reader] = (),
 ) -> DiagnosedRuns:
     """Explain every miss of several runs, which is far quicker than one run after another.
@@ -97,7 +97,8 @@ def diagnose_runs(
     told how many households are done, and of how many.
 
     A miss that was worked out by hand is read by the built-in reader, and any `readings` of it are
-    checked too. Each of `readers` then gets the misses that are still open.
+    checked too. Repeats share a label, so `readings` may be a function that gives each run's own.
+    Each of `readers` then gets the misses that are still open.
     """
     runs = list(runs)
     if len({run.board.identity for run in runs}) != 1:
@@ -106,6 +107,7 @@ def diagnose_runs(
         raise RunError(f"Explaining misses needs the facts of each household. {BRIDGE}")
     if any(run.scorer.scoring.words for run in runs):
         raise RunError("Misses are explained by exact match. Score the runs with no other choice.")
+    given = list(map(readings, runs)) if callable(readings) else [list(readings)] * len(runs)
     engine = guarded(evaluator)
     households = {each.id: cast(Household, each) for each in runs[0].board.households}
     truths = {id: Truth(household, engine) for id, household in households.items()}
@@ -121,7 +123,7 @@ def diagnose_runs(
             # Marking is still to come, so the last household is counted after it.
             if progress and done < len(asked):
                 progress(done, len(asked))
-        mark((each for id in sorted(asked) for each in asked[id]), engine, readings, readers)
+        mark(zip((inquiries for inquiries, _ in opened), given, strict=True), engine, readers)
         found = []
         for run, (inquiries, damaged) in zip(runs, opened, strict=True):
             own = priced((_doubted(each.diagnosis(), doubts) for each in inquiries), run.score)

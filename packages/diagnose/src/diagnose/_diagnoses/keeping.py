@@ -11,7 +11,7 @@ from diagnose._diagnoses.summary import DiagnosisSummary, read_diagnosis
 from diagnose._diagnoses.tables import tables_of, write_parts
 from diagnose._explanations.explaining import may_try
 from diagnose._explanations.readings import Reader, Reading
-from diagnose._explanations.readings_file import stored_readings, updated, write_readings
+from diagnose._explanations.readings_file import stored_readings, write_readings
 from diagnose._files import require_outside_boards, write_csv, write_json, write_text
 from diagnose._protocols import Evaluator
 from diagnose._scores.scored_run import ScoredRun
@@ -33,8 +33,14 @@ def write_diagnoses(
     """
     for run in runs:
         require_outside_boards(run.results_folder / _FILE)
-    stored = [reading for run in runs for reading in stored_readings(run.results_folder)]
-    known = updated(stored, readings)
+    given = list(readings)
+    anew = {(reading.miss, reading.reader) for reading in given}
+
+    def known(run: ScoredRun) -> list[Reading]:
+        """What a reader now says of a miss replaces what it said before."""
+        stored = stored_readings(run.results_folder)
+        return [*(each for each in stored if (each.miss, each.reader) not in anew), *given]
+
     found = diagnose_runs(runs, evaluator, progress=progress, readings=known, readers=readers)
     for each in found.runs:
         write_diagnosis(each.scored.results_folder, each.summary, [each.scored])
@@ -51,7 +57,7 @@ def current_diagnoses(
     """Each run's stored diagnosis if it still holds, and otherwise a new one, which is stored."""
     stored = [_if_current(run, evaluator, readers) for run in runs]
     stale = [run for run, summary in zip(runs, stored, strict=True) if summary is None]
-    found = stale and write_diagnoses(stale, evaluator, progress=progress, readers=readers)
+    found = write_diagnoses(stale, evaluator, progress=progress, readers=readers) if stale else None
     made = iter(found.runs if found else ())
     return [summary or next(made).summary for summary in stored]
 

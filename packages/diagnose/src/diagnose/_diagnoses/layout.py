@@ -1,7 +1,8 @@
 """The rows of diagnosis.json, written and read. A miss and its evidence are one flat row."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -18,6 +19,16 @@ _APART = ("why", "situation")
 _NO_EVIDENCE = dict.fromkeys([*attrs.fields_dict(Attribution), *attrs.fields_dict(Marking)])
 
 
+def ids_of(misses: Iterable[Miss], *, by_model: bool) -> dict[Miss, str]:
+    """Repeats share a label, so a number tells their misses of one output apart."""
+    ids, seen = {}, Counter[str]()
+    for miss in dict.fromkeys(misses):
+        name = f"{miss.model}:{miss.id}" if by_model else miss.id
+        seen[name] += 1
+        ids[miss] = name if seen[name] == 1 else f"{name}:{seen[name]}"
+    return ids
+
+
 def miss_row(miss: Miss) -> Row:
     own = attrs.asdict(miss, filter=lambda field, _: field.name not in (*_APART, "readings"))
     evidence = own["attribution"] or own["marking"] or {"gap": miss.gap}
@@ -27,7 +38,7 @@ def miss_row(miss: Miss) -> Row:
     return {name: value for name, value in row.items() if name not in nested}
 
 
-def cause_row(cause: Cause, id_of: Callable[[Miss], str]) -> Row:
+def cause_row(cause: Cause, ids: Mapping[Miss, str]) -> Row:
     return {
         "cause": cause.name,
         "label": cause.label,
@@ -40,8 +51,8 @@ def cause_row(cause: Cause, id_of: Callable[[Miss], str]) -> Row:
         "misses": len(cause.misses),
         "households": cause.households,
         "models": len(cause.models),
-        "miss_ids": list(map(id_of, cause.misses)),
-        "mended_ids": list(map(id_of, cause.mended)),
+        "miss_ids": [ids[miss] for miss in cause.misses],
+        "mended_ids": [ids[miss] for miss in cause.mended],
     }
 
 
@@ -71,10 +82,11 @@ def nested(content: Mapping[str, Any]) -> Row:
             "marking": {**row, "why": why} if row.get("finding") else None,
         }
         by_household[row["model"], row["scenario_id"]].append(by_id[row["id"]])
+    left = {household: iter(misses) for household, misses in by_household.items()}
     diagnoses = [
         {
             **row,
-            "misses": by_household.pop((row["model"], row["scenario_id"]), []),
+            "misses": list(islice(left.get((row["model"], row["scenario_id"]), ()), row["misses"])),
             "differences": row["differences"] if row["compared"] else None,
             "lucky": row["lucky_outputs"],
             "exposed": row.get("exposed_outputs", ()),

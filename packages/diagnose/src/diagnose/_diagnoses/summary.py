@@ -71,7 +71,8 @@ class DiagnosisSummary:
 
     @property
     def label(self) -> str:
-        return self.models[0] if len(self.models) == 1 else f"{len(self.models)} models"
+        count = len(set(self.models))
+        return self.models[0] if count == 1 else f"{count} models"
 
     @property
     def misses(self) -> tuple[Miss, ...]:
@@ -80,8 +81,8 @@ class DiagnosisSummary:
     @property
     def unexplained(self) -> tuple[Miss, ...]:
         """The misses that have no cause."""
-        caused = {(miss.model, miss.id) for cause in self.causes for miss in cause.misses}
-        return tuple(miss for miss in self.misses if (miss.model, miss.id) not in caused)
+        caused = {miss for cause in self.causes for miss in cause.misses}
+        return tuple(miss for miss in self.misses if miss not in caused)
 
     @property
     def readings(self) -> tuple[Reading, ...]:
@@ -126,18 +127,16 @@ class DiagnosisSummary:
 
     def as_json(self) -> dict[str, Any]:
         """The content of diagnosis.json."""
+        ids = layout.ids_of(self.misses, by_model=len(self.models) > 1)
         return {
             "format": _FORMAT,
             **{name: getattr(self, name) for name in _COUNTS},
             **attrs.asdict(self, filter=lambda f, _: f.name not in ("diagnoses", "causes")),
-            "causes": [layout.cause_row(cause, self._id) for cause in self.causes],
-            "misses": [{"id": self._id(miss), **layout.miss_row(miss)} for miss in self.misses],
+            "causes": [layout.cause_row(cause, ids) for cause in self.causes],
+            "misses": [{"id": ids[miss], **layout.miss_row(miss)} for miss in self.misses],
             "fidelity": list(map(layout.household_row, self.diagnoses)),
             "why": {m.id: m.marking.why for m in self.misses if m.marking and m.marking.why},
         }
-
-    def _id(self, miss: Miss) -> str:
-        return f"{miss.model}:{miss.id}" if len(self.models) > 1 else miss.id
 
 
 def read_diagnosis(path: str | os.PathLike[str]) -> DiagnosisSummary:

@@ -6,6 +6,7 @@ In parts.csv every cell is one value or is empty. In the others, lists and objec
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,11 @@ from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._diagnoses.suspects import SuspectReference
 from diagnose._files import write_csv
 from diagnose._misses.miss import Miss
+from diagnose._records.record import Record
 from diagnose._scores.scored_run import ScoredRun
 
 Table = tuple[Sequence[str], list[list[object]]]
+_Owned = tuple[Miss, ScoredRun, Record]
 
 _POLICYBENCH_COLUMNS = (
     "scenario_id,state,variable,program,reference,arm1,arm1_hit,arm2,category,detail,tool_value,"
@@ -53,7 +56,7 @@ def tables_of(
     summary: DiagnosisSummary, content: Mapping[str, Any], runs: Sequence[ScoredRun]
 ) -> dict[str, Table]:
     """`content` is the summary as JSON."""
-    misses = _misses(zip(summary.misses, content["misses"], strict=True), runs)
+    misses = _misses(zip(_owned(summary, runs), content["misses"], strict=True))
     causes, coverage = _CAUSE_COLUMNS, _coverage(runs)
     if coverage:
         causes += ",coverage"
@@ -68,13 +71,14 @@ def tables_of(
 
 def write_parts(folder: Path, diagnosed: Sequence[tuple[ScoredRun, DiagnosisSummary]]) -> None:
     """Write one parts.csv for the runs, each of which is given with a summary that holds it."""
-    within = os.path.commonpath([scored.run.path.resolve() for scored, _ in diagnosed])
+    paths = {id(scored): scored.run.path.resolve() for scored, _ in diagnosed}
+    within = os.path.commonpath(list(paths.values()))
+    places = {run: path.relative_to(within).as_posix() for run, path in paths.items()}
     rows = []
-    for scored, summary in diagnosed:
-        run, place = scored.run, scored.run.path.resolve().relative_to(within).as_posix()
-        mended = {(c.name, c.blame, m.model, m.id) for c in summary.causes for m in c.mended}
-        for miss in (each for each in summary.misses if each.model == scored.label):
-            about = [scored.label, run.model, run.arm, place]
+    for summary in {id(summary): summary for _, summary in diagnosed}.values():
+        mended = {(c.name, c.blame, miss) for c in summary.causes for miss in c.mended}
+        for miss, scored, _ in _owned(summary, [run for run, own in diagnosed if own is summary]):
+            about = [scored.label, scored.run.model, scored.run.arm, places[id(scored)]]
             about += [getattr(miss, name) for name in _OF_A_MISS.split(",")]
             rows += [[*about, *part] for part in _parts(miss, mended)]
     columns = f"label,model,arm,run,{_OF_A_MISS},{_OF_A_PART}".split(",")
@@ -82,11 +86,24 @@ def write_parts(folder: Path, diagnosed: Sequence[tuple[ScoredRun, DiagnosisSumm
     write_csv(folder / "parts.csv", columns, rows, simulated=simulated)
 
 
+def _owned(summary: DiagnosisSummary, runs: Sequence[ScoredRun]) -> Iterator[_Owned]:
+    """Each miss of these runs. Repeats share a label, and go by their answers and their order."""
+    left = defaultdict(list)
+    for run in runs:
+        for record in run.records:
+            left[run.label, record.scenario_id].append((run, record))
+    for found in summary.diagnoses:
+        if own := left[found.model, found.scenario_id]:
+            fits = [all(r.predictions.get(m.key) == m.answer for m in found.misses) for _, r in own]
+            run, record = own.pop(fits.index(max(fits)))
+            yield from ((miss, run, record) for miss in found.misses)
+
+
 def _parts(miss: Miss, mended: Container[object]) -> Iterator[list[object]]:
     causes = [(cause_name(miss, part), part.blame) for part in miss.parts]
     for number, (part, cause) in enumerate(zip(miss.parts, causes, strict=True), 1):
         effect = part.effect if cause[0] else None
-        mends = (*cause, miss.model, miss.id) in mended
+        mends = (*cause, miss) in mended
         # Parts with one cause share its gain, so that the column sums to the table of causes.
         gain = miss.score_cost / causes.count(cause) if mends else 0.0
         cost = miss.score_cost * part.fraction
@@ -112,15 +129,10 @@ def _cell(value: object) -> object:
     return json.dumps(value) if value is None or isinstance(value, list | tuple | dict) else value
 
 
-def _misses(
-    misses: Iterable[tuple[Miss, dict[str, Any]]], runs: Sequence[ScoredRun]
-) -> Iterator[dict[str, Any]]:
-    by_label = {run.label: run for run in runs}
-    records = {(run.label, record.scenario_id): record for run in runs for record in run.records}
+def _misses(misses: Iterable[tuple[_Owned, dict[str, Any]]]) -> Iterator[dict[str, Any]]:
     witnesses = 0
-    for miss, row in misses:
-        record = records[miss.model, miss.scenario_id].about(miss.key)
-        before = by_label[miss.model].baseline_row(miss.scenario_id, miss.key)
+    for (miss, run, whole), row in misses:
+        record, before = whole.about(miss.key), run.baseline_row(miss.scenario_id, miss.key)
         witnesses += bool(row["witness"])
         yield row | {
             "arm1": "" if before is None or before.answer is None else before.answer,

@@ -4,8 +4,7 @@ Every reading of a miss is checked, and the one that says most is kept: a worksh
 reader's, and any that were stored or given. Further readers then get the misses that are open.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -29,17 +28,13 @@ _TRIES = 2
 
 
 def explain(
-    cases: Collection[Case],
+    cases: Mapping[Case, Sequence[Reading]],
     evaluator: Evaluator,
-    readings: Iterable[Reading],
     readers: Sequence[Reader],
 ) -> dict[Case, Marking | EngineTrouble]:
-    """A marking for each case; or the trouble that the engine had with it."""
+    """For each case, with the readings that are given of it, a marking; or the engine's trouble."""
     if not isinstance(evaluator, Varying):
         return {}
-    given = defaultdict(list)
-    for reading in readings:
-        given[reading.miss].append([reading])
     # They are the same for every model's miss of an output.
     slips = {p: usual_slips(case, evaluator) for p, case in {c.path: c for c in cases}.items()}
     found, rounds = {case: Findings(case) for case in cases}, Rounds(evaluator)
@@ -49,7 +44,7 @@ def explain(
             found[case].add(workings)
 
     def begin(case: Case) -> Work[None]:
-        tries = _own_readings(case), *given[case.reading("", ()).miss]
+        tries = _own_readings(case), *([each] for each in cases[case])
         yield from together([found[case].find_conventions(), read(case, *tries)])
 
     rounds.run({case: begin(case) for case in cases})

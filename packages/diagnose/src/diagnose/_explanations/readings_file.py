@@ -1,8 +1,9 @@
 """readings.jsonl, which holds one reading a line."""
 
+import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import attrs
@@ -31,7 +32,9 @@ class ReadingsFile:
 
     def refusals(self, checked: Iterable[Reading]) -> list[str]:
         """A message for each line that was refused, given the readings of a diagnosis."""
-        outcomes = {_unchecked(reading): reading for reading in checked}
+        # A line is checked against each repeat of its model, and need fit only one.
+        refused_first = sorted(checked, key=lambda reading: reading.finding != "refused")
+        outcomes = {_unchecked(reading): reading for reading in refused_first}
         causes = dict(self.malformed)
         for number, reading in self.lines.items():
             outcome = outcomes.get(_unchecked(reading))
@@ -77,13 +80,6 @@ def write_readings(folder: Path, readings: Iterable[Reading]) -> None:
     write_text(folder / READINGS_FILE, "".join(lines))
 
 
-def updated(stored: Iterable[Reading], given: Iterable[Reading]) -> list[Reading]:
-    """What a reader now says of a miss replaces what it said before."""
-    given = list(given)
-    anew = {(reading.miss, reading.reader) for reading in given}
-    return [*(each for each in stored if (each.miss, each.reader) not in anew), *given]
-
-
 def _unchecked(reading: Reading) -> Reading:
     """Without what the checker filled in. A reader's own refusal is all that such a one holds."""
     return attrs.evolve(reading, finding="", refusals=() if reading.claims else reading.refusals)
@@ -94,23 +90,19 @@ def _read(path: Path, defaults: Mapping[str, str]) -> ReadingsFile:
         if path.stat().st_size > _LARGEST_FILE:
             raise RunError(f"{path} is over {_LARGEST_FILE // 10**6} MB, which is too large.")
         content = path.read_bytes()
-        text = content.decode(json.detect_encoding(content), "replace").removeprefix("\ufeff")
+        text = content.decode(json.detect_encoding(content), "replace")
     except OSError as error:
         raise RunError(f"{path} cannot be read: {error.strerror}.") from error
     lines, malformed = {}, {}
-    for number, line in _lines(text):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
-            lines[number] = _reading(json.loads(line), defaults)
+            if line.strip():
+                lines[number] = _reading(json.loads(line.rstrip("\n")), defaults)
         except json.JSONDecodeError as error:
             malformed[number] = f"it is not one JSON object ({error.msg}, column {error.colno})"
         except (ValueError, RecursionError) as error:
             malformed[number] = str(error)
     return ReadingsFile(lines, malformed)
-
-
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def _reading(given: object, defaults: Mapping[str, str]) -> Reading:

@@ -52,7 +52,7 @@ def diagnose_record(
     truth = Truth(household, guarded(evaluator))
     inquiry = Inquiry(record, truth, tuple(reentry_pairs), exhaustive_limit)
     investigate([inquiry])
-    mark([inquiry], truth.evaluator, readings, readers)
+    mark([([inquiry], readings)], truth.evaluator, readers)
     return inquiry.diagnosis()
 
 
@@ -75,15 +75,24 @@ def investigate(inquiries: Sequence["Inquiry"]) -> None:
 
 
 def mark(
-    inquiries: Iterable["Inquiry"],
+    runs: Iterable[tuple[Sequence["Inquiry"], Iterable[Reading]]],
     evaluator: Evaluator,
-    readings: Iterable[Reading],
     readers: Sequence[Reader],
 ) -> None:
-    """The last stage, for the records of all households."""
-    cases = {case: inquiry.misses for inquiry in inquiries for case in inquiry.cases}
-    for case, marking in explain(cases, evaluator, readings, readers).items():
-        misses, key = cases[case], case.output.key
+    """The last stage, for the records of all households. Each run has its own readings."""
+    cases, owners = {}, {}
+    for inquiries, readings in runs:
+        given = defaultdict(list)
+        for reading in readings:
+            given[reading.miss].append(reading)
+        for inquiry, case in ((each, case) for each in inquiries for case in each.cases):
+            cases[case], owners[case] = (
+                given[case.model, case.scenario_id, case.output.key],
+                inquiry,
+            )
+    by_household = dict(sorted(cases.items(), key=lambda pair: pair[0].scenario_id))
+    for case, marking in explain(by_household, evaluator, readers).items():
+        misses, key = owners[case].misses, case.output.key
         if isinstance(marking, EngineTrouble):
             misses[key] = verdicts.not_diagnosed(misses[key], marking)
         else:

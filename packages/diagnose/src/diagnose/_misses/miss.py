@@ -130,9 +130,9 @@ class Miss:
     doubts: tuple[OtherReading, ...] = ()
     undiagnosed: str | None = None
 
-    calls: CallEvidence = attrs.field(default=CallEvidence(), repr=False)
-    attribution: Attribution | None = attrs.field(default=None, repr=False)
-    marking: Marking | None = attrs.field(default=None, repr=False)
+    calls: CallEvidence = attrs.field(default=CallEvidence(), repr=False, hash=False)
+    attribution: Attribution | None = attrs.field(default=None, repr=False, hash=False)
+    marking: Marking | None = attrs.field(default=None, repr=False, hash=False)
 
     @property
     def variable(self) -> str:
