@@ -11,7 +11,7 @@ from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
-from contracts._run.journal.events import Ended
+from contracts._run.journal.events import Ended, TaskEvent
 from contracts._run.journal.file import encode
 from contracts._run.journal.progress import Progress
 from contracts._run.journal.reading import read_events
@@ -77,12 +77,14 @@ class Resumed:
         self.cell, self.path = cell, None if cell.journal is None else Path(cell.journal)
         self._stamp = stamp_of(self.path)
         self.record_fields = json.loads(encode({"model": cell.card.name, **cell.record_fields}))
-        replay = Replay(read_events(self.path) if self.path and self._stamp else (), cell.tasks)
+        events = list(read_events(self.path)) if self.path and self._stamp else []
+        replay = Replay(events, cell.tasks)
         self.before, self.begun = replay.contents(self.record_fields), replay.progress
         self.tasks = replay.resume(cell.card, cell.limits)
         # Of the tasks whose last line in the journal is not their record as it now reads.
+        last = {each.task: each for each in events if isinstance(each, TaskEvent)}
         endings = (self.ending_of(each) for each in self.begun.values() if each.status)
-        self.endings = [each for each in endings if each.record != replay.recorded.get(each.task)]
+        self.endings = [each for each in endings if each != last[each.task]]
 
     @property
     def is_current(self) -> bool:

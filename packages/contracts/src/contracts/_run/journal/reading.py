@@ -1,7 +1,7 @@
 """Reading a journal's lines, and what they say without a replay of any conversation."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -66,13 +66,19 @@ class Tally:
         return len(self.start_times)
 
 
-def tally_of(events: Sequence[Event]) -> Tally:
-    starts = [event for event in events if isinstance(event, Started)]
+def tally_of(events: Iterable[Event]) -> Tally:
+    starts: list[Started] = []
+    costs, statuses = [], {}
+    for event in with_lost_requests(events):
+        if isinstance(event, Started):
+            starts.append(event)
+        elif isinstance(event, Replied | Failed):
+            costs.append(event.cost_usd)
+        elif isinstance(event, Ended):
+            statuses[event.task] = event.record.get("status")
     budgets = [start.budget_usd for start in starts if start.budget_usd is not None]
-    paid = (event for event in with_lost_requests(events) if isinstance(event, Replied | Failed))
-    statuses = {e.task: str(e.record.get("status")) for e in events if isinstance(e, Ended)}
     return Tally(
-        spent_usd=total_cost(event.cost_usd for event in paid),
+        spent_usd=total_cost(costs),
         budget_usd=budgets[-1] if budgets else None,
         start_times=tuple(start.time for start in starts),
         settings=starts[-1].settings if starts else {},
@@ -92,7 +98,7 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
     return total
 
 
-def with_lost_requests(events: Sequence[Event]) -> Iterator[Event]:
+def with_lost_requests(events: Iterable[Event]) -> Iterator[Event]:
     """The events, with a failure for each request that was in flight when a start ended."""
     in_flight: dict[str, Sent] = {}
     for event in events:
@@ -109,10 +115,10 @@ def with_lost_requests(events: Sequence[Event]) -> Iterator[Event]:
     yield from (sent.lost() for sent in in_flight.values())
 
 
-def read_events(path: Path) -> list[Event]:
+def read_events(path: Path) -> Iterator[Event]:
     """The events so far. It takes no lock and changes nothing, so a run may be under way."""
-    numbered = [each for each in enumerate(whole_lines(path), start=1) if each[1].strip()]
-    return [_event(line, f"Line {number} of the journal {path}") for number, line in numbered[1:]]
+    numbered = [each for each in enumerate(whole_lines(path), start=1) if not each[1].isspace()]
+    return (_event(line, number, path) for number, line in numbered[1:])
 
 
 def whole_lines(path: Path) -> list[bytes]:
@@ -149,14 +155,14 @@ def _json(line: bytes) -> Any:
     return None
 
 
-def _event(line: bytes, where: str) -> Event:
+def _event(line: bytes, number: int, path: Path) -> Event:
     try:
         fields = json.loads(line)
         event: Event = _converter().structure(fields, EVENT_TYPES[fields["event"]])
     except (ValueError, LookupError, TypeError, RecursionError, ExceptionGroup):
         raise ContractsError(
-            f"{where} is damaged, so what was said and spent is unknown. "
-            "Restore the file from a copy, or start in a new place."
+            f"Line {number} of the journal {path} is damaged, so what was said and spent is "
+            "unknown. Restore the file from a copy, or start in a new place."
         ) from None
     return event
 

@@ -1,7 +1,7 @@
 """From a journal's events back to the state of a run, with no request and no tool."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +66,8 @@ class Replay:
     only its cost is counted.
     """
 
-    def __init__(self, events: Sequence[Event], tasks: Iterable[Task] = ()) -> None:
+    def __init__(self, events: Iterable[Event], tasks: Iterable[Task] = ()) -> None:
         self.progress: dict[str, Progress] = {}
-        # The record of each task whose last line holds one.
-        self.recorded: dict[str, dict[str, Any]] = {}
-        self._tally = tally_of(events)
         self._given = {task.id: (task, task_digest(task)) for task in tasks}
         # The unknown tasks, each with whether it has had a reply.
         self._unknown: dict[str, bool] = {}
@@ -80,15 +77,7 @@ class Replay:
         self._too_large = False
         self._judged_by_old_rules: dict[str, int] = {}
         self._start: Started | None = None
-        for event in with_lost_requests(events):
-            try:
-                self._apply(event)
-            except (ValueError, LookupError, TypeError, ExceptionGroup):
-                whose = "a start" if isinstance(event, Started) else repr(event.task)
-                raise ContractsError(
-                    f"The journal's lines for {whose} are missing, repeated or out of order. "
-                    "Restore the file from a copy, or start in a new place."
-                ) from None
+        self._tally = tally_of(map(self._applied, with_lost_requests(events)))
         self._look_again()
 
     def contents(self, record_fields: Mapping[str, Any]) -> JournalContents:
@@ -143,6 +132,17 @@ class Replay:
             _legacy.look_again(self.progress[name], self._judged_by_old_rules[name])
         self._judged_by_old_rules.clear()
 
+    def _applied(self, event: Event) -> Event:
+        try:
+            self._apply(event)
+        except (ValueError, LookupError, TypeError, ExceptionGroup):
+            whose = "a start" if isinstance(event, Started) else repr(event.task)
+            raise ContractsError(
+                f"The journal's lines for {whose} are missing, repeated or out of order. "
+                "Restore the file from a copy, or start in a new place."
+            ) from None
+        return event
+
     def _apply(self, event: Event) -> None:
         if isinstance(event, Started):
             if event.edition == EDITION:
@@ -162,9 +162,7 @@ class Replay:
             return
         progress = self.progress[event.task]
         if isinstance(event, Ended):
-            self.recorded[event.task] = event.record
             return
-        self.recorded.pop(event.task, None)
         if progress.card is not self._card:
             progress.go_on_with(self._card, self._limits)
         if start.edition < EDITION:
