@@ -7,8 +7,8 @@ from io import FileIO
 import pytest
 from talking import CHAT, answer, billed, make_task, start
 
-from contracts._run.journal import file as journal_file
-from contracts._run.journal.spare import Spare
+from contracts._journal import file as journal_file
+from contracts._journal.spare import Spare
 from contracts.simulation import StandIn
 
 TASKS = [make_task(f"t{number}") for number in range(12)]

@@ -19,15 +19,15 @@ from contracts._directory.run import Replayed, RunDirectory
 from contracts._directory.sealing import SealedFolder
 from contracts._directory.start import Start, Summary
 from contracts._errors import CardError, ContractsError, RunStopped
+from contracts._journal.reading import Tally
+from contracts._journal.transcript import Transcript
 from contracts._prices.rates import list_prices
 from contracts._providers.formats.adapter import RequestSettings
 from contracts._providers.provider import Exchange, Provider
 from contracts._providers.single_request import Departure, SingleRequest, single_request
 from contracts._run.cell import Cell, RunResult, StudyResult
-from contracts._run.journal.reading import Tally
-from contracts._run.journal.replay import JournalContents, read_journal
-from contracts._run.journal.transcript import Transcript
 from contracts._run.preview import Preview, preview
+from contracts._run.replay import JournalContents, read_journal
 from contracts._run.running import check_ready, run_study, run_tasks
 from contracts._run.stop import Stop
 from contracts._run.throttle import Rate

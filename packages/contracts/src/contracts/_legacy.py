@@ -23,14 +23,14 @@ from contracts._conversation.messages import ModelReply, Usage
 from contracts._conversation.reasoning import split_reasoning
 from contracts._conversation.tasks import Question, Task, Tool, never_run
 from contracts._errors import ContractsError
+from contracts._journal.events import Halted
+from contracts._journal.progress import Progress
 from contracts._prices.rates import SEARCH_FEES, Service, rates_for
 from contracts._providers.faults import Complaint, classify
 from contracts._providers.formats.adapter import FailureInReply, Reading
 from contracts._providers.outgoing import Outgoing
 from contracts._providers.signs import ending_of
 from contracts._providers.verdict import judge
-from contracts._run.journal.events import Halted
-from contracts._run.journal.progress import Progress
 
 Json = Mapping[str, Any]
 

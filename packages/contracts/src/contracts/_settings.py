@@ -136,8 +136,8 @@ def settle_fields(instance: Any) -> list[str]:
     problems: list[str] = []
     for field in attrs.fields(type(instance)):
         try:
-            value = _read(getattr(instance, field.name), field.type)
-            object.__setattr__(instance, field.name, value)
+            if (value := getattr(instance, field.name)) is not field.default:
+                object.__setattr__(instance, field.name, _read(value, field.type))
         except (ValueError, ExceptionGroup) as failure:
             problems += _problems(failure, field.name, type(instance))
     return problems

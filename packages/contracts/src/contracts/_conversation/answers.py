@@ -17,6 +17,7 @@ _AMOUNT = re.compile(
     r"(?:[-+]?\$?|\$[-+]) ?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?",
     re.ASCII,
 )
+_NOT_OF_A_NUMBER = str.maketrans("", "", "$, ")
 _WORD_VALUE = re.compile(r"\bvalue\Z", re.IGNORECASE)
 _AROUND_ENDING = " \t\r\n*`"
 
@@ -225,6 +226,6 @@ def _amount(written: Value) -> float | None:
     text = written.strip().replace("\N{MINUS SIGN}", "-")
     if not _AMOUNT.fullmatch(text):
         return None
-    amount = float(re.sub(r"[$, ]", "", text))
+    amount = float(text.translate(_NOT_OF_A_NUMBER))
     # Adding zero turns -0.0 into 0.0.
     return amount + 0.0 if math.isfinite(amount) else None

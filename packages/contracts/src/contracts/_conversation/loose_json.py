@@ -118,7 +118,8 @@ class Reader:
         return None if value == "null" else value
 
     def _next(self) -> str:
-        return self._take(_SPACE)[1]
+        character = self.text[self.position : self.position + 1]
+        return self._take(_SPACE)[1] if character.isspace() else character
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str]:
         found = pattern.match(self.text, self.position)

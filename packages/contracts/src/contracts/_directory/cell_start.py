@@ -16,9 +16,9 @@ from contracts._directory.files import FORMAT, remove_drafts, write_json
 from contracts._directory.places import CellRecord, one_form
 from contracts._directory.run import RunDirectory, Traces, read_record
 from contracts._errors import ContractsError
+from contracts._journal.spare import Spare
+from contracts._journal.transcript import Transcript, record_of
 from contracts._run.cell import Cell, Resumed, RunResult
-from contracts._run.journal.spare import Spare
-from contracts._run.journal.transcript import Transcript, record_of
 
 
 @frozen(kw_only=True)

@@ -13,11 +13,11 @@ from contracts._cards.access import home_of
 from contracts._cards.card import ModelCard
 from contracts._cards.rules import is_base_url
 from contracts._directory.run import RunDirectory
+from contracts._journal.asked import from_description, task_digest
+from contracts._journal.events import Begun, Failed, Replied, Sent, Started
+from contracts._journal.reading import read_events
 from contracts._legacy import cost_in_format_1
 from contracts._prices.pricing import pricing_for
-from contracts._run.journal.asked import from_description, task_digest
-from contracts._run.journal.events import Begun, Failed, Replied, Sent, Started
-from contracts._run.journal.reading import read_events
 
 _OF_A_TOOL = ("name", "description", "parameters")
 _SHAPE_A_PRICE = ("api", "model_id", "vendor", "extra", "prices", "request_fee_usd")

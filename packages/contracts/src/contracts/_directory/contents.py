@@ -16,7 +16,7 @@ from contracts._directory.files import read_stored
 from contracts._directory.places import CELLS, HERE, CellRecord, identity, is_a_place
 from contracts._directory.run import STUDY_FILE, RunDirectory, Traces
 from contracts._errors import ContractsError
-from contracts._run.journal.reading import Tally, total_cost
+from contracts._journal.reading import Tally, total_cost
 
 
 @frozen(kw_only=True)

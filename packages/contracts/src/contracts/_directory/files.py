@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from contracts._errors import ContractsError
-from contracts._run.journal.file import sync_folder
+from contracts._journal.file import sync_folder
 from contracts._settings import is_deeper_than
 
 FORMAT = 1

@@ -12,8 +12,8 @@ from attrs import field, frozen
 from contracts import _legacy
 from contracts._directory.files import read_stored
 from contracts._errors import ContractsError
-from contracts._run.journal.reading import Tally, read_events, tally_of
-from contracts._run.journal.replay import JournalContents, read_journal
+from contracts._journal.reading import Tally, read_events, tally_of
+from contracts._run.replay import JournalContents, read_journal
 
 STUDY_FILE = "study.json"
 _NAMED = 3

@@ -11,12 +11,12 @@ from attrs import field, frozen
 
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task, refuse_repeats
-from contracts._run.journal.events import Ended, TaskEvent
-from contracts._run.journal.file import encode
-from contracts._run.journal.progress import Progress
-from contracts._run.journal.reading import read_events
-from contracts._run.journal.replay import JournalContents, Replay
-from contracts._run.journal.transcript import Transcript, record_of, transcript_of
+from contracts._journal.events import Ended, TaskEvent
+from contracts._journal.file import encode
+from contracts._journal.progress import Progress
+from contracts._journal.reading import read_events
+from contracts._journal.transcript import Transcript, record_of, transcript_of
+from contracts._run.replay import JournalContents, Replay
 
 DEFAULT_LIMITS = Limits()
 

@@ -11,13 +11,8 @@ from contracts._conversation.machine import Conversation
 from contracts._conversation.messages import ModelReply, ToolCall
 from contracts._conversation.parts import parts_of
 from contracts._errors import RunStopped
-from contracts._providers.faults import RequestFault, decide
-from contracts._providers.json_values import load
-from contracts._providers.outgoing import Outgoing
-from contracts._providers.sending import Sender
-from contracts._run.cell import Resumed
-from contracts._run.journal.asked import describe, task_digest
-from contracts._run.journal.events import (
+from contracts._journal.asked import describe, task_digest
+from contracts._journal.events import (
     Begun,
     Calculated,
     Failed,
@@ -28,10 +23,15 @@ from contracts._run.journal.events import (
     TaskEvent,
     Withdrawn,
 )
-from contracts._run.journal.file import Journal
-from contracts._run.journal.progress import Progress
-from contracts._run.journal.reading import total_cost
-from contracts._run.journal.transcript import Transcript
+from contracts._journal.file import Journal
+from contracts._journal.progress import Progress
+from contracts._journal.reading import total_cost
+from contracts._journal.transcript import Transcript
+from contracts._providers.faults import RequestFault, decide
+from contracts._providers.json_values import load
+from contracts._providers.outgoing import Outgoing
+from contracts._providers.sending import Sender
+from contracts._run.cell import Resumed
 from contracts._run.ledger import Ledger, OutOfBudget
 from contracts._run.throttle import PriceGate, Throttle, pause
 

@@ -12,10 +12,10 @@ from contracts._cards.access import api_key, base_url, header_values
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task, WebSearch
 from contracts._errors import CardError, ContractsError
+from contracts._journal.file import open_journal
+from contracts._journal.transcript import Transcript
 from contracts._prices.pricing import require_pricing
 from contracts._run.cell import DEFAULT_LIMITS, Cell, Resumed, RunResult, StudyResult
-from contracts._run.journal.file import open_journal
-from contracts._run.journal.transcript import Transcript
 from contracts._run.scheduler import Scheduler
 from contracts._run.throttle import Rate
 

@@ -19,15 +19,15 @@ from typing import NamedTuple, TypeVar
 
 from contracts._cards.access import server_of
 from contracts._errors import RunStopped
+from contracts._journal.asked import settings_of
+from contracts._journal.events import EDITION, FORMAT, Started
+from contracts._journal.file import Journal
+from contracts._journal.progress import Progress
+from contracts._journal.reading import total_cost
+from contracts._journal.transcript import transcript_of
 from contracts._providers.sending import Sender
 from contracts._run.cell import Resumed, RunResult, StudyResult
 from contracts._run.driver import Driver, OpenCell
-from contracts._run.journal.asked import settings_of
-from contracts._run.journal.events import EDITION, FORMAT, Started
-from contracts._run.journal.file import Journal
-from contracts._run.journal.progress import Progress
-from contracts._run.journal.reading import total_cost
-from contracts._run.journal.transcript import transcript_of
 from contracts._run.ledger import Ledger, OutOfBudget
 from contracts._run.throttle import PriceGate, Rate, Throttle, pause
 

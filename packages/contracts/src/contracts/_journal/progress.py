@@ -4,7 +4,7 @@ from contracts._cards.card import ModelCard
 from contracts._conversation.machine import Conversation
 from contracts._conversation.parts import parts_of
 from contracts._conversation.tasks import Limits, Task
-from contracts._run.journal.events import (
+from contracts._journal.events import (
     STANDING,
     Begun,
     Calculated,

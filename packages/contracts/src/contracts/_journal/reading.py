@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import field, frozen
 
 from contracts._errors import ContractsError
-from contracts._run.journal.events import (
+from contracts._journal.events import (
     EDITION,
     EVENT_TYPES,
     FORMAT,

@@ -9,11 +9,11 @@ from attrs import asdict, field, frozen
 
 from contracts._conversation.machine import Conversation, Turn
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
+from contracts._journal.events import STANDING
+from contracts._journal.file import encode
+from contracts._journal.progress import Attempt, Progress
+from contracts._journal.reading import total_cost
 from contracts._providers.json_values import as_text
-from contracts._run.journal.events import STANDING
-from contracts._run.journal.file import encode
-from contracts._run.journal.progress import Attempt, Progress
-from contracts._run.journal.reading import total_cost
 
 RECORD_FORMAT = 1
 _TOKEN_FIELDS = {

@@ -11,11 +11,11 @@ from contracts import _legacy
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task
 from contracts._errors import ContractsError
-from contracts._run.journal.asked import from_description, from_settings, settings_of, task_digest
-from contracts._run.journal.events import EDITION, Begun, Ended, Event, Failed, Replied, Started
-from contracts._run.journal.progress import Progress
-from contracts._run.journal.reading import Tally, read_events, tally_of, with_lost_requests
-from contracts._run.journal.transcript import Transcript, transcript_of
+from contracts._journal.asked import from_description, from_settings, settings_of, task_digest
+from contracts._journal.events import EDITION, Begun, Ended, Event, Failed, Replied, Started
+from contracts._journal.progress import Progress
+from contracts._journal.reading import Tally, read_events, tally_of, with_lost_requests
+from contracts._journal.transcript import Transcript, transcript_of
 
 _SIZES = ("output_budget", "output_ceiling")
 

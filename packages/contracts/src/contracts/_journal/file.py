@@ -12,9 +12,9 @@ from typing import Any
 from attrs import asdict
 
 from contracts._errors import ContractsError, RunStopped
-from contracts._run.journal.events import Event, Replied, Started
-from contracts._run.journal.reading import HEADER, whole_lines
-from contracts._run.journal.spare import Spare
+from contracts._journal.events import Event, Replied, Started
+from contracts._journal.reading import HEADER, whole_lines
+from contracts._journal.spare import Spare
 
 
 def _fields(value: Any) -> dict[str, Any]:
