@@ -53,7 +53,7 @@ def test_a_figure_that_carries_an_error_is_charged_only_with_its_own():
     first = figure(STANDARD, 15_010)
     miss = read(HOME, FEDERAL, tax(50_813), first, figure(TAXABLE, 50_813))
     assert [step.effect for step in miss.marking.steps] == [130.8, 14.76]
-    assert "taxable income is $123 more than follows from that" in miss.explanation
+    assert "taxable income is $123 more than its earlier steps" in miss.explanation
     assert miss.explanation.count("used") == 1
 
 
@@ -64,7 +64,10 @@ def test_a_false_result_is_not_charged_again_as_a_figure():
     )
     miss = read(HOME, FEDERAL, tax(51_690), false, figure(TAXABLE, 51_690))
     assert [step.effect for step in miss.marking.steps] == [120, 130.8]
-    assert "is $1,090 more than follows" in miss.explanation and "used" not in miss.explanation
+    assert (
+        "is $1,090 more than its earlier steps" in miss.explanation
+        and "used" not in miss.explanation
+    )
 
 
 @pytest.mark.parametrize("written", ["$15,010", "15010.00", "USD15010", "15.01k", "15.01 thousand"])

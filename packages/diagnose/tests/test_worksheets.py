@@ -43,7 +43,7 @@ def test_a_right_line_after_a_wrong_one_is_not_called_wrong():
     }
     lines["income_tax_before_credits"] = 6_012.34
     miss = missed(HOME, FEDERAL, 6_012.34, arm="worksheet", lines={FEDERAL: lines})
-    assert "taxable income is right, but is $1,000 less than follows" in miss.explanation
+    assert "taxable income is right, but is $1,000 less than its earlier steps" in miss.explanation
 
 
 def test_a_household_s_total_is_shared_among_its_earners():

@@ -30,7 +30,7 @@ _METHODS = (
 
 
 class EngineTrouble(Exception):
-    """Its message is the cause."""
+    """The engine gave no answer. The message is the cause."""
 
 
 def guarded(evaluator: Evaluator) -> Evaluator:

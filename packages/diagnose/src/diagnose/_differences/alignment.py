@@ -44,7 +44,10 @@ class Place:
 
 @attrs.frozen
 class Alignment:
-    """`names[table]` takes each true name to its name in `entered`, or to one free there."""
+    """Two situations, with their people and units matched.
+
+    `names[table]` takes each true name to its name in `entered`, or to one that is free there.
+    """
 
     entered: Situation
     true: Situation

@@ -15,7 +15,7 @@ from diagnose._explanations.checker.admitting import admit
 from diagnose._explanations.checker.checking import check
 from diagnose._explanations.checker.lines import Line
 from diagnose._explanations.checker.working import Working
-from diagnose._explanations.findings import Findings, worth
+from diagnose._explanations.findings import Marker, worth
 from diagnose._explanations.marking import Marking
 from diagnose._explanations.readings import SEARCH, WORKSHEET, Case, Reader, Reading
 from diagnose._explanations.rounds import Rounds, Work, together
@@ -37,27 +37,27 @@ def explain(
         return {}
     # They are the same for every model's miss of an output.
     slips = {p: usual_slips(case, evaluator) for p, case in {c.path: c for c in cases}.items()}
-    found, rounds = {case: Findings(case) for case in cases}, Rounds(evaluator)
+    markers, rounds = {case: Marker(case) for case in cases}, Rounds(evaluator)
 
     def read(case: Case, *tries: Sequence[Reading]) -> Work[None]:
         for workings in (yield from together(_try(case, each, slips[case.path]) for each in tries)):
-            found[case].add(workings)
+            markers[case].add(workings)
 
     def begin(case: Case) -> Work[None]:
         tries = _own_readings(case), *([each] for each in cases[case])
-        yield from together([found[case].find_conventions(), read(case, *tries)])
+        yield from together([markers[case].find_conventions(), read(case, *tries)])
 
     rounds.run({case: begin(case) for case in cases})
     for reader in readers:
         for tries in range(_TRIES):
             asked = {}
-            for case in (c for c in cases if c not in rounds.troubles and found[c].is_open):
-                own = [each for each in found[case].readings if each.reader == reader.name]
+            for case in (c for c in cases if c not in rounds.troubles and markers[c].is_open):
+                own = [each for each in markers[case].readings if each.reader == reader.name]
                 if len(own) == tries and may_try(reader.name, own):
                     asked[case] = attrs.evolve(case, earlier=own[-1] if own else None)
             proposed = zip(asked, reader.read(list(asked.values())) if asked else (), strict=True)
             rounds.run({case: read(case, [reading]) for case, reading in proposed if reading})
-    return {case: rounds.troubles.get(case) or found[case].marking() for case in cases}
+    return {case: rounds.troubles.get(case) or markers[case].marking() for case in cases}
 
 
 def may_try(reader: str, readings: Sequence[Reading]) -> bool:

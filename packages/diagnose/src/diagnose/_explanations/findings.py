@@ -29,8 +29,8 @@ def worth(working: Working) -> tuple[float, ...]:
     return working.rank, -left, not is_guess
 
 
-class Findings:
-    """All that has been found about one miss. `readings` are those that a diagnosis stores."""
+class Marker:
+    """Gathers what is found about one miss. `readings` are those that a diagnosis stores."""
 
     def __init__(self, case: Case) -> None:
         self.case = case

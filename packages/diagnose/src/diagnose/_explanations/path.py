@@ -40,7 +40,7 @@ def kind_of(step: Step) -> type:
 
 
 class Path:
-    """`steps` holds this year's only, by variable, each after those that it needs."""
+    """A derivation, indexed. `steps` has this year's by variable, each after those it needs."""
 
     def __init__(self, derivation: Derivation, state: str = "") -> None:
         self.derivation, self.state = derivation, state

@@ -53,7 +53,7 @@ class _Trial:
 
 
 class Rounds:
-    """Asks nothing twice. `troubles` has each case whose work the engine has cut short."""
+    """Runs the work on cases, and asks nothing twice. `troubles` has those that were cut short."""
 
     def __init__(self, evaluator: Varying) -> None:
         self._evaluator = evaluator

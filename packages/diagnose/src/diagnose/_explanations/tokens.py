@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 import attrs
@@ -38,11 +39,13 @@ _MOST_DIGITS = 12
 _LEAST_BARE_AMOUNT = 100
 
 
-@attrs.frozen(eq=False)
+# Not frozen, since that takes three times as long to make.
+@attrs.define(eq=False)
 class Token:
-    """`at` is its place among the tokens. `rounding` is half of a number's last written place.
+    """A word, a number or a sign. `at` is its place among the tokens.
 
-    It may be `leeway` from the amount meant, which is more where it is hedged: "about $109,000".
+    A number's `rounding` is half of its last written place. It may be `leeway` from the amount
+    meant, which is more where it is hedged: "about $109,000".
     """
 
     kind: Kind
@@ -69,23 +72,25 @@ _END = Token("sign", ".", -1, 0, 0, -1)
 
 
 class Text:
-    """`state` is a postal code, which is told from words such as "in" and "or" by its capitals."""
+    """An explanation's tokens. The postal code `state` is told from "in" and "or" by its case."""
 
     def __init__(self, explanation: str, state: str = "") -> None:
         self.source = explanation
         self.tokens: list[Token] = []
         sentence = 0
         for found in _TOKEN.finditer(self.source):
-            place = *found.span(), sentence
-            self.tokens += (new := _tokens(found, state, len(self.tokens), place))
-            sentence += sum(token.text == "." for token in new)
+            for token in _tokens(found, state, len(self.tokens), (*found.span(), sentence)):
+                self.tokens.append(token)
+                if token.text == ".":
+                    sentence += 1
+        self._words = tuple(token.text for token in self.tokens)
         self.amounts = [token for token in self.tokens if token.kind == "money"]
 
     def __getitem__(self, at: int) -> Token:
         return self.tokens[at] if 0 <= at < len(self.tokens) else _END
 
     def words(self, first: int, stop: int) -> tuple[str, ...]:
-        return tuple(token.text for token in self.tokens[max(first, 0) : max(stop, 0)])
+        return self._words[max(first, 0) : max(stop, 0)]
 
     def quote(self, *places: int) -> str:
         """The text from the first of these places to the last."""
@@ -121,6 +126,14 @@ def words_of(name: str) -> tuple[str, ...]:
     """A label or a variable's name, spelled as the words of an explanation are."""
     plain = name.lower().replace("non_", "non-").replace("non ", "non-")
     return tuple(token.text for token in Text(plain).tokens if token.kind != "sign")
+
+
+@functools.lru_cache(maxsize=4096)
+def numbers_in(text: str) -> Sequence[Token]:
+    """Each written number, without its sign or its place."""
+    likely = (each for each in _TOKEN.finditer(text) if each.lastgroup not in ("word", "sign"))
+    tokens = (token for found in likely for token in _tokens(found, "", 0, (0, 0, 0)))
+    return [attrs.evolve(t, value=-t.value) if t.value < 0 else t for t in tokens if t.rounding]
 
 
 def grain(amount: float) -> float:

@@ -26,7 +26,7 @@ class Returned:
 
 @attrs.frozen(slots=False, eq=False)
 class Calculation:
-    """`index` counts among all of the record's calculations, failed ones included."""
+    """A call that succeeded. `index` counts among all of the record's, failed ones included."""
 
     index: int
     arguments: str

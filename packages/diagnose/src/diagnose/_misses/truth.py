@@ -8,7 +8,7 @@ from diagnose._protocols import Deriving, Evaluator, Household
 
 
 class Truth:
-    """What is asked of it is the same for every model. `paths` has each traced output's."""
+    """A household as it truly is, which all models share. `paths` has each traced output's."""
 
     def __init__(self, household: Household, evaluator: Evaluator) -> None:
         self.household, self.evaluator = household, evaluator

@@ -17,6 +17,7 @@ from diagnose._repairs.sentences import explain_repairs
 from diagnose._scores.hits import hits
 from diagnose._wording import joined
 
+MappingKind = Literal["entered_differently", "left_out"]
 # The true variable, then one that models put its amount under, as reviewed by PolicyBench.
 REENTRY_PAIRS: frozenset[tuple[str, str]] = frozenset(
     {
@@ -52,7 +53,7 @@ class Attribution:
     single_causes: list[str]
     all_differences_fix_it: bool | None
     necessary_inputs: list[str] | None
-    mapping_kind: Literal["entered_differently", "left_out"] | None
+    mapping_kind: MappingKind | None
     entered_as: list[str]
     entered_as_candidates: list[str]
 
@@ -159,6 +160,10 @@ def attribute(
         if reviewed
     }
     was_set = any(fix.difference.kind not in ("left_out", "missing_person") for fix in named)
+    kind: MappingKind = "entered_differently" if was_set or entered_as else "left_out"
+
+    def inputs(names: Iterable[str]) -> list[str]:
+        return sorted({fixes[name].difference.input for name in names})
 
     return Attribution(
         value=found.before,
@@ -176,14 +181,10 @@ def attribute(
             binary=output.binary,
         ),
         witness=_witness(compared, output, causes[0]) if causes else None,
-        single_causes=sorted({fixes[name].difference.input for name in singles}),
+        single_causes=inputs(singles),
         all_differences_fix_it=all_fix,
-        necessary_inputs=None
-        if necessary is None
-        else sorted({fixes[name].difference.input for name in necessary}),
-        mapping_kind=("entered_differently" if was_set or entered_as else "left_out")
-        if named
-        else None,
+        necessary_inputs=None if necessary is None else inputs(necessary),
+        mapping_kind=kind if named else None,
         entered_as=entered_as,
         entered_as_candidates=sorted({other for other, reviewed in others if not reviewed}),
         reentries=reentries,

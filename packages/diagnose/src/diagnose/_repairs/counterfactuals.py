@@ -19,7 +19,7 @@ class _Outcome:
 
 
 class Counterfactuals:
-    """Asks in batches, and for all the outputs at once, since misses tend to share a situation."""
+    """The variants of one situation. All its missed outputs are asked at once, and in batches."""
 
     def __init__(self, contrast: Contrast, outputs: Sequence[Output], evaluator: Evaluator) -> None:
         self.contrast = contrast

@@ -32,7 +32,7 @@ NOTHING: Names = frozenset()
 
 @attrs.frozen(kw_only=True)
 class Findings:
-    """`shares` is None if the engine failed on a counterfactual."""
+    """What the search found. `shares` is None if the engine failed on a counterfactual."""
 
     searched: Names
     repairs: list[Names]

@@ -19,13 +19,13 @@ from diagnose._explanations.checker.quotes import (
     find_quote,
     has_amount,
     has_number,
-    numbers_in,
 )
 from diagnose._explanations.checker.working import Working
 from diagnose._explanations.marking import Source
 from diagnose._explanations.path import MONTHS, is_money, kind_of
 from diagnose._explanations.provisions import provision_of
 from diagnose._explanations.readings import Case, Claim, Reading, ReadingError, shown
+from diagnose._explanations.tokens import numbers_in
 from diagnose._scores.hits import FLOAT_SLACK, TOLERANCE_USD, hits
 from diagnose._wording import amount
 
@@ -40,7 +40,7 @@ _OPEN_SUM = re.compile(r"[\d)%] ?[-+*/x\u00d7\u2212\u2013] ?\$?$")
 
 
 class _SetAside(Exception):
-    """Its message is the cause."""
+    """A claim that its quote does not show. The message is the cause."""
 
 
 class _Unnamed(_SetAside):

@@ -7,12 +7,13 @@ explain every zero. So words count as evidence only where something ties them to
 from collections.abc import Iterator
 
 from diagnose._explanations.checker.lines import Line
-from diagnose._explanations.checker.quotes import has_amount, has_number, numbers_in, states_in
+from diagnose._explanations.checker.quotes import has_amount, has_number, states_in
 from diagnose._explanations.checker.working import Working
 from diagnose._explanations.data import STATES
 from diagnose._explanations.path import Path, is_money
 from diagnose._explanations.provisions import provision_of
 from diagnose._explanations.readings import Case
+from diagnose._explanations.tokens import numbers_in
 
 # Where nothing else ties it, a wrong figure must be within this share of the engine's.
 _NEAR = 0.2

@@ -15,10 +15,10 @@ from collections.abc import Sequence
 from diagnose._explanations.checker.admitting import sums_to
 from diagnose._explanations.checker.belonging import misgivings
 from diagnose._explanations.checker.lines import Line, what_if
-from diagnose._explanations.checker.quotes import numbers_in
 from diagnose._explanations.checker.working import Working
 from diagnose._explanations.path import MONTHS
 from diagnose._explanations.rounds import Question, Work
+from diagnose._explanations.tokens import numbers_in
 from diagnose._scores.hits import hits
 
 #: A miss is located only if less than this share of the gap remains.

@@ -19,7 +19,7 @@ Setting = Mapping[str, Any]
 
 @attrs.define(kw_only=True, eq=False)
 class Line:
-    """It is judged at `step`, under the lines before it.
+    """One thing that a model did, which is judged at `step` under the lines before it.
 
     A stated figure has its `value` from the start. Any other line works it out from the engine's
     values of `step` and `reads`, by `rule`, which gives a value for each member or one for None.

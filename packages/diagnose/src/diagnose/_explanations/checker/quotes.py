@@ -1,11 +1,10 @@
 """What an explanation really says: whether a quote is there, its numbers, and what it is about."""
 
 import ast
-import functools
 import math
 import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import attrs
@@ -13,7 +12,7 @@ import attrs
 from diagnose._explanations.data import STATES
 from diagnose._explanations.path import MONTHS
 from diagnose._explanations.readings import LARGEST, ReadingError, shown
-from diagnose._explanations.tokens import Text, Token
+from diagnose._explanations.tokens import Token, numbers_in
 
 _SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])")
 _WORD = re.compile(r"[\d.]+%|0\.\d+|[a-z0-9]+")
@@ -37,7 +36,7 @@ _OPERATORS: dict[type, Any] = {
 
 @attrs.frozen
 class Quote:
-    """`text` is as the explanation has it, with single spaces. `before` is the text just before."""
+    """A passage of an explanation, with single spaces, and the text around it."""
 
     text: str
     sentence: str
@@ -71,14 +70,6 @@ def find_quote(explanation: str, words: str) -> Quote:
     opening = _SENTENCE_END.split(before + text[:1])[-1][:-1]
     closing = _SENTENCE_END.split(text[-1:] + after[:_REACH])[0][1:]
     return Quote(text, opening + text + closing, before, after)
-
-
-@functools.lru_cache(maxsize=4096)
-def numbers_in(text: str) -> Sequence[Token]:
-    """Each written number, without its sign."""
-    return [
-        attrs.evolve(t, value=abs(t.value)) for t in Text(text).tokens if t.is_number or t.value
-    ]
 
 
 def has_number(text: str, value: float) -> Token | None:

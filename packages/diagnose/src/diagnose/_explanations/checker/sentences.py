@@ -103,7 +103,7 @@ def _told(part: Line, *, is_first: bool) -> str:
         by = f"{_value(line, abs(line.error))} {'more' if line.error > 0 else 'less'}"
         right = "is right, but " if line.is_true else ""
         stated = f"{_value(line, line.value)} where {_engine(line)}{root}"
-        return f"Its figure for {_name(line)} {right}is {by} than follows from that: {stated}."
+        return f"Its figure for {_name(line)} {right}is {by} than its earlier steps give: {stated}."
     return f"It also {_did(line)}{root}."
 
 

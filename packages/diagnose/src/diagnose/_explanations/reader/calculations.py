@@ -34,7 +34,7 @@ def invented_lines(
 ) -> Iterator[Claim]:
     steps = {figure.link: figure.step for figure in figures}
     for link in chain:
-        name = next(naming.names_of(link.number), None) if link.sign < 0 else None
+        name = next(iter(naming.names_of(link.number)), None) if link.sign < 0 else None
         if name and name.invented and link.parent in steps:
             yield Claim(
                 type="line",
@@ -50,21 +50,19 @@ def credits_taken(
 ) -> Iterator[Claim]:
     """Whatever is taken off the tax on the way to the result is its credits, named or not."""
     vocabulary = naming.vocabulary
-    taxes = vocabulary.steps_called(vocabulary.home, "tax before credits")
-    incomes = vocabulary.steps_called(vocabulary.home, "taxable income")
+    taxes = vocabulary.steps_called("tax before credits")
+    incomes = vocabulary.steps_called("taxable income")
     taxed = [
         f.link if f.step in taxes else f.link.parent for f in figures if f.step in taxes + incomes
     ]
     tax = next((link for link in chain if link in taxed or link.brackets), None)
     later = list(tax.above) if tax else []
     taken = [link.number for link in chain if link.parent in later and link.sign < 0]
-    for step in (
-        vocabulary.steps_called(vocabulary.home, "nonrefundable credits")[:1] if taken else ()
-    ):
+    if taken and (steps := vocabulary.steps_called("nonrefundable credits")):
         yield Claim(
             type="value",
             quote=naming.text.quote(*(number.at for number in taken)),
-            step=step,
+            step=steps[0],
             expression=" + ".join(str(abs(number.value)) for number in taken),
         )
 

@@ -90,8 +90,7 @@ class Arithmetic:
         return []
 
     def link(self, number: Token, parent: Link | None = None, sign: int = 1) -> Link:
-        same = (each for each in self.text.amounts if _is_same(number, each))
-        mentions = [each for each in same if each.at <= number.at][::-1]
+        mentions = [e for e in self.text.amounts if e.at <= number.at and _is_same(number, e)][::-1]
         link = Link(number, mentions, parent, sign)
         # Nothing comes from the figures that it went into.
         later = {abs(number.value), *(abs(each.number.value) for each in link.above)}
@@ -170,24 +169,24 @@ class Arithmetic:
         is_whole = text[at].text in "=:.;(,"
         periods = (stated.value * times for times in (1, MONTHS, 1 / MONTHS))
         is_rounded = text.source[text[number.at - 1].start] != "=" or number.is_round
-        leeway = max(_SLACK, abs(number.value) / 100 * is_rounded)
+        leeway = max(_SLACK, abs(number.value) / 100) if is_rounded else _SLACK
         return is_whole and all(abs(value - number.value) > leeway for value in periods)
 
     def _implied(self, number: Token, later: Collection[float]) -> Sum | None:
         """A calculation that prose leaves to the reader: "$88,928 and two $2,000 exemptions leave
         $84,928". Its operands may follow, unless the number is itself brought in as an operand."""
         ahead = number.at if number in self.operands else self.text.clause(number.at).stop
+        reach = self.text.tokens[max(number.at - _REACH, 0) : min(ahead, number.at + _REACH)]
         near = [
             each
-            for each in self.text.tokens[
-                max(number.at - _REACH, 0) : min(ahead, number.at + _REACH)
-            ]
+            for each in reach
             if each.kind in ("money", "rate") and each.value and abs(each.value) not in later
             if not _is_same(number, each)
             if not (number.is_round and number.sentence - each.sentence > 2)
         ]
         near.sort(key=lambda each: (each.sentence != number.sentence, abs(each.at - number.at)))
-        distinct = [each for at, each in enumerate(near) if each.value not in _values(near[:at])]
+        nearest = {each.value: each for each in reversed(near)}
+        distinct = [each for each in near if nearest[each.value] is each]
         terms = [self._counted(each) for each in distinct if each.kind == "money"][:_NEAREST]
         rates = [Sum.of(each) for each in distinct if each.kind == "rate"][:2]
         leeway = max(number.rounding, 0.5) + 0.01
@@ -227,10 +226,6 @@ def _pieces(link: Link, links: Sequence[Link]) -> Iterator[tuple[Token, Sum]]:
     for each in links:
         if each.parent is link and each.sign > 0 and each.number not in bases:
             yield from _pieces(each, links)
-
-
-def _values(numbers: Sequence[Token]) -> set[float]:
-    return {number.value for number in numbers}
 
 
 def _is_same(used: Token, other: Token) -> bool:

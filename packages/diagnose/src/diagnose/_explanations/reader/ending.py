@@ -39,9 +39,8 @@ def _last_result(naming: Naming, said: Sequence[Token], answer: float) -> Token 
     for number in reversed([each for each in text.amounts if each.value and each not in said]):
         if _reads_as_result(number, naming, answer):
             return number if _stands(number, naming, answer) else None
-        is_new = (
-            first[round(number.value)] is number and round(number.value) not in arithmetic.given
-        )
+        dollars = round(number.value)
+        is_new = first[dollars] is number and dollars not in arithmetic.given
         is_step = is_new or (text[number.at - 1].text == "=" and number.value < answer * _LIKE)
         if is_step and number.value > abs(answer) * _LEAST_STEP:
             return None
@@ -60,10 +59,7 @@ def _reads_as_result(number: Token, naming: Naming, answer: float) -> bool:
     if any(name.steps and not name.loose for name in naming.names_of(number)):
         return False
     # "Total" names a result only by itself: "total medical" is another thing.
-    is_named = words & WORDS["results"] or words - WORDS["hedges"] in (
-        {"total"},
-        {"grand", "total"},
-    )
+    is_named = words & WORDS["results"] or words - WORDS["hedges"] - {"grand"} == {"total"}
     if (linked or "total" in words) and is_named:
         return not words & {"threshold", "limit"}
     # A zero mostly has its reason in words, after the figure that it sets aside.

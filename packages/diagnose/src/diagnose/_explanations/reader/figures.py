@@ -89,7 +89,7 @@ def _taxed_at_a_rate(link: Link, chain: Sequence[Link], naming: Naming) -> Named
     path, vocabulary = naming.path, naming.vocabulary
     widths = ([base.value for _, base in each.brackets] for each in chain if each.brackets)
     if any(abs(sum(own) - link.number.value) <= len(own) for own in widths):
-        incomes = vocabulary.steps_called(vocabulary.home, "taxable income")
+        incomes = vocabulary.steps_called("taxable income")
         gains = vocabulary.steps_of(vocabulary.home, ["net_capital_gain"])
         is_all = incomes and not any(map(path.value, gains))
         return naming.figure_as(incomes[0], link) if is_all else None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from diagnose._explanations.path import MONTHS, Path
 from diagnose._explanations.reader.chain import Link
-from diagnose._explanations.reader.naming import Named, Naming
+from diagnose._explanations.reader.naming import Named, Naming, times_off
 from diagnose._explanations.reader.sums import Sum
 from diagnose._explanations.readings import Claim
 from diagnose._explanations.tokens import Token
@@ -25,7 +25,7 @@ def brackets_used(
 ) -> Iterator[Claim]:
     """The brackets of the output's own income tax. A flat rate on taxable income is one bracket."""
     vocabulary, rates = naming.vocabulary, bearing_rates(naming.path)
-    income = vocabulary.steps_called(vocabulary.home, "taxable income")[:1]
+    income = vocabulary.steps_called("taxable income")[:1]
     taxed = [figure.value for figure in figures if figure.step in income]
     flat = [(rate, base) for _, rate, base in _products(chain) if base.value in taxed]
     # Gains are taxed beside the brackets, at a rate of their own.
@@ -59,7 +59,7 @@ def rates_used(chain: Sequence[Link], figures: Sequence[Named], naming: Naming) 
         ]
         if not fitting:
             continue
-        step, each = min(fitting, key=lambda pair: _distance(value, pair[1].value))
+        step, each = min(fitting, key=lambda pair: times_off(value, pair[1].value))
         quote = naming.text.quote(rate.at, base.first, base.last)
         if each.value != value:
             if link not in named or step.variable in {named[link], *path.beneath(named[link])}:
@@ -96,7 +96,7 @@ def law_stated(chain: Sequence[Link], naming: Naming) -> Iterator[Claim]:
             if number not in naming.stated
         ]
         if pairs and not name.loose:
-            number, each = min(pairs, key=lambda pair: _distance(pair[0].value, pair[1].value))
+            number, each = min(pairs, key=lambda pair: times_off(pair[0].value, pair[1].value))
             if not math.isclose(number.value, each.value):
                 quote = text.quote(name.first, name.last, number.at)
                 yield Claim(type="parameter", quote=quote, path=each.path, value=number.value)
@@ -151,9 +151,5 @@ def _line_by_line(step: Step, rate: Parameter, column: str) -> list[Parameter]:
     return sorted(own, key=lambda each: each.value)
 
 
-def _distance(one: float, other: float) -> float:
-    return abs(math.log(one / other)) if one > 0 and other > 0 else math.inf
-
-
 def _is_near(one: float, other: float) -> bool:
-    return _distance(one, other) <= math.log(_NEAR)
+    return one > 0 and times_off(one, other) <= _NEAR

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import attrs
 
@@ -21,6 +21,7 @@ _MOST_SIDES = 5
 # Unless an amount is a multiple of this, it is the same thing wherever it stands.
 _COMMON = 500
 _ENDS_PHRASE = frozenset(".;,:=(<>") | WORDS["openers"] | OPERATORS.keys()
+_ENDS_NAME = _ENDS_PHRASE | WORDS["links"] | WORDS["qualifiers"] | WORDS["stages"] | {"or", "as"}
 _PERIODS = WORDS["monthly"] | WORDS["yearly"]
 _JOINS = WORDS["links"] | WORDS["hedges"] | {"("}
 
@@ -53,7 +54,7 @@ class Named:
 
 
 class Naming:
-    """`person` is the one whom the output is about, if it is about one."""
+    """The names of an explanation's numbers. `person` is the one whom the output is about."""
 
     def __init__(self, arithmetic: Arithmetic, vocabulary: Vocabulary, person: str | None) -> None:
         self.arithmetic, self.text, self.vocabulary = arithmetic, arithmetic.text, vocabulary
@@ -61,6 +62,9 @@ class Naming:
         self.names = vocabulary.names_in(self.text)
         self._at = {at: name for name in self.names for at in range(name.first, name.last + 1)}
         self._sides = {each.last: each.first for each in arithmetic.sums.whole}
+        # Every reading of the explanation asks about the same numbers.
+        self.subject = functools.cache(self._subject)
+        self.names_of = functools.cache(self._names_of)
 
     @functools.cached_property
     def stated(self) -> dict[Token, Named]:
@@ -72,12 +76,9 @@ class Naming:
 
     def figure(self, link: Link) -> Named | None:
         """The step that the nearest mention with a fitting name gives the figure."""
-        later = (
-            e
-            for e in self.text.amounts
-            if e not in link.mentions and e.value == link.number.value and e.value % _COMMON
-        )
-        return self._named(link, [*link.mentions, *later])
+        value = link.number.value
+        later = (e for e in self.text.amounts if e.value == value and value % _COMMON)
+        return self._named(link, dict.fromkeys([*link.mentions, *later]))
 
     def _named(self, link: Link, mentions: Iterable[Token]) -> Named | None:
         for number in mentions:
@@ -94,15 +95,17 @@ class Naming:
         at = link.number.at
         return self._as(variable, Name(at, at, (variable,), loose=True), link.number, link)
 
-    def names_of(self, number: Token) -> Iterator[Name]:
+    def _names_of(self, number: Token) -> list[Name]:
         """The name right after a number, then that of its clause, then one in brackets after it."""
-        if not self._is_a_part(number):
-            glossed = self.text[number.at + 1].text == "(" and self._name_after(number.at + 2)
-            names = (self._name_after(number.at + 1), self._name_before(number), glossed)
-            whole = (name for name in names if name and self._is_whole(name))
-            yield from sorted(whole, key=lambda name: name.loose)
+        if self._is_a_part(number):
+            return []
+        glossed = self.text[number.at + 1].text == "(" and self._name_after(number.at + 2)
+        names = (self._name_after(number.at + 1), self._name_before(number), glossed)
+        return sorted(
+            (name for name in names if name and self._is_whole(name)), key=lambda n: n.loose
+        )
 
-    def subject(self, number: Token) -> tuple[range, bool]:
+    def _subject(self, number: Token) -> tuple[range, bool]:
         """The phrase that a number is the value of, and whether a word such as "is" links them.
 
         In "taxable income = $50,040 - $30,000 = $20,040", it is the last number's alone.
@@ -145,16 +148,16 @@ class Naming:
 
     def _goes_on(self, at: int) -> bool:
         """An amount ends a phrase, unless it only says which: "the tax on $19,500 is ..."."""
-        before = self.text[at - 1 - (self.text[at - 1].text in ("the", "a", "~"))]
+        before = self.text[at - 2 if self.text[at - 1].text in ("the", "a", "~") else at - 1]
         return self.text[at].kind != "money" or before.text in WORDS["qualifiers"] - {"of", "at"}
 
     def _name_after(self, at: int) -> Name | None:
-        stops = _ENDS_PHRASE | WORDS["links"] | WORDS["qualifiers"] | WORDS["stages"] | {"or", "as"}
-        at += self.text[at].text in ("of", "in")
+        if self.text[at].text in ("of", "in"):
+            at += 1
         for place in range(at, at + _AFTER + 1):
             if place in self._at or self.text[place].kind != "word":
                 return self._at.get(place)
-            if self.text[place].text in stops:
+            if self.text[place].text in _ENDS_NAME:
                 break
         return None
 
@@ -203,12 +206,12 @@ class Naming:
         # A minus before a deduction only says that it is taken off.
         value = number.value if "income" in variable and link.sign > 0 else abs(number.value)
         if per is None and step.monthly:
-            nearer = _times_off(value * MONTHS, engine) < _times_off(value, engine)
+            nearer = times_off(value * MONTHS, engine) < times_off(value, engine)
             per = "month" if nearer or not engine else "year"
         times = MONTHS if per == "month" else 1
         if engine:
             sizes = [engine, *step.values.values()] if step.entity == "person" else [engine]
-            off = min(_times_off(abs(value) * times, abs(size)) for size in sizes)
+            off = min(times_off(abs(value) * times, abs(size)) for size in sizes)
             # What is left after deductions may be any size, so its own calculation vouches for it.
             is_left = link.sources and not name.loose and variable.endswith("_income")
             is_fitting = off <= _PLAUSIBLE or bool(is_left) or (name.adds_up and not name.loose)
@@ -235,7 +238,8 @@ class Naming:
         return Named(link, claim, value * times, engine, leeway, name.loose, name.adds_up, places)
 
 
-def _times_off(value: float, engine: float) -> float:
-    if value <= 0 or engine <= 0:
-        return 1.0 if value == engine else math.inf
-    return max(value / engine, engine / value)
+def times_off(one: float, other: float) -> float:
+    """The larger of two amounts as a multiple of the smaller."""
+    if one <= 0 or other <= 0:
+        return 1.0 if one == other else math.inf
+    return max(one / other, other / one)

@@ -22,7 +22,7 @@ def left_out(naming: Naming) -> Iterator[Claim]:
     """The lines that the household has, and that the model names only to deny."""
     text, path = naming.text, naming.path
     last = {step: name for name in naming.names for step in name.steps[:1] if not name.loose}
-    for step, name in last.items():
+    for step, name in ((s, n) for s, n in last.items() if s in path.bearing and path.value(s)):
         clause, sentence = text.clause(name.first, _ENDS), text.clause(name.first, frozenset("."))
         after = text.tokens[name.last + 1 : min(name.last + 1 + _REACH, clause.stop)]
         amounts = [each.value for each in after if each.kind == "money"]
@@ -33,13 +33,7 @@ def left_out(naming: Naming) -> Iterator[Claim]:
         is_a_line = WORDS["lines"].intersection(words_of(step)) and not (
             step.endswith("credits") and path.equals_result(step)
         )
-        if (
-            is_denied
-            and is_a_line
-            and not is_reasoned
-            and step in path.bearing
-            and path.value(step)
-        ):
+        if is_denied and is_a_line and not is_reasoned:
             yield Claim(type="left_out", quote=text.quote(*clause), step=step)
 
 
@@ -67,10 +61,8 @@ def verdicts(naming: Naming, *, passed: bool) -> Iterator[Claim]:
     text, vocabulary = naming.text, naming.vocabulary
     for clause in reversed(list(_clauses(naming))):
         words = set(text.words(clause.start, clause.stop))
-        if (
-            not words
-            & WORDS["failing" if passed == bool(words & WORDS["negations"]) else "passing"]
-        ):
+        is_negated = bool(words & WORDS["negations"])
+        if words.isdisjoint(WORDS["failing" if passed == is_negated else "passing"]):
             continue
         for reason in (
             r for r in TERMS["reasons"] if all(words.intersection(g) for g in r["says"])

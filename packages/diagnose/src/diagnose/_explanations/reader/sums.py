@@ -67,8 +67,8 @@ class Sum:
 
 
 class Sums:
-    """`whole` holds each calculation as far as it runs, and `found` its terms and its tails too:
-    in "10% on $100 = $10 + 12% on $50 = $6", only the tail gives the $6."""
+    """The calculations of a text. `whole` holds each as far as it runs, and `found` its terms and
+    tails too: in "10% on $100 = $10 + 12% on $50 = $6", only the tail gives the $6."""
 
     def __init__(self, text: Text) -> None:
         self.text = text
@@ -88,7 +88,7 @@ class Sums:
                 if operand:
                     expression = f"({operand.expression})"
                     operand = attrs.evolve(operand, expression=expression, first=at, last=end)
-                at = end - (text[end].text == ".")
+                at = end - 1 if text[end].text == "." else end
                 # Brackets after an amount only say more about it.
                 if run and not operator and operand:
                     sign, glossed = run.pop()
@@ -110,7 +110,7 @@ class Sums:
         return self._close(run) or last, at
 
     def _is_operand(self, token: Token) -> bool:
-        beside = {OPERATORS.get(self.text[token.at + side].text) for side in (-1, 1)}
+        beside = (self.text[token.at + side].text in OPERATORS for side in (-1, 1))
         return token.is_number and (token.kind != "count" or any(beside))
 
     def _amount(self, low: Token) -> Sum:

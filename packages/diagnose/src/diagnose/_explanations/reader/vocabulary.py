@@ -25,7 +25,7 @@ _SCOPE_REACH = 3
 
 @attrs.frozen(eq=False)
 class Term:
-    """terms.toml says what the fields mean."""
+    """An entry of terms.toml, which explains the fields."""
 
     label: str
     stems: Iterable[str] = ()
@@ -53,7 +53,7 @@ class Name:
 
 
 class Vocabulary:
-    """`home` is the scope of the output."""
+    """The names of the steps on one path. `home` is the scope of its output."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._prefix = path, f"{path.state.lower()}_"
@@ -105,8 +105,9 @@ class Vocabulary:
                 found += variants
         return tuple(sorted(found, key=lambda variable: variable not in self.path.bearing))
 
-    def steps_called(self, scope: str, label: str) -> tuple[str, ...]:
-        return self.steps_of(scope, next(term.stems for term in _USUAL if term.label == label))
+    def steps_called(self, label: str) -> tuple[str, ...]:
+        """The steps of the output's own scope that have this usual name."""
+        return self.steps_of(self.home, next(term.stems for term in _USUAL if term.label == label))
 
     def split(self, variable: str) -> tuple[str, str]:
         """A variable's scope and stem."""
