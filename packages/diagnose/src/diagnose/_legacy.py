@@ -55,6 +55,7 @@ def upgrade_diagnosis(stored: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _upgrade_miss(row: Mapping[str, Any], label: str) -> dict[str, Any]:
+    # The first release stored no type, since it gave every output its type by this very rule.
     miss = {"model": label, "binary": row["variable"].endswith("_eligible"), **row}
     if row["minimal_repairs"] is not None:
         miss["gap"] = 0 - row["gap"]
@@ -115,7 +116,7 @@ def was_mistyped(entry: Mapping[str, Any], variable: str, references: set[float]
 
     Only an import writes `personal`, and it now marks a type that the user gave as `confirmed`.
     """
-    is_guess = "personal" in entry and entry.get("confirmed") is not True
+    is_guess = "personal" in entry and not entry.get("confirmed")
     return is_guess and references <= {0, 1} and (1 in references or variable in _SCHOOL_MEALS)
 
 

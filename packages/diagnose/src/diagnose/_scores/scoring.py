@@ -8,7 +8,7 @@ before any weighting. Most answers are the reference itself, so only the others 
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Literal, Unpack
 
@@ -20,6 +20,7 @@ from diagnose._scores.choices import ScoringOptions, choose_scoring
 from diagnose._scores.hits import EXACT, METRIC_WORDS, credit
 from diagnose._sources.board.folder import BoardOrPath, as_board
 
+_Credits = Mapping[str, float]
 _CASES: dict[str, Callable[[float], bool]] = {
     "all": lambda reference: True,
     "positives": lambda reference: reference != 0,
@@ -129,83 +130,74 @@ class Graded:
     scorer: Scorer = attrs.field(repr=False)
     answers: Answers = attrs.field(repr=False)
     asked: Asked = attrs.field(repr=False)
-    _scores: dict[object, float | None] = attrs.field(init=False, factory=dict, repr=False)
+    # Each pair of a comparison asks again for the same households.
+    _known_scores: dict[object, float | None] = attrs.field(init=False, factory=dict, repr=False)
+    _known_credits: dict[object, _Credits] = attrs.field(init=False, factory=dict, repr=False)
 
     @functools.cached_property
     def score(self) -> Score:
         """The score on all that was asked, with a row for each output."""
-        return Score(dict(sorted(self.households(self.asked).items())), self.rows(self.asked))
+        households = sorted(self.households(self.asked).items())
+        return Score(dict(households), tuple(self.rows(self.asked)))
 
     def households(self, part: Asked, metric: str | None = None) -> dict[str, float]:
         """The score of each household that has any weight, by the scorer's metric or another."""
-        metric, scores = metric or self.scorer.scoring.metric, {}
-        for id, keys in part.items():
-            if (id, keys, metric) not in self._scores:
-                self._scores[id, keys, metric] = self._household(id, keys, metric)
-            if (own := self._scores[id, keys, metric]) is not None:
-                scores[id] = own
-        return scores
+        metric = metric or self.scorer.scoring.metric
+        scores = ((id, self._household(id, keys, metric)) for id, keys in part.items())
+        return {id: own for id, own in scores if own is not None}
 
     def mean(self, part: Asked, metric: str | None = None) -> float | None:
         return mean_of(self.households(part, metric).values())
 
-    def rows(self, part: Asked) -> tuple[ScoredRow, ...]:
-        return tuple(
-            self._row(id, key, weight)
-            for id in sorted(part)
-            for key, weight in self.scorer.shares(id, part[id]).items()
-        )
+    def rows(self, part: Asked, *, only_misses: bool = False) -> Iterator[ScoredRow]:
+        scorer = self.scorer
+        for id in sorted(part):
+            references, outputs = scorer.households[id].references, scorer.outputs[id]
+            given, accepted = self.answers.get(id, {}), scorer.accepted[id]
+            credits, exact = self._credits(id, scorer.scoring.metric), self._credits(id, EXACT)
+            for key, weight in scorer.shares(id, part[id]).items():
+                hit = exact.get(key) != 0
+                if not (hit and only_misses):
+                    yield ScoredRow(
+                        scenario_id=id,
+                        variable=key,
+                        program=outputs[key].group,
+                        reference=references[key],
+                        answer=given.get(key),
+                        credit=credits.get(key, 1.0),
+                        hit=hit,
+                        weight=weight,
+                        binary=outputs[key].binary,
+                        accepted=accepted.get(key),
+                    )
 
     def misses(self, part: Asked) -> list[ScoredRow]:
-        """Those of the `rows` that do not hit."""
-        return [
-            self._row(id, key, self.scorer.shares(id, part[id])[key])
-            for id in sorted(part)
-            for key in self._inexact[id]
-            if key in part[id] and not self._credit(id, key, EXACT)
-        ]
+        return list(self.rows(part, only_misses=True))
 
-    @functools.cached_property
-    def _inexact(self) -> dict[str, dict[str, float | None]]:
-        """By household and output, each answer that is not the reference itself."""
-        found = {}
-        for id, household in self.scorer.households.items():
-            given, references = self.answers.get(id, {}).get, household.references.items()
-            found[id] = {key: given(key) for key, value in references if given(key) != value}
-        return found
-
-    def _credit(self, id: str, key: str, metric: str) -> float:
-        if key not in self._inexact[id]:
-            return 1.0
-        answer, binary = self._inexact[id][key], self.scorer.outputs[id][key].binary
-        earned = credit(metric, answer, self.scorer.households[id].references[key], binary=binary)
-        if (accepted := self.scorer.accepted[id].get(key)) is None:
-            return earned
-        return max(earned, credit(metric, answer, accepted, binary=binary))
+    def _credits(self, id: str, metric: str) -> _Credits:
+        """What each of a household's answers earns, but for those that are the reference itself."""
+        if (id, metric) not in self._known_credits:
+            given, accepted, credits = self.answers.get(id, {}), self.scorer.accepted[id], {}
+            references = self.scorer.households[id].references
+            for key in self.scorer.everything[id]:
+                if (answer := given.get(key)) != (reference := references[key]):
+                    binary = self.scorer.outputs[id][key].binary
+                    credits[key] = credit(metric, answer, reference, binary=binary)
+                    if key in accepted:
+                        second = credit(metric, answer, accepted[key], binary=binary)
+                        credits[key] = max(credits[key], second)
+            self._known_credits[id, metric] = credits
+        return self._known_credits[id, metric]
 
     def _household(self, id: str, keys: frozenset[str], metric: str) -> float | None:
-        weights = self.scorer.shares(id, keys)
-        earned = dict(weights)
-        for key in keys.intersection(self._inexact[id]):
-            earned[key] *= self._credit(id, key, metric)
-        # The weights sum to 1 only to within rounding, and a faultless household is exactly 1.
-        total = math.fsum(weights.values())
-        return math.fsum(earned.values()) / total if total else None
-
-    def _row(self, id: str, key: str, weight: float) -> ScoredRow:
-        scorer, output = self.scorer, self.scorer.outputs[id][key]
-        return ScoredRow(
-            scenario_id=id,
-            variable=key,
-            program=output.group,
-            reference=scorer.households[id].references[key],
-            answer=self.answers.get(id, {}).get(key),
-            credit=self._credit(id, key, scorer.scoring.metric),
-            hit=bool(self._credit(id, key, EXACT)),
-            weight=weight,
-            binary=output.binary,
-            accepted=scorer.accepted[id].get(key),
-        )
+        if (id, keys, metric) not in self._known_scores:
+            shares, credits = self.scorer.shares(id, keys), self._credits(id, metric)
+            earned = shares | {key: shares[key] * credits[key] for key in credits if key in keys}
+            # The shares sum to 1 only to within rounding, and a faultless household is exactly 1.
+            total = math.fsum(shares.values())
+            own = math.fsum(earned.values()) / total if total else None
+            self._known_scores[id, keys, metric] = own
+        return self._known_scores[id, keys, metric]
 
 
 def score(

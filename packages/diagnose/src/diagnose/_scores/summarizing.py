@@ -42,6 +42,8 @@ def summarize(own: GradedRun, baseline: Baseline | None, runs: Sequence[Run]) ->
     else:
         bootstrap = paired_bootstrap(own.households(own.asked))
         arms.append(_arm(own.label, own, own.absent_rows, bootstrap.interval))
+    misses = own.misses(own.asked)
+    hits = _hits(own, misses)
     flips = _flips(own, baseline) if baseline else {}
     notes = caveats_of_score(own, baseline, difference.disagreement if difference else None)
     return ScoreSummary(
@@ -70,13 +72,13 @@ def summarize(own: GradedRun, baseline: Baseline | None, runs: Sequence[Run]) ->
         scored_outputs=count_outputs(own.asked),
         outputs_of_households=own.scorer.count_outputs_of(own.asked),
         summary=tuple(arms),
-        misses_by_outcome=_misses_by_outcome(own),
+        misses_by_outcome=_misses_by_outcome(own, misses),
         transitions={name: counts.total() for name, counts in flips.items()},
         household_bootstrap=bootstrap,
         difference=difference,
         rescored=rescoring_of(run, own, own.asked),
         contamination=own.contamination(own.asked),
-        programs=tuple(_program(name, *counts, flips) for name, counts in _hits(own).items()),
+        programs=tuple(_program(name, *counts, flips) for name, counts in hits.items()),
         tool_use=summarize_tool_use(own.records),
         usage=summarize_usage(own.records),
         baseline_usage=summarize_usage(baseline.records if baseline else ()),
@@ -91,9 +93,9 @@ def _seen_from(origin: Path, other: Path) -> str:
     return Path(os.path.relpath(other.resolve(), origin.resolve())).as_posix()
 
 
-def _hits(graded: Graded) -> dict[str, tuple[int, int]]:
+def _hits(graded: Graded, misses: Sequence[ScoredRow]) -> dict[str, tuple[int, int]]:
     """By program, the number of hits and of outputs."""
-    missed = Counter(row.program for row in graded.misses(graded.asked))
+    missed = Counter(row.program for row in misses)
     sizes = graded.scorer.count_by_program(graded.asked)
     return {program: (size - missed[program], size) for program, size in sizes.items()}
 
@@ -111,7 +113,7 @@ def _arm(
         weighted_exact_absent_as_miss=graded.mean(graded.scorer.everything, EXACT) or 0.0,
         interval=interval or paired_bootstrap(scores).interval,
         bounded_interval=bounded_interval(list(scores.values())),
-        mean_exact=fmean(hits / size for hits, size in _hits(graded).values()),
+        mean_exact=fmean(hits / size for hits, size in _hits(graded, misses).values()),
         hits=outputs - len(misses),
         total_n=outputs,
         parsed_n=outputs - sum(row.answer is None for row in misses),
@@ -119,7 +121,7 @@ def _arm(
     )
 
 
-def _misses_by_outcome(own: GradedRun) -> dict[str, int]:
+def _misses_by_outcome(own: GradedRun, misses: Sequence[ScoredRow]) -> dict[str, int]:
     """Wrong answers, apart from missing ones, which go under their household's status."""
     records = {record.scenario_id: record for record in own.records}
 
@@ -129,7 +131,7 @@ def _misses_by_outcome(own: GradedRun) -> dict[str, int]:
             return WRONG_ANSWER
         return ABSENT if row.variable in record.absent else record.about(row.variable).status
 
-    return {WRONG_ANSWER: 0, **dict(Counter(map(outcome, own.misses(own.asked))).most_common())}
+    return {WRONG_ANSWER: 0, **dict(Counter(map(outcome, misses)).most_common())}
 
 
 def _flips(own: Graded, baseline: Graded) -> dict[str, Counter[str]]:
