@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine_bridge._batching.formulas import source_hash, suspects
+from engine_bridge._batching.formulas import suspects
+from engine_bridge._engine.code import source_hash
 
 
 def alone(system, situation, variables, period):
@@ -108,3 +109,23 @@ def announce_and_spin(_system, file):
     Path(file).write_text(f"{os.getpid()} {os.getppid()} {importer}\n")
     while True:
         time.sleep(1)
+
+
+def counties(system):
+    return [(each.name, each.value) for each in system.variables["county"].possible_values]
+
+
+def shortcuts_taken(system):
+    from policyengine_core.parameters import VectorialParameterNodeAtInstant as Table
+    from policyengine_core.parameters.operations.uprate_parameters import uprate_parameter
+    from policyengine_us.parameters import uprating_extensions
+
+    from engine_bridge._engine.shortcuts import was_read
+
+    county_formula = system.variables["first_county_in_state"].get_formula()
+    return {
+        "uprating": was_read(uprate_parameter),
+        "averages": was_read(uprating_extensions.get_average_for_12_months_ending_august),
+        "tables": Table.__getitem__.__module__.startswith("engine_bridge"),
+        "counties": len(county_formula.__globals__["County"]) < 100,
+    }

@@ -144,7 +144,7 @@ def test_no_process_outlives_a_killed_caller(tmp_path):
         "from engine_bridge import Calculator; from in_the_engine import announce_and_spin; "
         f"calculator = Calculator(); calculator._in_engine(announce_and_spin, {str(ids)!r})"
     )
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen([sys.executable, "-c", program], env=environment) as caller:
         started = eventually(lambda: ids.exists() and ids.read_text().endswith("\n"), 300)
         caller.send_signal(signal.SIGKILL)

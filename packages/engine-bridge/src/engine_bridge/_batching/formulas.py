@@ -8,8 +8,6 @@ and cleared (`clearances.toml`), or is on trial (`checks`).
 """
 
 import dis
-import hashlib
-import inspect
 import linecache
 import re
 from collections.abc import Iterator
@@ -20,7 +18,14 @@ from types import FunctionType
 
 import attrs
 
-from engine_bridge._engine.code import codes, is_the_engines, names_in, reachable, referents
+from engine_bridge._engine.code import (
+    codes,
+    is_the_engines,
+    names_in,
+    reachable,
+    referents,
+    source_hash,
+)
 from engine_bridge._vocabulary import vocabulary
 
 CLEARED = {key: name for read in vocabulary("clearances").values() for key, name in read.items()}
@@ -67,23 +72,6 @@ def read_formula(formula: FunctionType) -> Reading:
 
 def suspects(formula: FunctionType) -> list[FunctionType]:
     return [function for function in reachable(formula) if _is_suspect(function)]
-
-
-@cache
-def source_hash(function: FunctionType) -> str:
-    """The same on every machine and version of Python, and whatever the comments say."""
-    content = hashlib.sha256()
-    for each in reachable(function):
-        lines = (line.rstrip() for line in source_of(each).splitlines())
-        content.update(repr([n for n in lines if n and not n.lstrip().startswith("#")]).encode())
-    return content.hexdigest()[:16]
-
-
-def source_of(function: FunctionType) -> str:
-    # `inspect.getsource` would search the engine's thousands of modules each time.
-    code = function.__code__
-    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
-    return "".join(inspect.getblock(lines)) or f"{code.co_code.hex()} {code.co_names}"
 
 
 def _describes_a_population(function: FunctionType) -> bool:

@@ -8,10 +8,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from engine_bridge._batching.formulas import source_of, strings_in
+from engine_bridge._batching.formulas import strings_in
 from engine_bridge._doubts.links import PAYMENT
 from engine_bridge._doubts.wiring import Table, Wiring
-from engine_bridge._engine.code import names_in, reachable
+from engine_bridge._engine.code import names_in, reachable, source_of
 from engine_bridge._engine.parameters import laws
 from engine_bridge._engine.parameters.published import indexed_lines
 from engine_bridge._vocabulary import STATE_NAMES, vocabulary

@@ -1,5 +1,8 @@
 """What a formula's code can call and use."""
 
+import hashlib
+import inspect
+import linecache
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -45,6 +48,23 @@ def referents(function: FunctionType) -> list[Any]:
         *(cell.cell_contents for cell in function.__closure__ or ()),
         *(function.__defaults__ or ()),
     ]
+
+
+@cache
+def source_hash(function: FunctionType) -> str:
+    """The same on every machine and version of Python, and whatever the comments say."""
+    content = hashlib.sha256()
+    for each in reachable(function):
+        lines = (line.rstrip() for line in source_of(each).splitlines())
+        content.update(repr([n for n in lines if n and not n.lstrip().startswith("#")]).encode())
+    return content.hexdigest()[:16]
+
+
+def source_of(function: FunctionType) -> str:
+    # `inspect.getsource` would search the engine's thousands of modules each time.
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    return "".join(inspect.getblock(lines)) or f"{code.co_code.hex()} {code.co_names}"
 
 
 def codes(code: CodeType) -> Iterator[CodeType]:

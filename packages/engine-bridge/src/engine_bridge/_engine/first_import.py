@@ -1,8 +1,7 @@
 """The engine's first import, with the work that cannot change its result taken out of the way.
 
 While this process loads the variables, another reads the parameter files and the table of poverty
-thresholds, with the engine's own functions. An average of prices that the engine works out
-thousands of times is remembered. A release without one of these functions just goes without.
+thresholds, with the engine's own functions. A release without one of them just goes without.
 """
 
 import os
@@ -16,14 +15,26 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from engine_bridge._engine.jobs import CAN_FORK
+from engine_bridge._engine.jobs import CAN_FORK, in_a_child
 from engine_bridge._engine.packing import dumps
+from engine_bridge._engine.shortcuts import averaging_once, uprating_alike_once, was_read
 
 SYSTEM = "policyengine_us.system"
 CORE = "policyengine_core.taxbenefitsystems.tax_benefit_system"
 FORECASTS = "spm_calculator.rolling_forecast"
 _FILES = "policyengine_core.parameters.helpers"
-_EXTENSIONS = "policyengine_us.parameters.uprating_extensions"
+_SHORTCUTS = (
+    (
+        "policyengine_core.parameters.operations.uprate_parameters",
+        "uprate_parameter",
+        uprating_alike_once,
+    ),
+    (
+        "policyengine_us.parameters.uprating_extensions",
+        "get_average_for_12_months_ending_august",
+        averaging_once,
+    ),
+)
 
 
 def first_import() -> Any:
@@ -36,12 +47,14 @@ def first_import() -> Any:
                 owner = sys.modules[module]
                 patches.enter_context(patch.object(owner, name, wrap(getattr(owner, name))))
 
-        def load_remembering(system: Any, folder: Any) -> None:
-            # Only now has the engine imported that module.
-            replace(_EXTENSIONS, "get_average_for_12_months_ending_august", _remembering)
+        def load_with_shortcuts(system: Any, folder: Any) -> None:
+            # Only now has the engine imported those modules.
+            for module, name, shortcut in _SHORTCUTS:
+                if was_read(getattr(sys.modules.get(module), name, None)):
+                    replace(module, name, shortcut)
             load_parameters(system, folder)
 
-        patches.enter_context(patch.object(system_class, "load_parameters", load_remembering))
+        patches.enter_context(patch.object(system_class, "load_parameters", load_with_shortcuts))
         if CAN_FORK:
             ahead = _in_another_process(_read_ahead)
             replace(_FILES, "_load_yaml_file", lambda read: answering(ahead, read))
@@ -73,13 +86,13 @@ def _read_ahead() -> dict[tuple[Any, ...], Any]:
 def _in_another_process(work: Callable[[], dict[Any, Any]]) -> Callable[[], dict[Any, Any]]:
     """Starts the work, and returns what waits for its result. That is empty if the work failed."""
     receiving, sending = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            os.close(receiving)
-            with os.fdopen(sending, "wb") as pipe:
-                pipe.write(dumps(work()))
-        finally:
-            os._exit(0)
+
+    def work_and_send() -> None:
+        os.close(receiving)
+        with os.fdopen(sending, "wb") as pipe:
+            pipe.write(dumps(work()))
+
+    child = in_a_child(work_and_send)
     os.close(sending)
 
     @cache
@@ -92,19 +105,3 @@ def _in_another_process(work: Callable[[], dict[Any, Any]]) -> Callable[[], dict
         return {}
 
     return result
-
-
-def _remembering(average: Callable[..., float]) -> Callable[..., float]:
-    known: dict[tuple[int, int, int], tuple[float, object]] = {}
-
-    def remembered(index: Any, year: int, *more: Any, **named: Any) -> float:
-        # Later releases take further series, which the key would not cover.
-        if more or named:
-            return average(index, year, *more, **named)
-        # A change to a parameter replaces its list or adds to it. Holding a list keeps its id.
-        key = id(index.values_list), len(index.values_list), year
-        if key not in known:
-            known[key] = average(index, year), index.values_list
-        return known[key][0]
-
-    return remembered

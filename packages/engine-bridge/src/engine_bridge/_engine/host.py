@@ -21,14 +21,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
-from engine_bridge._engine.jobs import receive_bytes, replies, send
+from engine_bridge._engine.jobs import in_a_child, receive_bytes, replies, send
 from engine_bridge._engine.loading import apply_law, import_engine
 from engine_bridge._errors import EngineError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_STACK_WORDS = 2**19
 
 
-def main() -> NoReturn:
+def main() -> None:
+    # CPython takes and frees a 16 KB block whenever its frames cross the end of one, which the
+    # engine's deep recursion does 100,000 times a Simulation. One huge frame opens a huge block.
+    _serve.__code__ = _serve.__code__.replace(co_stacksize=_STACK_WORDS)
+    _serve()
+
+
+def _serve() -> NoReturn:
     incoming = os.fdopen(os.dup(0), "rb")
     outgoing = os.fdopen(os.dup(1), "wb")
     # Whatever the engine or a reform prints must reach neither this channel nor a user's output.
@@ -42,10 +50,22 @@ def main() -> NoReturn:
         system = _load(lambda: apply_law(import_engine(setup), setup), incoming, outgoing)
         _work(system, incoming, outgoing)
     threading.Thread(target=_next_or_exit, args=(incoming,), daemon=True).start()
+
+    def aside(work: Callable[[], None]) -> None:
+        def while_the_calculator_lives() -> None:
+            # The thread above did not come along, and took the lock of `incoming` with it.
+            unlocked = os.fdopen(os.dup(incoming.fileno()), "rb")
+            threading.Thread(target=_next_or_exit, args=(unlocked,), daemon=True).start()
+            work()
+
+        in_a_child(while_the_calculator_lives)
+
     try:
-        imported = import_engine(setup)
+        imported = import_engine(setup, aside)
     except BaseException as error:
         imported = _explain(error)
+    # The calculator waits for the end of this pipe, which only a child that is still at work holds.
+    outgoing.close()
     gc.freeze()
     _host(imported, *_fork_on_request(int(sys.argv[1])))
 

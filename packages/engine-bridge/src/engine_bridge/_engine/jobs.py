@@ -1,5 +1,6 @@
 """What passes between a calculator and its engine."""
 
+import os
 import pickle
 import sys
 from collections.abc import Callable, Mapping
@@ -54,6 +55,16 @@ def attempt(function: Callable[..., T], *arguments: Any) -> T | str:
         raise
     except Exception as error:
         return f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
+
+
+def in_a_child(work: Callable[[], None]) -> int:
+    """Does the work in a copy of this process, and returns the copy's id at once."""
+    if (child := os.fork()) == 0:
+        try:
+            work()
+        finally:
+            os._exit(0)
+    return child
 
 
 def send(stream: IO[bytes], message: object) -> None:

@@ -1,5 +1,6 @@
 """Loads the engine and applies conventions and a reform. Runs only in the engine's process."""
 
+import operator
 import pickle
 import sys
 from collections.abc import Mapping
@@ -15,7 +16,8 @@ from engine_bridge._calls.change_of_law import ChangeOfLaw
 from engine_bridge._engine.jobs import Setup
 from engine_bridge._engine.packing import Packed, pack
 from engine_bridge._engine.parameters.laws import find_leaf
-from engine_bridge._engine.snapshot import import_system, snapshot_key
+from engine_bridge._engine.shortcuts import shorten_calculations
+from engine_bridge._engine.snapshot import Aside, import_system, snapshot_key
 from engine_bridge._errors import EngineError
 
 
@@ -29,10 +31,11 @@ def split_reform(reform: str) -> tuple[Path, str]:
     return path, name
 
 
-def import_engine(setup: Setup) -> Any:
+def import_engine(setup: Setup, aside: Aside = operator.call) -> Any:
     """The engine's system under its own law."""
     store = Store(setup.cache) if setup.cache and setup.snapshot else None
-    system, is_packed = import_system(store)
+    system, is_packed = import_system(store, aside)
+    shorten_calculations(system)
     system.packed_in = store if is_packed else None
     return system
 

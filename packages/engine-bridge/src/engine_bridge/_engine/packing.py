@@ -8,6 +8,7 @@ It becomes an ordinary one if anything asks for its `values_list`, which calcula
 import copyreg
 import io
 import pickle
+from collections.abc import Callable
 from functools import cache, cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -28,13 +29,19 @@ def pack(parameter: Any) -> Packed:
     return Packed(_shared(dates), pickle.dumps([value.value for value in parameter.values_list]))
 
 
+def packing_once() -> Callable[[Any], Packed]:
+    """`pack`, for parameters that will not change between two askings."""
+    known: dict[int, Packed] = {}
+    return lambda each: known.get(id(each)) or known.setdefault(id(each), pack(each))
+
+
 def history(parameter: Any) -> list[tuple[str, Any]]:
     """Each date and value, latest first."""
     dates, values = pack(parameter)
     return list(zip(dates, pickle.loads(values), strict=True))
 
 
-def dumps(content: object) -> bytes:
+def dumps(content: object, pack: Callable[[Any], Packed] = pack) -> bytes:
     """A pickle of the engine's objects, with each parameter packed."""
     from policyengine_core.parameters import Parameter
 

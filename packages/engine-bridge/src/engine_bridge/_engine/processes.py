@@ -161,6 +161,7 @@ class _Import:
         self.requests, theirs = socket.socketpair()
         with theirs:
             self._process = _spawn(theirs.fileno())
+        self.has_loaded = False
         self._users = 0
         self._idle_since = time.monotonic()
         atexit.register(self.stop)
@@ -192,8 +193,10 @@ class _Import:
                 self.stop()
 
     def stop(self) -> None:
-        """Its hosts go on."""
+        """Its hosts go on. A snapshot that is still being written is waited for."""
         with self.lock:
+            if self.has_loaded and (pipe := self._process.stdout) and not pipe.closed:
+                pipe.read()
             self.requests.close()
             _end(self._process)
 
@@ -215,6 +218,7 @@ class _ForkedHost:
             if error.kind not in ("convention", "reform") and not self._stopped:
                 self._import.stop()
             raise
+        self._import.has_loaded = True
 
     def worker(self) -> Worker:
         ours, theirs = socket.socketpair()

@@ -12,8 +12,10 @@ the same one. If it does not, or fails, that installation is imported plainly fr
 
 import hashlib
 import marshal
+import operator
 import pickle
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from importlib import import_module, util
 from typing import Any
@@ -43,6 +45,9 @@ _CORE_CACHES = (
 _DATES_TRIED = ("2018-01-01", "2025-12-31", "2026-01-01")
 _FAITHFUL = b"faithful"
 
+#: Does work whose end need not be waited for.
+Aside = Callable[[Callable[[], None]], None]
+
 
 class SnapshotError(EngineError):
     """The snapshot does not suit this engine, and the process that tried it is spoiled."""
@@ -52,22 +57,26 @@ def snapshot_key() -> str:
     return digest("snapshot", _FORMAT, installation(), sys.version)
 
 
-def import_system(store: Store | None) -> tuple[Any, bool]:
+def import_system(store: Store | None, aside: Aside = operator.call) -> tuple[Any, bool]:
     """The engine's system, and whether it came from the snapshot."""
     if store is None:
         return import_module(SYSTEM).system, False
     key = snapshot_key()
     verdict_key = f"verdict {key}"
+
+    def keep() -> None:
+        try:
+            store.put({key: _take(system)})
+        except Exception as error:
+            store.put({verdict_key: f"it could not be taken ({error!r})".encode()})
+
     kept = store.get([key, verdict_key])
     verdict = kept.get(verdict_key)
     if verdict not in (None, _FAITHFUL):
         raise SnapshotError(verdict.decode())
     if key not in kept:
         system = first_import()
-        try:
-            store.put({key: _take(system)})
-        except Exception as error:
-            store.put({verdict_key: f"it could not be taken ({error!r})".encode()})
+        aside(keep)
         return system, False
     try:
         system, expected = _restore(kept.pop(key))
@@ -85,12 +94,12 @@ def import_system(store: Store | None) -> tuple[Any, bool]:
     return system, True
 
 
-def _summary(system: Any) -> str:
+def _summary(system: Any, pack: Callable[[Any], packing.Packed] = packing.pack) -> str:
     content = hashlib.sha256()
     for number, node in enumerate(system.parameters.get_descendants()):
         content.update(repr((node.name, node.metadata)).encode())
         if hasattr(node, "update"):
-            dates, values = packing.pack(node)
+            dates, values = pack(node)
             content.update("".join(dates).encode() + values)
             # A packed parameter is looked up by our code, which must agree with core's.
             if number % 20 == 0:
@@ -104,7 +113,8 @@ def _take(system: Any) -> bytes:
     caches = [getattr(sys.modules.get(module), name, {}) for module, name in _CORE_CACHES]
     forecast = getattr(getattr(system, "spm_forecast_provider", None), "forecast", None)
     compiled = {_engines_place(): marshal.dumps(caches)}
-    return packing.dumps((system.parameters, compiled, forecast, _summary(system)))
+    pack = packing.packing_once()
+    return packing.dumps((system.parameters, compiled, forecast, _summary(system, pack)), pack)
 
 
 def _engines_place() -> str:

@@ -1,0 +1,36 @@
+"""No shortcut changes a value. test_snapshot.py holds the parameters to a plain import."""
+
+import pytest
+from in_the_engine import counties, shortcuts_taken
+
+from engine_bridge._engine.shortcuts import was_read
+
+
+def test_the_release_that_was_read_takes_every_shortcut(calculator):
+    if (calculator.engine_version, calculator.core_version) != ("2.41.0", "3.49.22"):
+        pytest.skip("another release may go without")
+    assert set(calculator._in_engine(shortcuts_taken).values()) == {True}
+
+
+def test_a_function_that_has_changed_or_gone_takes_none():
+    def uprate_parameter():
+        pass
+
+    uprate_parameter.__qualname__ = "uprate_parameter"
+    assert not was_read(uprate_parameter)
+    assert not was_read(None)
+
+
+def test_each_state_keeps_its_first_county(calculator):
+    by_label = sorted(calculator._in_engine(counties), key=lambda each: each[1], reverse=True)
+    first = {label[-2:]: name for name, label in by_label if ", " in label}
+    states = sorted(first.keys() & set(calculator.variable("state_code").allowed_values))
+    homes = [
+        {"people": {"a": {}}, "households": {"home": {"members": ["a"], "state_code": state}}}
+        for state in states
+    ]
+    found = calculator.evaluate(homes, "first_county_in_state")
+    assert len(states) > 50
+    assert [each.values["first_county_in_state"]["home"] for each in found] == [
+        first[state] for state in states
+    ]
