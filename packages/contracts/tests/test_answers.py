@@ -193,7 +193,7 @@ def test_an_explanation_without_the_ending_is_outstanding(explanation):
 
 
 def test_sloppy_strings_are_read():
-    """A raw line break or a needless backslash costs no repair round."""
+    """A raw line break or a needless backslash costs no reminder."""
     answer = parse('{"tax": {"value": 5, "explanation": "\\$5\nin all \\u00e9. value = 5"}}')
     assert answer.explanations == {"tax": "$5\nin all \u00e9. value = 5"}
 

@@ -66,7 +66,7 @@ def choice(body):
 @on_every_api
 @pytest.mark.parametrize("tools", [True, False])
 def test_an_offered_tool_is_never_forced(card, tools):
-    """Not at first, not after words alone, and not in a repair."""
+    """Not at first, not after words alone, and not after a reminder."""
     card = offered(card)
     script = [Reply("Let me think."), answer(card, {"total": 3}), answer(card, {"is_odd": 1})]
     played = play(card, script, [make_task() if tools else make_task(tools=[])])

@@ -30,3 +30,9 @@ def test_the_second_example_keeps_a_run_directory(tmp_path, monkeypatch, capsys)
 def test_every_export_is_listed():
     """The table of names cannot fall behind the package."""
     assert [name for name in contracts.__all__ if f"`{name}`" not in README] == []
+
+
+def test_the_stand_in_has_the_other_name_that_the_last_release_documented():
+    from contracts import simulation, testing
+
+    assert all(getattr(testing, name) is getattr(simulation, name) for name in simulation.__all__)

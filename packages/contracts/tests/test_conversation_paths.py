@@ -114,14 +114,14 @@ def test_a_cut_off_reply_is_asked_for_again_at_the_ceiling(card):
 
 
 @on_every_path
-def test_repair_asks_for_what_is_missing(card):
+def test_a_reminder_asks_for_what_is_missing(card):
     """The last value stands, and an earlier different one is recorded as a disagreement."""
     played = play(card, [answer(card, {"total": 4}), answer(card)])
-    repair = played.requests[1]
-    assert "is_odd" in repair.last_user_text and "total" not in repair.last_user_text
+    reminder = played.requests[1]
+    assert "is_odd" in reminder.last_user_text and "total" not in reminder.last_user_text
     if card.contract == "tool":
-        assert repair.forced == "submit_outputs"
-        assert repair.schemas["submit_outputs"]["properties"]["outputs"]["required"] == ["is_odd"]
+        assert reminder.forced == "submit_outputs"
+        assert reminder.schemas["submit_outputs"]["properties"]["outputs"]["required"] == ["is_odd"]
     record = played.record
     assert (record["status"], record["predictions"]) == ("complete", ANSWERS)
     assert record["repair_disagreements"] == [{"variable": "total", "kept": 3, "earlier": 4}]
@@ -129,7 +129,7 @@ def test_repair_asks_for_what_is_missing(card):
 
 
 @on_every_path
-def test_two_repairs_then_incomplete(card):
+def test_two_reminders_then_incomplete(card):
     """Values without explanations are kept, but do not complete the task."""
     played = play(card, [saying(card, json.dumps({"total": 3}))] * 3)
     assert (played.status, played.record["repair_rounds"]) == ("incomplete", 2)
@@ -139,7 +139,7 @@ def test_two_repairs_then_incomplete(card):
 
 @on_every_path
 def test_prose_is_nudged_until_the_turn_limit(card):
-    """A nudge spends a turn and no repair round."""
+    """A nudge spends a turn and no reminder."""
     played = play(card, [Reply("Hmm.")] * 13)
     assert played.requests[1].last_user_text.startswith("That reply held no answer")
     assert (played.status, len(played.requests)) == ("turn_limit", 13)
@@ -148,7 +148,7 @@ def test_prose_is_nudged_until_the_turn_limit(card):
 
 @on_forced_tool_paths
 def test_calculations_beside_a_submission_do_not_run(card):
-    """Both calls get a result, and so does a calculation in the repair turn."""
+    """Both calls get a result, and so does a calculation after a reminder."""
     adder = Adder()
     both = Reply(calls=[Call("add"), Call("submit_outputs", outputs({"total": 3}))])
     played = play(card, [both, add(), answer(card)], [make_task(tool=adder.tool)])
@@ -165,7 +165,7 @@ def test_text_is_no_answer_under_the_tool_contract(card):
     assert played.record["predictions"] == ANSWERS
 
 
-def test_the_json_contract_may_calculate_in_a_repair():
+def test_the_json_contract_may_calculate_after_a_reminder():
     """Only the cap stops its calculations, and submit_outputs is an unknown function to it."""
     calls = [Call("add", {"a": 1}), Call("submit_outputs", outputs(ANSWERS))]
     played = play(MESSAGES, [answer(MESSAGES, {"total": 3}), Reply(calls=calls), answer(MESSAGES)])
@@ -185,8 +185,8 @@ def test_a_task_without_tools(card):
     assert (played.record["cap_hit"], played.record["tool_notice_sha256"]) == (False, None)
 
 
-def test_the_last_turn_opens_no_repair():
-    """A repair that could never be sent is not counted."""
+def test_the_last_turn_brings_no_reminder():
+    """A reminder that could never be sent is not counted."""
     played = play(CHAT, [answer(CHAT, {"total": 3})], limits=Limits(turns=1))
     assert (played.status, played.record["repair_rounds"]) == ("turn_limit", 0)
 

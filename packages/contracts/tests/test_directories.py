@@ -24,6 +24,7 @@ from contracts import (
     last_budget,
     read_directory,
 )
+from contracts._conversation.machine import Conversation
 from contracts.simulation import StandIn
 
 CARD = evolve(CHAT, output_budget=10_000, output_ceiling=10_000)
@@ -72,6 +73,19 @@ def test_a_run_is_one_cell_kept_flat(server, tmp_path):
         run(tmp_path, cells(server, ["m"], wording={"tone": "curt"}), flat=True)
     with pytest.raises(ContractsError, match="holds a single run"):
         run(tmp_path, cells(server, ["m"]))
+
+
+def test_a_start_with_nothing_to_do_replays_once_and_adds_one_line(server, tmp_path, monkeypatch):
+    """A record goes into the journal again only if it has changed, and is mended on the disk."""
+    given, directory = cells(server, ["m"], shape=(1, 2)), RunDirectory(tmp_path)
+    run(tmp_path, given, flat=True)
+    records, length = directory.stored_records(), len(directory.journal.read_bytes().splitlines())
+    directory.record_path("t0").write_text(json.dumps(records["t0"] | {"status": "refused"}))
+    replies, receive = [], Conversation.receive
+    monkeypatch.setattr(Conversation, "receive", lambda *both: replies.append(receive(*both)))
+    run(tmp_path, given, flat=True)
+    assert (len(replies), directory.stored_records()) == (2, records)
+    assert len(directory.journal.read_bytes().splitlines()) == length + 1
 
 
 def test_every_name_has_a_place_of_its_own_on_any_system(server, tmp_path):

@@ -34,7 +34,7 @@ def journal(tmp_path):
 
 
 def eventful(card):
-    """A cut-off reply, parallel calls, a nudge, a partial answer and its repair."""
+    """A cut-off reply, parallel calls, a nudge, a partial answer and its reminder."""
 
     def script(request):
         if request.turn == 0:

@@ -142,10 +142,10 @@ def test_an_error_in_mid_stream_is_counted_at_its_worst():
 
 
 def test_a_forced_tool_on_messages_never_changes_the_tools():
-    """Thinking is signed together with them, so a repair narrows only its words."""
+    """Thinking is signed together with them, so a reminder narrows only its words."""
     card = evolve(MESSAGES, contract="tool", model_id="claude-sonnet-4-5")
-    first, repair = play(card, [answer(card, {"total": 3}), answer(card)]).requests
-    assert (repair.forced, repair.body["tools"]) == ("submit_outputs", first.body["tools"])
+    first, reminder = play(card, [answer(card, {"total": 3}), answer(card)]).requests
+    assert (reminder.forced, reminder.body["tools"]) == ("submit_outputs", first.body["tools"])
 
 
 @pytest.mark.parametrize(("finish", "status"), [("absent", "complete"), ("blocked", "refused")])

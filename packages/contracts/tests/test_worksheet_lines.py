@@ -16,7 +16,7 @@ def entry(card, value=3, **fields):
 
 @on_every_api
 def test_lines_are_kept_if_they_are_asked_for_and_numbers(card):
-    """A wrong or a missing one costs no repair."""
+    """A wrong or a missing one costs no reminder."""
     played = play(card, [entry(card, lines={"first": "$1", "second": "two", "third": 3})], [TASK])
     assert (played.status, played.record["lines"]) == ("complete", {"total": {"first": 1}})
     assert play(card, [entry(card)], [TASK]).record["lines"] == {}

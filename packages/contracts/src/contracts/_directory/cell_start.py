@@ -14,7 +14,8 @@ from contracts._cards.access import server_of
 from contracts._conversation.tasks import Task
 from contracts._directory.files import FORMAT, remove_drafts, write_json
 from contracts._directory.places import CellRecord, one_form
-from contracts._directory.run import RunDirectory, Traces, read_record
+from contracts._directory.run import RunDirectory, read_record
+from contracts._directory.traces import Traces, replies_lost
 from contracts._errors import ContractsError
 from contracts._journal.spare import Spare
 from contracts._journal.transcript import Transcript, record_of
@@ -102,8 +103,8 @@ class CellStart:
         # A power cut can leave no manifest, and the first release's journal has no fields.
         heading = before.record_fields or next(filter(None, stored.values()), {})
         self._require_same(heading, is_paid=is_paid)
-        self._latest = {each.task_id: each for each in (*before.transcripts, *before.unfinished)}
-        traces.require_in(before, self._replies_lost(stored))
+        traces.require_in(before, replies_lost(before, stored))
+        self._costs = {e.task_id: e.cost_usd for e in (*before.transcripts, *before.unfinished)}
         self.record = evolve(record, spent_usd=before.spent_usd)
         # Replies that a full disk left beside the journal count at their worst until it has them.
         self._is_settled = not Spare(directory.journal).kept()
@@ -127,15 +128,6 @@ class CellStart:
                 f"{path} holds replies from a run with other {', '.join(changed)}. "
                 "Go back to that, or give what has changed a new name and place."
             )
-
-    def _replies_lost(self, stored: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-        held, known = self._latest, {*self._latest, *self.before.unknown}
-        for name, record in stored.items():
-            if name in held and _length(record) > _length(record_of(held[name])):
-                yield f"the last replies for {name}"
-            # A copy of a record under another name is no loss.
-            if record and not {name, str(record.get("scenario_id"))} & known:
-                yield f"the replies for {name}"
 
     def _write_manifest(self, start: int) -> None:
         cell, path = self.cell, self.directory.path
@@ -171,8 +163,7 @@ class CellStart:
         if read_record(path) != record:
             write_json(path, record)
         if self._is_settled and self.least_spent_usd is not None:
-            earlier = self._latest.get(transcript.task_id)
-            added = (transcript.cost_usd or 0) - ((earlier and earlier.cost_usd) or 0)
+            added = (transcript.cost_usd or 0) - (self._costs.get(transcript.task_id) or 0)
             self.least_spent_usd += added
             self._on_spend(added)
         if self._given.on_transcript:
@@ -214,9 +205,3 @@ def _changed(held: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
             yield from _changed(was, value)
         elif was != value:
             yield name
-
-
-def _length(record: Mapping[str, Any]) -> list[int]:
-    """How far a conversation has got. It only ever grows."""
-    parts = (record.get(key) for key in ("prior_attempts", "turns", "failed_requests"))
-    return [len(part) if isinstance(part, list) else 0 for part in parts]

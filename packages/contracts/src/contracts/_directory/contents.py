@@ -13,9 +13,11 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from contracts._directory.files import read_stored
-from contracts._directory.places import CELLS, HERE, CellRecord, identity, is_a_place
-from contracts._directory.run import STUDY_FILE, RunDirectory, Traces
+from contracts._directory.places import CELLS, HERE, STUDY_FILE, CellRecord, identity, is_a_place
+from contracts._directory.run import RunDirectory
+from contracts._directory.traces import Traces
 from contracts._errors import ContractsError
+from contracts._journal.asked import converter
 from contracts._journal.reading import Tally, total_cost
 
 
@@ -156,10 +158,8 @@ def _record_of(tally: Tally, place: str, repeat: int) -> CellRecord:
 
 
 def _listed(folder: Path, study: Mapping[str, Any] | None, key: str) -> list[CellRecord]:
-    from cattrs import structure
-
     try:
-        cells = structure((study or {}).get(key, []), list[CellRecord])
+        cells = converter().structure((study or {}).get(key, []), list[CellRecord])
     except (ExceptionGroup, TypeError):
         raise ContractsError(f"{folder / STUDY_FILE} is damaged, in its {key}.") from None
     places = [cell.path for cell in cells]

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
+STUDY_FILE = "study.json"
 CELLS = "cells"
 HERE = "."
 

@@ -13,11 +13,12 @@ from attrs import asdict, evolve, frozen
 from contracts._directory.cell_start import CellStart, CellSummary, unless_already
 from contracts._directory.contents import dropped_cells, known_cells, spend_of
 from contracts._directory.files import FORMAT, claimed, remove_drafts, write_json
-from contracts._directory.places import CELLS, HERE, CellRecord, Places
-from contracts._directory.run import STUDY_FILE, RunDirectory
+from contracts._directory.places import CELLS, HERE, STUDY_FILE, CellRecord, Places
+from contracts._directory.run import RunDirectory
 from contracts._errors import ContractsError
 from contracts._run.cell import Cell, stamp_of
-from contracts._run.running import check_cells, run_resumed
+from contracts._run.running import check_cells
+from contracts._run.scheduler import Scheduler
 from contracts._run.throttle import Rate
 
 _MOST_OPEN_FILES = 10_240
@@ -116,11 +117,9 @@ class Start:
             remove_drafts(self.folder, STUDY_FILE)
             self._write_study()
             _allow_many_open_files()
-            cells = [each.resumed for each in self.cells]
             elsewhere = sum(cell.spent_usd or 0 for cell in self.dropped)
-            result = await run_resumed(
-                cells, self.budget_usd, rates, seed, elsewhere, on_progress, stop
-            )
+            scheduler = Scheduler(self.budget_usd, elsewhere, rates or {}, on_progress)
+            result = await scheduler.run([each.resumed for each in self.cells], seed, stop)
             ends = [
                 each.end(end, interrupted=stop is not None and stop.is_set())
                 for each, end in zip(self.cells, result.cells, strict=True)

@@ -52,17 +52,18 @@ def describe(task: Task) -> dict[str, Any]:
 
 
 def from_description(task_id: str, asked: Mapping[str, Any]) -> Task:
-    task: Task = _converter().structure({**asked, "id": task_id}, Task)
+    task: Task = converter().structure({**asked, "id": task_id}, Task)
     return task
 
 
 @cache
-def _converter() -> "Converter":
+def converter() -> "Converter":
+    """The one that reads what this package has stored."""
     from cattrs import Converter
 
-    converter = Converter()
-    converter.register_structure_hook(Tool, lambda given, _: Tool(run=never_run, **given))
-    return converter
+    made = Converter()
+    made.register_structure_hook(Tool, lambda given, _: Tool(run=never_run, **given))
+    return made
 
 
 def task_digest(task: Task) -> str:

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import field, frozen
 
 from contracts._errors import ContractsError
+from contracts._journal.asked import converter
 from contracts._journal.events import (
     EDITION,
     EVENT_TYPES,
@@ -23,9 +23,6 @@ from contracts._journal.events import (
     Started,
     Withdrawn,
 )
-
-if TYPE_CHECKING:
-    from cattrs import Converter
 
 HEADER = json.dumps({"journal": "contracts", "format": FORMAT}).encode() + b"\n"
 
@@ -158,17 +155,10 @@ def _json(line: bytes) -> Any:
 def _event(line: bytes, number: int, path: Path) -> Event:
     try:
         fields = json.loads(line)
-        event: Event = _converter().structure(fields, EVENT_TYPES[fields["event"]])
+        event: Event = converter().structure(fields, EVENT_TYPES[fields["event"]])
     except (ValueError, LookupError, TypeError, RecursionError, ExceptionGroup):
         raise ContractsError(
             f"Line {number} of the journal {path} is damaged, so what was said and spent is "
             "unknown. Restore the file from a copy, or start in a new place."
         ) from None
     return event
-
-
-@cache
-def _converter() -> "Converter":
-    from cattrs import Converter
-
-    return Converter()

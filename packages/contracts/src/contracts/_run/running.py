@@ -3,16 +3,13 @@
 import asyncio
 import math
 import os
-import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from contracts._cards.access import api_key, base_url, header_values
 from contracts._cards.card import ModelCard
 from contracts._conversation.tasks import Limits, Task, WebSearch
 from contracts._errors import CardError, ContractsError
-from contracts._journal.file import open_journal
 from contracts._journal.transcript import Transcript
 from contracts._prices.pricing import require_pricing
 from contracts._run.cell import DEFAULT_LIMITS, Cell, Resumed, RunResult, StudyResult
@@ -143,38 +140,5 @@ async def run_study(
     cells = tuple(cells)
     _check_amount("The spend elsewhere", spent_elsewhere_usd)
     check_cells(cells, budget_usd)
-    return await run_resumed(
-        list(map(Resumed, cells)), budget_usd, rates, seed, spent_elsewhere_usd, on_progress, stop
-    )
-
-
-async def run_resumed(
-    cells: Sequence[Resumed],
-    budget_usd: float | None,
-    rates: Mapping[str, Rate] | None,
-    seed: int | None,
-    spent_elsewhere_usd: float,
-    on_progress: Callable[[float | None], object] | None,
-    stop: asyncio.Event | None,
-) -> StudyResult:
-    """`run_study`, for cells that have been checked and replayed already."""
-    order = list(dict.fromkeys(name for each in cells for name in each.tasks))
-    if seed is not None:
-        # Each id has a place of its own, so that adding tasks does not reorder the others.
-        order.sort(key=lambda name: random.Random(f"{seed} {name}").random())
-    with ExitStack() as stack:
-        journals = [stack.enter_context(open_journal(each.path)) for each in cells]
-        cells = [each if each.is_current else Resumed(each.cell) for each in cells]
-        if budget_usd is not None and any(each.before.spent_usd is None for each in cells):
-            raise ContractsError(
-                "The journal holds requests that had no price, so a budget cannot be held. "
-                "Switch the budget off, or start in a new place."
-            )
-        scheduler = Scheduler(
-            list(zip(cells, journals, strict=True)),
-            budget_usd=budget_usd,
-            spent_elsewhere_usd=spent_elsewhere_usd,
-            rates=rates or {},
-            on_progress=on_progress,
-        )
-        return await scheduler.complete(order, stop or asyncio.Event())
+    scheduler = Scheduler(budget_usd, spent_elsewhere_usd, rates or {}, on_progress)
+    return await scheduler.run(list(map(Resumed, cells)), seed, stop)

@@ -12,18 +12,20 @@ a round. Three rules keep the cells balanced, so that what a stopped study has b
 
 import asyncio
 import math
+import random
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple, TypeVar
 
 from contracts._cards.access import server_of
-from contracts._errors import RunStopped
+from contracts._cards.card import ModelCard
+from contracts._errors import ContractsError, RunStopped
 from contracts._journal.asked import settings_of
 from contracts._journal.events import EDITION, FORMAT, Started
-from contracts._journal.file import Journal
+from contracts._journal.file import Journal, open_journal
 from contracts._journal.progress import Progress
-from contracts._journal.reading import total_cost
 from contracts._journal.transcript import transcript_of
 from contracts._providers.sending import Sender
 from contracts._run.cell import Resumed, RunResult, StudyResult
@@ -66,29 +68,57 @@ class _Lane:
 class Scheduler:
     def __init__(
         self,
-        cells: Sequence[tuple[Resumed, Journal]],
-        *,
         budget_usd: float | None,
         spent_elsewhere_usd: float,
         rates: Mapping[str, Rate],
         on_progress: Callable[[float | None], object] | None,
     ) -> None:
-        """Raises if the settings of a connection are wrong, which must refuse the start."""
-        self._budget_usd, self._on_progress = budget_usd, on_progress
-        earlier = sum(resumed.before.spent_usd or 0.0 for resumed, _ in cells)
-        self._ledger = Ledger(budget_usd, spent_elsewhere_usd + earlier)
-        providers = dict.fromkeys(resumed.cell.provider for resumed, _ in cells)
-        self._lanes = {name: _Lane(rates.get(name, Rate())) for name in providers}
-        cards = {resumed.cell.card for resumed, _ in cells}
-        self._gates = {card: PriceGate(Sender(card), self._ledger) for card in cards}
+        self._budget_usd, self._rates, self._on_progress = budget_usd, rates, on_progress
+        self._ledger = Ledger(budget_usd, spent_elsewhere_usd)
+        self._cells: list[OpenCell] = []
+        self._lanes: dict[str, _Lane] = {}
+        self._gates: dict[ModelCard, PriceGate] = {}
+        self._is_priced = True
         self._moved = asyncio.Event()
         self._error: Exception | None = None
         self._stopped: str | None = None
-        self._cells = [self._open(*each) for each in cells]
-        self._is_priced = total_cost(each.spent_usd for each in self._cells) is not None
 
-    def _open(self, resumed: Resumed, journal: Journal) -> OpenCell:
-        card, lane = resumed.cell.card, self._lanes[resumed.cell.provider]
+    async def run(
+        self, cells: Sequence[Resumed], seed: int | None, stop: asyncio.Event | None
+    ) -> StudyResult:
+        """Go on until every task has ended or nothing can. Any refusal precedes every start."""
+        order = list(dict.fromkeys(name for each in cells for name in each.tasks))
+        if seed is not None:
+            # Each id has a place of its own, so that adding tasks does not reorder the others.
+            order.sort(key=lambda name: random.Random(f"{seed} {name}").random())
+        with ExitStack() as journals:
+            for each in cells:
+                journal = journals.enter_context(open_journal(each.path))
+                self._add(each if each.is_current else Resumed(each.cell), journal)
+            await self._complete(order, stop or asyncio.Event())
+            self._name_lost_replies()
+        if self._error:
+            raise self._error
+        needed = None if self._stopped else self._ledger.needed_budget_usd
+        stopped = self._out_of_budget(needed) if needed else self._stopped
+        return StudyResult(
+            cells=tuple(_result(each, stopped, needed) for each in self._cells),
+            spent_usd=self._spent_usd,
+            stopped=stopped,
+            needed_budget_usd=needed,
+        )
+
+    def _add(self, resumed: Resumed, journal: Journal) -> None:
+        card, provider, spent = resumed.cell.card, resumed.cell.provider, resumed.before.spent_usd
+        if spent is None and self._ledger.is_capped:
+            raise ContractsError(
+                "The journal holds requests that had no price, so a budget cannot be held. "
+                "Switch the budget off, or start in a new place."
+            )
+        self._ledger.spent_usd += spent or 0.0
+        lane = self._lanes.setdefault(provider, _Lane(self._rates.get(provider, Rate())))
+        if card not in self._gates:
+            self._gates[card] = PriceGate(Sender(card), self._ledger)
         sender = self._gates[card].sender
         for progress in resumed.begun.values():
             for event in (event for attempt in progress.attempts for event in attempt.replies):
@@ -101,16 +131,18 @@ class Scheduler:
             ledger=self._ledger,
             throttle=lane.throttle,
             gate=self._gates[card],
-            spent_usd=resumed.before.spent_usd if sender.pricing else None,
+            spent_usd=spent if sender.pricing else None,
             standing=sum(progress.stands for progress in resumed.tasks.values()),
             on_spend=lambda: self._tell(self._on_progress, self._spent_usd),
             stop_all=self._stop_all,
             stop_model=lambda why: _stop((c for c in lane.cells if c.sender is sender), why),
         )
         if cell.standing < len(resumed.tasks):
+            # Wrong settings of the connection have to refuse the start.
             sender.connect()
+        self._is_priced &= cell.spent_usd is not None
+        self._cells.append(cell)
         lane.cells.append(cell)
-        return cell
 
     @property
     def _spent_usd(self) -> float | None:
@@ -120,8 +152,7 @@ class Scheduler:
         self._stopped = self._stopped or reason
         _stop(self._cells, reason)
 
-    async def complete(self, order: Sequence[str], stop: asyncio.Event) -> StudyResult:
-        """Work through the task ids in that order, until all have ended or nothing can go on."""
+    async def _complete(self, order: Sequence[str], stop: asyncio.Event) -> None:
         watcher = asyncio.create_task(self._watch(stop))
         try:
             self._tell(self._on_progress, self._spent_usd)
@@ -136,17 +167,6 @@ class Scheduler:
             watcher.cancel()
             for gate in self._gates.values():
                 await gate.sender.close()
-        self._name_lost_replies()
-        if self._error:
-            raise self._error
-        needed = None if self._stopped else self._ledger.needed_budget_usd
-        stopped = self._out_of_budget(needed) if needed else self._stopped
-        return StudyResult(
-            cells=tuple(_result(each, stopped, needed) for each in self._cells),
-            spent_usd=self._spent_usd,
-            stopped=stopped,
-            needed_budget_usd=needed,
-        )
 
     def _out_of_budget(self, needed_usd: float) -> str:
         searches = (task.web_search for each in self._cells for task in each.resumed.cell.tasks)

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from contracts._conversation.messages import Usage
 from contracts._providers.formats.adapter import Adapter, Post, RequestSettings, stated_cost
-from contracts._providers.json_values import Json, count, dig, optional_text
+from contracts._providers.json_values import Json, count, dig, optional_text, without_nulls
 
 
 class OpenAIAdapter(Adapter):
@@ -18,16 +18,14 @@ class OpenAIAdapter(Adapter):
         return lambda body, _: sdk.post(self.path, cast_to=Response, content=body)
 
     def single_fields(self, settings: RequestSettings) -> Json:
-        fields = {
+        return {
             "model": self.card.model_id,
             "tool_choice": "auto",
             "parallel_tool_calls": settings.parallel_tool_calls,
             "stream": False,
             "store": False,
+            **without_nulls({"temperature": settings.temperature}),
         }
-        return fields | (
-            {} if settings.temperature is None else {"temperature": settings.temperature}
-        )
 
 
 def openai_usage(body: Json, prompt: str, completion: str) -> Usage:
