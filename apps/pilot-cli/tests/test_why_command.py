@@ -6,6 +6,8 @@ import pytest
 
 from engine_bridge import read_board
 
+pytestmark = pytest.mark.engine
+
 
 @pytest.fixture(scope="module")
 def worker(sample_board):

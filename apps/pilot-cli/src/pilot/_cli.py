@@ -59,6 +59,8 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     outlive_readers()
+    # Imports make many objects and no garbage, so Python's frequent collections only cost time.
+    gc.set_threshold(20_000)
     # Python's last collection of every imported object would be a quarter of a short command.
     atexit.register(gc.freeze)
     try:
