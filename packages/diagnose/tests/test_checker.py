@@ -23,6 +23,7 @@ from toy_return import FEDERAL, MEDICAID, PAYROLL, STATE, ToyReturn, family
 from toy_world import call, record
 
 from diagnose import Claim, diagnose_record
+from diagnose._explanations.tokens import numbers_in
 
 
 def test_one_slip_is_named_and_what_carries_it_forward_is_right():
@@ -68,6 +69,11 @@ def test_a_false_result_is_not_charged_again_as_a_figure():
         "is $1,090 more than its earlier steps" in miss.explanation
         and "used" not in miss.explanation
     )
+
+
+def test_years_and_ages_are_numbers_to_the_checker_and_names_of_plans_are_not():
+    found = numbers_in("In TY2025, at 65+, a 401(k) or 403b of -$9,137 x .062, 2x700")
+    assert [each.value for each in found] == [2025, 65, 9_137, 0.062, 2, 700]
 
 
 @pytest.mark.parametrize("written", ["$15,010", "15010.00", "USD15010", "15.01k", "15.01 thousand"])

@@ -251,7 +251,11 @@ class Output(Protocol):
 
 
 class Household(Protocol):
-    """A true situation, with the questions asked about it and their references."""
+    """A true situation, with the questions asked about it and their references.
+
+    Under a change of law it also has that `law`, whose `values` are the new ones by their paths,
+    and the `old_references` that the change moved. Rulings give it `ruled` and `accepted`.
+    """
 
     @property
     def year(self) -> int: ...

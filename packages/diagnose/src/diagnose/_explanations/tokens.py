@@ -148,15 +148,15 @@ def rounding_of(amount: float) -> float:
 
 
 def _tokens(found: re.Match[str], state: str, at: int, place: _Place) -> list[Token]:
-    """A short form may be spelled as several words. A year is a word, and also has its value."""
+    """A short form may be several words. A year, or an age such as 65+, is a word with a value."""
     if found["whole"] is not None:
         return [_number(found, at, place)]
     if word := found["word"] or found["label"]:
         word = "state" if word == state else word.lower().replace("-", "").rstrip(".")
         if found[0].lower().endswith(("n't", "n\u2019t")):
             word = "not"
-        if word.isdigit():
-            return [Token("word", word, at, *place, float(word), 0.5, 0.5)]
+        if (digits := word.removesuffix("+")).isdigit():
+            return [Token("word", word, at, *place, float(digits), 0.5, 0.5)]
         parts = enumerate(SPELLINGS.get(word, word).split(), at)
         return [Token("word", part, own, *place) for own, part in parts]
     if (sign := found["sign"]) and (sign == "\n" or not sign.isspace()):

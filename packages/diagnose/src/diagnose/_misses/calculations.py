@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -88,10 +88,19 @@ class Calculation:
         return self.situation
 
 
-def calculations(record: Record, household: Household) -> list[Calculation]:
-    found = []
-    for index, call in enumerate(record.calculations):
-        if call.successful:
+@attrs.frozen
+class Calls:
+    """The calculations of a record that succeeded, in order."""
+
+    record: Record
+    household: Household
+    made: tuple[Calculation, ...]
+
+    @classmethod
+    def of(cls, record: Record, household: Household) -> "Calls":
+        """Raises `RecordError`."""
+        made = []
+        for index, call in ((n, c) for n, c in enumerate(record.calculations) if c.successful):
             try:
                 situation, returned = _read(call, household.year, record.renames)
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -99,29 +108,29 @@ def calculations(record: Record, household: Household) -> list[Calculation]:
                     f"The record of {record.scenario_id} is damaged: calculation {index + 1} "
                     f"succeeded, yet its arguments or results cannot be read ({error})"
                 ) from error
-            found.append(Calculation(index, call.arguments, situation, returned, record, household))
-    return found
+            made.append(Calculation(index, call.arguments, situation, returned, record, household))
+        return cls(record, household, tuple(made))
+
+    def about(self, key: str) -> "Calls":
+        """Those of the conversation that asked for the output. The model never saw the others."""
+        if not self.record.parts:
+            return self
+        record = self.record.about(key)
+        every, own = self.record.calculations, set(map(id, record.calculations))
+        made = tuple(each for each in self.made if id(every[each.index]) in own)
+        return Calls(record, self.household, made)
+
+    @property
+    def main(self) -> Calculation | None:
+        return fullest(each for each in self.made if each.outputs_computed)
+
+    def last_to_compute(self, output: Output) -> Calculation | None:
+        return next((c for c in reversed(self.about(output.key).made) if c.computed(output)), None)
 
 
-def made_for(key: str, among: list[Calculation]) -> list[Calculation]:
-    """Those of the conversation that asked for the output. The model never saw the others."""
-    if not among or not (record := among[0]._record).parts:
-        return among
-    made, own = record.calculations, set(map(id, record.about(key).calculations))
-    return [found for found in among if id(made[found.index]) in own]
-
-
-def fullest(among: list[Calculation]) -> Calculation | None:
+def fullest(among: Iterable[Calculation]) -> Calculation | None:
     """The one that computed the most outputs; a tie goes to the later."""
     return max(among, key=lambda found: (found.outputs_computed, found.index), default=None)
-
-
-def main_call(among: list[Calculation]) -> Calculation | None:
-    return fullest([found for found in among if found.outputs_computed])
-
-
-def last_to_compute(among: list[Calculation], output: Output) -> Calculation | None:
-    return next((c for c in reversed(made_for(output.key, among)) if c.computed(output)), None)
 
 
 def _read(

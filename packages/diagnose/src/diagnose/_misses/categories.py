@@ -4,13 +4,7 @@ from collections import Counter
 from typing import Any
 
 from diagnose._differences.situations import state_of
-from diagnose._misses.calculations import (
-    Calculation,
-    calculations,
-    last_to_compute,
-    made_for,
-    main_call,
-)
+from diagnose._misses.calculations import Calls
 from diagnose._misses.miss import CallEvidence, Category, Miss
 from diagnose._misses.read_instead import matches, read_instead
 from diagnose._protocols import Household, Output
@@ -25,17 +19,17 @@ _LONGEST_MISTAKE = 300
 
 def classify_miss(record: Record, household: Household, key: str) -> Miss | None:
     """Put a miss in one of PolicyBench's categories, with no engine; None if the answer hits."""
-    return classify(record, household, output_of(household, key), calculations(record, household))
+    return classify(Calls.of(record, household), output_of(household, key))
 
 
-def classify(
-    record: Record, household: Household, output: Output, calls: list[Calculation]
-) -> Miss | None:
+def classify(every: Calls, output: Output) -> Miss | None:
+    record, household = every.record, every.household
     answer, reference = record.predictions.get(output.key), household.references[output.key]
     accepted = getattr(household, "accepted", {}).get(output.key)
     if output.key in record.absent or is_right(answer, reference, accepted, binary=output.binary):
         return None
-    record, calls = record.about(output.key), made_for(output.key, calls)
+    calls = every.about(output.key)
+    record = calls.record
 
     def miss(category: Category, explanation: str, detail: str = "", **evidence: Any) -> Miss:
         return Miss(
@@ -59,7 +53,7 @@ def classify(
     said = amount(answer, binary=output.binary)
     if record.explained_by == "working":
         return miss("answered_without_tool", f"The model answered {said} with no calculator.")
-    if not calls:
+    if not calls.made:
         failures, mistakes = _failures(record), _mistakes(record)
         why = f"The model answered {said}, but {failures}."
         if mistakes:
@@ -67,10 +61,9 @@ def classify(
             why += f" The calculator said: {told}{'' if told.endswith('?') else '.'}"
         return miss("tool_error_or_cap", why, detail=failures, mistakes=mistakes)
 
-    call = last_to_compute(calls, output)
+    call = every.last_to_compute(output)
     if call is None:
-        main = main_call(calls)
-        instead = read_instead(calls, output, answer, household.year)
+        instead = read_instead(calls, output, answer)
         unread = f"no call computed {output.variables[0]} for {household.year}"
         source = f"The model's answer of {said} matches {instead or 'no result'}"
         if output.binary and not instead:
@@ -81,7 +74,7 @@ def classify(
             detail=unread,
             read_instead=instead,
             submitted_matches=None if output.binary else matches(calls, answer),
-            **(main.evidence("main call") if main else {}),
+            **(calls.main.evidence("main call") if calls.main else {}),
         )
 
     value = call.read(output)

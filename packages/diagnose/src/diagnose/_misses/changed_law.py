@@ -7,16 +7,16 @@ from there to what it got is due to its settings, and from the reference to ther
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import attrs
 
-from diagnose._misses.calculations import Calculation
+from diagnose._misses.calculations import Calculation, Calls
 from diagnose._misses.miss import Category, Miss, Part
 from diagnose._misses.parts import parts_of
 from diagnose._misses.truth import Truth
 from diagnose._protocols import Varying
-from diagnose._records.record import PARAMETER_FINDER, Record
+from diagnose._records.record import PARAMETER_FINDER
 from diagnose._scores.hits import hits
 from diagnose._wording import joined
 
@@ -34,24 +34,6 @@ _HOW = {
 }
 
 
-class Law(Protocol):
-    @property
-    def values(self) -> Mapping[str, bool | float]:
-        """Each new value, by its parameter's path."""
-
-
-@runtime_checkable
-class UnderLaw(Protocol):
-    """A household of a board that may have a change of law."""
-
-    @property
-    def law(self) -> Law | None: ...
-
-    @property
-    def old_references(self) -> Mapping[str, float]:
-        """The old law's value of each output that the change moved."""
-
-
 @attrs.frozen
 class _Fault:
     """One way in which a call's settings are not the change. `setting` does the same here."""
@@ -61,19 +43,16 @@ class _Fault:
     setting: Mapping[str, Any]
 
 
-def under_changed_law(
-    miss: Miss, record: Record, calls: Sequence[Calculation], truth: Truth
-) -> Miss:
+def under_changed_law(miss: Miss, calls: Calls, truth: Truth) -> Miss:
     """The miss, put down to the change of law as far as that is its cause."""
-    household = truth.household
-    if not isinstance(household, UnderLaw) or household.law is None:
+    if (law := getattr(truth.household, "law", None)) is None:
         return miss
     # Its calls show the cause, and a wrong household can give the old value by chance.
     has_a_cause = miss.category == "wrong_input_mapping"
-    if PARAMETER_FINDER in (record.tools or ()):
-        for call in (each for each in calls if each.index == miss.calls.answering_call):
-            miss = _with_settings(miss, call, list(_faults(call, household.law.values)), truth)
-    old = household.old_references.get(miss.key)
+    if PARAMETER_FINDER in (calls.record.tools or ()):
+        for call in (each for each in calls.made if each.index == miss.calls.answering_call):
+            miss = _with_settings(miss, call, list(_faults(call, law.values)), truth)
+    old = getattr(truth.household, "old_references", {}).get(miss.key)
     if old is None or not hits(miss.answer, old, binary=miss.binary):
         return miss
     parts = miss.parts if has_a_cause else (attrs.evolve(_OLD_LAW, effect=miss.gap),)

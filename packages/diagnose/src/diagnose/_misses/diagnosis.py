@@ -18,7 +18,7 @@ from diagnose._engine_trouble import EngineTrouble, guarded
 from diagnose._explanations.explaining import explain
 from diagnose._explanations.readings import LARGEST, Case, Reader, Reading
 from diagnose._misses import verdicts
-from diagnose._misses.calculations import Calculation, calculations, last_to_compute, main_call
+from diagnose._misses.calculations import Calculation, Calls
 from diagnose._misses.categories import classify
 from diagnose._misses.changed_law import under_changed_law
 from diagnose._misses.luck import Luck
@@ -114,9 +114,9 @@ class Inquiry:
     ) -> None:
         self.record, self.truth, household = record, truth, truth.household
         self._options = reentry_pairs, exhaustive_limit
-        self._calls = calculations(record, household)
+        self._calls = Calls.of(record, household)
         scored = [output for output in household.outputs if output.key not in household.excluded]
-        classified = filter(None, (classify(record, household, o, self._calls) for o in scored))
+        classified = filter(None, (classify(self._calls, output) for output in scored))
         replaced = verdicts.replacements(household)
         self._outputs = [output for output in scored if output.key not in replaced]
         self._classified = {
@@ -170,14 +170,14 @@ class Inquiry:
         self._hold_to_the_truth(*_FROM_THE_ENGINE, "tool_error_or_cap")
         for miss in self._open("wrong_variable_or_period"):
             self.misses[miss.key] = resolve(miss, self._calls, self.truth)
-        for call in self._calls:
+        for call in self._calls.made:
             self._attribute(call)
         for miss in self._open():
-            self.misses[miss.key] = under_changed_law(miss, self.record, self._calls, self.truth)
+            self.misses[miss.key] = under_changed_law(miss, self._calls, self.truth)
 
         right = defaultdict(list)
         for output in self._outputs:
-            if last := last_to_compute(self._calls, output):
+            if last := self._calls.last_to_compute(output):
                 reference = self.truth.household.references[output.key]
                 given = self.record.predictions.get(output.key), last.read(output)
                 if all(hits(each, reference, binary=output.binary) for each in given):
@@ -187,7 +187,7 @@ class Inquiry:
             for call, outputs in right.items()
             if not all(difference.hidden for difference in self._contrast(call).differences)
         ]
-        if main := main_call(self._calls):
+        if main := self._calls.main:
             self._differences = self._contrast(main).differences
 
     def follow_trace(self) -> None:

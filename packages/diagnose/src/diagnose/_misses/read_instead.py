@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import attrs
 
 from diagnose._differences.situations import is_amount
-from diagnose._misses.calculations import Calculation
+from diagnose._misses.calculations import Calls
 from diagnose._protocols import Output
 from diagnose._scores.hits import hits
 
@@ -23,16 +23,16 @@ class _Number:
     value: float
 
 
-def matches(calls: list[Calculation], answer: float) -> list[str]:
+def matches(calls: Calls, answer: float) -> list[str]:
     """The returned variables, as `variable@period`, with a number within $1 of the answer."""
     held = (number for number in _numbers(calls) if hits(answer, number.value))
     return sorted({f"{number.variable}@{number.period}" for number in held})
 
 
-def read_instead(calls: list[Calculation], output: Output, answer: float, year: int) -> str | None:
+def read_instead(calls: Calls, output: Output, answer: float) -> str | None:
     """The simplest reading of the results that gives the answer, if there is one."""
     if output.binary:
-        other = (i for call in calls for i in call.returned if i.variable in output.variables)
+        other = (i for call in calls.made for i in call.returned if i.variable in output.variables)
         return next((f"{item.variable} for {item.period}" for item in other), None)
 
     def likeness(number: _Number) -> float:
@@ -40,7 +40,8 @@ def read_instead(calls: list[Calculation], output: Output, answer: float, year: 
         return max(pair.ratio() for pair in pairs)
 
     def name(number: _Number) -> str:
-        return number.variable + ("" if number.period == str(year) else f" for {number.period}")
+        is_for_the_year = number.period == str(calls.household.year)
+        return number.variable if is_for_the_year else f"{number.variable} for {number.period}"
 
     numbers = sorted(dict.fromkeys(_numbers(calls)), key=likeness, reverse=True)
     # Results are full of zeros, so a zero points only to a variable of much the same name.
@@ -58,8 +59,8 @@ def read_instead(calls: list[Calculation], output: Output, answer: float, year: 
     return next((" + ".join(map(name, parts)) for parts in _sums(terms, answer)), None)
 
 
-def _numbers(calls: list[Calculation]) -> Iterator[_Number]:
-    for call in reversed(calls):
+def _numbers(calls: Calls) -> Iterator[_Number]:
+    for call in reversed(calls.made):
         for item in call.returned:
             values = [value for value in item.values.values() if is_amount(value)]
             for value in [sum(values), *values] if values else ():

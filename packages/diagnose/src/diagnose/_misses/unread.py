@@ -10,7 +10,7 @@ from collections.abc import Collection
 import attrs
 
 from diagnose._differences.situations import entity_of, is_amount
-from diagnose._misses.calculations import Calculation, calculations, fullest, made_for, main_call
+from diagnose._misses.calculations import Calculation, Calls, fullest
 from diagnose._misses.miss import Miss, with_calls
 from diagnose._misses.truth import Truth
 from diagnose._protocols import Describing, Evaluator, Household, Output
@@ -22,20 +22,20 @@ def resolve_unread_output(
     miss: Miss, record: Record, household: Household, evaluator: Evaluator
 ) -> Miss:
     """Settle a `wrong_variable_or_period` miss. Any other is returned as it is."""
-    return resolve(miss, calculations(record, household), Truth(household, evaluator))
+    return resolve(miss, Calls.of(record, household), Truth(household, evaluator))
 
 
-def resolve(miss: Miss, calls: list[Calculation], truth: Truth) -> Miss:
+def resolve(miss: Miss, calls: Calls, truth: Truth) -> Miss:
     if miss.category != "wrong_variable_or_period" or miss.answer is None:
         return miss
-    calls, evaluator = made_for(miss.key, calls), truth.evaluator
-    output, answer, main = truth.outputs[miss.key], miss.answer, main_call(calls)
+    calls, evaluator = calls.about(miss.key), truth.evaluator
+    output, answer, main = truth.outputs[miss.key], miss.answer, calls.main
     if main is None:
         why = "stands: no call computed any output, so there is no main situation to check"
         return attrs.evolve(miss, detail=why)
 
     entities = () if output.binary else _entities(output, truth)
-    holding = [call for call in calls if _holds(call, answer, entities)]
+    holding = [call for call in calls.made if _holds(call, answer, entities)]
     checked = list(dict.fromkeys([main, *holding]))
     situations = [call.as_understood_by(evaluator) for call in checked]
     found = evaluator.evaluate(situations, [output.variables[0]])
