@@ -86,3 +86,10 @@ def test_the_old_laws_value_is_named_without_a_calculator(answer, named):
     (miss,) = diagnose_record(record({"tax": answer}, tools=[]), HOME, UnderNewLaw()).misses
     assert ([part.cause for part in miss.parts] == ["old_law"]) == named
     assert ("value under the old law" in miss.explanation) == named
+
+
+def test_the_old_laws_value_keeps_what_the_calls_show():
+    made = call(TRUE, {"tax": 200})
+    (miss,) = diagnose_record(record({"tax": 110}, made), HOME, UnderNewLaw()).misses
+    assert [part.cause for part in miss.parts] == ["old_law"]
+    assert (miss.calls.tool_value, bool(miss.calls.comparison)) == (200, True)
