@@ -112,6 +112,7 @@ def parse_scenario(value: object, where: str) -> Scenario:
             "US's alone. Answers to the board can still be scored and compared."
         )
     fields["state"] = str(fields.get("state") or "").strip().upper()
+    fields["children"] = fields.get("children") or ()
     scenario = checked(fields, Scenario, where)
     if problem := next(_contradictions(scenario), None):
         raise BoardError(f"{where}: {problem}")

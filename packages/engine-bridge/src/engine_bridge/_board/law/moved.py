@@ -41,12 +41,13 @@ def require_effect(
         for table, scenario_id, key, _ in _moved(dict(idle), some, calculator):
             if (scenario_id, key) not in excluded:
                 idle.pop(table, None)
-    if idle:
-        raise BoardError(
-            f"The change to {', '.join(path for paths in idle.values() for path in paths)} moves "
-            f"no scored reference of these {len(households):,} household(s), so nothing was "
-            "written. Take it out of the law file, or add households that it affects."
-        )
+        if not idle:
+            return
+    raise BoardError(
+        f"The change to {', '.join(path for paths in idle.values() for path in paths)} moves no "
+        f"scored reference of these {len(households):,} household(s), so nothing was written. "
+        "Take it out of the law file, or add households that it affects."
+    )
 
 
 def _moved(

@@ -91,7 +91,7 @@ def checked_rulings(
     names = Counter(str(table["name"]).casefold() for table in tidy if "name" in table)
     found += (f"{clip(name)}: {n} rulings have this name" for name, n in names.items() if n > 1)
     checking.refuse(f"{source} cannot be used", found)
-    return tuple(Ruling(**table) for table in tidy)
+    return tuple(checking.checked(table, Ruling, source) for table in tidy)
 
 
 def _as_table(given: object) -> Mapping[str, Any]:

@@ -30,7 +30,7 @@ def must(wanted: str, fits: Callable[[Any], object]) -> Hook:
     def read(value: object, _kind: object = None) -> object:
         if fits(value):
             return value
-        cause = "but is missing" if value is None else f"not {found(value)}"
+        cause = "but is missing" if value is attrs.NOTHING else f"not {found(value)}"
         raise ValueError(f"must be {wanted}, {cause}")
 
     return read
@@ -91,12 +91,15 @@ def _table(kind: Any) -> Hook:
 
 @_converter.register_structure_hook_factory(attrs.has)
 def _record(kind: Any) -> Hook:
-    """A field that is null is as one that is left out, and unknown fields are passed over."""
+    """The reader of a class. Null stands for a default, and unknown keys are passed over."""
     read = make_dict_structure_fn(kind, _converter)
-    required = {field.name: None for field in attrs.fields(kind) if field.default is attrs.NOTHING}
-    return lambda value, _: read(
-        required | {key: each for key, each in an_object(value).items() if each is not None}, kind
-    )
+    missing = {f.name: attrs.NOTHING for f in attrs.fields(kind) if f.default is attrs.NOTHING}
+
+    def record(value: object, _kind: object) -> Any:
+        given = an_object(value).items()
+        return read(missing | {k: v for k, v in given if v is not None or k in missing}, kind)
+
+    return record
 
 
 def checked(value: object, kind: type[T], where: object) -> T:
