@@ -24,6 +24,11 @@ def test_the_command_reference_is_current():
     assert PAGE.read_text("utf-8") == command_reference()
 
 
+def test_the_command_reference_lists_no_negative_flag():
+    """No command takes one, and the reference once gave them to the commands of a group."""
+    assert not re.findall(r", --(?:no|empty)-[\w-]+", PAGE.read_text("utf-8"))
+
+
 @pytest.mark.parametrize(
     "line",
     sorted({line for page in PAGES for text in blocks(page) for line in COMMAND.findall(text)}),

@@ -23,6 +23,7 @@ def child(tmp_path, parent, monkeypatch):
     monkeypatch.setattr(
         "pilot._results.diagnosing.open_calculator", lambda *_, **__: ToyCalculator()
     )
+    monkeypatch.setattr("engine_bridge.Board.require_scorable", lambda _: None)
     return upgrade_board(parent, tmp_path / "child").board.path
 
 
