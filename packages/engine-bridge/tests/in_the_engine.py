@@ -2,6 +2,8 @@
 
 import os
 import time
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -126,6 +128,25 @@ def shortcuts_taken(system):
     return {
         "uprating": was_read(uprate_parameter),
         "averages": was_read(uprating_extensions.get_average_for_12_months_ending_august),
+        "months": system.parameters._get_at_instant.__module__.startswith("engine_bridge"),
         "tables": Table.__getitem__.__module__.startswith("engine_bridge"),
         "counties": len(county_formula.__globals__["County"]) < 100,
     }
+
+
+def tables_by_month(system, folder):
+    """Each number beneath the folder in each month: as formulas get it, and as it stands."""
+    from engine_bridge._engine.parameters.laws import find, leaves
+
+    days = [f"2026-{month:02}-01" for month in range(1, 13)]
+    numbers = [
+        (p, leaf) for p, leaf in leaves(find(system.parameters, folder), folder) if "[" not in p
+    ]
+    numbers = [(path, leaf) for path, leaf in numbers if leaf(days[0]) is not None]
+    return (
+        [
+            [reduce(getitem, p.split("."), system.parameters(day)) for day in days]
+            for p, _ in numbers
+        ],
+        [[leaf(day) for day in days] for _, leaf in numbers],
+    )

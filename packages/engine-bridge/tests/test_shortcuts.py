@@ -1,7 +1,7 @@
 """No shortcut changes a value. test_snapshot.py holds the parameters to a plain import."""
 
 import pytest
-from in_the_engine import counties, shortcuts_taken
+from in_the_engine import counties, shortcuts_taken, tables_by_month
 
 from engine_bridge._engine.shortcuts import was_read
 
@@ -19,6 +19,16 @@ def test_a_function_that_has_changed_or_gone_takes_none():
     uprate_parameter.__qualname__ = "uprate_parameter"
     assert not was_read(uprate_parameter)
     assert not was_read(None)
+
+
+@pytest.mark.parametrize(
+    ("folder", "changes_in_october"),
+    [("gov.usda.snap.income.deductions", True), ("gov.states.nc.ncdhhs.scca", False)],
+)
+def test_a_table_has_each_months_own_values(calculator, folder, changes_in_october):
+    as_read, as_they_stand = calculator._in_engine(tables_by_month, folder)
+    assert as_read == as_they_stand
+    assert any(months[8] != months[9] for months in as_read) == changes_in_october
 
 
 def test_each_state_keeps_its_first_county(calculator):

@@ -25,8 +25,14 @@ def pack(parameter: Any) -> Packed:
     if "values_list" not in vars(parameter):
         packed: Packed = parameter._packed
         return packed
-    dates = tuple([value.instant_str for value in parameter.values_list])
-    return Packed(_shared(dates), pickle.dumps([value.value for value in parameter.values_list]))
+    values = [each.value for each in parameter.values_list]
+    return Packed(_shared(dates_of(parameter)), pickle.dumps(values))
+
+
+def dates_of(parameter: Any) -> tuple[str, ...]:
+    if "values_list" not in vars(parameter):
+        return pack(parameter).dates
+    return tuple([value.instant_str for value in parameter.values_list])
 
 
 def packing_once() -> Callable[[Any], Packed]:

@@ -8,14 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 from engine_bridge._engine.code import source_hash
+from engine_bridge._engine.packing import dates_of
+from engine_bridge._engine.parameters.laws import children, is_leaf
 
 _Function = Callable[..., Any]
 _READ = {
     "uprate_parameter": "bfcc12dd51c4dcf0",
     "get_average_for_12_months_ending_august": "67f72dafa1ea316f",
     "VectorialParameterNodeAtInstant.__getitem__": "eeccdb6e8fce3e69",
+    "ParameterNode._get_at_instant": "7369ddddb135243d",
     "first_county_in_state.formula": "e60402360377734e",
 }
+# A folder with this many entries is a table by state, county or region.
+_LONG_TABLE = 20
 
 
 def was_read(function: Any) -> bool:
@@ -65,13 +70,37 @@ def averaging_once(average: _Function) -> _Function:
 
 
 def shorten_calculations(system: Any) -> None:
+    from policyengine_core.parameters import ParameterNode
     from policyengine_core.parameters import VectorialParameterNodeAtInstant as Table
 
+    if was_read(ParameterNode._get_at_instant):
+        ParameterNode._get_at_instant = _once_a_year(ParameterNode._get_at_instant)
     if was_read(Table.__getitem__):
         Table.__getitem__ = _on_a_plain_array(Table.__getitem__)
     variable = system.variables.get("first_county_in_state")
     if variable and was_read(formula := variable.get_formula()):
         _keep_first_counties(formula)
+
+
+def _once_a_year(at_instant: _Function) -> _Function:
+    """A table that is steady through a year is built for January, and not for each month again."""
+
+    def at_instant_or_january(folder: Any, day: str) -> Any:
+        if len(folder.children) >= _LONG_TABLE and not day.endswith("-01-01"):
+            # The engine empties this whenever anything beneath the folder changes.
+            known, year = folder._at_instant_cache, day[:4]
+            if (question := f"steady in {year}") not in known:
+                known[question] = year.isdigit() and _is_steady(folder, year)
+            day = f"{year}-01-01" if known[question] else day
+        return at_instant(folder, day)
+
+    return at_instant_or_january
+
+
+def _is_steady(node: Any, year: str) -> bool:
+    if is_leaf(node):
+        return not any(day.startswith(year) and day != f"{year}-01-01" for day in dates_of(node))
+    return all(_is_steady(child, year) for child in children(node).values())
 
 
 def _on_a_plain_array(look_up: _Function) -> _Function:
