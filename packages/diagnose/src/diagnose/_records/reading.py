@@ -51,6 +51,8 @@ def read_record(
         raise RecordError(f"{name} is damaged: {record.status!r} is not a status")
     if record.stands and "predictions" not in content:
         raise RecordError(f"{name} is damaged: it has ended, yet holds no predictions")
+    if not record.turns:
+        return record
     return attrs.evolve(record, turns=tuple(map(_with_numbered_calls, record.turns)))
 
 
@@ -119,8 +121,9 @@ def _raw_json(value: Any, _: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _holds_only(value: Any, kind: type) -> bool:
-    return isinstance(value, dict) and set(map(type, value.values())) == {kind}
+def _holds_only(value: Any, container: type, kind: type) -> bool:
+    items = value.values() if isinstance(value, dict) else value
+    return isinstance(value, container) and set(map(type, items)) <= {kind}
 
 
 @functools.cache
@@ -136,18 +139,20 @@ def _converter() -> "cattrs.Converter":
     converter.register_structure_hook(float, _number)
     converter.register_structure_hook_func(lambda kind: kind == float | None, _optional_number)
 
-    def taken_whole(kind: Any, is_clean: Callable[[Any], bool]) -> None:
+    def taken_whole(kind: Any, made: type, is_clean: Callable[[Any], bool]) -> None:
         """Skip the hook for each item where all are clean, as in nearly every file."""
         item_by_item = converter.get_structure_hook(kind)
         converter.register_structure_hook_func(
             lambda other: other == kind,
-            lambda value, _: dict(value) if is_clean(value) else item_by_item(value, kind),
+            lambda value, _: made(value) if is_clean(value) else item_by_item(value, kind),
         )
 
-    taken_whole(Mapping[str, str | None], lambda value: _holds_only(value, str))
+    taken_whole(tuple[str, ...], tuple, lambda value: _holds_only(value, list, str))
+    taken_whole(Mapping[str, str | None], dict, lambda value: _holds_only(value, dict, str))
     taken_whole(
         Mapping[str, float | None],
-        lambda value: _holds_only(value, float) and math.isfinite(sum(value.values())),
+        dict,
+        lambda value: _holds_only(value, dict, float) and math.isfinite(sum(value.values())),
     )
 
     def null_means_absent(kind: type) -> Callable[[Any, Any], Any]:

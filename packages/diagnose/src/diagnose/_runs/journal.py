@@ -7,6 +7,7 @@ is used: leaving the household out would let an edit raise the score by removing
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -44,7 +45,8 @@ def true_records(
 ) -> TrueRecords:
     """The journal's records, or those `replayed` from it. With no journal, the files."""
     # A copy from macOS leaves a `._` file beside each real one.
-    found = sorted(f for f in folder.glob("households/*.json") if not f.name.startswith("._"))
+    found = [f for f in folder.glob("households/*.json") if not f.name.startswith("._")]
+    found.sort(key=os.path.normcase)
     journal = folder / "journal.jsonl"
     if replayed is None and not (journal.is_file() and journal.stat().st_size):
         return TrueRecords(sources=tuple(found), digest=_digest(found, {}))

@@ -117,7 +117,7 @@ class Run:
         """Whether the answers come from a predictions file, and so have no conversations."""
         return self.records[0].prompt_source == "imported"
 
-    @property
+    @functools.cached_property
     def standing(self) -> tuple[Record, ...]:
         """The records whose outcome is the model's own. Only these are scored."""
         return tuple(record for record in self.records if record.stands)

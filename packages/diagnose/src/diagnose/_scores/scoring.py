@@ -20,7 +20,8 @@ from diagnose._scores.choices import ScoringOptions, choose_scoring
 from diagnose._scores.hits import EXACT, METRIC_WORDS, credit
 from diagnose._sources.board.folder import BoardOrPath, as_board
 
-_Credits = Mapping[str, float]
+# What some answers earn, by metric and output.
+_Credits = Mapping[str, Mapping[str, float]]
 _CASES: dict[str, Callable[[float], bool]] = {
     "all": lambda reference: True,
     "positives": lambda reference: reference != 0,
@@ -130,9 +131,9 @@ class Graded:
     scorer: Scorer = attrs.field(repr=False)
     answers: Answers = attrs.field(repr=False)
     asked: Asked = attrs.field(repr=False)
-    # Each pair of a comparison asks again for the same households.
+    # Each figure, and each pair of a comparison, asks again for the same households.
+    _known_credits: dict[str, _Credits] = attrs.field(init=False, factory=dict, repr=False)
     _known_scores: dict[object, float | None] = attrs.field(init=False, factory=dict, repr=False)
-    _known_credits: dict[object, _Credits] = attrs.field(init=False, factory=dict, repr=False)
 
     @functools.cached_property
     def score(self) -> Score:
@@ -142,9 +143,13 @@ class Graded:
 
     def households(self, part: Asked, metric: str | None = None) -> dict[str, float]:
         """The score of each household that has any weight, by the scorer's metric or another."""
-        metric = metric or self.scorer.scoring.metric
-        scores = ((id, self._household(id, keys, metric)) for id, keys in part.items())
-        return {id: own for id, own in scores if own is not None}
+        metric, known, scores = metric or self.scorer.scoring.metric, self._known_scores, {}
+        for id, keys in part.items():
+            if (place := (id, keys, metric)) not in known:
+                known[place] = self._household(id, keys, metric)
+            if (own := known[place]) is not None:
+                scores[id] = own
+        return scores
 
     def mean(self, part: Asked, metric: str | None = None) -> float | None:
         return mean_of(self.households(part, metric).values())
@@ -154,7 +159,7 @@ class Graded:
         for id in sorted(part):
             references, outputs = scorer.households[id].references, scorer.outputs[id]
             given, accepted = self.answers.get(id, {}), scorer.accepted[id]
-            credits, exact = self._credits(id, scorer.scoring.metric), self._credits(id, EXACT)
+            credits, exact = self._credits(id)[scorer.scoring.metric], self._credits(id)[EXACT]
             for key, weight in scorer.shares(id, part[id]).items():
                 hit = exact.get(key) != 0
                 if not (hit and only_misses):
@@ -174,30 +179,28 @@ class Graded:
     def misses(self, part: Asked) -> list[ScoredRow]:
         return list(self.rows(part, only_misses=True))
 
-    def _credits(self, id: str, metric: str) -> _Credits:
-        """What each of a household's answers earns, but for those that are the reference itself."""
-        if (id, metric) not in self._known_credits:
-            given, accepted, credits = self.answers.get(id, {}), self.scorer.accepted[id], {}
-            references = self.scorer.households[id].references
-            for key in self.scorer.everything[id]:
-                if (answer := given.get(key)) != (reference := references[key]):
-                    binary = self.scorer.outputs[id][key].binary
-                    credits[key] = credit(metric, answer, reference, binary=binary)
+    def _credits(self, id: str) -> _Credits:
+        """What a household's answers earn, but for those that are the reference itself."""
+        if id not in self._known_credits:
+            scorer, given = self.scorer, self.answers.get(id, {})
+            references, accepted = scorer.households[id].references, scorer.accepted[id]
+            earned: dict[str, dict[str, float]] = {metric: {} for metric in METRIC_WORDS}
+            for key in [key for key in scorer.everything[id] if given.get(key) != references[key]]:
+                answer, binary = given.get(key), scorer.outputs[id][key].binary
+                for metric, own in earned.items():
+                    own[key] = credit(metric, answer, references[key], binary=binary)
                     if key in accepted:
                         second = credit(metric, answer, accepted[key], binary=binary)
-                        credits[key] = max(credits[key], second)
-            self._known_credits[id, metric] = credits
-        return self._known_credits[id, metric]
+                        own[key] = max(own[key], second)
+            self._known_credits[id] = earned
+        return self._known_credits[id]
 
     def _household(self, id: str, keys: frozenset[str], metric: str) -> float | None:
-        if (id, keys, metric) not in self._known_scores:
-            shares, credits = self.scorer.shares(id, keys), self._credits(id, metric)
-            earned = shares | {key: shares[key] * credits[key] for key in credits if key in keys}
-            # The shares sum to 1 only to within rounding, and a faultless household is exactly 1.
-            total = math.fsum(shares.values())
-            own = math.fsum(earned.values()) / total if total else None
-            self._known_scores[id, keys, metric] = own
-        return self._known_scores[id, keys, metric]
+        shares, credits = self.scorer.shares(id, keys), self._credits(id)[metric]
+        earned = shares | {key: shares[key] * credits[key] for key in credits if key in keys}
+        # The shares sum to 1 only to within rounding, and a faultless household is exactly 1.
+        total = math.fsum(shares.values())
+        return math.fsum(earned.values()) / total if total else None
 
 
 def score(

@@ -29,6 +29,7 @@ from diagnose._sources.rows import name_key
 _MODELS, _DRAFT, _FORMER, _LOCK = "models", ".models.draft", ".models.former", ".models.lock"
 _MANIFEST = "manifest-imported.json"
 _SIGNS_OF_PAID_WORK = ("households", "journal.jsonl", "study.json")
+_TAKEN = "{} already holds a run or a study. Give another --out-dir."
 # What is made from all the models together, and is false once any of them changes.
 _JOINT_RESULTS = (
     "score.json",
@@ -71,9 +72,8 @@ def import_predictions(
     require_outside_boards(folder / _MODELS)
     board = read_board(board) if isinstance(board, str | os.PathLike) else board
     runs = read_predictions(file, board, models=models, read_answers=read_answers)
-    not_imported = (each for each in _runs_in(folder / _MODELS) if not (each / _MANIFEST).exists())
-    if any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK) or any(not_imported):
-        raise RunError(f"{folder} already holds a run or a study. Give another --out-dir.")
+    if any((folder / name).exists() for name in _SIGNS_OF_PAID_WORK):
+        raise RunError(_TAKEN.format(folder))
     folder.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(folder / _LOCK):
         _clear_away(folder)
@@ -110,6 +110,8 @@ def _places(folder: Path, board: StoredBoard) -> dict[tuple[str, str], dict[str 
     """Where each repeat of each model that was imported before is kept."""
     places: dict[tuple[str, str], dict[str | None, Path]] = defaultdict(dict)
     for place in _runs_in(folder / _MODELS):
+        if not (place / _MANIFEST).exists():
+            raise RunError(_TAKEN.format(folder))
         with reading(place / _MANIFEST):
             manifest = load_json(place / _MANIFEST)
             own = places[name_key(manifest["model"]), manifest["arm"]]
