@@ -54,7 +54,7 @@ class ToyEngine(ToyReturn, contextlib.AbstractContextManager):
 
 @pytest.fixture
 def toy_engine(monkeypatch):
-    for module in ("_commands.diagnose", "_results.diagnosing", "_publication.replaying"):
+    for module in ("_commands.misses", "_results.diagnosing", "_publication.replaying"):
         monkeypatch.setattr(f"pilot.{module}.open_calculator", lambda *_, **__: ToyEngine())
     monkeypatch.setattr("diagnose.report.Chart.svg", lambda *_, **__: "<svg></svg>")
 
