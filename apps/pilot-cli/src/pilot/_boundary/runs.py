@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 import boundary
-from contracts import Stop, check_ready, load_card, write_whole
+from contracts import ModelCard, Stop, check_ready, load_card, write_whole
 from pilot._boundary import screen
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE, HOUSEHOLDS_REMAIN, UsageError
 from pilot._options import FLATTENED, AsJson
@@ -22,7 +22,7 @@ _DEFAULT_BUDGET_USD = 50.0
 @FLATTENED
 @frozen(kw_only=True)
 class Run:
-    """The flags of every command that sends requests. Those that are wrong are refused at once.
+    """The flags of every command that sends requests.
 
     Parameters
     ----------
@@ -57,7 +57,8 @@ class Run:
     behaviour: Literal["exact", "off-by-one", "lapsing", "refusing"] | None = None
     as_json: AsJson = False
 
-    def __attrs_post_init__(self) -> None:
+    def check(self) -> ModelCard:
+        """Refuse whatever can be refused before any work, and give the model's card."""
         if self.behaviour and not self.simulate:
             raise UsageError("--behaviour describes a simulated model, so it needs --simulate.")
         if self.no_budget and self.budget_usd is not None:
@@ -69,6 +70,7 @@ class Run:
         card = load_card(self.model)
         if not self.simulate:
             check_ready(card, budget_usd=self.cap)
+        return card
 
     @property
     def cap(self) -> float | None:
@@ -79,7 +81,7 @@ class Run:
     def execute(self, protocol: boundary.Protocol) -> int:
         """Run, then show what the verifier makes of the folder."""
         stop = Stop(warn, f"The trials so far stay in {self.output}.")
-        stopped = self._send(protocol, stop)
+        stopped = self._send(protocol, self.check(), stop)
         report = boundary.verify(self.output)
         lines = list(screen.lines(report))
         if report.status == "verified":
@@ -91,7 +93,7 @@ class Run:
             return stop.exit_status or HOUSEHOLDS_REMAIN
         return self._draw(report.summary) if report.summary else FAULT_FOUND
 
-    def _send(self, protocol: boundary.Protocol, stop: Stop) -> str | None:
+    def _send(self, protocol: boundary.Protocol, card: ModelCard, stop: Stop) -> str | None:
         """Send the trials, and say why if they stopped early."""
         with progress_bar() as progress:
             title = "Simulated trials" if self.simulate else "Trials"
@@ -99,7 +101,7 @@ class Run:
             running = boundary.run_protocol(
                 protocol,
                 self.output,
-                card=load_card(self.model),
+                card=card,
                 budget_usd=self.cap,
                 workers=self.workers,
                 simulate=(self.behaviour or "exact") if self.simulate else None,

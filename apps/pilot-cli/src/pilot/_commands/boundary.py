@@ -144,6 +144,7 @@ def cliffs(
         max_output_tokens=max_output_tokens,
     )
     # The search takes minutes, so a wrong setting is refused first, on a blank cliff.
+    options.check()
     protocol_of([BLANK_CLIFF])
     opened = open_board(board, cache=not no_cache)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:

@@ -1,7 +1,6 @@
 """Writes every file of a publication that follows from its sources: records, scores and pages."""
 
 import contextlib
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -124,7 +123,8 @@ def _write_records(cell: StoredCell, problems: list[str]) -> Conduct:
     replayed, manifest = run.replay(), run.manifest()
     if manifest is None:
         raise UsageError(f"{run.path} has no manifest-*.json, so how it was run is not known.")
-    shutil.rmtree(run.path / "households", ignore_errors=True)
+    for path in set(run.record_paths()).difference(map(run.record_path, replayed.records)):
+        path.unlink()
     for name, record in replayed.records.items():
         write_json(run.record_path(name), record)
     problems += contradictions(run)

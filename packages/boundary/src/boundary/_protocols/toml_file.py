@@ -27,7 +27,6 @@ class _Fractional(str):
 
 _Spelled = str | int | _Fractional
 _JSON_TYPES = {bool: "boolean", int: "integer", _Fractional: "number", str: "string"}
-_USUAL = ProtocolSettings()
 
 
 @frozen(kw_only=True)
@@ -45,12 +44,8 @@ class _FunctionTable:
 
 
 @frozen(kw_only=True)
-class _SettingsTable:
-    max_output_tokens: int = _USUAL.max_output_tokens
-    reasoning_effort: str = _USUAL.reasoning_effort
-    temperature: _Spelled = _USUAL.temperature
-    parallel_tool_calls: bool = _USUAL.parallel_tool_calls
-    strict: bool = _USUAL.strict
+class _SettingsTable(ProtocolSettings):
+    temperature: _Spelled = "default"  # type: ignore[assignment]
 
 
 @frozen(kw_only=True)
