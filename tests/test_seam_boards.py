@@ -72,6 +72,15 @@ def with_own_outputs(folder):
     (folder / "population_weights.json").unlink()
 
 
+def with_types_that_an_import_guessed(folder):
+    guessed = {"type": "amount", "personal": False}
+    entries = dict.fromkeys(("free_school_meals", "head_start", "eitc"), guessed)
+    write_json(folder / "outputs.json", entries | {"ctc": guessed | {"confirmed": True}})
+    with (folder / "reference_outputs.csv").open("a") as file:
+        file.write("h1,free_school_meals,0\nh1,head_start,1\nh1,eitc,0\nh1,ctc,1\n")
+    (folder / "population_weights.json").unlink()
+
+
 def with_a_family(folder):
     inputs = {"hours_worked_last_week": 40, "partnership_se_income": 5, "is_tax_unit_spouse": True}
     adults = [
@@ -110,6 +119,7 @@ def with_a_ruling(folder):
         with_published_prompts,
         with_frozen_answers,
         with_own_outputs,
+        with_types_that_an_import_guessed,
         with_a_family,
         with_a_law,
         with_a_ruling,
