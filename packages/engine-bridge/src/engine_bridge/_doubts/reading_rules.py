@@ -37,7 +37,7 @@ def read_wiring(system: Any, year: int) -> Wiring:
         # A name may be put together, as in f"{source}_would_be_qualified".
         endings = [term for term in terms if term.startswith("_")]
         terms.update([term + ending for term in terms for ending in endings])
-        reads[name] = frozenset(terms & system.variables.keys() - {name})
+        reads[name] = frozenset(filter(system.variables.__contains__, terms - {name}))
         if PAYMENT.search(name) and _GUESS.search(
             f"{variable.documentation} {source_of(formula) if formula else ''}"
         ):

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from engine_bridge._batching.sharing import input_periods
-from engine_bridge._calls.variables import MOVED, PEOPLE, PLURALS, Situation
+from engine_bridge._calls.facts import inputs
+from engine_bridge._calls.variables import MOVED, PEOPLE, PLURALS, WRITTEN_AS, Situation
 from engine_bridge._derivations.derivation import Derivation
 from engine_bridge._derivations.finding.parameters import parameters_read
 from engine_bridge._derivations.finding.probing import Concern, Turn
@@ -20,9 +20,9 @@ from engine_bridge._derivations.finding.tracing import Node, Run, TracedSimulati
 from engine_bridge._derivations.steps import Relation, Step, Threshold
 from engine_bridge._derivations.wording import MONEY, sentence, unit_of
 from engine_bridge._engine.jobs import attempt
+from engine_bridge._engine.parameters.switches import in_year
 from engine_bridge._engine.parameters.watching import as_list, choices
 
-_WRITTEN_AS = {target: source for source, target in MOVED.items()}
 _CLASS_NAME = re.compile(r"([A-Z][a-z]+){2,}")
 _HOW_IT_IS_STORED = re.compile(r"( as an)? enumeration type.*")
 
@@ -35,7 +35,7 @@ def derive(
     if isinstance(simulation, str):
         return [simulation] * len(results)
     values = {name: attempt(simulation.calculate, name, str(year)) for name, _ in results}
-    trace = _Trace(simulation, situation, year, set(values))
+    trace = _Trace(in_year(system, year), simulation, situation, year, set(values))
     return [
         values[name] if isinstance(values[name], str) else attempt(trace.derivation, name, person)
         for name, person in results
@@ -44,12 +44,17 @@ def derive(
 
 class _Trace:
     def __init__(
-        self, simulation: TracedSimulation, situation: Situation, year: int, results: set[str]
+        self,
+        system: Any,
+        simulation: TracedSimulation,
+        situation: Situation,
+        year: int,
+        results: set[str],
     ) -> None:
-        self._system, self._situation, self._year = simulation.tax_benefit_system, situation, year
+        self._system, self._situation, self._year = system, situation, year
         self._state = str(simulation.calculate("state_code_str", str(year))[0])
         moves = {name: to for name, to in MOVED.items() if to in self._system.variables}
-        given = {moves.get(name, name) for name in input_periods(situation)}
+        given = {moves.get(name, name) for name, _, _ in inputs(situation)}
         self._reasons = Reasons(simulation, self._state, given, results)
         runs = (run for runs in self._reasons.runs.values() for run in runs)
         chosen = (name for run in runs if choices(run.variable) for name in as_list(run.values))
@@ -90,7 +95,7 @@ class _Trace:
         by_period = zip(*(as_list(run.values) for run in runs), strict=True)
         by_member = dict(zip(members, by_period, strict=True))
         adds_up = monthly and variable.quantity_type == "flow" and variable.value_type is float
-        named = self._system.variables.get(_WRITTEN_AS.get(node.variable), variable)
+        named = self._system.variables.get(WRITTEN_AS.get(node.variable), variable)
         label = _HOW_IT_IS_STORED.sub("", named.label or "")
         if not label or _CLASS_NAME.fullmatch(label):
             label = named.name.removesuffix("_str").replace("_", " ")
@@ -142,8 +147,8 @@ class _Trace:
             if any(test.against == compared.key for test in tests):
                 continue
             sides = [
-                (self._key(node), np.ravel(reading.values).tolist())
-                for node, reading in run.readings.items()
+                (self._key(node), np.ravel(values).tolist())
+                for node, values in run.readings.items()
                 if node != turn.node and self._key(node) in step.bearing
             ]
             sides += [(each.path, [each.value]) for each in step.parameters]
@@ -157,7 +162,7 @@ class _Trace:
                 relation=_relation(turn, passed=passed),
                 limit=turn.limit,
                 against=next(equal, None) if turn.limit else None,
-                monthly=run.readings[turn.node].for_a_month and is_flow and bool(compared.unit),
+                monthly=turn.node in run.by_month and is_flow and bool(compared.unit),
                 passed=passed,
             )
             tests.append(attrs.evolve(test, sentence=sentence(test, compared)))

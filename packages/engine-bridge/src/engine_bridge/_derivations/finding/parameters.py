@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
+import attrs
 import numpy as np
 
 from engine_bridge._derivations.parameter_labels import file_top, inherited, label_of, unit_of
@@ -18,6 +20,8 @@ _EARLIER_YEARS = 10
 _YEAR = re.compile(r"(?<![0-9§])(?<!§ )20[0-9]{2}(?![0-9])")
 # More lines than this with one value are a table by county or the like.
 _MOST_ALIKE = 120
+# Households read mostly the same parameters, so what is found of them is kept.
+_KEPT = 8192
 
 
 def parameters_read(
@@ -25,51 +29,67 @@ def parameters_read(
     reads: Mapping[str, tuple[str, Any]],
     year: int,
     facts: frozenset[str],
-    bears: Callable[[str, Any, float], bool] | None,
+    bears: Callable[[str, float], bool] | None,
 ) -> Iterator[Parameter]:
     """`facts` are the choices that hold for the household, such as its state and filing status."""
     for folder, (date, read) in reads.items():
         if not date[:4].isdigit() or isinstance(read, list | bool | str):
             continue
-        try:
-            node = laws.find(system.parameters, folder)
-        except LookupError:
-            continue
-        for path, leaf, value in _lines(node, folder, date, read, facts):
-            plain = system.before_conventions.get(path)
-            changed = path in system.before_law
-            projected = not changed and path in indexed_lines(system, file_top(leaf), year)
-            citation, url = (None, None) if projected else _reference(leaf, path, year)
-            if changed:
-                citation, url = "the change of law", None
-            yield Parameter(
-                path=path,
-                table=file_top(leaf).name,
-                label=label_of(leaf, path),
-                value=value,
-                unit=unit_of(leaf, path, value),
-                citation=citation,
-                url=url,
-                convention=plain is not None,
-                projected=projected,
-                bears=bears is not None and bears(path, leaf, value),
-                earlier=_earlier(leaf, value, year),
-            )
+        for path, value in _lines(system, folder, date, read, facts):
+            parameter = _described(system, path, value, year)
+            yield attrs.evolve(parameter, bears=True) if bears and bears(path, value) else parameter
+
+
+@lru_cache(maxsize=_KEPT, typed=True)
+def _described(system: Any, path: str, value: float, year: int) -> Parameter:
+    leaf = laws.find(system.parameters, path)
+    changed, table = path in system.before_law, file_top(leaf)
+    projected = not changed and path in _indexed(system, table.name, year)
+    citation, url = (None, None) if projected else _reference(leaf, path, year)
+    if changed:
+        citation, url = "the change of law", None
+    return Parameter(
+        path=path,
+        table=table.name,
+        label=label_of(leaf, path),
+        value=value,
+        unit=unit_of(leaf, path, value),
+        citation=citation,
+        url=url,
+        convention=path in system.before_conventions,
+        projected=projected,
+        bears=False,
+        earlier=_earlier(leaf, value, year),
+    )
+
+
+@lru_cache(maxsize=_KEPT)
+def _indexed(system: Any, table: str, year: int) -> Collection[str]:
+    return indexed_lines(system, laws.find(system.parameters, table), year)
+
+
+@lru_cache(maxsize=_KEPT)
+def _numbers(system: Any, folder: str, date: str) -> list[tuple[str, float]]:
+    """The path and value of each number at or below a path."""
+    leaves = laws.leaves(laws.find(system.parameters, folder), folder)
+    return [(path, value) for path, leaf in leaves if _is_number(value := leaf(date))]
 
 
 def _lines(
-    node: Any, folder: str, date: str, read: Any, facts: frozenset[str]
-) -> list[tuple[str, Any, float]]:
+    system: Any, folder: str, date: str, read: Any, facts: frozenset[str]
+) -> list[tuple[str, float]]:
     """A look-up in a table is traced to the table alone, so its line is found by its value."""
-    if not (laws.is_leaf(node) or isinstance(read, np.ndarray | dict | int | float)):
+    try:
+        is_leaf = laws.is_leaf(laws.find(system.parameters, folder))
+    except LookupError:
         return []
-    lines = ((path, leaf, leaf(date)) for path, leaf in laws.leaves(node, folder))
-    numbers = [(path, leaf, value) for path, leaf, value in lines if _is_number(value)]
-    if laws.is_leaf(node) or isinstance(read, dict):
-        return numbers
+    if is_leaf or isinstance(read, dict):
+        return _numbers(system, folder, date)
+    if not isinstance(read, np.ndarray | int | float):
+        return []
     found = []
     for value in set(np.ravel(read).tolist()):
-        alike = [line for line in numbers if line[2] == value]
+        alike = [line for line in _numbers(system, folder, date) if line[1] == value]
         fits = [len(facts.intersection(line[0][len(folder) :].split("."))) for line in alike]
         best = [line for line, fit in zip(alike, fits, strict=True) if fit == max(fits)]
         found += best if len(best) <= _MOST_ALIKE else []

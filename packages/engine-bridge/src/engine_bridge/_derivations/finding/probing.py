@@ -7,6 +7,7 @@ is where the result turns over.
 """
 
 from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import attrs
@@ -74,12 +75,14 @@ class Probe:
         self.usual: Any = self.result({}) if run.computed and self._concerned.any() else None
 
     def result(self, alterations: Alterations, tree: Any = None) -> Any:
-        try:
-            values = self._simulation.again(self._run, alterations, tree)
-        except Exception:
-            # An altered reading may be one that no table of the engine has a line for.
-            values = self._run.values
-        return self._verdict(values)[self._concerned]
+        key = frozenset(alterations.items()), tree
+        if key not in self._run.altered:
+            try:
+                self._run.altered[key] = self._simulation.again(self._run, alterations, tree)
+            except Exception:
+                # An altered reading may be one that no table of the engine has a line for.
+                self._run.altered[key] = self._run.values
+        return self._verdict(self._run.altered[key])[self._concerned]
 
     def moves(self, alterations: Alterations, tree: Any = None) -> bool:
         return not np.array_equal(self.result(alterations, tree), self.usual)
@@ -90,11 +93,11 @@ class Probe:
     def gives_something(self, alterations: Alterations) -> bool:
         return not self._is_nothing(self.result(alterations))
 
-    def moves_with(self, path: str, parameter: Any, value: float) -> bool:
+    def moves_with(self, path: str, value: float) -> bool:
         if self.usual is None or not value:
             return False
         root = self._simulation.tax_benefit_system.parameters
-        others = (value * 1.1, value * 0.9)
+        parameter, others = laws.find(root, path), (value * 1.1, value * 0.9)
         if isinstance(value, int) and value <= 20:
             others = (value + 1, value - 1)
         trees = (laws.changed_tree(root, {path: laws.constant(parameter, v)}) for v in others)
@@ -110,15 +113,15 @@ class Probe:
 
     def reading(self, node: Node) -> Any:
         """What the step read, for the members that are concerned."""
-        return np.asarray(self._run.readings[node].values)[self._places(node)]
+        return np.asarray(self._run.readings[node])[self._places(node)]
 
     def _places(self, node: Node) -> list[int]:
         if self._concern.place is not None and self.variable(node).entity.is_person:
             return [self._concern.place]
-        return list(range(len(self._run.readings[node].values)))
+        return list(range(len(self._run.readings[node])))
 
     def _turn_at(self, node: Node, place: int, given: Alterations) -> Turn | None:
-        value = float(self._run.readings[node].values[place])
+        value = float(self._run.readings[node][place])
 
         def turned(to: float) -> bool:
             return self.gives_something({**given, node: set_to(to, place)}) == self.nothing
@@ -150,6 +153,8 @@ class Probe:
         return is_nothing(self._run.variable, verdict)
 
 
+# Equal alterations are one object, so that a run knows those that it has been through.
+@lru_cache(maxsize=4096)
 def set_to(value: float, place: int | None = None) -> Alter:
     def alter(values: Any) -> Any:
         np.asarray(values)[slice(None) if place is None else place] = value
@@ -158,6 +163,7 @@ def set_to(value: float, place: int | None = None) -> Alter:
     return alter
 
 
+@cache
 def times(factor: float) -> Alter:
     return lambda values: (values * factor).astype(values.dtype)
 

@@ -54,5 +54,8 @@ def choices(variable: Any) -> Any:
 
 def as_list(values: Any) -> list[Any]:
     """An array of the engine's as plain values, with a choice as its name."""
-    decoded = values.decode_to_str() if hasattr(values, "decode_to_str") else values
-    return [each if isinstance(each, int | float) else str(each) for each in decoded.tolist()]
+    if options := choices(values):
+        # The engine's own decoding compares the whole array with each of thousands of counties.
+        names = {each.index: each.name for each in options}
+        return [names.get(index, "unknown") for index in values.tolist()]
+    return [each if isinstance(each, int | float) else str(each) for each in values.tolist()]
