@@ -137,6 +137,15 @@ def test_why_takes_a_boards_own_names(calculator, family):
     assert calculator.why(FAMILY, "ann_medicaid_eligible") == family["is_medicaid_eligible"]
 
 
+def test_a_doubt_about_several_peoples_yes_or_no_says_whose_answer_it_moves(calculator):
+    people = {"ann": {"age": 50, "social_security_disability": 14_400}, "bo": {"age": 70}}
+    home = {"home": {"members": ["ann", "bo"], "state_code": "TX"}}
+    derivation = calculator.why({"people": people, "households": home}, "is_medicare_eligible")
+    remarks = [line.label for line in derivation.lines() if line.kind == "remark"]
+    assert any(each.endswith("gives yes for ann.") for each in remarks), remarks
+    assert not any("for bo" in each for each in remarks)
+
+
 @pytest.mark.parametrize(
     ("name", "unit", "value", "shown"),
     [

@@ -17,11 +17,11 @@ from engine_bridge._calls.situations import normal_situation
 from engine_bridge._calls.tool import TOOL_DEFINITION, refusal, tool_result
 from engine_bridge._calls.variables import Catalogue
 from engine_bridge._calls.what_ifs import read_what_if
-from engine_bridge._derivations.asking import Asked, derivations, output_names
+from engine_bridge._derivations.asking import derivations, output_names
 from engine_bridge._derivations.derivation import Derivation
-from engine_bridge._doubts.finding import Doubt, Questioned, sweep
+from engine_bridge._doubts.finding import Doubt, sweep
 from engine_bridge._doubts.links import Links
-from engine_bridge._doubts.lone_result import LoneResult
+from engine_bridge._doubts.questioned import LoneResult, Questioned
 from engine_bridge._doubts.wiring import Wiring
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._misreadings.case import read_case
@@ -144,7 +144,7 @@ class Calculator(CachedEngine):
 
     def why(
         self,
-        situation: Mapping[str, Any] | Asked,
+        situation: Mapping[str, Any] | Questioned,
         variable: str,
         person: str | None = None,
         *,
@@ -166,8 +166,8 @@ class Calculator(CachedEngine):
         (call,) = self._calls([facts], (), year)
         if is_ruled or isinstance(call, ArgumentsError) or int(call.period) != self.year:
             return found
-        result = found.steps[-1]
-        lone = LoneResult.of(call, found.state, variable, found.member, result.values, situation)
+        said = getattr(situation, "statements", ()), getattr(situation, "own_prompt", None)
+        lone = LoneResult(call.situation, found.state, found.steps[-1], found.member, *said)
         return attrs.evolve(found, doubts=tuple(self.doubts([lone])))
 
     def derive(
@@ -197,7 +197,7 @@ class Calculator(CachedEngine):
         Raises `ArgumentsError` if the arguments are invalid.
         """
         case = read_case(arguments, self.year, self.catalogue())
-        return concerning(case, _names(variables), self.call_many, self._links, self.year)
+        return concerning(case, _names(variables), self.call_many, self._links)
 
     def call(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """The tool's result for a model's arguments, whatever they hold."""

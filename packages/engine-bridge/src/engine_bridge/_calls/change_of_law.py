@@ -5,8 +5,9 @@ import attrs
 
 @attrs.frozen(kw_only=True)
 class ParameterChange:
-    """`old` is the value on 1 January, and None where that is no limit.
+    """One parameter's new value.
 
+    `old` is the value on 1 January, and None where that is no limit.
     `table` is the path of the schedule or table that the parameter is a line of, or else its own.
     """
 

@@ -34,9 +34,11 @@ class ForcedStep:
 
 @attrs.frozen(cache_hash=True)
 class LawChange:
-    """Every parameter at or below `path` takes `value`; or else its value on the first day of
-    `year`; or else the values that it had before the conventions, or with `before_law`
-    before the change of law."""
+    """A change to every parameter at or below `path`.
+
+    Each takes `value`; or else its value on the first day of `year`; or else the values that it
+    had before the conventions, or with `before_law` before the change of law.
+    """
 
     path: str
     value: float | bool | None = None

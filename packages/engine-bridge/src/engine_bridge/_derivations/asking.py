@@ -1,7 +1,7 @@
 """Asks the engine's process for derivations that the cache does not hold."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from engine_bridge._batching.scheduler import Scheduler
 from engine_bridge._cache.kept import Kept
@@ -9,7 +9,7 @@ from engine_bridge._calls.call import NormalCall
 from engine_bridge._calls.problems import Problems, clip
 from engine_bridge._calls.variables import PEOPLE, Catalogue
 from engine_bridge._derivations.derivation import Derivation
-from engine_bridge._errors import ArgumentsError
+from engine_bridge._doubts.questioned import Questioned
 from engine_bridge._vocabulary import vocabulary
 
 _DERIVE = "engine_bridge._derivations.finding.deriving:derive"
@@ -17,25 +17,7 @@ _DERIVE = "engine_bridge._derivations.finding.deriving:derive"
 Result = tuple[str, str | None]
 
 
-class _Output(Protocol):
-    @property
-    def key(self) -> str: ...
-    @property
-    def variables(self) -> Sequence[str]: ...
-    @property
-    def person(self) -> str | None: ...
-
-
-class Asked(Protocol):
-    """A board's household."""
-
-    @property
-    def situation(self) -> Mapping[str, Any]: ...
-    @property
-    def outputs(self) -> Sequence[_Output]: ...
-
-
-def output_names(household: Mapping[str, Any] | Asked) -> dict[str, Result]:
+def output_names(household: Mapping[str, Any] | Questioned) -> dict[str, Result]:
     """The result behind each of a household's outputs. A bare situation has PolicyBench's."""
     if not isinstance(household, Mapping):
         return {each.key: (each.variables[0], each.person) for each in household.outputs}
@@ -68,8 +50,7 @@ def derivations(
             problems.add("person", f"{variable} belongs to a {catalogue[variable].entity}")
         elif person is not None and person not in people:
             problems.add("person", f"'{clip(person)}' is none of {', '.join(map(clip, people))}")
-    if problems.found:
-        raise ArgumentsError(problems.found)
+    problems.check()
 
     def find(missing: list[Result]) -> list[Derivation | str]:
         asked = call.situation, missing, int(call.period)

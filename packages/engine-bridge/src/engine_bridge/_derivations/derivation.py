@@ -36,10 +36,11 @@ class Derivation:
         return (*tree, *self._remarks())
 
     def _remarks(self) -> Iterator[Line]:
-        others = defaultdict(list)
+        others, result = defaultdict(list), self.steps[-1]
         for each in self.doubts:
             value = bool(each.alternative_value) if each.binary else each.alternative_value
-            others[each.text].append(figure(value, self.steps[-1].unit))
+            whose = each.variable.removeprefix(result.variable)
+            others[each.text].append(figure(value, result.unit) + whose)
         for text, values in others.items():
             label = f"In doubt: {text} Another reading gives {' or '.join(dict.fromkeys(values))}."
             yield Line(kind="remark", depth=0, label=label)

@@ -15,8 +15,9 @@ from engine_bridge._calls.facts import without
 from engine_bridge._calls.variables import Situation
 from engine_bridge._doubts import as_entered, from_engine, from_facts
 from engine_bridge._doubts.links import Links
+from engine_bridge._doubts.questioned import Output, Questioned
 from engine_bridge._doubts.reading import Kind, Reading, Subject
-from engine_bridge._doubts.setting import Evaluator, Setting, Values
+from engine_bridge._doubts.setting import Evaluator, Setting
 from engine_bridge._errors import EngineError
 
 Tier = Literal["likely", "possible"]
@@ -25,43 +26,6 @@ Tier = Literal["likely", "possible"]
 _TOLERANCE, _ROUNDING_TOLERANCE = 1 + 1e-9, 0.5
 # Households whose readings are held in memory at once.
 _AT_ONCE = 125
-
-
-class _Output(Protocol):
-    @property
-    def key(self) -> str: ...
-    @property
-    def variables(self) -> Sequence[str]: ...
-    @property
-    def binary(self) -> bool: ...
-    def read(self, values: Values, /) -> float | None: ...
-
-
-class Questioned(Protocol):
-    """A board's household."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def state(self) -> str: ...
-    @property
-    def year(self) -> int: ...
-    @property
-    def situation(self) -> Situation: ...
-    @property
-    def outputs(self) -> Sequence[_Output]: ...
-    @property
-    def references(self) -> Mapping[str, float]: ...
-    @property
-    def excluded(self) -> Collection[str]: ...
-    @property
-    def ruled(self) -> Collection[str]: ...
-    @property
-    def hidden_inputs(self) -> Collection[str]: ...
-    @property
-    def statements(self) -> Sequence[str]: ...
-    @property
-    def own_prompt(self) -> str | None: ...
 
 
 class Engine(Evaluator, Protocol):
@@ -114,11 +78,10 @@ class _Trials:
     """The readings that are what-ifs on one situation, which the engine then reads only once."""
 
     household: Questioned
-    outputs: Sequence[_Output]
+    outputs: Sequence[Output]
     subject: Subject
     situation: Situation
-    readings: list[Reading]
-    what_ifs: list[dict[str, Any]]
+    readings: list[tuple[Reading, dict[str, Any]]]
 
 
 def sweep(
@@ -138,21 +101,24 @@ def sweep(
             [o for o in each.outputs if outputs is None or o.key in outputs[each.id]]
             for each in some
         ]
-        subjects = _subjects(engine, some, asked)
-        trials = [
-            trial
-            for household, own, subject in zip(some, asked, subjects, strict=True)
-            if subject.known
-            for trial in _trials(household, own, subject, likely_only=likely_only)
-        ]
-        found.failed.extend(
-            (h.id, "its facts") for h, s in zip(some, subjects, strict=True) if not s.known
-        )
+        trials: list[_Trials] = []
+        for household, own, subject in zip(
+            some, asked, _subjects(engine, some, asked), strict=True
+        ):
+            if subject.known:
+                trials += _trials(household, own, subject, likely_only=likely_only)
+            else:
+                found.failed.append((household.id, "its facts"))
         answers = engine.what_if_many(
-            (each.situation, each.what_ifs, sorted(each.subject.results)) for each in trials
+            (
+                each.situation,
+                [what_if for _, what_if in each.readings],
+                sorted(each.subject.results),
+            )
+            for each in trials
         )
-        for trial, own in zip(trials, answers, strict=True):
-            for reading, what_if, answer in zip(trial.readings, trial.what_ifs, own, strict=True):
+        for trial, answered in zip(trials, answers, strict=True):
+            for (reading, what_if), answer in zip(trial.readings, answered, strict=True):
                 found.doubts.extend(_moved(trial, reading, what_if, answer))
                 if _sound(answer).error or answer.errors:
                     found.failed.append((trial.household.id, reading.input))
@@ -160,7 +126,7 @@ def sweep(
 
 
 def _subjects(
-    engine: Engine, households: Sequence[Questioned], outputs: Sequence[Sequence[_Output]]
+    engine: Engine, households: Sequence[Questioned], outputs: Sequence[Sequence[Output]]
 ) -> list[Subject]:
     links = engine._links
     asked = [frozenset(output.variables[0] for output in own) for own in outputs]
@@ -195,19 +161,8 @@ def _sound(evaluation: Evaluation) -> Evaluation:
 
 
 def _trials(
-    household: Questioned, outputs: Sequence[_Output], subject: Subject, *, likely_only: bool
+    household: Questioned, outputs: Sequence[Output], subject: Subject, *, likely_only: bool
 ) -> Iterator[_Trials]:
-    readings = [each for each in _readings(household, subject) if each.likely or not likely_only]
-    settings = [each for each in readings if each.situation is None]
-    grounds = subject.situation, subject.links.catalogue, subject.known
-    what_ifs = [each.setting.what_if(*grounds) for each in settings]
-    yield _Trials(household, outputs, subject, subject.situation, settings, what_ifs)
-    for each in readings:
-        if each.situation:
-            yield _Trials(household, outputs, subject, each.situation, [each], [{}])
-
-
-def _readings(household: Questioned, subject: Subject) -> Iterator[Reading]:
     said = " ".join([*household.statements, *(subject.prompt or "").split()])
     found = [
         *of_inputs(subject),
@@ -217,7 +172,13 @@ def _readings(household: Questioned, subject: Subject) -> Iterator[Reading]:
         *from_engine.projected(subject),
         *as_entered.readings(subject),
     ]
-    return (each for each in found if each.settles not in said)
+    readings = [r for r in found if r.settles not in said and (r.likely or not likely_only)]
+    grounds = subject.situation, subject.links.catalogue, subject.known
+    settings = [(each, each.setting.what_if(*grounds)) for each in readings if not each.situation]
+    yield _Trials(household, outputs, subject, subject.situation, settings)
+    for each in readings:
+        if each.situation:
+            yield _Trials(household, outputs, subject, each.situation, [(each, {})])
 
 
 def of_inputs(subject: Subject) -> list[Reading]:
@@ -228,10 +189,7 @@ def of_inputs(subject: Subject) -> list[Reading]:
 
 
 def _moved(
-    trial: _Trials,
-    reading: Reading,
-    what_if: Mapping[str, Any],
-    answer: Evaluation,
+    trial: _Trials, reading: Reading, what_if: Mapping[str, Any], answer: Evaluation
 ) -> Iterator[Doubt]:
     household, subject = trial.household, trial.subject
     least = _TOLERANCE if reading.situation is None else _ROUNDING_TOLERANCE
@@ -241,7 +199,7 @@ def _moved(
             continue
         if abs(other - true) > (0 if output.binary else least):
             call = {
-                "situation": reading.situation or subject.situation,
+                "situation": trial.situation,
                 "variables": [output.variables[0]],
                 "period": str(subject.year),
             }

@@ -12,9 +12,8 @@ from engine_bridge._doubts.meanings import in_words, is_named_after, shown
 from engine_bridge._doubts.reading import Reading, Subject
 from engine_bridge._doubts.setting import Setting, Source
 from engine_bridge._doubts.wiring import Table
-from engine_bridge._vocabulary import STATE_NAMES, vocabulary
+from engine_bridge._vocabulary import COUNTY_INPUTS, POPULOUS_COUNTIES, STATE_NAMES
 
-_PLACES = vocabulary("places")
 _MOST_CHOICES = 3
 _PROGRAM = re.compile(r"gov\.(?:(?:states|local)\.(\w\w)|(irs)|\w+\.(\w+))")
 
@@ -72,15 +71,13 @@ def _twin(links: Links, name: str) -> str:
 
 def county(subject: Subject) -> Iterator[Reading]:
     """Someone who is told of no county takes none, or else the one where most people live."""
-    given = (stated(subject.situation, name) for name in _PLACES["inputs"]["county"])
+    given = (stated(subject.situation, name) for name in COUNTY_INPUTS)
     if "county" in subject.known and not any(given):
-        variable, (assumed, *_) = (
-            subject.links.catalogue["county"],
-            subject.known["county"].values(),
-        )
+        variable = subject.links.catalogue["county"]
+        assumed = next(iter(subject.known["county"].values()))
         reading = _assumed(variable, assumed, Setting(set={"county": variable.default}))
         yield reading
-        if code := _PLACES["populous_counties"].get(subject.state):
+        if code := POPULOUS_COUNTIES.get(subject.state):
             yield attrs.evolve(reading, setting=Setting(set={"county_fips": code}))
 
 
@@ -103,12 +100,15 @@ def projected(subject: Subject) -> Iterator[Reading]:
     """A value that the engine indexed may be read as the last one published. One that the board
     set may be read as the engine's own, but whoever set it has looked at it."""
     wiring, stated_law = subject.links.wiring, subject.links.stated_law
+    own = {subject.state, *subject.known.get("filing_status", {}).values()}
+    # The lines of a table that are another state's, or another filing status's, do not apply.
+    others = {*STATE_NAMES, *subject.links.catalogue["filing_status"].allowed_values} - own
     for path in sorted({path for name in subject.behind for path in wiring.law[name]}):
         table = wiring.tables[path]
         lines = [
             line
             for line in table.indexed
-            if line not in stated_law and _applies(subject, line.removeprefix(path))
+            if line not in stated_law and others.isdisjoint(line.removeprefix(path).split("."))
         ]
         if lines:
             last = [{"path": line, "value": table.indexed[line][1]} for line in lines]
@@ -119,13 +119,6 @@ def projected(subject: Subject) -> Iterator[Reading]:
             setting = Setting(parameters=[{"path": path, "conventions": False}])
             settles = f'"{table.label}" is as in the board\'s conventions, which are attached.'
             yield _projected(subject, path, setting, settles, likely=False)
-
-
-def _applies(subject: Subject, line: str) -> bool:
-    """Whether a line of a table is not another state's, or another filing status's."""
-    statuses = subject.links.catalogue["filing_status"].allowed_values
-    own = {subject.state, *subject.known.get("filing_status", {}).values()}
-    return own.issuperset(part for part in line.split(".") if part in (*STATE_NAMES, *statuses))
 
 
 def _line(table: Table, line: str, path: str) -> str:

@@ -19,8 +19,10 @@ Kind = Literal["suggested", "assumed", "unread", "two_readings", "rounding", "pr
 
 @attrs.frozen(kw_only=True)
 class Reading:
-    """`question` names the question that `text` asks, and `settles` answers it as the reference
-    does. A reading is a `setting`, or else the whole `situation` as someone would enter it."""
+    """Another way to read a prompt. `Doubt` describes the fields that the two have in common.
+
+    It is a `setting`, or else the whole `situation` as someone would enter it.
+    """
 
     kind: Kind
     likely: bool

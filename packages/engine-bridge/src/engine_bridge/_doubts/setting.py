@@ -27,8 +27,11 @@ class Evaluator(Protocol):
 
 @attrs.frozen(kw_only=True)
 class Setting:
-    """`set` gives variables a value for the people who state the fact `where`, or else for all,
-    and for their units. `people` narrows them further. `parameters` are as in a what-if."""
+    """Values for some variables and parameters, in any household.
+
+    `set` holds for the people who state the fact `where`, or else for all, and for their units.
+    `people` narrows them further. `parameters` are as in a what-if.
+    """
 
     set: Mapping[str, Source] = attrs.field(factory=dict)
     where: str | None = None

@@ -1,7 +1,7 @@
 """Which variables read which, as the engine's code has it for any household."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
 import attrs
@@ -38,13 +38,22 @@ class Wiring:
                 found[each].add(name)
         return dict(found)
 
-    def behind(self, results: Iterable[str], state: str) -> set[str]:
+    def behind(self, results: Iterable[str], state: str) -> Collection[str]:
         """The results, and every variable that they can depend on in a state."""
-        found = set(results)
-        waiting = list(found)
-        for name in waiting:
-            for read in self.reads.get(name, ()):
-                if read not in found and self.states.get(read, state) == state:
-                    found.add(read)
-                    waiting.append(read)
-        return found
+
+        def reads(name: str) -> Iterable[str]:
+            return (n for n in self.reads.get(name, ()) if self.states.get(n, state) == state)
+
+        return distances(results, reads)
+
+
+def distances(starts: Iterable[str], reads: Callable[[str], Iterable[str]]) -> dict[str, int]:
+    """How many reads away each variable is that the first ones depend on."""
+    found = dict.fromkeys(starts, 0)
+    waiting = list(found)
+    for name in waiting:
+        for read in reads(name):
+            if read not in found:
+                found[read] = found[name] + 1
+                waiting.append(read)
+    return found

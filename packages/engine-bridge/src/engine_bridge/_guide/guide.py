@@ -11,14 +11,18 @@ from engine_bridge._calculator import Calculator
 from engine_bridge._calls.tool import refusal
 from engine_bridge._calls.variables import Situation
 from engine_bridge._errors import ArgumentsError, EngineError
-from engine_bridge._guide import graph
-from engine_bridge._guide.finder import SEARCH_TOOL_DEFINITION, Finder, read_search
-from engine_bridge._guide.overrides import find_overrides
+from engine_bridge._guide.finder import SEARCH_TOOL_DEFINITION, described, index, read_search
+from engine_bridge._guide.overrides import Graph, find_overrides
+from engine_bridge._guide.ranking import SearchIndex
 from engine_bridge._misreadings.case import Case, Misreading, read_case
 from engine_bridge._misreadings.review import Review, in_inputs, mended, review
 from engine_bridge._vocabulary import STATE_INPUTS
 
 _MOST_WAITING = 64
+_TRACE = "engine_bridge._guide.graph:trace"
+#: A call as it was meant, with a note of each change; or why it is refused; or None for a what-if,
+#: which is someone's exact calculation, to be run as it was written.
+_Mended = tuple[Case, list[Misreading]] | ArgumentsError | None
 
 log = logging.getLogger("engine_bridge")
 
@@ -32,7 +36,7 @@ class Guide:
     def __init__(self, calculator: Calculator) -> None:
         self._calculator = calculator
         self._lock = threading.Lock()
-        self._finder: Finder | None = None
+        self._index: SearchIndex | None = None
         # Each waits for the engine, and only calls that wait together can share a Simulation.
         self._threads = ThreadPoolExecutor(_MOST_WAITING, thread_name_prefix="guide")
 
@@ -46,31 +50,19 @@ class Guide:
 
     def call_many(self, calls: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
         """`call` for each, in order, with the engine asked in batches."""
-        results: list[dict[str, Any]] = []
-        valid: list[tuple[int, Case, list[Misreading]]] = []
-        # A what-if is someone's exact calculation, to be run as it was written.
-        exact: dict[int, str | Mapping[str, Any]] = {}
-        for arguments in calls:
-            try:
-                case = read_case(arguments, self._calculator.year, self._calculator.catalogue())
-                if case.call.what_if:
-                    exact[len(results)] = arguments
-                    results.append({})
-                    continue
-                case, notes = mended(case)
-                if problems := [each.problem for each in in_inputs(case) if each.problem]:
-                    raise ArgumentsError(problems)
-            except ArgumentsError as error:
-                results.append(refusal(error))
-            else:
-                valid.append((len(results), case, notes))
-                results.append({})
-        for place, result in zip(exact, self._calculator.call_many(exact.values()), strict=True):
-            results[place] = result
-        reviews = self._review([case for _, case, _ in valid])
-        for (place, case, notes), each in zip(valid, reviews, strict=True):
-            results[place] = self._annotated(each.result, case, each, notes)
-        return results
+        given = list(calls)
+        read = list(map(self._mended, given))
+        as_written = [each for each, case in zip(given, read, strict=True) if case is None]
+        plain = iter(self._calculator.call_many(as_written))
+        reviews = iter(self._review([each[0] for each in read if isinstance(each, tuple)]))
+
+        def result(each: _Mended) -> dict[str, Any]:
+            if isinstance(each, tuple):
+                (case, notes), seen = each, next(reviews)
+                return self._annotated(seen.result, case, seen, notes)
+            return next(plain) if each is None else refusal(each)
+
+        return list(map(result, read))
 
     async def acall(self, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         """`call` without blocking the event loop. Concurrent calls are gathered into batches."""
@@ -107,29 +99,39 @@ class Guide:
             query, limit = read_search(arguments)
         except ArgumentsError as error:
             return refusal(error)
+        catalogue = self._calculator.catalogue()
         with self._lock:
-            if self._finder is None:
-                catalogue = self._calculator.catalogue
-                self._finder = self._calculator._cached("search", lambda: Finder.of(catalogue()))
-        return {"variables": self._finder.find(query, limit)}
+            self._index = self._index or self._calculator._cached("index", lambda: index(catalogue))
+            found = self._index.search(query, limit)
+        return {"variables": [described(catalogue[name]) for name in found]}
+
+    def _mended(self, arguments: str | Mapping[str, Any]) -> _Mended:
+        try:
+            case = read_case(arguments, self._calculator.year, self._calculator.catalogue())
+        except ArgumentsError as error:
+            return error
+        if case.call.what_if:
+            return None
+        case, notes = mended(case)
+        problems = [each.problem for each in in_inputs(case) if each.problem]
+        return ArgumentsError(problems) if problems else (case, notes)
 
     def _review(self, cases: Sequence[Case]) -> list[Review]:
-        calculator = self._calculator
-        return review(cases, calculator.call_many, calculator._links, calculator.year)
+        return review(cases, self._calculator.call_many, self._calculator._links)
 
     def _annotated(
         self, result: Mapping[str, Any], case: Case, seen: Review, notes: Sequence[Misreading] = ()
     ) -> dict[str, Any]:
         if "results" not in result:
             return dict(result)
-        found = [*notes, *seen.found, *find_overrides(case.call, case.catalogue, self._trace)]
+        found = [*notes, *seen.found, *find_overrides(case, self._trace)]
         return {**result, "hints": _hints(found), "understood": seen.understanding.to_json()}
 
-    def _trace(self, situation: Situation, asked: Sequence[tuple[str, str]]) -> graph.Graph:
+    def _trace(self, situation: Situation, asked: Sequence[tuple[str, str]]) -> Graph:
         try:
             return self._calculator._cached(
                 ("graph", situation, asked),
-                lambda: self._calculator._in_engine(graph.trace, situation, asked),
+                lambda: self._calculator._in_engine(_TRACE, situation, asked),
             )
         except EngineError as error:
             # The calculation itself succeeded, and the catalogue alone still gives a true hint.

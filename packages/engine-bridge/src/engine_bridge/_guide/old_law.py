@@ -15,7 +15,7 @@ import attrs
 
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.arguments import as_object
-from engine_bridge._calls.problems import Problems, clip, describe
+from engine_bridge._calls.problems import Problems, clip
 from engine_bridge._calls.tool import TOOL_DEFINITION, refusal
 from engine_bridge._errors import ArgumentsError
 from engine_bridge._guide.finder import read_search
@@ -137,7 +137,7 @@ class OldLaw:
                 problems.add("parameters", f"write '{clip(path)}' as {info.path}")
             elif not isinstance(value, int | float) or not abs(value) < 1e38:
                 wanted = "true or false" if isinstance(info.value, bool) else "a number"
-                problems.add(f"parameters.{path}", f"expected {wanted}, got {describe(value)}")
+                problems.expected(f"parameters.{path}", wanted, value, "other")
             else:
                 chosen[path] = value
         return chosen

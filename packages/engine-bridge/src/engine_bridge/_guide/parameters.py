@@ -12,12 +12,11 @@ import attrs
 
 from engine_bridge._calculator import Calculator
 from engine_bridge._calls.problems import clip
-from engine_bridge._calls.variables import VariableInfo
 from engine_bridge._derivations.parameter_labels import label_of, titled, unit_of
 from engine_bridge._derivations.wording import figure
 from engine_bridge._engine.packing import history
 from engine_bridge._engine.parameters import laws
-from engine_bridge._guide.ranking import build_index
+from engine_bridge._guide.ranking import Entry, SearchIndex, build_index
 from engine_bridge._vocabulary.terms import terms
 
 # Proposals and switches, whose labels are often those of the law itself.
@@ -27,7 +26,7 @@ _COUNTED = {"child": "children", "person": "people", "dependent": "dependents"}
 
 @attrs.frozen(kw_only=True)
 class ParameterInfo:
-    """`value` is that of 1 January, and `later` has any others of the year by their first day."""
+    """A parameter with its `value` on 1 January, and any `later` ones of the year by first day."""
 
     path: str
     table: str
@@ -48,11 +47,11 @@ def look_up(calculator: Calculator, paths: Sequence[str]) -> list[ParameterInfo 
 
 def search(calculator: Calculator, query: str, limit: int) -> list[tuple[str, list[ParameterInfo]]]:
     """The best tables by their paths, each with its lines, those nearest the query first."""
-    paths, index = calculator._cached("parameter tables", lambda: _indexed(calculator))
+    index = calculator._cached("parameter index", lambda: calculator._in_engine(_index))
     named = [query] if query.startswith("gov.") and " " not in query else []
     # A label names its table, and after a comma its line.
     words = query.removeprefix("gov.").partition(",")[0]
-    near = [paths[at] for at in index.search(words, 2 * limit)]
+    near = index.search(words, 2 * limit)
     tables = [*named, *sorted(near, key=lambda path: path.startswith(_NOT_IN_FORCE))[:limit]]
     found = calculator._kept().answers(
         ("parameter lines", calculator.year),
@@ -76,29 +75,17 @@ def search(calculator: Calculator, query: str, limit: int) -> list[tuple[str, li
     ] or ranked
 
 
-def _indexed(calculator: Calculator) -> tuple[list[str], Any]:
-    tables = calculator._in_engine(_tables)
-    return list(tables), build_index(tables.values())
-
-
-def _tables(system: Any) -> dict[str, VariableInfo]:
-    """Each table, described as a variable would be so that the same search ranks it."""
-    tops = {
-        (top := titled(leaf)).name: top for _, leaf in laws.leaves(system.parameters.gov, "gov")
-    }
-    return {
-        path: VariableInfo(
+def _index(system: Any) -> SearchIndex:
+    tops = (titled(leaf) for _, leaf in laws.leaves(system.parameters.gov, "gov"))
+    entries = {
+        path: Entry(
             name=re.sub(r"^gov\.(states\.|irs\.)?", "", path).replace(".", "_"),
             label=str(top.metadata.get("label") or ""),
             description=str(getattr(top, "description", None) or ""),
-            entity="",
-            period="",
-            value_type="",
-            default=0,
-            computed=True,
         )
-        for path, top in tops.items()
+        for path, top in {top.name: top for top in tops}.items()
     }
+    return build_index(entries)
 
 
 def _lines(system: Any, folders: Sequence[str], year: int) -> list[list[ParameterInfo]]:

@@ -1,4 +1,4 @@
-"""Rank the engine's variables for a query, from the catalogue alone.
+"""Ranks the engine's variables, or its tables of parameters, for a query.
 
 A variable scores for how much of the query it accounts for, and for how little of its own name or
 label is left over; rare words count most. That puts `snap` above the hundreds of steps that lead
@@ -13,7 +13,6 @@ from attrs import frozen
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from engine_bridge._calls.variables import VariableInfo, is_input
 from engine_bridge._vocabulary import STATE_NAMES, vocabulary
 from engine_bridge._vocabulary.terms import all_words, initials, stem, terms, words
 
@@ -36,6 +35,16 @@ _REPHRASINGS = [
 
 
 @frozen
+class Entry:
+    """A variable or a table, as the search sees it."""
+
+    name: str
+    label: str
+    description: str
+    is_input: bool = False
+
+
+@frozen
 class _Reading:
     """A term to look up, the query's words that it stands for, and how fully."""
 
@@ -46,17 +55,19 @@ class _Reading:
 
 @frozen
 class SearchIndex:
-    """Postings stay text until a query needs them, so that a stored index opens at once."""
+    """The terms of some entries. Each list is in the order of `keys`."""
 
+    keys: list[str]
     names: list[str]
     priors: list[float]
     name_weights: list[float]
     label_weights: list[float]
     rarity: dict[str, float]
-    postings: dict[str, str]
+    #: For each term and field, the places of the entries that have it there.
+    postings: dict[str, dict[str, list[int]]]
 
-    def search(self, query: str, limit: int) -> list[int]:
-        """The positions of the best variables, the best first."""
+    def search(self, query: str, limit: int) -> list[str]:
+        """The keys of the best entries, the best first."""
         asked = words(query)
         weights = [self._weight(stem(word)) for word in asked]
         readings = [*self._readings(asked), *self._named_states(query, asked)]
@@ -65,7 +76,7 @@ class SearchIndex:
         local: set[int] = set()
         for term in dict.fromkeys(reading.term for reading in readings):
             shares = _shares(reading for reading in readings if reading.term == term)
-            for field, holders in self._holders(term):
+            for field, holders in self.postings[term].items():
                 for holder in holders:
                     used[field][holder] += len(term) if field == _ACRONYM else self.rarity[term]
                     cover = covered[holder]
@@ -86,15 +97,11 @@ class SearchIndex:
 
         exact = "_".join(query.lower().split())
         ranked = sorted(covered, key=lambda at: (self.names[at] != exact, -score(at), at))
-        return ranked[:limit]
+        return [self.keys[at] for at in ranked[:limit]]
 
     def _weight(self, term: str) -> float:
         # A word that no variable uses is as rare as can be, but may mean nothing.
         return self.rarity.get(term, math.log(len(self.names) + 1) / 2)
-
-    def _holders(self, term: str) -> Iterator[tuple[str, list[int]]]:
-        for field, listed in zip(_FIELD_WEIGHTS, self.postings[term].split(";"), strict=True):
-            yield field, [int(holder) for holder in listed.split()]
 
     def _readings(self, asked: list[str]) -> Iterator[_Reading]:
         stems = [stem(word) for word in asked]
@@ -155,16 +162,15 @@ def _shares(readings: Iterable[_Reading]) -> dict[int, float]:
     return shares
 
 
-def build_index(variables: Iterable[VariableInfo]) -> SearchIndex:
-    listed = list(variables)
-    documents = [_fields(variable) for variable in listed]
+def build_index(entries: Mapping[str, Entry]) -> SearchIndex:
+    documents = list(map(_fields, entries.values()))
     holders: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for position, document in enumerate(documents):
-        for field, found in document.items():
-            for term in found:
+    for field in _FIELD_WEIGHTS:
+        for position, document in enumerate(documents):
+            for term in document[field]:
                 holders[term][field].append(position)
     rarity = {
-        term: _rarity(term, len(set().union(*fields.values())) / len(listed))
+        term: _rarity(term, len(set().union(*fields.values())) / len(entries))
         for term, fields in sorted(holders.items())
     }
 
@@ -172,15 +178,13 @@ def build_index(variables: Iterable[VariableInfo]) -> SearchIndex:
         return round(sum(rarity[term] for term in sorted(found)), 3) or 1.0
 
     return SearchIndex(
-        names=[variable.name for variable in listed],
-        priors=[_prior(variable) for variable in listed],
+        keys=list(entries),
+        names=[entry.name for entry in entries.values()],
+        priors=list(map(_prior, entries.values())),
         name_weights=[weight(document[_NAME]) for document in documents],
         label_weights=[weight(document[_LABEL]) for document in documents],
         rarity=rarity,
-        postings={
-            term: ";".join(" ".join(map(str, holders[term][field])) for field in _FIELD_WEIGHTS)
-            for term in rarity
-        },
+        postings={term: dict(holders[term]) for term in rarity},
     )
 
 
@@ -193,15 +197,15 @@ def _state_prefix(name: str) -> str:
     return f"{code}_" if rest and code.upper() in STATE_NAMES else ""
 
 
-def _fields(variable: VariableInfo) -> Mapping[str, set[str]]:
-    prefix = _state_prefix(variable.name)
-    name = set(terms(variable.name.removeprefix(prefix))) | ({prefix} if prefix else set())
-    label = set(terms(variable.label))
+def _fields(entry: Entry) -> Mapping[str, set[str]]:
+    prefix = _state_prefix(entry.name)
+    name = set(terms(entry.name.removeprefix(prefix))) | ({prefix} if prefix else set())
+    label = set(terms(entry.label))
     return {
         _NAME: name,
         _LABEL: label,
-        _ACRONYM: _acronyms(variable.name.removeprefix(prefix)),
-        _DESCRIPTION: set(terms(variable.description)) - name - label,
+        _ACRONYM: _acronyms(entry.name.removeprefix(prefix)),
+        _DESCRIPTION: set(terms(entry.description)) - name - label,
     }
 
 
@@ -215,6 +219,6 @@ def _acronyms(name: str) -> set[str]:
     return {initials(run[:n]).upper() for run in runs for n in lengths if n <= len(run)}
 
 
-def _prior(variable: VariableInfo) -> float:
-    reach = _OTHER_STATE if _state_prefix(variable.name) else 1.0
-    return reach * _INPUT if is_input(variable) else reach
+def _prior(entry: Entry) -> float:
+    reach = _OTHER_STATE if _state_prefix(entry.name) else 1.0
+    return reach * _INPUT if entry.is_input else reach

@@ -1,22 +1,15 @@
 """A call under review, and what a review can find in it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
 from engine_bridge._calls.arguments import as_written, normal_call
 from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.facts import inputs, members, without
 from engine_bridge._calls.problems import clip
-from engine_bridge._calls.variables import (
-    MEMBERS,
-    PEOPLE,
-    PLURALS,
-    Catalogue,
-    Situation,
-    Value,
-    VariableInfo,
-)
+from engine_bridge._calls.variables import PEOPLE, PLURALS, Catalogue, Value, VariableInfo
 from engine_bridge._errors import Problem, ProblemKind
 
 _MOST_NAMED = 6
@@ -40,8 +33,8 @@ class Input:
     def __str__(self) -> str:
         return f"{self.name} of {clip(self.owner)}"
 
-    def with_values(self, dated: Dated) -> "Input":
-        return attrs.evolve(self, dated=dated)
+    def mended(self, what: str, dated: Dated, about: tuple[str, ...] = ()) -> "Misreading":
+        return Misreading(self.name, what, mend=attrs.evolve(self, dated=dated), about=about)
 
     def refused(self, kind: ProblemKind, what: str, advice: str) -> "Misreading":
         path = f"situation.{PLURALS[self.variable.entity]}.{clip(self.owner)}.{self.name}"
@@ -59,11 +52,11 @@ class Trial:
 
 @attrs.frozen
 class Misreading:
-    """`what` says what the engine makes of the call, and `advice` what to do about it.
+    """A way in which the engine misreads a call. `what` says how, and `advice` what to do.
 
     With `mend`, the meaning is evident and the call can be corrected. With `problem`, it is not,
-    and the call should be refused. With `trials`, it is worth a hint only if one of them changes
-    what was asked. `about` names the other variables that it concerns.
+    and the call should be refused. With `trial`, it is worth a hint only if that changes what
+    was asked. `about` names the other variables that it concerns.
     """
 
     variable: str
@@ -71,17 +64,20 @@ class Misreading:
     advice: str = ""
     mend: Input | None = attrs.field(default=None, kw_only=True)
     problem: Problem | None = attrs.field(default=None, kw_only=True)
-    trials: tuple[Trial, ...] = attrs.field(default=(), kw_only=True)
+    trial: Trial | None = attrs.field(default=None, kw_only=True)
     about: tuple[str, ...] = attrs.field(default=(), kw_only=True)
 
 
 @attrs.frozen
 class Case:
-    """`written` is the situation before it was put in normal form, which hides what was omitted."""
+    """A valid call under review."""
 
     call: NormalCall
+    #: The situation before it was put in normal form, which hides what was omitted.
     written: Mapping[str, Any]
     catalogue: Catalogue
+    #: The calculator's year.
+    usual_year: int
 
     @property
     def year(self) -> str:
@@ -92,14 +88,11 @@ class Case:
         return list(self.call.situation[PEOPLE])
 
     def units(self, entity: str) -> dict[str, list[str]]:
-        return {name: unit[MEMBERS] for name, unit in self.call.situation[PLURALS[entity]].items()}
+        return members(self.call.situation, entity)
 
-    def inputs(self) -> Iterator[Input]:
-        for owners in self.call.situation.values():
-            for owner, inputs in owners.items():
-                for name, dated in inputs.items():
-                    if name != MEMBERS:
-                        yield Input(self.catalogue[name], owner, dated)
+    def inputs(self) -> list[Input]:
+        found = inputs(self.call.situation)
+        return [Input(self.catalogue[name], owner, dated) for name, owner, dated in found]
 
     def given(self, owner: str, *names: str) -> Any:
         """The value that holds in the call's year, of the first of `names` that has one."""
@@ -113,32 +106,29 @@ class Case:
                 return dated[max(periods)]
         return None
 
-    def with_inputs(self, inputs: Iterable[Input]) -> "Case":
-        situation: Situation = {
-            plural: {owner: dict(facts) for owner, facts in owners.items()}
-            for plural, owners in self.call.situation.items()
-        }
-        for each in inputs:
+    def with_inputs(self, changed: Iterable[Input]) -> "Case":
+        situation = without(self.call.situation, ())
+        for each in changed:
             situation[PLURALS[each.variable.entity]][each.owner][each.name] = dict(each.dated)
         return attrs.evolve(self, call=attrs.evolve(self.call, situation=situation))
 
     def trial(self, label: str, values: Mapping[str, Mapping[str, Value]]) -> Trial:
         """The call with `{owner: {variable: value}}` set for its year, as far as the engine has
         those variables."""
-        inputs = (
+        changed = (
             Input(self.catalogue[name], owner, {self.year: value})
             for owner, own in values.items()
             for name, value in own.items()
             if name in self.catalogue
             and owner in self.call.situation[PLURALS[self.catalogue[name].entity]]
         )
-        return Trial(label, self.with_inputs(inputs).call)
+        return Trial(label, self.with_inputs(changed).call)
 
 
 def read_case(arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue) -> Case:
     """Raises `ArgumentsError` if the arguments are invalid."""
     call = normal_call(arguments, year, catalogue)
-    return Case(call, as_written(arguments)["situation"], catalogue)
+    return Case(call, as_written(arguments)["situation"], catalogue, year)
 
 
 def listed(names: Sequence[str]) -> str:

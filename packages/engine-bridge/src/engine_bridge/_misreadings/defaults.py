@@ -56,6 +56,6 @@ def _misreading(case: Case, reading: Reading) -> Misreading:
         reading.because if reading.kind == "unread" else reading.input,
         what,
         f"Set {'them' if others else first}.",
-        trials=(case.trial(f"With {' and '.join(tried)}", values),),
+        trial=case.trial(f"With {' and '.join(tried)}", values),
         about=tuple(names),
     )

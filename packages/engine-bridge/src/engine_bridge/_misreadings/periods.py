@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 import attrs
 
-from engine_bridge._calls.variables import Value, VariableInfo, is_input
+from engine_bridge._calls.variables import Value, VariableInfo, is_input, is_level, is_money
 from engine_bridge._errors import Problem
 from engine_bridge._misreadings.case import Case, Input, Misreading, Trial, listed, shown
 from engine_bridge._vocabulary import vocabulary
@@ -24,17 +24,15 @@ _FIRST_MODELLED_YEAR, _MOST_YEARS_AHEAD = 2015, 10
 # No full year of work pays this little, and few months of it pay more.
 _MOST_MONTHLY_PAY = 6_000
 _PAID_MONTHLY = re.compile(vocabulary("variables")["paid_monthly"])
-_LEVEL = re.compile(vocabulary("variables")["levels"])
 
 
-def _is_level(variable: VariableInfo) -> bool:
+def _is_steady(variable: VariableInfo) -> bool:
     """Whether it is the same for a year as for each of its months."""
-    level = variable.value_type != "float" or variable.unit == "/1"
-    return level or _LEVEL.search(variable.name) is not None
+    return variable.value_type != "float" or variable.unit == "/1" or is_level(variable)
 
 
 def _adds_up(variable: VariableInfo) -> bool:
-    return not _is_level(variable) and (variable.unit or "").startswith("currency")
+    return is_money(variable) and not _is_steady(variable)
 
 
 def in_inputs(case: Case) -> Iterator[Misreading]:
@@ -97,11 +95,11 @@ def _keyed_by_months(given: Input) -> Iterator[Misreading]:
         if meant is None or dated.setdefault(year, meant) != meant:
             yield given.refused("period", what, f"Give one value for {year}, for the whole year.")
             return
-    yield Misreading(given.name, what, mend=given.with_values(dated))
+    yield given.mended(what, dated)
 
 
 def _for_the_year(variable: VariableInfo, months: list[Value]) -> Value | None:
-    if _is_level(variable):
+    if _is_steady(variable):
         return months[0] if len(set(months)) == 1 else None
     if _adds_up(variable) and len(months) == 12:
         return round(math.fsum(map(float, months)), 2)
@@ -116,7 +114,7 @@ def _some_months_only(given: Input, case: Case) -> Iterator[Misreading]:
     if len(period) > 4:
         unclear = min(given.dated) > period
     else:
-        unclear = len(own) < 12 and not (own == [f"{period}-01"] and _is_level(given.variable))
+        unclear = len(own) < 12 and not (own == [f"{period}-01"] and _is_steady(given.variable))
     if unclear:
         yield given.refused(
             "period",
@@ -126,9 +124,9 @@ def _some_months_only(given: Input, case: Case) -> Iterator[Misreading]:
         )
 
 
-def in_question(case: Case, usual_year: int) -> Iterator[Misreading]:
+def in_question(case: Case) -> Iterator[Misreading]:
     """Results that the call's period makes nonsense of."""
-    if not _FIRST_MODELLED_YEAR <= int(case.year) <= usual_year + _MOST_YEARS_AHEAD:
+    if not _FIRST_MODELLED_YEAR <= int(case.year) <= case.usual_year + _MOST_YEARS_AHEAD:
         what = f"The engine does not have the law of {case.year}, and fills it in from other years."
         yield Misreading("period", what)
     for_a_month = len(case.call.period) > 4
@@ -150,7 +148,7 @@ def in_question(case: Case, usual_year: int) -> Iterator[Misreading]:
 
 def _asked_for(case: Case, name: str, period: str, what: str) -> Misreading:
     call = attrs.evolve(case.call, variables=(name,), period=period)
-    return Misreading(name, what, trials=(Trial(f"For {period}", call),))
+    return Misreading(name, what, trial=Trial(f"For {period}", call))
 
 
 def _monthly_pay(case: Case) -> Iterator[Misreading]:
@@ -162,5 +160,5 @@ def _monthly_pay(case: Case) -> Iterator[Misreading]:
                 yield Misreading(
                     each.name,
                     f"{each} is yearly, so {shown(bare)} is taken for all of {case.year}.",
-                    trials=(case.trial(label, {each.owner: {each.name: 12 * bare}}),),
+                    trial=case.trial(label, {each.owner: {each.name: 12 * bare}}),
                 )

@@ -10,12 +10,16 @@ from collections.abc import Iterator
 
 from engine_bridge._misreadings.case import Case, Input, Misreading, listed, shown
 from engine_bridge._misreadings.understanding import NO_COUNTY, Understanding
-from engine_bridge._vocabulary import STATE_INPUTS, STATE_NAMES, vocabulary
+from engine_bridge._vocabulary import (
+    COUNTY_INPUTS,
+    POPULOUS_COUNTIES,
+    STATE_INPUTS,
+    STATE_NAMES,
+    vocabulary,
+)
 
 _PLACES = vocabulary("places")
-COUNTY_INPUTS = tuple(_PLACES["inputs"]["county"])
-_POPULOUS: dict[str, str] = _PLACES["populous_counties"]
-_STATE_OF_FIPS = {int(code[:2]): state for state, code in _POPULOUS.items()}
+_STATE_OF_FIPS = {int(code[:2]): state for state, code in POPULOUS_COUNTIES.items()}
 _STATE_OF_NAME = {name.upper(): state for state, name in STATE_NAMES.items()}
 
 
@@ -45,7 +49,7 @@ def _stated(case: Case, home: str) -> dict[str, str]:
 
 
 def _five_digits(given: Input, states: dict[str, str]) -> Iterator[Misreading]:
-    state = _POPULOUS.get(next(iter(states.values()), ""), "")[:2]
+    state = POPULOUS_COUNTIES.get(next(iter(states.values()), ""), "")[:2]
 
     def meant(text: str) -> str:
         if not (found := re.fullmatch(r"\s*([0-9]{1,5})(\.0|-[0-9]{4})?\s*", text)):
@@ -57,7 +61,7 @@ def _five_digits(given: Input, states: dict[str, str]) -> Iterator[Misreading]:
     dated = {when: meant(str(value)) for when, value in given.dated.items()}
     if dated != given.dated:
         what = f"{given} is not five digits, so the engine does not find it."
-        yield Misreading(given.name, what, mend=given.with_values(dated), about=COUNTY_INPUTS)
+        yield given.mended(what, dated, COUNTY_INPUTS)
 
 
 def _postal_code(given: Input, codes: tuple[str, ...]) -> Iterator[Misreading]:
@@ -67,7 +71,7 @@ def _postal_code(given: Input, codes: tuple[str, ...]) -> Iterator[Misreading]:
     if not set(dated.values()) <= set(codes):
         yield given.refused("value", what, "Set state_code instead.")
     elif dated != given.dated:
-        yield Misreading(given.name, what, mend=given.with_values(dated), about=STATE_INPUTS)
+        yield given.mended(what, dated, STATE_INPUTS)
 
 
 def as_understood(case: Case, seen: Understanding, *, narrow: bool) -> Iterator[Misreading]:
@@ -99,10 +103,10 @@ def _assumed_county(
     elif finer := [name for name in _PLACES["inputs"]["finer"] if case.given(home, name)]:
         what = f"The engine does not find a county from {finer[0]}, {assumed}"
         yield Misreading(finer[0], what, advice, about=COUNTY_INPUTS)
-    elif narrow and (other := _POPULOUS.get(state)):
+    elif narrow and (other := POPULOUS_COUNTIES.get(state)):
         trial = case.trial(f"In county {other}", {home: {"county_fips": other}})
         what = f"The engine is given no county for {shown(home)}, {assumed}"
-        yield Misreading("county", what, advice, trials=(trial,), about=COUNTY_INPUTS)
+        yield Misreading("county", what, advice, trial=trial, about=COUNTY_INPUTS)
 
 
 def _given_county(case: Case, home: str, state: str, county: str) -> Iterator[Misreading]:
@@ -114,13 +118,13 @@ def _given_county(case: Case, home: str, state: str, county: str) -> Iterator[Mi
         # Naming the county switches its formula off, so only a trial shows what the code says.
         trial = case.trial(f"By the code {shown(code)} alone", {})
         del trial.call.situation["households"][home]["county"]
-        yield Misreading("county", "county overrides county_fips.", "Set one.", trials=(trial,))
-    elif not code and (other := _POPULOUS.get(state)):
+        yield Misreading("county", "county overrides county_fips.", "Set one.", trial=trial)
+    elif not code and (other := POPULOUS_COUNTIES.get(state)):
         yield Misreading(
             "county_fips",
             "Some rules read county_fips, which the engine does not derive from county.",
             "Set county_fips instead.",
-            trials=(case.trial(f"With county_fips {other}", {home: {"county_fips": other}}),),
+            trial=case.trial(f"With county_fips {other}", {home: {"county_fips": other}}),
         )
     if (name := _PLACES["city_wages"].get(county, "")) in case.catalogue:
         members = case.units("household")[home]
@@ -130,5 +134,5 @@ def _given_county(case: Case, home: str, state: str, county: str) -> Iterator[Mi
                 name,
                 f"In {county}, the engine takes the city's tax on wages from {name} alone.",
                 "Set it for whoever owes that tax.",
-                trials=(case.trial("With all wages there", wages),),
+                trial=case.trial("With all wages there", wages),
             )

@@ -25,6 +25,7 @@ _PARTNERS = set(vocabulary("relatives")["partners"])
 _OTHERS = set(vocabulary("relatives")["others"])
 _MARRIED = "The engine takes the members of a marital unit, and nobody else, for a married couple."
 _SET_ALL = f"Set {HEAD}, {SPOUSE} and {DEPENDENT} for everyone."
+_OWN_UNIT = "Someone who files alone needs a tax unit of their own."
 
 
 def as_understood(case: Case, seen: Understanding) -> Iterator[Misreading]:
@@ -32,10 +33,10 @@ def as_understood(case: Case, seen: Understanding) -> Iterator[Misreading]:
         return
     couples = []
     for unit, members in case.units("tax_unit").items():
-        heads, spouses = ([m for m in members if r in seen.roles[m]] for r in ("head", "spouse"))
-        if faults := list(_unsound_roles(case, seen, unit, members, heads, spouses)):
+        if faults := list(_unsound_roles(case, seen, unit)):
             yield from faults
             continue
+        heads, spouses = seen.with_role("head", members), seen.with_role("spouse", members)
         couples.append([*heads, *spouses])
         yield from _inferred_dependents(case, seen, members, bool(spouses))
         if spouses and (why := _unmarried(case, heads[0], spouses[0])):
@@ -43,7 +44,7 @@ def as_understood(case: Case, seen: Understanding) -> Iterator[Misreading]:
                 SPOUSE,
                 f"The engine takes {shown(spouses[0])} for the spouse of {shown(heads[0])}, on a "
                 f"joint return, though {why}.",
-                f"{_SET_ALL} Someone who files alone needs a tax unit of their own.",
+                f"{_SET_ALL} {_OWN_UNIT}",
             )
     if len(couples) == len(case.units("tax_unit")):
         yield from _marital_units(case, couples)
@@ -54,19 +55,13 @@ def _misreading(variable: str, what: str, advice: str = _SET_ALL) -> Misreading:
     return Misreading(variable, what, advice, about=RELATIONS)
 
 
-def _unsound_roles(
-    case: Case,
-    seen: Understanding,
-    unit: str,
-    members: Sequence[str],
-    heads: Sequence[str],
-    spouses: Sequence[str],
-) -> Iterator[Misreading]:
-    if not heads:
+def _unsound_roles(case: Case, seen: Understanding, unit: str) -> Iterator[Misreading]:
+    members = case.units("tax_unit")[unit]
+    if not seen.with_role("head", members):
         why = f"nobody has {HEAD}" if _flagged(case, HEAD) else "it infers one only from age 18"
         yield _misreading(HEAD, f"The engine finds no head in {shown(unit)}: {why}.")
-    for flag, holders in ((HEAD, heads), (SPOUSE, spouses)):
-        if len(holders) > 1:
+    for role, flag in (("head", HEAD), ("spouse", SPOUSE)):
+        if len(holders := seen.with_role(role, members)) > 1:
             yield _misreading(flag, f"More than one member has {flag}: {listed(holders)}.")
     for name in members:
         if len(own := seen.roles[name]) > 1:
@@ -103,10 +98,8 @@ def _inferred_dependents(
         elif adult and not joint and _flagged(case, SPOUSE) and not _words(name) & _OTHERS:
             yield _misreading(SPOUSE, f"{taken}, since {SPOUSE} is set for others only.")
         elif adult and earned > _SELF_SUPPORTING:
-            advice = "Someone who files alone needs a tax unit of their own."
-            yield _misreading(
-                DEPENDENT, f"{taken}, and leaves their income off the return.", advice
-            )
+            what = f"{taken}, and leaves their income off the return."
+            yield _misreading(DEPENDENT, what, _OWN_UNIT)
 
 
 def _words(name: str) -> set[str]:
@@ -150,12 +143,11 @@ def _marital_units(case: Case, couples: Sequence[Sequence[str]]) -> Iterator[Mis
     if crowded or apart:
         units = {str(n): {MEMBERS: each} for n, each in enumerate(sorted(map(sorted, meant)))}
         call = attrs.evolve(case.call, situation=case.call.situation | {"marital_units": units})
-        what = _MARRIED
         yield Misreading(
             "marital_units",
-            what if stated else f"{what} With marital_units left out, that is everyone.",
+            _MARRIED if stated else f"{_MARRIED} With marital_units left out, that is everyone.",
             "Give one marital unit for each couple, and one for each other person.",
-            trials=(Trial("With such units", call),),
+            trial=Trial("With such units", call),
         )
 
 

@@ -3,23 +3,19 @@
 A hint comes from the call and from what the engine gives for it, never from a true household.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 import attrs
 
 from engine_bridge._calls.call import NormalCall
+from engine_bridge._calls.variables import is_money
 from engine_bridge._doubts.links import Links
 from engine_bridge._misreadings import defaults, periods, places, relations, values
 from engine_bridge._misreadings.case import Case, Misreading, Trial, shown
-from engine_bridge._misreadings.understanding import (
-    Understanding,
-    questions,
-    understand,
-    values_of,
-)
-from engine_bridge._vocabulary import STATE_INPUTS
+from engine_bridge._misreadings.understanding import Understanding, questions, understand, values_of
+from engine_bridge._vocabulary import COUNTY_INPUTS, STATE_INPUTS
 
 Result = Mapping[str, Any]
 #: The tool's result for each call's arguments.
@@ -35,7 +31,7 @@ _MOST_TRIALS = 40
 
 @attrs.frozen
 class Review:
-    """`found` has the misreadings that are worth a hint."""
+    """A call's result, with the misreadings that are worth a hint."""
 
     result: Result
     understanding: Understanding
@@ -60,55 +56,42 @@ def mended(case: Case) -> tuple[Case, list[Misreading]]:
     return case, notes
 
 
-def review(
-    cases: Sequence[Case], calculate: Calculate, links: Links, usual_year: int
-) -> list[Review]:
+def review(cases: Sequence[Case], calculate: Calculate, links: Links) -> list[Review]:
     """Asks the engine twice, however many calls there are, so that they share Simulations."""
-    answers = _calculate_each(map(questions, cases), calculate)
-    seen = [understand(case, own) for case, own in zip(cases, answers, strict=True)]
+    seen = list(map(understand, cases, _calculate_each(map(questions, cases), calculate)))
     suspected = [
-        _suspects(
-            case, understanding, links, usual_year, narrow=len(case.call.variables) <= _NARROW
-        )
+        _suspects(case, understanding, links, narrow=len(case.call.variables) <= _NARROW)
         for case, understanding in zip(cases, seen, strict=True)
     ]
     asked = (
-        [case.call, *(trial.call for each in own for trial in each.trials)]
+        [case.call, *(each.trial.call for each in own if each.trial)]
         for case, own in zip(cases, suspected, strict=True)
     )
-    reviews = []
-    for case, understanding, own, (result, *tried) in zip(
-        cases, seen, suspected, _calculate_each(asked, calculate), strict=True
-    ):
-        found = (*_that_matter(case, own, result, iter(tried)), *_not_finite(case, result))
-        reviews.append(Review(result, understanding, found))
-    return reviews
+    return list(map(_reviewed, cases, seen, suspected, _calculate_each(asked, calculate)))
 
 
 def concerning(
-    case: Case, variables: Collection[str], calculate: Calculate, links: Links, usual_year: int
+    case: Case, variables: Collection[str], calculate: Calculate, links: Links
 ) -> list[str]:
     """What the engine makes of those parts of a call, for someone who knows that they matter."""
     seen = Understanding({}, {}, {}, {}, {})
-    if not {*relations.RELATIONS, *STATE_INPUTS, *places.COUNTY_INPUTS}.isdisjoint(variables):
+    if not {*relations.RELATIONS, *STATE_INPUTS, *COUNTY_INPUTS}.isdisjoint(variables):
         seen = understand(case, _calculate_each([questions(case)], calculate)[0])
-    found = _suspects(case, seen, links, usual_year, narrow=True)
+    found = _suspects(case, seen, links, narrow=True)
     about = (each for each in found if not {each.variable, *each.about}.isdisjoint(variables))
     return list(dict.fromkeys(each.what for each in about))
 
 
-def _suspects(
-    case: Case, seen: Understanding, links: Links, usual_year: int, *, narrow: bool
-) -> list[Misreading]:
+def _suspects(case: Case, seen: Understanding, links: Links, *, narrow: bool) -> list[Misreading]:
     found = [
         *in_inputs(case),
         *relations.as_understood(case, seen),
         *places.as_understood(case, seen, narrow=narrow),
         *defaults.left_unset(case, seen, links, narrow=narrow),
-        *periods.in_question(case, usual_year),
+        *periods.in_question(case),
     ]
-    doubts = [each for each in found if each.trials]
-    return [each for each in found if not each.trials] + doubts[:_MOST_TRIALS]
+    on_trial = [each for each in found if each.trial]
+    return [each for each in found if not each.trial] + on_trial[:_MOST_TRIALS]
 
 
 def _calculate_each(
@@ -124,15 +107,20 @@ def _calculate_each(
     return [list(islice(results, len(own))) for own in calls]
 
 
-def _that_matter(
-    case: Case, suspects: Sequence[Misreading], result: Result, tried: Iterator[Result]
-) -> Iterator[Misreading]:
+def _reviewed(
+    case: Case, seen: Understanding, suspects: Sequence[Misreading], results: Sequence[Result]
+) -> Review:
+    """`results` are the call's own, and then those of its trials."""
+    result, tried, found = results[0], iter(results[1:]), []
     for each in suspects:
-        effects = [_effect(case, trial, result, next(tried)) for trial in each.trials]
-        if not effects:
-            yield each
-        elif any(effects):
-            yield attrs.evolve(each, what=f"{each.what} {next(filter(None, effects))}")
+        if not each.trial:
+            found.append(each)
+        elif effect := _effect(case, each.trial, result, next(tried)):
+            found.append(attrs.evolve(each, what=f"{each.what} {effect}"))
+    for name in case.call.variables:
+        if None in values_of(result, name).values():
+            found.append(Misreading(name, f"{name} is null where it is infinite or not a number."))
+    return Review(result, seen, tuple(found))
 
 
 def _effect(case: Case, trial: Trial, result: Result, tried: Result) -> str | None:
@@ -140,7 +128,7 @@ def _effect(case: Case, trial: Trial, result: Result, tried: Result) -> str | No
     for name in trial.call.variables:
         before, after = values_of(result, name), values_of(tried, name)
         # Amounts are scored to the dollar.
-        least = 1 if (case.catalogue[name].unit or "").startswith("currency") else 0
+        least = 1 if is_money(case.catalogue[name]) else 0
         for owner in (each for each in before if each in after):
             old, new = before[owner], after[owner]
             numbers = isinstance(old, float) and isinstance(new, float)
@@ -148,9 +136,3 @@ def _effect(case: Case, trial: Trial, result: Result, tried: Result) -> str | No
                 whose = f" of {shown(owner)}" if len(before) > 1 else ""
                 changes.append(f"{name}{whose} would be {shown(new)} and not {shown(old)}")
     return f"{trial.label}, {', and '.join(changes[:_MOST_CHANGES])}." if changes else None
-
-
-def _not_finite(case: Case, result: Result) -> Iterator[Misreading]:
-    for name in case.call.variables:
-        if None in values_of(result, name).values():
-            yield Misreading(name, f"{name} is null where it is infinite or not a number.")

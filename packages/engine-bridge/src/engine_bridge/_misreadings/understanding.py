@@ -18,16 +18,17 @@ NO_COUNTY = "UNKNOWN"
 
 @attrs.frozen
 class Understanding:
-    """Each mapping is by person or unit, and is empty where the engine failed.
-
-    `found_county` is the county that the call itself leads to, or `NO_COUNTY`.
-    """
+    """What the engine makes of a call, by person or unit. A part is empty where it failed."""
 
     roles: Mapping[str, tuple[str, ...]]
     filing_status: Mapping[str, str]
     state: Mapping[str, str]
     county: Mapping[str, str]
+    #: The county that the call itself leads to, or `NO_COUNTY`.
     found_county: Mapping[str, str]
+
+    def with_role(self, role: str, people: Sequence[str]) -> list[str]:
+        return [name for name in people if role in self.roles[name]]
 
     def to_json(self) -> dict[str, Any]:
         return {

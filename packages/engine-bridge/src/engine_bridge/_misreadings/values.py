@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from engine_bridge._calls.variables import VariableInfo, is_input
-from engine_bridge._misreadings.case import Case, Input, Misreading, shown
+from engine_bridge._calls.variables import VariableInfo, is_input, is_money
+from engine_bridge._misreadings.case import Case, Misreading, shown
 from engine_bridge._vocabulary import vocabulary
 
 _MOST_MONEY = 1e9
@@ -22,19 +22,24 @@ def in_inputs(case: Case) -> Iterator[Misreading]:
             if least < 0 or most > largest:
                 what = f"{each} cannot be {shown(least if least < 0 else most)}."
                 yield each.refused("value", what, f"Give a number from 0 to {shown(largest)}.")
-        elif (size := max(most, -least)) >= _MOST_MONEY and _is_money(each.variable):
+        elif (size := max(most, -least)) >= _MOST_MONEY and is_money(each.variable):
             yield Misreading(
                 each.name, f"{each} is {shown(size)} dollars, which can hardly be meant."
             )
         elif least < 0 and _is_positive(each.variable):
-            yield _negative(case, each, least)
+            yield Misreading(
+                each.name,
+                f"{each} is {shown(least)}, and the engine calculates with the minus sign.",
+                "Give an expense or an income as a positive number.",
+                trial=case.trial(f"With {shown(-least)}", {each.owner: {each.name: -least}}),
+            )
 
 
 def impossibility(variable: VariableInfo, number: float) -> str | None:
     """Why no household can have this value, if none can."""
     if (largest := _largest(variable)) is not None:
         return None if 0 <= number <= largest else f"it is from 0 to {shown(largest)}"
-    if abs(number) >= _MOST_MONEY and _is_money(variable):
+    if abs(number) >= _MOST_MONEY and is_money(variable):
         return "it is a billion dollars or more"
     return "it cannot be negative" if number < 0 and _is_positive(variable) else None
 
@@ -42,24 +47,11 @@ def impossibility(variable: VariableInfo, number: float) -> str | None:
 def _largest(variable: VariableInfo) -> float | None:
     if variable.unit == "/1" and not variable.computed and variable.default == 0:
         return 1
-    if _is_money(variable) or not (is_input(variable) or variable.value_type == "int"):
+    if is_money(variable) or not (is_input(variable) or variable.value_type == "int"):
         return None
     return next((most for name, most in _LARGEST.items() if re.search(name, variable.name)), None)
-
-
-def _is_money(variable: VariableInfo) -> bool:
-    return (variable.unit or "").startswith("currency")
 
 
 def _is_positive(variable: VariableInfo) -> bool:
     signed = float(variable.default) < 0 or _MAY_BE_NEGATIVE.search(variable.name)
     return is_input(variable) and not signed
-
-
-def _negative(case: Case, given: Input, value: float) -> Misreading:
-    return Misreading(
-        given.name,
-        f"{given} is {shown(value)}, and the engine calculates with the minus sign.",
-        "Give an expense or an income as a positive number.",
-        trials=(case.trial(f"With {shown(-value)}", {given.owner: {given.name: -value}}),),
-    )

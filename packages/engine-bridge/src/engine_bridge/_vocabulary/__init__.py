@@ -18,3 +18,6 @@ NOTHING_HIDDEN = "Each person's role, and whether the household files and claims
 SSI_IS_LISTED = "A disability meets SSI's disability criteria only where that is listed too."
 STATE_NAMES: dict[str, str] = vocabulary("places")["states"]
 STATE_INPUTS: tuple[str, ...] = tuple(vocabulary("places")["inputs"]["state"])
+COUNTY_INPUTS: tuple[str, ...] = tuple(vocabulary("places")["inputs"]["county"])
+#: The five-digit code of the county where most of each state's people live.
+POPULOUS_COUNTIES: dict[str, str] = vocabulary("places")["populous_counties"]
