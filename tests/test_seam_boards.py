@@ -28,6 +28,7 @@ def seen_in(board, model="m"):
         "weights": dict(board.weights),
         "law": board.law and (board.law.name, board.law.statement),
         "ancestors": [(each.identity, each.references, each.accepted) for each in board.ancestors],
+        "models": [name.casefold() for name in board.prediction_models],
         "frozen": (board.predictions(model), board.prediction_errors(model)),
         "households": [
             (

@@ -17,6 +17,7 @@ from diagnose import (
     import_predictions,
     imported_runs,
     read_board,
+    read_leaderboard,
     read_predictions,
     score_models,
     score_run,
@@ -61,6 +62,13 @@ def answers(tax, *more, model="m"):
 @pytest.fixture
 def board(tmp_path):
     return make_board(tmp_path / "board")
+
+
+def test_a_boards_frozen_models_are_on_its_leaderboard(board):
+    table(board / "predictions.csv", HEADER, *answers(0), *answers(2000, model="Best"))
+    opened = read_board(board)
+    standings = read_leaderboard([], opened).standings(opened)
+    assert [(name, each.score) for name, each in standings.items()] == [("Best", 1), ("m", 0.5)]
 
 
 def test_the_uk_board_gives_its_published_scores(shared):

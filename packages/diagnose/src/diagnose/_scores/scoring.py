@@ -76,10 +76,8 @@ class Scorer:
         # Every run of a comparison is asked the same few sets of outputs.
         self._shares: dict[tuple[str, frozenset[str]], dict[str, float]] = {}
         self.everything = scored_outputs(board)
-        if programs := self.scoring.programs:
-            self.everything = self._part(
-                lambda h: (o.key for o in h.outputs if o.group in programs)
-            )
+        if chosen := self.scoring.programs:
+            self.everything = self._part(lambda h: (o.key for o in h.outputs if o.group in chosen))
 
     @functools.cached_property
     def nonzero(self) -> Asked:

@@ -102,6 +102,12 @@ class BoardFolder(WithoutEngine):
         text = self._prompts[household.id][contract]
         return _Prompt(self.law.stated_in(text) if self.law else text)
 
+    @property
+    def prediction_models(self) -> tuple[str, ...]:
+        """The models that the board has frozen answers of."""
+        models = self._frozen.models.values() if self._frozen else ()
+        return tuple(sorted(each.name for each in models if each.rows))
+
     def predictions(self, model: str) -> dict[str, dict[str, float | None]]:
         """A model's frozen answers without tools, by household and output."""
         return self._frozen.answers(model) if self._frozen else {}
