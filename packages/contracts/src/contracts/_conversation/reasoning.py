@@ -39,6 +39,8 @@ _DECODER = json.JSONDecoder(strict=False)
 
 def split_reasoning(text: str) -> tuple[str, str]:
     """The reasoning, and the rest. A text without reasoning is returned unchanged."""
+    if _is_json_from(text, 0):
+        return "", text
     granite = _GRANITE.match(text)
     position = granite.end() if granite else 0
     reasoning, rest, is_inside = [text[:position]], [], False

@@ -1,7 +1,7 @@
 """What happened in one task, and its record in PolicyBench's layout."""
 
 import hashlib
-import json
+import pickle
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,7 +10,6 @@ from attrs import asdict, field, frozen
 from contracts._conversation.machine import Conversation, Turn
 from contracts._conversation.messages import CallResult, HistoryEntry, ModelReply, Usage, UserText
 from contracts._journal.events import STANDING
-from contracts._journal.file import encode
 from contracts._journal.progress import Attempt, Progress
 from contracts._journal.reading import total_cost
 from contracts._providers.json_values import as_text
@@ -70,7 +69,8 @@ class Transcript:
 
     def to_record(self) -> dict[str, Any]:
         """The whole record in PolicyBench's layout, ready for JSON, with the run's own fields."""
-        record: dict[str, Any] = json.loads(encode(record_of(self)))
+        # A copy for the caller to change, made many times as fast as by `deepcopy`.
+        record: dict[str, Any] = pickle.loads(pickle.dumps(record_of(self)))
         return record
 
 

@@ -134,6 +134,8 @@ class Pricing:
         return tokens + self._rates.of_fees(usage.searches, at)
 
     def _at_the_ceiling(self, prompt: int, completion: int) -> float:
+        if not self._ceiling:
+            return 0.0
         per_prompt, per_completion, per_request = (
             float(self._ceiling.get(name, 0)) for name in ("prompt", "completion", "request")
         )

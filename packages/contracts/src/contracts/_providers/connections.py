@@ -28,7 +28,7 @@ from contracts._providers.outgoing import Outgoing
 # The caller sets a deadline for the whole exchange, which a slow trickle cannot get around.
 _TIMEOUT = httpx2.Timeout(None, connect=20)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
-_FRAMING = ("host", "anthropic-version", "x-server-timeout")
+_FRAMING = (b"host", b"content-length", b"anthropic-version", b"x-server-timeout")
 _PLAIN = {
     "content-type": "application/json",
     "accept": "application/json",
@@ -105,7 +105,8 @@ class Connections(httpx2.AsyncClient):
         trip = _TRIP.get()
         transport = self._idle.pop() if self._idle else self._new_transport()
         try:
-            response = await transport.handle_async_request(self._as_sent(request, trip.outgoing))
+            self._make_ours(request, trip.outgoing)
+            response = await transport.handle_async_request(request)
             body = await _read(response, trip.outgoing.output_tokens)
         except Exception as error:
             trip.outcome = TransportFailure(error, never_sent=isinstance(error, _NEVER_SENT))
@@ -122,19 +123,17 @@ class Connections(httpx2.AsyncClient):
         while self._transports:
             await self._transports.pop().aclose()
 
-    def _as_sent(self, request: httpx2.Request, outgoing: Outgoing) -> httpx2.Request:
+    def _make_ours(self, request: httpx2.Request, outgoing: Outgoing) -> None:
+        if self._is_foreign:
+            framing = [pair for pair in request.headers.raw if pair[0].lower() in _FRAMING]
+            request.headers = httpx2.Headers(framing)
+        for name, value in self._our_headers.items():
+            request.headers[name] = value
+        request.extensions = {"timeout": _TIMEOUT.as_dict()}
         # Google's SDK spaces and orders the JSON in its own way, and evidence names the bytes.
-        body = outgoing.body if outgoing.is_evidence else request.content
-        headers = {
-            k: v for k, v in request.headers.items() if k in _FRAMING or not self._is_foreign
-        }
-        return httpx2.Request(
-            "POST",
-            request.url,
-            headers=headers | self._our_headers | {"content-length": str(len(body))},
-            stream=httpx2.ByteStream(body),
-            extensions={"timeout": _TIMEOUT.as_dict()},
-        )
+        if outgoing.is_evidence:
+            request.stream = httpx2.ByteStream(outgoing.body)
+            request.headers["content-length"] = str(len(outgoing.body))
 
     def _new_transport(self) -> httpx2.AsyncHTTPTransport:
         context = _tls(os.environ.get("SSL_CERT_FILE"))

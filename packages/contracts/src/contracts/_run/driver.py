@@ -67,11 +67,13 @@ class OpenCell:
     # The kinds of failure that have ended tasks since the last one that did not fail.
     failures_in_a_row: list[str] = field(factory=list)
 
-    def reserve_usd(self, progress: Progress) -> float:
-        """What must be free for the task to begin."""
+    def first_request(self, progress: Progress) -> Outgoing:
         part = next(parts_of(progress.card, progress.task))
         opening = Conversation(progress.card, part, progress.limits).request()
-        first = Outgoing.of(opening, self.sender.adapter)
+        return Outgoing.of(opening, self.sender.adapter)
+
+    def reserve_usd(self, first: Outgoing) -> float:
+        """What must be free for a task with that first request to begin."""
         worst, given = self.sender.worst_case(first) or 0.0, self.resumed.cell.reserve_usd
         return max(worst, usual_reserve(first, worst) if given is None else given)
 
@@ -79,13 +81,16 @@ class OpenCell:
         """The likely cost of one more conversation."""
         if self.standing:
             return (self.spent_usd or 0.0) / self.standing
-        return self.reserve_usd(next(iter(self.resumed.tasks.values())))
+        return self.reserve_usd(self.first_request(next(iter(self.resumed.tasks.values()))))
 
 
 class Driver:
+    """Takes one task from where it stands to its end."""
+
     def __init__(self, cell: OpenCell, progress: Progress) -> None:
         self.cell, self.progress, self._id = cell, progress, progress.task.id
         self._last_event_at = time.monotonic()
+        self._first = cell.first_request(progress)
         self._started_again = False
         self._earlier_failure = self._failure_kind
         # The kind and words of what ended the task in this start, if that was not the model.
@@ -99,7 +104,7 @@ class Driver:
 
     async def admit(self) -> None:
         """Wait until the budget holds the task's reserve. Raises `OutOfBudget` if it never can."""
-        wanted = self.cell.reserve_usd(self.progress)
+        wanted = self.cell.reserve_usd(self._first)
         # A conversation that is half paid for goes on with whatever is left.
         least = 0.0 if self.progress.has_replies else wanted
         await self.cell.ledger.admit(self, wanted=wanted, least=least)
@@ -128,7 +133,8 @@ class Driver:
 
     async def _converse(self) -> None:
         self._last_event_at = time.monotonic()
-        if self.progress.digest != task_digest(self.progress.task) or self.progress.attempt.is_void:
+        asked = self.progress.digest
+        if not asked or asked != task_digest(self.progress.task) or self.progress.attempt.is_void:
             self._begin()
         self.progress.attempt.halt = None
         while self.progress.attempt.status is None and not self.cell.stopping.is_set():
@@ -172,8 +178,9 @@ class Driver:
         return None
 
     async def _ask(self) -> None:
-        conversation = self.progress.attempt.conversation
-        outgoing = Outgoing.of(conversation.request(), self.cell.sender.adapter)
+        conversation, outgoing = self.progress.attempt.conversation, self._first
+        if self.progress.attempt.is_paid:
+            outgoing = Outgoing.of(conversation.request(), self.cell.sender.adapter)
         tries = 0
         while fault := await self._send(outgoing):
             if conversation.status:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,8 @@ class Replay:
 
     def __init__(self, events: Iterable[Event], tasks: Iterable[Task] = ()) -> None:
         self.progress: dict[str, Progress] = {}
-        self._given = {task.id: (task, task_digest(task)) for task in tasks}
+        self._given = given = {task.id: task for task in tasks}
+        self._digest_of = cache(lambda name: task_digest(given[name]))
         # The unknown tasks, each with whether it has had a reply.
         self._unknown: dict[str, bool] = {}
         # The settings that paid outcomes were asked under, and whether a request has since been
@@ -97,10 +99,10 @@ class Replay:
         """The given tasks, ready to go on. Refuses what would mix two experiments."""
         self._refuse_other_settings(settings_of(card, limits))
         resumed = {}
-        for name, (task, digest) in self._given.items():
+        for name, task in self._given.items():
             progress = self.progress.get(name) or Progress(card, task, limits)
             is_paid = progress.has_replies or progress.stands
-            if self._unknown.get(name) or (is_paid and progress.digest != digest):
+            if self._unknown.get(name) or (is_paid and progress.digest != self._digest_of(name)):
                 raise ContractsError(
                     f"The journal holds replies for {name!r} to another prompt, notice, questions "
                     "or tools. Go back to those, or start in a new place."
@@ -175,8 +177,8 @@ class Replay:
         self._too_large |= isinstance(event, Failed) and event.kind == "card_too_large"
 
     def _begin(self, event: Begun) -> None:
-        task, digest = self._given.get(event.task, (None, None))
-        if digest != event.digest:
+        task = self._given.get(event.task)
+        if task is None or self._digest_of(event.task) != event.digest:
             task = from_description(event.task, event.asked) if event.asked else None
         if task is None:
             self._unknown[event.task] = False

@@ -6,6 +6,7 @@ reply goes back to its provider as it came, and a request's size is known before
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, NoReturn
 
 from attrs import evolve, frozen
@@ -100,8 +101,12 @@ class Adapter(ABC):
     def extra(self) -> Json:
         return dict(self.card.extra)
 
+    @cached_property
+    def _standard_tier(self) -> Json:
+        return standard_tier(self.card)
+
     def encode(self, request: TurnRequest) -> bytes:
-        body = standard_tier(self.card) | self.body(request)
+        body = self._standard_tier | self.body(request)
         return as_bytes(with_price_ceiling(self.card, body))
 
     def body_of(self, raw: bytes) -> Any:
