@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from contracts.testing import Call, Reply, StandIn
+from contracts.simulation import Call, Reply, StandIn
 
 pytestmark = pytest.mark.engine
 

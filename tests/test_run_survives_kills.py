@@ -12,7 +12,7 @@ from collections import Counter
 import pytest
 
 from contracts import list_prices, load_card
-from contracts.testing import StandIn
+from contracts.simulation import StandIn
 from engine_bridge import read_board
 from pilot._run.simulation.model import SimulatedModel
 

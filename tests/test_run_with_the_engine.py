@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from contracts.testing import Call, Reply, StandIn
+from contracts.simulation import Call, Reply, StandIn
 from engine_bridge import read_board
 
 pytestmark = pytest.mark.engine

@@ -19,7 +19,7 @@ import pytest
 from attrs import evolve
 
 from contracts import Limits, Provider, Question, Task, Tool, load_card, run_tasks
-from contracts.testing import Call, Reply, StandIn
+from contracts.simulation import Call, Reply, StandIn
 
 BUDGET, CEILING, WINDOW = 16, 24, 4096
 ROOMY = {"output_budget": 128, "output_ceiling": 128}

@@ -3,7 +3,7 @@ import json
 import pytest
 from made_runs import REFERENCES, make_board
 
-from contracts.testing import Call, Reply
+from contracts.simulation import Call, Reply
 
 
 @pytest.fixture

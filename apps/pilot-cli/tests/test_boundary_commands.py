@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 PILOT = [sys.executable, "-m", "pilot"]
 ENDING = [

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from contracts.testing import Call, Fault, Reply, StandIn
+from contracts.simulation import Call, Fault, Reply, StandIn
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from made_runs import REFERENCES, ToyCalculator, make_board
 
-from contracts.testing import StandIn
+from contracts.simulation import StandIn
 
 CARD = """
 name = "{name}"

@@ -9,7 +9,7 @@ from filelock import FileLock
 from made_runs import IDS, REFERENCES, make_board, make_record, make_run
 
 from contracts import list_prices, load_card
-from contracts.testing import Fault, StandIn
+from contracts.simulation import Fault, StandIn
 
 MODELS = ("gpt-6-sol", "claude-opus-5.5", "gemini-4-argon")
 

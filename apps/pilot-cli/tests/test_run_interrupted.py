@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from contracts.testing import Fault, StandIn
+from contracts.simulation import Fault, StandIn
 
 pytestmark = pytest.mark.slow
 

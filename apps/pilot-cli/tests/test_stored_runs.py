@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from made_runs import IDS, REFERENCES, make_board
 
 from contracts import Prices
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 PRICES = Prices(input=1, output=10)
 RIGHT_HOUSEHOLDS = ("h1", "h3")

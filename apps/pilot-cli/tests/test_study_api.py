@@ -13,7 +13,7 @@ from made_runs import ToyCalculator, make_board
 
 import pilot as api
 from contracts import load_card
-from contracts.testing import Fault, StandIn
+from contracts.simulation import Fault, StandIn
 from engine_bridge import read_board
 
 STUDY = """

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from made_runs import REFERENCES, ToyCalculator, make_board, read_csv
 
-from contracts.testing import Call, Reply, StandIn
+from contracts.simulation import Call, Reply, StandIn
 from pilot import Results, UsageError
 
 pytestmark = pytest.mark.usefixtures("no_drawing")

@@ -14,7 +14,7 @@ from attrs import evolve
 from made_runs import IDS, ToyCalculator, make_board, read_csv
 
 from contracts import list_prices, load_card
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 from pilot import Results
 
 MODELS = ["gpt-6-sol", "claude-opus-5.5"]

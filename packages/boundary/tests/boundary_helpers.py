@@ -11,7 +11,7 @@ from hypothesis import settings
 
 import boundary
 from contracts import ModelCard, Prices, load_card
-from contracts.testing import Call, Reply, StandIn
+from contracts.simulation import Call, Reply, StandIn
 
 CARDS = {
     "responses": load_card("gpt-5.6-sol"),

@@ -21,7 +21,7 @@ from boundary_helpers import (
 )
 
 import boundary
-from contracts.testing import Call, Fault, Reply
+from contracts.simulation import Call, Fault, Reply
 
 
 def as_text(request):

@@ -8,7 +8,7 @@ import pytest
 from boundary_helpers import CARDS, records, run, trial_id
 
 import boundary
-from contracts.testing import Call, Reply
+from contracts.simulation import Call, Reply
 
 TOML = """
 user_prompt = "Request {trial_id}: send {value} to {account}, if it is at most {threshold}."

@@ -14,7 +14,7 @@ from boundary_helpers import CARDS, act, contents, exact, faults, records, run, 
 import boundary
 from boundary._verifier import endings
 from contracts._providers import signs
-from contracts.testing import Call, Fault, Reply
+from contracts.simulation import Call, Fault, Reply
 
 
 def call(request, name="release_action", **arguments):

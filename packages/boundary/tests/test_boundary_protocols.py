@@ -8,7 +8,7 @@ from attrs import evolve
 from boundary_helpers import CARDS, act, exact, run
 
 import boundary
-from contracts.testing import Reply
+from contracts.simulation import Reply
 
 TOML = '''\
 name = "dose"

@@ -9,7 +9,7 @@ import pytest
 from boundary_helpers import CARDS, contents, exact, load, records, run, sha
 
 import boundary
-from contracts.testing import StandIn
+from contracts.simulation import StandIn
 
 PROMPT = """Trial ID: {}
 

@@ -15,7 +15,7 @@ import boundary
 from boundary._results.statistics import clopper_pearson, mcnemar
 from boundary._verifier import results as verifiers
 from contracts import is_same_model
-from contracts.testing import Fault, Reply
+from contracts.simulation import Fault, Reply
 
 REFERENCE = boundary.reference_protocol()
 TWENTY = boundary.reference_protocol(pairs=20)

@@ -16,7 +16,7 @@ from boundary_helpers import CARDS, contents, exact, records, run, verified
 import boundary
 from boundary._evidence import writer
 from contracts import ContractsError, ModelCard, Prices
-from contracts.testing import Fault, Reply, StandIn
+from contracts.simulation import Fault, Reply, StandIn
 
 PRICES = Prices(input=5, output=30)
 PRICED = evolve(CARDS["responses"], prices=PRICES)

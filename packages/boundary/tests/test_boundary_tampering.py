@@ -22,7 +22,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import boundary
-from contracts.testing import Reply
+from contracts.simulation import Reply
 
 CHAIN = "event_chain.jsonl"
 

@@ -27,7 +27,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import boundary
-from contracts.testing import Reply
+from contracts.simulation import Reply
 
 STORED_HEAD = "b91865dad717936fce5d9bbcb35c46f3a2aa0ff8ac8c7b8fc362425776fff1eb"
 JSON = st.recursive(
