@@ -1,7 +1,7 @@
 """No shortcut changes a value. test_snapshot.py holds the parameters to a plain import."""
 
 import pytest
-from in_the_engine import counties, shortcuts_taken, tables_by_month
+from in_the_engine import alone, counties, shortcuts_taken, tables_by_month
 
 from engine_bridge._engine.shortcuts import was_read
 
@@ -44,3 +44,18 @@ def test_each_state_keeps_its_first_county(calculator):
     assert [each.values["first_county_in_state"]["home"] for each in found] == [
         first[state] for state in states
     ]
+
+
+@pytest.mark.parametrize("given", [{}, {"az_tanf": {"2026-03": 120}}], ids=["bare", "an input"])
+def test_another_states_program_is_what_the_plain_engine_makes_of_it(calculator, given):
+    people = {"a": {"age": 30}, "b": {"age": 3}}
+    situation = {
+        "people": people,
+        "spm_units": {"unit": {"members": [*people], **given}},
+        "households": {"home": {"members": [*people], "state_code": "CO"}},
+    }
+    call = calculator.normalize({"situation": situation, "variables": ["az_tanf", "tanf"]})
+    (found,) = calculator.evaluate([situation], call.variables)
+    plain = calculator._in_engine(alone, call.situation, call.variables, "2026")
+    assert {name: [*each.values()] for name, each in found.values.items()} == plain
+    assert plain["az_tanf"] == [120 if given else 0]

@@ -86,13 +86,17 @@ class Task:
 Batch = list[Task]
 
 
-def cut(tasks: Batch, *, workers: int) -> list[Batch]:
-    """Most of a Simulation's time goes to the states in it, so a state is kept together."""
+def cut(tasks: Batch, *, workers: int, is_first: bool = False) -> list[Batch]:
+    """Batches for the workers.
+
+    Most of a Simulation's time goes to the states in it, so a state is kept together. The first
+    batch on an installation is cut only for its size, since each part would need the same checks.
+    """
     states = _grouped(tasks, _state)
     people = sum(len(task.call.situation[PEOPLE]) for task in tasks)
     read = sum(len(own[0].call.situation[PEOPLE]) for own in _by_situation(tasks))
     parts = math.ceil(max(read / _MOST_PEOPLE_READ, people / _MOST_PEOPLE))
-    useful = max(len(states), len(tasks) // _WORTH_TWO_WORKERS)
+    useful = max(1 if is_first else len(states), len(tasks) // _WORTH_TWO_WORKERS)
     parts = workers * math.ceil(parts / workers) if parts > 1 else min(workers, useful)
     return _evenly(list(chain.from_iterable(states)), parts)
 

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from typing import Self
 
 from engine_bridge._cache.identity import digest, installation, version
 from engine_bridge._cache.store import Store
+from engine_bridge._engine.jobs import Setup
 
 #: Stands in the place of a suspect, for a difference that stops all sharing.
 EVERYTHING = "everything"
+_ANY = "anything"
 
 
 class Findings:
@@ -17,13 +20,20 @@ class Findings:
         self._store = store
         self._scope = digest("findings", installation(), reform)
 
+    @classmethod
+    def of(cls, setup: Setup) -> Self:
+        return cls(Store(setup.findings), setup.reform)
+
     def unchecked(self, names: Iterable[str]) -> list[str]:
         keys = {f"{self._scope} {name}": name for name in names}
         checked = self._store.get(keys)
         return [name for key, name in keys.items() if key not in checked]
 
+    def are_none(self) -> bool:
+        return not self._store.get([f"{self._scope} {_ANY}"])
+
     def add_checked(self, names: Iterable[str]) -> None:
-        self._store.put({f"{self._scope} {name}": b"" for name in names})
+        self._store.put({f"{self._scope} {name}": b"" for name in (*names, _ANY)})
 
     def differences(self) -> dict[str, str]:
         """A warning for each suspect that is not to be shared, or for `EVERYTHING`."""

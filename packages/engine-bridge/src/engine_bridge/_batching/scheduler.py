@@ -26,6 +26,7 @@ from engine_bridge._batching.batches import (
     outcomes,
     simulation_arguments,
 )
+from engine_bridge._batching.findings import Findings
 from engine_bridge._calls.call import Evaluation, Outcome
 from engine_bridge._engine.jobs import Job
 from engine_bridge._engine.processes import Engine, Worker, closed_error
@@ -56,6 +57,8 @@ _Work: TypeAlias = list[Task] | _Errand
 class Scheduler:
     def __init__(self, engine: Engine, *, workers: int, timeout: float) -> None:
         self._engine = engine
+        self._findings = Findings.of(engine.setup)
+        self._is_first = True
         self._most_workers = workers
         self._timeout = timeout
         self._changed = threading.Condition()
@@ -135,7 +138,9 @@ class Scheduler:
         with self._changed:
             if not self._ready and self._waiting:
                 tasks = self._waiting.pop(next(iter(self._waiting)))
-                self._ready.extend(cut(tasks, workers=self._most_workers - self._busy))
+                self._is_first = self._is_first and self._findings.are_none()
+                idle = self._most_workers - self._busy
+                self._ready.extend(cut(tasks, workers=idle, is_first=self._is_first))
             if not self._ready:
                 return None
             self._busy += busy

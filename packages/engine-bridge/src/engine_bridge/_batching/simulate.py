@@ -18,7 +18,6 @@ from engine_bridge._batching.simulations import (
     Shared,
     SharedWhatIfs,
 )
-from engine_bridge._cache.store import Store
 from engine_bridge._calls.variables import MEMBERS, MOVED, PEOPLE, PLURALS, Situation, Value
 from engine_bridge._engine.jobs import attempt, renew_time_limit
 from engine_bridge._engine.parameters import laws
@@ -64,7 +63,7 @@ def _under_their_laws(
 
 
 def _simulate(system: Any, rows: Sequence[Row], variables: Sequence[str], period: str) -> Simulated:
-    findings = Findings(Store(system.setup.findings), system.setup.reform)
+    findings = Findings.of(system.setup)
     differences = findings.differences() if len(rows) > 1 else {}
     if EVERYTHING in differences:
         return Simulated(solitary=frozenset(variables), warnings=(differences[EVERYTHING],))

@@ -263,7 +263,7 @@ class Engine:
     def __init__(self, setup: Setup) -> None:
         self._scratch = None if setup.cache else TemporaryDirectory(ignore_cleanup_errors=True)
         folder = Path(self._scratch.name) if self._scratch else setup.cache
-        self._setup = attrs.evolve(setup, findings=folder)
+        self.setup = attrs.evolve(setup, findings=folder)
         self.progress = Progress()
         self._forks = CAN_FORK
         self._hosts: list[_Host] = []
@@ -289,7 +289,7 @@ class Engine:
         with self._listing:
             if self._failure is not None:
                 raise copy(self._failure)
-            host = (_ForkedHost if self._forks else _SpawnedHost)(self._setup)
+            host = (_ForkedHost if self._forks else _SpawnedHost)(self.setup)
             self._hosts.append(host)
         try:
             with self.progress.loading(f"Loading policyengine-us {version('policyengine-us')}"):
@@ -297,7 +297,7 @@ class Engine:
         except SnapshotError as error:
             host.stop()
             log.warning("The engine starts slowly, without its snapshot: %s.", error)
-            self._setup = attrs.evolve(self._setup, snapshot=False)
+            self.setup = attrs.evolve(self.setup, snapshot=False)
             return self._load()
         except EngineError as error:
             host.stop()
