@@ -15,7 +15,7 @@ from contracts._directory.concealing import Concealer
 from contracts._directory.contents import DirectoryContents, last_budget, read_directory
 from contracts._directory.files import claimed, read_stored, write_json, write_whole
 from contracts._directory.places import CellRecord, folder_name
-from contracts._directory.run import Replayed, RunDirectory
+from contracts._directory.run import RunDirectory
 from contracts._directory.sealing import SealedFolder
 from contracts._directory.start import Start, Summary
 from contracts._errors import CardError, ContractsError, RunStopped
@@ -56,7 +56,6 @@ __all__ = [
     "Provider",
     "Question",
     "Rate",
-    "Replayed",
     "RequestSettings",
     "Rule",
     "RunDirectory",

@@ -188,8 +188,8 @@ def _cell(folder: Path, study: StudyRecord | None, record: CellRecord, tally: Ta
         )
     if not tally.is_current:
         again = directory.replay()
-        answered = frozenset(each.task_id for each in again.journal.transcripts if each.stands)
-        packed = zlib.compress(json.dumps([again.records, again.journal.unknown]).encode(), 1)
+        answered = frozenset(each.task_id for each in again.transcripts if each.stands)
+        packed = zlib.compress(json.dumps([again.records, again.unknown]).encode(), 1)
     if not record.model and (manifest := directory.manifest()):
         record = attrs.evolve(record, model=manifest.model, arm=manifest.arm, label=manifest.label)
     return StoredCell(

@@ -130,19 +130,19 @@ def _write_records(cell: StoredCell, problems: list[str]) -> Conduct:
     problems += contradictions(run)
     problems += [
         f"{run.record_path(name)} is missing, or is not what the journal asked."
-        for name in replayed.journal.unknown
+        for name in replayed.unknown
     ]
     # The records are now what the replies give, so a journal's own summary of them is on trial.
-    if replayed.records and not replayed.journal.reopened and read_run(run.path).edited:
+    if replayed.records and not replayed.reopened and read_run(run.path).edited:
         problems.append(f"{run.journal} contradicts its own replies.")
     turns = (turn for record in replayed.records.values() for turn in record["turns"])
     return Conduct(
         path=run.path,
         manifest=manifest,
         served=frozenset(filter(None, (turn["response_model"] for turn in turns))),
-        start_times=replayed.journal.start_times,
+        start_times=replayed.start_times,
         records=len(replayed.records),
-        reopened=min(replayed.journal.reopened.values(), default=None),
+        reopened=min(replayed.reopened.values(), default=None),
     )
 
 

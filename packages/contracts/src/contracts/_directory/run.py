@@ -1,26 +1,17 @@
 """The files of one run, which may be a cell of a study."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from contracts import _legacy
 from contracts._directory.files import read_stored
 from contracts._journal.reading import Tally, read_events, tally_of
 from contracts._run.replay import JournalContents, read_journal
-
-
-@frozen(kw_only=True)
-class Replayed:
-    """A journal's conversations, held again, and the record of each by its task's id."""
-
-    journal: JournalContents
-    records: Mapping[str, dict[str, Any]] = field(hash=False)
 
 
 @frozen
@@ -65,17 +56,19 @@ class RunDirectory:
     def tally(self) -> Tally:
         return tally_of(read_events(self.journal) if self.has_journal else ())
 
-    def replay(self) -> Replayed:
-        """Rebuild every record from the replies in the journal, whichever release wrote it."""
+    def replay(self) -> JournalContents:
+        """Rebuild every record from the replies in the journal, whichever release wrote it.
+
+        Of the unfinished tasks, only those that have a record file are given.
+        """
         stored, manifest = self.stored_records(), self.last_manifest()
         journal = read_journal(
             self.journal,
             tasks=_legacy.tasks_of(stored.values(), manifest),
             record_fields=_legacy.record_fields_of(stored.values(), manifest),
         )
-        stopped = (each for each in journal.unfinished if each.task_id in stored)
-        records = {each.task_id: each.to_record() for each in (*journal.transcripts, *stopped)}
-        return Replayed(journal=journal, records=records)
+        stopped = tuple(each for each in journal.unfinished if each.task_id in stored)
+        return evolve(journal, unfinished=stopped)
 
     def _stored(self, pattern: str) -> dict[Path, dict[str, Any]]:
         found = {path: read_stored(path) for path in sorted(self.path.glob(pattern))}

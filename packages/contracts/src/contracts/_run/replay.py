@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,11 @@ class JournalContents(Tally):
     unknown: tuple[str, ...]
     reopened: Mapping[str, str] = field(hash=False)
     servers: tuple[str, ...]
+
+    @cached_property
+    def records(self) -> dict[str, dict[str, Any]]:
+        """By task id, the records of the `transcripts` and of the `unfinished`."""
+        return {each.task_id: each.to_record() for each in (*self.transcripts, *self.unfinished)}
 
 
 def read_journal(
