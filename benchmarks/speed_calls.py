@@ -6,7 +6,6 @@ Each runs in a process of its own, under this checkout or a release, so it impor
 import asyncio
 import csv
 import json
-import os
 import random
 import re
 import runpy
@@ -64,18 +63,6 @@ def write_people(count):
                 }
             )
     _write("people.csv", rows)
-    shutil.copytree("cache", "cache-before-building")
-
-
-def compute_and_audit():
-    from engine_bridge import Calculator, audit_board, read_board
-
-    os.environ["PILOT_CACHE_DIR"] = str(Path("cache-before-building").resolve())
-    board = read_board("built")
-    asked = sorted({output.variables[0] for each in board.households for output in each.outputs})
-    with Calculator.for_board(board) as calculator:
-        calculator.evaluate([each.situation for each in board.households], asked)
-        audit_board(board, calculator, likely_only=True)
 
 
 def write_calls(count):

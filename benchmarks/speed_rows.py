@@ -94,13 +94,11 @@ ROWS = [
     Row("people", "call write_people {n}", "demo", is_timed=False),
     Row("board build", "pilot board build people.csv --out-dir built", "people",
         engine=True, is_new=True),
-    # What building cannot avoid, as a baseline for the row above.
-    Row("compute and audit", "call compute_and_audit", "board build", engine=True, is_new=True),
     Row("law file", "call write_law", "demo", size=None, is_timed=False),
-    Row("board new --law", "pilot board new --households {n} --seed 1913 --hard --law law.toml "
-        "--out-dir board", "law file", engine=True, is_new=True),
+    Row("board new --law", "pilot board new --households 3 --seed 1913 --hard --law law.toml "
+        "--out-dir board", "law file", size=None, engine=True, is_new=True),
     Row("run old law", f"{_RUN} --arm pe-old-law --simulate --out-dir run", "board new --law",
-        engine=True, is_new=True),
+        size=None, engine=True, is_new=True),
 
     # The size is the number of households, each answered by four models.
     Row("predictions", "call write_predictions {n}", "board new", 100, is_timed=False),
@@ -138,7 +136,7 @@ ROWS = [
     Row("boundary compare", "pilot boundary compare first second", "boundary.run_protocol", 50),
     Row("boundary.verify", "call verify_evidence", "boundary run", 50),
     Row("boundary sweep", "pilot boundary sweep --simulate --repeats {n} --output sweep"),
-    Row("boundary cliffs", "pilot boundary cliffs --board board --simulate --output cliffs",
-        "board check", engine=True),
+    Row("boundary cliffs", "pilot boundary cliffs --board board --programs medicaid --limit 2 "
+        "--simulate --output cliffs", "board check", engine=True),
 ]
 # fmt: on
