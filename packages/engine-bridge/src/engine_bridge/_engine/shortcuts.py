@@ -10,7 +10,6 @@ from typing import Any
 
 from engine_bridge._engine.code import source_hash
 from engine_bridge._engine.packing import dates_of
-from engine_bridge._engine.parameters.laws import children, is_leaf
 
 _Function = Callable[..., Any]
 _READ = {
@@ -88,7 +87,7 @@ def passing_over_other_states(calculate: _Function) -> _Function:
     """A step that is defined for a place where nobody lives takes its default at once.
 
     The engine comes to the same value, but for each state's programs in each month it spreads the
-    place over people and stores the result. That is half of all that a Simulation does.
+    place over people and stores the result.
     """
 
     def calculate_or_pass(simulation: Any, name: str, period: Any = None) -> Any:
@@ -129,10 +128,10 @@ def _once_a_year(at_instant: _Function) -> _Function:
     return at_instant_or_january
 
 
-def _is_steady(node: Any, year: str) -> bool:
-    if is_leaf(node):
-        return not any(day.startswith(year) and day != f"{year}-01-01" for day in dates_of(node))
-    return all(_is_steady(child, year) for child in children(node).values())
+def _is_steady(folder: Any, year: str) -> bool:
+    leaves = (each for each in folder.get_descendants() if hasattr(type(each), "update"))
+    days = (day for leaf in leaves for day in dates_of(leaf))
+    return not any(day.startswith(year) and day != f"{year}-01-01" for day in days)
 
 
 def _on_a_plain_array(look_up: _Function) -> _Function:
