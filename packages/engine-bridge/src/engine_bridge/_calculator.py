@@ -19,9 +19,10 @@ from engine_bridge._calls.variables import Catalogue
 from engine_bridge._calls.what_ifs import read_what_if
 from engine_bridge._derivations.asking import derivations, output_names
 from engine_bridge._derivations.derivation import Derivation
+from engine_bridge._derivations.lone_result import LoneResult
 from engine_bridge._doubts.finding import Doubt, sweep
 from engine_bridge._doubts.links import Links
-from engine_bridge._doubts.questioned import LoneResult, Questioned
+from engine_bridge._doubts.questioned import Questioned
 from engine_bridge._doubts.wiring import Wiring
 from engine_bridge._errors import ArgumentsError, EngineError
 from engine_bridge._misreadings.case import read_case
