@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.engine
+
 
 def test_plain_words_need_no_quotes(pilot):
     """The table's first row is the variable, with how to use it."""
