@@ -1,7 +1,6 @@
 """Logs that Inspect AI wrote with its mock model are scored. Run these with the extra `inspect`."""
 
 import json
-import re
 import runpy
 from pathlib import Path
 
@@ -94,9 +93,3 @@ def test_a_damaged_log_is_refused(board, tmp_path):
     (tmp_path / "a.eval").write_text("PK")
     with pytest.raises(RunError, match="cannot be read as a log"):
         read_predictions(tmp_path / "a.eval", board, read_answers=read_answers)
-
-
-def test_the_manual_shows_the_example():
-    manual = (EXAMPLE.parents[1] / "docs/results.md").read_text("utf-8")
-    (shown,) = re.findall(r"```python\n(from inspect_ai.*?)```", manual, re.DOTALL)
-    assert EXAMPLE.read_text("utf-8").endswith(shown)

@@ -22,6 +22,14 @@ def commands(naming):
     return [(shlex.split(line), shown) for line, shown in found if naming in line]
 
 
+def python(naming):
+    """The one example in Python that holds these words."""
+    (found,) = (
+        each for each in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL) if naming in each
+    )
+    return found
+
+
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -38,7 +46,7 @@ def test_the_uk_board(shared, pilot, capsys):
     assert "£1,453.20" in pilot("show", "scored/uk/models/claude-haiku-4.5", "scenario_000").out
     for command in ("report", "diagnose"):
         assert "the US's alone" in pilot(command, "scored/uk").err
-    exec(re.search(r"```python\n(from diagnose.*?)```", PAGE, re.DOTALL)[1], {})
+    exec(python(naming="boards/uk"), {})
     assert "within 1%, gpt-5.5 scores 59.0" in capsys.readouterr().out
 
 
@@ -69,3 +77,14 @@ def test_a_run_on_a_board_with_the_same_prompts(pilot):
     assert (found["summary"][0]["weighted_exact"], found["households"]) == (0.5, 1)
     assert found["rescored"]["run_on"] == august.identity != found["rescored"]["scored_on"]
     assert found["spent_usd"] == 0.5
+
+
+@pytest.mark.slow
+def test_a_page_and_a_table_without_the_app(capsys):
+    board = make_board(Path("boards/mine").resolve())
+    for arm, wrong in (("none", {"snap": 0}), ("pe", {})):
+        records = [make_record(id, wrong) for id in IDS]
+        make_run(Path(f"runs/sol-{arm}"), records, board=board, arm=arm, label=f"m+{arm}")
+    exec(python(naming="comparison_page"), {})
+    assert "m+pe" in Path("comparison.html").read_text("utf-8")
+    assert re.search(r"m\+pe .*100\.0(?s:.*)m\+none .*50\.0", capsys.readouterr().out)
