@@ -40,12 +40,24 @@ def test_a_documented_command_is_accepted(line):
     assert callable(command)
 
 
+def anchors(page):
+    """The address of each heading, as GitHub makes it."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
 def test_links_lead_somewhere():
-    """Every relative link names a file of the project."""
+    """Every relative link names a file of the project, and a heading that it has."""
     broken = [
-        (page.name, target)
-        for page in PAGES
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-        if not (page.parent / target).exists()
+        (page.name, link)
+        for page in [*PAGES, PROJECT / "CHANGELOG.md", PROJECT / "benchmarks/README.md"]
+        for link in re.findall(r"\]\((?!https?:)([^)]+)", page.read_text("utf-8"))
+        if not leads_somewhere(page, link)
     ]
     assert broken == []
