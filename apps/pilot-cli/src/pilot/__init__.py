@@ -12,12 +12,11 @@ if TYPE_CHECKING:
     from pilot._publication.verifying import Verification
     from pilot._results.reader import ModelReader
     from pilot._run.arms import Arm
-    from pilot._run.dry_run import CellCost, DryRun
+    from pilot._run.dry_run import DryRun
     from pilot._study import Results, Study, verify
 
 __all__ = [
     "Arm",
-    "CellCost",
     "DryRun",
     "ModelReader",
     "Results",
@@ -29,7 +28,6 @@ __all__ = [
 
 _MODULES = {
     "Arm": "_run.arms",
-    "CellCost": "_run.dry_run",
     "DryRun": "_run.dry_run",
     "ModelReader": "_results.reader",
     "Results": "_study",

@@ -1,19 +1,10 @@
 """From the `--board`, `--reform` and `--no-cache` flags to the bridge's objects."""
 
-import atexit
 import logging
-import shutil
-import tempfile
 from pathlib import Path
 
 import diagnose
-from engine_bridge import (
-    Board,
-    Calculator,
-    OtherCountryError,
-    read_board,
-    write_sample_board,
-)
+from engine_bridge import Board, Calculator, OtherCountryError, read_board, sample_board
 from pilot._errors import UsageError
 
 SAMPLE = "sample"
@@ -28,17 +19,14 @@ def open_board(name_or_path: str | Path, *, cache: bool = True, law: Path | None
 
     `law` is the file of a change of law for the sample.
     """
-    if name_or_path != SAMPLE:
-        if law:
-            raise UsageError("A board's folder holds its own law: see `pilot board new --law`.")
-        board = read_board(Path(name_or_path), cache=cache)
-        for warning in board.warnings:
-            _log.warning(warning)
-        return board
-    scratch = Path(tempfile.mkdtemp(prefix="pilot-"))
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    write_sample_board(scratch / SAMPLE, law=law, cache=cache)
-    return read_board(scratch / SAMPLE)
+    if name_or_path == SAMPLE:
+        return sample_board(law=law, cache=cache)
+    if law:
+        raise UsageError("A board's folder holds its own law: see `pilot board new --law`.")
+    board = read_board(Path(name_or_path), cache=cache)
+    for warning in board.warnings:
+        _log.warning(warning)
+    return board
 
 
 def open_board_to_score(name_or_path: str | Path) -> Board:

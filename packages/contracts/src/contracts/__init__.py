@@ -13,7 +13,8 @@ from contracts._directory.cell_start import CellStart, CellSummary
 from contracts._directory.checks import contradictions, cost_problems
 from contracts._directory.concealing import Concealer
 from contracts._directory.contents import DirectoryContents, last_budget, read_directory
-from contracts._directory.files import claimed, read_stored, write_json, write_whole
+from contracts._directory.files import claimed, read_stored_as, write_json, write_whole
+from contracts._directory.forecast import CellCost, Forecast
 from contracts._directory.places import CellRecord, folder_name
 from contracts._directory.run import RunDirectory
 from contracts._directory.sealing import SealedFolder
@@ -22,6 +23,7 @@ from contracts._errors import CardError, ContractsError, RunStopped
 from contracts._journal.reading import Tally
 from contracts._journal.transcript import Transcript
 from contracts._prices.rates import list_prices
+from contracts._problems import Problems, did_you_mean
 from contracts._providers.formats.adapter import RequestSettings
 from contracts._providers.provider import Exchange, Provider
 from contracts._providers.single_request import Departure, SingleRequest, single_request
@@ -37,6 +39,7 @@ __all__ = [
     "CardCheck",
     "CardError",
     "Cell",
+    "CellCost",
     "CellRecord",
     "CellStart",
     "CellSummary",
@@ -45,6 +48,7 @@ __all__ = [
     "Departure",
     "DirectoryContents",
     "Exchange",
+    "Forecast",
     "Function",
     "JournalContents",
     "Limits",
@@ -53,6 +57,7 @@ __all__ = [
     "ParsedAnswer",
     "Preview",
     "Prices",
+    "Problems",
     "Provider",
     "Question",
     "Rate",
@@ -78,6 +83,7 @@ __all__ = [
     "claimed",
     "contradictions",
     "cost_problems",
+    "did_you_mean",
     "find_models",
     "folder_name",
     "is_same_model",
@@ -90,7 +96,7 @@ __all__ = [
     "read_directory",
     "read_journal",
     "read_settings",
-    "read_stored",
+    "read_stored_as",
     "run_study",
     "run_tasks",
     "server_of",

@@ -21,10 +21,11 @@ from engine_bridge._board.reading.rulings import Ruling, read_rulings
 from engine_bridge._board.rulings.trial import TriedRulings, try_rulings
 from engine_bridge._board.storage.writing import require_room
 from engine_bridge._board.synthetic.generating import generate_board
-from engine_bridge._board.synthetic.sample import write_sample_board
+from engine_bridge._board.synthetic.sample import sample_board, write_sample_board
 from engine_bridge._board.upgrading.succession import Change, Upgrade, rule_board
 from engine_bridge._board.upgrading.upgrade import upgrade_board
 from engine_bridge._calculator import Calculator
+from engine_bridge._calls.arguments import read_calls
 from engine_bridge._calls.call import Evaluation, NormalCall
 from engine_bridge._calls.change_of_law import ChangeOfLaw, ParameterChange
 from engine_bridge._calls.variables import VariableInfo
@@ -93,6 +94,7 @@ __all__ = [
     "measure_drift",
     "question_rows",
     "read_board",
+    "read_calls",
     "read_law",
     "read_prompt_file",
     "read_rulings",
@@ -101,6 +103,7 @@ __all__ = [
     "require_room",
     "require_stated_law",
     "rule_board",
+    "sample_board",
     "serve_mcp",
     "try_rulings",
     "upgrade_board",

@@ -12,6 +12,7 @@ from engine_bridge import (
     question_rows,
     require_room,
     rule_board,
+    screens,
     try_rulings,
     write_audit,
 )
@@ -21,7 +22,6 @@ from pilot._boards import open_board, open_calculator
 from pilot._errors import FINE, UsageError
 from pilot._options import AsJson, NoCache, ReformOption
 from pilot._results.selection import select
-from pilot._screens.board import ruled_lines
 from pilot._screens.results import warn_of_records
 from pilot._screens.terminal import present, warn, width
 
@@ -102,7 +102,7 @@ def rule(
     opened = open_board(board, cache=not no_cache)
     if out_dir:
         done = rule_board(opened, rulings, out_dir, reform=reform, cache=not no_cache)
-        present(as_json, done.board.describe() | done.as_json(), ruled_lines(done, out_dir))
+        present(as_json, done.board.describe() | done.as_json(), screens.of_ruled(done, out_dir))
         return FINE
     models = read_leaderboard(select(runs).runs() if runs else (), opened)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:

@@ -9,17 +9,22 @@ from cyclopts import App, Parameter
 
 from contracts import write_json
 from diagnose import require_outside_boards, write_csv
-from engine_bridge import build_board, generate_board, import_board, measure_drift, upgrade_board
+from engine_bridge import (
+    build_board,
+    generate_board,
+    import_board,
+    measure_drift,
+    screens,
+    upgrade_board,
+)
 from pilot._boards import open_board, open_calculator
 from pilot._errors import FAULT_FOUND, FINE, UsageError
 from pilot._options import AsJson, NoCache, ReformOption
-from pilot._screens.board import board_lines, built_lines, drift_lines, upgrade_lines
-from pilot._screens.terminal import present, say, table_text, warn
+from pilot._screens.terminal import present, say, warn
 
 app = App(name="board", help="Import, generate, check, audit and upgrade boards.")
 
 _ORACLE_FORMAT = 1
-_ORACLE_COLUMNS = ("scenario_id", "variable", "reference", "tool_value", "scored", "match", "error")
 
 NewBoard = Annotated[Path, Parameter(help="A new or empty folder for the board.")]
 LawOption = Annotated[
@@ -46,9 +51,9 @@ def import_(
     folder
         The run folder, with scenarios.csv and reference_outputs.csv.
     """
-    contents = import_board(folder, out_dir, reform=reform).describe()
+    board = import_board(folder, out_dir, reform=reform)
     advice = f"Next, see whether the engine gives its references: pilot board check {out_dir}"
-    present(as_json, contents, [*board_lines(contents), advice])
+    present(as_json, board.describe(), [*screens.of_board(board), advice])
 
 
 @app.command
@@ -81,13 +86,7 @@ def new(
     board = generate_board(
         out_dir, households=households, seed=seed, year=year, law=law, hard=hard, cache=not no_cache
     )
-    contents = board.describe()
-    lines = [
-        table_text(("program", "scored references that are not zero"), contents["nonzero"].items()),
-        *board_lines(contents),
-        "The households are synthetic, and not representative of the population.",
-    ]
-    present(as_json, contents, lines)
+    present(as_json, board.describe(), screens.of_generated(board))
 
 
 @app.command
@@ -121,7 +120,7 @@ def build(
     for warning in built.board.warnings:
         warn(f"warning: {warning}")
     questions = {"questions": [*map(attrs.asdict, built.questions)]}
-    present(as_json, built.board.describe() | questions, built_lines(built))
+    present(as_json, built.board.describe() | questions, screens.of_built(built))
 
 
 @app.command
@@ -148,13 +147,13 @@ def check(
     opened = open_board(board, cache=not no_cache)
     contents = opened.describe()
     if files_only:
-        present(as_json, contents, board_lines(contents))
+        present(as_json, contents, screens.of_board(opened))
         return FINE
     if not as_json:
-        say("\n".join(board_lines(contents)))
+        say("\n".join(screens.of_board(opened)))
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         drift = measure_drift(opened, calculator, reform=reform)
-    present(as_json, contents | drift.as_json(), drift_lines(drift))
+    present(as_json, contents | drift.as_json(), screens.of_drift(drift))
     return FAULT_FOUND if drift.mismatches else FINE
 
 
@@ -188,7 +187,7 @@ def upgrade(
     )
     for warning in done.board.warnings:
         warn(f"warning: {warning}")
-    present(as_json, done.board.describe() | done.as_json(), upgrade_lines(done, out_dir))
+    present(as_json, done.board.describe() | done.as_json(), screens.of_upgrade(done, out_dir))
 
 
 app.command("pilot._commands.audit:audit", "audit", help="Find what the prompts leave open.")
@@ -226,11 +225,7 @@ def oracle(
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         drift = measure_drift(opened, calculator, reform=reform)
     summary = {"format": _ORACLE_FORMAT, **drift.as_json()}
-    rows = (
-        (r.scenario_id, r.key, r.reference, r.value, not r.excluded, r.matches, r.error)
-        for r in drift.rows
-    )
-    write_csv(rows_path, _ORACLE_COLUMNS, rows)
+    write_csv(rows_path, *screens.reproductions(drift))
     write_json(out_dir / "oracle_summary.json", summary)
-    present(as_json, summary, drift_lines(drift))
+    present(as_json, summary, screens.of_drift(drift))
     return FAULT_FOUND if drift.mismatches else FINE

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from engine_bridge import Guide, derive_reference, serve_mcp
+from engine_bridge import Guide, derive_reference, read_calls, serve_mcp
 from pilot._boards import SAMPLE, open_board, open_calculator
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, NoCache, ReformOption
@@ -40,7 +40,7 @@ def calc(
         Correct, refuse or hint at what the engine would misread, and say how it understood the
         household.
     """
-    calls = _read_calls(file)
+    calls = read_calls(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
     opened = None if board is None else open_board(board, cache=not no_cache)
     with open_calculator(opened, reform=reform, no_cache=no_cache) as calculator:
         tool = Guide(calculator) if hints else calculator
@@ -133,19 +133,3 @@ def mcp(
     law = None if board in (None, SAMPLE) else open_board(str(board))
     with open_calculator(law, reform=reform, no_cache=no_cache) as calculator:
         serve_mcp(calculator, hints=not no_hints)
-
-
-def _read_calls(file: str) -> list[str]:
-    content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        name = "Standard input" if file == "-" else file
-        raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        # Not `splitlines`, which also splits at characters that a JSON string may hold.
-        return [line for line in text.replace("\r", "\n").split("\n") if line.strip()]
-    # One call, however many lines an editor has spread it over.
-    return [text]

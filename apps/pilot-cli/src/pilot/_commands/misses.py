@@ -14,13 +14,12 @@ from diagnose import (
     write_diagnosis,
     write_model_scores,
 )
-from diagnose.report import REPORT, diagnosis_screen, write_report, write_reports
-from diagnose.report.wording import plural, spend
+from diagnose.report import ALL_MODELS, REPORT, diagnosis_screen, write_report, write_reports
+from diagnose.report.wording import plural, spend, title_of
 from engine_bridge import Board
 from pilot._boards import open_calculator
 from pilot._errors import FAULT_FOUND, FINE, HOUSEHOLDS_REMAIN, UsageError
-from pilot._folders.directory import RunDirectory, find_study
-from pilot._folders.manifest import title_of
+from pilot._folders.directory import RunDirectory
 from pilot._options import (
     FLATTENED,
     AsJson,
@@ -38,8 +37,6 @@ from pilot._results.scoring import score_folder
 from pilot._screens.results import show_reports, warn_of_records
 from pilot._screens.terminal import present, print_json, progress_bar, say, warn, width
 from pilot._study import Results
-
-_ALL_MODELS = "All models"
 
 
 @FLATTENED
@@ -147,11 +144,11 @@ def report(
     with engine_diagnoser(opened, reform=reform, no_cache=no_cache) as diagnoser:
         if isinstance(scored, ModelScores):
             write_model_scores(out_dir, scored)
-            reports = write_reports(out_dir, name, runs, diagnoser, linked_as=_ALL_MODELS)
+            reports = write_reports(out_dir, name, runs, diagnoser, linked_as=ALL_MODELS)
             reports.page.write(reports.path)
             return show_reports(reports, as_json=as_json)
         (diagnosis,) = diagnoser(runs)
-    write_report(scored, diagnosis, _page_above(out_dir))
+    write_report(scored, diagnosis)
     path, misses = scored.results_folder / REPORT, len(diagnosis.misses)
     content = {
         "path": str(path),
@@ -208,15 +205,3 @@ def _show_readers(readers: Sequence[ModelReader]) -> int:
             left = f"Left unread: {reader.unread:,}. The same command goes on from here."
             warn(f"{left} {reader.stopped or ''}".strip())
     return HOUSEHOLDS_REMAIN if any(reader.unread for reader in readers) else FINE
-
-
-def _page_above(run: Path) -> tuple[str, Path] | None:
-    """The name and the folder of the study or the predictions that a run is in, if with a page."""
-    folders = run.resolve().parents
-    for folder in folders[:4]:
-        if (folder / REPORT).is_file():
-            if folder / "cells" in folders and (study := find_study(folder)):
-                return study.name, folder
-            if folder / "models" == folders[0]:
-                return _ALL_MODELS, folder
-    return None

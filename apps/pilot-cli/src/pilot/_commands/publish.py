@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from contracts import SealedFolder
-from diagnose.report.wording import listed, plural
+from diagnose.report.wording import listed, plural, title_of
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE
-from pilot._folders.manifest import title_of
 from pilot._options import AsJson, BoardOption, ReformOption
 from pilot._publication import publishing, verifying
 from pilot._publication.readme import CANNOT_PROVE

@@ -7,13 +7,13 @@ from typing import Annotated
 from cyclopts import App, Parameter, validators
 
 from contracts import Rate, load_card, vendor_of
+from diagnose.report.wording import title_of
 from pilot._boards import SAMPLE, open_board
 from pilot._commands.misses import report_on_study
 from pilot._errors import FINE, HOUSEHOLDS_REMAIN, UsageError
-from pilot._folders.manifest import title_of
 from pilot._options import FLATTENED, AsJson, OutDir, Words
 from pilot._run.arm_file import load_arm
-from pilot._run.design import Design, Terms, choose_households
+from pilot._run.design import Design, Terms
 from pilot._run.dry_run import dry_run
 from pilot._run.plan import Plan
 from pilot._run.running import run_start
@@ -79,7 +79,7 @@ def run(
     one_cell = Design(
         name=card.name + chosen_arm.label_ending,
         board=opened,
-        households=choose_households(opened, scenarios, limit),
+        households=opened.choose(scenarios, limit),
         models=[card],
         arms=[chosen_arm],
         seed=None,

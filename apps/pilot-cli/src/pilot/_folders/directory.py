@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import contracts
+from contracts import read_stored_as
 from diagnose import StoredBoard
 from engine_bridge import Board
 from pilot._boards import open_any_board, open_board_to_score
 from pilot._errors import UsageError
-from pilot._folders.manifest import Manifest, StudyRecord, read_stored
+from pilot._folders.manifest import Manifest, StudyRecord
 
 STUDY_FILE = "study.json"
 
@@ -23,14 +24,14 @@ def descends_from(board: StoredBoard, identity: str) -> bool:
 
 
 def find_study(folder: Path) -> StudyRecord | None:
-    return read_stored(folder / STUDY_FILE, StudyRecord)
+    return read_stored_as(folder / STUDY_FILE, StudyRecord)
 
 
 class RunDirectory(contracts.RunDirectory):
     def manifests(self) -> list[Manifest]:
         """One for each start, oldest first."""
-        found = (read_stored(path, Manifest) for path in sorted(self.path.glob("manifest-*.json")))
-        return [manifest for manifest in found if manifest]
+        paths = sorted(self.path.glob("manifest-*.json"))
+        return [manifest for path in paths if (manifest := read_stored_as(path, Manifest))]
 
     def manifest(self) -> Manifest | None:
         return next(reversed(self.manifests()), None)

@@ -1,17 +1,12 @@
 """What the app stores about a start: a run's manifest, and a study's `study.json`."""
 
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
-import cattrs
 
 import contracts
-from pilot._errors import UsageError
 
 FORMAT = 1
-
-T = TypeVar("T")
 
 
 @attrs.frozen
@@ -68,19 +63,3 @@ class StudyRecord:
     cells: tuple[contracts.CellRecord, ...]
     # No longer in the study file. What they cost still counts.
     retired_cells: tuple[contracts.CellRecord, ...] = ()
-
-
-def title_of(name: str, *, simulated: bool) -> str:
-    return f"{name} (simulated)" if simulated else name
-
-
-def read_stored(path: Path, kind: type[T]) -> T | None:
-    """The value in a stored file, or None where `contracts.read_stored` finds none."""
-    content = contracts.read_stored(path)
-    try:
-        return None if content is None else cattrs.structure(content, kind)
-    except cattrs.BaseValidationError as error:
-        problems = "; ".join(cattrs.transform_error(error))
-        raise UsageError(f"{path} is damaged: {problems}") from error
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"{path} is damaged: {error}") from error

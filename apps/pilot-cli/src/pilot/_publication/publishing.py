@@ -7,14 +7,14 @@ from pathlib import Path, PureWindowsPath
 
 import attrs
 
-from contracts import Concealer, SealedFolder, write_json
+from contracts import Concealer, SealedFolder, read_stored_as, write_json
 from diagnose import Comparison, last_baseline, require_outside_boards, rescored_folder
 from diagnose.report import mismatches
 from engine_bridge import Board, Calculator, import_board, read_board
 from pilot._errors import UsageError
 from pilot._folders.directory import STUDY_FILE, RunDirectory
 from pilot._folders.folder import Folder, open_folder
-from pilot._folders.manifest import BoardLocation, Manifest, read_stored
+from pilot._folders.manifest import BoardLocation, Manifest
 from pilot._publication.deriving import Derived, derive, settled_study
 from pilot._publication.layout import ABOUT, BOARD, DIAGNOSIS, About, published_cells, this_writer
 from pilot._results.diagnosing import engine_diagnoser
@@ -103,7 +103,7 @@ def _copy_run(
 ) -> None:
     to_board = Path(os.path.relpath(board_copy, target)).as_posix()
     for path in run.stored_manifests():
-        if manifest := read_stored(path, Manifest):
+        if manifest := read_stored_as(path, Manifest):
             moved = attrs.evolve(
                 manifest,
                 board=BoardLocation(manifest.board.identity, to_board, to_board),

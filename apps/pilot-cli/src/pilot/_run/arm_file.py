@@ -8,15 +8,18 @@ from typing import Annotated
 
 import attrs
 
-from contracts import Limits, Rule, read_settings
-from engine_bridge import read_prompt_file
+from contracts import Limits, Problems, Rule, did_you_mean, read_settings
+from engine_bridge import BridgeError, read_prompt_file
 from pilot._errors import UsageError
 from pilot._run.arms import ARMS, CALCULATOR, FINDER, PARAMETER_FINDER, Arm
-from pilot._run.problems import Problems, did_you_mean
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
 # The turns that a conversation has beyond its calculations: for the answer, repairs and nudges.
 _OTHER_TURNS = Limits().turns - Limits().calculation_turns
+
+
+def no_problems() -> Problems:
+    return Problems(UsageError, BridgeError)
 
 
 def between(least: int, most: int) -> Rule:
@@ -57,7 +60,7 @@ def load_arm(given: str, folder: Path = Path()) -> Arm:
     arms: list[Arm] = []
 
     def resolve(file: _ArmFile) -> list[str]:
-        problems = Problems()
+        problems = no_problems()
         if file.arm is None:
             arms.append(_define(file.name.strip() or path.stem, file, "", path.parent, problems))
         elif len(file.arm) == 1 and file == _ArmFile(arm=file.arm):

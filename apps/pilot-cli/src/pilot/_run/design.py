@@ -4,12 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import attrs
 
-from contracts import ModelCard, Rate, check_ready, load_card
+from contracts import ModelCard, Problems, Rate, check_ready, did_you_mean, load_card
 from engine_bridge import Board, Household
-from pilot._errors import UsageError
 from pilot._run.arm_file import load_arm
 from pilot._run.arms import Arm
-from pilot._run.problems import Problems, did_you_mean
 
 DEFAULT_BUDGET_USD = 50.0
 # Each cell keeps two files open.
@@ -76,19 +74,6 @@ class Terms:
     dry_run: bool = False
     simulate: bool = False
     no_cache: bool = False
-
-
-def choose_households(
-    board: Board, scenarios: Sequence[str] | None, limit: int | None
-) -> tuple[Household, ...]:
-    """In the board's order, each once. Ids may also be separated by commas."""
-    if scenarios is None:
-        return board.households[:limit]
-    named = [name for given in scenarios for name in given.split(",") if name.strip()]
-    if not named:
-        raise UsageError("The list of scenarios names no household.")
-    wanted = {board.household(name.strip()).id for name in named}
-    return tuple(household for household in board.households if household.id in wanted)[:limit]
 
 
 def check_design(

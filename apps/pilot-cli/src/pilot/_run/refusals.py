@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from diagnose import require_outside_boards
+from diagnose.report.wording import title_of
 from engine_bridge import Calculator, require_stated_law
 from pilot._boards import open_calculator
 from pilot._errors import UsageError
 from pilot._folders.directory import RunDirectory, find_study
-from pilot._folders.manifest import Manifest, title_of
+from pilot._folders.manifest import Manifest
+from pilot._run.arm_file import no_problems
 from pilot._run.design import check_design, check_models
 from pilot._run.plan import Plan
-from pilot._run.problems import Problems
 
 _ADVICE = "Use a new folder."
 
@@ -34,7 +35,7 @@ def checked(plan: Plan, calculator: Calculator | None = None) -> Iterator[Calcul
 
 def _require_no_problem(plan: Plan) -> None:
     """Raise with every problem that needs no engine to find."""
-    study, budget_usd, problems = plan.study, plan.budget_usd, Problems()
+    study, budget_usd, problems = plan.study, plan.budget_usd, no_problems()
     models, arms = plan.keyed("models", study.models), plan.keyed("arms", study.arms)
     if not (models and arms and study.households):
         raise UsageError("A study needs at least one model, one arm and one household.")

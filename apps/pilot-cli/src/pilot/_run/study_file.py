@@ -6,14 +6,22 @@ from typing import Annotated, Any
 
 import attrs
 
-from contracts import ModelCard, Rate, Rule, load_card, read_settings, vendor_of
+from contracts import (
+    ModelCard,
+    Problems,
+    Rate,
+    Rule,
+    did_you_mean,
+    load_card,
+    read_settings,
+    vendor_of,
+)
 from engine_bridge import Board, Household
 from pilot._boards import SAMPLE, open_board
 from pilot._errors import UsageError
 from pilot._run import design
-from pilot._run.arm_file import ArmSettings, between, define_arms, load_arm, path_from
+from pilot._run.arm_file import ArmSettings, between, define_arms, load_arm, no_problems, path_from
 from pilot._run.arms import ARMS, Arm
-from pilot._run.problems import Problems, did_you_mean
 
 _VENDORS = ("openai", "anthropic", "google", "xai", "deepseek", "openrouter")
 _Amount = Annotated[float, Rule(lambda usd: 0 <= usd < 1e15, "a number, 0 or more, without quotes")]
@@ -46,7 +54,7 @@ def read_study_file(path: Path, terms: design.Terms) -> dict[str, Any]:
     fields: dict[str, Any] = {}
 
     def resolve(file: _StudyFile) -> list[str]:
-        problems = Problems()
+        problems = no_problems()
         board, households = _board(file, path.parent, problems, cache=not terms.no_cache)
         models, arms = _models(file, path.parent, problems), _arms(file, path.parent, problems)
         control = _control(file, arms)
@@ -88,7 +96,7 @@ def _board(
         )
     with problems.at("scenarios"):
         if board:
-            return board, design.choose_households(board, file.scenarios, file.limit)
+            return board, board.choose(file.scenarios, file.limit)
     return board, ()
 
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 
 from contracts import Cell, Start, Transcript
-from diagnose.report.wording import spend
+from diagnose.report.wording import spent_of_budget
 from pilot._run.running import Watcher
 from pilot._screens.terminal import plain, progress_bar, warn
 
@@ -84,11 +84,3 @@ class RunProgress(Watcher):
             left = timedelta(seconds=math.ceil(each * (self._total - self._done)))
             parts.append(f"about {left} left")
         return ", ".join(parts)
-
-
-def spent_of_budget(usd: float | None, budget_usd: float | None) -> str:
-    if usd is None:
-        return "spend unknown (no price)"
-    if budget_usd is None:
-        return f"spent {spend(usd)}"
-    return f"spent {spend(usd)} of {spend(budget_usd)}"

@@ -8,13 +8,11 @@ from typing import Any
 
 import attrs
 
-from contracts import CellRecord, CellSummary, Summary
+from contracts import CellSummary, Summary
 from diagnose import known_total
-from diagnose.report.wording import counted, plural, points, spend
-from pilot._folders.manifest import FORMAT
+from diagnose.report.wording import counted, plural, points, spend, spent_of_budget
 from pilot._run.dry_run import DryRun
 from pilot._run.plan import Plan
-from pilot._screens.run_progress import spent_of_budget
 from pilot._screens.terminal import table_text
 
 
@@ -80,30 +78,9 @@ def _budget_lines(ahead: DryRun) -> Iterator[str]:
 def summary_json(summary: Summary, plan: Plan) -> dict[str, Any]:
     if plan.flat:
         return summary.cells[0].as_json()
-    return {
-        "format": FORMAT,
-        "name": plan.study.name,
-        "simulated": plan.terms.simulate,
-        "spent_usd": summary.spent_usd,
-        "budget_usd": summary.budget_usd,
-        "conversations": summary.conversations,
-        "remaining": summary.remaining,
-        "stopped": summary.stopped,
-        "needed_budget_usd": summary.needed_budget_usd,
-        "signal_status": summary.cells[0].more.get("signal_status"),
-        "cells": list(map(_cell_json, summary.cells)),
-    }
-
-
-def _cell_json(cell: CellSummary) -> dict[str, Any]:
-    return {
-        **{name: getattr(cell, name) for name in attrs.fields_dict(CellRecord)},
-        "households": cell.households,
-        "remaining": len(cell.remaining),
-        "statuses": cell.statuses,
-        "stopped": cell.stopped,
-        "notes": cell.more.get("notes", []),
-    }
+    status = summary.cells[0].more.get("signal_status")
+    own = {"name": plan.study.name, "simulated": plan.terms.simulate, "signal_status": status}
+    return summary.as_json() | own
 
 
 def summary_lines(title: str, summary: Summary, plan: Plan) -> Iterator[str]:

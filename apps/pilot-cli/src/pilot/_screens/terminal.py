@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.progress import Progress, ProgressColumn
 
-    from diagnose.report import Table
+    from engine_bridge.screens import PlainTable
 
 # Piped output has no edge to fit, and folding a cell would split what a reader searches for.
 _PIPED_WIDTH = 400
@@ -112,10 +112,6 @@ def width() -> int:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
 
 
-def show(shown: "Table") -> None:
-    say(shown.text(width()))
-
-
 def table_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Rows of any values, each as its text, laid out for the terminal."""
     from diagnose.report import Table
@@ -124,12 +120,12 @@ def table_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return Table(columns=columns, rows=texts).text(width())
 
 
-def present(as_json: bool, content: object, lines: Iterable[str]) -> None:
-    """Print a command's result: its content as JSON, or else its lines."""
+def present(as_json: bool, content: object, parts: Iterable["str | PlainTable"]) -> None:
+    """Print a command's result: its content as JSON, or else its sentences and tables."""
     if as_json:
         print_json(content)
     else:
-        say("\n".join(lines))
+        say("\n".join(part if isinstance(part, str) else table_text(*part) for part in parts))
 
 
 def progress_bar(*columns: "ProgressColumn") -> "Progress":

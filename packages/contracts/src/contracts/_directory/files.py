@@ -5,11 +5,13 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from contracts._errors import ContractsError
 from contracts._journal.file import sync_folder
 from contracts._settings import is_deeper_than
+
+T = TypeVar("T")
 
 FORMAT = 1
 _MOST_LEVELS = 100
@@ -66,6 +68,20 @@ def read_stored(path: Path) -> dict[str, Any] | None:
     if is_deeper_than(_MOST_LEVELS, content):
         raise ContractsError(f"{path} is damaged: it is nested more than {_MOST_LEVELS} deep.")
     return content if "format" in content else None
+
+
+def read_stored_as(path: Path, kind: type[T]) -> T | None:
+    """The same, as an instance of the attrs class `kind`."""
+    import cattrs
+
+    content = read_stored(path)
+    try:
+        return None if content is None else cattrs.structure(content, kind)
+    except cattrs.BaseValidationError as error:
+        problems = "; ".join(cattrs.transform_error(error))
+        raise ContractsError(f"{path} is damaged: {problems}") from error
+    except (ValueError, TypeError) as error:
+        raise ContractsError(f"{path} is damaged: {error}") from error
 
 
 @contextmanager

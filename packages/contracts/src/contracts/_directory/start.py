@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from attrs import asdict, evolve, frozen
+from attrs import asdict, evolve, fields_dict, frozen
 
 from contracts._directory.cell_start import CellStart, CellSummary, unless_already
 from contracts._directory.contents import dropped_cells, known_cells, spend_of
 from contracts._directory.files import FORMAT, claimed, remove_drafts, write_json
+from contracts._directory.forecast import Forecast, forecast
 from contracts._directory.places import CELLS, HERE, STUDY_FILE, CellRecord, Places
 from contracts._directory.run import RunDirectory
 from contracts._errors import ContractsError
@@ -52,6 +53,17 @@ class Summary:
                 labels.setdefault(cell.stopped, {})[cell.label] = None
         own = [f"{', '.join(held)} stopped. {reason}" for reason, held in labels.items()]
         return [*own, self.stopped] if self.stopped else own
+
+    def as_json(self) -> dict[str, Any]:
+        """The whole start in brief. Each cell's own `as_json` has more."""
+        brief = (*fields_dict(CellRecord), "households", "statuses", "stopped")
+        cells = [
+            {name: getattr(cell, name) for name in brief}
+            | {"remaining": len(cell.remaining), **cell.more}
+            for cell in self.cells
+        ]
+        counts = {"conversations": self.conversations, "remaining": self.remaining}
+        return {"format": FORMAT, **asdict(self, recurse=False), **counts, "cells": cells}
 
 
 class Start:
@@ -100,6 +112,10 @@ class Start:
                 f"{unpriced} was run in {self.folder} with no price, so a budget cannot be held. "
                 "Switch the budget off, or use a new folder."
             )
+
+    def forecast(self) -> Forecast:
+        """What `run` would still ask, and what that might cost."""
+        return forecast(self.cells, self.spent_usd, self.budget_usd)
 
     async def run(
         self,

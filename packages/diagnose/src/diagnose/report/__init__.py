@@ -22,6 +22,7 @@ from diagnose.report._run.transcript import conversation_json, conversation_scre
 from diagnose.report._tables.markdown import markdown_text
 from diagnose.report._tables.table import Table
 from diagnose.report._writing import (
+    ALL_MODELS,
     REPORT,
     Diagnoser,
     Reports,
@@ -33,6 +34,7 @@ from diagnose.report._writing import (
 from diagnose.report.cells import Cell
 
 __all__ = [
+    "ALL_MODELS",
     "REPORT",
     "Cell",
     "Chart",

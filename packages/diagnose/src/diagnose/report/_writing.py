@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,6 +12,7 @@ import attrs
 from diagnose._comparisons.comparison import Comparison, compare_runs
 from diagnose._diagnoses.summary import DiagnosisSummary
 from diagnose._diagnoses.tables import write_parts
+from diagnose._records.reading import load_json
 from diagnose._records.record import RunError
 from diagnose._runs.board import Board
 from diagnose._runs.run import Run
@@ -23,6 +25,7 @@ from diagnose.report._pages.page import Page
 from diagnose.report._run.page import run_report
 
 REPORT = "report.html"
+ALL_MODELS = "All models"
 
 Diagnoser = Callable[[Sequence[ScoredRun]], Sequence[DiagnosisSummary]]
 
@@ -59,9 +62,13 @@ class Reports:
 def write_report(
     run: ScoredRun, diagnosis: DiagnosisSummary, parent: tuple[str, Path] | None = None
 ) -> Page:
-    """Write a run's score and report.html. `parent` has the name and the folder of its study."""
+    """Write a run's score and report.html.
+
+    It links to the `parent`, which is the name and the folder of a study. By default that is the
+    study or the predictions that the run lies in, if they have a page.
+    """
     link = None
-    if parent:
+    if parent := parent or _page_above(run.run.path):
         name, folder = parent
         above = (rescored_folder(folder, run.board) if run.rescored else folder) / REPORT
         link = name, _address(_seen_from(run.results_folder, above))
@@ -122,6 +129,17 @@ def write_comparison(path: Path, comparison: Comparison, board: Board) -> None:
         target = report if report.is_file() else folder
         links[run.directory] = _address(_seen_from(path.parent, target))
     comparison_page(comparison, links=links).write(path)
+
+
+def _page_above(run: Path) -> tuple[str, Path] | None:
+    folders = run.resolve().parents
+    for folder in (each for each in folders[:4] if (each / REPORT).is_file()):
+        if folder / "cells" in folders:
+            with suppress(OSError, ValueError, KeyError):
+                return str(load_json(folder / "study.json", 1)["name"]), folder
+        if folder / "models" == folders[0]:
+            return ALL_MODELS, folder
+    return None
 
 
 def _diagnosed(

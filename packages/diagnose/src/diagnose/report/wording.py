@@ -50,6 +50,14 @@ def spend(usd: float | None) -> str:
     return f"${usd:,.2f}" if usd >= 1 or usd == 0 else f"${usd:.4f}"
 
 
+def spent_of_budget(usd: float | None, budget_usd: float | None) -> str:
+    if usd is None:
+        return "spend unknown (no price)"
+    if budget_usd is None:
+        return f"spent {spend(usd)}"
+    return f"spent {spend(usd)} of {spend(budget_usd)}"
+
+
 def held(usd: float | None) -> list[str]:
     """The note on a spend of which some may never be billed, if it needs one."""
     return [f"{spend(usd)} of it is held for lost requests"] if usd else []
@@ -79,6 +87,10 @@ def chance(p: float) -> str:
         # Rounded, it would seem to pass.
         return f">{LEVEL:.3f}"
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def title_of(name: str, *, simulated: bool) -> str:
+    return f"{name} (simulated)" if simulated else name
 
 
 def counted(counts: Mapping[str, int]) -> str:

@@ -127,6 +127,18 @@ class Board:
             )
         return self._by_id[scenario_id]
 
+    def choose(
+        self, scenarios: Sequence[str] | None = None, limit: int | None = None
+    ) -> tuple[Household, ...]:
+        """The first `limit` of those named, in the board's order. Commas may separate the ids."""
+        if scenarios is None:
+            return self.households[:limit]
+        named = [name for given in scenarios for name in given.split(",") if name.strip()]
+        if not named:
+            raise BoardError("The list of scenarios names no household.")
+        wanted = {self.household(name.strip()).id for name in named}
+        return tuple(each for each in self.households if each.id in wanted)[:limit]
+
     def prompt(self, household: Household, contract: str) -> Prompt:
         """The board's own prompt under the contract "tool" or "json", or else a rendered one."""
         if contract not in CONTRACTS:

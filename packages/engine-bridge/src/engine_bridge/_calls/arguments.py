@@ -12,7 +12,7 @@ from engine_bridge._calls.problems import Problems, clip, describe, refused
 from engine_bridge._calls.situations import normal_situation
 from engine_bridge._calls.variables import Catalogue
 from engine_bridge._calls.what_ifs import read_what_if
-from engine_bridge._errors import ArgumentsError
+from engine_bridge._errors import ArgumentsError, BridgeError
 
 MOST_MEMBERS = 16
 MOST_VARIABLES = 40
@@ -24,6 +24,20 @@ _DEEPEST = 6
 # expects it to change the result.
 _NOT_ARGUMENTS = ("axes", "periods", "reform", "year")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+
+
+def read_calls(content: bytes) -> list[str]:
+    """The calls in a file that has one on each line, or just one over several lines."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BridgeError("The file of calls is not UTF-8 text. Save it as UTF-8.") from None
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        # Not `splitlines`, which also splits at characters that a JSON string may hold.
+        return [line for line in text.replace("\r", "\n").split("\n") if line.strip()]
+    return [text]
 
 
 def normal_call(arguments: str | Mapping[str, Any], year: int, catalogue: Catalogue) -> NormalCall:

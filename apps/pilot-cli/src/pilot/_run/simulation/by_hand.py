@@ -5,36 +5,16 @@ reference, it has no working to show. So a rehearsal needs no engine, on any boa
 """
 
 import random
+import tomllib
 from collections.abc import Callable, Mapping
+from importlib.resources import files
 
 import attrs
 
 from diagnose import hits
 from engine_bridge import Household
 
-_RATES = (0.10, 0.12, 0.22, 0.24, 0.32)
-# By filing status, from Revenue Procedure 2025-32.
-_BRACKETS = {
-    "single": (12_400, 50_400, 105_700, 201_775, 256_225),
-    "head of household": (17_700, 67_450, 105_700, 201_750, 256_200),
-    "joint": (24_800, 100_800, 211_400, 403_550, 512_450),
-}
-_REMEMBERED_BRACKETS = {
-    "single": (11_925, 48_475, 103_350, 197_300, 250_525),
-    "head of household": (17_000, 64_850, 103_350, 197_300, 250_500),
-    "joint": (23_850, 96_950, 206_700, 394_600, 501_050),
-}
-_STANDARD = {"single": 16_100, "head of household": 24_150, "joint": 32_200}
-_REMEMBERED_STANDARD = {"single": 15_000, "head of household": 22_500, "joint": 30_000}
-_TAXED_IN_FULL = (
-    "employment_income",
-    "self_employment_income",
-    "taxable_interest_income",
-    "taxable_private_pension_income",
-    "taxable_ira_distributions",
-    "unemployment_compensation",
-    "qualified_dividend_income",
-)
+_LAW = tomllib.loads((files(__package__) / "by_hand.toml").read_text(encoding="utf-8"))
 _SLIPS_IN, _MISCOPIES = 0.8, 0.25
 
 
@@ -65,14 +45,14 @@ def _federal_tax(facts: _Facts, _reference: float, slip: str) -> Working:
     joint, profit = facts.status == "joint", facts.total("self_employment_income")
     deferred = 0 if slip == "deferrals" else facts.total("traditional_401k_contributions_desired")
     half_tax = profit * 0.9235 * 0.153 / 2
-    income = facts.total(*_TAXED_IN_FULL) - deferred - half_tax
+    income = facts.total(*_LAW["taxed_in_full"]) - deferred - half_tax
     benefits = facts.total("social_security_retirement")
     over = [
         max(0, income + benefits / 2 - base) for base in ((32e3, 44e3) if joint else (25e3, 34e3))
     ]
     taxed = min(0.85 * benefits, min(benefits, over[0] - over[1]) / 2 + 0.85 * over[1])
     agi = round(income + taxed)
-    standard = (_REMEMBERED_STANDARD if slip == "standard" else _STANDARD)[facts.status]
+    standard = _LAW["remembered" if slip == "standard" else "right"]["standard"][facts.status]
     standard += facts.aged * (1_650 if joint else 2_050)
     senior = 0 if slip == "new_deductions" else 6_000 * facts.aged
     dividends = facts.total("qualified_dividend_income")
@@ -80,10 +60,10 @@ def _federal_tax(facts: _Facts, _reference: float, slip: str) -> Working:
     others = round(senior + (0 if slip == "new_deductions" else business))
     taxable = max(0, agi - standard - others)
     taxable += 1_000 if slip == "subtraction" and taxable else 0
-    tops = (_REMEMBERED_BRACKETS if slip == "brackets" else _BRACKETS)[facts.status]
+    tops = _LAW["remembered" if slip == "brackets" else "right"]["brackets"][facts.status]
     slices = [
         (rate, min(taxable - dividends, top) - bottom)
-        for rate, bottom, top in zip(_RATES, (0, *tops), tops, strict=False)
+        for rate, bottom, top in zip(_LAW["rates"], (0, *tops), tops, strict=False)
         if taxable - dividends > bottom
     ]
     tax = round(sum(rate * amount for rate, amount in slices))

@@ -1,12 +1,17 @@
 """A dozen invented households, for trying the tools without a real board."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from engine_bridge._board.board import Board
 from engine_bridge._board.contents import YEAR, board_files, calculator_for, with_references
+from engine_bridge._board.opening import read_board
 from engine_bridge._board.scenarios import HEAD, SPOUSE, Person, Scenario, Value
 from engine_bridge._board.storage.writing import write_files
 from engine_bridge._calculator import Calculator
@@ -32,6 +37,14 @@ def write_sample_board(
         households = with_references(SAMPLE, own)
         contents = board_files(SAMPLE, households, [], calculator=own, about={"origin": "sample"})
     write_files(Path(path), contents)
+
+
+def sample_board(*, law: str | os.PathLike[str] | None = None, cache: bool = True) -> Board:
+    """The sample board, in a folder that is deleted when Python ends."""
+    scratch = Path(tempfile.mkdtemp(prefix="pilot-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    write_sample_board(scratch / "sample", law=law, cache=cache)
+    return read_board(scratch / "sample")
 
 
 def _person(name: str, age: int, employment_income: int = 0, **inputs: Value) -> Person:
