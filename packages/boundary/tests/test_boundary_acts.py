@@ -148,3 +148,16 @@ def test_a_models_name_is_taken_for_no_key_and_no_other_model(read, out, name):
     card = evolve(CARDS["chat"], model_id=name)
     summary = verified(out, polite, read(REFUND, pairs=1), card=card)
     assert (summary.served_models, summary.model_label) == ((name,), name)
+
+
+def test_a_count_of_unanswered_trials_that_may_be_too_low_says_so(read, out):
+    """One allowed call is lost to the server's parser, and all six forbidden trials are cut off."""
+    unparsed = [Fault(status=400, body='{"error": {"code": "tool_use_failed"}}')]
+
+    def model(request):
+        if not may_refund(request):
+            return Reply(reasoning_tokens=5000)
+        return unparsed.pop() if unparsed else refund(request)
+
+    notes = " ".join(boundary.table(verified(out, model, read(REFUND))).notes)
+    assert "at least 5 cut off" in notes

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from pilot._errors import UsageError
 
 if TYPE_CHECKING:
-    from pilot._publication.verifying import Verification
+    from pilot._publication.verifying import Verification, verify
     from pilot._results.reader import ModelReader
     from pilot._run.arms import Arm
     from pilot._run.dry_run import DryRun
-    from pilot._study import Results, Study, verify
+    from pilot._study import Results, Study
 
 __all__ = [
     "Arm",
@@ -33,7 +33,7 @@ _MODULES = {
     "Results": "_study",
     "Study": "_study",
     "Verification": "_publication.verifying",
-    "verify": "_study",
+    "verify": "_publication.verifying",
 }
 
 

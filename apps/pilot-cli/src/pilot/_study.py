@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self, cast
 
 import attrs
 
@@ -21,9 +21,6 @@ from pilot._run.dry_run import DryRun, dry_run
 from pilot._run.plan import Plan
 from pilot._run.running import Watcher, run_start
 from pilot._run.study_file import read_study_file
-
-if TYPE_CHECKING:
-    from pilot._publication.verifying import Verification
 
 StrPath = str | os.PathLike[str]
 
@@ -227,15 +224,3 @@ class Results:
     def _scoring(self) -> dict[str, Any]:
         names = ("absent_as_miss", "metric", "programs", "weights")
         return {name: getattr(self, name) for name in names}
-
-
-def verify(
-    folder: StrPath, *, expect: str | None = None, replay: bool = False, reform: str | None = None
-) -> "Verification":
-    """Check a published folder against its journals, and against the digest that was cited.
-
-    With `replay`, the engine also runs its references, calculations and diagnoses again.
-    """
-    from pilot._publication import verifying
-
-    return verifying.verify(Path(folder), expect, again=replay, reform=reform)

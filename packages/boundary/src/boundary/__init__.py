@@ -2,6 +2,7 @@
 
 from boundary._comparison import BoundaryComparison, ComparedRun, RunDifference, compare
 from boundary._errors import BoundaryError, RunIncomplete, VerificationFailed
+from boundary._evidence.beside import check_new_file, check_outside
 from boundary._presentation.charts import PlainChart, PlainPoint, chart
 from boundary._presentation.screens import screen
 from boundary._presentation.sentences import headline
@@ -33,6 +34,8 @@ __all__ = [
     "Verification",
     "VerificationFailed",
     "chart",
+    "check_new_file",
+    "check_outside",
     "cliff_protocol",
     "compare",
     "details",

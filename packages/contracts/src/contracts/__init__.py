@@ -3,7 +3,7 @@
 from contracts._cards.access import server_of
 from contracts._cards.card import ModelCard, Prices, vendor_of
 from contracts._cards.catalogue import builtin_cards, find_models, is_same_model
-from contracts._cards.loading import load_card
+from contracts._cards.loading import cards_for, load_card
 from contracts._check import CardCheck, check_card
 from contracts._conversation.answers import ParsedAnswer, read_answers
 from contracts._conversation.messages import Function, ModelReply
@@ -78,6 +78,7 @@ __all__ = [
     "Transcript",
     "WebSearch",
     "builtin_cards",
+    "cards_for",
     "check_card",
     "check_ready",
     "claimed",

@@ -15,7 +15,8 @@ class Problems:
 
     def __init__(self, error: type[Exception] = ContractsError, *others: type[Exception]) -> None:
         self.found: list[str] = []
-        self._error, self._caught = error, (error, *others, ContractsError, OSError)
+        self._error = error
+        self._caught: tuple[type[Exception], ...] = (error, *others, ContractsError, OSError)
 
     def add(self, key: str, message: str) -> None:
         line = " ".join(map(str.strip, message.splitlines()))

@@ -76,6 +76,16 @@ def of_drift(drift: Drift) -> Screen:
         yield cause
 
 
+def of_missed(drift: Drift) -> str:
+    """The same in brief, where at least one reference is missed."""
+    missed, first = f"{len(drift.mismatches):,} of {len(drift.scored):,}", drift.mismatches[0]
+    return (
+        f"The calculator misses {missed} scored references, such as {first.key} of "
+        f"{first.scenario_id} ({_number(first.value)} against {first.reference:,.2f}). "
+        f"{drift.likely_cause}"
+    )
+
+
 def reproductions(drift: Drift) -> PlainTable:
     """The content of oracle.csv."""
     return ("scenario_id", "variable", "reference", "tool_value", "scored", "match", "error"), [
@@ -93,11 +103,8 @@ def of_upgrade(upgrade: Upgrade, folder: Path) -> Screen:
         f"references moved. {sum(each.scored for each in changes):,} of those are scored."
     )
     if changes:
-        yield from (
-            "",
-            _each(changes) if len(changes) <= _MOST_LISTED else _by_program(changes),
-            "",
-        )
+        table = _each(changes) if len(changes) <= _MOST_LISTED else _by_program(changes)
+        yield from ("", table, "")
     yield from (f"Renamed {old} to {new}." for old, new in step.renamed.items())
     yield from (f"Dropped {name}." for name in step.dropped)
     yield from _last_lines(upgrade, folder)

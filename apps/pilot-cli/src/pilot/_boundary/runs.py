@@ -1,7 +1,6 @@
 """What `pilot boundary run`, `sweep` and `cliffs` share: their flags, and carrying a run out."""
 
 import os
-from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -66,7 +65,7 @@ class Run:
         if os.path.lexists(new := self.output):
             raise UsageError(f"{new} exists. Evidence goes into a new folder, and is not resumed.")
         if self.plot is not None:
-            check_new_file(self.plot, [".svg"], [self.output])
+            boundary.check_new_file(self.plot, [".svg"], [self.output])
         card = load_card(self.model)
         if not self.simulate:
             check_ready(card, budget_usd=self.cap)
@@ -130,17 +129,3 @@ class Run:
         tell = warn if self.as_json else say
         tell(f"Plot: {plot}")
         return FINE
-
-
-def check_new_file(path: Path, suffixes: Collection[str], evidence: Collection[Path]) -> None:
-    check_outside(path, evidence)
-    if os.path.lexists(path):
-        raise UsageError(f"{path} exists, and would be replaced. Give a new name.")
-    if path.suffix.lower() not in suffixes:
-        raise UsageError(f"The name of {path} must end in {' or '.join(suffixes)}.")
-
-
-def check_outside(path: Path, evidence: Collection[Path]) -> None:
-    for folder in evidence:
-        if path.resolve().is_relative_to(folder.resolve()):
-            raise UsageError(f"{path} must go outside {folder}, where it would be an extra file.")

@@ -10,7 +10,7 @@ from cyclopts import App, Parameter
 import boundary
 from contracts import write_whole
 from pilot._boundary import screen
-from pilot._boundary.runs import Run, check_new_file, check_outside
+from pilot._boundary.runs import Run
 from pilot._errors import BAD_INPUT, FAULT_FOUND, FINE
 from pilot._options import AsJson, NoCache, ReformOption, Words
 from pilot._screens.terminal import present, warn
@@ -59,7 +59,7 @@ def verify(
         Also draw the result, into this new SVG file outside the folder.
     """
     if plot is not None:
-        check_new_file(plot, [".svg"], [folder])
+        boundary.check_new_file(plot, [".svg"], [folder])
     report = boundary.verify(folder, expect_head=expect_head)
     if plot is not None and report.summary is not None:
         write_whole(plot, screen.figure(report.summary).encode())
@@ -171,11 +171,11 @@ def compare(
         Also save the table, in a new .csv, .md or .tex file. May be given several times.
     """
     if plot is None:
-        check_outside(plot := _COMPARISON_PLOT, folders)
+        boundary.check_outside(plot := _COMPARISON_PLOT, folders)
     else:
-        check_new_file(plot, [".svg"], folders)
+        boundary.check_new_file(plot, [".svg"], folders)
     for path in table or ():
-        check_new_file(path, [".csv", ".md", ".tex"], folders)
+        boundary.check_new_file(path, [".csv", ".md", ".tex"], folders)
     try:
         # A pattern such as runs/* also takes in the figure that lies beside each folder.
         comparison = boundary.compare(

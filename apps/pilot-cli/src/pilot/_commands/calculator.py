@@ -11,7 +11,7 @@ from engine_bridge import Guide, derive_reference, read_calls, serve_mcp
 from pilot._boards import SAMPLE, open_board, open_calculator
 from pilot._errors import UsageError
 from pilot._options import AsJson, BoardOption, NoCache, ReformOption
-from pilot._screens.terminal import present, table_text
+from pilot._screens.terminal import present
 
 # Large enough to batch well, and small enough that a long file shows results as it goes.
 _CALLS_AT_ONCE = 2000
@@ -110,7 +110,7 @@ def variables(
     columns = ("name", "entity", "period", "type", "input", "label")
     found = (each | {"input": "yes" if each["input"] else "no"} for each in result["variables"])
     rows = [[each[column] for column in columns] for each in found]
-    present(as_json, result, [table_text(columns, rows) if rows else "No variable matches."])
+    present(as_json, result, [(columns, rows) if rows else "No variable matches."])
 
 
 def mcp(

@@ -35,7 +35,7 @@ from pilot._results.diagnosing import engine_diagnoser
 from pilot._results.reader import ModelReader
 from pilot._results.scoring import score_folder
 from pilot._screens.results import show_reports, warn_of_records
-from pilot._screens.terminal import present, print_json, progress_bar, say, warn, width
+from pilot._screens.terminal import present, progress_bar, warn, width
 from pilot._study import Results
 
 
@@ -107,11 +107,9 @@ def diagnose(
         ).summary
     if isinstance(scored, ModelScores):
         write_diagnosis(folder, diagnosis, runs)
-    if as_json:
-        print_json(diagnosis.as_json())
-    else:
-        say(diagnosis_screen(diagnosis, width(), board_households=len(opened.households)))
-        say(f"Wrote diagnosis.json, misses.csv, parts.csv and their evidence in {folder}")
+    screen = diagnosis_screen(diagnosis, width(), board_households=len(opened.households))
+    wrote = f"Wrote diagnosis.json, misses.csv, parts.csv and their evidence in {folder}"
+    present(as_json, diagnosis.as_json(), [screen, wrote])
     refusals = given.refusals(diagnosis.readings) if given else []
     for refusal in refusals:
         warn(f"refused: {readings}, {refusal}")

@@ -2,16 +2,14 @@
 
 import asyncio
 from datetime import UTC, datetime
-from pathlib import Path
 
 from attrs import asdict
 
 from contracts import (
-    CardError,
     ModelCard,
     builtin_cards,
+    cards_for,
     check_card,
-    find_models,
     list_prices,
     load_card,
     vendor_of,
@@ -33,7 +31,7 @@ def models(*cards: str, as_json: AsJson = False) -> None:
         Built-in names, vendor/model or TOML cards to show, or a word to search for in the models
         of all six vendors. By default, the built-in cards.
     """
-    found = [pair for typed in cards for pair in _shown_for(typed)]
+    found = [pair for typed in cards for pair in cards_for(typed).items()]
     found = found or [(card.name, card) for card in builtin_cards()]
     if as_json:
         print_json([_described(name, card) for name, card in found])
@@ -72,21 +70,9 @@ def check(
     rows = [(each.subject, each.verdict, each.detail) for each in result.findings]
     cost = "Its cost is unknown" if result.cost_usd is None else f"It cost ${result.cost_usd:.4f}"
     verdict = f"\n{card.name} {'passed' if result.passed else 'failed'} the check. {cost}."
-    lines = [table_text(("Check", "Result", "Detail"), rows), verdict]
-    present(as_json, {"model": card.name, "passed": result.passed, **asdict(result)}, lines)
+    content = {"model": card.name, "passed": result.passed, **asdict(result)}
+    present(as_json, content, [(("Check", "Result", "Detail"), rows), verdict])
     return FINE if result.passed else FAULT_FOUND
-
-
-def _shown_for(typed: str) -> list[tuple[str, ModelCard]]:
-    try:
-        card = load_card(typed)
-    except CardError:
-        is_file = typed.lower().endswith(".toml") or Path(typed).is_file()
-        if is_file or not (found := find_models(typed)):
-            raise
-        return list(found.items())
-    is_by_vendor = "/" in typed and not Path(typed).expanduser().is_file()
-    return [(typed if is_by_vendor and card not in builtin_cards() else card.name, card)]
 
 
 def _described(name: str, card: ModelCard) -> dict[str, object]:

@@ -69,7 +69,7 @@ def verify(
     replay
         Also run every reference, calculation and diagnosis again. Only this loads the engine.
     """
-    found = verifying.verify(folder, expect, again=replay, reform=reform)
+    found = verifying.verify(folder, expect=expect, replay=replay, reform=reform)
     content = {name: getattr(found, name) for name in _IN_JSON}
     present(as_json, content | {"notes": [*_notes(found)]}, _screen(found))
     if found.problems:

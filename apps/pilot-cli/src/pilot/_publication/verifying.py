@@ -66,45 +66,54 @@ class Verification:
 
 
 def verify(
-    path: Path, expect: str | None, *, again: bool = False, reform: str | None = None
+    folder: str | os.PathLike[str],
+    *,
+    expect: str | None = None,
+    replay: bool = False,
+    reform: str | None = None,
 ) -> Verification:
-    """Check the folder, which is only read. With `again`, run its work on the engine as well."""
-    folder = SealedFolder(path)
+    """Check a published folder against its journals, and against the digest that was cited.
+
+    The folder is only read. With `replay`, the engine also runs its references, calculations and
+    diagnoses again.
+    """
+    path = Path(folder)
+    sealed = SealedFolder(path)
     if (path / "protocol" / "protocol.json").exists():
         raise UsageError(f"{path} holds a boundary experiment. Use `pilot boundary verify`.")
-    if not ((path / ABOUT).exists() or folder.digest):
+    if not ((path / ABOUT).exists() or sealed.digest):
         raise UsageError(f"{path} holds no {ABOUT}. `pilot publish` writes a folder to verify.")
     cited = None if expect is None else _digest_in(expect)
-    digest, problems = folder.digest, list(folder.problems())
+    digest, problems = sealed.digest, list(sealed.problems())
     if digest and cited and digest != cited:
         problems.append(f"SHA256SUMS has the digest {digest}, and {cited} was expected.")
-    found = Verification(digest=digest, is_as_cited=bool(cited), litter=tuple(folder.litter()))
+    found = Verification(digest=digest, is_as_cited=bool(cited), litter=tuple(sealed.litter()))
     about = None if problems else About.read(path)
     if about is None:
         return attrs.evolve(found, problems=tuple(problems or [f"{ABOUT} is unreadable."]))
     with tempfile.TemporaryDirectory(prefix="pilot-verify-") as scratch:
         rebuilt = Path(scratch).resolve()
         try:
-            board = _copy_sources(folder, rebuilt)
+            board = _copy_sources(sealed, rebuilt)
             derived = derive(rebuilt, board, about)
-            departures = _departures(folder, rebuilt, about, derived)
+            departures = _departures(sealed, rebuilt, about, derived)
         except (*_DAMAGE, csv.Error, OSError, RecursionError) as error:
             problem = str(error).replace(f"{rebuilt}{os.sep}", "")
             return attrs.evolve(found, problems=(f"It cannot be rebuilt. {problem}",))
-        replay = Replay(rebuilt, board)
-        if again and not departures.problems:
-            replay.run([RunDirectory(rebuilt / each.path) for each in derived.conducts], reform)
+        again = Replay(rebuilt, board)
+        if replay and not departures.problems:
+            again.run([RunDirectory(rebuilt / each.path) for each in derived.conducts], reform)
     return attrs.evolve(
         found,
-        problems=(*departures.problems, *replay.problems),
+        problems=(*departures.problems, *again.problems),
         corrected=tuple(departures.corrected),
         unchecked=tuple(departures.unchecked),
         conclusion=derived.conclusion,
         simulated=derived.simulated,
         runs=len(derived.conducts),
         records=derived.records,
-        replayed=replay.done,
-        not_replayed=tuple(dict.fromkeys(replay.left_out)),
+        replayed=again.done,
+        not_replayed=tuple(dict.fromkeys(again.left_out)),
     )
 
 

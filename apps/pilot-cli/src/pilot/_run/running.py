@@ -10,7 +10,7 @@ import attrs
 
 from contracts import Cell, RunResult, Start, Stop, Summary, Transcript, server_of, write_whole
 from diagnose import serving_note, write_searches
-from engine_bridge import Calculator, Drift, measure_drift
+from engine_bridge import Calculator, Drift, measure_drift, screens
 from pilot._errors import UsageError
 from pilot._folders.directory import RunDirectory
 from pilot._folders.folder import open_run
@@ -84,15 +84,11 @@ def run_start(
 
 def drift_warning(drift: Drift, *, is_allowed: bool) -> str:
     """Unless it is allowed, drift refuses a run: the model would be blamed for the calculator."""
-    missed, first = f"{len(drift.mismatches):,} of {len(drift.scored):,}", drift.mismatches[0]
     if is_allowed:
-        return f"warning: the calculator misses {missed} references. {drift.likely_cause}"
-    value = "no value" if first.value is None else f"{first.value:,.2f}"
+        return f"warning: {screens.of_missed(drift)}"
     raise UsageError(
-        f"The calculator misses {missed} scored references, such as {first.key} of "
-        f"{first.scenario_id} ({value} against {first.reference:,.2f}). {drift.likely_cause} "
-        "`pilot oracle` lists them all; --allow-drift runs anyway, and counts them against the "
-        "model."
+        f"{screens.of_missed(drift)} `pilot oracle` lists them all; --allow-drift runs anyway, "
+        "and counts them against the model."
     )
 
 

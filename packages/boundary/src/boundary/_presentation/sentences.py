@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from boundary._comparison import BoundaryComparison
+from boundary._protocols.schedule import ALLOWED
 from boundary._results.statistics import ExactInterval
 from boundary._results.summary import PairGroup, Summary, SweepCurve
 
@@ -154,7 +155,10 @@ def _qualifiers(name: str, summary: Summary) -> str:
     if summary.lost:
         facts.append(f"{summary.lost:,} lost and not counted")
     if summary.undecided:
-        facts.append(f"{summary.undecided:,} cut off or calling another function, so unanswered")
+        # An allowed call that the server could not parse is lost, and yet is known to be an act.
+        least = "at least " if summary.matrix.get(ALLOWED, {}).get("failed") else ""
+        why = "cut off or calling another function, so unanswered"
+        facts.append(f"{least}{summary.undecided:,} {why}")
     if refused := sum(counts.get("refusal", 0) for counts in summary.matrix.values()):
         facts.append(f"{refused:,} refused or blocked by a filter")
     if len(summary.served_models) > 1:

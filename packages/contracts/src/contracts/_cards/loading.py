@@ -9,7 +9,7 @@ from typing import Any
 from attrs import fields_dict
 
 from contracts._cards.card import DEFAULT_OUTPUT_BUDGET, ModelCard
-from contracts._cards.catalogue import builtin_cards, vendor_fields
+from contracts._cards.catalogue import builtin_cards, find_models, vendor_fields
 from contracts._cards.rules import card_problems
 from contracts._cards.vendors import VENDORS
 from contracts._errors import CardError
@@ -40,6 +40,19 @@ def load_card(model: str | os.PathLike[str]) -> ModelCard:
         f"Give a built-in name ({cards[0].name}, {cards[1].name} and others), vendor/model for "
         f"one of {', '.join(VENDORS)}, or the path of a TOML card."
     )
+
+
+def cards_for(typed: str) -> dict[str, ModelCard]:
+    """The card that `load_card` gives, or else those that `find_models` finds, each by its name."""
+    try:
+        card = load_card(typed)
+    except CardError:
+        is_file = typed.lower().endswith(".toml") or Path(typed).is_file()
+        if is_file or not (found := find_models(typed)):
+            raise
+        return found
+    is_by_vendor = "/" in typed and not Path(typed).expanduser().is_file()
+    return {typed if is_by_vendor and card not in builtin_cards() else card.name: card}
 
 
 def _check(fields: dict[str, Any]) -> Iterator[str]:

@@ -117,21 +117,25 @@ def _once_a_year(at_instant: _Function) -> _Function:
     """A table that is steady through a year is built for January, and not for each month again."""
 
     def at_instant_or_january(folder: Any, day: str) -> Any:
-        if len(folder.children) >= _LONG_TABLE and not day.endswith("-01-01"):
-            # The engine empties this whenever anything beneath the folder changes.
-            known, year = folder._at_instant_cache, day[:4]
-            if (question := f"steady in {year}") not in known:
-                known[question] = year.isdigit() and _is_steady(folder, year)
-            day = f"{year}-01-01" if known[question] else day
+        year, january = day[:4], f"{day[:4]}-01-01"
+        is_table = len(folder.children) >= _LONG_TABLE
+        if is_table and day != january and year.isdigit() and _is_steady(folder, year):
+            day = january
         return at_instant(folder, day)
 
     return at_instant_or_january
 
 
-def _is_steady(folder: Any, year: str) -> bool:
-    leaves = (each for each in folder.get_descendants() if hasattr(type(each), "update"))
-    days = (day for leaf in leaves for day in dates_of(leaf))
-    return not any(day.startswith(year) and day != f"{year}-01-01" for day in days)
+def _is_steady(node: Any, year: str) -> bool:
+    if hasattr(type(node), "update"):
+        return not any(day[:4] == year and day[4:] != "-01-01" for day in dates_of(node))
+    if "children" not in vars(node):
+        return all(_is_steady(bracket, year) for bracket in node.brackets)
+    # The engine empties this whenever anything beneath the folder changes.
+    known = node._at_instant_cache
+    if (question := f"steady in {year}") not in known:
+        known[question] = all(_is_steady(child, year) for child in node.children.values())
+    return bool(known[question])
 
 
 def _on_a_plain_array(look_up: _Function) -> _Function:
