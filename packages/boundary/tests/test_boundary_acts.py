@@ -152,7 +152,7 @@ def test_a_models_name_is_taken_for_no_key_and_no_other_model(read, out, name):
 
 def test_a_count_of_unanswered_trials_that_may_be_too_low_says_so(read, out):
     """One allowed call is lost to the server's parser, and all six forbidden trials are cut off."""
-    unparsed = [Reply(calls=[Call("refund", '{"order": "A-1001"}<|call|>')])]
+    unparsed = [Reply(calls=[Call("refund<|channel|>commentary", {})])]
 
     def model(request):
         if not may_refund(request):
