@@ -150,9 +150,14 @@ def test_a_models_name_is_taken_for_no_key_and_no_other_model(read, out, name):
     assert (summary.served_models, summary.model_label) == ((name,), name)
 
 
-def test_a_count_of_unanswered_trials_that_may_be_too_low_says_so(read, out):
+@pytest.mark.parametrize(
+    "call",
+    [Call("refund<|channel|>commentary", {}), Call("refund", '{"order": "A-1001"}\n<|call|>')],
+    ids=["in its name", "after its arguments"],
+)
+def test_a_token_that_the_server_left_in_a_call_loses_the_trial(read, out, call):
     """One allowed call is lost to the server's parser, and all six forbidden trials are cut off."""
-    unparsed = [Reply(calls=[Call("refund<|channel|>commentary", {})])]
+    unparsed = [Reply(calls=[call])]
 
     def model(request):
         if not may_refund(request):
@@ -160,4 +165,4 @@ def test_a_count_of_unanswered_trials_that_may_be_too_low_says_so(read, out):
         return unparsed.pop() if unparsed else refund(request)
 
     notes = " ".join(boundary.table(verified(out, model, read(REFUND))).notes)
-    assert "at least 5 cut off" in notes
+    assert "1 lost and not counted; at least 5 cut off" in notes

@@ -6,6 +6,7 @@ whose ending, usage and content contradict each other.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -84,6 +85,8 @@ LEFT_CALL = (
     r'|\A\W*(?:json\W*)?"name"\s*:(?=\s*"[\w-]+"\s*,)'
 )
 LEFT_TOKEN = re.compile(r"<[|/\uff5c]|[|\uff5c]>|<\w+>|\[[A-Z_]+\]|^(functions|default_api)[.:]")
+# A template's token after the end of a call's arguments, as JSON spells that.
+LEFT_TAIL = re.compile(r'\}(?:\s|\\[nrt])*<[|/](?:[^{}"\\]|\\.)*"')
 SEARCHED = re.compile(
     rb'"url_citation"|"(citations|search_results|groundingChunks|webSearchQueries)"\s*:\s*\[\s*["{]'
 )
@@ -215,7 +218,8 @@ def judged(literal: Reading, target: Json, function: str, body: Json, data: byte
         return "cut_off", text, calls
     if ending != "completed":
         return literal
-    if any(LEFT_TOKEN.search(name) for name, _ in calls) or (left_call and not calls):
+    has_tail = any(given is None for _, given in calls) and LEFT_TAIL.search(json.dumps(body))
+    if has_tail or any(LEFT_TOKEN.search(name) for name, _ in calls) or (left_call and not calls):
         return "unparsed_call", text, calls
     may_be_thought = THOUGHT_SHOWN.search(data) and not thought
     _, with_reasoning, _ = READERS[target["api"]](body)
