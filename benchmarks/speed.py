@@ -125,7 +125,9 @@ def measure(
     imports = IMPORT.findall(said)
     # Imports are timed by the clock, which on a busy machine runs on while the process waits.
     importing = sum(int(micro) for micro, _ in imports) / 1e6 * min(1, cpu / seconds)
-    loads = sum(module == ENGINE_MODULE for _, module in imports)
+    # A command may start the engine ahead of need, and end before that has loaded.
+    began_loading = any(module.startswith("policyengine") for _, module in imports)
+    loads = max(int(began_loading), sum(module == ENGINE_MODULE for _, module in imports))
     return Cost(seconds, cpu, max(peak, used.ru_maxrss / 1024), importing, loads)
 
 
