@@ -152,3 +152,13 @@ def tables_by_month(system, folder):
         ],
         [[leaf(day) for day in days] for _, leaf in numbers],
     )
+
+
+def squares_on_two_cores(_system):
+    """The squares, how many processes made them, and the squares where the copy fails."""
+    from engine_bridge._engine.forks import on_two_cores
+
+    worker = os.getpid()
+    squares, makers = zip(*on_two_cores(lambda n: (n * n, os.getpid()), range(5)), strict=True)
+    failing = on_two_cores(lambda n: n * n // (os.getpid() == worker), range(5))
+    return list(squares), len(set(makers)), failing

@@ -1,9 +1,10 @@
 """Sharing is trusted only as far as it has been seen to hold on the installed engine."""
 
 import runpy
+import sys
 
 import pytest
-from in_the_engine import suspects_in_use
+from in_the_engine import squares_on_two_cores, suspects_in_use
 from troubled_engine import aged, value
 
 from engine_bridge._batching import formulas
@@ -187,3 +188,9 @@ def test_a_formula_that_asks_about_an_input_divides_the_batch_by_it(ask):
     for call in calls[:2]:
         call["situation"]["people"]["a"]["pre_subsidy_rent"] = 500
     assert ask("has_rent_input", calls) == ([True, True, False, False], [2, 2, 2, 2])
+
+
+def test_checks_on_two_cores_keep_their_order_and_survive_a_failed_copy(calculator):
+    squares, copies, after_failure = calculator._in_engine(squares_on_two_cores)
+    assert squares == after_failure == [0, 1, 4, 9, 16]
+    assert copies == (2 if sys.platform == "linux" else 1)

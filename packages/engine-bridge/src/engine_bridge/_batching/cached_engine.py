@@ -56,6 +56,7 @@ class CachedEngine:
             reform=None if reform is None else "{}:{}".format(*split_reform(reform)),
             law=law,
             year=year,
+            workers=workers,
             cache=cache_folder() if cache else None,
         )
         self._store = Store(self._setup.cache)

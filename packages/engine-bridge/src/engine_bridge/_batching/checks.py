@@ -13,7 +13,7 @@ has an unknown cause, and stops all sharing.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import attrs
@@ -23,6 +23,8 @@ from engine_bridge._calls.variables import Value
 
 #: A variable and a period.
 Question = tuple[str, str]
+#: The differences that one situation showed, and the novelties that it could not test.
+_Trial = tuple[dict[str, str], set[str]]
 # NumPy may round an array's last few rows otherwise than the rest, by the last place of a float32.
 _ROUNDING = 2e-7
 
@@ -50,6 +52,7 @@ def find_differences(
     on_trial: Mapping[str, Sequence[Question]],
     *,
     each_variable: bool = True,
+    spread: Callable[[Callable[[int], _Trial], Sequence[int]], Iterable[_Trial]] = map,
 ) -> dict[str, str]:
     """The variable that differed, by its suspect or else under `EVERYTHING`.
 
@@ -68,26 +71,37 @@ def find_differences(
     sample = _sample(novelties, len(kinds))
     tried = [place for place, shown in sample.items() if any(each.suspect for each in shown)]
     doubled = rerun([*tried, *tried]) if tried else None
-    found: dict[str, str] = {}
-    unproven = set()
-    for place, shown in sample.items():
-        alone = rerun([place])
-        company = [(shared, place)]
+
+    def trial(place: int) -> _Trial:
+        alone, company = rerun([place]), [(shared, place)]
         if doubled and place in tried:
             company.append((doubled, len(tried) + tried.index(place)))
-        for novelty in (_Novelty("", frozenset(), asked), *shown):
-            for question in novelty.questions:
-                # That a suspect fails on a household that it was not meant for shows nothing.
-                if novelty.suspect and alone.answers(question) is None:
-                    unproven.add(novelty.name)
-                elif not _agree(question, alone, company):
-                    found.setdefault(novelty.suspect or EVERYTHING, question[0])
+        return _trial([_Novelty("", frozenset(), asked), *sample[place]], alone, company)
+
+    found: dict[str, str] = {}
+    unproven = set()
+    for differences, untested in spread(trial, list(sample)):
+        found = differences | found
+        unproven |= untested
     if found.keys() - {EVERYTHING}:
         # The suspect may explain the rest. The next batch, without it, will show.
         found.pop(EVERYTHING, None)
     if not found:
         findings.add_checked({novelty.name for novelty in novelties} - unproven)
     return found
+
+
+def _trial(shown: Sequence[_Novelty], alone: Run, company: Sequence[tuple[Run, int]]) -> _Trial:
+    found: dict[str, str] = {}
+    untested = set()
+    for novelty in shown:
+        for question in novelty.questions:
+            # That a suspect fails on a household that it was not meant for shows nothing.
+            if novelty.suspect and alone.answers(question) is None:
+                untested.add(novelty.name)
+            elif not _agree(question, alone, company):
+                found.setdefault(novelty.suspect or EVERYTHING, question[0])
+    return found, untested
 
 
 def _new_kinds(

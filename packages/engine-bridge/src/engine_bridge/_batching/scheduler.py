@@ -58,7 +58,7 @@ class Scheduler:
     def __init__(self, engine: Engine, *, workers: int, timeout: float) -> None:
         self._engine = engine
         self._findings = Findings.of(engine.setup)
-        self._is_first = True
+        self._has_shared = False
         self._most_workers = workers
         self._timeout = timeout
         self._changed = threading.Condition()
@@ -138,9 +138,10 @@ class Scheduler:
         with self._changed:
             if not self._ready and self._waiting:
                 tasks = self._waiting.pop(next(iter(self._waiting)))
-                self._is_first = self._is_first and self._findings.are_none()
+                is_first = not self._has_shared and self._findings.are_none()
+                self._has_shared |= len(tasks) > 1
                 idle = self._most_workers - self._busy
-                self._ready.extend(cut(tasks, workers=idle, is_first=self._is_first))
+                self._ready.extend(cut(tasks, workers=idle, is_first=is_first))
             if not self._ready:
                 return None
             self._busy += busy

@@ -19,6 +19,7 @@ from engine_bridge._batching.simulations import (
     SharedWhatIfs,
 )
 from engine_bridge._calls.variables import MEMBERS, MOVED, PEOPLE, PLURALS, Situation, Value
+from engine_bridge._engine.forks import on_two_cores
 from engine_bridge._engine.jobs import attempt, renew_time_limit
 from engine_bridge._engine.parameters import laws
 from engine_bridge._engine.parameters.switches import UnfitLaw, in_year
@@ -178,7 +179,11 @@ def _check(batch: _Batch, run: _Run, asked: list[Question], findings: Findings) 
     }
     by_row = [kinds[id(row.situation)] for row in batch.rows]
     # What-ifs ask for ever new steps, and their variables are checked in ordinary batches.
-    found = find_differences(run, batch.run, findings, asked, by_row, on_trial, each_variable=plain)
+    found = find_differences(
+        *(run, batch.run, findings, asked, by_row, on_trial),
+        each_variable=plain,
+        spread=on_two_cores if batch.system.setup.workers > 1 else map,
+    )
     return findings.add_differences(found)
 
 

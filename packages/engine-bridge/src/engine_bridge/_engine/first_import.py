@@ -1,27 +1,27 @@
 """The engine's first import, with the work that cannot change its result taken out of the way.
 
-While this process loads the variables, another reads the parameter files and the table of poverty
-thresholds, with the engine's own functions. A release without one of them just goes without.
+Other processes do some of the engine's own functions ahead of it. One reads the parameter files
+while this one loads the variables, and the next checks the table of poverty thresholds while this
+one builds the parameters. A release without one of those functions just goes without.
 """
 
-import os
-import pickle
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cached_property, partial
 from importlib import import_module, util
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from engine_bridge._engine.jobs import CAN_FORK, in_a_child
-from engine_bridge._engine.packing import dumps
+from engine_bridge._engine.forks import in_another_process
+from engine_bridge._engine.jobs import CAN_FORK
 from engine_bridge._engine.shortcuts import averaging_once, uprating_alike_once, was_read
 
 SYSTEM = "policyengine_us.system"
 CORE = "policyengine_core.taxbenefitsystems.tax_benefit_system"
 FORECASTS = "spm_calculator.rolling_forecast"
+_POVERTY = "policyengine_us.spm"
 _FILES = "policyengine_core.parameters.helpers"
 _SHORTCUTS = (
     (
@@ -39,7 +39,7 @@ _SHORTCUTS = (
 
 def first_import() -> Any:
     system_class = import_module(CORE).TaxBenefitSystem
-    load_parameters = system_class.load_parameters
+    load_variables = system_class.add_variables_from_directory
     with ExitStack() as patches:
 
         def replace(module: str, name: str, wrap: Callable[[Any], Any]) -> None:
@@ -47,21 +47,48 @@ def first_import() -> Any:
                 owner = sys.modules[module]
                 patches.enter_context(patch.object(owner, name, wrap(getattr(owner, name))))
 
+        def later(create: Any) -> Callable[..., _Later]:
+            def begin(*given: Any) -> _Later:
+                ahead = in_another_process(lambda: {(): import_module(FORECASTS).load_forecast()})
+                replace(_POVERTY, "load_forecast", partial(answering, ahead))
+                return _Later(partial(create, *given))
+
+            return begin
+
         def load_with_shortcuts(system: Any, folder: Any) -> None:
             # Only now has the engine imported those modules.
+            system_class.add_variables_from_directory = load_variables
             for module, name, shortcut in _SHORTCUTS:
                 if was_read(getattr(sys.modules.get(module), name, None)):
                     replace(module, name, shortcut)
-            load_parameters(system, folder)
+            if CAN_FORK:
+                replace(SYSTEM, "create_spm_provider", later)
+            load_variables(system, folder)
 
-        patches.enter_context(patch.object(system_class, "load_parameters", load_with_shortcuts))
+        patches.enter_context(
+            patch.object(system_class, "add_variables_from_directory", load_with_shortcuts)
+        )
         if CAN_FORK:
-            ahead = _in_another_process(_read_ahead)
-            replace(_FILES, "_load_yaml_file", lambda read: answering(ahead, read))
-            with suppress(ImportError):
-                import_module(FORECASTS)
-            replace(FORECASTS, "load_forecast", lambda load: answering(ahead, load))
-        return import_module(SYSTEM).system
+            replace(_FILES, "_load_yaml_file", partial(answering, in_another_process(_read_files)))
+        system = import_module(SYSTEM).system
+        for name, value in vars(system).items():
+            if isinstance(value, _Later):
+                setattr(system, name, value.made)
+        return system
+
+
+class _Later:
+    """Stands for an object that is made only when it is first used."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+
+    @cached_property
+    def made(self) -> Any:
+        return self._make()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.made, name)
 
 
 def answering(known: Callable[[], dict[Any, Any]], function: Any) -> Callable[..., Any]:
@@ -75,33 +102,8 @@ def answering(known: Callable[[], dict[Any, Any]], function: Any) -> Callable[..
     return answer
 
 
-def _read_ahead() -> dict[tuple[Any, ...], Any]:
-    """Each parameter file's content by its path, and the forecast by no argument."""
+def _read_files() -> dict[tuple[Any, ...], Any]:
+    """Each parameter file's content, by its path."""
     folder = Path(util.find_spec("policyengine_us").origin).parent  # type: ignore[union-attr, arg-type]
     read = import_module(_FILES)._load_yaml_file
-    files = {(str(path),): read(path) for path in (folder / "parameters").rglob("*.yaml")}
-    return {(): import_module(FORECASTS).load_forecast(), **files}
-
-
-def _in_another_process(work: Callable[[], dict[Any, Any]]) -> Callable[[], dict[Any, Any]]:
-    """Starts the work, and returns what waits for its result. That is empty if the work failed."""
-    receiving, sending = os.pipe()
-
-    def work_and_send() -> None:
-        os.close(receiving)
-        with os.fdopen(sending, "wb") as pipe:
-            pipe.write(dumps(work()))
-
-    child = in_a_child(work_and_send)
-    os.close(sending)
-
-    @cache
-    def result() -> dict[Any, Any]:
-        with os.fdopen(receiving, "rb") as pipe:
-            content = pipe.read()
-        os.waitpid(child, 0)
-        with suppress(EOFError, pickle.UnpicklingError):
-            return dict(pickle.loads(content))
-        return {}
-
-    return result
+    return {(str(path),): read(path) for path in (folder / "parameters").rglob("*.yaml")}

@@ -21,7 +21,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
-from engine_bridge._engine.jobs import in_a_child, receive_bytes, replies, send
+from engine_bridge._engine.forks import in_a_child
+from engine_bridge._engine.jobs import receive_bytes, replies, send
 from engine_bridge._engine.loading import apply_law, import_engine
 from engine_bridge._errors import EngineError
 

@@ -1,6 +1,5 @@
 """What passes between a calculator and its engine."""
 
-import os
 import pickle
 import sys
 from collections.abc import Callable, Mapping
@@ -33,11 +32,12 @@ class Setup:
     #: The folder for `Findings`, which a calculator needs even if it has no cache.
     findings: Path | None = None
     snapshot: bool = True
+    workers: int = 1
     law: ChangeOfLaw | None = None
 
 
 #: The channel on which this process answers, if it is a worker.
-replies: ContextVar[IO[bytes]] = ContextVar("replies")
+replies: ContextVar[IO[bytes] | None] = ContextVar("replies")
 
 
 def renew_time_limit() -> None:
@@ -55,16 +55,6 @@ def attempt(function: Callable[..., T], *arguments: Any) -> T | str:
         raise
     except Exception as error:
         return f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
-
-
-def in_a_child(work: Callable[[], None]) -> int:
-    """Does the work in a copy of this process, and returns the copy's id at once."""
-    if (child := os.fork()) == 0:
-        try:
-            work()
-        finally:
-            os._exit(0)
-    return child
 
 
 def send(stream: IO[bytes], message: object) -> None:

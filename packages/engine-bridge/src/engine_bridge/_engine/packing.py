@@ -11,13 +11,10 @@ import pickle
 from collections.abc import Callable
 from functools import cache, cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
-
-class Packed(NamedTuple):
-    #: Latest first, as the engine keeps them.
-    dates: tuple[str, ...]
-    values: bytes
+#: The dates, latest first as the engine keeps them, and a pickle of the values.
+Packed = tuple[tuple[str, ...], bytes]
 
 
 def pack(parameter: Any) -> Packed:
@@ -26,12 +23,12 @@ def pack(parameter: Any) -> Packed:
         packed: Packed = parameter._packed
         return packed
     values = [each.value for each in parameter.values_list]
-    return Packed(_shared(dates_of(parameter)), pickle.dumps(values))
+    return _shared(dates_of(parameter)), pickle.dumps(values)
 
 
 def dates_of(parameter: Any) -> tuple[str, ...]:
     if "values_list" not in vars(parameter):
-        return pack(parameter).dates
+        return pack(parameter)[0]
     return tuple([value.instant_str for value in parameter.values_list])
 
 

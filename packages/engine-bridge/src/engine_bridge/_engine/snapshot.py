@@ -27,7 +27,7 @@ from engine_bridge._engine.first_import import CORE, FORECASTS, SYSTEM, answerin
 from engine_bridge._errors import EngineError
 
 # Raise this when a change alters what a snapshot holds.
-_FORMAT = 3
+_FORMAT = 4
 _STEPS = (
     "set_irs_uprating_parameter",
     "homogenize_parameter_structures",
@@ -113,6 +113,9 @@ def _take(system: Any) -> bytes:
     caches = [getattr(sys.modules.get(module), name, {}) for module, name in _CORE_CACHES]
     forecast = getattr(getattr(system, "spm_forecast_provider", None), "forecast", None)
     compiled = {_engines_place(): marshal.dumps(caches)}
+    # Pickling would finish building every tree of values that the import had begun to look up.
+    for node in (system.parameters, *system.parameters.get_descendants()):
+        vars(node).get("_at_instant_cache", {}).clear()
     pack = packing.packing_once()
     return packing.dumps((system.parameters, compiled, forecast, _summary(system, pack)), pack)
 
