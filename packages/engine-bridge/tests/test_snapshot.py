@@ -4,6 +4,7 @@ from contextlib import closing
 from datetime import date, timedelta
 from uuid import uuid4
 
+import attrs
 import pytest
 from in_the_engine import (
     alone,
@@ -38,6 +39,8 @@ def plain(calculator):
     """What a plain import gives. From here on, calculators start from the snapshot."""
     calculator._in_engine(bool)
     with Calculator(cache=False, workers=1) as uncached:
+        engine = uncached._scheduler._engine
+        engine.setup = attrs.evolve(engine.setup, snapshot=False)
         found = everything(uncached)
     for each in processes._Import.running.values():
         each.stop()

@@ -37,6 +37,10 @@ _SHORTCUTS = (
 )
 
 
+def plain_import() -> Any:
+    return import_module(SYSTEM).system
+
+
 def first_import() -> Any:
     system_class = import_module(CORE).TaxBenefitSystem
     load_variables = system_class.add_variables_from_directory
@@ -70,7 +74,7 @@ def first_import() -> Any:
         )
         if CAN_FORK:
             replace(_FILES, "_load_yaml_file", partial(answering, in_another_process(_read_files)))
-        system = import_module(SYSTEM).system
+        system = plain_import()
         for name, value in vars(system).items():
             if isinstance(value, _Later):
                 setattr(system, name, value.made)

@@ -13,6 +13,7 @@ from typing import Any
 from engine_bridge._cache.identity import digest
 from engine_bridge._cache.store import Store
 from engine_bridge._calls.change_of_law import ChangeOfLaw
+from engine_bridge._engine.first_import import plain_import
 from engine_bridge._engine.jobs import Setup
 from engine_bridge._engine.packing import Packed, pack
 from engine_bridge._engine.parameters.laws import find_leaf
@@ -33,8 +34,9 @@ def split_reform(reform: str) -> tuple[Path, str]:
 
 def import_engine(setup: Setup, aside: Aside = operator.call) -> Any:
     """The engine's system under its own law."""
-    store = Store(setup.cache) if setup.cache and setup.snapshot else None
-    system, is_packed = import_system(store, aside)
+    store = Store(setup.cache) if setup.cache else None
+    # An engine that its snapshot does not suit is loaded just as its makers load it.
+    system, is_packed = import_system(store, aside) if setup.snapshot else (plain_import(), False)
     shorten_calculations(system)
     system.packed_in = store if is_packed else None
     return system

@@ -60,7 +60,7 @@ def snapshot_key() -> str:
 def import_system(store: Store | None, aside: Aside = operator.call) -> tuple[Any, bool]:
     """The engine's system, and whether it came from the snapshot."""
     if store is None:
-        return import_module(SYSTEM).system, False
+        return first_import(), False
     key = snapshot_key()
     verdict_key = f"verdict {key}"
 
