@@ -5,6 +5,7 @@ import time
 from functools import reduce
 from operator import getitem
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -134,6 +135,25 @@ def shortcuts_taken(system):
         "tables": Table.__getitem__.__module__.startswith("engine_bridge"),
         "counties": len(county_formula.__globals__["County"]) < 100,
     }
+
+
+def alike_after_reform(_system, reform):
+    """Three amounts of 100 whose index has doubled, as a first start leaves them to a reform."""
+    from policyengine_core.parameters import ParameterNode
+    from policyengine_core.parameters.operations.uprate_parameters import uprate_parameter
+
+    from engine_bridge._engine.loading import apply_reform
+    from engine_bridge._engine.shortcuts import uprating_alike_once
+
+    amount = {"values": {"2025-01-01": 100}, "metadata": {"uprating": "prices"}}
+    prices = {"values": {"2025-01-01": 1, "2026-01-01": 2}}
+    root = ParameterNode(data={"prices": prices, **dict.fromkeys("abc", amount)})
+    uprate = uprating_alike_once(uprate_parameter)
+    for name in "abc":
+        uprate(root.children[name], root, {})
+    toy = SimpleNamespace(parameters=root, apply_reform_set=lambda each: each.apply(toy))
+    apply_reform(toy, reform)
+    return {name: root.children[name]("2026-01-01") for name in "abc"}
 
 
 def tables_by_month(system, folder):

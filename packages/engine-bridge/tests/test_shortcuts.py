@@ -1,7 +1,7 @@
 """No shortcut changes a value. test_snapshot.py holds the parameters to a plain import."""
 
 import pytest
-from in_the_engine import alone, counties, shortcuts_taken, tables_by_month
+from in_the_engine import alike_after_reform, alone, counties, shortcuts_taken, tables_by_month
 
 from engine_bridge._engine.shortcuts import was_read
 
@@ -59,3 +59,24 @@ def test_another_states_program_is_what_the_plain_engine_makes_of_it(calculator,
     plain = calculator._in_engine(alone, call.situation, call.variables, "2026")
     assert {name: [*each.values()] for name, each in found.values.items()} == plain
     assert plain["az_tanf"] == [120 if given else 0]
+
+
+def test_a_branch_that_sets_another_states_program_calculates_anew(troubled):
+    home = {"people": {"a": {}}, "households": {"home": {"members": ["a"], "state_code": "TX"}}}
+    call = troubled.normalize({"situation": home, "variables": ["credits_if_arizona_paid"]})
+    (found,) = troubled.evaluate([home], call.variables)
+    assert found.values == {"credits_if_arizona_paid": {"tax_unit": 120}}
+    plain = troubled._in_engine(alone, call.situation, call.variables, "2026")
+    assert plain == {"credits_if_arizona_paid": [120]}
+
+
+def test_a_reform_that_edits_values_in_place_leaves_alike_amounts_alone(calculator, tmp_path):
+    (tmp_path / "edit.py").write_text(
+        "class edit:\n"
+        "    def apply(system):\n"
+        "        for name in 'ab':\n"
+        "            for dated in system.parameters.children[name].values_list:\n"
+        "                dated.value *= 10\n"
+    )
+    found = calculator._in_engine(alike_after_reform, f"{tmp_path / 'edit.py'}:edit")
+    assert found == {"a": 2000, "b": 2000, "c": 200}

@@ -45,11 +45,21 @@ class has_rent_input(Variable):
     def formula(person, period):
         return np.full(person.count, "pre_subsidy_rent" in person.simulation.input_variables)
 
+class credits_if_arizona_paid(Variable):
+    value_type, entity, definition_period, label = float, TaxUnit, YEAR, "set in a branch"
+
+    def formula(tax_unit, period):
+        usual = tax_unit("state_refundable_credits", period)
+        branch = tax_unit.simulation.get_branch("paid")
+        branch.set_input("az_refundable_credits", period, np.full(tax_unit.count, 120.0))
+        return branch.calculate("state_refundable_credits", period) - usual
+
 class Troubled(Reform):
     def apply(self):
         print("a reform may print")
         for variable in (twice_the_age, younger_by, namesakes, age_by_its_row, has_rent_input):
             self.update_variable(variable)
+        self.update_variable(credits_if_arizona_paid)
 
 reform = (Troubled, {{"gov.irs.payroll.medicare.rate.employee": {{"2026-01-01.2026-12-31": 0.5}}}})
 """

@@ -17,7 +17,7 @@ from engine_bridge._engine.first_import import plain_import
 from engine_bridge._engine.jobs import Setup
 from engine_bridge._engine.packing import Packed, pack
 from engine_bridge._engine.parameters.laws import find_leaf
-from engine_bridge._engine.shortcuts import shorten_calculations
+from engine_bridge._engine.shortcuts import separate_projections, shorten_calculations
 from engine_bridge._engine.snapshot import Aside, import_system, snapshot_key
 from engine_bridge._errors import EngineError
 
@@ -117,6 +117,7 @@ def apply_reform(system: Any, reform: str) -> None:
     """NAME is a Reform class, a dictionary of parameter values, a tuple of those, or a function
     that returns one."""
     path, name = split_reform(reform)
+    separate_projections(system.parameters)
     spec = util.spec_from_file_location("pilot_reform", path)
     assert spec is not None
     module = sys.modules[spec.name] = util.module_from_spec(spec)

@@ -56,6 +56,19 @@ def uprating_alike_once(uprate: _Function) -> _Function:
     return uprate_or_copy
 
 
+def separate_projections(parameters: Any) -> None:
+    """Gives each parameter its own projected values, for code that may edit them in place."""
+    from policyengine_core.parameters import ParameterAtInstant
+
+    for parameter in parameters.get_descendants():
+        history = vars(parameter).get("values_list", [])
+        for place, dated in enumerate(history):
+            # A projection is of a subclass, and is named for the parameter that it was made for.
+            if type(dated) is not ParameterAtInstant and dated.name != parameter.name:
+                history[place] = dated.clone()
+                history[place].name = parameter.name
+
+
 def averaging_once(average: _Function) -> _Function:
     """The engine works out the same average of prices thousands of times."""
     known: dict[tuple[int, int, int], tuple[float, object]] = {}
@@ -89,6 +102,9 @@ def passing_over_other_states(calculate: _Function) -> _Function:
     The engine comes to the same value, but for each state's programs in each month it spreads the
     place over people and stores the result.
     """
+    if not was_read(calculate):
+        return calculate
+    from policyengine_core.data_storage.store_history import next_sequence_number
 
     def calculate_or_pass(simulation: Any, name: str, period: Any = None) -> Any:
         variables = simulation.tax_benefit_system.variables
@@ -102,10 +118,12 @@ def passing_over_other_states(calculate: _Function) -> _Function:
                 and name not in population._holders
                 and not simulation.calculate(gate.name, _year_of(period)).any()
             ):
+                # A branch that sets the step learns from this record what to calculate anew.
+                simulation._get_store_history().record_store(name, period, next_sequence_number())
                 return variable.default_array(population.count)
         return calculate(simulation, name, period)
 
-    return calculate_or_pass if was_read(calculate) else calculate
+    return calculate_or_pass
 
 
 @cache
