@@ -55,7 +55,7 @@ def test_misses_are_printed_and_then_the_causes(pilot, run):
     result = pilot("diagnose", "--out-dir", run)
     assert result.code == 0
     expected = [
-        "2 misses in 3 of 4 households",
+        "on 3 of 4 households: 2 misses",
         "The model entered 2,000 for head.employment_income (truly 20,000)",
         "employment_income given a wrong value",
         "16.67",
@@ -142,7 +142,7 @@ def test_a_predictions_file_is_diagnosed_whole_and_by_model(pilot, board, tmp_pa
     given = ("--board", board, "--predictions", tmp_path / "p.csv", "--out-dir", tmp_path / "out")
     result = pilot("diagnose", *given, "--model", "gpt-x", "--model", "claude-y")
     assert result.code == 0, result.err
-    assert "2 models: 2 misses" in result.out
+    assert "2 models, on " in result.out and "households: 2 misses" in result.out
     assert "22 outputs with no row" in result.out
     misses = read_csv(tmp_path / "out/misses.csv")
     assert [(row["model"], row["finding"], row["remainder"]) for row in misses] == [
@@ -176,6 +176,6 @@ def test_a_bad_line_of_readings_is_named_and_the_run_is_still_diagnosed(pilot, r
     elsewhere = {"scenario_id": "h9", "variable": "snap", "claims": []}
     (tmp_path / "mine.jsonl").write_text(f"{{half\n{json.dumps(elsewhere)}\n")
     result = pilot("diagnose", "--out-dir", run, "--readings", tmp_path / "mine.jsonl")
-    assert result.code == 1 and "2 misses in 3 of 4 households" in result.out
+    assert result.code == 1 and "on 3 of 4 households: 2 misses" in result.out
     assert "line 1: it is not one JSON object" in result.err
     assert "line 2" in result.err and "is no miss" in result.err

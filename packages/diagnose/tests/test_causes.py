@@ -1,6 +1,7 @@
 """Causes: what mending each would gain, and the tidy table that says the same."""
 
 import csv
+import json
 from collections import defaultdict
 
 import pytest
@@ -96,3 +97,11 @@ def test_the_tidy_table_sums_to_the_causes_and_to_the_score_lost(summary, runs, 
         columns = [(r["kind"], r["provision"], r["follows"]) for r in csv.DictReader(file)]
     assert columns[0] == ("law_value", "standard deduction", "yes")
     assert (columns[1][0], columns[1][2], columns[2][:2]) == ("answer_off_working", "no", ("", ""))
+
+
+def test_repeats_that_format_1_counted_as_models_open(tmp_path):
+    repeats = [scored("gpt", HOME, FEDERAL, answer) for answer in (4_321.09, 1_234.56)]
+    stored = diagnose_runs(repeats, ToyReturn()).summary.as_json()
+    (tmp_path / "d.json").write_text(json.dumps(stored | {"format": 1, "label": "2 models"}))
+    opened = read_diagnosis(tmp_path / "d.json")
+    assert (opened.label, [miss.answer for miss in opened.misses]) == ("gpt", [4_321.09, 1_234.56])

@@ -3,13 +3,12 @@
 from types import SimpleNamespace
 
 import pytest
-from toy_readings import (
-    HOME,
-)
-from toy_return import FEDERAL, ToyReturn, answered, family, missed
+from test_diagnosed_runs import OLD_DEDUCTION, scored
+from toy_readings import HOME
+from toy_return import FEDERAL, PAYROLL, ToyReturn, answered, family, missed
 from toy_world import Engine, call, record
 
-from diagnose import diagnose_record
+from diagnose import diagnose_record, diagnose_runs
 
 
 def test_an_evaluator_that_cannot_derive_explains_less():
@@ -41,3 +40,21 @@ def test_engine_trouble_is_no_verdict(kind, tool):
     assert miss.category == ("wrong_input_mapping" if tool else "answered_without_tool")
     assert miss.explanation == f"Not diagnosed: {found.undiagnosed}."
     assert ("timed out" in miss.explanation) == (kind == "timeout")
+
+
+def test_trouble_with_one_models_household_leaves_the_others_diagnosed():
+    """The first model is right by luck, and the engine times out on the trials of its household."""
+
+    class Troubled(ToyReturn):
+        def evaluate(self, situations, variables):
+            if variables == [PAYROLL]:
+                return [SimpleNamespace(values={}, kind="timeout") for _ in situations]
+            return super().evaluate(situations, variables)
+
+    entered, right = family(taxable_interest_income=900).situation, HOME.references[PAYROLL]
+    turns = [{"index": 0, "calls": [call(entered, {PAYROLL: right})]}]
+    runs = [scored("lucky", HOME, PAYROLL, right, arm="pe", turns=turns)]
+    runs.append(scored("by-hand", HOME, *OLD_DEDUCTION))
+    lucky, by_hand = diagnose_runs(runs, Troubled()).summary.diagnoses
+    assert (lucky.undiagnosed, by_hand.undiagnosed) == ("the engine timed out", None)
+    assert by_hand == diagnose_runs(runs[1:], ToyReturn()).summary.diagnoses[0]

@@ -6,10 +6,10 @@ import io
 import attrs
 import pytest
 from test_diagnosed_runs import HOME, OLD_DEDUCTION, scored
-from toy_return import ToyReturn
+from toy_return import FEDERAL, ToyReturn, family
 from toy_runs import board, write_run
 
-from diagnose import compare_runs, diagnose_run, score_run
+from diagnose import compare_runs, diagnose_run, diagnose_runs, score_run
 from diagnose.report import (
     comparison_page,
     comparison_screen,
@@ -88,3 +88,19 @@ def test_a_gain_that_cannot_be_told_is_bounded_by_all_that_its_misses_cost():
     findings = findings_of("A study", compare_runs([run.run], run.board), [(run, diagnosis)])
     for page in (run_report(run, diagnosis), comparison_page(findings)):
         assert f"at most {100 * miss.score_cost:.2f}" in page.tables()["causes"].text()
+
+
+def test_the_households_asked_are_not_said_to_be_those_with_misses():
+    right = scored("m", family("s2"), FEDERAL, HOME.references[FEDERAL])
+    summary = diagnose_run(scored("m", HOME, *OLD_DEDUCTION), ToyReturn()).summary
+    both = (*summary.diagnoses, *diagnose_run(right, ToyReturn()).households)
+    screen = diagnosis_screen(attrs.evolve(summary, diagnoses=both), board_households=3)
+    assert screen.startswith("m, on 2 of 3 households: 1 miss (1 answered_without_tool).")
+
+
+def test_the_misses_of_repeats_that_are_shown_and_those_left_out_add_up():
+    repeats = [scored("m", HOME, *OLD_DEDUCTION) for _ in range(3)]
+    summary = diagnose_runs(repeats, ToyReturn()).summary
+    screen = diagnosis_screen(summary, board_households=1, limit=1)
+    assert screen.count("against a reference of") == 1
+    assert "and 2 more" in screen

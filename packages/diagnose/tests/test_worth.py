@@ -69,6 +69,13 @@ def test_weights_come_from_a_file(tmp_path, text):
     assert score_run(run(tmp_path / "a", 0), BOARD, weights=path).score.mean == pytest.approx(0.9)
 
 
+@pytest.mark.parametrize(("row", "column"), [("health,", "weight"), (",9", "program")])
+def test_an_empty_cell_among_the_weights_is_named_with_its_row(tmp_path, row, column):
+    (path := tmp_path / "w.csv").write_text(f"program,weight\ntax,1\n{row}\n")
+    with pytest.raises(RunError, match=f"row 3: {column} is empty"):
+        score_run(run(tmp_path / "a", 0), BOARD, weights=path)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -26,7 +26,7 @@ from diagnose._diagnoses.summary import (
     shared_suspects,
 )
 from diagnose._diagnoses.suspects import SuspectReference
-from diagnose._diagnoses.tables import diagnosis_tables, write_parts
+from diagnose._diagnoses.tables import diagnosis_tables
 from diagnose._differences.differences import Difference as InputDifference
 from diagnose._differences.side_by_side import ComparedFact
 from diagnose._explanations.marking import Figure, Marking
@@ -195,7 +195,6 @@ __all__ = [
     "write_diagnoses",
     "write_diagnosis",
     "write_model_scores",
-    "write_parts",
     "write_predictions",
     "write_score",
     "write_searches",

@@ -39,16 +39,20 @@ def upgrade_diagnosis(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     """A diagnosis.json of format 1 in the layout of format 2.
 
     Format 1 gave the gap of a wrong household, and its shares, as the reference less the answer.
-    The first release diagnosed one run at a time, and marked nothing.
+    The first release diagnosed one run at a time, and marked nothing. The second counted each
+    repeat as a model in the label.
     """
     if stored.get("format", 1) > 1:
         return stored
-    label = stored["label"]
+    models = stored.get("models") or [stored["label"]]
+    label = models[0] if len(set(models)) == 1 else f"{len(set(models))} models"
+    was_counted = len(models) > 1 and stored["label"] == f"{len(models)} models"
     return {
-        "models": [label],
         "findings": {},
         "why": {},
         **stored,
+        "models": models,
+        "label": label if was_counted else stored["label"],
         "misses": [_upgrade_miss(row, label) for row in stored["misses"]],
         "fidelity": [{"model": label, **row} for row in stored["fidelity"]],
     }

@@ -7,7 +7,8 @@ answers that were worked out by hand are marked for all households together.
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import attrs
 
@@ -59,18 +60,23 @@ def diagnose_record(
 def investigate(inquiries: Sequence["Inquiry"]) -> None:
     """The first two stages, for the records of one household."""
     for inquiry in inquiries:
-        try:
+        with _giving_up([inquiry]):
             inquiry.follow_calls()
-        except EngineTrouble as trouble:
-            inquiry.give_up(trouble)
-    waiting = [each for each in inquiries if each.luck or each.by_hand]
-    try:
-        if waiting:
+    if waiting := [each for each in inquiries if each.luck or each.by_hand]:
+        with _giving_up(waiting):
             waiting[0].truth.trace(key for each in waiting for key in each.to_trace)
-        for inquiry in waiting:
-            inquiry.follow_trace()
+            for inquiry in waiting:
+                with _giving_up([inquiry]):
+                    inquiry.follow_trace()
+
+
+@contextmanager
+def _giving_up(inquiries: Sequence["Inquiry"]) -> Iterator[None]:
+    """Trouble ends only these, so that one model's household costs no other its diagnosis."""
+    try:
+        yield
     except EngineTrouble as trouble:
-        for inquiry in waiting:
+        for inquiry in inquiries:
             inquiry.give_up(trouble)
 
 

@@ -4,7 +4,7 @@ Tables need nothing more than `diagnose`. Pages need jinja2 and drawings matplot
 with `policybench-diagnose[report]` and are imported only when they are used.
 """
 
-from diagnose._text import csv_text, plain
+from diagnose._text import plain
 from diagnose.report import cells, wording
 from diagnose.report._charts.chart import Chart
 from diagnose.report._charts.series import Point, Series
@@ -15,7 +15,6 @@ from diagnose.report._comparison.page import comparison_page
 from diagnose.report._comparison.power import power_screen
 from diagnose.report._comparison.screens import comparison_screen, model_scores_screen
 from diagnose.report._pages.page import Item, Page, Section, Tile
-from diagnose.report._run.conversation import Step, steps_of
 from diagnose.report._run.page import run_report
 from diagnose.report._run.screens import diagnosis_screen, score_screen
 from diagnose.report._run.transcript import conversation_json, conversation_screen
@@ -50,7 +49,6 @@ __all__ = [
     "Section",
     "Series",
     "SharedCause",
-    "Step",
     "Table",
     "Tile",
     "cells",
@@ -58,7 +56,6 @@ __all__ = [
     "comparison_screen",
     "conversation_json",
     "conversation_screen",
-    "csv_text",
     "diagnosis_screen",
     "findings_of",
     "markdown_text",
@@ -69,7 +66,6 @@ __all__ = [
     "read_values",
     "run_report",
     "score_screen",
-    "steps_of",
     "wording",
     "write_comparison",
     "write_report",

@@ -1,7 +1,7 @@
 """Find the root of a wrong figure, and the slip that closes what a reading leaves open.
 
 Each usual slip is calculated once on the true household, for all models. How far it moves each step
-there picks the few that are worth adding to a reading, and those readings are then working.
+there picks the few that are worth adding to a reading, and those readings are then checked.
 
 A search of hundreds of slips comes near many amounts by luck. So a slip that closes a reading is
 reported only if the same search seldom comes as near to amounts that no model gave.

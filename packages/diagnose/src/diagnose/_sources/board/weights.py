@@ -42,6 +42,7 @@ def checked_weights(weights: Mapping[str, object], where: str) -> dict[str, floa
 
 def _table(path: Path) -> dict[str, float | None]:
     table = read_table(path, ("program", "weight"))
+    table.require_filled("program", "weight")
     programs = table.read("program", str.casefold)
     table.require_unique(programs, "weight")
     return dict(zip(programs, read_numbers(table, table["weight"]), strict=True))

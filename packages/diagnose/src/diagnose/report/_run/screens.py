@@ -65,16 +65,17 @@ def diagnosis_screen(
     several = len(diagnosis.models) > 1
     label = f"{diagnosis.label} (simulated)" if diagnosis.simulated else diagnosis.label
     asked = f"{diagnosis.households:,} of {plural(board_households, 'household')}"
-    count = f"{plural(len(misses), 'miss')} in {asked}"
+    categories = f" ({counted(diagnosis.categories)})" if misses else ""
     screen.say(
-        f"{label}: {count}: {counted(diagnosis.categories)}." if misses else f"{label}: {count}.",
+        f"{label}, on {asked}: {plural(len(misses), 'miss')}{categories}.",
         f"Marked against the engine: {counted(diagnosis.findings)}." if diagnosis.findings else "",
     )
     most = limit or (_EXAMPLES_OF_MANY if several else _MOST_MISSES)
     costliest = sorted(misses, key=lambda miss: (miss.finding == "unexplained", -miss.score_cost))
-    shown = {(miss.model, miss.id) for miss in costliest[:most]}
+    # The misses of repeats can be equal.
+    shown = set(map(id, costliest[:most]))
     for miss in misses:
-        if (miss.model, miss.id) in shown:
+        if id(miss) in shown:
             screen.say(*_about_a_miss(miss, several), indent="  ")
     if len(misses) > most:
         screen.say(f"... and {len(misses) - most:,} more in misses.csv.")
