@@ -13,6 +13,7 @@ from diagnose import compare_runs, diagnose_run, diagnose_runs, score_run
 from diagnose.report import (
     comparison_page,
     comparison_screen,
+    conversation_screen,
     diagnosis_screen,
     findings_of,
     run_report,
@@ -104,3 +105,10 @@ def test_the_misses_of_repeats_that_are_shown_and_those_left_out_add_up():
     screen = diagnosis_screen(summary, board_households=1, limit=1)
     assert screen.count("against a reference of") == 1
     assert "and 2 more" in screen
+
+
+def test_a_conversation_cannot_command_the_terminal():
+    run = scored("m\x1b[2J", HOME, *OLD_DEDUCTION, error="\x1b[31mrefused")
+    screen = conversation_screen(run.records[0], run.board, 100, simulated=False)
+    assert "refused" in screen
+    assert "\x1b" not in screen

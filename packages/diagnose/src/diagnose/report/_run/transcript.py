@@ -9,6 +9,7 @@ import attrs
 from diagnose._records.record import Record
 from diagnose._runs.board import Board
 from diagnose._scores.scoring import score_answers
+from diagnose._text import plain
 from diagnose.report._run.conversation import steps_of
 from diagnose.report._tables.table import Table
 from diagnose.report.wording import answer, plural, reference, spend
@@ -47,7 +48,7 @@ def conversation_screen(record: Record, board: Board | None, width: int, *, simu
         rows=(_row(each, getattr(board, "currency", "$")) for each in _answers(record, board)),
         title=f"Answers of {heading}",
     )
-    return "\n".join([*lines, "", answers.text(width)])
+    return plain("\n".join([*lines, "", answers.text(width)]))
 
 
 def _answers(record: Record, board: Board | None) -> Iterator[dict[str, Any]]:
