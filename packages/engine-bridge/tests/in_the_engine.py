@@ -121,7 +121,6 @@ def counties(system):
 def shortcuts_taken(system):
     from policyengine_core.parameters import VectorialParameterNodeAtInstant as Table
     from policyengine_core.parameters.operations.uprate_parameters import uprate_parameter
-    from policyengine_us import Simulation
     from policyengine_us.parameters import uprating_extensions
 
     from engine_bridge._engine.shortcuts import was_read
@@ -130,7 +129,6 @@ def shortcuts_taken(system):
     return {
         "uprating": was_read(uprate_parameter),
         "averages": was_read(uprating_extensions.get_average_for_12_months_ending_august),
-        "states": was_read(Simulation._calculate),
         "months": system.parameters._get_at_instant.__module__.startswith("engine_bridge"),
         "tables": Table.__getitem__.__module__.startswith("engine_bridge"),
         "counties": len(county_formula.__globals__["County"]) < 100,

@@ -5,7 +5,6 @@ function, or lacks it, goes without the shortcut.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from engine_bridge._engine.code import source_hash
@@ -17,7 +16,6 @@ _READ = {
     "get_average_for_12_months_ending_august": "67f72dafa1ea316f",
     "VectorialParameterNodeAtInstant.__getitem__": "eeccdb6e8fce3e69",
     "ParameterNode._get_at_instant": "7369ddddb135243d",
-    "Simulation._calculate": "69b61251f5f9006b",
     "first_county_in_state.formula": "e60402360377734e",
 }
 # A folder with this many entries is a table by state, county or region.
@@ -94,41 +92,6 @@ def shorten_calculations(system: Any) -> None:
     variable = system.variables.get("first_county_in_state")
     if variable and was_read(formula := variable.get_formula()):
         _keep_first_counties(formula)
-
-
-def passing_over_other_states(calculate: _Function) -> _Function:
-    """A step that is defined for a place where nobody lives takes its default at once.
-
-    The engine comes to the same value, but for each state's programs in each month it spreads the
-    place over people and stores the result.
-    """
-    if not was_read(calculate):
-        return calculate
-    from policyengine_core.data_storage.store_history import next_sequence_number
-
-    def calculate_or_pass(simulation: Any, name: str, period: Any = None) -> Any:
-        variables = simulation.tax_benefit_system.variables
-        variable = variables.get(name)
-        gate = variable and variables.get(variable.defined_for)
-        if gate and (gate.entity.key, gate.definition_period) == ("household", "year"):
-            population = simulation.populations[variable.entity.key]
-            if (
-                (period.unit, period.size) == (variable.definition_period, 1)
-                # An input stands wherever its owner lives, and only a holder can have one.
-                and name not in population._holders
-                and not simulation.calculate(gate.name, _year_of(period)).any()
-            ):
-                # A branch that sets the step learns from this record what to calculate anew.
-                simulation._get_store_history().record_store(name, period, next_sequence_number())
-                return variable.default_array(population.count)
-        return calculate(simulation, name, period)
-
-    return calculate_or_pass
-
-
-@cache
-def _year_of(period: Any) -> Any:
-    return period if period.unit == "year" else period.this_year
 
 
 def _once_a_year(at_instant: _Function) -> _Function:

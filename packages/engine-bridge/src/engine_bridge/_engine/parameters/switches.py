@@ -21,7 +21,6 @@ from policyengine_us.tools.parameters import FIRST_MODELED_YEAR
 from engine_bridge._calls.variables import Situation
 from engine_bridge._engine.parameters import laws
 from engine_bridge._engine.parameters.watching import ParameterReads
-from engine_bridge._engine.shortcuts import passing_over_other_states
 
 _RESPONSES = ("gov.simulation.labor_supply_responses", "gov.simulation.capital_gains_responses")
 _ELASTICITY = re.compile(r"elasticit(?!.*[._]age_)")
@@ -43,8 +42,6 @@ class SwitchedSimulation(Simulation):  # type: ignore[misc]
 
     def apply_reform(self, _reform: object) -> None:
         """Ignores the formulas that the constructor chooses as of 2024."""
-
-    _calculate = passing_over_other_states(Simulation._calculate)
 
 
 def in_year(system: Any, year: int) -> Any:
