@@ -18,7 +18,7 @@ def stored(tmp_path):
 
 
 def since_corrected(name, folder):
-    """af0eb66 published each from the stand-in, on a made board and a toy engine."""
+    """af0eb66 published each from the stand-in, on a small board."""
     with tarfile.open(Path(__file__).with_name("af0eb66-corrected.tar.xz")) as archive:
         own = [each for each in archive if each.name.split("/")[0] == name]
         archive.extractall(folder, own, filter="data")
@@ -85,12 +85,20 @@ def test_a_study_is_published_with_the_scores_that_it_had(pilot, stored, name):
         ("one-corrected-answer", "h01.json has complete at /status"),
         ("corrected-control", "score.json has scores, and none of them stands"),
         ("all-answers-corrected", "No score stands"),
+        ("refused-start", "study.json has 40 at /budget_usd, which is now 20"),
     ],
 )
 def test_an_honest_folder_with_figures_since_corrected_holds(pilot, tmp_path, name, correction):
     paper = since_corrected(name, tmp_path)
     result = pilot("verify", paper, "--expect", digest_of(paper / "SHA256SUMS"))
     assert (result.code, correction in result.out) == (0, True), result.out
+
+
+def test_the_budget_of_a_finished_study_is_not_corrected(pilot, stored):
+    paper = stored / "published-study"
+    digest = edit_as_its_author(paper, "study.json", '"budget_usd": 20.0', '"budget_usd": 2.0')
+    result = pilot("verify", paper, "--expect", digest)
+    assert (result.code, "2 at /budget_usd, and the journal gives 20" in result.out) == (1, True)
 
 
 def test_a_cost_is_corrected_only_by_what_was_held(pilot, tmp_path):

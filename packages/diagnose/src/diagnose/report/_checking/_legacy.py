@@ -26,6 +26,7 @@ _TIES = "households that differ by equal amounts were miscounted"
 _HELD_COST = "what was held for lost requests was counted as the model's price"
 _SOURCES = "more sources now count as contaminating, or as unknown"
 _UNASKED = "answers that the board's baseline was never asked for were counted as its misses"
+_REFUSED = "the settings of a start were stored even if it was then refused"
 _NO_LONGER = "was wrongly counted, and is no longer scored"
 
 
@@ -58,6 +59,9 @@ class Corrections:
         run = Path(re.sub(r"(^|/)(households|rescored/[^/]+)$", "", place.as_posix()))
         if found.is_new:
             return None
+        if name == "study.json" and found.place in ("/budget_usd", "/name"):
+            # Only a start that had something left to ask could be refused so late.
+            return _REFUSED if _is_unfinished(self.rebuilt) else None
         if why := self.reopened.get(run):
             return f"a household {_NO_LONGER} ({why.rstrip('.')})"
         if self.reopened and _OF_THE_BASELINE.fullmatch(found.place):
@@ -74,6 +78,13 @@ class Corrections:
             return _UNASKED
         figure, why = figures.get(found.place, (None, None))
         return None if any(mismatches(found.stored, figure)) else why
+
+
+def _is_unfinished(folder: Path) -> bool:
+    study = read_values(folder / "study.json")
+    scores = (read_values(path) for path in (folder / "cells").rglob("score.json"))
+    done = sum(int(score["households"]) for score in scores)
+    return done < len(study["cells"]) * len(study["scenarios"])
 
 
 def _baseline_by_name(rows: list[dict[str, object]]) -> list[dict[str, object]]:
