@@ -10,6 +10,7 @@ README.md gives the methods and the figures.
 
 import argparse
 import json
+import math
 import os
 import random
 import sys
@@ -21,7 +22,7 @@ from pathlib import Path
 import attrs
 from _shared import machine, real_board
 from real_answers import CASES, SETS, SUBMITTED, is_held_out, rows_of
-from speed import build_release, measure
+from speed import measure
 from working_cases import Worksheet, plant_worksheets, write_predictions
 
 from diagnose import Miss, Record, Run, diagnose_runs, hits, score_run
@@ -182,25 +183,22 @@ def published(draws: int) -> None:
     print("Placebo:", share(explained.count(False), len(found) - len(real)))
 
 
-def speed(households: int, release: str) -> None:
+def speed(households: int, release: Path | None) -> None:
     board, models = real_board(), 30
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         count = write_predictions(folder / "predictions.csv", read_board(board), models, households)
         print(f"{count:,} misses of {models} models in {households} households, with no cache")
         sides = {"This checkout": (Path(sys.executable), dict(os.environ))}
-        if release != "none":
-            source = (
-                Path(release) if Path(release).is_dir() else build_release(release, folder / "r")
-            )
+        if release:
             environment = {
                 name: value for name, value in os.environ.items() if name != "PYTHONPATH"
             }
-            sides["The release"] = source.resolve() / ".venv/bin/python", environment
+            sides["The release"] = release.resolve() / ".venv/bin/python", environment
         for name, (python, environment) in sides.items():
             command = [python, "-m", "pilot", "diagnose", "--board", board, "--no-cache"]
             command += ["--predictions", "predictions.csv", "--out-dir", name]
-            seconds, cpu, megabytes, _ = measure(command, folder, environment)
+            seconds, cpu, megabytes, *_ = measure(command, folder, environment, math.inf)
             load = os.getloadavg()[0]
             print(
                 f"{name}: {seconds:.0f} s, {cpu:.0f} s of CPU, {megabytes:.0f} MB, load {load:.1f}"
@@ -215,7 +213,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int)
     parser.add_argument("--part", choices=["built-on", "held-out"], default="built-on")
     parser.add_argument("--households", type=int, default=10, help="100 gives 7,000 misses")
-    parser.add_argument("--release", default="af0eb66", help="a commit, a checkout, or 'none'")
+    parser.add_argument("--release", type=Path, help="a checkout with its own .venv")
     options = parser.parse_args()
     print(machine(), flush=True)
     {

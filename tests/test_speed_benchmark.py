@@ -55,3 +55,11 @@ def test_a_failed_row_is_reported_and_so_are_those_that_need_it(speed, tmp_path,
     later = speed.Row("later", "call write_law", after=broken.name, size=None)
     (flag,) = speed.time_row(later, side, None, [1, 10])
     assert "needs the row 'broken'" in flag
+
+
+def test_every_benchmark_can_be_imported(monkeypatch):
+    """They share helpers, and no other test would notice that one had lost a name."""
+    folder = Path(__file__).parents[1] / "benchmarks"
+    monkeypatch.syspath_prepend(folder)
+    modules = [importlib.import_module(path.stem) for path in folder.glob("*.py")]
+    assert {Path(module.__file__).parent for module in modules} == {folder}

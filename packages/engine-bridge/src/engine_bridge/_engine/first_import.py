@@ -52,10 +52,10 @@ def first_import() -> Any:
                 patches.enter_context(patch.object(owner, name, wrap(getattr(owner, name))))
 
         def later(create: Any) -> Callable[..., _Later]:
-            def begin(*given: Any) -> _Later:
+            def begin(*given: Any, **named: Any) -> _Later:
                 ahead = in_another_process(lambda: {(): import_module(FORECASTS).load_forecast()})
                 replace(_POVERTY, "load_forecast", partial(answering, ahead))
-                return _Later(partial(create, *given))
+                return _Later(partial(create, *given, **named))
 
             return begin
 
