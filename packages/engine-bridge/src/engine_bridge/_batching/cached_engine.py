@@ -60,7 +60,7 @@ class CachedEngine:
             cache=cache_folder() if cache else None,
         )
         self._store = Store(self._setup.cache)
-        self._scheduler = Scheduler(Engine(self._setup), workers=workers, timeout=timeout)
+        self._scheduler = Scheduler(Engine(self._setup), timeout=timeout)
         # Not the loop's own pool: waiting there for the engine to load would hold up name lookups.
         self._front = ThreadPoolExecutor(1, thread_name_prefix="calculator")
         self._finalizer = weakref.finalize(self, self._scheduler.close)

@@ -30,7 +30,7 @@ class Findings:
         return [name for key, name in keys.items() if key not in checked]
 
     def are_none(self) -> bool:
-        return not self._store.get([f"{self._scope} {_ANY}"])
+        return bool(self.unchecked([_ANY]))
 
     def add_checked(self, names: Iterable[str]) -> None:
         self._store.put({f"{self._scope} {name}": b"" for name in (*names, _ANY)})

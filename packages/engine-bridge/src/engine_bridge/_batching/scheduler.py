@@ -55,11 +55,11 @@ _Work: TypeAlias = list[Task] | _Errand
 
 
 class Scheduler:
-    def __init__(self, engine: Engine, *, workers: int, timeout: float) -> None:
+    def __init__(self, engine: Engine, *, timeout: float) -> None:
         self._engine = engine
         self._findings = Findings.of(engine.setup)
         self._has_shared = False
-        self._most_workers = workers
+        self._most_workers = engine.setup.workers
         self._timeout = timeout
         self._changed = threading.Condition()
         self._waiting: dict[Hashable, list[Task]] = {}

@@ -180,7 +180,12 @@ def _check(batch: _Batch, run: _Run, asked: list[Question], findings: Findings) 
     by_row = [kinds[id(row.situation)] for row in batch.rows]
     # What-ifs ask for ever new steps, and their variables are checked in ordinary batches.
     found = find_differences(
-        *(run, batch.run, findings, asked, by_row, on_trial),
+        run,
+        batch.run,
+        findings,
+        asked,
+        by_row,
+        on_trial,
         each_variable=plain,
         spread=on_two_cores if batch.system.setup.workers > 1 else map,
     )
